@@ -1,0 +1,128 @@
+//! The catalog of agent loops: the built-in ones, with the project's own laid over them.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::agent::Agent;
+use crate::embedded::{ADAPTERS, CATALOG};
+use crate::error::{Error, Result};
+use crate::finding::Finding;
+use crate::host::fs::{self, MIB};
+use crate::project::{self, Project};
+use crate::toolchain::Toolchain;
+use crate::yaml::{self, Value};
+use crate::{nearest, prompt};
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Trigger {
+    Manual,
+    Interval,
+    Event,
+}
+
+impl Trigger {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Manual => "manual",
+            Self::Interval => "interval",
+            Self::Event => "event",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Loop {
+    pub id: String,
+    pub title: String,
+    #[serde(default)]
+    pub description: String,
+    pub trigger: Trigger,
+    pub max_iterations: NonZeroU32,
+    /// A shell line. `{{ test_command }}` stands for the project's own.
+    pub check: String,
+    pub exit_condition: String,
+    pub first_step: String,
+    #[serde(skip_deserializing)]
+    pub source: String,
+}
+
+pub struct Catalog {
+    pub loops: BTreeMap<String, Loop>,
+    /// Files that could not be read, which hide no others.
+    pub findings: Vec<Finding>,
+    project: Option<Project>,
+    test_command: String,
+}
+
+impl Catalog {
+    pub fn load(project: Option<&Project>) -> Self {
+        let toolchain = project.and_then(|project| Toolchain::detect(&project.root));
+        let test_command = toolchain.map_or_else(|| "make test".into(), |toolchain| toolchain.test);
+        let mut catalog =
+            Self { loops: BTreeMap::new(), findings: Vec::new(), project: project.cloned(), test_command };
+        let is_yaml = |name: &str| [".yaml", ".yml"].iter().any(|ending| name.to_lowercase().ends_with(ending));
+        for name in CATALOG.names().filter(|name| is_yaml(name)) {
+            catalog.add("built-in", Ok(CATALOG.text(name).to_owned()));
+        }
+        if let Some(project) = project {
+            for name in fs::names_in(&project.path(project::LOOPS)).iter().filter(|name| is_yaml(name)) {
+                let path = format!("{}/{name}", project::LOOPS);
+                catalog.add(
+                    &path,
+                    project.read_text(&path, MIB).map(|text| text.map(|text| text.content).unwrap_or_default()),
+                );
+            }
+        }
+        catalog
+    }
+
+    fn add(&mut self, source: &str, content: Result<String, Finding>) {
+        match content.and_then(|content| self.parse(source, &content)) {
+            Ok(found) => self.loops.extend(found.map(|found| (found.id.clone(), found))),
+            Err(finding) => self.findings.push(finding.at(source)),
+        }
+    }
+
+    /// `None` for a state-machine definition, which may share the folder.
+    fn parse(&self, source: &str, content: &str) -> Result<Option<Loop>, Finding> {
+        let node = yaml::parse(content, 1)?;
+        if matches!(&node.value, Value::Map(fields) if fields.iter().any(|field| field.key == "states")) {
+            return Ok(None);
+        }
+        let found: Loop = node.read()?;
+        crate::spec::SpecId::parse(&found.id)
+            .map_err(|reason| Finding::error("bad-id", node.line, reason).hint("rename it"))?;
+        let check = found.check.replace("{{ test_command }}", &self.test_command);
+        Ok(Some(Loop { source: source.to_owned(), check, ..found }))
+    }
+
+    pub fn get(&self, id: &str) -> Result<&Loop> {
+        // A broken override must not pass for the built-in loop that it was meant to replace.
+        let own_file = |finding: &&Finding| finding.path.starts_with(&format!("{}/{id}.", project::LOOPS));
+        if let Some(finding) = self.findings.iter().find(own_file) {
+            return Err(finding.clone().into());
+        }
+        self.loops.get(id).ok_or_else(|| {
+            let nearest = nearest::most_like(id, self.loops.keys().map(String::as_str));
+            Error::usage("no-such-loop", format!("no loop is named `{id}`")).hint(
+                nearest.map_or("list them with `loop-factory loops list`".into(), |id| format!("did you mean `{id}`?")),
+            )
+        })
+    }
+
+    /// The loop's frame, around its own guidance if it has any: `<id>.md`, beside the YAML file.
+    pub fn prompt(&self, chosen: &Loop, agent: &Agent) -> Result<String> {
+        let name = format!("{}.md", chosen.id);
+        let path = format!("{}/{name}", project::LOOPS);
+        let own = self.project.as_ref().map(|project| project.read_text(&path, MIB)).transpose()?.flatten();
+        let source = own.map_or_else(|| CATALOG.text(&name).to_owned(), |text| text.with_lf());
+        let mut values = json!({"this": chosen, "agent": prompt::agent_values(agent)});
+        values["guidance"] = prompt::render(&path, &source, &values)?.trim().into();
+        Ok(prompt::render("built-in", ADAPTERS.text("prompts/loop.md"), &values)?)
+    }
+}

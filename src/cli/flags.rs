@@ -1,0 +1,92 @@
+//! Flags that several commands share.
+
+use super::Context;
+use super::console::{GOOD, Page, WARN};
+use crate::agent::Agent;
+use crate::error::{Exit, Result};
+use crate::factory::{Moved, Request};
+use crate::lifecycle::Act;
+use crate::settings::Settings;
+
+#[derive(clap::Args)]
+pub struct SpecName {
+    /// The spec: its id, file name, path or a unique prefix
+    #[arg(value_name = "ID")]
+    pub name: String,
+}
+
+#[derive(clap::Args)]
+pub struct AgentName {
+    /// claude, codex, or a name under [agents] in factory.toml [default: the spec's, else the settings']
+    #[arg(long, value_name = "AGENT")]
+    agent: Option<String>,
+}
+
+impl AgentName {
+    pub fn resolve(&self, settings: &Settings) -> Result<Option<Agent>> {
+        self.agent.as_deref().map(|name| Agent::named(name, settings)?.require_known()).transpose()
+    }
+}
+
+#[derive(clap::Args)]
+pub struct AgentChoice {
+    #[command(flatten)]
+    name: AgentName,
+    /// A shell line to use as the agent; it gets the prompt on stdin
+    #[arg(long, value_name = "SHELL LINE", conflicts_with = "agent", value_parser = not_blank)]
+    agent_command: Option<String>,
+}
+
+impl AgentChoice {
+    pub fn resolve(&self, settings: &Settings) -> Result<Option<Agent>> {
+        self.agent_command
+            .as_deref()
+            .map_or_else(|| self.name.resolve(settings), |line| Ok(Some(Agent::shell_line(line))))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Waiver {
+    /// Pass this one guard by your own word (humans only); the waiver is recorded
+    #[arg(long, value_name = "GUARD", requires = "reason")]
+    waive: Option<String>,
+    /// Why the guard is waived
+    #[arg(long, value_name = "TEXT", requires = "waive", value_parser = not_blank, allow_hyphen_values = true)]
+    reason: Option<String>,
+}
+
+impl From<Waiver> for Request {
+    fn from(Waiver { waive, reason }: Waiver) -> Self {
+        Self { reason, waive }
+    }
+}
+
+/// An act that needs only a spec and a reason.
+#[derive(clap::Args)]
+pub struct Reasoned {
+    #[command(flatten)]
+    spec: SpecName,
+    /// Why; it is kept in the spec's trace
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: Option<String>,
+}
+
+impl Reasoned {
+    pub fn run(self, act: Act, done: &str, next: &str, context: &Context) -> Result<Exit> {
+        let moved = context.factory()?.act(act, &self.spec.name, &Request { reason: self.reason, waive: None })?;
+        context.console.result(&moved, |page| describe_move(page, done, &moved));
+        context.console.next(format!("`{}`", moved.id.command(next)));
+        Ok(Exit::Done)
+    }
+}
+
+pub fn describe_move(page: &mut Page, done: &str, moved: &Moved) {
+    page.labelled(GOOD, done, format!("{}: {}", moved.id, moved.path));
+    if let Some(guard) = &moved.waived {
+        page.labelled(WARN, "  waived", guard);
+    }
+}
+
+pub fn not_blank(typed: &str) -> Result<String, &'static str> {
+    if typed.trim().is_empty() { Err("it is empty") } else { Ok(typed.to_owned()) }
+}

@@ -1,0 +1,121 @@
+//! `grill`
+
+use std::io::{IsTerminal, stderr, stdin};
+
+use dialoguer::Input;
+use serde_json::json;
+
+use super::Context;
+use super::console::{BOLD, GOOD};
+use super::flags::SpecName;
+use crate::error::{Error, Exit, Result};
+use crate::factory::{Factory, Summary};
+use crate::grill::{self, Key};
+use crate::host::signals;
+use crate::queue::{Entry, Queue};
+
+/// Settle a spec's open decisions, one question at a time; each answer is saved at once
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  loop-factory grill add-login\n  loop-factory grill add-login --answer owner=\"The accounts team\""
+)]
+pub struct Args {
+    #[command(flatten)]
+    spec: SpecName,
+    /// Print the next open question instead of asking it
+    #[arg(long)]
+    next: bool,
+    /// Save a person's answer; `--next` gives the key. Repeat for more
+    #[arg(long, value_name = "KEY=TEXT")]
+    answer: Vec<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let mut entry = Queue::load(&context.project()?).resolve(&args.spec.name, &context.cwd)?;
+    entry.require_valid()?;
+    if !args.answer.is_empty() {
+        let answers: Vec<_> = args.answer.iter().map(|pair| parse_answer(pair)).collect::<Result<_>>()?;
+        entry = grill::answer(&context.factory()?, &args.spec.name, &answers)?;
+    } else if !args.next {
+        entry = interview(&context.factory()?, entry, context)?;
+    }
+    report(&entry, context)
+}
+
+fn parse_answer(pair: &str) -> Result<(Key, String)> {
+    let malformed =
+        || Error::usage("usage", format!("`{pair}` is not KEY=TEXT")).hint("write it as `owner=\"The team\"`");
+    let (key, answer) = pair.split_once('=').ok_or_else(malformed)?;
+    Ok((Key::parse(key)?, answer.to_owned()))
+}
+
+fn report(entry: &Entry, context: &Context) -> Result<Exit> {
+    let id = &entry.spec.id;
+    let open = grill::open_questions(&entry.spec);
+    let next = open.first();
+    let result = json!({
+        "id": id,
+        "done": next.is_none(),
+        "grilled": entry.spec.gate.is_passed(),
+        "key": next.map(|key| key.name()),
+        "question": next.map(|key| key.wording()),
+        "remaining": open.len(),
+    });
+    context.console.result(&result, |page| match next {
+        Some(key) => _ = page.labelled(BOLD, &format!("{}:", key.name()), key.wording()),
+        None => _ = page.labelled(GOOD, "grilled", format!("{id}: nothing is left to settle")),
+    });
+    context.console.next(match next {
+        Some(key) => format!("`{}`", id.command(&format!("grill --answer {}=TEXT", key.name()))),
+        None => Summary::of(entry, &Queue::load(&context.project()?)).next_step(),
+    });
+    Ok(Exit::Done)
+}
+
+fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<Entry> {
+    let id = entry.spec.id.clone();
+    let open = grill::open_questions(&entry.spec);
+    if open.is_empty() {
+        // The six may have been answered by hand, beside a leftover placeholder.
+        return if entry.spec.gate.is_passed() { Ok(entry) } else { grill::answer(factory, id.as_str(), &[]) };
+    }
+    grill::require_open(factory, &entry)?;
+    if !stdin().is_terminal() || !stderr().is_terminal() {
+        return Err(Error::usage("no-terminal", "the grill asks a person, and there is no terminal")
+            .hint(format!("relay it with `{}` and `--answer KEY=TEXT`", id.command("grill --next"))));
+    }
+    signals::catch();
+    context.console.aside(|page| {
+        page.labelled(BOLD, &format!("{id}:"), &entry.spec.title)
+            .line("Each answer is saved at once. Ctrl-C stops; run it again to go on.");
+    });
+    for (number, &key) in (1..).zip(&open) {
+        let heading = format!("[{number}/{}]", open.len());
+        context.console.aside(|page| _ = page.line("").labelled(BOLD, &heading, key.wording()));
+        let mut label = key.name().replace('_', " ");
+        let mut optional = false;
+        while let Some(answer) = ask(key, &label, optional)? {
+            entry = grill::answer(factory, id.as_str(), &[(key, answer)])?;
+            if key != Key::Criterion {
+                break;
+            }
+            (label, optional) = ("another (Enter to go on)".into(), true);
+        }
+    }
+    Ok(entry)
+}
+
+fn ask(key: Key, label: &str, optional: bool) -> Result<Option<String>> {
+    let settles = |answer: &String| match key.accepts(answer) {
+        Err(error) if !(optional && answer.trim().is_empty()) => Err(error.hint),
+        _ => Ok(()),
+    };
+    let typed = Input::new().with_prompt(label).allow_empty(optional).validate_with(settles).interact_text();
+    if typed.is_err() {
+        let terminal = dialoguer::console::Term::stderr();
+        let _ = terminal.show_cursor().and_then(|()| terminal.write_line(""));
+    }
+    signals::check()?;
+    let answer: String = typed.map_err(|_| Error::interrupted(2))?;
+    Ok(Some(answer).filter(|answer| !answer.trim().is_empty()))
+}

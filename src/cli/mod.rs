@@ -1,0 +1,155 @@
+//! The command line: parse, call, print. Each command has a file, and no rules live here.
+
+mod amend;
+mod archive;
+mod backprop;
+mod caller;
+mod check;
+mod completions;
+mod console;
+mod demo;
+mod dispatch;
+mod doctor;
+mod flags;
+mod glance;
+mod grill;
+mod init;
+mod log;
+mod loops;
+mod new;
+#[cfg(test)]
+mod reference;
+mod reject;
+mod review;
+mod scan;
+mod show;
+mod verify;
+mod watch;
+mod withdraw;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use console::Console;
+
+use crate::engine::Actor;
+use crate::error::{Error, Exit, Result};
+use crate::factory::Factory;
+use crate::host::{fs, keeper};
+use crate::project::Project;
+
+/// Write a spec, get back a proven change. Agents claim; the factory checks.
+///
+/// With no command, shows the queue at a glance and the next thing to do.
+#[derive(Parser)]
+#[command(name = "loop-factory", bin_name = "loop-factory", version, max_term_width = 120)]
+#[command(after_help = "Example:\n  loop-factory demo")]
+struct Cli {
+    /// Run as if started in this folder
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Global options")]
+    directory: Option<PathBuf>,
+    /// Print the result as one JSON document
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// Who is acting [default: LOOP_FACTORY_ACTOR, else automation under CI, else human]
+    #[arg(long, value_name = "TYPE", global = true, ignore_case = true, help_heading = "Global options")]
+    actor: Option<Actor>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+/// Declares each command once: its name, and the module that holds its `Args` and its `run`.
+macro_rules! commands {
+    ($($name:ident => $module:ident),* $(,)?) => {
+        #[derive(Subcommand)]
+        enum Command {
+            $($name($module::Args)),*
+        }
+
+        impl Command {
+            fn run(self, context: &Context) -> Result<Exit> {
+                match self {
+                    $(Self::$name(args) => $module::run(args, context)),*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Init => init,
+    New => new,
+    Grill => grill,
+    Scan => scan,
+    Show => show,
+    Log => log,
+    Dispatch => dispatch,
+    Verify => verify,
+    Review => review,
+    Reject => reject,
+    Archive => archive,
+    Withdraw => withdraw,
+    Amend => amend,
+    Backprop => backprop,
+    Loops => loops,
+    Check => check,
+    Watch => watch,
+    Doctor => doctor,
+    Demo => demo,
+    Completions => completions,
+}
+
+/// What every command starts from.
+struct Context {
+    cwd: PathBuf,
+    actor: Option<Actor>,
+    console: Console,
+}
+
+impl Context {
+    fn project(&self) -> Result<Project> {
+        Project::find(&self.cwd)
+    }
+
+    fn factory(&self) -> Result<Factory> {
+        Factory::open(&self.cwd, caller::identify(self.actor)?)
+    }
+}
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    if arguments.get(1).is_some_and(|first| first == keeper::MODE) {
+        return keeper::main(&arguments[2..]).into();
+    }
+    let cli = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => cli,
+        Err(error) => return report_usage(&error, arguments.iter().any(|argument| argument == "--json")),
+    };
+    let console = Console { json: cli.json || matches!(&cli.command, Some(Command::Check(args)) if args.wants_json()) };
+    let exit = run(cli, console).unwrap_or_else(|error| {
+        console.error(&error);
+        error.exit
+    });
+    if exit == Exit::Done && console::output_was_lost() { Exit::Failed } else { exit }.code().into()
+}
+
+fn run(cli: Cli, console: Console) -> Result<Exit> {
+    let cwd = fs::canonical(&cli.directory.unwrap_or_else(|| ".".into()))?;
+    let context = Context { cwd, actor: cli.actor, console };
+    cli.command.map_or_else(|| glance::run(&context), |command| command.run(&context))
+}
+
+fn report_usage(error: &clap::Error, json: bool) -> ExitCode {
+    if json && error.use_stderr() {
+        let rendered = error.to_string();
+        let cause = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        Console { json }
+            .error(&Error::usage("usage", crate::text::one_line(cause)).hint("add `--help` to see the usage"));
+    } else {
+        let _ = error.print();
+    }
+    if error.use_stderr() { Exit::Usage } else { Exit::Done }.code().into()
+}

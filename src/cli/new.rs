@@ -1,0 +1,44 @@
+//! `new`
+
+use super::Context;
+use super::console::GOOD;
+use crate::error::{Exit, Result};
+use crate::factory::{Draft, Summary};
+use crate::queue::Queue;
+use crate::spec::Risk;
+
+/// Write a new spec into the inbox
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  loop-factory new \"Add login\" --risk low --criterion \"A wrong password is refused\" --verify \"cargo test login\""
+)]
+pub struct Args {
+    /// What should change, in a few words
+    title: String,
+    /// The spec's id [default: made from the title]
+    #[arg(long)]
+    id: Option<String>,
+    /// Only a human accepts high-risk work [default: the template's]
+    #[arg(long, ignore_case = true)]
+    risk: Option<Risk>,
+    /// Something that must be true when the work is done; repeat for more
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    criterion: Vec<String>,
+    /// A shell line that passes only when it is done, or `manual`; repeat for more
+    #[arg(long, value_name = "CMD")]
+    verify: Vec<String>,
+    /// A spec that must be archived first; repeat for more
+    #[arg(long, value_name = "ID")]
+    after: Vec<String>,
+}
+
+pub fn run(Args { title, id, risk, criterion, verify, after }: Args, context: &Context) -> Result<Exit> {
+    let factory = context.factory()?;
+    let entry = factory.create(&Draft { title, id, risk, criteria: criterion, checks: verify, after })?;
+    let summary = Summary::of(&entry, &Queue::load(&factory.project));
+    context
+        .console
+        .result(&summary, |page| _ = page.labelled(GOOD, "created", format!("{}: {}", summary.id, summary.path)));
+    context.console.next(summary.next_step());
+    Ok(Exit::Done)
+}

@@ -1,0 +1,88 @@
+//! Keeps the docs true to the command line: the reference is generated, and every named command exists.
+
+use std::path::Path;
+
+use clap::{Command, CommandFactory};
+
+use super::Cli;
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn section(command: &Command, path: &str, page: &mut String) {
+    let example = command.get_after_help().unwrap_or_else(|| panic!("`{path}` has no example")).to_string();
+    *page += &format!("\n## {path}\n\n{}.\n\n```sh\n", command.get_about().unwrap());
+    example.lines().skip(1).for_each(|line| *page += &format!("{}\n", line.trim()));
+    *page += "```\n";
+    let own = |argument: &&clap::Arg| {
+        !["help", "version"].contains(&argument.get_id().as_str())
+            && (!argument.is_global_set() || path == "loop-factory")
+    };
+    for (place, argument) in command.get_arguments().filter(own).enumerate() {
+        if place == 0 {
+            *page += "\n| argument | meaning |\n|---|---|\n";
+        }
+        let values: Vec<String> =
+            argument.get_possible_values().iter().map(|value| format!("`{}`", value.get_name())).collect();
+        let values = if values.is_empty() { String::new() } else { format!(" ({})", values.join(", ")) };
+        *page += &format!("| `{argument}` | {}{values} |\n", argument.get_help().unwrap());
+    }
+    for child in command.get_subcommands().filter(|child| child.get_name() != "help" && !child.is_hide_set()) {
+        section(child, format!("{path} {}", child.get_name()).trim_start_matches("loop-factory "), page);
+    }
+}
+
+#[test]
+fn the_command_reference_is_current() {
+    let path = root().join("docs/commands.md");
+    let written = std::fs::read_to_string(&path).unwrap();
+    let marker = "<!-- Generated below this line: UPDATE_DOCS=1 cargo test reference -->\n";
+    let mut page = written.split(marker).next().unwrap().to_owned() + marker;
+    let mut command = Cli::command();
+    command.build();
+    section(&command, "loop-factory", &mut page);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, &page).unwrap();
+    } else {
+        assert!(written == page, "docs/commands.md is out of date: run UPDATE_DOCS=1 cargo test reference");
+    }
+}
+
+/// The first word after `loop-factory` that is no command or flag of it.
+fn unknown_word(cli: &Command, line: &str) -> Option<String> {
+    let mut command = cli;
+    let unquoted: String = line.split(['"', '\'']).step_by(2).collect();
+    let mut words = unquoted.split_whitespace().take_while(|word| !["--", "&&", "|", ">", "#"].contains(word));
+    while let Some(word) = words.next() {
+        if let Some(flag) = word.strip_prefix("--") {
+            let name = flag.split('=').next();
+            if !command.get_arguments().any(|argument| argument.get_long() == name) {
+                return Some(word.into());
+            }
+        } else if word == "-C" {
+            words.next();
+        } else if command.has_subcommands() && word.starts_with(|c: char| c.is_ascii_lowercase()) {
+            let Some(child) = command.find_subcommand(word) else { return Some(word.into()) };
+            command = child;
+        }
+    }
+    None
+}
+
+#[test]
+fn every_command_and_flag_that_a_doc_or_prompt_names_exists() {
+    let mut cli = Cli::command();
+    cli.build();
+    assert_eq!(unknown_word(&cli, "scan --every").as_deref(), Some("--every"));
+    assert_eq!(unknown_word(&cli, "loops lisp").as_deref(), Some("lisp"));
+    let mention = regex::Regex::new(r"(?m)(?:`|^\s*(?:\$ |run: |check: )?)loop-factory ([^`\n]+)").unwrap();
+    for top in ["README.md", "CONTRIBUTING.md", "docs", "adapters", "loops-catalog", "demo", ".github"] {
+        for file in walkdir::WalkDir::new(root().join(top)).into_iter().map(Result::unwrap) {
+            let text = std::fs::read_to_string(file.path()).unwrap_or_default();
+            for found in mention.captures_iter(&text) {
+                assert_eq!(unknown_word(&cli, &found[1]), None, "{}: {}", file.path().display(), &found[0]);
+            }
+        }
+    }
+}

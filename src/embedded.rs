@@ -1,0 +1,20 @@
+//! The folders of readable files that are built into the binary.
+
+use include_dir::{Dir, include_dir};
+
+pub static ADAPTERS: Folder = Folder(include_dir!("$CARGO_MANIFEST_DIR/adapters"));
+pub static CATALOG: Folder = Folder(include_dir!("$CARGO_MANIFEST_DIR/loops-catalog"));
+pub static DEMO: Folder = Folder(include_dir!("$CARGO_MANIFEST_DIR/demo"));
+
+pub struct Folder(Dir<'static>);
+
+impl Folder {
+    /// Empty if there is no such file.
+    pub fn text(&'static self, path: &str) -> &'static str {
+        self.0.get_file(path).and_then(|file| file.contents_utf8()).unwrap_or_default()
+    }
+
+    pub fn names(&'static self) -> impl Iterator<Item = &'static str> {
+        self.0.files().filter_map(|file| file.path().to_str())
+    }
+}

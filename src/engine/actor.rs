@@ -1,0 +1,27 @@
+//! Who is acting.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Actor {
+    Human,
+    Automation,
+    AiAgent,
+    Webhook,
+    System,
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Human => "human",
+            Self::Automation => "automation",
+            Self::AiAgent => "ai-agent",
+            Self::Webhook => "webhook",
+            Self::System => "system",
+        })
+    }
+}

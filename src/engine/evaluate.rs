@@ -1,0 +1,171 @@
+//! Decides one attempt at a transition. The caller judges each guard, and applies the result.
+
+use serde::{Deserialize, Serialize};
+
+use super::definition::Severity;
+use super::{Actor, Definition, Guard, Transition};
+
+pub struct Attempt<'a> {
+    pub state: &'a str,
+    pub signal: &'a str,
+    pub actor: Actor,
+    /// One guard that a human passes by their own word.
+    pub waive: Option<&'a str>,
+}
+
+/// Why a guard does not pass.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Failure {
+    pub guard: String,
+    pub message: String,
+    pub hint: String,
+}
+
+#[derive(Debug)]
+pub struct Passage<'d> {
+    pub transition: &'d Transition,
+    /// Soft guards that failed.
+    pub warnings: Vec<Failure>,
+    /// The hard guard that failed and was waived.
+    pub waived: Option<Failure>,
+    /// The event that ends the loop, if this transition does.
+    pub ending: Option<EventKind>,
+}
+
+#[derive(Debug)]
+pub enum Refusal<'d> {
+    NoTransition,
+    Actor(&'d Transition),
+    WaiverNeedsHuman,
+    WaiverOfUnknownGuard(&'d Transition),
+    Guard(Failure),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum EventKind {
+    #[serde(rename = "loop.transition.executed")]
+    Executed,
+    #[serde(rename = "loop.transition.blocked")]
+    Blocked,
+    #[serde(rename = "loop.guard.failed")]
+    GuardFailed,
+    /// Something happened that is no transition: checks ran, or the file was moved by hand.
+    #[serde(rename = "loop.signal.received")]
+    Signal,
+    #[serde(rename = "loop.completed")]
+    Completed,
+    #[serde(rename = "loop.failed")]
+    Failed,
+    /// Written by a later version.
+    #[serde(other, rename = "unknown")]
+    Unknown,
+}
+
+impl Definition {
+    pub fn transition(&self, state: &str, signal: &str) -> Option<&Transition> {
+        let open = self.state(state).is_some_and(|state| !state.is_terminal);
+        self.transitions.iter().find(|transition| open && transition.from == state && transition.signal() == signal)
+    }
+
+    /// Judges the guards in order, and stops at the first hard one that fails. `judge` returns
+    /// `None` for a guard that it cannot evaluate, which counts as failed.
+    pub fn evaluate(
+        &self,
+        attempt: &Attempt<'_>,
+        mut judge: impl FnMut(&Guard) -> Option<Result<(), Failure>>,
+    ) -> Result<Passage<'_>, Refusal<'_>> {
+        let transition = self.transition(attempt.state, attempt.signal).ok_or(Refusal::NoTransition)?;
+        if !transition.allowed_actors.contains(&attempt.actor) {
+            return Err(Refusal::Actor(transition));
+        }
+        if let Some(waived) = attempt.waive {
+            if attempt.actor != Actor::Human {
+                return Err(Refusal::WaiverNeedsHuman);
+            }
+            if !transition.guards.iter().any(|guard| guard.id == waived) {
+                return Err(Refusal::WaiverOfUnknownGuard(transition));
+            }
+        }
+        let end = self.state(&transition.to).filter(|state| state.is_terminal);
+        let ending = end.map(|state| if state.is_error { EventKind::Failed } else { EventKind::Completed });
+        let mut passage = Passage { transition, warnings: Vec::new(), waived: None, ending };
+        for guard in &transition.guards {
+            let Err(failure) = judge(guard).unwrap_or_else(|| Err(unevaluated(guard))) else { continue };
+            match guard.severity {
+                Severity::Soft => passage.warnings.push(failure),
+                Severity::Hard if attempt.waive == Some(&guard.id) => passage.waived = Some(failure),
+                Severity::Hard => return Err(Refusal::Guard(failure)),
+            }
+        }
+        Ok(passage)
+    }
+}
+
+fn unevaluated(guard: &Guard) -> Failure {
+    Failure {
+        guard: guard.id.clone(),
+        message: guard.failure_message.clone().unwrap_or_else(|| format!("nothing can evaluate `{}`", guard.id)),
+        hint: "remove the guard from the definition".into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::ValueEnum;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const DOOR: &str = "
+states: [{id: shut}, {id: open}, {id: broken, isTerminal: true, isError: true}]
+initialState: shut
+transitions:
+  - id: unlock
+    from: shut
+    to: open
+    allowedActors: [human, system]
+    guards: [{id: key, severity: hard}, {id: oiled, severity: soft}, {id: daytime, severity: hard}]
+  - {id: kick-shut, signal: kick, from: shut, to: broken, actors: [ai-agent]}
+  - {id: mend, from: broken, to: shut, actors: [ai-agent]}
+";
+
+    #[test]
+    fn a_terminal_error_state_fails_the_loop_and_nothing_leaves_it() {
+        let door = Definition::parse(DOOR).unwrap();
+        let attempt =
+            |state, signal| door.evaluate(&Attempt { state, signal, actor: Actor::AiAgent, waive: None }, |_| None);
+        assert_eq!(attempt("shut", "kick").unwrap().ending, Some(EventKind::Failed));
+        assert!(matches!(attempt("broken", "mend"), Err(Refusal::NoTransition)));
+    }
+
+    #[test]
+    fn a_bad_value_is_reported_at_its_line() {
+        let finding = Definition::parse(&DOOR.replace("system", "robot")).unwrap_err();
+        assert_eq!(finding.line, 8);
+        assert!(finding.message.contains("robot"));
+        assert_eq!(Definition::parse(&DOOR.replace("to: open", "to: ajar")).unwrap_err().code, "unknown-state");
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn only_an_allowed_actor_passes_and_only_a_human_waives(
+            actor in prop::sample::select(Actor::value_variants()),
+            verdicts: [Option<bool>; 3],
+            waive in prop::option::of(Just("key")),
+        ) {
+            let door = Definition::parse(DOOR).unwrap();
+            let mut remaining = verdicts.into_iter();
+            let result = door.evaluate(&Attempt { state: "shut", signal: "unlock", actor, waive }, |guard| {
+                remaining.next().flatten().map(|passes| if passes { Ok(()) } else { Err(unevaluated(guard)) })
+            });
+            let [key, oiled, daytime] = verdicts.map(|verdict| verdict == Some(true));
+            let may_act = actor == Actor::Human || (actor == Actor::System && waive.is_none());
+            prop_assert_eq!(result.is_ok(), may_act && (key || waive.is_some()) && daytime);
+            if let Ok(passage) = result {
+                prop_assert_eq!(passage.warnings.is_empty(), oiled);
+                prop_assert_eq!(passage.waived.is_none(), key);
+            }
+        }
+    }
+}

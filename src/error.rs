@@ -1,0 +1,86 @@
+//! The one error type: its kind picks the exit code, and its hint is the way out.
+
+use std::fmt;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// How a command ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Done,
+    Failed,
+    Usage,
+    Refused,
+    Signal(u8),
+}
+
+impl Exit {
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Done => 0,
+            Self::Failed => 1,
+            Self::Usage => 2,
+            Self::Refused => 3,
+            Self::Signal(number) => 128 + number,
+        }
+    }
+
+    /// The one exit that stands for several specs.
+    pub fn gravest(exits: impl IntoIterator<Item = Self>) -> Self {
+        let gravity = |exit: &Self| match exit {
+            Self::Done => 0,
+            Self::Failed => 1,
+            Self::Refused => 4,
+            Self::Usage => 5,
+            Self::Signal(_) => 6,
+        };
+        exits.into_iter().max_by_key(gravity).unwrap_or(Self::Done)
+    }
+
+    pub fn failed_unless(ok: bool) -> Self {
+        if ok { Self::Done } else { Self::Failed }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Error {
+    pub exit: Exit,
+    pub code: String,
+    pub message: String,
+    pub hint: String,
+}
+
+impl Error {
+    fn new(exit: Exit, code: &str, message: impl Into<String>) -> Self {
+        Self { exit, code: code.into(), message: message.into(), hint: String::new() }
+    }
+
+    pub fn failed(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Exit::Failed, code, message)
+    }
+
+    pub fn usage(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Exit::Usage, code, message)
+    }
+
+    pub fn refused(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Exit::Refused, code, message)
+    }
+
+    pub fn interrupted(signal: u8) -> Self {
+        Self::new(Exit::Signal(signal), "interrupted", "interrupted").hint("run the same command again to go on")
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = hint.into();
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

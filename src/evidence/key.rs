@@ -1,0 +1,65 @@
+//! This machine's signing key, kept outside every repository.
+
+use std::path::PathBuf;
+
+use hmac::{Hmac, KeyInit, Mac};
+use serde::{Deserialize, Serialize};
+use sha2::Sha256;
+
+use crate::error::Result;
+use crate::host::{clock, env, fs};
+use crate::text;
+
+const ALGORITHM: &str = "hmac-sha256";
+const SECRET_BYTES: usize = 32;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature {
+    algorithm: String,
+    key_id: String,
+    value: String,
+}
+
+#[derive(Clone)]
+pub struct SigningKey {
+    secret: String,
+}
+
+impl SigningKey {
+    pub fn path() -> Option<PathBuf> {
+        Some(env::data_dir()?.join("signing.key"))
+    }
+
+    pub fn load() -> Option<Self> {
+        let secret = fs::read_text(&Self::path()?, fs::MIB).ok()??.content.trim().to_owned();
+        (secret.len() >= SECRET_BYTES * 2).then_some(Self { secret })
+    }
+
+    /// Where no key can be stored, as in CI, one is made that lasts as long as the process.
+    pub fn load_or_create() -> Result<Self> {
+        if let Some(key) = Self::load() {
+            return Ok(key);
+        }
+        let secret = clock::random_hex(SECRET_BYTES)?;
+        let stored = Self::path().is_some_and(|path| fs::create_with_mode(&path, secret.as_bytes(), 0o600).is_ok());
+        Ok(Self::load().filter(|_| stored).unwrap_or(Self { secret }))
+    }
+
+    pub fn id(&self) -> String {
+        text::sha256(format!("key id {}", self.secret))[..16].to_owned()
+    }
+
+    pub fn sign(&self, message: &[u8]) -> Signature {
+        let value = self.mac(message).map(|mac| hex::encode(mac.finalize().into_bytes())).unwrap_or_default();
+        Signature { algorithm: ALGORITHM.into(), key_id: self.id(), value }
+    }
+
+    pub fn signed(&self, message: &[u8], signature: &Signature) -> bool {
+        let (Some(mac), Ok(tag)) = (self.mac(message), hex::decode(&signature.value)) else { return false };
+        signature.algorithm == ALGORITHM && mac.verify_slice(&tag).is_ok()
+    }
+
+    fn mac(&self, message: &[u8]) -> Option<Hmac<Sha256>> {
+        Some(Hmac::<Sha256>::new_from_slice(self.secret.as_bytes()).ok()?.chain_update(message))
+    }
+}

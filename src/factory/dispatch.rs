@@ -1,0 +1,261 @@
+//! Dispatch: picks specs, writes their prompts and manifests, and may run the agent once, in place.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Desk, Factory, Request};
+use crate::agent::{Activity, Agent, Session, Usage};
+use crate::engine::Failure;
+use crate::error::{Error, Exit, Result};
+use crate::host::process::Job;
+use crate::host::{env, fs};
+use crate::lifecycle::{self, Act, Checks};
+use crate::project;
+use crate::prompt;
+use crate::queue::{Entry, State};
+use crate::record::{Base, Manifest, Status};
+use crate::spec::SpecId;
+
+const DEFAULT_AGENT_MINUTES: f64 = 60.0;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    PromptOnly,
+    Stage,
+    Execute,
+}
+
+pub struct DispatchOrder {
+    /// With none, the ready specs are taken in order.
+    pub names: Vec<String>,
+    pub agent: Option<Agent>,
+    pub limit: usize,
+    pub mode: Mode,
+    pub request: Request,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Dispatched {
+    pub id: SpecId,
+    pub agent: String,
+    pub state: State,
+    pub path: String,
+    pub prompt_path: String,
+    pub manifest_path: String,
+    pub status: Status,
+    pub waived: Option<String>,
+    pub error: Option<String>,
+    pub usage: Usage,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Skipped {
+    pub id: SpecId,
+    #[serde(flatten)]
+    pub why: Failure,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Dispatches {
+    pub dispatched: Vec<Dispatched>,
+    pub skipped: Vec<Skipped>,
+    /// For the specs that were asked for by name.
+    #[serde(skip)]
+    pub refusals: Vec<Error>,
+}
+
+impl Dispatches {
+    pub fn exit(&self) -> Exit {
+        let agents = self.dispatched.iter().map(|dispatched| Exit::failed_unless(dispatched.error.is_none()));
+        Exit::gravest(agents.chain(self.refusals.iter().map(|refusal| refusal.exit)))
+    }
+}
+
+pub enum DispatchProgress<'a> {
+    Starting(&'a Dispatched),
+    Agent(&'a Activity),
+}
+
+struct Prepared {
+    dispatched: Dispatched,
+    agent: Agent,
+    manifest: Manifest,
+    job: Job,
+}
+
+impl Factory {
+    pub fn dispatch(&self, order: &DispatchOrder, observe: &mut dyn FnMut(DispatchProgress<'_>)) -> Result<Dispatches> {
+        if order.request.waive.is_some() && order.names.is_empty() {
+            return Err(Error::usage("usage", "a waiver is for one spec").hint("name the spec"));
+        }
+        let mut result = Dispatches::default();
+        let mut seen = HashSet::new();
+        // Each agent changes the tree, so the next spec is staged only when it is done.
+        while let Some(prepared) = self.prepare_some(order, &mut seen, &mut result)? {
+            observe(DispatchProgress::Starting(&prepared.dispatched));
+            result.dispatched.push(self.execute(prepared, observe)?);
+        }
+        Ok(result)
+    }
+
+    /// Goes on through the queue until a spec is ready for its agent, or there are no more.
+    fn prepare_some(
+        &self,
+        order: &DispatchOrder,
+        seen: &mut HashSet<String>,
+        result: &mut Dispatches,
+    ) -> Result<Option<Prepared>> {
+        let desk = self.desk()?;
+        let named = !order.names.is_empty();
+        let mut base = None;
+        for entry in self.candidates(&desk, order)? {
+            let id = entry.spec.id.clone();
+            if !seen.insert(entry.file_name().to_owned() + id.as_str()) {
+                continue;
+            }
+            let obstacle = if named { None } else { self.obstacle(&desk, &entry, order) };
+            let full = result.dispatched.len() >= order.limit;
+            let over_limit =
+                || full.then(|| skip("limit", format!("--limit is {}", order.limit), "raise `--limit`".into()));
+            if let Some(why) = obstacle.or_else(over_limit) {
+                result.skipped.push(Skipped { id, why });
+                continue;
+            }
+            match self.prepare(&desk, entry, order, &mut base) {
+                Ok(prepared) if order.mode == Mode::Execute => return Ok(Some(prepared)),
+                Ok(prepared) => result.dispatched.push(prepared.dispatched),
+                Err(error) if error.exit == Exit::Refused || (named && error.exit == Exit::Usage) => {
+                    result
+                        .skipped
+                        .push(Skipped { id, why: skip(&error.code, error.message.clone(), error.hint.clone()) });
+                    result.refusals.extend(named.then_some(error));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(None)
+    }
+
+    fn candidates(&self, desk: &Desk<'_>, order: &DispatchOrder) -> Result<Vec<Entry>> {
+        let in_order = desk.queue.in_dispatch_order();
+        if order.names.is_empty() {
+            return Ok(in_order.filter(|entry| entry.state == State::Inbox).cloned().collect());
+        }
+        let mut named: Vec<Entry> =
+            order.names.iter().map(|name| desk.queue.resolve(name, &self.cwd)).collect::<Result<_>>()?;
+        let paths: Vec<&String> = in_order.map(|entry| &entry.path).collect();
+        named.sort_by_cached_key(|entry| paths.iter().position(|path| **path == entry.path));
+        Ok(named)
+    }
+
+    /// Why a spec that nobody named is passed over.
+    fn obstacle(&self, desk: &Desk<'_>, entry: &Entry, order: &DispatchOrder) -> Option<Failure> {
+        let blocker = lifecycle::blockers(entry, &desk.queue).into_iter().next();
+        blocker.or_else(|| self.wrong_agent(entry, order.agent.as_ref())).or_else(|| {
+            let error = desk.queue.require_unique(entry).err()?;
+            Some(skip(&error.code, error.message, error.hint))
+        })
+    }
+
+    pub fn wrong_agent(&self, entry: &Entry, asked_for: Option<&Agent>) -> Option<Failure> {
+        let wanted = entry.spec.agent.as_deref()?;
+        let message = match (Agent::named(wanted, &self.settings).and_then(Agent::require_known), asked_for) {
+            (Err(_), _) => format!("it asks for the agent `{wanted}`, which is not configured"),
+            (Ok(_), Some(agent)) if agent.name != wanted => format!("it asks for {wanted}, not {}", agent.name),
+            (Ok(_), _) => return None,
+        };
+        Some(skip("agent", message, "name the spec to give it to another agent".into()))
+    }
+
+    fn prepare(
+        &self,
+        desk: &Desk<'_>,
+        entry: Entry,
+        order: &DispatchOrder,
+        base: &mut Option<Base>,
+    ) -> Result<Prepared> {
+        let mut case = desk.case_of(entry)?;
+        let passage = case.decide(Act::Dispatch, &order.request, Checks::NotYetRun)?;
+        let mut agent = self.agent_for(Some(&case.entry.spec), order.agent.as_ref())?;
+        if order.mode == Mode::Execute {
+            agent = agent.require_known()?;
+            require_installed(&agent)?;
+        }
+        let text = case.entry.text(&self.project)?;
+        let mut entry = case.entry.clone();
+        if order.mode != Mode::PromptOnly {
+            (entry.state, entry.path) = case.destination(&passage)?;
+        }
+        let spec = &entry.spec;
+        let prompt = prompt::implement(&self.project, &entry, &text, &agent, &case.trace.rejections())?;
+        let prompt_path = project::prompt_path(&spec.id, "implement", &agent.name);
+        fs::write(&self.project.path(&prompt_path), &prompt)?;
+        let mut manifest = Manifest::new(spec, &entry.path, &text.encode(), Status::Dispatched)?;
+        (manifest.agent, manifest.command) = (Some(agent.name.clone()), agent.recorded_command());
+        manifest.prompt_path = Some(prompt_path.clone());
+        let manifest_path = manifest.create(&self.project)?;
+
+        if order.mode != Mode::PromptOnly {
+            let first_time = case.entry.state == State::Inbox;
+            if first_time && base.is_none() {
+                *base = self.base_now()?;
+            }
+            case.pass(&passage, &order.request, |event| {
+                event.manifest = Some(manifest_path.clone());
+                if first_time {
+                    (event.intent, event.base) = (Some(spec.intent()), base.clone());
+                }
+            })?;
+        }
+        let minutes = spec.budget.minutes.map_or(DEFAULT_AGENT_MINUTES, |minutes| minutes.0);
+        let mut job = Job::new(agent.command(), &self.project.root, Duration::from_secs_f64(minutes * 60.0));
+        job.env = Session::variables(&spec.id, &manifest.run_id, 1);
+        job.stdin = prompt.into_bytes();
+        let dispatched = Dispatched {
+            id: spec.id.clone(),
+            agent: agent.name.clone(),
+            state: entry.state,
+            path: entry.path.clone(),
+            prompt_path,
+            manifest_path,
+            status: Status::Dispatched,
+            waived: passage.waived.map(|failure| failure.guard),
+            error: None,
+            usage: Usage::default(),
+        };
+        Ok(Prepared { dispatched, agent, manifest, job })
+    }
+
+    fn execute(&self, prepared: Prepared, observe: &mut dyn FnMut(DispatchProgress<'_>)) -> Result<Dispatched> {
+        let Prepared { mut dispatched, agent, mut manifest, job } = prepared;
+        let report = Session { agent: &agent, job }.run(&mut |activity| observe(DispatchProgress::Agent(activity)));
+        dispatched.status = match &report {
+            Ok(report) if report.fault.is_none() => Status::Executed,
+            Err(Error { exit: Exit::Signal(_), .. }) => Status::Interrupted,
+            Ok(_) | Err(_) => Status::Failed,
+        };
+        manifest.update(&self.project, &dispatched.manifest_path, dispatched.status)?;
+        let report = report?;
+        Ok(Dispatched {
+            error: report.fault.map(|fault| fault.message().to_owned()),
+            usage: report.usage,
+            ..dispatched
+        })
+    }
+}
+
+fn skip(guard: &str, message: String, hint: String) -> Failure {
+    Failure { guard: guard.into(), message, hint }
+}
+
+fn require_installed(agent: &Agent) -> Result<()> {
+    match agent.command().first() {
+        Some(program) if !program.contains('/') && env::find_program(program).is_none() => {
+            Err(Error::usage("no-agent", format!("`{program}` is not on PATH"))
+                .hint("install it, or choose another with `--agent`"))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,51 @@
+//! The acts of the line. This is the only code that moves a spec.
+
+mod archive;
+mod backprop;
+mod case;
+mod dispatch;
+mod init;
+mod new;
+mod review;
+mod since;
+mod verify;
+mod view;
+
+use std::path::{Path, PathBuf};
+
+pub use case::{Case, Desk, Moved, Request};
+pub use dispatch::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode};
+pub use init::init;
+pub use new::Draft;
+pub use since::archived_since;
+pub use verify::Verified;
+pub use view::{Detail, Summary};
+
+use crate::agent::Agent;
+use crate::error::Result;
+use crate::lifecycle::Caller;
+use crate::project::Project;
+use crate::settings::Settings;
+use crate::spec::Spec;
+
+#[derive(Debug, Clone)]
+pub struct Factory {
+    pub project: Project,
+    pub settings: Settings,
+    pub caller: Caller,
+    /// What a spec's path is relative to.
+    pub cwd: PathBuf,
+}
+
+impl Factory {
+    pub fn open(cwd: &Path, caller: Caller) -> Result<Self> {
+        let project = Project::find(cwd)?;
+        Ok(Self { settings: Settings::load(&project)?, project, caller, cwd: cwd.to_owned() })
+    }
+
+    /// The agent that was asked for, else the spec's, else the settings'.
+    pub fn agent_for(&self, spec: Option<&Spec>, asked_for: Option<&Agent>) -> Result<Agent> {
+        let name = spec.and_then(|spec| spec.agent.as_deref()).unwrap_or(&self.settings.agent);
+        asked_for.cloned().map_or_else(|| Agent::named(name, &self.settings), Ok)
+    }
+}

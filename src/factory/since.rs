@@ -1,0 +1,22 @@
+//! The specs that were archived since a git revision: what a pull request claims to finish.
+
+use std::collections::HashSet;
+
+use crate::error::{Error, Result};
+use crate::queue::{self, Entry, Queue, State};
+
+pub fn archived_since<'q>(queue: &'q Queue, revision: &str) -> Result<Vec<&'q Entry>> {
+    let repository = queue.project.repository()?;
+    let tree = repository.tree_of(revision).ok_or_else(|| {
+        Error::usage("no-such-revision", format!("git has no revision `{revision}`"))
+            .hint("fetch it first; in GitHub Actions, check out with `fetch-depth: 0`")
+    })?;
+    let prefix = repository.prefix_of(&queue.project.root);
+    let before = repository.files_in(&tree, &format!("{prefix}{}", State::Archive.folder()))?;
+    let before: HashSet<&str> = before.iter().filter_map(|path| path.strip_prefix(&prefix)).collect();
+    // A file that only moved within the archive, as into a year's folder, is not new.
+    let now: HashSet<&str> = queue.archived().iter().map(|entry| entry.path.as_str()).collect();
+    let moved: HashSet<&str> = before.difference(&now).map(|path| queue::file_name(path)).collect();
+    let is_new = |entry: &&Entry| !before.contains(entry.path.as_str()) && !moved.contains(entry.file_name());
+    Ok(queue.archived().iter().filter(is_new).collect())
+}

@@ -1,0 +1,64 @@
+//! Verify: runs a spec's checks in the user's checkout, and records the receipts.
+
+use serde::Serialize;
+
+use super::{Case, Factory};
+use crate::engine::EventKind;
+use crate::error::{Error, Result};
+use crate::evidence::{CheckRunner, Receipt, SigningKey, Subject};
+use crate::queue::Entry;
+use crate::record::{Manifest, Status};
+use crate::spec::{Check, Spec, SpecId};
+
+#[derive(Debug, Serialize)]
+pub struct Verified {
+    pub id: SpecId,
+    pub ok: bool,
+    /// A person judges it against `criteria`: there was nothing to run.
+    pub manual: bool,
+    pub criteria: Vec<String>,
+    pub receipts: Vec<Receipt>,
+}
+
+impl Factory {
+    pub fn verify(&self, entry: &Entry, starting: &mut dyn FnMut(&Check)) -> Result<Verified> {
+        let spec = &entry.require_valid()?.spec;
+        if spec.verification.is_missing() {
+            return Err(Error::refused("has-check", format!("cannot verify {}: it has no check", spec.id))
+                .hint(format!("add one under `verification` in {}", entry.path)));
+        }
+        let mut receipts = Vec::new();
+        if !spec.verification.is_manual() {
+            let tree = self.project.snapshot(&self.project.repository()?)?;
+            receipts = self.check_in_place(spec, &tree, &SigningKey::load_or_create()?, starting)?;
+            self.record_receipts(&mut self.desk()?.case(spec.id.as_str())?, &receipts)?;
+        }
+        let (ok, manual) = (receipts.iter().all(Receipt::passed), spec.verification.is_manual());
+        Ok(Verified { id: spec.id.clone(), ok, manual, criteria: spec.criteria.clone(), receipts })
+    }
+
+    pub(super) fn check_in_place(
+        &self,
+        spec: &Spec,
+        tree: &str,
+        key: &SigningKey,
+        starting: &mut dyn FnMut(&Check),
+    ) -> Result<Vec<Receipt>> {
+        let default_timeout = self.settings.check_timeout.0;
+        let runner =
+            CheckRunner { directory: &self.project.root, subject: Subject::of(spec, tree), key, default_timeout };
+        runner.run_all(spec.verification.checks(), starting)
+    }
+
+    pub fn record_receipts(&self, case: &mut Case<'_>, receipts: &[Receipt]) -> Result<()> {
+        let passed = receipts.iter().filter(|receipt| receipt.passed()).count();
+        let status = if passed == receipts.len() { Status::Verified } else { Status::Failed };
+        let bytes = case.entry.text(&self.project)?.encode();
+        let mut manifest = Manifest::new(&case.entry.spec, &case.entry.path, &bytes, status)?;
+        manifest.receipts = receipts.to_vec();
+        let mut event = case.event(EventKind::Signal, "verify");
+        event.message = Some(format!("{passed} of {} checks passed", receipts.len()));
+        event.manifest = Some(manifest.create(&self.project)?);
+        case.record(event)
+    }
+}

@@ -1,0 +1,105 @@
+//! A spec as `scan` and `show` report it. Reading takes no lock, and writes nothing.
+
+use serde::Serialize;
+
+use crate::engine::Failure;
+use crate::error::Result;
+use crate::evidence::Receipt;
+use crate::finding::Finding;
+use crate::lifecycle;
+use crate::queue::{Entry, Queue, State};
+use crate::record::{Trace, Waiver};
+use crate::spec::{Budget, Check, Risk, Scope, SpecId};
+
+#[derive(Debug, Serialize)]
+pub struct Summary<'q> {
+    pub id: &'q SpecId,
+    pub title: &'q str,
+    pub state: State,
+    pub path: &'q str,
+    pub agent: &'q str,
+    pub risk: Risk,
+    pub grilled: bool,
+    pub ready: bool,
+    /// The ids in `depends_on` that are not archived.
+    pub blocked_by: Vec<String>,
+    /// Every reason that it is not ready.
+    pub blockers: Vec<Failure>,
+    pub waivers: Vec<Waiver>,
+}
+
+impl<'q> Summary<'q> {
+    pub fn of(entry: &'q Entry, queue: &Queue) -> Self {
+        let spec = &entry.spec;
+        let blockers = if entry.state == State::Archive { Vec::new() } else { lifecycle::blockers(entry, queue) };
+        Self {
+            id: &spec.id,
+            title: &spec.title,
+            state: entry.state,
+            path: &entry.path,
+            agent: spec.agent.as_deref().unwrap_or("any"),
+            risk: spec.risk,
+            grilled: spec.gate.is_passed(),
+            ready: entry.state == State::Inbox && blockers.is_empty(),
+            blocked_by: lifecycle::unmet_dependencies(entry, queue),
+            blockers,
+            waivers: if entry.state == State::Inbox { Vec::new() } else { Trace::waivers_of(&queue.project, &spec.id) },
+        }
+    }
+
+    /// The command that takes it one step on.
+    pub fn next_step(&self) -> String {
+        let command = |words| format!("`{}`", self.id.command(words));
+        match (self.blockers.first(), self.state) {
+            (Some(blocker), _) => blocker.hint.trim_start_matches("run ").to_owned(),
+            (None, State::Inbox) => command("dispatch --stage"),
+            (None, State::Active) => format!("{}, then {}", command("verify"), command("review")),
+            (None, State::Review) => {
+                format!("{} or {}", command("archive --accepted"), command("reject --reason TEXT"))
+            }
+            (None, State::Archive) => command("backprop"),
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Detail<'q> {
+    #[serde(flatten)]
+    pub summary: Summary<'q>,
+    pub criteria: &'q [String],
+    pub verification: &'q [Check],
+    pub manual: bool,
+    pub decisions: &'q [String],
+    pub depends_on: &'q [String],
+    pub scope: &'q Scope,
+    pub budget: Budget,
+    pub intent: String,
+    pub intent_changed: bool,
+    pub rejections: Vec<String>,
+    /// From the last time that the checks ran, on whatever tree that was.
+    pub receipts: Vec<Receipt>,
+    pub findings: &'q [Finding],
+}
+
+impl<'q> Detail<'q> {
+    pub fn of(entry: &'q Entry, queue: &Queue) -> Result<Self> {
+        let spec = &entry.spec;
+        let trace = Trace::read(&queue.project, &spec.id)?;
+        let intent = spec.intent().digest;
+        Ok(Self {
+            summary: Summary::of(entry, queue),
+            criteria: &spec.criteria,
+            verification: spec.verification.checks(),
+            manual: spec.verification.is_manual(),
+            decisions: &spec.gate.decisions,
+            depends_on: &spec.depends_on,
+            scope: &spec.scope,
+            budget: spec.budget,
+            intent_changed: entry.state != State::Inbox && trace.intent().is_some_and(|then| then.digest != intent),
+            intent,
+            rejections: trace.rejections().into_iter().map(str::to_owned).collect(),
+            receipts: trace.last_receipts(&queue.project),
+            findings: &spec.findings,
+        })
+    }
+}

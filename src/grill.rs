@@ -1,0 +1,127 @@
+//! The grill: the next open question on a spec, and saving a person's answers into it.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use crate::embedded;
+use crate::error::{Error, Result};
+use crate::factory::Factory;
+use crate::host::fs;
+use crate::queue::{Entry, State};
+use crate::spec::{Check, Spec, Topic, edit, is_placeholder};
+use crate::text::{self, Text};
+use crate::yaml;
+
+static WORDING: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
+    yaml::parse(embedded::ADAPTERS.text("prompts/grill.yaml"), 1).and_then(|node| node.read()).unwrap_or_default()
+});
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Key {
+    Topic(Topic),
+    Criterion,
+    Check,
+}
+
+impl Key {
+    fn all() -> impl Iterator<Item = Self> {
+        Topic::ALL.into_iter().map(Self::Topic).chain([Self::Criterion, Self::Check])
+    }
+
+    pub fn name(self) -> String {
+        match self {
+            Self::Topic(topic) => topic.key(),
+            Self::Criterion => "criterion".into(),
+            Self::Check => "check".into(),
+        }
+    }
+
+    pub fn parse(typed: &str) -> Result<Self> {
+        let name = typed.trim().to_lowercase().replace(['-', ' '], "_");
+        Self::all().find(|key| key.name() == name).ok_or_else(|| {
+            let names: Vec<String> = Self::all().map(Self::name).collect();
+            Error::usage("unknown-question", format!("the grill has no question `{typed}`"))
+                .hint(format!("use one of: {}", names.join(", ")))
+        })
+    }
+
+    pub fn wording(self) -> &'static str {
+        WORDING.get(&self.name()).map_or("", String::as_str)
+    }
+
+    pub fn accepts(self, answer: &str) -> Result<()> {
+        let answer = answer.trim();
+        let open = if self == Self::Check { Check::is_placeholder(answer) } else { is_placeholder(answer) };
+        if open || Self::all().any(|key| key.wording() == answer) {
+            return Err(Error::usage("not-an-answer", format!("`{answer}` does not settle `{}`", self.name()))
+                .hint("state a decision, not a placeholder or a question; the spec can wait until there is one"));
+        }
+        Ok(())
+    }
+}
+
+pub fn open_questions(spec: &Spec) -> Vec<Key> {
+    let is_open = |key: &Key| match key {
+        Key::Topic(topic) => !spec.gate.is_passed() && spec.gate.answer(*topic).is_none(),
+        Key::Criterion => spec.criteria.is_empty(),
+        Key::Check => spec.verification.is_missing(),
+    };
+    Key::all().filter(is_open).collect()
+}
+
+/// Saves all of the answers or none, and marks the grill completed once the six are in.
+pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Result<Entry> {
+    answers.iter().try_for_each(|(key, answer)| key.accepts(answer))?;
+    let desk = factory.desk()?;
+    let mut entry = desk.queue.resolve(name, &factory.cwd)?;
+    require_open(factory, &entry)?;
+    let mut text = entry.text(&factory.project)?;
+    for (key, answer) in answers {
+        write(&mut text, &entry.spec, *key, answer.trim());
+        entry.spec = Spec::parse(&text.content, entry.stem());
+    }
+    if entry.spec.gate.all_answered() {
+        edit::set_text(&mut text, "grill", "completed");
+        entry.spec = Spec::parse(&text.content, entry.stem());
+    }
+    let lost = open_questions(&entry.spec).into_iter().any(|open| answers.iter().any(|(key, _)| *key == open));
+    if lost || entry.spec.first_error().is_some() {
+        return Err(Error::usage(
+            "cannot-edit",
+            format!("{} is laid out in a way that would lose the answer", entry.path),
+        )
+        .hint("mend what `loop-factory check` reports, or write the answer into the file"));
+    }
+    fs::write(&factory.project.path(&entry.path), text.encode())?;
+    Ok(entry)
+}
+
+pub fn require_open(factory: &Factory, entry: &Entry) -> Result<()> {
+    let id = &entry.require_valid()?.spec.id;
+    if factory.caller.inside_a_run {
+        return Err(Error::refused("actor", "an agent that the factory started cannot answer the grill")
+            .hint("record the open question for a person"));
+    }
+    if entry.state != State::Inbox {
+        return Err(Error::refused("wrong-state", format!("cannot grill {id}: it is in {}", entry.state))
+            .hint(format!("edit the spec, then run `{}`", id.command("amend --reason TEXT"))));
+    }
+    Ok(())
+}
+
+fn write(text: &mut Text, spec: &Spec, key: Key, answer: &str) {
+    match key {
+        Key::Topic(topic) => {
+            if !spec.gate.is_passed() {
+                edit::open_topics(text);
+            }
+            edit::set_answer(text, topic, &text::inert(answer));
+        }
+        Key::Criterion => edit::add_criterion(text, &text::inert(answer)),
+        Key::Check => {
+            let all: Vec<String> =
+                spec.verification.checks().iter().map(|check| check.run.clone()).chain([answer.to_owned()]).collect();
+            edit::append_to_list(text, "verification", answer, &all);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Bounded reads, and writes that are whole or absent whenever the process dies.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Mode, OFlags};
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, Result};
+use crate::finding::Finding;
+use crate::text::Text;
+
+pub const MIB: u64 = 1 << 20;
+
+pub fn failure(action: &str, path: &Path, cause: &io::Error) -> Error {
+    Error::failed("io", format!("cannot {action} {}: {cause}", path.display()))
+        .hint("check the permissions and the free space, then run the command again")
+}
+
+/// A regular file's bytes, or `None` if it does not exist.
+pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>, Finding> {
+    let unreadable = |cause: io::Error| {
+        Finding::error("unreadable", 1, format!("cannot read the file: {cause}")).hint("check its permissions")
+    };
+    // Without NONBLOCK, opening a named pipe would wait for ever.
+    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
+    let file = match rustix::fs::open(path, flags, Mode::empty()).map_err(io::Error::from) {
+        Ok(descriptor) => File::from(descriptor),
+        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+        Err(cause) => return Err(unreadable(cause)),
+    };
+    let metadata = file.metadata().map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(unreadable(io::Error::other("it is not a regular file")));
+    }
+    if metadata.len() > limit {
+        let message = format!("the file is larger than {} MiB", limit / MIB);
+        return Err(Finding::error("too-large", 1, message).hint("move the bulk to a file of its own"));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    file.take(metadata.len()).read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(Some(bytes))
+}
+
+pub fn read_text(path: &Path, limit: u64) -> Result<Option<Text>, Finding> {
+    read(path, limit)?.map(Text::decode).transpose()
+}
+
+/// The names in a folder, sorted. A missing folder has none.
+pub fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort();
+    names
+}
+
+/// Everything below a folder but hidden entries, without following links.
+pub fn walk(folder: &Path, max_depth: usize) -> impl Iterator<Item = Result<walkdir::DirEntry, walkdir::Error>> {
+    let visible = |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    walkdir::WalkDir::new(folder).min_depth(1).max_depth(max_depth).into_iter().filter_entry(visible)
+}
+
+pub fn make_dir(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).map_err(|cause| failure("create", path, &cause))
+}
+
+pub fn canonical(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().map_err(|cause| {
+        Error::usage("no-such-path", format!("cannot find {}: {cause}", path.display())).hint("check the path")
+    })
+}
+
+pub fn temp_dir(prefix: &str) -> Result<tempfile::TempDir> {
+    let created = tempfile::Builder::new().prefix(prefix).tempdir();
+    created.map_err(|cause| failure("create a folder in", &std::env::temp_dir(), &cause))
+}
+
+/// Replaces a file in one step, keeping its permissions.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let replace = || {
+        let staged = stage(path, bytes.as_ref(), 0o666)?;
+        if let Ok(metadata) = path.metadata() {
+            staged.as_file().set_permissions(metadata.permissions())?;
+        }
+        staged.persist(path).map(drop).map_err(|error| error.error)
+    };
+    replace().map_err(|cause| failure("write", path, &cause))
+}
+
+/// Writes a file unless it exists, and says whether it did.
+pub fn create(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
+    create_with_mode(path, bytes.as_ref(), 0o666)
+}
+
+pub fn create_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<bool> {
+    if path.symlink_metadata().is_ok() {
+        return Ok(false);
+    }
+    let staged = stage(path, bytes, mode).map_err(|cause| failure("write", path, &cause))?;
+    match staged.persist_noclobber(path) {
+        Ok(_) => Ok(true),
+        Err(error) if error.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(failure("write", path, &error.error)),
+    }
+}
+
+fn stage(path: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    let mut file = builder.prefix(".loop-factory-").permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_data()?;
+    Ok(file)
+}
+
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    to.parent().map_or(Ok(()), make_dir)?;
+    fs::rename(from, to).map_err(|cause| failure("move", from, &cause))
+}
+
+/// Held until dropped, or until the process dies.
+pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+/// Waits for sole use of a folder. Locking the folder itself leaves no file behind.
+pub fn lock(folder: &Path) -> Result<Lock> {
+    let locked = File::open(folder).and_then(|file| file.lock().map(|()| file));
+    locked.map(Lock).map_err(|cause| failure("lock", folder, &cause))
+}
+
+pub fn link(target: &Path, link: &Path) -> Result<()> {
+    link.parent().map_or(Ok(()), make_dir)?;
+    std::os::unix::fs::symlink(target, link).map_err(|cause| failure("create", link, &cause))
+}

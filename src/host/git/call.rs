@@ -1,0 +1,87 @@
+//! One call of the user's `git`.
+
+use std::ffi::OsStr;
+use std::io::{Read, Write};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::error::{Error, Result};
+
+/// Git sets these for its hooks, and they would point a call at another repository or index.
+const INHERITED_LOCATION: [&str; 6] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"];
+
+pub struct Call {
+    command: Command,
+    input: Vec<u8>,
+    output_limit: u64,
+}
+
+impl Call {
+    pub fn new<'a>(directory: &Path, arguments: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut command = Command::new("git");
+        command.current_dir(directory).args(arguments).env("GIT_OPTIONAL_LOCKS", "0");
+        // Ctrl-C must not stop git halfway through a write.
+        command.process_group(0);
+        for variable in INHERITED_LOCATION {
+            command.env_remove(variable);
+        }
+        Self { command, input: Vec::new(), output_limit: u64::MAX }
+    }
+
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(arguments);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.input = bytes.into();
+        self
+    }
+
+    /// Stops reading after this many bytes.
+    pub fn at_most(mut self, bytes: u64) -> Self {
+        self.output_limit = bytes;
+        self
+    }
+
+    pub fn run(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+
+    pub fn text(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end_matches('\n').to_owned())
+    }
+
+    /// The output of a call with `-z`.
+    pub fn fields(self) -> Result<Vec<String>> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    pub fn bytes(mut self) -> Result<Vec<u8>> {
+        let unavailable =
+            |cause| Error::usage("no-git", format!("cannot run git: {cause}")).hint("install git, and put it on PATH");
+        let piped = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = piped.spawn().map_err(unavailable)?;
+        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (mut output, mut complaint) = (Vec::new(), Vec::new());
+        std::thread::scope(|scope| {
+            scope.spawn(|| stdin.map(|mut pipe| pipe.write_all(&self.input)));
+            scope.spawn(|| stderr.map(|mut pipe| pipe.read_to_end(&mut complaint)));
+            stdout.map(|pipe| pipe.take(self.output_limit).read_to_end(&mut output))
+        });
+        if child.wait().map_err(unavailable)?.success() || output.len() as u64 == self.output_limit {
+            return Ok(output);
+        }
+        let name = self.command.get_args().next().unwrap_or_default().display();
+        let said = String::from_utf8_lossy(if complaint.is_empty() { &output } else { &complaint });
+        Err(Error::failed("git", format!("git {name} failed: {}", said.trim()))
+            .hint("mend what git reports, then run the command again"))
+    }
+}

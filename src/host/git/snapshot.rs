@@ -1,0 +1,52 @@
+//! The work tree as a git tree, made without touching the user's index.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::Repository;
+use crate::error::Result;
+use crate::host::fs;
+
+impl Repository {
+    /// Every tracked or unignored file as it is now, less the paths left out.
+    pub fn snapshot(&self, left_out: &[String]) -> Result<String> {
+        let scratch = fs::temp_dir("loop-factory-index-")?;
+        let index = scratch.path().join("index");
+        self.copy_index(&index).map_err(|cause| fs::failure("copy the git index to", &index, &cause))?;
+        let git = |arguments: &[&str]| self.git(arguments.iter().copied()).env("GIT_INDEX_FILE", &index);
+
+        // Either mark would hide an edit from git.
+        let listing = git(&["ls-files", "-v", "-z"]).bytes()?;
+        let present = |path: &[u8]| self.root.join(OsStr::from_bytes(&path[..path.len() - 1])).exists();
+        let (mut assumed, mut skipped) = (Vec::<u8>::new(), Vec::<u8>::new());
+        for entry in listing.split_inclusive(|&byte| byte == 0) {
+            let [tag, b' ', path @ ..] = entry else { continue };
+            if tag.is_ascii_lowercase() {
+                assumed.extend(path);
+            }
+            if tag.eq_ignore_ascii_case(&b'S') && present(path) {
+                skipped.extend(path);
+            }
+        }
+        for (flag, paths) in [("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)] {
+            if !paths.is_empty() {
+                git(&["update-index", flag, "-z", "--stdin"]).input(paths).run()?;
+            }
+        }
+
+        git(&["add", "--all", "--sparse"]).run()?;
+        let literal = left_out.iter().map(|path| format!(":(literal){path}"));
+        git(&["rm", "-r", "-f", "-q", "--cached", "--sparse", "--ignore-unmatch", "--"]).args(literal).run()?;
+        git(&["write-tree"]).text()
+    }
+
+    /// Keeps the index's time, by which git knows which of its cached file stats to distrust.
+    fn copy_index(&self, to: &Path) -> std::io::Result<()> {
+        let from = self.git_dir.join("index");
+        let Ok(metadata) = from.metadata() else { return Ok(()) };
+        std::fs::copy(&from, to)?;
+        File::options().write(true).open(to)?.set_modified(metadata.modified()?)
+    }
+}

@@ -1,0 +1,207 @@
+//! The one process runner: a command under a keeper, with a time limit and streamed output.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ffi::OsString;
+use std::io::{Read, Write};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal};
+
+use super::{fs, keeper, signals};
+use crate::error::Result;
+
+const TICK: Duration = Duration::from_millis(50);
+
+#[derive(Debug, Clone)]
+pub struct Job {
+    pub command: Vec<OsString>,
+    pub directory: PathBuf,
+    pub env: BTreeMap<String, String>,
+    /// Whether `env` adds to this process's variables, or is all that the command gets.
+    pub inherit_env: bool,
+    /// Followed by end-of-file.
+    pub stdin: Vec<u8>,
+    pub time_limit: Duration,
+}
+
+impl Job {
+    pub fn new(command: impl IntoIterator<Item = impl Into<OsString>>, directory: &Path, time_limit: Duration) -> Self {
+        Self {
+            command: command.into_iter().map(Into::into).collect(),
+            directory: directory.to_owned(),
+            env: BTreeMap::new(),
+            inherit_env: true,
+            stdin: Vec::new(),
+            time_limit,
+        }
+    }
+}
+
+pub fn shell(line: &str) -> Vec<String> {
+    vec!["/bin/sh".into(), "-c".into(), line.into()]
+}
+
+pub enum Output {
+    Stdout(Vec<u8>),
+    Stderr(Vec<u8>),
+    /// Nothing arrived for a moment: a chance to look at the clock.
+    Quiet,
+}
+
+impl Output {
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Stdout(bytes) | Self::Stderr(bytes) => bytes,
+            Self::Quiet => &[],
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Ending<Reason> {
+    Exited(i32),
+    TimedOut,
+    /// The observer asked for it.
+    Stopped(Reason),
+}
+
+/// Runs the job until it and all its descendants are gone. A signal to the factory ends it with an error.
+pub fn run<Reason>(job: Job, mut observe: impl FnMut(Output) -> ControlFlow<Reason>) -> Result<Ending<Reason>> {
+    signals::catch();
+    signals::check()?;
+    let started = Instant::now();
+    let mut child = spawn(&job)?;
+    // Bounded, so that a command that prints fast waits for the observer instead of filling memory.
+    let (sender, output) = mpsc::sync_channel(16);
+    forward(child.stdout.take(), Output::Stdout, sender.clone());
+    forward(child.stderr.take(), Output::Stderr, sender);
+    if let Some(mut stdin) = child.stdin.take() {
+        std::thread::spawn(move || stdin.write_all(&job.stdin));
+    }
+
+    let mut cut_short = None;
+    let mut give_up: Option<Instant> = None;
+    while give_up.is_none_or(|deadline| Instant::now() < deadline) {
+        let flow = match output.recv_timeout(TICK) {
+            Ok(chunk) => observe(chunk),
+            Err(RecvTimeoutError::Timeout) => observe(Output::Quiet),
+            Err(RecvTimeoutError::Disconnected) => break,
+        };
+        if give_up.is_some() {
+            continue;
+        }
+        cut_short = flow.break_value().map(Ending::Stopped);
+        if cut_short.is_none() && started.elapsed() >= job.time_limit {
+            cut_short = Some(Ending::TimedOut);
+        }
+        if !matches!(child.try_wait(), Ok(None)) {
+            // Only a process that escaped the keeper can still hold the pipes open.
+            give_up = Some(Instant::now() + keeper::GRACE);
+        } else if cut_short.is_some() || signals::check().is_err() {
+            let _ = rustix::process::kill_process(Pid::from_child(&child), Signal::TERM);
+            give_up = Some(Instant::now() + keeper::GRACE * 3);
+        }
+    }
+    if give_up.is_some_and(|deadline| Instant::now() >= deadline) {
+        let _ = child.kill();
+    }
+    let status = child.wait().map_err(|cause| fs::failure("wait for a command in", &job.directory, &cause))?;
+    signals::check()?;
+    Ok(cut_short.unwrap_or(Ending::Exited(status.code().unwrap_or(128 + Signal::KILL.as_raw()))))
+}
+
+fn spawn(job: &Job) -> Result<Child> {
+    let mut command = Command::new(keeper::own_binary());
+    if !job.inherit_env {
+        command.env_clear();
+    }
+    command
+        .arg(keeper::MODE)
+        .arg(std::process::id().to_string())
+        .args(&job.command)
+        .envs(&job.env)
+        .env("PWD", &job.directory)
+        .current_dir(&job.directory)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .map_err(|cause| fs::failure("start a command in", &job.directory, &cause))
+}
+
+fn forward(pipe: Option<impl Read + Send + 'static>, wrap: fn(Vec<u8>) -> Output, sender: SyncSender<Output>) {
+    let Some(mut pipe) = pipe else { return };
+    std::thread::spawn(move || {
+        let mut buffer = vec![0; 64 * 1024];
+        while let Ok(length @ 1..) = pipe.read(&mut buffer) {
+            if sender.send(wrap(buffer[..length].to_vec())).is_err() {
+                return;
+            }
+        }
+    });
+}
+
+/// The end of a stream of any length.
+pub struct Tail {
+    bytes: VecDeque<u8>,
+    limit: usize,
+    cut: bool,
+}
+
+impl Tail {
+    pub fn new(limit: usize) -> Self {
+        Self { bytes: VecDeque::new(), limit, cut: false }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.bytes.extend(bytes);
+        let excess = self.bytes.len().saturating_sub(self.limit);
+        self.bytes.drain(..excess);
+        self.cut |= excess > 0;
+    }
+
+    /// Starts at a whole word, so that a cut never leaves half of a secret that masking would miss.
+    pub fn into_text(self) -> String {
+        let bytes = Vec::from(self.bytes);
+        let start = if self.cut { bytes.iter().position(u8::is_ascii_whitespace).unwrap_or(bytes.len()) } else { 0 };
+        String::from_utf8_lossy(&bytes[start..]).into_owned()
+    }
+}
+
+/// Splits a stream into lines, dropping any line too long to hold.
+#[derive(Default)]
+pub struct Lines {
+    pending: Vec<u8>,
+    overlong: bool,
+}
+
+impl Lines {
+    const MAX_LINE: usize = 1 << 20;
+
+    pub fn push(&mut self, bytes: &[u8], mut each: impl FnMut(&str)) {
+        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
+            self.overlong |= self.pending.len() + piece.len() > Self::MAX_LINE;
+            if !self.overlong {
+                self.pending.extend_from_slice(piece);
+            }
+            if piece.ends_with(b"\n") {
+                self.finish(&mut each);
+            }
+        }
+    }
+
+    /// Hands over the line so far, at its end or at the stream's.
+    pub fn finish(&mut self, mut each: impl FnMut(&str)) {
+        if self.overlong {
+            each("[a line of more than 1 MiB was left out]");
+        } else if !self.pending.is_empty() {
+            each(String::from_utf8_lossy(&self.pending).trim_end_matches(['\n', '\r']));
+        }
+        self.pending.clear();
+        self.overlong = false;
+    }
+}

@@ -1,0 +1,44 @@
+//! Write a spec, get back a proven change.
+//!
+//! The public surface is the command line, its JSON and its files. The library is its entry point.
+
+#![forbid(unsafe_code)]
+
+mod agent;
+mod catalog;
+mod cli;
+mod demo;
+mod doctor;
+mod embedded;
+mod engine;
+mod error;
+mod evidence;
+mod factory;
+mod finding;
+mod graph;
+mod grill;
+mod host;
+mod lifecycle;
+mod nearest;
+mod project;
+mod prompt;
+mod queue;
+mod record;
+mod settings;
+mod spec;
+mod text;
+mod toolchain;
+mod validate;
+mod yaml;
+
+pub use cli::main;
+
+/// Property tests draw the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,5 @@
+//! The `loop-factory` binary.
+
+fn main() -> std::process::ExitCode {
+    loop_factory::main()
+}

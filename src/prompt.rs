@@ -1,0 +1,141 @@
+//! Renders prompts from their templates. A spec's text is data in them, never a template.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{AutoEscape, Environment, UndefinedBehavior};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::agent::Agent;
+use crate::embedded::ADAPTERS;
+use crate::error::Result;
+use crate::evidence::{Mask, Receipt};
+use crate::finding::Finding;
+use crate::host::fs::MIB;
+use crate::host::git::Repository;
+use crate::project::{self, Project};
+use crate::queue::{Entry, State};
+use crate::record::Waiver;
+use crate::spec::SpecId;
+use crate::text::{self, Text};
+
+const MAX_PATCH_BYTES: u64 = 200 * 1024;
+const MAX_TEMPLATE_STEPS: u64 = 1_000_000;
+
+#[derive(Debug, Serialize)]
+pub struct Diff {
+    pub from: String,
+    pub to: String,
+    pub files: Vec<String>,
+    patch: String,
+    truncated: bool,
+}
+
+impl Diff {
+    pub fn between(project: &Project, repository: &Repository, from: String, to: String) -> Result<Self> {
+        let left_out = project.bookkeeping(repository);
+        let files = repository.changes(&from, &to, &left_out)?.into_iter().map(|change| change.path).collect();
+        let patch = repository.patch(&from, &to, &left_out, MAX_PATCH_BYTES)?;
+        let truncated = patch.len() as u64 == MAX_PATCH_BYTES;
+        Ok(Self { from, to, files, patch: Mask::from_environment().apply(&String::from_utf8_lossy(&patch)), truncated })
+    }
+}
+
+/// What the receipts say about the code as it is now.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    Green,
+    Red,
+    Stale,
+    NotRun,
+    Manual,
+}
+
+#[derive(Serialize)]
+pub struct Evidence<'a> {
+    pub diff: Option<&'a Diff>,
+    pub checks: Standing,
+    pub receipts: &'a [Receipt],
+    pub waivers: Vec<Waiver>,
+    pub rejections: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+pub struct Built {
+    pub id: SpecId,
+    pub path: String,
+    pub state: State,
+    pub text: String,
+    pub files: Vec<String>,
+}
+
+pub fn implement(project: &Project, entry: &Entry, text: &Text, agent: &Agent, rejections: &[&str]) -> Result<String> {
+    let values = json!({"spec": spec_values(entry, text), "agent": agent_values(agent), "rejections": rejections});
+    render_named(project, "implement.md", &values)
+}
+
+pub fn review(project: &Project, entry: &Entry, text: &Text, evidence: &Evidence<'_>) -> Result<String> {
+    render_named(project, "review.md", &json!({"spec": spec_values(entry, text), "evidence": evidence}))
+}
+
+pub fn backprop(project: &Project, specs: &[Built], diff: Option<&Diff>) -> Result<String> {
+    render_named(project, "backprop.md", &json!({"specs": specs, "diff": diff}))
+}
+
+fn spec_values(entry: &Entry, text: &Text) -> Value {
+    let spec = &entry.spec;
+    json!({
+        "id": spec.id,
+        "title": spec.title,
+        "path": entry.path,
+        "risk": spec.risk,
+        "criteria": spec.criteria,
+        "checks": spec.verification.checks().iter().map(|check| &check.run).collect::<Vec<_>>(),
+        "scope": spec.scope,
+        "text": text.with_lf(),
+    })
+}
+
+pub fn agent_values(agent: &Agent) -> Value {
+    json!({"name": agent.name, "delegation": ADAPTERS.text(&format!("{}/delegation.md", agent.name)).trim()})
+}
+
+/// The project's `factory/templates/<name>` if it has one, else the built-in template.
+fn render_named(project: &Project, name: &str, values: &Value) -> Result<String> {
+    let path = format!("{}/{name}", project::TEMPLATES);
+    let source = project.read_text(&path, MIB)?.map(|text| text.with_lf());
+    Ok(render(&path, source.as_deref().unwrap_or(ADAPTERS.text(&format!("prompts/{name}"))), values)?)
+}
+
+pub fn render(path: &str, source: &str, values: &Value) -> Result<String, Finding> {
+    let render = || {
+        let mut environment = Environment::new();
+        let mut syntax = SyntaxConfig::builder();
+        environment.set_syntax(syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?);
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.set_auto_escape_callback(|_| AutoEscape::None);
+        environment.set_fuel(Some(MAX_TEMPLATE_STEPS));
+        environment.set_recursion_limit(100);
+        environment.add_filter("fence", fence);
+        environment.add_filter("shell", |word: &str| text::shell_word(word).into_owned());
+        environment.set_loader(|name: &str| {
+            let part = ADAPTERS.text(&format!("prompts/parts/{name}"));
+            Ok((!part.is_empty()).then(|| part.to_owned()))
+        });
+        environment.render_str(source, Serde(values))
+    };
+    render().map_err(|error| {
+        let message = format!("cannot render the template: {} {}", error.kind(), error.detail().unwrap_or_default());
+        Finding::error("bad-template", error.line().unwrap_or(1), message.trim())
+            .at(path)
+            .hint("correct it, or delete the file to use the built-in template")
+    })
+}
+
+/// A code fence that nothing in the text can close.
+fn fence(content: &str, language: Option<&str>) -> String {
+    let longest = content.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let marks = "`".repeat((longest + 1).max(3));
+    format!("{marks}{}\n{}\n{marks}", language.unwrap_or("text"), content.trim_end())
+}

@@ -1,0 +1,155 @@
+//! The specs on disk. A spec's folder is its state; the archive is read only when it is needed.
+
+mod discover;
+mod resolve;
+mod state;
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+pub use discover::strays;
+pub use resolve::duplicate;
+pub use state::State;
+
+use crate::error::{Error, Result};
+use crate::finding::Finding;
+use crate::graph;
+use crate::project::Project;
+use crate::spec::{self, Spec};
+use crate::text::Text;
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    /// From the project's root.
+    pub path: String,
+    pub state: State,
+    pub spec: Spec,
+}
+
+impl Entry {
+    pub fn read(project: &Project, path: String, state: State) -> Option<Self> {
+        let mut spec = match project.read_text(&path, spec::MAX_BYTES) {
+            Ok(text) => Spec::parse(&text?.content, stem(&path)),
+            Err(finding) => Spec::unreadable(stem(&path), finding),
+        };
+        for finding in &mut spec.findings {
+            finding.path.clone_from(&path);
+        }
+        Some(Self { path, state, spec })
+    }
+
+    pub fn file_name(&self) -> &str {
+        file_name(&self.path)
+    }
+
+    pub fn stem(&self) -> &str {
+        stem(&self.path)
+    }
+
+    pub fn text(&self, project: &Project) -> Result<Text> {
+        project.read_text(&self.path, spec::MAX_BYTES)?.ok_or_else(|| {
+            Error::usage("no-such-spec", format!("{} has just been moved", self.path)).hint("run the command again")
+        })
+    }
+
+    /// Fails if the file has an error, since its fields may then not be what was meant.
+    pub fn require_valid(&self) -> Result<&Self> {
+        self.spec.first_error().map_or(Ok(self), |finding| Err(finding.clone().into()))
+    }
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// Entries with an index by id.
+struct Shelf {
+    entries: Vec<Entry>,
+    by_folded_id: HashMap<String, Vec<usize>>,
+    unreadable: Vec<Finding>,
+}
+
+impl Shelf {
+    fn load(project: &Project, states: &[State]) -> Self {
+        let (entries, unreadable) = discover::read_all(project, states);
+        let mut by_folded_id: HashMap<_, Vec<_>> = HashMap::with_capacity(entries.len());
+        for (place, entry) in entries.iter().enumerate() {
+            by_folded_id.entry(entry.spec.id.folded()).or_default().push(place);
+        }
+        Self { entries, by_folded_id, unreadable }
+    }
+
+    fn places_of(&self, id: &str) -> &[usize] {
+        self.by_folded_id.get(&id.to_lowercase()).map_or(&[], Vec::as_slice)
+    }
+
+    fn with_id(&self, id: &str) -> Vec<&Entry> {
+        self.places_of(id).iter().map(|&place| &self.entries[place]).collect()
+    }
+}
+
+pub struct Queue {
+    pub project: Project,
+    open: Shelf,
+    archive: OnceLock<Shelf>,
+    by_stem: OnceLock<HashMap<String, String>>,
+}
+
+impl Queue {
+    pub fn load(project: &Project) -> Self {
+        let open = Shelf::load(project, &State::OPEN);
+        Self { project: project.clone(), open, archive: OnceLock::new(), by_stem: OnceLock::new() }
+    }
+
+    fn archive(&self) -> &Shelf {
+        self.archive.get_or_init(|| Shelf::load(&self.project, &[State::Archive]))
+    }
+
+    /// Inbox, active and review: by priority, then natural order of file name.
+    pub fn open(&self) -> &[Entry] {
+        &self.open.entries
+    }
+
+    pub fn archived(&self) -> &[Entry] {
+        &self.archive().entries
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Entry> {
+        self.open().iter().chain(self.archived())
+    }
+
+    /// Folders that could not be listed, and links that were not followed.
+    pub fn unreadable(&self) -> impl Iterator<Item = &Finding> {
+        self.open.unreadable.iter().chain(self.archive.get().into_iter().flat_map(|shelf| &shelf.unreadable))
+    }
+
+    /// The open specs, each after those it depends on.
+    pub fn in_dispatch_order(&self) -> impl Iterator<Item = &Entry> {
+        let order = graph::order(&self.dependency_graph());
+        order.sorted.into_iter().chain(order.stuck).map(|place| &self.open.entries[place])
+    }
+
+    pub fn dependency_cycles(&self) -> Vec<Vec<&Entry>> {
+        let entries = |cycle: Vec<usize>| cycle.into_iter().map(|place| &self.open.entries[place]).collect();
+        graph::cycles(&self.dependency_graph()).into_iter().map(entries).collect()
+    }
+
+    fn dependency_graph(&self) -> Vec<Vec<usize>> {
+        let places = |entry: &Entry| entry.spec.depends_on.iter().filter_map(|name| self.open_place(name)).collect();
+        self.open().iter().map(places).collect()
+    }
+
+    /// An open spec by its id or its file's stem.
+    fn open_place(&self, name: &str) -> Option<usize> {
+        let by_stem = || {
+            let stems = || self.open().iter().map(|entry| (entry.stem().to_owned(), entry.spec.id.folded())).collect();
+            self.open.places_of(self.by_stem.get_or_init(stems).get(name)?).first()
+        };
+        self.open.places_of(name).first().or_else(by_stem).copied()
+    }
+}

@@ -1,0 +1,73 @@
+//! `reviews/`: the record that a spec was accepted, or sent back.
+
+use serde::{Deserialize, Serialize};
+
+use super::Waiver;
+use crate::engine::Actor;
+use crate::error::Result;
+use crate::evidence::Receipt;
+use crate::finding::Finding;
+use crate::host::git::Change;
+use crate::host::{clock, fs};
+use crate::project::{self, Project};
+use crate::spec::{Intent, SpecId};
+
+/// The first four keys are all that the Python tool wrote.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Acceptance {
+    pub id: String,
+    pub archived_at: String,
+    pub archived_path: String,
+    pub spec_sha256: String,
+    pub version: u32,
+    pub accepted_by: Option<Actor>,
+    #[serde(flatten)]
+    pub intent: Option<Intent>,
+    pub tree: Option<String>,
+    /// With blob ids, which a squash or a rebase leaves as they are.
+    pub changes: Vec<Change>,
+    pub receipts: Vec<Receipt>,
+    pub waivers: Vec<Waiver>,
+}
+
+impl Acceptance {
+    pub fn new(id: &SpecId) -> Self {
+        Self { id: id.to_string(), archived_at: clock::now(), version: super::VERSION, ..Self::default() }
+    }
+
+    pub fn path(id: &SpecId) -> String {
+        format!("{}/{id}.accepted.json", project::REVIEWS)
+    }
+
+    pub fn read(project: &Project, id: &SpecId) -> Result<Option<Self>, Finding> {
+        super::read_json(project, &Self::path(id))
+    }
+
+    pub fn write(&self, project: &Project, id: &SpecId) -> Result<()> {
+        fs::write(&project.path(&Self::path(id)), super::to_json(self)?)
+    }
+
+    /// `archived_path` from the project's root, even if it was written as an absolute Windows path.
+    pub fn path_in_archive(&self) -> Option<String> {
+        let path = self.archived_path.replace('\\', "/");
+        let inside = &path[path.rfind(&format!("{}/archive/", project::SPECS))?..];
+        inside.split('/').all(|part| part != "..").then(|| inside.to_owned())
+    }
+}
+
+#[derive(Serialize)]
+pub struct Rejection<'a> {
+    id: &'a SpecId,
+    version: u32,
+    rejected_at: String,
+    rejected_by: Actor,
+    reason: &'a str,
+}
+
+impl<'a> Rejection<'a> {
+    pub fn write(project: &Project, id: &'a SpecId, rejected_by: Actor, reason: &'a str) -> Result<String> {
+        let record = Self { id, version: super::VERSION, rejected_at: clock::now(), rejected_by, reason };
+        super::create_timed(project, |time| format!("{}/{id}.rejected.{time}.json", project::REVIEWS), &record)
+    }
+}

@@ -1,0 +1,213 @@
+//! `events/<id>.jsonl`: every attempt to move a spec, allowed or refused.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::Manifest;
+use crate::engine::{Actor, EventKind};
+use crate::error::{Error, Result};
+use crate::evidence::Receipt;
+use crate::finding::Finding;
+use crate::host::git::Repository;
+use crate::host::{clock, fs};
+use crate::project::{self, Project};
+use crate::spec::{Intent, SpecId};
+use crate::text::Text;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Event {
+    pub version: u32,
+    pub id: String,
+    pub parent: Option<String>,
+    /// The other ends of a fork, which this event joins.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub joins: Vec<String>,
+    pub at: String,
+    #[serde(rename = "type")]
+    pub kind: EventKind,
+    pub actor: Actor,
+    pub signal: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guard: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waived: Option<String>,
+    #[serde(flatten)]
+    pub intent: Option<Intent>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<Base>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub manifest: Option<String>,
+}
+
+/// What the code was when work began. The tree includes uncommitted files, so only this clone
+/// has it; the commit stands in elsewhere.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Base {
+    pub tree: Option<String>,
+    pub commit: Option<String>,
+}
+
+impl Base {
+    /// The closest thing to it that this clone has.
+    pub fn tree_in(&self, repository: &Repository) -> Option<String> {
+        self.tree.iter().chain(&self.commit).find_map(|id| repository.tree_of(id))
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Waiver {
+    pub guard: String,
+    pub reason: String,
+    pub at: String,
+}
+
+impl Event {
+    pub fn new(kind: EventKind, actor: Actor, signal: &str) -> Self {
+        Self {
+            version: super::VERSION,
+            id: String::new(),
+            parent: None,
+            joins: Vec::new(),
+            at: clock::now(),
+            kind,
+            actor,
+            signal: signal.to_owned(),
+            from: None,
+            to: None,
+            guard: None,
+            message: None,
+            reason: None,
+            waived: None,
+            intent: None,
+            base: None,
+            manifest: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Trace {
+    pub path: String,
+    pub events: Vec<Event>,
+    /// Lines that are no events. They stay in the file.
+    pub findings: Vec<Finding>,
+    text: Text,
+}
+
+impl Trace {
+    pub fn path(id: &SpecId) -> String {
+        format!("{}/{id}.jsonl", project::EVENTS)
+    }
+
+    pub fn read(project: &Project, id: &SpecId) -> Result<Self, Finding> {
+        let path = Self::path(id);
+        let text = project.read_text(&path, super::MAX_BYTES)?.unwrap_or_else(|| Text::new(""));
+        Ok(Self::parse(path, text))
+    }
+
+    /// Parses only a trace that mentions a waiver, since a listing asks this of every spec.
+    pub fn waivers_of(project: &Project, id: &SpecId) -> Vec<Waiver> {
+        let path = Self::path(id);
+        let text = project.read_text(&path, super::MAX_BYTES).ok().flatten();
+        let mentions_one = text.filter(|text| text.content.contains("\"waived\""));
+        mentions_one.map_or_else(Vec::new, |text| Self::parse(path, text).waivers())
+    }
+
+    fn parse(path: String, text: Text) -> Self {
+        let mut findings = Vec::from_iter(crate::spec::conflict_marker(&text.content).map(|finding| finding.at(&path)));
+        let mut events: Vec<Event> = Vec::new();
+        let mut seen = HashSet::new();
+        for (number, line) in (1..).zip(text.content.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+            match serde_json::from_str::<Event>(line) {
+                Ok(event) if seen.insert(event.id.clone()) => events.push(event),
+                Ok(_) => {}
+                Err(_) => {
+                    let finding = Finding::warning("bad-record", number, "this line is not an event, and is skipped");
+                    findings.push(finding.at(&path).hint("restore it from git, or delete it"));
+                }
+            }
+        }
+        // A union merge puts one branch's lines before the other's, whichever came first.
+        if events.windows(2).any(|pair| pair[1].parent.as_ref() != Some(&pair[0].id) || !pair[1].joins.is_empty()) {
+            events.sort_by(|left, right| left.at.cmp(&right.at));
+        }
+        Self { path, events, findings, text }
+    }
+
+    /// The events that nothing follows. More than one means that two branches both added to the trace.
+    pub fn tips(&self) -> Vec<&Event> {
+        let followed: HashSet<&String> =
+            self.events.iter().flat_map(|event| event.parent.iter().chain(&event.joins)).collect();
+        self.events.iter().filter(|event| !followed.contains(&event.id)).collect()
+    }
+
+    /// Adds an event in memory.
+    pub fn push(&mut self, mut event: Event) -> Result<()> {
+        let mut tips: Vec<String> = self.tips().into_iter().map(|tip| tip.id.clone()).collect();
+        (event.id, event.parent) = (clock::random_hex(8)?, tips.pop());
+        event.joins = tips;
+        let line = serde_json::to_string(&event).map_err(|cause| Error::failed("io", cause.to_string()))?;
+        let end = self.text.content.len();
+        let unfinished = end > 0 && !self.text.content.ends_with('\n');
+        self.text.splice(end..end, &format!("{}{line}\n", if unfinished { "\n" } else { "" }));
+        self.events.push(event);
+        Ok(())
+    }
+
+    /// Replaces the file whole, so that a kill never leaves half a line. Call it under the lock.
+    pub fn save(&self, project: &Project) -> Result<()> {
+        fs::write(&project.path(&self.path), self.text.encode())
+    }
+
+    /// The folder that the spec was last seen in.
+    pub fn state(&self) -> Option<&str> {
+        self.events.iter().rev().find_map(|event| event.to.as_deref())
+    }
+
+    /// The events since the spec last left the inbox, newest first.
+    pub fn since_dispatch(&self) -> impl Iterator<Item = &Event> {
+        self.events.iter().rev().take_while(|event| event.to.as_deref() != Some("inbox"))
+    }
+
+    pub fn intent(&self) -> Option<&Intent> {
+        self.since_dispatch().find_map(|event| event.intent.as_ref())
+    }
+
+    pub fn base(&self) -> Option<&Base> {
+        self.since_dispatch().find_map(|event| event.base.as_ref())
+    }
+
+    /// The reasons it was sent back for since dispatch, oldest first.
+    pub fn rejections(&self) -> Vec<&str> {
+        let rejected =
+            self.since_dispatch().filter(|event| event.kind == EventKind::Executed && event.signal == "reject");
+        let mut reasons: Vec<&str> = rejected.filter_map(|event| event.reason.as_deref()).collect();
+        reasons.reverse();
+        reasons
+    }
+
+    pub fn waivers(&self) -> Vec<Waiver> {
+        let waiver = |event: &Event| {
+            Some(Waiver { guard: event.waived.clone()?, reason: event.reason.clone()?, at: event.at.clone() })
+        };
+        let mut waivers: Vec<Waiver> = self.since_dispatch().filter_map(waiver).collect();
+        waivers.reverse();
+        waivers
+    }
+
+    /// From the latest time that the checks ran. Whether they still count is for a `Verdict` to say.
+    pub fn last_receipts(&self, project: &Project) -> Vec<Receipt> {
+        let verified = self.since_dispatch().find(|event| event.signal == "verify");
+        let manifest = verified.and_then(|event| event.manifest.as_deref());
+        manifest.map_or_else(Vec::new, |path| Manifest::receipts_in(project, path))
+    }
+}

@@ -1,0 +1,79 @@
+//! `factory/factory.toml`: optional settings that travel with the repository.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::finding::Finding;
+use crate::host::fs::MIB;
+use crate::project::{self, Project};
+use crate::spec::TimeLimit;
+use crate::text;
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    version: u32,
+    /// For specs that any agent may take.
+    pub agent: String,
+    pub check_timeout: TimeLimit,
+    pub accept: Acceptors,
+    pub agents: BTreeMap<String, CustomAgent>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Acceptors {
+    ByRisk,
+    Human,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CustomAgent {
+    pub command: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            agent: "claude".into(),
+            check_timeout: TimeLimit(Duration::from_secs(15 * 60)),
+            accept: Acceptors::ByRisk,
+            agents: BTreeMap::new(),
+        }
+    }
+}
+
+impl Settings {
+    pub fn load(project: &Project) -> Result<Self, Finding> {
+        match project.read_text(project::SETTINGS, MIB)? {
+            Some(text) => parse_toml(&text.content).map_err(|finding| finding.at(project::SETTINGS)),
+            None => Ok(Self::default()),
+        }
+    }
+}
+
+/// Looks at `version` first, so that a later format is named as such and not as unknown keys.
+pub fn parse_toml<T: DeserializeOwned>(source: &str) -> Result<T, Finding> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: Option<toml::Spanned<u32>>,
+    }
+    let line = |offset: usize| text::line_at(source, offset.min(source.len()));
+    let invalid = |error: toml::de::Error| {
+        Finding::error("bad-settings", error.span().map_or(1, |span| line(span.start)), error.message().trim())
+            .hint("correct that line, or remove it to get the default")
+    };
+    let versioned: Versioned = toml::from_str(source).map_err(invalid)?;
+    if let Some(version) = versioned.version.filter(|version| *version.get_ref() > FORMAT_VERSION) {
+        let message = format!("format version {} is newer than this program reads", version.get_ref());
+        return Err(Finding::error("newer-format", line(version.span().start), message).hint("upgrade loop-factory"));
+    }
+    toml::from_str(source).map_err(invalid)
+}

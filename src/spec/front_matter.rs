@@ -1,0 +1,51 @@
+//! Finds the front matter, as byte ranges of the file's own text.
+
+use std::ops::Range;
+
+use gray_matter::engine::Engine;
+use gray_matter::{Matter, Pod};
+use serde::de::IgnoredAny;
+
+use crate::finding::Finding;
+
+pub struct FrontMatter {
+    /// The whole lines between the two `---`.
+    pub yaml: Range<usize>,
+    pub first_line: usize,
+    /// Where the markdown starts.
+    pub body: usize,
+}
+
+/// gray_matter only delimits: its own engines would turn `id: 007` into a number.
+struct Unparsed;
+
+impl Engine for Unparsed {
+    fn parse(_: &str) -> gray_matter::Result<Pod> {
+        Ok(Pod::Null)
+    }
+}
+
+pub fn locate(content: &str) -> Result<Option<FrontMatter>, Finding> {
+    let from_opening = content.trim_start();
+    let Some((_, inside)) = from_opening.split_once('\n').filter(|(first, _)| first.trim_end() == "---") else {
+        return Ok(None);
+    };
+    let start = content.len() - inside.len();
+    let first_line = crate::text::line_at(content, start);
+    let matter = Matter::<Unparsed>::new().parse::<IgnoredAny>(from_opening).map(|found| found.matter);
+
+    // Its result is trimmed and has lost its CRs, so it is measured in lines that hold text.
+    let mut unmatched = matter.unwrap_or_default().lines().filter(|line| !line.trim().is_empty()).count();
+    let mut end = start;
+    for line in inside.split_inclusive('\n') {
+        match (line.trim_end(), unmatched) {
+            ("", _) => {}
+            ("---", 0) => return Ok(Some(FrontMatter { yaml: start..end, first_line, body: end + line.len() })),
+            (_, 0) => break,
+            _ => unmatched -= 1,
+        }
+        end += line.len();
+    }
+    Err(Finding::error("bad-front-matter", first_line - 1, "the front matter is never closed")
+        .hint("end it with a line that holds only `---`"))
+}

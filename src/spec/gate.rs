@@ -1,0 +1,119 @@
+//! The grill gate: the six things to settle, and whether a spec has settled them.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Owner,
+    Problem,
+    OutOfScope,
+    ReviewFailure,
+    RiskiestAssumption,
+    SmallestAcceptable,
+}
+
+impl Topic {
+    pub const ALL: [Self; 6] = [
+        Self::Owner,
+        Self::Problem,
+        Self::OutOfScope,
+        Self::ReviewFailure,
+        Self::RiskiestAssumption,
+        Self::SmallestAcceptable,
+    ];
+
+    /// What its bullet opens with.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Owner => "Owner",
+            Self::Problem => "Problem",
+            Self::OutOfScope => "Out of scope",
+            Self::ReviewFailure => "Review failure",
+            Self::RiskiestAssumption => "Riskiest assumption",
+            Self::SmallestAcceptable => "Smallest acceptable",
+        }
+    }
+
+    pub fn key(self) -> String {
+        self.label().to_lowercase().replace(' ', "_")
+    }
+
+    /// The topic of a bullet such as `**Out of scope:** billing`, and its answer.
+    pub fn of(decision: &str) -> Option<(Self, &str)> {
+        let (label, answer) = split_label(decision)?;
+        let label = label.trim_matches(['*', '_', ' ']).as_bytes();
+        let opens_label = |topic: &Self| {
+            let wanted = topic.label().as_bytes();
+            let same = |(typed, wanted): (&u8, &u8)| {
+                typed.eq_ignore_ascii_case(wanted) || (*wanted == b' ' && b"-_".contains(typed))
+            };
+            label.len() >= wanted.len() && label.iter().zip(wanted).all(same)
+        };
+        Self::ALL.into_iter().find(opens_label).map(|topic| (topic, answer))
+    }
+}
+
+fn split_label(decision: &str) -> Option<(&str, &str)> {
+    let (label, answer) = decision.split_once(':')?;
+    let answer = if label.starts_with(['*', '_']) { answer.trim_start_matches(['*', '_']) } else { answer };
+    Some((label, answer.trim()))
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Declared {
+    Required,
+    Completed,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Gate {
+    pub(super) declared: Option<Declared>,
+    /// The section's top-level bullets, or its paragraphs if it has none.
+    pub decisions: Vec<String>,
+    pub(super) notes: Vec<String>,
+}
+
+impl Gate {
+    pub fn is_passed(&self) -> bool {
+        let is_open = |decision: &String| is_placeholder(split_label(decision).map_or(decision, |(_, answer)| answer));
+        let filled = !self.decisions.is_empty() && !self.decisions.iter().any(is_open);
+        let begun_only = || self.decisions.iter().all(|text| Topic::of(text).is_some()) && !self.all_answered();
+        match self.declared {
+            Some(Declared::Completed) => true,
+            Some(Declared::Required) => filled && !begun_only(),
+            None => filled,
+        }
+    }
+
+    pub fn answer(&self, topic: Topic) -> Option<&str> {
+        let mut answers = self.decisions.iter().filter_map(|decision| Topic::of(decision));
+        answers.find(|(found, answer)| *found == topic && !is_placeholder(answer)).map(|(_, answer)| answer)
+    }
+
+    pub fn all_answered(&self) -> bool {
+        Topic::ALL.into_iter().all(|topic| self.answer(topic).is_some())
+    }
+}
+
+/// Whether text only holds the place of an answer: nothing, "TBD", a question, or `<fill this in>`.
+pub fn is_placeholder(text: &str) -> bool {
+    const ALONE: [&str; 6] = ["todo", "fixme", "xxx", "criterion", "placeholder", "your answer"];
+    const OPENINGS: [&str; 8] =
+        ["tbd", "tbc", "t.b.d", "todo:", "to be decided", "to be determined", "fill in later", "fill this in"];
+    let text = text.trim_matches(['*', '_', '`', ' ']);
+    let enclosed = [('<', '>'), ('[', ']'), ('{', '}')].iter().any(|&(open, close)| {
+        text.starts_with(open)
+            && text.trim_end_matches(close).len() < text.len()
+            && !text.trim_end_matches(close).contains(close)
+    });
+    let words = text.trim_start_matches(|c: char| c.is_ascii_punctuation() || c == '…' || c == ' ');
+    let opens_with = |opening: &&str| {
+        words.get(..opening.len()).is_some_and(|start| start.eq_ignore_ascii_case(opening))
+            && (opening.ends_with(':') || !words[opening.len()..].starts_with(char::is_alphanumeric))
+    };
+    let bare = words.trim_end_matches(|c: char| c.is_ascii_punctuation() || c.is_ascii_digit() || c == ' ');
+    let only_filler = words.is_empty() || ALONE.iter().any(|word| word.eq_ignore_ascii_case(bare));
+    enclosed || text.ends_with('?') || only_filler || OPENINGS.iter().any(opens_with)
+}

@@ -1,0 +1,79 @@
+//! A spec's id: kept as typed, and safe as part of a file name.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::finding::Finding;
+use crate::text;
+
+const MAX_BYTES: usize = 160;
+const MAX_SLUG: usize = 48;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct SpecId(String);
+
+impl SpecId {
+    pub fn parse(typed: &str) -> Result<Self, String> {
+        let fault = if typed.trim().is_empty() {
+            "is empty"
+        } else if typed.contains(['/', '\\']) || typed.contains("..") {
+            "holds `/`, `\\` or `..`"
+        } else if typed.starts_with(['.', '-']) {
+            "starts with `.` or `-`"
+        } else if typed.contains(char::is_control) {
+            "holds a control character"
+        } else if typed.len() > MAX_BYTES {
+            "is longer than 160 bytes"
+        } else {
+            return Ok(Self(typed.to_owned()));
+        };
+        Err(format!("the id `{}` {fault}", text::shorten(typed, 60)))
+    }
+
+    /// A file name cannot hold a `/`, so even an invalid stem stays inside its folder.
+    pub(super) fn from_file_stem(stem: &str) -> Self {
+        Self(stem.to_owned())
+    }
+
+    /// Lower-case ASCII words and dashes, whatever the title's script.
+    pub fn from_title(title: &str) -> Self {
+        let mut slug = slug::slugify(title);
+        if slug.len() > MAX_SLUG {
+            slug.truncate(slug[..=MAX_SLUG].rfind('-').unwrap_or(MAX_SLUG));
+        }
+        Self(if slug.is_empty() { format!("spec-{}", &text::sha256(title)[..6]) } else { slug })
+    }
+
+    pub fn numbered(&self, number: usize) -> Self {
+        if number == 1 { self.clone() } else { Self(format!("{}-{number}", self.0)) }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Ids that differ only in case would share their files on macOS and Windows.
+    pub fn folded(&self) -> String {
+        self.0.to_lowercase()
+    }
+
+    /// A command line about this spec, such as `loop-factory archive ID --accepted` for `archive --accepted`.
+    pub fn command(&self, words: &str) -> String {
+        let id = text::shell_word(&self.0);
+        match words.split_once(' ') {
+            Some((verb, flags)) => format!("loop-factory {verb} {id} {flags}"),
+            None => format!("loop-factory {words} {id}"),
+        }
+    }
+}
+
+impl fmt::Display for SpecId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+pub(super) fn invalid(line: usize, reason: &str) -> Finding {
+    Finding::error("bad-id", line, reason).hint("give it an `id:` of letters, digits, `-` and `_`")
+}

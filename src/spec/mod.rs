@@ -1,0 +1,147 @@
+//! A spec: a markdown file with YAML front matter, read as people really type it.
+
+mod check;
+pub mod edit;
+mod fields;
+mod front_matter;
+mod gate;
+mod id;
+mod intent;
+mod limits;
+mod outline;
+mod repair;
+#[cfg(test)]
+mod tests;
+
+pub use check::{Check, Verification};
+pub use fields::{Priority, Risk, Scope};
+pub use gate::{Gate, Topic, is_placeholder};
+pub use id::SpecId;
+pub use intent::Intent;
+pub use limits::{Budget, TimeLimit};
+use outline::{Outline, Section};
+
+use crate::finding::Finding;
+use crate::text;
+
+pub const MAX_BYTES: u64 = crate::host::fs::MIB;
+
+#[derive(Debug, Clone)]
+pub struct Spec {
+    pub id: SpecId,
+    pub title: String,
+    /// `None` when any agent may take it.
+    pub agent: Option<String>,
+    pub risk: Risk,
+    pub priority: Priority,
+    pub depends_on: Vec<String>,
+    pub verification: Verification,
+    pub scope: Scope,
+    pub budget: Budget,
+    pub gate: Gate,
+    pub criteria: Vec<String>,
+    /// What the criteria section says besides its items, such as subheadings and tables.
+    criteria_notes: Vec<String>,
+    constraints: Vec<String>,
+    pub lines: Lines,
+    /// What is wrong with the file. With an error among these, the other fields are a best effort.
+    pub findings: Vec<Finding>,
+}
+
+/// Where findings about the whole queue point to.
+#[derive(Debug, Clone, Copy)]
+pub struct Lines {
+    pub id: usize,
+    pub depends_on: usize,
+    pub has_front_matter: bool,
+}
+
+impl Spec {
+    /// Never fails: a spec that cannot be read is still listed, and keeps its id.
+    pub fn parse(content: &str, file_stem: &str) -> Self {
+        let mut spec = Self::blank(file_stem);
+        spec.findings.extend(conflict_marker(content));
+        let mut body = 0;
+        match front_matter::locate(content) {
+            Ok(Some(front)) => {
+                body = front.body;
+                spec.lines.has_front_matter = true;
+                fields::read(&content[front.yaml.clone()], front.first_line, &mut spec);
+            }
+            Ok(None) => {}
+            Err(unclosed) => {
+                fields::salvage(content, &mut spec);
+                spec.findings.push(unclosed);
+            }
+        }
+        spec.read_body(content, &Outline::of(content, body));
+        if let Err(reason) = SpecId::parse(spec.id.as_str()) {
+            spec.findings.push(id::invalid(1, &reason));
+        }
+        spec
+    }
+
+    pub fn unreadable(file_stem: &str, finding: Finding) -> Self {
+        Self { title: file_stem.to_owned(), findings: vec![finding], ..Self::blank(file_stem) }
+    }
+
+    fn blank(file_stem: &str) -> Self {
+        Self {
+            id: SpecId::from_file_stem(file_stem),
+            title: String::new(),
+            agent: None,
+            risk: Risk::Medium,
+            priority: Priority::Unset,
+            depends_on: Vec::new(),
+            verification: Verification::Checks(Vec::new()),
+            scope: Scope::default(),
+            budget: Budget::default(),
+            gate: Gate::default(),
+            criteria: Vec::new(),
+            criteria_notes: Vec::new(),
+            constraints: Vec::new(),
+            lines: Lines { id: 1, depends_on: 1, has_front_matter: false },
+            findings: Vec::new(),
+        }
+    }
+
+    fn read_body(&mut self, content: &str, outline: &Outline) {
+        (self.gate.decisions, self.gate.notes) = outline.entries(content, Section::GrillGate);
+        (self.criteria, self.criteria_notes) = outline.entries(content, Section::Criteria);
+        self.criteria.retain(|criterion| !is_placeholder(criterion));
+        let (items, notes) = outline.entries(content, Section::Constraints);
+        self.constraints = [items, notes].concat();
+        if self.title.is_empty() {
+            self.title = outline.first_heading.clone().unwrap_or_else(|| self.id.to_string());
+        }
+        if let Some(offset) = outline.open_fence {
+            let message = "this code fence is never closed, so all that follows is read as code";
+            self.findings
+                .push(Finding::warning("open-fence", text::line_at(content, offset), message).hint("close it"));
+        }
+    }
+
+    pub fn first_error(&self) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.is_error())
+    }
+}
+
+/// A conflict that git left, unless it is quoted whole inside a code fence.
+pub fn conflict_marker(content: &str) -> Option<Finding> {
+    if !content.contains("<<<<<<< ") {
+        return None;
+    }
+    let mut fenced = false;
+    let mut opened = None;
+    for (number, line) in (1..).zip(content.lines()) {
+        if opened.is_none() && (line.starts_with("```") || line.starts_with("~~~")) {
+            fenced = !fenced;
+        } else if line.starts_with("<<<<<<< ") && !fenced {
+            opened = opened.or(Some(number));
+        } else if let Some(first) = opened.filter(|_| line.starts_with(">>>>>>> ")) {
+            let finding = Finding::error("conflict-marker", first, "a merge conflict is not resolved");
+            return Some(finding.hint("keep one side, and delete the marker lines"));
+        }
+    }
+    None
+}

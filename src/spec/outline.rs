@@ -1,0 +1,178 @@
+//! The markdown body's sections and their top-level blocks, as byte ranges of the file.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
+
+use crate::text;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Section {
+    GrillGate,
+    Criteria,
+    Constraints,
+    /// A well-known heading, which ends the section before it at any level.
+    Other,
+}
+
+impl Section {
+    fn named(heading: &str) -> Option<Self> {
+        let before_remark = heading.split('(').next().unwrap_or(heading);
+        let letters: String = before_remark.chars().filter(char::is_ascii_alphabetic).collect();
+        Some(match letters.to_ascii_lowercase().as_str() {
+            "grillgate" | "grill" => Self::GrillGate,
+            "acceptancecriteria" | "criteria" | "acceptance" => Self::Criteria,
+            "constraints" => Self::Constraints,
+            "context" | "reviewnotes" | "notes" | "openquestions" | "implementationnotes" => Self::Other,
+            _ => return None,
+        })
+    }
+
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::GrillGate => "Grill Gate",
+            Self::Criteria => "Acceptance Criteria",
+            Self::Constraints => "Constraints",
+            Self::Other => "Notes",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Item,
+    Paragraph,
+    Other,
+}
+
+pub struct Block {
+    pub shape: Shape,
+    pub range: Range<usize>,
+}
+
+pub struct Part {
+    pub section: Section,
+    pub level: HeadingLevel,
+    pub heading: Range<usize>,
+    /// Where the next section starts.
+    pub end: usize,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Default)]
+pub struct Outline {
+    pub parts: Vec<Part>,
+    pub first_heading: Option<String>,
+    pub open_fence: Option<usize>,
+}
+
+impl Outline {
+    pub fn of(content: &str, body: usize) -> Self {
+        let mut outline = Self::default();
+        let mut depth = 0;
+        for (event, range) in Parser::new(&content[body..]).into_offset_iter() {
+            let range = range.start + body..range.end + body;
+            let tag = match event {
+                Event::Start(tag) => tag,
+                Event::End(_) => {
+                    depth -= 1;
+                    continue;
+                }
+                _ => continue,
+            };
+            if matches!(tag, Tag::CodeBlock(CodeBlockKind::Fenced(_))) && !is_closed(&content[range.clone()]) {
+                outline.open_fence.get_or_insert(range.start);
+            }
+            match (depth, tag) {
+                (0, Tag::Heading { level, .. }) => outline.heading(content, level, range),
+                (1, Tag::Item) => outline.block(Shape::Item, range),
+                (0, Tag::Paragraph) => outline.block(Shape::Paragraph, range),
+                (0, Tag::List(_)) => {}
+                (0, Tag::HtmlBlock) if content[range.clone()].trim_start().starts_with("<!--") => {}
+                (0, _) => outline.block(Shape::Other, range),
+                _ => {}
+            }
+            depth += 1;
+        }
+        outline
+    }
+
+    fn heading(&mut self, content: &str, level: HeadingLevel, range: Range<usize>) {
+        let first_line = content[range.clone()].lines().next().unwrap_or_default();
+        let name = first_line.trim().trim_start_matches('#').trim_start();
+        let section = Section::named(name);
+        if section.is_none() && self.first_heading.is_none() && !name.is_empty() {
+            self.first_heading = Some(text::one_line(name));
+        }
+        if let Some(open) = self.open_part(range.start) {
+            if section.is_none() && level > open.level {
+                return self.block(Shape::Other, range);
+            }
+            open.end = range.start;
+        }
+        if let Some(section) = section {
+            self.parts.push(Part { section, level, heading: range, end: content.len(), blocks: Vec::new() });
+        }
+    }
+
+    fn block(&mut self, shape: Shape, range: Range<usize>) {
+        if let Some(part) = self.open_part(range.start) {
+            part.blocks.push(Block { shape, range });
+        }
+    }
+
+    fn open_part(&mut self, offset: usize) -> Option<&mut Part> {
+        self.parts.last_mut().filter(|part| offset < part.end)
+    }
+
+    pub fn blocks(&self, section: Section) -> impl Iterator<Item = &Block> {
+        self.parts.iter().filter(move |part| part.section == section).flat_map(|part| &part.blocks)
+    }
+
+    /// A section's entries (its items, or its paragraphs if it has none), and the rest of what it says.
+    pub fn entries(&self, content: &str, section: Section) -> (Vec<String>, Vec<String>) {
+        let has_items = self.blocks(section).any(|block| block.shape == Shape::Item);
+        let entry = if has_items { Shape::Item } else { Shape::Paragraph };
+        let (mut entries, mut notes) = (Vec::new(), Vec::new());
+        for block in self.blocks(section) {
+            let list = if block.shape == entry { &mut entries } else { &mut notes };
+            list.push(block.flattened(content));
+        }
+        (entries, notes)
+    }
+}
+
+impl Block {
+    /// The words on one line, free of wrapping, ticks and the choice of list marker.
+    pub fn flattened(&self, content: &str) -> String {
+        let mut flat = String::with_capacity(self.range.len());
+        for line in content[self.range.clone()].lines() {
+            let item = after_marker(line.trim());
+            let nested_marker = (item.is_some() && !flat.is_empty()).then_some("-");
+            for word in nested_marker.into_iter().chain(item.unwrap_or(line).split_ascii_whitespace()) {
+                if !flat.is_empty() {
+                    flat.push(' ');
+                }
+                flat.push_str(word);
+            }
+        }
+        flat
+    }
+}
+
+/// An item's text, after its bullet or number and its checkbox.
+fn after_marker(line: &str) -> Option<&str> {
+    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let numbered = after_digits.len() < line.len();
+    let rest = if numbered { after_digits.strip_prefix(['.', ')']) } else { line.strip_prefix(['-', '*', '+']) };
+    let rest = rest.filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))?.trim_start();
+    Some(["[ ]", "[x]", "[X]"].iter().find_map(|checkbox| rest.strip_prefix(checkbox)).unwrap_or(rest))
+}
+
+fn is_closed(fence: &str) -> bool {
+    let mut lines = fence.lines().map(|line| line.trim_matches([' ', '\t', '>']));
+    let opening = lines.next().unwrap_or_default();
+    let mark = if opening.starts_with('~') { '~' } else { '`' };
+    let length = opening.len() - opening.trim_start_matches(mark).len();
+    lines.next_back().is_some_and(|last| last.len() >= length && last.chars().all(|c| c == mark))
+}

@@ -1,0 +1,100 @@
+//! `check`, `watch` and `doctor`.
+
+use std::io::{BufRead, BufReader};
+
+use crate::lab::{Lab, spec_text};
+
+#[test]
+fn one_pass_reports_every_kind_of_fault_and_runs_nothing() {
+    let lab = Lab::new();
+    lab.spec("cycle-a", "depends_on: [cycle-b]")
+        .spec("cycle-b", "depends_on: [cycle-a]")
+        .spec("lost", "depends_on: [cycle-c]");
+    lab.spec("typo", "verificaton: x\nverification: touch ran").spec("yaml", "tags: [a");
+    lab.write("factory/specs/inbox/merge.md", "<<<<<<< ours\n=======\n>>>>>>> theirs\n");
+    lab.write("factory/specs/reviews/a.md", "").write("factory/factory.toml", "version = 1\nagnet = 'x'\n");
+    lab.write("factory/loops/bad.yaml", "id: bad\ntitle: B\ntrigger: weekly\n");
+    insta::assert_snapshot!(lab.findings("").join("\n"), @r"
+    error bad-settings factory/factory.toml:2
+    error bad-value factory/loops/bad.yaml:3
+    error dependency-cycle inbox/cycle-a.md:7
+    error unknown-dependency inbox/lost.md:7
+    error conflict-marker inbox/merge.md:1
+    warning near-miss-key inbox/typo.md:6
+    error bad-yaml inbox/yaml.md:7
+    warning stray-spec reviews:1
+    ");
+    lab.run("check").exits(1).says("did you mean `verification`?");
+    assert!(!lab.exists("ran"));
+}
+
+#[test]
+fn strict_fails_on_a_warning_and_github_gets_escaped_annotations() {
+    let lab = Lab::new();
+    lab.write("factory/specs/a,100%.md", "").run("check").ok();
+    lab.run("check --strict --format github")
+        .exits(1)
+        .says("::warning file=factory/specs/a%2C100%25.md,line=1,title=stray-spec::");
+    assert_eq!(lab.run("check --format json").ok().json()["ok"], true);
+}
+
+#[test]
+fn a_spec_moved_to_the_archive_by_hand_is_caught() {
+    let lab = Lab::new();
+    lab.spec("never-dispatched", "").active("dispatched", "").commit();
+    lab.sh("mv factory/specs/*/*dispatched.md factory/specs/archive").ok();
+    assert_eq!(
+        lab.findings(""),
+        [
+            "error archive-without-acceptance archive/dispatched.md:1",
+            "warning archived-without-record archive/never-dispatched.md:1"
+        ]
+    );
+    assert_eq!(lab.findings("--base HEAD")[1], "error archive-without-acceptance archive/never-dispatched.md:1");
+}
+
+#[test]
+fn an_accepted_spec_s_intent_stays_but_its_notes_may_change() {
+    let lab = Lab::new();
+    let path = lab.active("a", "").json("archive a --accepted")["path"].as_str().unwrap().to_owned();
+    lab.edit(&path, "# Review Notes\n", "# Review Notes\n\nLearnt a lot.\n").run("check --strict --base HEAD").ok();
+    lab.edit(&path, "works", "flies").run("check").exits(1).says("since it was accepted (criteria)");
+}
+
+#[test]
+fn sorting_the_archive_into_years_is_no_new_acceptance() {
+    let lab = Lab::new();
+    lab.write("factory/specs/archive/a.md", spec_text("a", "")).commit();
+    lab.sh("cd factory/specs/archive; mkdir 2020; mv a.md 2020").ok();
+    lab.run("check --base HEAD").ok();
+}
+
+#[test]
+fn oversized_files_and_links_are_named_and_hide_nothing() {
+    let lab = Lab::new();
+    lab.spec("fine", "").write("factory/specs/inbox/huge.md", vec![b'x'; 2 << 20]);
+    lab.sh("ln -s .. factory/specs/inbox/loop").ok();
+    assert_eq!(lab.findings(""), ["error too-large inbox/huge.md:1", "warning stray-spec inbox/loop:1"]);
+    assert_eq!(lab.json("scan --ready")[0]["id"], "fine");
+}
+
+#[test]
+fn watch_checks_again_after_a_save_by_rename() {
+    let lab = Lab::new();
+    let mut child = lab.start("watch --json");
+    let mut reports = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let first = reports.next().unwrap();
+    lab.write("draft", spec_text("a", "risk: wild")).sh("mv draft factory/specs/inbox/a.md").ok();
+    let second = reports.next().unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(first.contains(r#""ok":true"#) && second.contains("bad-value"), "{first}\n{second}");
+}
+
+#[test]
+fn doctor_fails_only_on_what_stops_the_line() {
+    Lab::bare().run("doctor").exits(1).says("loop-factory init");
+    let lab = Lab::new();
+    lab.run("doctor").ok().says("neither claude nor codex");
+    lab.write("factory/factory.toml", "version = 2\nnew = true").run("doctor").exits(1);
+    lab.run("new T").exits(2).says("upgrade loop-factory");
+}

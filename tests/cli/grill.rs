@@ -1,0 +1,84 @@
+//! `grill`, relayed and at a terminal.
+
+use serde_json::json;
+
+use crate::lab::{Lab, eventually};
+
+pub const SIX_ANSWERS: &str = "--answer owner=Us --answer problem=Slow --answer out_of_scope=None \
+    --answer review_failure=Errors --answer riskiest_assumption=Load --answer smallest_acceptable=One";
+
+#[test]
+fn a_relayed_grill_asks_one_question_at_a_time_until_the_spec_is_ready() {
+    let lab = Lab::new();
+    lab.run("new Idea").ok();
+    let mut asked = Vec::new();
+    while let Some(key) = lab.json("grill idea --next")["key"].as_str() {
+        assert_eq!(lab.json("scan --ready"), json!([]));
+        assert_eq!(lab.json("show idea")["grilled"], asked.len() >= 6);
+        lab.run(&format!("CLAUDECODE=1 grill idea --answer '{key}=echo a=b: c'")).ok();
+        asked.push(key.to_owned());
+    }
+    assert_eq!(
+        asked.join(" "),
+        "owner problem out_of_scope review_failure riskiest_assumption smallest_acceptable criterion check"
+    );
+    let spec = lab.json("show idea");
+    assert_eq!((&spec["ready"], &spec["verification"][0]["run"]), (&json!(true), &json!("echo a=b: c")));
+    assert_eq!(spec["decisions"][2], "Out of scope: echo a=b: c");
+}
+
+#[test]
+fn placeholders_are_not_answers_and_nothing_is_saved() {
+    let lab = Lab::new();
+    lab.run("new Idea").ok();
+    lab.commit();
+    for answer in ["TBD", "", "<owner>", "Who decides when a question about this comes up?"] {
+        lab.run(&format!("grill idea --answer problem=Real --answer 'owner={answer}'"))
+            .exits(2)
+            .says("does not settle");
+    }
+    lab.run("grill idea --answer boss=me").exits(2).says("out_of_scope");
+    lab.run("grill idea").exits(2).says("no terminal");
+    assert_eq!(lab.git("status --porcelain"), "");
+}
+
+#[test]
+fn one_answer_does_not_grill_a_hand_written_spec() {
+    let lab = Lab::new();
+    lab.write("factory/specs/inbox/idea.md", "# An idea\n").run("grill idea --answer owner=Us").ok();
+    assert_eq!(lab.json("show idea")["grilled"], false);
+    lab.run(&format!("grill idea {SIX_ANSWERS} --answer criterion=Fast --answer check=manual")).ok();
+    let spec = lab.json("show idea");
+    assert_eq!([&spec["ready"], &spec["manual"], &spec["title"]], [&json!(true), &json!(true), &json!("An idea")]);
+}
+
+#[test]
+fn a_dispatched_spec_cannot_be_grilled() {
+    Lab::new().active("a", "").run("grill a --answer owner=Other").exits(3).says("amend");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn at_a_terminal_the_grill_resumes_after_ctrl_c() {
+    let lab = Lab::new();
+    lab.tools("tmux").run("new Idea").ok();
+    let tmux = |line: &str| lab.sh(&format!("tmux -S ../tmux {line}")).ok().stdout;
+    let reply = |prompt: &str, keys: &str| {
+        eventually(prompt, || tmux("capture-pane -p").trim_end().ends_with(prompt));
+        tmux(&format!("send-keys {keys}"));
+    };
+    tmux("new-session -d -x 120 -y 60 'loop-factory grill idea; echo $? > ../first; loop-factory grill idea'");
+    reply("owner:", "TBD Enter");
+    eventually("the refusal", || tmux("capture-pane -p").contains("not a placeholder"));
+    reply("owner:", "Us Enter");
+    reply("problem:", "C-c");
+    eventually("the second start", || tmux("capture-pane -p").contains("[1/7]"));
+    assert_eq!(lab.read("../first"), "130\n");
+    for prompt in ["problem:", "scope:", "failure:", "assumption:", "acceptable:", "criterion:"] {
+        reply(prompt, "Settled Enter");
+    }
+    reply("go on):", "Enter");
+    reply("check:", "true Enter");
+    eventually("a ready spec", || lab.json("show idea")["ready"] == true);
+    assert_eq!(lab.json("show idea")["decisions"][0], "Owner: Us");
+}
