@@ -1,5 +1,7 @@
 //! `scan`
 
+use std::mem::ManuallyDrop;
+
 use super::Context;
 use super::console::{BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use crate::error::{Exit, Result};
@@ -26,7 +28,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let queue = Queue::load(&context.project()?);
+    // Freeing a large queue piece by piece is wasted time just before the process ends.
+    let queue = ManuallyDrop::new(Queue::load(&context.project()?));
     let archived = if args.all || args.state.contains(&State::Archive) { queue.archived() } else { &[] };
     let entries: Vec<&Entry> = queue.in_dispatch_order().chain(archived).collect();
     let needle = args.grep.as_deref().map(str::to_lowercase);

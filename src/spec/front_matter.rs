@@ -32,7 +32,11 @@ pub fn locate(content: &str) -> Result<Option<FrontMatter>, Finding> {
     };
     let start = content.len() - inside.len();
     let first_line = crate::text::line_at(content, start);
-    let matter = Matter::<Unparsed>::new().parse::<IgnoredAny>(from_opening).map(|found| found.matter);
+    // It copies all that it is given several times, so it gets no more than it could need.
+    let lines_to_last_dashes =
+        inside.rfind("---").map_or(0, |last| last + inside[last..].find('\n').unwrap_or(inside.len() - last));
+    let head = &from_opening[..from_opening.len() - inside.len() + lines_to_last_dashes];
+    let matter = Matter::<Unparsed>::new().parse::<IgnoredAny>(head).map(|found| found.matter);
 
     // Its result is trimmed and has lost its CRs, so it is measured in lines that hold text.
     let mut unmatched = matter.unwrap_or_default().lines().filter(|line| !line.trim().is_empty()).count();

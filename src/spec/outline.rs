@@ -149,12 +149,15 @@ impl Block {
         for line in content[self.range.clone()].lines() {
             let item = after_marker(line.trim());
             let nested_marker = (item.is_some() && !flat.is_empty()).then_some("-");
-            for word in nested_marker.into_iter().chain(item.unwrap_or(line).split_ascii_whitespace()) {
-                if !flat.is_empty() {
+            for words in nested_marker.into_iter().chain([item.unwrap_or(line).trim_ascii()]) {
+                if !flat.is_empty() && !words.is_empty() {
                     flat.push(' ');
                 }
-                flat.push_str(word);
+                flat.push_str(words);
             }
+        }
+        if flat.contains("  ") || flat.contains('\t') || flat.contains('\r') {
+            return flat.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
         }
         flat
     }

@@ -67,7 +67,8 @@ fn an_older_tool_s_queue_gives_warnings_at_most() {
 fn every_saved_form_reads_as_the_clean_file_and_is_written_back_in_that_form() {
     let utf16 =
         |text: &str, unit: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 8] = [
+    type Form<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Form; 8] = [
         &|text| text.into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| format!("\u{feff}{text}").into(),

@@ -1,0 +1,28 @@
+name: loop-factory
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+jobs:
+  ci:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - name: Lints and tests
+        run: bash .ci/run
+      - name: Specs archived by this pull request are accepted, and still pass
+        if: github.event_name == 'pull_request'
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: |
+          cargo run --locked --quiet -- check --base "$BASE" --format github
+          cargo run --locked --quiet -- verify --base "$BASE"
