@@ -19,6 +19,7 @@ const FORMAT_VERSION: u32 = 1;
 pub struct Settings {
     version: u32,
     /// For specs that any agent may take.
+    #[serde(deserialize_with = "agent_name")]
     pub agent: String,
     pub check_timeout: TimeLimit,
     pub accept: Acceptors,
@@ -57,6 +58,18 @@ impl Settings {
             None => Ok(Self::default()),
         }
     }
+}
+
+/// An agent's name in lower case. It becomes part of a prompt's file name.
+pub fn parse_agent_name(typed: &str) -> Result<String, String> {
+    if typed.is_empty() || typed.len() > 40 || !typed.chars().all(|c| c.is_alphanumeric() || "-_ ".contains(c)) {
+        return Err(format!("`{typed}` cannot be an agent's name: use up to 40 letters, digits, `-` and `_`"));
+    }
+    Ok(typed.to_lowercase())
+}
+
+fn agent_name<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    parse_agent_name(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
 /// Looks at `version` first, so that a later format is named as such and not as unknown keys.

@@ -11,7 +11,7 @@ pub use session::Session;
 use crate::error::{Error, Result};
 use crate::evidence::Mask;
 use crate::host::process;
-use crate::settings::Settings;
+use crate::settings::{self, Settings};
 
 #[derive(Debug, Clone)]
 pub struct Agent {
@@ -30,12 +30,8 @@ enum Kind {
 
 impl Agent {
     pub fn named(name: &str, settings: &Settings) -> Result<Self> {
-        let name = name.to_lowercase();
-        // The name becomes part of the prompt's file name.
-        if name.is_empty() || name.len() > 40 || !name.chars().all(|c| c.is_alphanumeric() || "-_ ".contains(c)) {
-            return Err(Error::usage("unknown-agent", format!("`{name}` cannot be an agent's name"))
-                .hint("use up to 40 letters, digits, `-` and `_`"));
-        }
+        let name = settings::parse_agent_name(name)
+            .map_err(|fault| Error::usage("unknown-agent", fault).hint("name claude, codex or one of your own"))?;
         let custom = settings.agents.iter().find(|(key, _)| key.to_lowercase() == name);
         let kind = match (custom, name.as_str()) {
             (Some((_, custom)), _) if !custom.command.is_empty() => Kind::Command(custom.command.clone()),

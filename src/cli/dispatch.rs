@@ -58,6 +58,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     console.result(&result, |page| describe(page, &result, order.mode));
     console.next(match (result.dispatched.first(), order.mode) {
+        (Some(Dispatched { id, waived: Some(guard), .. }), Mode::PromptOnly) => {
+            let command = id.command(&format!("dispatch --stage --waive {guard} --reason TEXT"));
+            format!("`{command}` to start the work and record the waiver")
+        }
         (Some(first), Mode::PromptOnly) => format!("`{}` to start the work", first.id.command("dispatch --stage")),
         (Some(first), Mode::Stage) => format!("give the prompt to your agent, then `{}`", first.id.command("verify")),
         (Some(first), Mode::Execute) => format!("`{}`", first.id.command("verify")),

@@ -37,7 +37,7 @@ fn describe(page: &mut Page, detail: &Detail<'_>) {
         .list("Waived", summary.waivers.iter().map(|waiver| format!("{}: {}", waiver.guard, waiver.reason)))
         .list("Criteria", (1..).zip(detail.criteria).map(|(number, criterion)| format!("{number}. {criterion}")))
         .list("Checks", detail.verification.iter().map(|check| check.run.as_str()).chain(manual))
-        .list("Decisions", detail.decisions)
+        .list("Decisions", &detail.decisions)
         .list("Depends on", detail.depends_on)
         .list("Rejections", &detail.rejections)
         .list("Last receipts", detail.receipts.iter().map(|receipt| receipt.report(0).trim_start().to_owned()));

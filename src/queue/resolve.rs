@@ -77,9 +77,11 @@ impl Queue {
     }
 
     fn no_such_spec(&self, name: &str) -> Error {
-        let hint = match nearest::most_like(name, self.all().map(|entry| entry.spec.id.as_str())) {
-            Some(id) => format!("did you mean `{id}`?"),
-            None => "list them with `loop-factory scan --all`".into(),
+        let broken = self.all().find_map(|entry| entry.spec.first_error());
+        let hint = match (nearest::most_like(name, self.all().map(|entry| entry.spec.id.as_str())), broken) {
+            (Some(id), _) => format!("did you mean `{id}`?"),
+            (None, Some(finding)) => format!("it may be in a file that cannot be read: {}", finding.located()),
+            (None, None) => "list them with `loop-factory scan --all`".into(),
         };
         Error::usage("no-such-spec", format!("no spec is named `{name}`")).hint(hint)
     }

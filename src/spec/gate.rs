@@ -77,14 +77,19 @@ pub struct Gate {
 
 impl Gate {
     pub fn is_passed(&self) -> bool {
-        let is_open = |decision: &String| is_placeholder(split_label(decision).map_or(decision, |(_, answer)| answer));
-        let filled = !self.decisions.is_empty() && !self.decisions.iter().any(is_open);
+        let filled = !self.decisions.is_empty() && self.settled().count() == self.decisions.len();
         let begun_only = || self.decisions.iter().all(|text| Topic::of(text).is_some()) && !self.all_answered();
         match self.declared {
             Some(Declared::Completed) => true,
             Some(Declared::Required) => filled && !begun_only(),
             None => filled,
         }
+    }
+
+    /// The decisions that say something.
+    pub fn settled(&self) -> impl Iterator<Item = &str> {
+        let is_open = |decision: &str| is_placeholder(split_label(decision).map_or(decision, |(_, answer)| answer));
+        self.decisions.iter().map(String::as_str).filter(move |decision| !is_open(decision))
     }
 
     pub fn answer(&self, topic: Topic) -> Option<&str> {

@@ -158,3 +158,12 @@ fn another_team_s_queue_works_as_it_is() {
     R100 factory/specs/inbox/2026-06-25-001-native-state-projections.md factory/specs/review/2026-06-25-001-native-state-projections.md
     ");
 }
+
+#[test]
+fn a_bad_agent_setting_and_an_unreadable_spec_are_named_with_their_lines() {
+    let lab = Lab::new();
+    lab.spec("a", "").write("factory/specs/inbox/notes.md", b"---\nid: invoice-export\n---\n\xff");
+    lab.run("show invoice-export").exits(2).says("factory/specs/inbox/notes.md:4");
+    lab.write("factory/factory.toml", "version = 1\nagent = \"../x\"\n");
+    lab.run("dispatch a").exits(2).says("factory/factory.toml:2");
+}
