@@ -13,16 +13,11 @@
         --answer review_failure="Changing a slug that is already clean" \
         --answer riskiest_assumption="Nothing relies on capitals in slugs" \
         --answer smallest_acceptable="ASCII titles"
-- say: The agent works, and says that it is done.
-  run: loop-factory dispatch --execute --agent-command "sh scripted-agent.sh"
-- say: It is not. The factory runs the check itself, and refuses.
-  run: loop-factory archive clean-slugs --accepted
-  exit: 3
-- say: The work goes back with the reason, and the agent tries again.
-  run: |
-    loop-factory reject clean-slugs --reason "$(sh test.sh)" &&
-        loop-factory dispatch clean-slugs --execute --agent-command "sh scripted-agent.sh"
-- say: This time the claim is true.
-  run: loop-factory verify clean-slugs && loop-factory review clean-slugs && loop-factory archive clean-slugs --accepted
-- say: The trace keeps all of it.
-  run: loop-factory log clean-slugs
+- say: The agent works in a private checkout, and says that it is done. The factory's own check says otherwise.
+  run: loop-factory run clean-slugs --agent-command "sh scripted-agent.sh"
+- say: The log has both claims, and the failure that went back to the agent between them.
+  run: loop-factory runs logs clean-slugs | grep -v -e '^==' -e '^\$'
+- say: The second claim was true. The change is proven, since its check is red without it.
+  run: loop-factory runs show clean-slugs && loop-factory diff clean-slugs
+- say: A person accepts it. One commit holds the code, the spec and the evidence.
+  run: loop-factory archive clean-slugs --accepted && git show --stat --format=%B

@@ -34,7 +34,7 @@ transitions:
       - id: dependencies-met
         severity: hard
         evaluatedBy: module
-        description: Every spec that it depends on is archived.
+        description: Every spec that it depends on is archived, or green in review when the run stacks.
 
   - id: dispatch-again
     signal: dispatch
@@ -88,7 +88,7 @@ transitions:
       - id: may-accept
         severity: hard
         evaluatedBy: module
-        description: High-risk and manual work is accepted by a human.
+        description: High-risk and manual work, and a flagged or unproven candidate, are accepted by a human.
       - id: checks-green
         severity: hard
         evaluatedBy: module

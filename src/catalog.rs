@@ -61,8 +61,8 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn load(project: Option<&Project>) -> Self {
-        let toolchain = project.and_then(|project| Toolchain::detect(&project.root));
-        let test_command = toolchain.map_or_else(|| "make test".into(), |toolchain| toolchain.test);
+        let detected = project.and_then(|project| Toolchain::detect(&project.root).test);
+        let test_command = detected.unwrap_or_else(|| "make test".into());
         let mut catalog =
             Self { loops: BTreeMap::new(), findings: Vec::new(), project: project.cloned(), test_command };
         let is_yaml = |name: &str| [".yaml", ".yml"].iter().any(|ending| name.to_lowercase().ends_with(ending));

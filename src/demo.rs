@@ -46,7 +46,8 @@ pub fn play(keep: bool, observe: &mut dyn FnMut(DemoProgress<'_>)) -> Result<Pla
         fs::write(&project.join(name), DEMO.text(name))?;
     }
     fs::write(&root.join("home/.gitconfig"), DEMO.text("gitconfig"))?;
-    fs::link(&fs::canonical(&keeper::own_binary())?, &root.join("bin/loop-factory"))?;
+    fs::write(&root.join("home/.config/loop-factory/policy.toml"), DEMO.text("policy.toml"))?;
+    fs::link(&keeper::own_file()?, &root.join("bin/loop-factory"))?;
     Repository::init(&project)?;
     for step in &steps {
         observe(DemoProgress::Step(step));

@@ -4,12 +4,17 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::error::Result;
 use crate::evidence::SigningKey;
 use crate::finding::Finding;
-use crate::host::env;
+use crate::host::clock::Stopwatch;
 use crate::host::git::{Call, Repository};
+use crate::host::sandbox::Backend;
+use crate::host::{env, fitness};
+use crate::policy::Policy;
 use crate::project::{self, Project};
-use crate::{text, validate};
+use crate::run::Rehearsed;
+use crate::{text, validate, workspace};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -53,7 +58,9 @@ pub struct Diagnosis {
     pub probes: Vec<Probe>,
 }
 
-pub fn examine(cwd: &Path) -> Diagnosis {
+/// `more` are the results of a rehearsal.
+pub fn examine(cwd: &Path, sandbox: Option<Backend>, more: Vec<Probe>) -> Diagnosis {
+    let stopwatch = Stopwatch::start();
     let mut probes = vec![
         match Call::new(cwd, ["--version"]).text() {
             Ok(version) => Probe::ok("git", version),
@@ -71,6 +78,7 @@ pub fn examine(cwd: &Path) -> Diagnosis {
         Err(error) => probes.push(Probe::of("factory", Health::Error, error.message, error.hint)),
     }
     probes.extend([agents(), signing_key()]);
+    probes.extend(host(cwd, sandbox, &stopwatch).into_iter().chain(more));
     let findings: Vec<Finding> = probes.iter().filter_map(Probe::finding).collect();
     Diagnosis { ok: !findings.iter().any(Finding::is_error), findings, probes }
 }
@@ -90,6 +98,54 @@ fn queue(project: &Project) -> Probe {
             Probe::of("queue", Health::Error, text::count(report.errors(), "error"), "run `loop-factory check`")
         }
         Err(error) => Probe::of("queue", Health::Error, error.message, error.hint),
+    }
+}
+
+/// What `run` requires. All else works without it, so a fault is a warning.
+fn host(cwd: &Path, asked_for: Option<Backend>, stopwatch: &Stopwatch) -> Vec<Probe> {
+    let probe = |name, found: Result<String>| match found {
+        Ok(detail) => Probe::ok(name, detail),
+        Err(error) => Probe::of(name, Health::Warning, format!("`run` cannot start: {}", error.message), error.hint),
+    };
+    let policy = match Policy::load() {
+        Ok(policy) => policy,
+        Err(finding) => return vec![Probe::of("policy", Health::Error, finding.located(), finding.hint)],
+    };
+    let folders = [Some(cwd.to_owned()), env::state_dir()];
+    let local = folders.iter().flatten().try_for_each(|folder| fitness::local_file_system(folder));
+    let sandbox = workspace::negotiate(&policy, asked_for).map(|sandbox| match sandbox.confines() {
+        true => format!("{}, tried on scratch files", sandbox.backend),
+        false => "none, by your grant".into(),
+    });
+    vec![
+        Probe::ok(
+            "policy",
+            if Policy::path().exists() { Policy::path().display().to_string() } else { "the defaults".into() },
+        ),
+        probe("platform", fitness::platform()),
+        probe("file-system", local.map(|()| "local".into())),
+        probe("sandbox", sandbox),
+        probe("clock", fitness::steady_clock(stopwatch).map(|()| "steady".into())),
+    ]
+}
+
+impl From<Rehearsed> for Probe {
+    fn from(Rehearsed { command, fault, may_be_red, missing }: Rehearsed) -> Self {
+        let grants = missing.iter().map(|grant| format!("add {grant}")).collect::<Vec<_>>().join("; ");
+        match fault {
+            None => Self::ok("rehearsal", text::one_line(&command)),
+            Some(fault) if !missing.is_empty() => Self::of("rehearsal", Health::Error, fault, grants),
+            Some(_) if may_be_red => Self::ok(
+                "rehearsal",
+                format!("{}: red, as a spec's check should be before its work", text::one_line(&command)),
+            ),
+            Some(fault) => Self::of(
+                "rehearsal",
+                Health::Error,
+                fault,
+                "mend it, or record failing tests with `loop-factory baseline`",
+            ),
+        }
     }
 }
 

@@ -11,6 +11,8 @@ pub enum Exit {
     Failed,
     Usage,
     Refused,
+    Halted,
+    Budget,
     Signal(u8),
 }
 
@@ -21,6 +23,8 @@ impl Exit {
             Self::Failed => 1,
             Self::Usage => 2,
             Self::Refused => 3,
+            Self::Halted => 4,
+            Self::Budget => 5,
             Self::Signal(number) => 128 + number,
         }
     }
@@ -30,6 +34,8 @@ impl Exit {
         let gravity = |exit: &Self| match exit {
             Self::Done => 0,
             Self::Failed => 1,
+            Self::Halted => 2,
+            Self::Budget => 3,
             Self::Refused => 4,
             Self::Usage => 5,
             Self::Signal(_) => 6,
@@ -51,7 +57,7 @@ pub struct Error {
 }
 
 impl Error {
-    fn new(exit: Exit, code: &str, message: impl Into<String>) -> Self {
+    pub fn new(exit: Exit, code: &str, message: impl Into<String>) -> Self {
         Self { exit, code: code.into(), message: message.into(), hint: String::new() }
     }
 
@@ -69,6 +75,10 @@ impl Error {
 
     pub fn interrupted(signal: u8) -> Self {
         Self::new(Exit::Signal(signal), "interrupted", "interrupted").hint("run the same command again to go on")
+    }
+
+    pub fn is_interruption(&self) -> bool {
+        matches!(self.exit, Exit::Signal(_))
     }
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {

@@ -5,9 +5,12 @@ use std::sync::LazyLock;
 
 use crate::embedded;
 use crate::error::{Error, Result};
-use crate::factory::Factory;
+use crate::factory::{Factory, Request};
 use crate::host::fs;
+use crate::lifecycle::{Act, Checks};
+use crate::project::Project;
 use crate::queue::{Entry, State};
+use crate::record::Trace;
 use crate::spec::{Check, Spec, Topic, edit, is_placeholder};
 use crate::text::{self, Text};
 use crate::yaml;
@@ -21,11 +24,13 @@ pub enum Key {
     Topic(Topic),
     Criterion,
     Check,
+    /// What an agent asked during a run.
+    Question,
 }
 
 impl Key {
     fn all() -> impl Iterator<Item = Self> {
-        Topic::ALL.into_iter().map(Self::Topic).chain([Self::Criterion, Self::Check])
+        Topic::ALL.into_iter().map(Self::Topic).chain([Self::Criterion, Self::Check, Self::Question])
     }
 
     pub fn name(self) -> String {
@@ -33,6 +38,7 @@ impl Key {
             Self::Topic(topic) => topic.key(),
             Self::Criterion => "criterion".into(),
             Self::Check => "check".into(),
+            Self::Question => "question".into(),
         }
     }
 
@@ -65,6 +71,7 @@ pub fn open_questions(spec: &Spec) -> Vec<Key> {
         Key::Topic(topic) => !spec.gate.is_passed() && spec.gate.answer(*topic).is_none(),
         Key::Criterion => spec.criteria.is_empty(),
         Key::Check => spec.verification.is_missing(),
+        Key::Question => false,
     };
     Key::all().filter(is_open).collect()
 }
@@ -72,6 +79,9 @@ pub fn open_questions(spec: &Spec) -> Vec<Key> {
 /// Saves all of the answers or none, and marks the grill completed once the six are in.
 pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Result<Entry> {
     answers.iter().try_for_each(|(key, answer)| key.accepts(answer))?;
+    if let [(Key::Question, answer)] = answers {
+        return answer_the_agent(factory, name, answer);
+    }
     let desk = factory.desk()?;
     let mut entry = desk.queue.resolve(name, &factory.cwd)?;
     require_open(factory, &entry)?;
@@ -96,6 +106,36 @@ pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Resul
     Ok(entry)
 }
 
+/// What a run's agent asked, if nobody has answered yet.
+pub fn agent_question(project: &Project, entry: &Entry) -> Result<Option<String>> {
+    Ok(Trace::read(project, &entry.spec.id)?.open_question().map(str::to_owned))
+}
+
+/// The answer changes the spec's intent, so it is recorded as an amendment.
+fn answer_the_agent(factory: &Factory, name: &str, answer: &str) -> Result<Entry> {
+    let desk = factory.desk()?;
+    let mut case = desk.case(name)?;
+    let id = case.entry.spec.id.clone();
+    let none = || {
+        Error::refused("no-question", format!("no agent has an open question about {id}"))
+            .hint(format!("run `{}`", id.command("show")))
+    };
+    let decision = format!(
+        "Asked: {} Answered: {}",
+        case.trace.open_question().ok_or_else(none)?,
+        text::one_line(&text::inert(answer))
+    );
+    let request = Request { reason: Some(decision.clone()), ..Request::default() };
+    let passage = case.decide(Act::Amend, &request, Checks::NotYetRun)?;
+    let mut text = case.entry.text(&factory.project)?;
+    edit::add_decision(&mut text, &decision);
+    case.entry.spec = Spec::parse(&text.content, case.entry.stem());
+    fs::write(&factory.project.path(&case.entry.path), text.encode())?;
+    let intent = case.entry.spec.intent();
+    case.pass(&passage, &request, |event| event.intent = Some(intent))?;
+    Ok(case.entry)
+}
+
 pub fn require_open(factory: &Factory, entry: &Entry) -> Result<()> {
     let id = &entry.require_valid()?.spec.id;
     if factory.caller.inside_a_run {
@@ -117,6 +157,7 @@ fn write(text: &mut Text, spec: &Spec, key: Key, answer: &str) {
             }
             edit::set_answer(text, topic, &text::inert(answer));
         }
+        Key::Question => edit::add_decision(text, &text::inert(answer)),
         Key::Criterion => edit::add_criterion(text, &text::inert(answer)),
         Key::Check => {
             let all: Vec<String> =

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::embedded;
 use crate::engine::{Actor, Definition, Failure, Guard};
-use crate::evidence::{Receipt, Verdict};
+use crate::evidence::Verdict;
 use crate::queue::{Entry, Queue, State};
 use crate::settings::Acceptors;
 use crate::spec::{Intent, Risk, Spec};
@@ -50,6 +50,8 @@ pub enum Checks<'a> {
     /// They will run if every other guard passes.
     NotYetRun,
     Ran(Verdict<'a>),
+    /// The spec is manual, and there is no change for a person to judge.
+    NothingToJudge,
 }
 
 /// What guards on a spec that is under way are judged by.
@@ -59,6 +61,10 @@ pub struct Facts<'a> {
     pub reason: Option<&'a str>,
     pub dispatched_intent: Option<&'a Intent>,
     pub checks: Checks<'a>,
+    /// A dependency in review is enough, since the work will start from its candidate.
+    pub stacks: bool,
+    /// Why only a person may accept the spec's candidate.
+    pub doubt: Option<&'a str>,
 }
 
 type Judgement = Result<(), (String, String)>;
@@ -73,7 +79,7 @@ pub fn judge(guard: &Guard, entry: &Entry, queue: &Queue, facts: &Facts<'_>) -> 
         }
         "may-accept" => may_accept(spec, facts),
         "checks-green" => checks_green(spec, &facts.checks),
-        _ => judge_readiness(guard, spec, queue)?,
+        _ => judge_readiness(guard, spec, queue, facts.stacks)?,
     };
     Some(judgement.map_err(|fault| failure(guard, fault)))
 }
@@ -86,20 +92,21 @@ fn require(holds: bool, fault: impl FnOnce() -> (String, String)) -> Judgement {
     if holds { Ok(()) } else { Err(fault()) }
 }
 
-fn judge_readiness(guard: &Guard, spec: &Spec, queue: &Queue) -> Option<Judgement> {
+fn judge_readiness(guard: &Guard, spec: &Spec, queue: &Queue, stacks: bool) -> Option<Judgement> {
     let grill = |message: &str| (message.to_owned(), format!("run `{}`", spec.id.command("grill")));
     Some(match guard.id.as_str() {
         "grilled" => require(spec.gate.is_passed(), || grill("it is not grilled")),
         "has-criteria" => require(!spec.criteria.is_empty(), || grill("it has no acceptance criteria")),
         "has-check" => require(!spec.verification.is_missing(), || grill("it has no check")),
-        "dependencies-met" => dependencies_met(spec, queue),
+        "dependencies-met" => dependencies_met(spec, queue, stacks),
         _ => return None,
     })
 }
 
-fn dependencies_met(spec: &Spec, queue: &Queue) -> Judgement {
+fn dependencies_met(spec: &Spec, queue: &Queue, stacks: bool) -> Judgement {
     let unmet = spec.depends_on.iter().find_map(|name| match queue.state_of(name) {
         Some((_, State::Archive)) => None,
+        Some((_, State::Review)) if stacks => None,
         Some((id, state)) => Some((
             format!("it waits for {id}, which is in {state}"),
             format!("finish that first: `{}`", id.command("show")),
@@ -120,19 +127,21 @@ fn intent_unchanged(spec: &Spec, dispatched: Option<&Intent>) -> Judgement {
 
 fn may_accept(spec: &Spec, facts: &Facts<'_>) -> Judgement {
     let reason = if facts.caller.inside_a_run {
-        "an agent that the factory started accepts nothing"
+        "an agent that the factory started accepts nothing".to_owned()
     } else if facts.caller.actor == Actor::Human {
         return Ok(());
     } else if facts.acceptors == Acceptors::Human {
-        "the settings let only a human accept"
+        "the settings let only a human accept".to_owned()
     } else if spec.risk == Risk::High {
-        "only a human accepts a high-risk spec"
+        "only a human accepts a high-risk spec".to_owned()
     } else if spec.verification.is_manual() {
-        "only a human accepts a spec that is verified by hand"
+        "only a human accepts a spec that is verified by hand".to_owned()
+    } else if let Some(doubt) = facts.doubt {
+        format!("only a human accepts a candidate that {doubt}")
     } else {
         return Ok(());
     };
-    Err((reason.into(), format!("ask a person to run `{}`", spec.id.command("archive --accepted"))))
+    Err((reason, format!("ask a person to run `{}`", spec.id.command("archive --accepted"))))
 }
 
 fn checks_green(spec: &Spec, checks: &Checks<'_>) -> Judgement {
@@ -142,23 +151,28 @@ fn checks_green(spec: &Spec, checks: &Checks<'_>) -> Judgement {
             "it has no check".into(),
             format!("add one under `verification`, then run `{}`", spec.id.command("amend --reason TEXT")),
         )),
-        _ if spec.verification.is_manual() => Ok(()),
+        Checks::Ran(Verdict::Unknown) if spec.verification.is_manual() => Ok(()),
+        Checks::NothingToJudge => Err((
+            "it is verified by hand, and nothing has changed since dispatch".into(),
+            "do the work first, or add `--waive checks-green --reason TEXT`".into(),
+        )),
         Checks::NotYetRun | Checks::Ran(Verdict::Green) => Ok(()),
-        Checks::Ran(Verdict::Red { number, receipt }) => {
-            Err((red_check(*number, spec, receipt), format!("fix it, then run `{verify}`")))
-        }
+        Checks::Ran(Verdict::Red { number, of, receipt }) => Err((
+            format!("check {number} of {of} failed\n{}", receipt.report(12)),
+            format!("fix it, then run `{verify}`"),
+        )),
         Checks::Ran(Verdict::Unknown) => {
             Err(("its checks have not passed on this tree".into(), format!("run `{verify}`")))
         }
     }
 }
 
-fn red_check(number: usize, spec: &Spec, receipt: &Receipt) -> String {
-    format!("check {number} of {} failed\n{}", spec.verification.checks().len(), receipt.report(12))
-}
-
 /// Why a spec cannot be dispatched. Empty for one that is ready, or past the inbox and sound.
 pub fn blockers(entry: &Entry, queue: &Queue) -> Vec<Failure> {
+    blockers_if(entry, queue, false)
+}
+
+pub fn blockers_if(entry: &Entry, queue: &Queue, stacks: bool) -> Vec<Failure> {
     let twin = || queue.twin(entry).map(|twin| crate::queue::duplicate(entry, &twin));
     if let Some(finding) = entry.spec.first_error().cloned().or_else(twin) {
         return vec![Failure {
@@ -168,7 +182,8 @@ pub fn blockers(entry: &Entry, queue: &Queue) -> Vec<Failure> {
         }];
     }
     let dispatch = DEFINITION.transition(entry.state.name(), Act::Dispatch.signal());
-    let failed = |guard: &Guard| judge_readiness(guard, &entry.spec, queue)?.err().map(|fault| failure(guard, fault));
+    let failed =
+        |guard: &Guard| judge_readiness(guard, &entry.spec, queue, stacks)?.err().map(|fault| failure(guard, fault));
     dispatch.iter().flat_map(|transition| &transition.guards).filter_map(failed).collect()
 }
 

@@ -11,6 +11,7 @@ use crate::text::Text;
 
 pub const FACTORY: &str = "factory";
 pub const SETTINGS: &str = "factory/factory.toml";
+pub const KNOWN_FAILURES: &str = "factory/known-failures.toml";
 pub const SPECS: &str = "factory/specs";
 pub const TEMPLATES: &str = "factory/templates";
 pub const PROMPTS: &str = "factory/prompts";
@@ -62,7 +63,12 @@ impl Project {
         [SPECS, PROMPTS, RUNS, REVIEWS, EVENTS].map(|folder| format!("{prefix}{folder}")).into()
     }
 
-    /// The tree that a receipt is about.
+    /// A commit's or a tree's part that a receipt is about.
+    pub fn code_tree(&self, repository: &Repository, revision: &str) -> Result<String> {
+        repository.tree_without(revision, &self.bookkeeping(repository))
+    }
+
+    /// The same, of the user's checkout as it is now.
     pub fn snapshot(&self, repository: &Repository) -> Result<String> {
         repository.snapshot(&self.bookkeeping(repository))
     }

@@ -1,9 +1,12 @@
 //! Renders prompts from their templates. A spec's text is data in them, never a template.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::agent::Agent;
@@ -15,7 +18,7 @@ use crate::host::fs::MIB;
 use crate::host::git::Repository;
 use crate::project::{self, Project};
 use crate::queue::{Entry, State};
-use crate::record::Waiver;
+use crate::record::{Acceptance, Candidate, Waiver};
 use crate::spec::SpecId;
 use crate::text::{self, Text};
 
@@ -59,6 +62,52 @@ pub struct Evidence<'a> {
     pub receipts: &'a [Receipt],
     pub waivers: Vec<Waiver>,
     pub rejections: Vec<&'a str>,
+    pub candidate: Option<&'a Candidate>,
+    /// A program will read the verdict.
+    pub structured: bool,
+}
+
+/// Why an iteration did not do.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Setback {
+    pub cause: Cause,
+    /// One line, with nothing in it that changes from one time to the next.
+    pub summary: String,
+    pub details: Vec<String>,
+    pub agent_fault: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    Scope,
+    Conflict,
+    NoChange,
+    Setup,
+    Checks,
+    HeldOut,
+    Review,
+}
+
+impl Setback {
+    pub fn new(cause: Cause, summary: impl Into<String>, details: Vec<String>) -> Self {
+        Self { cause, summary: summary.into(), details, agent_fault: None }
+    }
+}
+
+/// What a run adds to the prompt.
+#[derive(Serialize)]
+pub struct Iteration<'a> {
+    pub number: u32,
+    pub of: u32,
+    pub has_earlier_work: bool,
+    pub base: &'a str,
+    pub regression: Vec<&'a str>,
+    pub known_failures: &'a BTreeSet<String>,
+    pub setback: Option<&'a Setback>,
+    pub notes: &'a str,
+    pub notes_path: PathBuf,
+    pub question_path: PathBuf,
 }
 
 #[derive(Serialize)]
@@ -70,8 +119,16 @@ pub struct Built {
     pub files: Vec<String>,
 }
 
-pub fn implement(project: &Project, entry: &Entry, text: &Text, agent: &Agent, rejections: &[&str]) -> Result<String> {
-    let values = json!({"spec": spec_values(entry, text), "agent": agent_values(agent), "rejections": rejections});
+pub fn implement(
+    project: &Project,
+    entry: &Entry,
+    text: &Text,
+    agent: &Agent,
+    rejections: &[&str],
+    run: Option<&Iteration<'_>>,
+) -> Result<String> {
+    let values =
+        json!({"spec": spec_values(entry, text), "agent": agent_values(agent), "rejections": rejections, "run": run});
     render_named(project, "implement.md", &values)
 }
 
@@ -81,6 +138,14 @@ pub fn review(project: &Project, entry: &Entry, text: &Text, evidence: &Evidence
 
 pub fn backprop(project: &Project, specs: &[Built], diff: Option<&Diff>) -> Result<String> {
     render_named(project, "backprop.md", &json!({"specs": specs, "diff": diff}))
+}
+
+pub fn commit_message(project: &Project, entry: &Entry, acceptance: &Acceptance) -> Result<String> {
+    render_named(
+        project,
+        "commit.md",
+        &json!({"spec": spec_values(entry, &entry.text(project)?), "acceptance": acceptance}),
+    )
 }
 
 fn spec_values(entry: &Entry, text: &Text) -> Value {

@@ -1,15 +1,17 @@
 //! `factory/factory.toml`: optional settings that travel with the repository.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Error as _};
 
 use crate::finding::Finding;
 use crate::host::fs::MIB;
+use crate::host::sandbox::Network;
 use crate::project::{self, Project};
-use crate::spec::TimeLimit;
+use crate::spec::{Budget, Check, InnerPath, TimeLimit};
 use crate::text;
 
 const FORMAT_VERSION: u32 = 1;
@@ -24,6 +26,48 @@ pub struct Settings {
     pub check_timeout: TimeLimit,
     pub accept: Acceptors,
     pub agents: BTreeMap<String, CustomAgent>,
+    /// `None` is whatever the lockfile calls for; empty is nothing.
+    pub setup: Option<String>,
+    pub copy: Vec<InnerPath>,
+    pub keep: Vec<InnerPath>,
+    pub tests: Vec<String>,
+    pub regression: Regression,
+    pub review_limit: Option<NonZeroUsize>,
+    pub silence: TimeLimit,
+    pub budget: Budget,
+    pub network: Networks,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Networks {
+    pub agent: Option<Network>,
+    pub setup: Option<Network>,
+    pub checks: Option<Network>,
+}
+
+/// Checks that every spec must keep green.
+#[derive(Debug, Clone, Default)]
+pub struct Regression(pub Vec<Check>);
+
+impl<'de> Deserialize<'de> for Regression {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let read = |(number, item): (usize, toml::Value)| {
+            let check: Check = match item {
+                toml::Value::String(line) => Check::shell("", line),
+                table => table.try_into().map_err(|error: toml::de::Error| D::Error::custom(error.message()))?,
+            };
+            if check.run.trim().is_empty() || !check.can_be_started() || !check.needs.is_empty() {
+                return Err(D::Error::custom("a regression check is a shell line, or `{ run, timeout, env, junit }`"));
+            }
+            Ok(Check { id: format!("regression-{number}"), ..check })
+        };
+        let items = match toml::Value::deserialize(deserializer)? {
+            toml::Value::Array(items) => items,
+            one => vec![one],
+        };
+        (1..).zip(items).map(read).collect::<Result<_, _>>().map(Self)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -47,6 +91,15 @@ impl Default for Settings {
             check_timeout: TimeLimit(Duration::from_secs(15 * 60)),
             accept: Acceptors::ByRisk,
             agents: BTreeMap::new(),
+            setup: None,
+            copy: Vec::new(),
+            keep: Vec::new(),
+            tests: Vec::new(),
+            regression: Regression::default(),
+            review_limit: None,
+            silence: TimeLimit(Duration::from_secs(20 * 60)),
+            budget: Budget::default(),
+            network: Networks::default(),
         }
     }
 }
@@ -69,7 +122,7 @@ pub fn parse_agent_name(typed: &str) -> Result<String, String> {
 }
 
 fn agent_name<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    parse_agent_name(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    parse_agent_name(&String::deserialize(deserializer)?).map_err(D::Error::custom)
 }
 
 /// Looks at `version` first, so that a later format is named as such and not as unknown keys.

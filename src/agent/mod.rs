@@ -2,15 +2,21 @@
 
 mod claude;
 mod codex;
+mod login;
+mod opinion;
 mod report;
 mod session;
 
-pub use report::{Activity, Usage};
+use std::path::Path;
+
+pub use opinion::{Opinion, Route};
+pub use report::{Activity, Fault, Report, Usage};
 pub use session::Session;
 
+use crate::embedded::ADAPTERS;
 use crate::error::{Error, Result};
 use crate::evidence::Mask;
-use crate::host::process;
+use crate::host::{env, process};
 use crate::settings::{self, Settings};
 
 #[derive(Debug, Clone)]
@@ -24,8 +30,33 @@ enum Kind {
     Claude,
     Codex,
     Command(Vec<String>),
+    /// A shell line from the command line.
+    Line(String),
     /// Named by a spec but not set up: a prompt can be written for it, and no more.
     Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    Build,
+    Review,
+}
+
+/// What a run adds to an agent's command line.
+pub struct Assignment<'a> {
+    pub task: Task,
+    pub model: Option<&'a str>,
+    pub usd_left: f64,
+    /// A folder outside the checkout that it may write to. For a review it holds the schema.
+    pub mail: &'a Path,
+    /// The factory's sandbox is around it.
+    pub is_confined: bool,
+}
+
+pub const SCHEMA_FILE: &str = "verdict.schema.json";
+
+pub fn verdict_schema() -> &'static str {
+    ADAPTERS.text("prompts/verdict.schema.json")
 }
 
 impl Agent {
@@ -43,7 +74,21 @@ impl Agent {
     }
 
     pub fn shell_line(line: &str) -> Self {
-        Self { name: "command".into(), kind: Kind::Command(process::shell(line)) }
+        Self { name: "command".into(), kind: Kind::Line(line.to_owned()) }
+    }
+
+    pub fn typed_line(&self) -> Option<&str> {
+        if let Kind::Line(line) = &self.kind { Some(line) } else { None }
+    }
+
+    pub fn require_installed(&self) -> Result<()> {
+        match self.clone().require_known()?.command().first() {
+            Some(program) if !program.contains('/') && env::find_program(program).is_none() => {
+                Err(Error::usage("no-agent", format!("`{program}` is not on PATH"))
+                    .hint("install it, or choose another with `--agent`"))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn require_known(self) -> Result<Self> {
@@ -64,10 +109,19 @@ impl Agent {
 
     /// The command line that builds a change, with the prompt on stdin.
     pub fn command(&self) -> Vec<String> {
+        self.command_line(None)
+    }
+
+    pub fn command_for(&self, assignment: &Assignment<'_>) -> Vec<String> {
+        self.command_line(Some(assignment))
+    }
+
+    fn command_line(&self, assignment: Option<&Assignment<'_>>) -> Vec<String> {
         match &self.kind {
-            Kind::Claude => claude::command(),
-            Kind::Codex => codex::command(),
+            Kind::Claude => claude::command(assignment),
+            Kind::Codex => codex::command(assignment),
             Kind::Command(command) => command.clone(),
+            Kind::Line(line) => process::shell(line),
             Kind::Unknown => Vec::new(),
         }
     }

@@ -36,6 +36,13 @@ pub struct Usage {
     pub usd: Option<f64>,
 }
 
+impl Usage {
+    pub fn plus(self, other: Self) -> Self {
+        let tokens = [self.tokens, other.tokens].into_iter().flatten().reduce(u64::saturating_add);
+        Self { tokens, usd: [self.usd, other.usd].into_iter().flatten().reduce(|left, right| left + right) }
+    }
+}
+
 /// A failure that the agent's own protocol reports. Nothing that a model or a tool prints is one.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Fault {
@@ -45,6 +52,10 @@ pub enum Fault {
         message: String,
         until: Option<Timestamp>,
     },
+    /// It was stopped at a budget.
+    Spent(String),
+    /// Its program could not be started.
+    Missing(String),
     Other(String),
 }
 
@@ -88,7 +99,11 @@ impl Fault {
 
     pub fn message(&self) -> &str {
         match self {
-            Self::Account(message) | Self::Limited { message, .. } | Self::Other(message) => message,
+            Self::Account(message)
+            | Self::Limited { message, .. }
+            | Self::Spent(message)
+            | Self::Missing(message)
+            | Self::Other(message) => message,
         }
     }
 }
@@ -100,5 +115,8 @@ pub struct Report {
     pub fault: Option<Fault>,
     /// The agent has given its result, or has nothing left to gain by running.
     pub finished: bool,
+    /// Its last words, or its structured output.
+    pub answer: String,
+    pub(super) last_message: String,
     pub(super) limit_resets: Option<Timestamp>,
 }

@@ -15,15 +15,22 @@ use crate::text;
 
 /// How long an agent may linger after its result.
 const GRACE_AFTER_RESULT: Duration = Duration::from_secs(3);
+const MAX_ANSWER_BYTES: usize = 64 * 1024;
 
 pub struct Session<'a> {
     pub agent: &'a Agent,
     pub job: Job,
+    pub silence_limit: Duration,
+    pub token_limit: u64,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
     /// Set for every agent that the factory starts. The factory takes its presence to mean "accepts nothing".
     pub const RUN_VARIABLE: &'static str = "LOOP_FACTORY_RUN_ID";
+
+    pub fn new(agent: &'a Agent, job: Job) -> Self {
+        Self { agent, job, silence_limit: Duration::MAX, token_limit: u64::MAX }
+    }
 
     pub fn variables(spec: &SpecId, run_id: &str, iteration: u32) -> BTreeMap<String, String> {
         BTreeMap::from([
@@ -33,35 +40,58 @@ impl Session<'_> {
         ])
     }
 
-    pub fn run(self, observe: &mut dyn FnMut(&Activity)) -> Result<Report> {
+    /// The report holds what was spent even if the session is cut short by an error.
+    pub fn run(self, report: &mut Report, observe: &mut dyn FnMut(&Activity)) -> Result<()> {
         let agent = self.agent;
-        let mut report = Report::default();
-        let (mut stdout, mut stderr, mut complaints) = (Lines::default(), Lines::default(), Tail::new(1024));
-        let mut finished_at = None;
+        let (mut stdout, mut stderr) = (Lines::default(), Lines::default());
+        let (mut printed, mut complaints) = (Tail::new(MAX_ANSWER_BYTES), Tail::new(1024));
+        let (mut finished_at, mut heard_at) = (None, Instant::now());
         let mut follow = |line: &str, report: &mut Report| agent.read(line, report).iter().for_each(&mut *observe);
         let ending = process::run(self.job, |output| {
             match &output {
-                Output::Stdout(bytes) => stdout.push(bytes, |line| follow(line, &mut report)),
+                Output::Stdout(bytes) => {
+                    printed.push(bytes);
+                    stdout.push(bytes, |line| follow(line, report));
+                }
                 Output::Stderr(bytes) => {
                     complaints.push(bytes);
                     stderr.push(bytes, |line| follow(line, &mut Report::default()));
                 }
                 Output::Quiet => {}
             }
-            let lingers =
-                report.finished && finished_at.get_or_insert_with(Instant::now).elapsed() > GRACE_AFTER_RESULT;
-            if lingers { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if !output.bytes().is_empty() {
+                heard_at = Instant::now();
+            }
+            match report.finished.then(|| finished_at.get_or_insert_with(Instant::now).elapsed()) {
+                Some(lingered) if lingered > GRACE_AFTER_RESULT => ControlFlow::Break(None),
+                _ if matches!(report.fault, Some(Fault::Account(_))) => ControlFlow::Break(None),
+                None if heard_at.elapsed() > self.silence_limit => ControlFlow::Break(Some(Fault::Other(format!(
+                    "it was silent for {}",
+                    text::duration(self.silence_limit)
+                )))),
+                None if report.usage.tokens.is_some_and(|tokens| tokens > self.token_limit) => {
+                    ControlFlow::Break(Some(Fault::Spent("it reached its budget of tokens".into())))
+                }
+                _ => ControlFlow::Continue(()),
+            }
         })?;
-        stdout.finish(|line| follow(line, &mut report));
+        stdout.finish(|line| follow(line, report));
         stderr.finish(|line| follow(line, &mut Report::default()));
+        if matches!(agent.kind, Kind::Command(_) | Kind::Line(_)) {
+            report.answer = printed.into_text();
+        }
         let failure = match ending {
-            Ending::Exited(0) | Ending::Stopped(()) => None,
-            Ending::Exited(code) => Some(format!("exit {code}. {}", text::one_line(&complaints.into_text()))),
-            Ending::TimedOut => Some("it ran out of time".into()),
+            Ending::Exited(0) => None,
+            Ending::Stopped(fault) => fault,
+            Ending::Exited(code) => {
+                let message = format!("exit {code}. {}", text::one_line(&complaints.into_text()));
+                let fault = if matches!(code, 126 | 127) { Fault::Missing } else { Fault::Other };
+                Some(fault(message.trim_end_matches([' ', '.']).into()))
+            }
+            Ending::TimedOut => Some(Fault::Other("it ran out of time".into())),
         };
-        report.fault =
-            report.fault.or(failure.map(|message| Fault::Other(message.trim_end_matches([' ', '.']).into())));
-        Ok(report)
+        report.fault = report.fault.take().or(failure);
+        Ok(())
     }
 }
 
@@ -71,7 +101,7 @@ impl Agent {
         let activities = match self.kind {
             Kind::Claude => event().map(|event| claude::read(&event, report)),
             Kind::Codex => event().map(|event| codex::read(&event, report)),
-            Kind::Command(_) | Kind::Unknown => None,
+            Kind::Command(_) | Kind::Line(_) | Kind::Unknown => None,
         };
         activities.unwrap_or_else(|| vec![Activity::Said(line.to_owned())])
     }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::error::Error;
 use crate::finding::Finding;
-use crate::spec::Check;
+use crate::run::Progress;
 use crate::text::{self, inert};
 
 pub const PLAIN: Style = Style::new();
@@ -133,7 +133,16 @@ impl Console {
         });
     }
 
-    pub fn check_starting(self, check: &Check) {
-        self.aside(|page| _ = page.labelled(DIM, "running", text::one_line(&check.run)));
+    pub fn running(self, command: &str) {
+        self.aside(|page| _ = page.labelled(DIM, "running", text::one_line(command)));
+    }
+
+    /// The progress of a command that works on one thing.
+    pub fn step(self, progress: &Progress<'_>) {
+        match progress {
+            Progress::Running(command) => self.running(command),
+            Progress::Phase { name, .. } => self.aside(|page| _ = page.put(DIM, name).line("")),
+            Progress::Agent(_) | Progress::Setback(_) | Progress::Ended(_) => {}
+        }
     }
 }

@@ -2,16 +2,27 @@
 
 use super::Context;
 use super::console::{ACCENT, BAD, GOOD, WARN};
+use super::flags::Sandboxing;
 use crate::doctor::{self, Health};
 use crate::error::{Exit, Result};
 
 /// See whether this machine and this repository are fit for the factory
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  loop-factory doctor")]
-pub struct Args {}
+#[command(after_help = "Example:\n  loop-factory doctor\n  loop-factory doctor --rehearse")]
+pub struct Args {
+    /// Also run set-up and every open check in the sandbox, with no agent, and name each grant that is missing
+    #[arg(long)]
+    rehearse: bool,
+    #[command(flatten)]
+    sandboxing: Sandboxing,
+}
 
-pub fn run(_: Args, context: &Context) -> Result<Exit> {
-    let diagnosis = doctor::examine(&context.cwd);
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let isolation = args.sandboxing.into();
+    let rehearse =
+        || crate::run::rehearse(&context.factory()?, isolation, &|_, progress| context.console.step(&progress));
+    let rehearsed = args.rehearse.then(rehearse).transpose()?.unwrap_or_default();
+    let diagnosis = doctor::examine(&context.cwd, isolation.sandbox, rehearsed.into_iter().map(Into::into).collect());
     context.console.result(&diagnosis, |page| {
         for probe in &diagnosis.probes {
             let (style, label) = match probe.status {

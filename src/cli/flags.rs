@@ -5,8 +5,11 @@ use super::console::{GOOD, Page, WARN};
 use crate::agent::Agent;
 use crate::error::{Exit, Result};
 use crate::factory::{Moved, Request};
+use crate::host::sandbox::{Backend, Network};
 use crate::lifecycle::Act;
+use crate::run::AgentRef;
 use crate::settings::Settings;
+use crate::workspace::Isolation;
 
 #[derive(clap::Args)]
 pub struct SpecName {
@@ -38,10 +41,28 @@ pub struct AgentChoice {
 }
 
 impl AgentChoice {
+    pub fn reference(&self) -> Option<AgentRef> {
+        self.agent_command.clone().map(AgentRef::Line).or(self.name.agent.clone().map(AgentRef::Named))
+    }
+
     pub fn resolve(&self, settings: &Settings) -> Result<Option<Agent>> {
-        self.agent_command
-            .as_deref()
-            .map_or_else(|| self.name.resolve(settings), |line| Ok(Some(Agent::shell_line(line))))
+        self.reference().map(|agent| agent.resolve(settings)).transpose()
+    }
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Sandboxing {
+    /// `none` gives commands all of your rights [default: the first in host policy that works]
+    #[arg(long, value_name = "KIND", ignore_case = true)]
+    sandbox: Option<Backend>,
+    /// What checks may reach [default: host policy's, else none]
+    #[arg(long, value_name = "MODE", ignore_case = true)]
+    network: Option<Network>,
+}
+
+impl From<Sandboxing> for Isolation {
+    fn from(Sandboxing { sandbox, network }: Sandboxing) -> Self {
+        Self { sandbox, network }
     }
 }
 
@@ -57,7 +78,7 @@ pub struct Waiver {
 
 impl From<Waiver> for Request {
     fn from(Waiver { waive, reason }: Waiver) -> Self {
-        Self { reason, waive }
+        Self { reason, waive, stacks: false }
     }
 }
 
@@ -73,7 +94,8 @@ pub struct Reasoned {
 
 impl Reasoned {
     pub fn run(self, act: Act, done: &str, next: &str, context: &Context) -> Result<Exit> {
-        let moved = context.factory()?.act(act, &self.spec.name, &Request { reason: self.reason, waive: None })?;
+        let moved =
+            context.factory()?.act(act, &self.spec.name, &Request { reason: self.reason, ..Request::default() })?;
         context.console.result(&moved, |page| describe_move(page, done, &moved));
         context.console.next(format!("`{}`", moved.id.command(next)));
         Ok(Exit::Done)

@@ -51,18 +51,20 @@ fn parse_answer(pair: &str) -> Result<(Key, String)> {
 
 fn report(entry: &Entry, context: &Context) -> Result<Exit> {
     let id = &entry.spec.id;
-    let open = grill::open_questions(&entry.spec);
+    let asked = grill::agent_question(&context.project()?, entry)?;
+    let open = if asked.is_some() { vec![Key::Question] } else { grill::open_questions(&entry.spec) };
+    let wording = |key: &Key| asked.clone().unwrap_or_else(|| key.wording().to_owned());
     let next = open.first();
     let result = json!({
         "id": id,
         "done": next.is_none(),
         "grilled": entry.spec.gate.is_passed(),
         "key": next.map(|key| key.name()),
-        "question": next.map(|key| key.wording()),
+        "question": next.map(wording),
         "remaining": open.len(),
     });
     context.console.result(&result, |page| match next {
-        Some(key) => _ = page.labelled(BOLD, &format!("{}:", key.name()), key.wording()),
+        Some(key) => _ = page.labelled(BOLD, &format!("{}:", key.name()), wording(key)),
         None => _ = page.labelled(GOOD, "grilled", format!("{id}: nothing is left to settle")),
     });
     context.console.next(match next {
@@ -74,12 +76,15 @@ fn report(entry: &Entry, context: &Context) -> Result<Exit> {
 
 fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<Entry> {
     let id = entry.spec.id.clone();
-    let open = grill::open_questions(&entry.spec);
+    let asked = grill::agent_question(&factory.project, &entry)?;
+    let open = if asked.is_some() { vec![Key::Question] } else { grill::open_questions(&entry.spec) };
     if open.is_empty() {
         // The six may have been answered by hand, beside a leftover placeholder.
         return if entry.spec.gate.is_passed() { Ok(entry) } else { grill::answer(factory, id.as_str(), &[]) };
     }
-    grill::require_open(factory, &entry)?;
+    if asked.is_none() {
+        grill::require_open(factory, &entry)?;
+    }
     if !stdin().is_terminal() || !stderr().is_terminal() {
         return Err(Error::usage("no-terminal", "the grill asks a person, and there is no terminal")
             .hint(format!("relay it with `{}` and `--answer KEY=TEXT`", id.command("grill --next"))));
@@ -91,7 +96,9 @@ fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<E
     });
     for (number, &key) in (1..).zip(&open) {
         let heading = format!("[{number}/{}]", open.len());
-        context.console.aside(|page| _ = page.line("").labelled(BOLD, &heading, key.wording()));
+        context
+            .console
+            .aside(|page| _ = page.line("").labelled(BOLD, &heading, asked.as_deref().unwrap_or(key.wording())));
         let mut label = key.name().replace('_', " ");
         let mut optional = false;
         while let Some(answer) = ask(key, &label, optional)? {

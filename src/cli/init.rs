@@ -18,9 +18,10 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
             }
         }
         page.line(match &result.test_command {
-            Some(command) => format!("test command: {command}"),
-            None => "no test command was found, so the grill will ask each spec for its check".into(),
+            Some(command) => format!("test command: {command} (a regression check for every spec)"),
+            None => "no test command was found; add yours as `regression` in factory/factory.toml".into(),
         });
+        result.setup_command.iter().for_each(|command| _ = page.line(format!("set-up command: {command}")));
     });
     context.console.next("`loop-factory new \"What should change\"`");
     Ok(Exit::Done)

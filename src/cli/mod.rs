@@ -3,11 +3,13 @@
 mod amend;
 mod archive;
 mod backprop;
+mod baseline;
 mod caller;
 mod check;
 mod completions;
 mod console;
 mod demo;
+mod diff;
 mod dispatch;
 mod doctor;
 mod flags;
@@ -17,12 +19,16 @@ mod init;
 mod log;
 mod loops;
 mod new;
+mod progress;
 #[cfg(test)]
 mod reference;
 mod reject;
 mod review;
+mod run;
+mod runs;
 mod scan;
 mod show;
+mod trial;
 mod verify;
 mod watch;
 mod withdraw;
@@ -37,7 +43,7 @@ use console::Console;
 use crate::engine::Actor;
 use crate::error::{Error, Exit, Result};
 use crate::factory::Factory;
-use crate::host::{fs, keeper};
+use crate::host::{self, fs};
 use crate::project::Project;
 
 /// Write a spec, get back a proven change. Agents claim; the factory checks.
@@ -65,13 +71,13 @@ macro_rules! commands {
     ($($name:ident => $module:ident),* $(,)?) => {
         #[derive(Subcommand)]
         enum Command {
-            $($name($module::Args)),*
+            $($name(Box<$module::Args>)),*
         }
 
         impl Command {
             fn run(self, context: &Context) -> Result<Exit> {
                 match self {
-                    $(Self::$name(args) => $module::run(args, context)),*
+                    $(Self::$name(args) => $module::run(*args, context)),*
                 }
             }
         }
@@ -85,6 +91,10 @@ commands! {
     Scan => scan,
     Show => show,
     Log => log,
+    Run => run,
+    Runs => runs,
+    Diff => diff,
+    Try => trial,
     Dispatch => dispatch,
     Verify => verify,
     Review => review,
@@ -97,6 +107,7 @@ commands! {
     Check => check,
     Watch => watch,
     Doctor => doctor,
+    Baseline => baseline,
     Demo => demo,
     Completions => completions,
 }
@@ -121,8 +132,8 @@ impl Context {
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    if arguments.get(1).is_some_and(|first| first == keeper::MODE) {
-        return keeper::main(&arguments[2..]).into();
+    if let Some(code) = host::helper(&arguments) {
+        return code.into();
     }
     let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,

@@ -30,11 +30,14 @@ pub struct Args {
     /// A spec that must be archived first; repeat for more
     #[arg(long, value_name = "ID")]
     after: Vec<String>,
+    /// Reuse the grill answers of this spec
+    #[arg(long, value_name = "ID")]
+    grill_from: Option<String>,
 }
 
-pub fn run(Args { title, id, risk, criterion, verify, after }: Args, context: &Context) -> Result<Exit> {
+pub fn run(Args { title, id, risk, criterion, verify, after, grill_from }: Args, context: &Context) -> Result<Exit> {
     let factory = context.factory()?;
-    let entry = factory.create(&Draft { title, id, risk, criteria: criterion, checks: verify, after })?;
+    let entry = factory.create(&Draft { title, id, risk, criteria: criterion, checks: verify, after, grill_from })?;
     let summary = Summary::of(&entry, &Queue::load(&factory.project));
     context
         .console

@@ -14,5 +14,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    args.act.run(Act::Reject, "rejected", "dispatch", context)
+    args.act.run(Act::Reject, "rejected", "run", context)
 }

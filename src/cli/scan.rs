@@ -7,6 +7,7 @@ use super::console::{BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use crate::error::{Exit, Result};
 use crate::factory::Summary;
 use crate::queue::{self, Entry, Queue, State};
+use crate::scrutiny::Flag;
 use crate::text;
 
 /// List the specs in dispatch order, and say why any is not ready
@@ -89,6 +90,11 @@ pub fn describe(page: &mut Page, summaries: &[Summary<'_>], rows_per_state: usiz
                 page.put(GOOD, "  [ready]");
             } else if let Some(blocker) = summary.blockers.first() {
                 page.put(WARN, format!("  [{}]", blocker.message));
+            }
+            if let Some(run) = &summary.run {
+                let (style, outcome) = super::progress::styled(run.outcome);
+                page.put(style, format!("  [{outcome}]"));
+                Flag::kinds(&run.candidate.flags).iter().for_each(|kind| _ = page.put(WARN, format!(" [{kind}]")));
             }
             for waiver in &summary.waivers {
                 page.put(WARN, format!("  [waived: {}]", waiver.guard));

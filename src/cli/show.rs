@@ -32,10 +32,20 @@ fn describe(page: &mut Page, detail: &Detail<'_>) {
     if detail.intent_changed {
         page.labelled(WARN, "warning:", "its intent changed since dispatch");
     }
+    if let Some(run) = &summary.run {
+        let (style, outcome) = super::progress::styled(run.outcome);
+        page.line("").labelled(style, &outcome, format!("on {}: {}", run.candidate.branch, run.reason));
+        page.list("Flags", run.candidate.flags.iter().map(|flag| format!("{}: {}", flag.kind, flag.message)));
+        page.list("Stacked on", &run.candidate.stacked_on).list("Edited by hand", &run.candidate.edited_by);
+    }
+    let tick_box = if detail.manual { "[ ] " } else { "" };
     let manual = detail.manual.then_some("manual: a person judges it");
     page.list("Not ready", summary.blockers.iter().map(|blocker| &blocker.message))
         .list("Waived", summary.waivers.iter().map(|waiver| format!("{}: {}", waiver.guard, waiver.reason)))
-        .list("Criteria", (1..).zip(detail.criteria).map(|(number, criterion)| format!("{number}. {criterion}")))
+        .list(
+            "Criteria",
+            (1..).zip(detail.criteria).map(|(number, criterion)| format!("{number}. {tick_box}{criterion}")),
+        )
         .list("Checks", detail.verification.iter().map(|check| check.run.as_str()).chain(manual))
         .list("Decisions", &detail.decisions)
         .list("Depends on", detail.depends_on)

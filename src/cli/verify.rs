@@ -4,11 +4,16 @@ use serde_json::json;
 
 use super::Context;
 use super::console::{BAD, GOOD, Page, WARN};
+use super::flags::Sandboxing;
+use super::progress::{self, Board};
 use crate::error::{Exit, Result};
 use crate::factory::{Verified, archived_since};
 use crate::queue::{Queue, State};
+use crate::run;
 
 /// Run a spec's checks, and write a signed receipt for each
+///
+/// For a candidate, this takes in edits made in `try`, then restacks and checks the specs above it.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loop-factory verify add-login\n  loop-factory verify --base origin/main")]
 pub struct Args {
@@ -18,14 +23,30 @@ pub struct Args {
     /// Run the checks of every spec archived since this git revision
     #[arg(long, value_name = "REF")]
     base: Option<String>,
+    #[command(flatten)]
+    sandboxing: Sandboxing,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (factory, console) = (context.factory()?, context.console);
     let queue = Queue::load(&factory.project);
-    let verify = |entry| factory.verify(entry, &mut |check| console.check_starting(check));
+    let verify = |entry| factory.verify(entry, &mut |check| console.running(&check.run));
     let Some(base) = args.base else {
         let entry = queue.resolve(&args.name.unwrap_or_default(), &context.cwd)?;
+        let board = Board::new(console);
+        if let Some(runs) =
+            run::verify(&factory, &entry, args.sandboxing.into(), &|id, progress| board.show(id, progress))?
+        {
+            let verified = Verified::as_recorded(&factory.project, &entry.spec, runs.exit() == Exit::Done)?;
+            let mut document = json!(verified);
+            document["runs"] = json!(runs.runs);
+            console.result(&document, |page| {
+                describe(page, &verified);
+                progress::describe(page, &runs);
+            });
+            console.next(progress::next_step(&runs));
+            return Ok(runs.exit());
+        }
         let verified = verify(&entry)?;
         console.result(&verified, |page| describe(page, &verified));
         let command = |words| format!("`{}`", verified.id.command(words));
@@ -65,10 +86,12 @@ fn describe(page: &mut Page, verified: &Verified) {
     if verified.manual {
         page.labelled(WARN, "manual", format!("{id}: a person judges it against these"));
         verified.criteria.iter().for_each(|criterion| _ = page.line(format!("  [ ] {criterion}")));
+    }
+    if receipts.is_empty() {
         return;
     }
     let passed = receipts.iter().filter(|receipt| receipt.passed()).count();
-    let (style, label) = if verified.ok { (GOOD, "green") } else { (BAD, "red") };
+    let (style, label) = if passed == receipts.len() { (GOOD, "green") } else { (BAD, "red") };
     page.labelled(style, label, format!("{id}: {passed} of {} checks passed", receipts.len()));
     receipts.iter().for_each(|receipt| _ = page.line(receipt.report(40)));
 }

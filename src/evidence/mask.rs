@@ -59,6 +59,30 @@ impl Mask {
         }
     }
 
+    /// Learns the secrets among the `NAME=value` or `"name": "value"` pairs of a file such as `.env`.
+    pub fn learn_from_file(&mut self, content: &str) {
+        for pair in content.split(['\n', '{']).flat_map(|line| line.split("\",")) {
+            if let Some((name, value)) = pair.split_once(['=', ':']) {
+                let name = name.trim().trim_start_matches("export ").trim_matches('"');
+                self.learn(name, value.trim().trim_matches(['"', '\'', '}']));
+            }
+        }
+    }
+
+    /// A value that it has learnt.
+    pub fn finds_known_secret(&self, text: &str) -> bool {
+        // A short one, such as `secret` or `postgres`, is as likely an ordinary word.
+        let is_telling = |found: &str| found.len() >= 2 * SHORTEST_SECRET;
+        self.replacements
+            .iter()
+            .any(|(found, shown_as)| *shown_as == MASKED && is_telling(found) && text.contains(found))
+    }
+
+    /// That, or anything of a secret's shape.
+    pub fn finds_secret(&self, text: &str) -> bool {
+        self.apply(text).contains(MASKED)
+    }
+
     pub fn replace_path(&mut self, path: &Path, shown_as: &'static str) {
         if path.components().count() > 1 {
             self.add(&path.to_string_lossy(), shown_as);

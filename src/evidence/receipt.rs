@@ -2,14 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::SigningKey;
-use super::key::Signature;
+use super::{Signature, SigningKey, Tally};
 use crate::spec::{Check, Spec};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Passed,
+    /// Red, but only in tests that are recorded as failing already.
+    KnownFailures,
     Failed,
     TimedOut,
     /// The shell could not find or start the program.
@@ -53,12 +54,22 @@ pub struct Receipt {
     pub duration_ms: u64,
     /// The masked end of what a check printed, if it did not pass.
     pub output: String,
+    #[serde(default, skip_serializing_if = "Tally::is_empty")]
+    pub tally: Tally,
+    /// It was red, and then ended another way on the same tree.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub flaky: bool,
     pub signature: Signature,
 }
 
 impl Receipt {
     pub fn passed(&self) -> bool {
-        self.outcome == Outcome::Passed
+        matches!(self.outcome, Outcome::Passed | Outcome::KnownFailures)
+    }
+
+    /// With nothing of what the check printed.
+    pub fn without_output(self, key: &SigningKey) -> Self {
+        Self { output: String::new(), tally: Tally::default(), ..self }.signed_by(key)
     }
 
     pub(super) fn signed_by(mut self, key: &SigningKey) -> Self {
@@ -80,6 +91,7 @@ impl Receipt {
         let code = self.exit_code.unwrap_or_default();
         match self.outcome {
             Outcome::Passed => format!("passed in {seconds}"),
+            Outcome::KnownFailures => format!("passed in {seconds}, but for known failures"),
             Outcome::Failed => format!("exit {code} after {seconds}"),
             Outcome::TimedOut => format!("timed out after {seconds}"),
             Outcome::Missing => format!("exit {code}: the program is missing or not executable"),
@@ -91,7 +103,9 @@ impl Receipt {
     pub fn report(&self, lines: usize) -> String {
         let all: Vec<&str> = self.output.lines().collect();
         let last: String = all[all.len().saturating_sub(lines)..].iter().map(|line| format!("\n  | {line}")).collect();
-        format!("  {}   {}{last}", crate::text::one_line(&self.run), self.ending())
+        let unseen = self.tally.failures.iter().filter(|name| lines > 0 && !self.passed() && !last.contains(*name));
+        let names: String = unseen.take(10).map(|name| format!("\n  failed: {name}")).collect();
+        format!("  {}   {}{last}{names}", crate::text::one_line(&self.run), self.ending())
     }
 }
 
@@ -102,6 +116,7 @@ pub enum Verdict<'a> {
     /// The first check that did not pass, counted from 1.
     Red {
         number: usize,
+        of: usize,
         receipt: &'a Receipt,
     },
     /// Some check has no receipt that counts: none, another tree's or intent's, or another key's.
@@ -119,7 +134,7 @@ impl<'a> Verdict<'a> {
             };
             match receipts.iter().rfind(counts) {
                 Some(receipt) if receipt.passed() => {}
-                Some(receipt) => return Self::Red { number, receipt },
+                Some(receipt) => return Self::Red { number, of: checks.len(), receipt },
                 None => return Self::Unknown,
             }
         }

@@ -3,9 +3,11 @@
 use serde::Serialize;
 
 use super::review::starting_tree;
-use super::{Factory, Moved, Request};
+use super::{Case, Factory, Moved, Request};
+use crate::engine::Passage;
 use crate::error::Result;
-use crate::evidence::{SigningKey, Subject, Verdict};
+use crate::evidence::{Receipt, SigningKey, Subject, Verdict};
+use crate::host::git::Change;
 use crate::lifecycle::{Act, Checks};
 use crate::queue::State;
 use crate::record::Acceptance;
@@ -19,6 +21,10 @@ pub struct Archived {
     pub record_path: String,
     /// Files that changed while the checks ran. What was accepted is the tree before that.
     pub changed_during_checks: Vec<String>,
+    /// The commit that holds a candidate, its spec and its records.
+    pub commit: Option<String>,
+    /// They were put in the index instead.
+    pub staged: bool,
 }
 
 impl Factory {
@@ -30,7 +36,7 @@ impl Factory {
         if case.entry.state == State::Archive && Acceptance::read(&self.project, &spec.id)?.is_some() {
             let (state, path) = (State::Archive, case.entry.path);
             let moved = Moved { id: spec.id, from: state, state, path, waived: None };
-            return Ok(Archived { moved, record_path, changed_during_checks: Vec::new() });
+            return Ok(Archived { moved, record_path, changed_during_checks: Vec::new(), commit: None, staged: false });
         }
         case.decide(Act::Archive, request, Checks::NotYetRun)?;
         let mut receipts = case.trace.last_receipts(&self.project);
@@ -39,7 +45,7 @@ impl Factory {
         let repository = self.project.repository()?;
         let key = SigningKey::load_or_create()?;
         let tree = self.project.snapshot(&repository)?;
-        let checks = spec.verification.checks();
+        let checks = &self.suite(&spec)?.checks();
         // A tree holds only a submodule's commit, so it cannot vouch for edits inside one.
         let tree_tells_all = !repository.root.join(".gitmodules").exists();
         let already_green =
@@ -58,21 +64,39 @@ impl Factory {
         }
         // The spec is read again, since it may have been edited while the checks ran.
         let spec = case.entry.spec.clone();
-        let verdict = Verdict::of(&receipts, spec.verification.checks(), &Subject::of(&spec, &tree), &key);
-        let passage = case.decide(Act::Archive, request, Checks::Ran(verdict))?;
+        let verdict = Verdict::of(&receipts, &self.suite(&spec)?.checks(), &Subject::of(&spec, &tree), &key);
         let base = starting_tree(&repository, &case.trace)?;
-        let acceptance = Acceptance {
-            archived_path: case.destination(&passage)?.1,
-            spec_sha256: text::sha256(case.entry.text(&self.project)?.encode()),
-            accepted_by: Some(self.caller.actor),
-            intent: Some(spec.intent()),
-            changes: repository.changes(&base, &tree, &self.project.bookkeeping(&repository))?,
+        let changes = repository.changes(&base, &tree, &self.project.bookkeeping(&repository))?;
+        // A spec that was moved by hand has no known starting point.
+        let was_dispatched = case.trace.since_dispatch().any(|event| event.manifest.is_some() && event.base.is_some());
+        let is_empty = spec.verification.is_manual() && was_dispatched && changes.is_empty();
+        let passage =
+            case.decide(Act::Archive, request, if is_empty { Checks::NothingToJudge } else { Checks::Ran(verdict) })?;
+        case.acceptance(&passage, request, tree, changes, receipts)?.write(&self.project, &spec.id)?;
+        let moved = case.pass(&passage, request, |_| {})?;
+        Ok(Archived { moved, record_path, changed_during_checks, commit: None, staged: false })
+    }
+}
+
+impl Case<'_> {
+    pub(super) fn acceptance(
+        &self,
+        passage: &Passage<'_>,
+        request: &Request,
+        tree: String,
+        changes: Vec<Change>,
+        receipts: Vec<Receipt>,
+    ) -> Result<Acceptance> {
+        Ok(Acceptance {
+            archived_path: self.destination(passage)?.1,
+            spec_sha256: text::sha256(self.entry.text(&self.factory().project)?.encode()),
+            accepted_by: Some(self.factory().caller.actor),
+            intent: Some(self.entry.spec.intent()),
             tree: Some(tree),
+            changes,
             receipts,
-            waivers: case.waivers_after(&passage, request),
-            ..Acceptance::new(&spec.id)
-        };
-        acceptance.write(&self.project, &spec.id)?;
-        Ok(Archived { moved: case.pass(&passage, request, |_| {})?, record_path, changed_during_checks })
+            waivers: self.waivers_after(passage, request),
+            ..Acceptance::new(&self.entry.spec.id)
+        })
     }
 }

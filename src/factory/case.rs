@@ -9,7 +9,7 @@ use crate::host::{clock, fs};
 use crate::lifecycle::{self, Act, Checks, DEFINITION, Facts};
 use crate::project;
 use crate::queue::{Entry, Queue, State};
-use crate::record::{Base, Event, Rejection, Trace, Waiver};
+use crate::record::{Base, Event, LastRun, Rejection, Trace, Waiver};
 use crate::spec::SpecId;
 
 /// What came with an act.
@@ -17,6 +17,8 @@ use crate::spec::SpecId;
 pub struct Request {
     pub reason: Option<String>,
     pub waive: Option<String>,
+    /// The work will start from the candidates of its dependencies.
+    pub stacks: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -80,7 +82,11 @@ impl Desk<'_> {
     }
 }
 
-impl Case<'_> {
+impl<'d> Case<'d> {
+    pub(super) fn factory(&self) -> &'d Factory {
+        self.desk.factory
+    }
+
     pub fn event(&self, kind: EventKind, signal: &str) -> Event {
         Event::new(kind, self.desk.factory.caller.actor, signal)
     }
@@ -115,7 +121,10 @@ impl Case<'_> {
             actor: factory.caller.actor,
             waive: request.waive.as_deref(),
         };
+        let candidate = (act == Act::Archive).then(|| LastRun::with_candidate(&factory.project, &self.trace)).flatten();
         let facts = Facts {
+            stacks: request.stacks,
+            doubt: candidate.and_then(|(last, _)| last.doubt(&self.entry.spec.intent().digest)),
             caller: factory.caller,
             acceptors: factory.settings.accept,
             reason: request.reason.as_deref(),
@@ -219,16 +228,22 @@ impl Case<'_> {
         let (state, path) = self.destination(passage)?;
         self.push_passage(passage, request, detail)?;
         self.trace.save(project)?;
-        let from = std::mem::replace(&mut self.entry.state, state);
-        if from != state {
-            // Git would take a folder's last spec leaving for a rename of the folder.
-            for folder in [from, state] {
-                fs::create(&project.path(&format!("{}/.gitkeep", folder.folder())), "")?;
-            }
-            fs::rename(&project.path(&self.entry.path), &project.path(&path))?;
-            self.entry.path.clone_from(&path);
-        }
+        let from = self.entry.state;
+        self.move_to(state, &path)?;
         let waived = passage.waived.as_ref().map(|failure| failure.guard.clone());
         Ok(Moved { id: self.entry.spec.id.clone(), from, state, path, waived })
+    }
+
+    pub(super) fn move_to(&mut self, state: State, path: &str) -> Result<()> {
+        let project = &self.desk.factory.project;
+        if self.entry.state != state {
+            // Git would take a folder's last spec leaving for a rename of the folder.
+            for folder in [self.entry.state, state] {
+                fs::create(&project.path(&format!("{}/.gitkeep", folder.folder())), "")?;
+            }
+            fs::rename(&project.path(&self.entry.path), &project.path(path))?;
+            (self.entry.state, self.entry.path) = (state, path.to_owned());
+        }
+        Ok(())
     }
 }

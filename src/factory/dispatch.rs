@@ -6,11 +6,11 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::{Desk, Factory, Request};
-use crate::agent::{Activity, Agent, Session, Usage};
+use crate::agent::{Activity, Agent, Report, Session, Usage};
 use crate::engine::Failure;
 use crate::error::{Error, Exit, Result};
+use crate::host::fs;
 use crate::host::process::Job;
-use crate::host::{env, fs};
 use crate::lifecycle::{self, Act, Checks};
 use crate::project;
 use crate::prompt;
@@ -178,10 +178,9 @@ impl Factory {
     ) -> Result<Prepared> {
         let mut case = desk.case_of(entry)?;
         let passage = case.decide(Act::Dispatch, &order.request, Checks::NotYetRun)?;
-        let mut agent = self.agent_for(Some(&case.entry.spec), order.agent.as_ref())?;
+        let agent = self.agent_for(Some(&case.entry.spec), order.agent.as_ref())?;
         if order.mode == Mode::Execute {
-            agent = agent.require_known()?;
-            require_installed(&agent)?;
+            agent.require_installed()?;
         }
         let text = case.entry.text(&self.project)?;
         let mut entry = case.entry.clone();
@@ -189,7 +188,7 @@ impl Factory {
             (entry.state, entry.path) = case.destination(&passage)?;
         }
         let spec = &entry.spec;
-        let prompt = prompt::implement(&self.project, &entry, &text, &agent, &case.trace.rejections())?;
+        let prompt = prompt::implement(&self.project, &entry, &text, &agent, &case.trace.rejections(), None)?;
         let prompt_path = project::prompt_path(&spec.id, "implement", &agent.name);
         fs::write(&self.project.path(&prompt_path), &prompt)?;
         let mut manifest = Manifest::new(spec, &entry.path, &text.encode(), Status::Dispatched)?;
@@ -230,14 +229,16 @@ impl Factory {
 
     fn execute(&self, prepared: Prepared, observe: &mut dyn FnMut(DispatchProgress<'_>)) -> Result<Dispatched> {
         let Prepared { mut dispatched, agent, mut manifest, job } = prepared;
-        let report = Session { agent: &agent, job }.run(&mut |activity| observe(DispatchProgress::Agent(activity)));
-        dispatched.status = match &report {
-            Ok(report) if report.fault.is_none() => Status::Executed,
+        let mut report = Report::default();
+        let ended =
+            Session::new(&agent, job).run(&mut report, &mut |activity| observe(DispatchProgress::Agent(activity)));
+        dispatched.status = match &ended {
+            Ok(()) if report.fault.is_none() => Status::Executed,
             Err(Error { exit: Exit::Signal(_), .. }) => Status::Interrupted,
             Ok(_) | Err(_) => Status::Failed,
         };
         manifest.update(&self.project, &dispatched.manifest_path, dispatched.status)?;
-        let report = report?;
+        ended?;
         Ok(Dispatched {
             error: report.fault.map(|fault| fault.message().to_owned()),
             usage: report.usage,
@@ -248,14 +249,4 @@ impl Factory {
 
 fn skip(guard: &str, message: String, hint: String) -> Failure {
     Failure { guard: guard.into(), message, hint }
-}
-
-fn require_installed(agent: &Agent) -> Result<()> {
-    match agent.command().first() {
-        Some(program) if !program.contains('/') && env::find_program(program).is_none() => {
-            Err(Error::usage("no-agent", format!("`{program}` is not on PATH"))
-                .hint("install it, or choose another with `--agent`"))
-        }
-        _ => Ok(()),
-    }
 }

@@ -5,6 +5,7 @@ mod backprop;
 mod case;
 mod dispatch;
 mod init;
+mod land;
 mod new;
 mod review;
 mod since;
@@ -13,10 +14,13 @@ mod view;
 
 use std::path::{Path, PathBuf};
 
+pub use archive::Archived;
 pub use case::{Case, Desk, Moved, Request};
 pub use dispatch::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode};
 pub use init::init;
+pub use land::Landing;
 pub use new::Draft;
+pub use review::InReview;
 pub use since::archived_since;
 pub use verify::Verified;
 pub use view::{Detail, Summary};

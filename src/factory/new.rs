@@ -19,6 +19,8 @@ pub struct Draft {
     pub criteria: Vec<String>,
     pub checks: Vec<String>,
     pub after: Vec<String>,
+    /// A spec whose grill answers hold for this one too.
+    pub grill_from: Option<String>,
 }
 
 impl Factory {
@@ -52,7 +54,10 @@ impl Factory {
             }
         }
         edit::clear_samples(&mut text);
-        edit::open_topics(&mut text);
+        match &draft.grill_from {
+            Some(sibling) => copy_answers(&desk.queue.resolve(sibling, &self.cwd)?, &mut text)?,
+            None => edit::open_topics(&mut text),
+        }
         for criterion in &draft.criteria {
             edit::add_criterion(&mut text, criterion);
         }
@@ -67,6 +72,17 @@ impl Factory {
         }
         Ok(Entry { path, state: State::Inbox, spec })
     }
+}
+
+fn copy_answers(sibling: &Entry, text: &mut Text) -> Result<()> {
+    let Spec { id, gate, .. } = &sibling.require_valid()?.spec;
+    if !gate.is_passed() {
+        return Err(Error::refused("grilled", format!("{id} is not grilled, so it has no answers to reuse"))
+            .hint(format!("run `{}`", id.command("grill"))));
+    }
+    gate.settled().for_each(|decision| edit::add_decision(text, decision));
+    edit::set_text(text, "grill", "completed");
+    Ok(())
 }
 
 /// An id that no spec has or had: a deleted spec's trace would otherwise pass to the new one.

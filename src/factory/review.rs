@@ -11,7 +11,7 @@ use crate::host::git::Repository;
 use crate::lifecycle::{Act, Checks};
 use crate::project;
 use crate::prompt::{self, Diff, Standing};
-use crate::record::Trace;
+use crate::record::{LastRun, Trace};
 
 #[derive(Debug, Serialize)]
 pub struct InReview {
@@ -20,10 +20,13 @@ pub struct InReview {
     pub prompt_path: String,
     pub changed_files: Vec<String>,
     pub checks: Standing,
+    #[serde(skip)]
+    pub prompt: String,
 }
 
 impl Factory {
-    pub fn review(&self, name: &str, agent: Option<&Agent>, request: &Request) -> Result<InReview> {
+    /// `structured` asks for a verdict that a program can read.
+    pub fn review(&self, name: &str, agent: Option<&Agent>, request: &Request, structured: bool) -> Result<InReview> {
         let desk = self.desk()?;
         let mut case = desk.case(name)?;
         let passage = case.decide(Act::Review, request, Checks::NotYetRun)?;
@@ -34,14 +37,16 @@ impl Factory {
 
         let diff = self.diff_since_dispatch(&case.trace)?;
         let receipts = case.trace.last_receipts(&self.project);
+        let all = self.suite(spec)?.checks();
+        let candidate = LastRun::with_candidate(&self.project, &case.trace).map(|(last, _)| last.record.candidate);
         let verdict = diff
             .as_ref()
             .zip(SigningKey::load())
-            .map(|(diff, key)| Verdict::of(&receipts, spec.verification.checks(), &Subject::of(spec, &diff.to), &key));
+            .map(|(diff, key)| Verdict::of(&receipts, &all, &Subject::of(spec, &diff.to), &key));
         let checks = match verdict {
+            Some(Verdict::Red { .. }) => Standing::Red,
             _ if spec.verification.is_manual() => Standing::Manual,
             Some(Verdict::Green) => Standing::Green,
-            Some(Verdict::Red { .. }) => Standing::Red,
             _ if receipts.is_empty() => Standing::NotRun,
             _ => Standing::Stale,
         };
@@ -51,19 +56,30 @@ impl Factory {
             receipts: &receipts,
             waivers: case.waivers_after(&passage, request),
             rejections: case.trace.rejections(),
+            candidate: candidate.as_ref(),
+            structured,
         };
         let agent = self.agent_for(Some(spec), agent)?;
         let prompt_path = project::prompt_path(&spec.id, "review", &agent.name);
-        fs::write(&self.project.path(&prompt_path), prompt::review(&self.project, &entry, &text, &evidence)?)?;
+        let prompt = prompt::review(&self.project, &entry, &text, &evidence)?;
+        fs::write(&self.project.path(&prompt_path), &prompt)?;
         let changed_files = diff.map(|diff| diff.files).unwrap_or_default();
-        Ok(InReview { moved: case.pass(&passage, request, |_| {})?, prompt_path, changed_files, checks })
+        Ok(InReview { moved: case.pass(&passage, request, |_| {})?, prompt_path, changed_files, checks, prompt })
     }
 
     /// `None` outside a git repository.
     pub(super) fn diff_since_dispatch(&self, trace: &Trace) -> Result<Option<Diff>> {
         let Ok(repository) = self.project.repository() else { return Ok(None) };
-        let (from, to) = (starting_tree(&repository, trace)?, self.project.snapshot(&repository)?);
+        let (from, to) = self.work_of(&repository, trace)?;
         Diff::between(&self.project, &repository, from, to).map(Some)
+    }
+
+    /// The trees before and after a spec's work: on its candidate if it has one, else in the user's checkout.
+    pub fn work_of(&self, repository: &Repository, trace: &Trace) -> Result<(String, String)> {
+        Ok(match LastRun::with_candidate(&self.project, trace) {
+            Some((last, tip)) => (last.record.candidate.base, self.project.code_tree(repository, &tip)?),
+            None => (starting_tree(repository, trace)?, self.project.snapshot(repository)?),
+        })
     }
 }
 

@@ -5,19 +5,29 @@ use serde::Serialize;
 use super::{Case, Factory};
 use crate::engine::EventKind;
 use crate::error::{Error, Result};
-use crate::evidence::{CheckRunner, Receipt, SigningKey, Subject};
+use crate::evidence::{CheckRunner, Mask, Place, Receipt, SigningKey, Subject, Suite};
+use crate::project::Project;
 use crate::queue::Entry;
-use crate::record::{Manifest, Status};
+use crate::record::{Manifest, Status, Trace};
 use crate::spec::{Check, Spec, SpecId};
 
 #[derive(Debug, Serialize)]
 pub struct Verified {
     pub id: SpecId,
     pub ok: bool,
-    /// A person judges it against `criteria`: there was nothing to run.
+    /// A person judges it against `criteria`.
     pub manual: bool,
     pub criteria: Vec<String>,
     pub receipts: Vec<Receipt>,
+}
+
+impl Verified {
+    /// With the receipts of the last time that the checks ran.
+    pub fn as_recorded(project: &Project, spec: &Spec, ok: bool) -> Result<Self> {
+        let (receipts, manual) =
+            (Trace::read(project, &spec.id)?.last_receipts(project), spec.verification.is_manual());
+        Ok(Self { id: spec.id.clone(), ok, manual, criteria: spec.criteria.clone(), receipts })
+    }
 }
 
 impl Factory {
@@ -28,13 +38,17 @@ impl Factory {
                 .hint(format!("add one under `verification` in {}", entry.path)));
         }
         let mut receipts = Vec::new();
-        if !spec.verification.is_manual() {
+        if !self.suite(spec)?.checks().is_empty() {
             let tree = self.project.snapshot(&self.project.repository()?)?;
             receipts = self.check_in_place(spec, &tree, &SigningKey::load_or_create()?, starting)?;
             self.record_receipts(&mut self.desk()?.case(spec.id.as_str())?, &receipts)?;
         }
         let (ok, manual) = (receipts.iter().all(Receipt::passed), spec.verification.is_manual());
         Ok(Verified { id: spec.id.clone(), ok, manual, criteria: spec.criteria.clone(), receipts })
+    }
+
+    pub(super) fn suite(&self, spec: &Spec) -> Result<Suite> {
+        Suite::of(Some(spec), &self.settings, &self.project)
     }
 
     pub(super) fn check_in_place(
@@ -44,10 +58,17 @@ impl Factory {
         key: &SigningKey,
         starting: &mut dyn FnMut(&Check),
     ) -> Result<Vec<Receipt>> {
-        let default_timeout = self.settings.check_timeout.0;
-        let runner =
-            CheckRunner { directory: &self.project.root, subject: Subject::of(spec, tree), key, default_timeout };
-        runner.run_all(spec.verification.checks(), starting)
+        let runner = CheckRunner {
+            directory: &self.project.root,
+            subject: Subject::of(spec, tree),
+            key,
+            default_timeout: self.settings.check_timeout.0,
+            mask: &Mask::from_environment(),
+            place: Place::InPlace,
+            launch: &Ok,
+        };
+        let suite = self.suite(spec)?;
+        runner.run_all(&suite, &suite.checks(), starting)
     }
 
     pub fn record_receipts(&self, case: &mut Case<'_>, receipts: &[Receipt]) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::evidence::Receipt;
 use crate::finding::Finding;
 use crate::lifecycle;
 use crate::queue::{Entry, Queue, State};
-use crate::record::{Trace, Waiver};
+use crate::record::{Candidate, Manifest, RunOutcome, RunRecord, Trace, Waiver};
 use crate::spec::{Budget, Check, Risk, Scope, SpecId};
 
 #[derive(Debug, Serialize)]
@@ -26,6 +26,29 @@ pub struct Summary<'q> {
     /// Every reason that it is not ready.
     pub blockers: Vec<Failure>,
     pub waivers: Vec<Waiver>,
+    /// Its latest run, while it is under way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<Box<RunSummary>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RunSummary {
+    pub run_id: String,
+    /// `None` while it runs, or if it was killed.
+    pub outcome: Option<RunOutcome>,
+    pub reason: String,
+    pub question: Option<String>,
+    #[serde(flatten)]
+    pub candidate: Candidate,
+}
+
+impl RunSummary {
+    fn of(entry: &Entry, queue: &Queue) -> Option<Box<Self>> {
+        let trace = entry.state.is_under_way().then(|| Trace::read(&queue.project, &entry.spec.id).ok())??;
+        let manifest = Manifest::read(&queue.project, trace.last_run()?.manifest.as_deref()?)?;
+        let (RunRecord { outcome, reason, candidate, .. }, run_id) = (manifest.run?, manifest.run_id);
+        Some(Box::new(Self { run_id, outcome, reason, question: trace.open_question().map(str::to_owned), candidate }))
+    }
 }
 
 impl<'q> Summary<'q> {
@@ -43,6 +66,7 @@ impl<'q> Summary<'q> {
             ready: entry.state == State::Inbox && blockers.is_empty(),
             blocked_by: lifecycle::unmet_dependencies(entry, queue),
             blockers,
+            run: RunSummary::of(entry, queue),
             waivers: if entry.state == State::Inbox { Vec::new() } else { Trace::waivers_of(&queue.project, &spec.id) },
         }
     }
@@ -52,7 +76,10 @@ impl<'q> Summary<'q> {
         let command = |words| format!("`{}`", self.id.command(words));
         match (self.blockers.first(), self.state) {
             (Some(blocker), _) => blocker.hint.trim_start_matches("run ").to_owned(),
-            (None, State::Inbox) => command("dispatch --stage"),
+            (None, State::Inbox) => command("run"),
+            (None, State::Active) if let Some(run) = &self.run => {
+                command(if run.question.is_some() { "grill" } else { "run" })
+            }
             (None, State::Active) => format!("{}, then {}", command("verify"), command("review")),
             (None, State::Review) => {
                 format!("{} or {}", command("archive --accepted"), command("reject --reason TEXT"))

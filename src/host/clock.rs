@@ -1,5 +1,7 @@
 //! The time, and ids that no two events share.
 
+use std::time::{Duration, Instant, SystemTime};
+
 use jiff::Timestamp;
 
 use crate::error::{Error, Result};
@@ -7,6 +9,10 @@ use crate::error::{Error, Result};
 /// UTC, to the millisecond, so that the text sorts as the time does.
 pub fn now() -> String {
     format!("{:.3}", Timestamp::now())
+}
+
+pub fn now_ms() -> i64 {
+    Timestamp::now().as_millisecond()
 }
 
 pub fn now_as(format: &str) -> String {
@@ -17,4 +23,18 @@ pub fn random_hex(bytes: usize) -> Result<String> {
     let mut buffer = vec![0; bytes];
     getrandom::fill(&mut buffer).map_err(|error| Error::failed("io", format!("no source of randomness: {error}")))?;
     Ok(hex::encode(buffer))
+}
+
+/// Reads both clocks. The steady one stands still while the machine sleeps.
+pub struct Stopwatch(Instant, SystemTime);
+
+impl Stopwatch {
+    pub fn start() -> Self {
+        Self(Instant::now(), SystemTime::now())
+    }
+
+    /// How far the two have parted, by a sleep or a jump.
+    pub fn drift(&self) -> Duration {
+        (self.1 + self.0.elapsed()).elapsed().unwrap_or_else(|ahead| ahead.duration())
+    }
 }

@@ -1,6 +1,5 @@
 //! Environment variables, and the user's folders and programs that they point to.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 /// A variable's value. An empty one counts as unset.
@@ -21,14 +20,32 @@ pub fn data_dir() -> Option<PathBuf> {
     xdg("XDG_DATA_HOME", ".local/share")
 }
 
+/// Holds the host policy.
+pub fn config_dir() -> Option<PathBuf> {
+    xdg("XDG_CONFIG_HOME", ".config")
+}
+
+/// Holds the workspaces.
+pub fn state_dir() -> Option<PathBuf> {
+    xdg("XDG_STATE_HOME", ".local/state")
+}
+
+/// The folder that a variable names, else one in the user's home.
+pub fn folder(variable: &str, in_home: &str) -> Option<PathBuf> {
+    var(variable).map(PathBuf::from).filter(|path| path.is_absolute()).or_else(|| Some(home()?.join(in_home)))
+}
+
+/// Reads a leading `~/` as a shell would.
+pub fn expand(path: &str) -> PathBuf {
+    path.strip_prefix("~/").and_then(|below| Some(home()?.join(below))).unwrap_or_else(|| path.into())
+}
+
 fn xdg(variable: &str, default: &str) -> Option<PathBuf> {
-    let base = var(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(base.or_else(|| Some(home()?.join(default)))?.join("loop-factory"))
+    Some(folder(variable, default)?.join("loop-factory"))
 }
 
 pub fn find_program(name: &str) -> Option<PathBuf> {
-    let runnable = |path: &PathBuf| {
-        path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
-    };
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(name)).find(runnable)
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(name))
+        .find(|path| super::fs::is_runnable(path))
 }

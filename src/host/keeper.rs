@@ -4,7 +4,7 @@
 //! `kill -9`), the keeper ends the command's process group. On Linux it also adopts and ends every
 //! descendant that left the group.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -29,6 +29,25 @@ pub fn own_binary() -> PathBuf {
     if running.exists() { running } else { std::env::current_exe().unwrap_or(running) }
 }
 
+/// This binary by a path that means the same to another program.
+pub fn own_file() -> crate::error::Result<PathBuf> {
+    // The kernel marks the path of a file that was replaced; its successor is there without the mark.
+    let current = std::env::current_exe().unwrap_or_default();
+    let replaced = current.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
+    super::fs::canonical(replaced.map_or(&current, |path| path.as_ref()))
+}
+
+/// Gives the keepers of a factory that has just died the time to notice.
+pub fn let_orphans_end() {
+    std::thread::sleep(PARENT_POLL * 3);
+}
+
+/// Says why, and gives the exit code that a shell would.
+pub(super) fn cannot_start(program: &OsStr, cause: &std::io::Error) -> u8 {
+    eprintln!("cannot start {}: {cause}", program.display());
+    if cause.kind() == ErrorKind::NotFound { 127 } else { 126 }
+}
+
 /// The arguments are the factory's pid, then the command. Returns the command's exit code.
 pub fn main(arguments: &[OsString]) -> u8 {
     let [factory, program, arguments @ ..] = arguments else { return 2 };
@@ -43,10 +62,7 @@ pub fn main(arguments: &[OsString]) -> u8 {
 
     let command = match Command::new(program).args(arguments).process_group(0).spawn() {
         Ok(child) => Pid::from_child(&child),
-        Err(cause) => {
-            eprintln!("cannot start {}: {cause}", program.display());
-            return if cause.kind() == ErrorKind::NotFound { 127 } else { 126 };
-        }
+        Err(cause) => return cannot_start(program, &cause),
     };
     let mut kill_at = None;
     let code = loop {

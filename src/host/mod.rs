@@ -1,10 +1,27 @@
 //! The only code that touches the outside: files, git, processes, the clock and the environment.
 
+pub mod awake;
 pub mod clock;
 pub mod env;
+pub mod fitness;
 pub mod fs;
 pub mod git;
 pub mod keeper;
+pub mod lease;
+pub mod port;
 pub mod process;
+pub mod sandbox;
 pub mod signals;
 pub mod watch;
+
+/// Runs this binary as one of its own helpers, if its first argument names one.
+pub fn helper(arguments: &[std::ffi::OsString]) -> Option<u8> {
+    let [_, mode, rest @ ..] = arguments else { return None };
+    Some(match mode.to_str()? {
+        keeper::MODE => keeper::main(rest),
+        sandbox::inside::MODE => sandbox::inside::main(rest),
+        sandbox::relay::MODE => sandbox::relay::main(rest),
+        sandbox::probe::MODE => sandbox::probe::dial(rest),
+        _ => return None,
+    })
+}

@@ -1,22 +1,51 @@
 //! The one process runner: a command under a keeper, with a time limit and streamed output.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::convert::Infallible;
 use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal};
 
 use super::{fs, keeper, signals};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const TICK: Duration = Duration::from_millis(50);
 
-#[derive(Debug, Clone)]
+type Cause = dyn Fn() -> Option<Error> + Send + Sync;
+
+/// What ends a job early, with an error. A signal to the factory always does.
+#[derive(Clone, Default)]
+pub struct Abort(Vec<Arc<Cause>>);
+
+impl Abort {
+    pub fn or_when(mut self, cause: impl Fn() -> Option<Error> + Send + Sync + 'static) -> Self {
+        self.0.push(Arc::new(cause));
+        self
+    }
+
+    pub fn check(&self) -> Result<()> {
+        signals::check()?;
+        self.0.iter().find_map(|cause| cause()).map_or(Ok(()), Err)
+    }
+
+    /// Waits until the condition holds.
+    pub fn wait_for(&self, mut holds: impl FnMut() -> bool) -> Result<()> {
+        while !holds() {
+            self.check()?;
+            std::thread::sleep(TICK);
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone)]
 pub struct Job {
     pub command: Vec<OsString>,
     pub directory: PathBuf,
@@ -26,6 +55,7 @@ pub struct Job {
     /// Followed by end-of-file.
     pub stdin: Vec<u8>,
     pub time_limit: Duration,
+    pub abort: Abort,
 }
 
 impl Job {
@@ -37,6 +67,7 @@ impl Job {
             inherit_env: true,
             stdin: Vec::new(),
             time_limit,
+            abort: Abort::default(),
         }
     }
 }
@@ -69,10 +100,10 @@ pub enum Ending<Reason> {
     Stopped(Reason),
 }
 
-/// Runs the job until it and all its descendants are gone. A signal to the factory ends it with an error.
+/// Runs the job until it and all its descendants are gone.
 pub fn run<Reason>(job: Job, mut observe: impl FnMut(Output) -> ControlFlow<Reason>) -> Result<Ending<Reason>> {
     signals::catch();
-    signals::check()?;
+    job.abort.check()?;
     let started = Instant::now();
     let mut child = spawn(&job)?;
     // Bounded, so that a command that prints fast waits for the observer instead of filling memory.
@@ -83,7 +114,7 @@ pub fn run<Reason>(job: Job, mut observe: impl FnMut(Output) -> ControlFlow<Reas
         std::thread::spawn(move || stdin.write_all(&job.stdin));
     }
 
-    let mut cut_short = None;
+    let (mut cut_short, mut aborted) = (None, Ok(()));
     let mut give_up: Option<Instant> = None;
     while give_up.is_none_or(|deadline| Instant::now() < deadline) {
         let flow = match output.recv_timeout(TICK) {
@@ -98,10 +129,11 @@ pub fn run<Reason>(job: Job, mut observe: impl FnMut(Output) -> ControlFlow<Reas
         if cut_short.is_none() && started.elapsed() >= job.time_limit {
             cut_short = Some(Ending::TimedOut);
         }
+        aborted = job.abort.check();
         if !matches!(child.try_wait(), Ok(None)) {
             // Only a process that escaped the keeper can still hold the pipes open.
             give_up = Some(Instant::now() + keeper::GRACE);
-        } else if cut_short.is_some() || signals::check().is_err() {
+        } else if cut_short.is_some() || aborted.is_err() {
             let _ = rustix::process::kill_process(Pid::from_child(&child), Signal::TERM);
             give_up = Some(Instant::now() + keeper::GRACE * 3);
         }
@@ -110,8 +142,18 @@ pub fn run<Reason>(job: Job, mut observe: impl FnMut(Output) -> ControlFlow<Reas
         let _ = child.kill();
     }
     let status = child.wait().map_err(|cause| fs::failure("wait for a command in", &job.directory, &cause))?;
-    signals::check()?;
+    aborted.and(signals::check())?;
     Ok(cut_short.unwrap_or(Ending::Exited(status.code().unwrap_or(128 + Signal::KILL.as_raw()))))
+}
+
+/// Runs the job, and gives the end of all that it printed.
+pub fn capture(job: Job) -> Result<(Ending<Infallible>, String)> {
+    let mut tail = Tail::new(4096);
+    let ending = run(job, |output| {
+        tail.push(output.bytes());
+        ControlFlow::Continue(())
+    })?;
+    Ok((ending, tail.into_text()))
 }
 
 fn spawn(job: &Job) -> Result<Child> {
@@ -204,4 +246,23 @@ impl Lines {
         self.pending.clear();
         self.overlong = false;
     }
+}
+
+/// Runs a person's own command on their terminal, with no limits, and gives its exit code.
+pub fn attend(
+    command: &[OsString],
+    directory: &Path,
+    variables: &[(String, String)],
+    keep_stdout_clear: bool,
+) -> Result<i32> {
+    let [program, arguments @ ..] = command else { return Ok(0) };
+    let mut process = Command::new(program);
+    process.args(arguments).current_dir(directory).envs(variables.iter().cloned()).env("PWD", directory);
+    if keep_stdout_clear {
+        process.stdout(std::io::stderr());
+    }
+    let cannot_start = |cause| {
+        Error::usage("no-such-program", format!("cannot start {}: {cause}", program.display())).hint("check its name")
+    };
+    Ok(process.status().map_err(cannot_start)?.code().unwrap_or(1))
 }

@@ -145,6 +145,10 @@ impl Queue {
     }
 
     /// An open spec by its id or its file's stem.
+    pub fn open_entry(&self, name: &str) -> Option<&Entry> {
+        self.open_place(name).map(|place| &self.open.entries[place])
+    }
+
     fn open_place(&self, name: &str) -> Option<usize> {
         let by_stem = || {
             let stems = || self.open().iter().map(|entry| (entry.stem().to_owned(), entry.spec.id.folded())).collect();

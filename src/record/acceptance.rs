@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Waiver;
+use super::{Proof, Waiver};
 use crate::engine::Actor;
 use crate::error::Result;
 use crate::evidence::Receipt;
@@ -10,6 +10,7 @@ use crate::finding::Finding;
 use crate::host::git::Change;
 use crate::host::{clock, fs};
 use crate::project::{self, Project};
+use crate::scrutiny::Flag;
 use crate::spec::{Intent, SpecId};
 
 /// The first four keys are all that the Python tool wrote.
@@ -29,6 +30,21 @@ pub struct Acceptance {
     pub changes: Vec<Change>,
     pub receipts: Vec<Receipt>,
     pub waivers: Vec<Waiver>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<AcceptedRun>,
+}
+
+/// The candidate that was accepted.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AcceptedRun {
+    pub run_id: String,
+    pub commit: String,
+    /// The commit that it was merged with.
+    pub onto: String,
+    pub proof: Option<Proof>,
+    pub flags: Vec<Flag>,
+    pub edited_by: Vec<String>,
 }
 
 impl Acceptance {

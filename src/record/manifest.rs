@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::RunRecord;
 use crate::error::Result;
 use crate::evidence::Receipt;
 use crate::host::{clock, fs};
@@ -12,6 +13,7 @@ use crate::spec::Spec;
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Dispatched,
+    Running,
     /// The agent ended without an error. That says nothing of its work.
     Executed,
     Verified,
@@ -19,7 +21,7 @@ pub enum Status {
     Interrupted,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Manifest {
     pub id: String,
     pub title: String,
@@ -35,6 +37,8 @@ pub struct Manifest {
     pub run_id: String,
     pub intent: String,
     pub receipts: Vec<Receipt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunRecord>,
 }
 
 impl Manifest {
@@ -55,6 +59,7 @@ impl Manifest {
             run_id: clock::random_hex(6)?,
             intent: spec.intent().digest,
             receipts: Vec::new(),
+            run: None,
         })
     }
 
@@ -65,16 +70,16 @@ impl Manifest {
 
     pub fn update(&mut self, project: &Project, path: &str, status: Status) -> Result<()> {
         (self.status, self.updated_at) = (status, clock::now());
-        fs::write(&project.path(path), super::to_json(self)?)
+        fs::write(&project.path(&Self::inside(path)), super::to_json(self)?)
     }
 
-    /// None if the manifest is gone or damaged: the checks then run again.
-    pub fn receipts_in(project: &Project, path: &str) -> Vec<Receipt> {
-        #[derive(Deserialize)]
-        struct Stored {
-            receipts: Vec<Receipt>,
-        }
-        let inside = format!("{}/{}", project::RUNS, path.rsplit('/').next().unwrap_or(path));
-        super::read_json(project, &inside).ok().flatten().map_or_else(Vec::new, |stored: Stored| stored.receipts)
+    /// A path from a trace, kept within the folder of manifests.
+    pub fn inside(path: &str) -> String {
+        format!("{}/{}", project::RUNS, path.rsplit('/').next().unwrap_or(path))
+    }
+
+    /// `None` if it is gone or damaged: the checks then run again.
+    pub fn read(project: &Project, path: &str) -> Option<Self> {
+        super::read_json(project, &Self::inside(path)).ok()?
     }
 }

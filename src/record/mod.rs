@@ -2,10 +2,12 @@
 
 mod acceptance;
 mod manifest;
+mod run;
 mod trace;
 
-pub use acceptance::{Acceptance, Rejection};
+pub use acceptance::{Acceptance, AcceptedRun, Rejection};
 pub use manifest::{Manifest, Status};
+pub use run::{BRANCH_PREFIX, Candidate, LastRun, Proof, RunOutcome, RunRecord};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use trace::{Base, Event, Trace, Waiver};

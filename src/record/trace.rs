@@ -46,6 +46,11 @@ pub struct Event {
     pub base: Option<Base>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub manifest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_id: Option<String>,
+    /// What an agent asked a person.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
 }
 
 /// What the code was when work began. The tree includes uncommitted files, so only this clone
@@ -90,6 +95,8 @@ impl Event {
             intent: None,
             base: None,
             manifest: None,
+            run_id: None,
+            question: None,
         }
     }
 }
@@ -165,7 +172,11 @@ impl Trace {
 
     /// Replaces the file whole, so that a kill never leaves half a line. Call it under the lock.
     pub fn save(&self, project: &Project) -> Result<()> {
-        fs::write(&project.path(&self.path), self.text.encode())
+        fs::write(&project.path(&self.path), self.encode())
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        self.text.encode()
     }
 
     /// The folder that the spec was last seen in.
@@ -204,10 +215,30 @@ impl Trace {
         waivers
     }
 
+    /// The latest event of the latest run, unless the spec was dispatched to the user's checkout after it.
+    pub fn last_run(&self) -> Option<&Event> {
+        let starts_work = |event: &&Event| {
+            event.run_id.is_some() || (event.kind == EventKind::Executed && event.signal == "dispatch")
+        };
+        self.since_dispatch().find(starts_work).filter(|event| event.run_id.is_some())
+    }
+
+    /// Whether it was rejected or amended after its last run, and so has something new to work on.
+    pub fn was_sent_back(&self) -> bool {
+        let mut since_run = self.since_dispatch().take_while(|event| event.run_id.is_none());
+        let sends_back =
+            |event: &Event| event.kind == EventKind::Executed && ["reject", "amend"].contains(&event.signal.as_str());
+        self.last_run().is_some() && since_run.any(sends_back)
+    }
+
+    pub fn open_question(&self) -> Option<&str> {
+        self.last_run()?.question.as_deref().filter(|_| !self.was_sent_back())
+    }
+
     /// From the latest time that the checks ran. Whether they still count is for a `Verdict` to say.
     pub fn last_receipts(&self, project: &Project) -> Vec<Receipt> {
-        let verified = self.since_dispatch().find(|event| event.signal == "verify");
+        let verified = self.since_dispatch().find(|event| ["verify", "run"].contains(&event.signal.as_str()));
         let manifest = verified.and_then(|event| event.manifest.as_deref());
-        manifest.map_or_else(Vec::new, |path| Manifest::receipts_in(project, path))
+        manifest.and_then(|path| Manifest::read(project, path)).map_or_else(Vec::new, |manifest| manifest.receipts)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::{TimeLimit, is_placeholder};
+use super::{InnerPath, TimeLimit, is_placeholder};
 use crate::finding::Finding;
 use crate::graph;
 use crate::yaml::{Node, Value};
@@ -28,11 +28,14 @@ pub struct Check {
     pub timeout: Option<TimeLimit>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
+    /// A report that the command writes, to read in place of its output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub junit: Option<InnerPath>,
 }
 
 impl Check {
     pub fn shell(id: impl Into<String>, run: impl Into<String>) -> Self {
-        Self { id: id.into(), run: run.into(), needs: Vec::new(), timeout: None, env: BTreeMap::new() }
+        Self { id: id.into(), run: run.into(), needs: Vec::new(), timeout: None, env: BTreeMap::new(), junit: None }
     }
 
     fn read(node: &Node, number: usize) -> Result<Self, Finding> {
@@ -40,18 +43,22 @@ impl Check {
             Value::Text(line) => Self::shell("", line),
             _ => node.read().map_err(|finding| {
                 bad_check(finding.line, &finding.message)
-                    .hint("write a shell line in quotes, or a map of `run` and any of `id`, `needs`, `timeout`, `env`")
+                    .hint("write a shell line in quotes, or a map of `run` and any of `id`, `needs`, `timeout`, `env`, `junit`")
             })?,
         };
         check.run = check.run.trim().to_owned();
         if check.id.is_empty() {
             check.id = format!("check-{number}");
         }
-        let bad_variable = |(name, value): (&String, &String)| name.contains(['=', '\0']) || value.contains('\0');
-        if check.run.contains('\0') || check.env.iter().any(bad_variable) {
+        if !check.can_be_started() {
             return Err(bad_check(node.line, "it holds a NUL, or a variable's name holds `=`").hint("remove it"));
         }
         Ok(check)
+    }
+
+    pub fn can_be_started(&self) -> bool {
+        let bad_variable = |(name, value): (&String, &String)| name.contains(['=', '\0']) || value.contains('\0');
+        !self.run.contains('\0') && !self.env.iter().any(bad_variable)
     }
 
     /// `...` or `TBD` where a command should be. Brackets and a closing `?` are shell syntax.

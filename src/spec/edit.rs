@@ -83,6 +83,10 @@ fn find_topic(spec: &Text, topic: Topic) -> Option<Range<usize>> {
     find_item(spec, Section::GrillGate, |item| Topic::of(item).is_some_and(|(found, _)| found == topic))
 }
 
+pub fn add_decision(spec: &mut Text, decision: &str) {
+    append_item(spec, Section::GrillGate, decision);
+}
+
 /// Takes the place of the first placeholder, if there is one.
 pub fn add_criterion(spec: &mut Text, criterion: &str) {
     match find_item(spec, Section::Criteria, is_placeholder) {

@@ -45,6 +45,12 @@ impl SpecId {
         Self(if slug.is_empty() { format!("spec-{}", &text::sha256(title)[..6]) } else { slug })
     }
 
+    /// Safe in a branch's name and in a folder's, and different for each id.
+    pub fn slug(&self) -> String {
+        let Self(slug) = Self::from_title(&self.0);
+        if slug == self.0 { slug } else { format!("{slug}-{}", &text::sha256(&self.0)[..6]) }
+    }
+
     pub fn numbered(&self, number: usize) -> Self {
         if number == 1 { self.clone() } else { Self(format!("{}-{number}", self.0)) }
     }

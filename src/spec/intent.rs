@@ -30,7 +30,8 @@ impl Spec {
     pub fn intent(&self) -> Intent {
         let check = |check: &super::Check| {
             let milliseconds = check.timeout.map(|limit| limit.0.as_millis() as u64);
-            json!([check.id, check.run, check.needs, milliseconds, check.env])
+            let fields = json!([check.id, check.run, check.needs, milliseconds, check.env]);
+            check.junit.as_ref().map_or(fields.clone(), |report| json!([fields, report]))
         };
         let checks: Vec<_> = self.verification.checks().iter().map(check).collect();
         let parts = [

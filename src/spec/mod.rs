@@ -6,6 +6,7 @@ mod fields;
 mod front_matter;
 mod gate;
 mod id;
+mod inner_path;
 mod intent;
 mod limits;
 mod outline;
@@ -17,8 +18,9 @@ pub use check::{Check, Verification};
 pub use fields::{Priority, Risk, Scope};
 pub use gate::{Gate, Topic, is_placeholder};
 pub use id::SpecId;
+pub use inner_path::InnerPath;
 pub use intent::Intent;
-pub use limits::{Budget, TimeLimit};
+pub use limits::{Amount, Budget, TimeLimit};
 use outline::{Outline, Section};
 
 use crate::finding::Finding;

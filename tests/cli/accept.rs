@@ -101,6 +101,7 @@ fn who_accepts_depends_on_the_risk_and_the_settings() {
         let lab = Lab::new();
         lab.write("factory/factory.toml", settings)
             .active("a", keys)
+            .write("work", "")
             .run(&format!("{caller} archive a --accepted"))
             .exits(code);
         assert_eq!(lab.state("a") == "archive", code == 0, "{caller} {keys}");

@@ -100,5 +100,5 @@ fn the_demo_catches_a_false_claim_and_leaves_nothing_behind() {
     let temp = lab.repo.display();
     let ran = lab.run(&format!("CLAUDECODE=1 TMPDIR={temp} demo")).ok();
     ran.says("[scripted agent] Done!").says("got 'hello,-world!'").says("archived clean-slugs").says("demo passed");
-    assert_eq!(lab.sh("ls -A . ../home").stdout.replace('\n', " "), ".:  ../home: .gitconfig ");
+    assert_eq!(lab.sh("ls -A . ../home").stdout.replace('\n', " "), ".:  ../home: .config .gitconfig ");
 }

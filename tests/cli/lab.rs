@@ -19,6 +19,7 @@ pub struct Lab {
     pub root: PathBuf,
     pub repo: PathBuf,
     pub env: BTreeMap<String, String>,
+    pub sandbox: String,
 }
 
 impl Lab {
@@ -28,7 +29,7 @@ impl Lab {
         let root = scratch.path().canonicalize().unwrap();
         let env = [("HOME", root.join("home")), ("PATH", root.join("bin"))];
         let env = env.map(|(name, path)| (name.to_owned(), path.to_str().unwrap().to_owned())).into();
-        let lab = Self { _scratch: scratch, repo: root.join("repo"), root, env };
+        let lab = Self { _scratch: scratch, repo: root.join("repo"), root, env, sandbox: String::new() };
         for folder in ["repo", "bin"] {
             fs::create_dir(lab.root.join(folder)).unwrap();
         }
@@ -38,7 +39,7 @@ impl Lab {
         );
         lab.tools(BASIC_TOOLS);
         symlink(BINARY, lab.root.join("bin/loop-factory")).unwrap();
-        lab
+        lab.with_default_policy()
     }
 
     /// A repository with a factory, and one commit.
@@ -55,8 +56,10 @@ impl Lab {
         for name in names.split(' ') {
             let path = std::env::var_os("PATH").unwrap();
             let found = std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
-            symlink(found.unwrap_or_else(|| panic!("this test needs `{name}`")), self.root.join("bin").join(name))
-                .unwrap();
+            let link = self.root.join("bin").join(name);
+            if !link.exists() {
+                symlink(found.unwrap_or_else(|| panic!("this test needs `{name}`")), link).unwrap();
+            }
         }
         self
     }

@@ -4,14 +4,27 @@
 
 mod accept;
 mod branches;
+mod candidates;
 mod catalog;
 mod check;
 mod contract;
+mod days;
+mod dishonest;
 mod dispatch;
 mod grill;
+mod honest;
+mod imperfect;
+mod isolation;
 mod lab;
+mod mock_model;
 mod new;
+mod real_agents;
 mod real_files;
 mod real_projects;
 mod review;
+mod reviewer;
+mod run;
+mod run_control;
+mod run_lab;
+mod stacks;
 mod verify;

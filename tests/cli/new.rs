@@ -9,7 +9,7 @@ use crate::lab::{Lab, Ran, column};
 #[test]
 fn init_detects_the_test_command() {
     for (file, content, expected) in [
-        ("Cargo.toml", "", json!("cargo test")),
+        ("Cargo.toml", "", json!("cargo test --no-fail-fast")),
         ("package.json", r#"{"scripts": {"test": "vitest"}}"#, json!("npm test")),
         ("package.json", r#"{"scripts": {"test": "echo \"Error: no test specified\""}}"#, json!(null)),
         ("tests/test_a.py", "", json!("python3 -m pytest")),

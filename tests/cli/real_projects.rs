@@ -33,7 +33,7 @@ pub fn initialised(lab: Lab) -> Lab {
 }
 
 fn goes_from_new_to_archive(lab: &Lab, source: &str, (test_path, test): (&str, &str)) {
-    lab.run("new 'Fix add' --risk high --criterion 'Two and two make four'").ok();
+    lab.run("new 'Fix add' --risk high --criterion 'Two and two make four' --verify true").ok();
     lab.run(&format!("grill fix-add {SIX_ANSWERS}")).ok();
     lab.run("dispatch --stage").ok();
     lab.write(test_path, test).run("archive fix-add --accepted").exits(3).says("checks-green").says("test_four");

@@ -5,6 +5,10 @@ use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal};
 
 use crate::error::{Error, Result};
 
@@ -16,6 +20,8 @@ pub struct Call {
     command: Command,
     input: Vec<u8>,
     output_limit: u64,
+    time_limit: Option<Duration>,
+    other_success: Option<i32>,
 }
 
 impl Call {
@@ -27,7 +33,7 @@ impl Call {
         for variable in INHERITED_LOCATION {
             command.env_remove(variable);
         }
-        Self { command, input: Vec::new(), output_limit: u64::MAX }
+        Self { command, input: Vec::new(), output_limit: u64::MAX, time_limit: None, other_success: None }
     }
 
     pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -51,6 +57,17 @@ impl Call {
         self
     }
 
+    pub fn within(mut self, limit: Duration) -> Self {
+        self.time_limit = Some(limit);
+        self
+    }
+
+    /// An exit code that is an answer, and no failure.
+    pub fn also_exits(mut self, code: i32) -> Self {
+        self.other_success = Some(code);
+        self
+    }
+
     pub fn run(self) -> Result<()> {
         self.bytes().map(drop)
     }
@@ -71,12 +88,23 @@ impl Call {
         let mut child = piped.spawn().map_err(unavailable)?;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (mut output, mut complaint) = (Vec::new(), Vec::new());
+        let pid = Pid::from_child(&child);
         std::thread::scope(|scope| {
+            let (_reading, read) = mpsc::channel::<()>();
+            if let Some(limit) = self.time_limit {
+                scope.spawn(move || {
+                    if read.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) {
+                        let _ = rustix::process::kill_process_group(pid, Signal::KILL);
+                    }
+                });
+            }
             scope.spawn(|| stdin.map(|mut pipe| pipe.write_all(&self.input)));
             scope.spawn(|| stderr.map(|mut pipe| pipe.read_to_end(&mut complaint)));
             stdout.map(|pipe| pipe.take(self.output_limit).read_to_end(&mut output))
         });
-        if child.wait().map_err(unavailable)?.success() || output.len() as u64 == self.output_limit {
+        let status = child.wait().map_err(unavailable)?;
+        let answered = self.other_success.is_some_and(|code| status.code() == Some(code));
+        if status.success() || answered || output.len() as u64 == self.output_limit {
             return Ok(output);
         }
         let name = self.command.get_args().next().unwrap_or_default().display();

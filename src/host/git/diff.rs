@@ -11,6 +11,26 @@ pub struct Change {
     pub path: String,
     pub before: Option<String>,
     pub blob: Option<String>,
+    #[serde(skip)]
+    pub mode: String,
+    #[serde(skip)]
+    mode_before: String,
+}
+
+impl Change {
+    /// An ordinary file that is written, or with no blob, removed.
+    pub fn file(path: &str, blob: Option<String>) -> Self {
+        Self { path: path.to_owned(), before: None, blob, mode: "100644".into(), mode_before: String::new() }
+    }
+
+    pub fn undone(&self) -> Self {
+        let Self { path, before, blob, mode, mode_before } = self.clone();
+        Self { path, before: blob, blob: before, mode: mode_before, mode_before: mode }
+    }
+
+    pub fn is_link(&self) -> bool {
+        self.mode == "120000"
+    }
 }
 
 impl Repository {
@@ -18,8 +38,9 @@ impl Repository {
         let fields = self.diff_tree(&["-z"], from, to, left_out).fields()?;
         let blob = |id: Option<&str>| id.filter(|id| id.bytes().any(|digit| digit != b'0')).map(str::to_owned);
         let change = |[status, path]: &[String; 2]| {
-            let mut ids = status.split(' ').skip(2);
-            Change { path: path.clone(), before: blob(ids.next()), blob: blob(ids.next()) }
+            let mut parts = status.trim_start_matches(':').split(' ');
+            let [mode_before, mode] = [(); 2].map(|()| parts.next().unwrap_or_default().to_owned());
+            Change { path: path.clone(), before: blob(parts.next()), blob: blob(parts.next()), mode, mode_before }
         };
         Ok(fields.as_chunks().0.iter().map(change).collect())
     }

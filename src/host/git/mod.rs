@@ -1,14 +1,20 @@
 //! Git. Reads go through libgit2 where it can open the repository; all else runs the user's `git`.
 
+mod advance;
 mod call;
+mod checkout;
 mod diff;
+mod objects;
 mod snapshot;
 
 use std::path::{Path, PathBuf};
 
 pub use call::Call;
+pub use checkout::{Checkout, exact_pattern};
 pub use diff::Change;
+pub use objects::Author;
 
+use super::fs;
 use crate::error::{Error, Result};
 
 #[derive(Debug, Clone)]
@@ -16,6 +22,8 @@ pub struct Repository {
     /// The top of the work tree.
     pub root: PathBuf,
     git_dir: PathBuf,
+    /// What all of its work trees share.
+    pub common_dir: PathBuf,
 }
 
 impl Repository {
@@ -23,9 +31,14 @@ impl Repository {
         if let Ok(opened) = git2::Repository::discover(start)
             && let Some(root) = opened.workdir()
         {
-            return Ok(Self { root: super::fs::canonical(root)?, git_dir: opened.path().to_owned() });
+            let common_dir = fs::canonical(opened.commondir())?;
+            return Ok(Self { root: fs::canonical(root)?, git_dir: opened.path().to_owned(), common_dir });
         }
-        let found = Call::new(start, ["rev-parse", "--show-toplevel", "--absolute-git-dir"]).text();
+        let found = Call::new(
+            start,
+            ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"],
+        )
+        .text();
         let found = found.map_err(|error| match error.code.as_str() {
             "git" => {
                 Error::usage("no-repository", format!("this needs a git repository: {error}")).hint("run `git init`")
@@ -34,7 +47,7 @@ impl Repository {
         })?;
         let mut paths = found.lines().map(PathBuf::from);
         let mut next = || paths.next().unwrap_or_default();
-        Ok(Self { root: next(), git_dir: next() })
+        Ok(Self { root: next(), git_dir: next(), common_dir: next() })
     }
 
     /// Makes a repository of a folder.
@@ -45,6 +58,21 @@ impl Repository {
 
     pub fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Call {
         Call::new(&self.root, arguments)
+    }
+
+    pub fn objects(&self) -> PathBuf {
+        self.common_dir.join("objects")
+    }
+
+    /// A small file of the git directory.
+    fn own_file(&self, name: &str) -> Option<Vec<u8>> {
+        fs::read(&self.common_dir.join(name), 16 * fs::MIB).ok()?
+    }
+
+    /// Its objects, and those that it borrows.
+    pub fn object_folders(&self) -> Vec<PathBuf> {
+        let borrowed = String::from_utf8(self.own_file("objects/info/alternates").unwrap_or_default());
+        borrowed.unwrap_or_default().lines().chain([""]).map(|line| self.objects().join(line)).collect()
     }
 
     /// `None` for what libgit2 cannot read, such as reftable and SHA-256 repositories.

@@ -1,9 +1,7 @@
 //! The work tree as a git tree, made without touching the user's index.
 
 use std::ffi::OsStr;
-use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use super::Repository;
 use crate::error::Result;
@@ -14,7 +12,9 @@ impl Repository {
     pub fn snapshot(&self, left_out: &[String]) -> Result<String> {
         let scratch = fs::temp_dir("loop-factory-index-")?;
         let index = scratch.path().join("index");
-        self.copy_index(&index).map_err(|cause| fs::failure("copy the git index to", &index, &cause))?;
+        if self.git_dir.join("index").exists() {
+            fs::copy(&self.git_dir.join("index"), &index)?;
+        }
         let git = |arguments: &[&str]| self.git(arguments.iter().copied()).env("GIT_INDEX_FILE", &index);
 
         // Either mark would hide an edit from git.
@@ -37,16 +37,7 @@ impl Repository {
         }
 
         git(&["add", "--all", "--sparse"]).run()?;
-        let literal = left_out.iter().map(|path| format!(":(literal){path}"));
-        git(&["rm", "-r", "-f", "-q", "--cached", "--sparse", "--ignore-unmatch", "--"]).args(literal).run()?;
+        Self::unstage(git(&[]), left_out)?;
         git(&["write-tree"]).text()
-    }
-
-    /// Keeps the index's time, by which git knows which of its cached file stats to distrust.
-    fn copy_index(&self, to: &Path) -> std::io::Result<()> {
-        let from = self.git_dir.join("index");
-        let Ok(metadata) = from.metadata() else { return Ok(()) };
-        std::fs::copy(&from, to)?;
-        File::options().write(true).open(to)?.set_modified(metadata.modified()?)
     }
 }

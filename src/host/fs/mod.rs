@@ -1,5 +1,7 @@
 //! Bounded reads, and writes that are whole or absent whenever the process dies.
 
+mod untrusted;
+
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -7,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 use tempfile::NamedTempFile;
+pub use untrusted::{clear_way, copy, plant, read_left, remove};
 
 use crate::error::{Error, Result};
 use crate::finding::Finding;
@@ -73,8 +76,25 @@ pub fn canonical(path: &Path) -> Result<PathBuf> {
 }
 
 pub fn temp_dir(prefix: &str) -> Result<tempfile::TempDir> {
-    let created = tempfile::Builder::new().prefix(prefix).tempdir();
-    created.map_err(|cause| failure("create a folder in", &std::env::temp_dir(), &cause))
+    temp_dir_in(&std::env::temp_dir(), prefix)
+}
+
+pub fn temp_dir_in(folder: &Path, prefix: &str) -> Result<tempfile::TempDir> {
+    make_dir(folder)?;
+    tempfile::Builder::new()
+        .prefix(prefix)
+        .tempdir_in(folder)
+        .map_err(|cause| failure("create a folder in", folder, &cause))
+}
+
+/// A folder that only its owner can enter.
+pub fn make_private_dir(path: &Path) -> Result<()> {
+    make_dir(path)?;
+    fs::set_permissions(path, Permissions::from_mode(0o700)).map_err(|cause| failure("protect", path, &cause))
+}
+
+pub fn is_runnable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
 }
 
 /// Replaces a file in one step, keeping its permissions.
@@ -128,6 +148,14 @@ pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock
 pub fn lock(folder: &Path) -> Result<Lock> {
     let locked = File::open(folder).and_then(|file| file.lock().map(|()| file));
     locked.map(Lock).map_err(|cause| failure("lock", folder, &cause))
+}
+
+pub fn try_lock(folder: &Path) -> Option<Lock> {
+    File::open(folder).ok().filter(|file| file.try_lock().is_ok()).map(Lock)
+}
+
+pub fn is_locked(folder: &Path) -> bool {
+    File::open(folder).is_ok_and(|file| file.try_lock_shared().is_err())
 }
 
 pub fn link(target: &Path, link: &Path) -> Result<()> {

@@ -1,0 +1,71 @@
+//! Work in a folder that a sandboxed command has had, where any path may now be a link to the user's files.
+
+use std::fs::{self, File, Permissions};
+use std::io::{ErrorKind, Read};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::failure;
+use crate::error::Result;
+
+/// Removes a file, a link or a whole folder, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    let removed = match path.symlink_metadata() {
+        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            open_up(path);
+            fs::remove_dir_all(path)
+        }),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    };
+    removed.or_else(
+        |cause| if cause.kind() == ErrorKind::NotFound { Ok(()) } else { Err(failure("remove", path, &cause)) },
+    )
+}
+
+/// Some tools leave their caches read-only.
+fn open_up(top: &Path) {
+    let mut folders = vec![top.to_owned()];
+    while let Some(folder) = folders.pop() {
+        let _ = fs::set_permissions(&folder, Permissions::from_mode(0o700));
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        folders.extend(
+            entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
+        );
+    }
+}
+
+/// A path below `root` with only real folders above it, and nothing at it.
+pub fn clear_way(root: &Path, relative: &str) -> Result<PathBuf> {
+    let mut path = root.to_owned();
+    for name in Path::new(relative).iter().filter(|name| *name != ".") {
+        if !path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+            remove(&path)?;
+            super::make_dir(&path)?;
+        }
+        path.push(name);
+    }
+    remove(&path)?;
+    Ok(path)
+}
+
+/// Writes a file that need not survive a crash.
+pub fn plant(root: &Path, relative: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let path = clear_way(root, relative)?;
+    fs::write(&path, bytes).map_err(|cause| failure("write", &path, &cause))
+}
+
+/// Keeps the file's time, by which git and build tools know what to trust.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    let copied = fs::copy(from, to).and_then(|_| File::open(to)?.set_modified(from.metadata()?.modified()?));
+    copied.map_err(|cause| failure("copy", from, &cause))
+}
+
+/// The start of a regular file that a command left below `root`, unless a link leads to it.
+pub fn read_left(root: &Path, relative: &str, limit: u64) -> Option<String> {
+    let path = root.join(relative);
+    let direct = path.ancestors().take_while(|step| *step != root).all(|step| !step.is_symlink());
+    let mut bytes = Vec::new();
+    (direct && path.is_file()).then(|| File::open(&path).ok())??.take(limit).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+}

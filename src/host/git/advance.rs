@@ -1,0 +1,57 @@
+//! Brings the user's own checkout forward, leaving every local edit that is not in the way.
+
+use std::collections::HashSet;
+
+use super::{Change, Repository};
+use crate::error::{Error, Result};
+
+impl Repository {
+    /// The merge, rebase or the like that the user is in the middle of.
+    pub fn unfinished_operation(&self) -> Option<&'static str> {
+        let marks = [
+            ("MERGE_HEAD", "merge"),
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+        ];
+        marks.into_iter().find(|(mark, _)| self.git_dir.join(mark).exists()).map(|(_, name)| name)
+    }
+
+    /// Takes the index and the files from one tree to another, or changes nothing.
+    pub fn switch_files(&self, from: &str, to: &str, changes: &[Change]) -> Result<()> {
+        let in_the_way = |what: &str| {
+            Error::refused("local-edits", format!("your local changes are in the way: {what}"))
+                .hint("commit them, stash them or move them aside, then run the command again")
+        };
+        // Git would overwrite an ignored file without a word.
+        let added = changes.iter().filter(|change| change.before.is_none()).map(|change| &change.path);
+        let present: Vec<&String> = added.filter(|path| self.root.join(path).symlink_metadata().is_ok()).collect();
+        if !present.is_empty() {
+            let literal = present.iter().map(|path| format!(":(literal){path}"));
+            if let Some(path) = self.git(["ls-files", "-z", "--others", "--"]).args(literal).fields()?.first() {
+                return Err(in_the_way(&format!("{path} is not tracked, and would be overwritten")));
+            }
+        }
+        self.git(["update-index", "-q", "--refresh"]).also_exits(1).run()?;
+        self.git(["read-tree", "-m", "-u", from, to]).run().map_err(|error| match error.message.split('\'').nth(1) {
+            Some(path) if !path.ends_with(".lock") => in_the_way(path),
+            _ => error,
+        })
+    }
+
+    /// Fails if HEAD is no longer at `from`.
+    pub fn move_head(&self, from: &str, to: &str, why: &str) -> Result<()> {
+        self.git(["update-ref", "-m", why, "HEAD", to, from]).run()
+    }
+
+    /// Sets entries of the user's index, and leaves the files alone.
+    pub fn set_in_index(&self, changes: &[Change], id_length: usize) -> Result<()> {
+        Self::stage(self.git([]), changes, id_length)?;
+        self.git(["update-index", "-q", "--refresh"]).also_exits(1).run()
+    }
+
+    pub fn ignored_among(&self, paths: &[String]) -> Result<HashSet<String>> {
+        let call = self.git(["check-ignore", "-z", "--stdin"]).input(paths.join("\0")).also_exits(1);
+        Ok(call.fields()?.into_iter().collect())
+    }
+}

@@ -1,0 +1,150 @@
+//! A private checkout that untrusted commands work in.
+//!
+//! The host fills and snapshots it with a git directory and an index of its own. The `.git` inside it
+//! is for those commands alone: its hooks and config could run anything, so the host never runs git on it.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{Call, Repository};
+use crate::error::Result;
+use crate::host::fs;
+
+/// Overrides the user's global settings that would run a program from the files, or hide a change.
+const HOST_CONFIG: &str = "[core]\nhooksPath = /dev/null\nfsmonitor = false\nsparseCheckout = false\n\
+    splitIndex = false\nuntrackedCache = false\nignoreStat = false\ntrustctime = true\ncheckStat = default\n\
+    safecrlf = false\n[submodule]\nrecurse = false\n[index]\nsparse = false\n[checkout]\nworkers = 0\n";
+/// A named pipe in place of a `.gitignore` would keep git waiting for ever.
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+pub struct Checkout<'r> {
+    repository: &'r Repository,
+    pub files: PathBuf,
+    git_dir: PathBuf,
+}
+
+impl<'r> Checkout<'r> {
+    pub fn new(repository: &'r Repository, files: PathBuf, git_dir: PathBuf) -> Self {
+        Self { repository, files, git_dir }
+    }
+
+    fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Call {
+        Call::new(&self.files, arguments)
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_WORK_TREE", &self.files)
+            .env("GIT_OBJECT_DIRECTORY", self.repository.objects())
+            .env("GIT_CONFIG_COUNT", "1")
+            .env("GIT_CONFIG_KEY_0", "lfs.storage")
+            .env("GIT_CONFIG_VALUE_0", self.repository.common_dir.join("lfs"))
+            .within(TIME_LIMIT)
+    }
+
+    /// Makes the files those of a commit. Of the rest, only what the gitignore patterns in `keep` match stays.
+    pub fn reset(&self, commit: &str, keep: &[String]) -> Result<()> {
+        let used = self.git_dir.join("index").exists();
+        let cleaned =
+            || self.git(["clean", "-ffdxq"]).args(keep.iter().map(|pattern| format!("--exclude={pattern}"))).run();
+        if !used || self.restore(commit).and_then(|()| cleaned()).is_err() {
+            fs::remove(&self.files)?;
+            fs::remove(&self.git_dir)?;
+            fs::make_dir(&self.files)?;
+            write_git_dir(&self.git_dir, ".", commit, HOST_CONFIG)?;
+            fs::plant(&self.git_dir, "info/exclude", self.repository.own_file("info/exclude").unwrap_or_default())?;
+            self.restore(commit)?;
+        }
+        self.fill_submodules(commit)
+    }
+
+    /// Undoes edits to tracked files.
+    pub fn restore(&self, commit: &str) -> Result<()> {
+        self.git(["read-tree", "--reset", "-u", commit]).run()
+    }
+
+    /// From the user's own copies, at the commits that this one pins.
+    fn fill_submodules(&self, commit: &str) -> Result<()> {
+        if !self.files.join(".gitmodules").exists() {
+            return Ok(());
+        }
+        for (number, entry) in self.git(["ls-tree", "-r", "-z", commit]).fields()?.iter().enumerate() {
+            let Some((pinned, path)) = entry.strip_prefix("160000 commit ").and_then(|rest| rest.split_once('\t'))
+            else {
+                continue;
+            };
+            let theirs = self.repository.root.join(path);
+            let found = Repository::discover(&theirs).ok().filter(|found| found.root == theirs);
+            if let Some(submodule) = found.filter(|submodule| submodule.tree_of(pinned).is_some()) {
+                let git_dir = self.git_dir.join(format!("submodule-{number}"));
+                fs::remove(&git_dir)?;
+                Checkout::new(&submodule, fs::clear_way(&self.files, path)?, git_dir).reset(pinned, &[])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the files a new `.git` of their own, which borrows the repository's objects.
+    pub fn lend_git(&self, commit: &str) -> Result<()> {
+        fs::remove(&self.files.join(".git"))?;
+        write_git_dir(&self.files, ".git", commit, "")?;
+        let objects = self.repository.objects();
+        fs::plant(&self.files, ".git/objects/info/alternates", [objects.as_os_str().as_bytes(), b"\n"].concat())?;
+        if let Some(shallow) = self.repository.own_file("shallow") {
+            fs::plant(&self.files, ".git/shallow", shallow)?;
+        }
+        fs::copy(&self.git_dir.join("index"), &self.files.join(".git/index"))
+    }
+
+    /// Every path that the commit lacks, ignored or not. A whole folder is one entry, with a closing `/`.
+    pub fn untracked(&self) -> Result<Vec<String>> {
+        self.git(["ls-files", "-z", "--others", "--directory"]).fields()
+    }
+
+    /// The files as a tree, less ignored ones and what `left_out` matches.
+    ///
+    /// Not by `git add`, which runs `git status` in a nested repository, under that one's config.
+    pub fn snapshot(&self, left_out: &[String]) -> Result<String> {
+        let differences = self.git(["diff-files", "-z", "--name-status", "--ignore-submodules"]).bytes()?;
+        let fields: Vec<&[u8]> = differences.split_inclusive(|&byte| byte == 0).collect();
+        let (mut gone, mut present) = (Vec::<u8>::new(), self.new_files(left_out)?);
+        for [status, path] in fields.as_chunks().0 {
+            if status.starts_with(b"D") { &mut gone } else { &mut present }.extend(*path);
+        }
+        for (options, paths) in [(&["--force-remove"][..], gone), (&["--add", "--replace"], present)] {
+            if !paths.is_empty() {
+                self.git(["update-index"]).args(options).args(["-z", "--stdin"]).input(paths).run()?;
+            }
+        }
+        self.git(["write-tree"]).text()
+    }
+
+    /// A repository made inside the files loses its `.git`, so that its files count as any others.
+    fn new_files(&self, left_out: &[String]) -> Result<Vec<u8>> {
+        loop {
+            let patterns = left_out.iter().map(|pattern| format!("--exclude={pattern}"));
+            let listed = self.git(["ls-files", "-z", "--others", "--exclude-standard"]).args(patterns).bytes()?;
+            let folders = listed.split(|&byte| byte == 0).filter(|path| path.ends_with(b"/"));
+            let nested = folders.map(|folder| self.files.join(OsStr::from_bytes(folder)).join(".git"));
+            let nested: Vec<PathBuf> = nested.filter(|git| git.symlink_metadata().is_ok()).collect();
+            if nested.is_empty() {
+                return Ok(listed);
+            }
+            nested.iter().try_for_each(|git| fs::remove(git))?;
+        }
+    }
+}
+
+/// The few files that make a git directory, with one branch at the commit.
+fn write_git_dir(root: &Path, folder: &str, commit: &str, config: &str) -> Result<()> {
+    let format = if commit.len() == 64 { "1\n[extensions]\nobjectformat = sha256" } else { "0" };
+    fs::make_dir(&root.join(folder).join("objects"))?;
+    fs::plant(root, &format!("{folder}/config"), format!("[core]\nrepositoryformatversion = {format}\n{config}"))?;
+    fs::plant(root, &format!("{folder}/refs/heads/work"), format!("{commit}\n"))?;
+    fs::plant(root, &format!("{folder}/HEAD"), "ref: refs/heads/work\n")
+}
+
+/// A gitignore pattern for exactly this path.
+pub fn exact_pattern(path: &str) -> String {
+    let escaped = path.chars().flat_map(|letter| ["*?[\\ ".contains(letter).then_some('\\'), Some(letter)]);
+    std::iter::once('/').chain(escaped.flatten()).collect()
+}

@@ -1,0 +1,145 @@
+//! Reads and makes blobs, trees, commits and branches, without touching any checkout.
+
+use std::path::Path;
+
+use super::{Call, Change, Repository};
+use crate::error::Result;
+use crate::host::fs;
+
+/// Who a commit is by when git knows nobody, and who a candidate's own commits are by.
+const FACTORY_IDENTITY: [(&str, &str); 2] = [("NAME", "loop-factory"), ("EMAIL", "loop-factory@localhost")];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    Factory,
+    /// As git is set up, signing included.
+    User,
+}
+
+pub struct Merged {
+    /// With markers in the files that conflict.
+    pub tree: String,
+    pub conflicts: Vec<String>,
+}
+
+impl Repository {
+    /// The start of a blob, named by its id or as `TREE:PATH`. Empty if there is none.
+    pub fn text_of(&self, name: &str) -> String {
+        const LIMIT: usize = 2 << 20;
+        let small = || {
+            let opened = self.fast()?;
+            let Ok(id) = git2::Oid::from_str(name).or_else(|_| {
+                let (tree, path) = name.split_once(':').unwrap_or_default();
+                opened.revparse_single(tree)?.peel_to_tree()?.get_path(Path::new(path)).map(|entry| entry.id())
+            }) else {
+                return Some(Vec::new());
+            };
+            let (size, _) = opened.odb().ok()?.read_header(id).ok()?;
+            (size <= LIMIT).then(|| opened.find_blob(id).map(|blob| blob.content().to_vec()).unwrap_or_default())
+        };
+        let bytes = small().or_else(|| self.git(["cat-file", "blob", name]).at_most(LIMIT as u64).bytes().ok());
+        String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+    }
+
+    /// Stores content as it would be stored at that path.
+    pub fn store(&self, path: &str, content: impl Into<Vec<u8>>) -> Result<Change> {
+        let blob = self.git(["hash-object", "-w", "--stdin", &format!("--path={path}")]).input(content).text()?;
+        Ok(Change::file(path, Some(blob)))
+    }
+
+    /// Stores files of the user's checkout.
+    pub fn store_files(&self, paths: &[String]) -> Result<Vec<Change>> {
+        let blobs = self.git(["hash-object", "-w", "--"]).args(paths).text()?;
+        Ok(paths.iter().zip(blobs.lines()).map(|(path, blob)| Change::file(path, Some(blob.to_owned()))).collect())
+    }
+
+    pub fn tree_with(&self, tree: &str, changes: &[Change]) -> Result<String> {
+        self.rewrite(tree, |git| Self::stage(git(), changes, tree.len()))
+    }
+
+    pub fn tree_without(&self, tree: &str, folders: &[String]) -> Result<String> {
+        self.rewrite(tree, |git| Self::unstage(git(), folders))
+    }
+
+    fn rewrite(&self, tree: &str, edit: impl FnOnce(&dyn Fn() -> Call) -> Result<()>) -> Result<String> {
+        let scratch = fs::temp_dir("loop-factory-index-")?;
+        let git = || self.git([]).env("GIT_INDEX_FILE", scratch.path().join("index"));
+        git().args(["read-tree", tree]).run()?;
+        edit(&git)?;
+        git().args(["write-tree"]).text()
+    }
+
+    pub(super) fn stage(git: Call, changes: &[Change], id_length: usize) -> Result<()> {
+        let entry = |change: &Change| match &change.blob {
+            Some(blob) => format!("{} {blob}\t{}\0", change.mode, change.path),
+            None => format!("0 {}\t{}\0", "0".repeat(id_length), change.path),
+        };
+        git.args(["update-index", "-z", "--index-info"]).input(changes.iter().map(entry).collect::<String>()).run()
+    }
+
+    pub(super) fn unstage(git: Call, folders: &[String]) -> Result<()> {
+        let literal = folders.iter().map(|path| format!(":(literal){path}"));
+        git.args(["rm", "-r", "-f", "-q", "--cached", "--sparse", "--ignore-unmatch", "--"]).args(literal).run()
+    }
+
+    pub fn commit(&self, tree: &str, parents: &[&str], message: &str, author: Author) -> Result<String> {
+        let mut call = self.git(["commit-tree", tree]).args(parents.iter().flat_map(|parent| ["-p", parent]));
+        if author == Author::Factory || self.user().is_none() {
+            for (role, (field, value)) in
+                ["AUTHOR", "COMMITTER"].iter().flat_map(|role| FACTORY_IDENTITY.map(|pair| (role, pair)))
+            {
+                call = call.env(&format!("GIT_{role}_{field}"), value);
+            }
+        } else if self.git(["config", "--type=bool", "commit.gpgSign"]).text().is_ok_and(|value| value == "true") {
+            call = call.args(["-S"]);
+        }
+        call.input(message).text()
+    }
+
+    /// The name and address that git would put on a commit.
+    pub fn user(&self) -> Option<(String, String)> {
+        let identity = self.git(["var", "GIT_AUTHOR_IDENT"]).text().ok()?;
+        let (name, rest) = identity.split_once(" <")?;
+        Some((name.to_owned(), rest.split_once('>')?.0.to_owned()))
+    }
+
+    /// Applies the change from `base` to `tip` onto another tree, whatever their histories.
+    pub fn merge(&self, base: &str, tip: &str, onto: &str) -> Result<Merged> {
+        let tree = |revision: &str| self.tree_of(revision).unwrap_or_else(|| revision.to_owned());
+        if tree(base) == tree(onto) {
+            return Ok(Merged { tree: tree(tip), conflicts: Vec::new() });
+        }
+        // Two children of the base, since git before 2.40 cannot be told a merge's base.
+        let child = |revision| self.commit(&tree(revision), &[base], "merge", Author::Factory);
+        let options = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"];
+        let mut fields = self.git(options).args([child(onto)?, child(tip)?]).also_exits(1).fields()?.into_iter();
+        Ok(Merged {
+            tree: fields.next().unwrap_or_default(),
+            conflicts: fields.filter(|path| !path.is_empty()).collect(),
+        })
+    }
+
+    pub fn branch_tip(&self, branch: &str) -> Option<String> {
+        self.resolve(&format!("refs/heads/{branch}^{{commit}}"))
+    }
+
+    /// Fails unless the branch is at `from`, where `None` means that it does not exist.
+    pub fn move_branch(&self, branch: &str, from: Option<&str>, to: &str) -> Result<()> {
+        self.git(["update-ref", "-m", "loop-factory", &format!("refs/heads/{branch}"), to, from.unwrap_or_default()])
+            .run()
+    }
+
+    /// Fails if it is checked out anywhere.
+    pub fn delete_branch(&self, branch: &str) -> Result<()> {
+        self.git(["branch", "--quiet", "-D", "--", branch]).run()
+    }
+
+    pub fn is_checked_out(&self, branch: &str) -> bool {
+        let place = self.git(["for-each-ref", "--format=%(worktreepath)", &format!("refs/heads/{branch}")]).text();
+        place.is_ok_and(|place| !place.is_empty())
+    }
+
+    pub fn is_ancestor(&self, commit: &str, of: &str) -> bool {
+        commit == of || self.git(["merge-base", "--is-ancestor", commit, of]).run().is_ok()
+    }
+}

@@ -1,0 +1,209 @@
+//! Leases in SQLite: one holder for each key, and a fence that only rises.
+//!
+//! A lease is free when its holder has died, or has not renewed it in time. A holder that was only
+//! paused finds a higher fence when it wakes, and can write nothing more.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use rusqlite::{Connection, OptionalExtension};
+
+use super::process::Abort;
+use super::{clock, fs, keeper};
+use crate::error::{Error, Exit, Result};
+
+const POLL: Duration = Duration::from_millis(200);
+const SCHEMA: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+    CREATE TABLE IF NOT EXISTS leases (
+        key TEXT PRIMARY KEY, fence INTEGER NOT NULL UNIQUE, expires_ms INTEGER NOT NULL, cancelled INTEGER NOT NULL
+    )";
+
+#[derive(Clone)]
+pub struct Leases {
+    folder: PathBuf,
+    database: Arc<Mutex<Connection>>,
+}
+
+struct Row {
+    fence: i64,
+    /// Zero once released.
+    expires_ms: i64,
+    cancelled: bool,
+}
+
+impl Leases {
+    pub fn open(folder: &Path) -> Result<Self> {
+        fs::make_dir(folder)?;
+        let _lock = fs::lock(folder)?;
+        let database = Connection::open(folder.join("leases.db")).map_err(failure)?;
+        database
+            .busy_timeout(Duration::from_secs(60))
+            .and_then(|()| database.execute_batch(SCHEMA))
+            .map_err(failure)?;
+        Ok(Self { folder: folder.to_owned(), database: Arc::new(Mutex::new(database)) })
+    }
+
+    fn with<T>(&self, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        query(&self.database.lock().unwrap_or_else(PoisonError::into_inner)).map_err(failure)
+    }
+
+    fn row(&self, key: &str) -> Result<Option<Row>> {
+        let read =
+            |row: &rusqlite::Row<'_>| Ok(Row { fence: row.get(0)?, expires_ms: row.get(1)?, cancelled: row.get(2)? });
+        self.with(|database| {
+            database.query_row("SELECT fence, expires_ms, cancelled FROM leases WHERE key = ?", [key], read).optional()
+        })
+    }
+
+    /// Its holder keeps this folder locked for as long as it lives.
+    fn pulse(&self, fence: i64) -> PathBuf {
+        self.folder.join(format!("holders/{fence}"))
+    }
+
+    /// Whether a holder is alive, even a paused one.
+    pub fn is_held(&self, key: &str) -> Result<bool> {
+        Ok(self.row(key)?.is_some_and(|row| row.expires_ms > 0 && fs::is_locked(&self.pulse(row.fence))))
+    }
+
+    /// `None` while another holds it.
+    pub fn acquire(&self, key: &str, term: Duration) -> Result<Option<Lease>> {
+        let lock = fs::lock(&self.folder)?;
+        let unreleased = self.row(key)?.filter(|row| row.expires_ms > 0);
+        let ousted = self.is_held(key)?;
+        if ousted && unreleased.as_ref().is_some_and(|row| row.expires_ms > clock::now_ms()) {
+            return Ok(None);
+        }
+        let take =
+            "INSERT OR REPLACE INTO leases SELECT ?, COALESCE(MAX(fence), 0) + 1, ?, 0 FROM leases RETURNING fence";
+        let fence = self.with(|database| database.query_row(take, (key, expiry(term)), |row| row.get(0)))?;
+        fs::make_dir(&self.pulse(fence))?;
+        let pulse = fs::lock(&self.pulse(fence))?;
+        drop(lock);
+        if let Some(dead) = unreleased.filter(|_| !ousted) {
+            fs::remove(&self.pulse(dead.fence))?;
+            keeper::let_orphans_end();
+        }
+        let ended = Arc::new(OnceLock::new());
+        let renewing = self.renew(key.to_owned(), fence, term, Arc::clone(&ended));
+        Ok(Some(Lease {
+            leases: self.clone(),
+            key: key.to_owned(),
+            fence,
+            ousted,
+            ended,
+            _pulse: pulse,
+            _renewing: renewing,
+        }))
+    }
+
+    /// Until the sender is dropped.
+    fn renew(&self, key: String, fence: i64, term: Duration, ended: Arc<OnceLock<Error>>) -> Sender<()> {
+        let (sender, dropped) = mpsc::channel();
+        let leases = self.clone();
+        std::thread::spawn(move || {
+            let mut renewed = Instant::now();
+            while dropped.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+                let Ok(Some(row)) = leases.row(&key) else { continue };
+                if row.fence != fence {
+                    let _ = ended.set(lost());
+                    return;
+                }
+                if row.cancelled {
+                    let _ = ended.set(Error {
+                        code: "cancelled".into(),
+                        message: "cancelled".into(),
+                        ..Error::interrupted(15)
+                    });
+                }
+                // After the machine has slept, only the wall clock shows that the term is nearly over.
+                if renewed.elapsed() > term / 4 || row.expires_ms < expiry(term / 2) {
+                    let renew = "UPDATE leases SET expires_ms = ? WHERE fence = ? AND expires_ms > 0";
+                    let _ = leases.with(|database| database.execute(renew, (expiry(term), fence)));
+                    renewed = Instant::now();
+                }
+            }
+        });
+        sender
+    }
+
+    /// Asks the holder to stop.
+    pub fn cancel(&self, key: &str) -> Result<()> {
+        self.with(|database| database.execute("UPDATE leases SET cancelled = 1 WHERE key = ?", [key])).map(drop)
+    }
+}
+
+pub struct Lease {
+    leases: Leases,
+    key: String,
+    pub fence: i64,
+    /// It was taken from a holder that is still alive, and whose commands may still be running.
+    pub ousted: bool,
+    ended: Arc<OnceLock<Error>>,
+    _pulse: fs::Lock,
+    _renewing: Sender<()>,
+}
+
+impl Lease {
+    /// The right to write: the lease cannot change hands until this is dropped.
+    pub fn guard(&self) -> Result<fs::Lock> {
+        let lock = fs::lock(&self.leases.folder)?;
+        self.leases.row(&self.key)?.filter(|row| row.fence == self.fence).map(|_| lock).ok_or_else(lost)
+    }
+
+    /// Ends commands once the lease is lost or cancelled.
+    pub fn abort(&self) -> Abort {
+        let ended = Arc::clone(&self.ended);
+        Abort::default().or_when(move || ended.get().cloned())
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        // If either fails, the lease is free all the same once its pulse is unlocked.
+        let _ = self
+            .leases
+            .with(|database| database.execute("UPDATE leases SET expires_ms = 0 WHERE fence = ?", [self.fence]));
+        let _ = fs::remove(&self.leases.pulse(self.fence));
+    }
+}
+
+fn expiry(term: Duration) -> i64 {
+    clock::now_ms() + term.as_millis() as i64
+}
+
+fn lost() -> Error {
+    Error::new(Exit::Refused, "lease-lost", "it was paused for too long, and another runner took over")
+        .hint("see `loop-factory runs list`")
+}
+
+fn failure(cause: rusqlite::Error) -> Error {
+    Error::failed("io", format!("cannot use the lease database: {cause}"))
+        .hint("with no run going, delete loop-factory/leases/ in the git directory")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_has_one_holder_and_a_late_holder_is_fenced_out() {
+        let scratch = tempfile::tempdir().unwrap();
+        let leases = Leases::open(scratch.path()).unwrap();
+        let acquire = |key| leases.acquire(key, Duration::from_secs(3600)).unwrap();
+        let mut first = acquire("a").unwrap();
+        assert!(acquire("a").is_none());
+        first._renewing = mpsc::channel().0;
+        leases.with(|database| database.execute("UPDATE leases SET expires_ms = 1", [])).unwrap();
+
+        let second = acquire("a").unwrap();
+        assert!(second.ousted && second.fence > first.fence);
+        assert_eq!(first.guard().err().unwrap().code, "lease-lost");
+        drop(first);
+        assert!(second.guard().is_ok() && acquire("a").is_none());
+        let fence = second.fence;
+        drop(second);
+        assert!(acquire("a").is_some_and(|third| third.fence > fence && !third.ousted));
+    }
+}

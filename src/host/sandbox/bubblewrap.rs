@@ -1,0 +1,68 @@
+//! bubblewrap: a read-only root, hidden folders emptied, and namespaces of its own.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::{Access, Confinement, Network, inside, relay};
+use crate::error::Result;
+use crate::host::process::Job;
+use crate::host::{fs, keeper};
+
+const HELPER: &str = "/tmp/.loop-factory/helper";
+const SOCKETS: &str = "/tmp/.loop-factory/sockets";
+/// Short, because a socket's path can hold only about a hundred bytes.
+const TEMP: &str = "/tmp/.work";
+
+pub fn wrap(mut job: Job, confinement: &Confinement) -> Result<Job> {
+    let mut line = Line(vec![super::launcher("bwrap")?]);
+    line.words("--die-with-parent --unshare-pid --unshare-ipc --cap-drop ALL --ro-bind / / --dev /dev --proc /proc");
+    line.words("--tmpfs /tmp");
+    if confinement.network != Network::Outbound {
+        line.words("--unshare-net");
+    }
+    let mut emptied = Vec::new();
+    for (path, access) in confinement.rules() {
+        match access {
+            Access::Hidden if path == Path::new("/tmp") => {}
+            Access::Hidden if path.is_dir() => {
+                line.option("--tmpfs", &[path]);
+                emptied.push(path);
+            }
+            Access::Hidden => line.option("--ro-bind", &[Path::new("/dev/null"), path]),
+            Access::Read => line.option("--ro-bind-try", &[path, path]),
+            Access::Write => line.option("--bind", &[path, path]),
+        }
+    }
+    for (link, target) in confinement.links.iter().filter(|(link, _)| confinement.access(link) == Access::Hidden) {
+        line.option("--symlink", &[target, link]);
+    }
+    emptied.into_iter().for_each(|path| line.option("--remount-ro", &[path]));
+    line.option("--bind", &[&confinement.temp, Path::new(TEMP)]);
+    line.option("--ro-bind", &[&keeper::own_file()?, Path::new(HELPER)]);
+    line.option("--chdir", &[&job.directory]);
+    job.env.insert("TMPDIR".into(), TEMP.into());
+
+    let ports = confinement.reachable_ports();
+    if !ports.is_empty() {
+        let sockets = confinement.host_file("sockets");
+        fs::remove(&sockets)?;
+        fs::make_dir(&sockets)?;
+        line.option("--ro-bind", &[&sockets, Path::new(SOCKETS)]);
+        line.0.splice(0..0, relay::command(&keeper::own_binary(), relay::Side::Host, &sockets, ports));
+        line.0.extend(relay::command(Path::new(HELPER), relay::Side::Sandbox, Path::new(SOCKETS), ports));
+    }
+    inside::wrap(job, line.0, Path::new(HELPER), None)
+}
+
+struct Line(Vec<OsString>);
+
+impl Line {
+    fn words(&mut self, words: &str) {
+        self.0.extend(words.split(' ').map(OsString::from));
+    }
+
+    fn option(&mut self, name: &str, paths: &[&Path]) {
+        self.words(name);
+        self.0.extend(paths.iter().map(OsString::from));
+    }
+}

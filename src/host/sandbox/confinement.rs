@@ -1,0 +1,77 @@
+//! What a sandboxed command may touch.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Access {
+    Hidden,
+    Read,
+    Write,
+}
+
+/// Each allows all that the one before it does.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Network {
+    #[default]
+    None,
+    Loopback,
+    Outbound,
+}
+
+impl fmt::Display for Network {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// Everything can be read and nothing written, unless a rule says otherwise. The nearest rule above a path wins.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Confinement {
+    rules: BTreeMap<PathBuf, Access>,
+    /// Links that lead to an allowed path, and that hiding their folder would take away.
+    pub(super) links: BTreeMap<PathBuf, PathBuf>,
+    /// Its writable temp folder. The folder above it is the host's, for the sandbox's own files.
+    pub temp: PathBuf,
+    pub network: Network,
+    /// The host's loopback ports that `Network::Loopback` reaches.
+    pub ports: Vec<u16>,
+    /// A port for the command's own server.
+    pub own_port: Option<u16>,
+}
+
+impl Confinement {
+    /// A path that does not exist needs no rule.
+    pub fn set(&mut self, path: impl AsRef<Path>, access: Access) {
+        let path = path.as_ref();
+        let Some(real) = path.canonicalize().ok().filter(|real| real.parent().is_some()) else { return };
+        for step in path.ancestors().filter(|step| access != Access::Hidden && step.is_symlink()) {
+            let located =
+                || Some((step.parent()?.canonicalize().ok()?.join(step.file_name()?), step.canonicalize().ok()?));
+            self.links.extend(located());
+        }
+        self.rules.insert(real, access);
+    }
+
+    pub fn access(&self, path: &Path) -> Access {
+        path.ancestors().find_map(|above| self.rules.get(above)).copied().unwrap_or(Access::Read)
+    }
+
+    /// The rules that change something, each after those above it.
+    pub(super) fn rules(&self) -> impl Iterator<Item = (&Path, Access)> {
+        let rules = self.rules.iter().map(|(path, access)| (path.as_path(), *access));
+        rules.filter(|(path, access)| path.parent().is_some_and(|parent| self.access(parent) != *access))
+    }
+
+    pub(super) fn reachable_ports(&self) -> &[u16] {
+        if self.network == Network::Loopback { &self.ports } else { &[] }
+    }
+
+    pub(super) fn host_file(&self, name: &str) -> PathBuf {
+        self.temp.with_file_name(name)
+    }
+}

@@ -1,0 +1,86 @@
+//! Docker: a container of the user's image, which sees only the paths that were allowed by name.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::{Access, Confinement, Network};
+use crate::error::{Error, Result};
+use crate::host::process::Job;
+use crate::host::{clock, env, fs};
+
+/// Ending the client would leave the container running. This guard leaves the job's process group,
+/// and stops the container once the shell that it watches is gone.
+const GUARD: &str = r#"name=$1; shift; set -m
+(while kill -0 $$; do sleep 1; done; "$1" kill "$name") > /dev/null 2>&1 &
+set +m; trap '"$1" kill "$name" > /dev/null 2>&1' EXIT TERM; "$@""#;
+
+pub fn wrap(mut job: Job, confinement: &Confinement, image: Option<&str>) -> Result<Job> {
+    let image = image.ok_or_else(|| Error::refused("no-sandbox", "host policy names no `docker_image`"))?;
+    if !confinement.reachable_ports().is_empty() {
+        return Err(Error::refused("no-sandbox", "a container cannot be limited to ports on this host's loopback")
+            .hint("use another sandbox, or another network mode"));
+    }
+    // The image has its own programs.
+    let passed = job.env.iter().filter(|(name, value)| *name != "PATH" && !value.contains('\n'));
+    let variables = confinement.host_file("docker.env");
+    fs::remove(&variables)?;
+    let lines: String = passed.map(|(name, value)| format!("{name}={value}\n")).collect();
+    fs::create_with_mode(&variables, lines.as_bytes(), 0o600)?;
+
+    let name = format!("loop-factory-{}", clock::random_hex(6)?);
+    let guard = ["/bin/sh", "-c", GUARD, "sh", &name].map(OsString::from);
+    let options = options(&name, confinement, &job.directory, &variables).into_iter().map(OsString::from);
+    job.command
+        .splice(0..0, guard.into_iter().chain([super::launcher("docker")?]).chain(options).chain([image.into()]));
+    job.env = env::vars().filter(|(name, _)| name.starts_with("DOCKER_") || name == "HOME" || name == "PATH").collect();
+    Ok(job)
+}
+
+fn options(name: &str, confinement: &Confinement, directory: &Path, variables: &Path) -> Vec<String> {
+    let fixed =
+        "run --rm --init --interactive --read-only --tmpfs=/tmp --cap-drop=ALL --security-opt=no-new-privileges";
+    let mut options: Vec<String> = fixed.split(' ').map(str::to_owned).collect();
+    options.extend([
+        format!("--name={name}"),
+        format!("--user={}:{}", rustix::process::getuid().as_raw(), rustix::process::getgid().as_raw()),
+        format!("--network={}", if confinement.network == Network::Outbound { "bridge" } else { "none" }),
+        format!("--workdir={}", directory.display()),
+        format!("--env-file={}", variables.display()),
+    ]);
+    let mut mounted: Vec<&Path> = Vec::new();
+    for (path, access) in confinement.rules() {
+        let field = |key: &str| format!("\"{key}={}\"", path.to_string_lossy().replace('"', "\"\""));
+        let (source, target) = (field("source"), field("target"));
+        options.push(match access {
+            Access::Hidden if !mounted.iter().any(|above| path.starts_with(above)) => continue,
+            Access::Hidden if path.is_dir() => format!("--mount=type=tmpfs,{target}"),
+            Access::Hidden => format!("--mount=type=bind,source=/dev/null,{target},readonly"),
+            Access::Read => format!("--mount=type=bind,{source},{target},readonly"),
+            Access::Write => format!("--mount=type=bind,{source},{target}"),
+        });
+        mounted.push(path);
+    }
+    options
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_allowed_paths_are_mounted_and_a_secret_inside_one_is_covered() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        fs::write(&root.join("a,b/key"), "").unwrap();
+        let mut confinement = Confinement::default();
+        confinement.set(&root, Access::Hidden);
+        confinement.set(root.join("a,b"), Access::Read);
+        confinement.set(root.join("a,b/key"), Access::Hidden);
+        let options = options("n", &confinement, &root, &root).join("\n").replace(root.to_str().unwrap(), "");
+        assert!(options.contains("--network=none"));
+        assert!(options.ends_with(
+            "--env-file=\n--mount=type=bind,\"source=/a,b\",\"target=/a,b\",readonly\n\
+             --mount=type=bind,source=/dev/null,\"target=/a,b/key\",readonly"
+        ));
+    }
+}

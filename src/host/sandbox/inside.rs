@@ -1,0 +1,62 @@
+//! The last step into a sandbox: a copy of this binary that takes on the job's variables, and becomes the command.
+//!
+//! The variables travel packed into one, so that a spec's `LD_PRELOAD` or `PATH` never acts on a
+//! program outside the sandbox.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+
+use super::Confinement;
+use crate::error::Result;
+use crate::host::process::Job;
+use crate::host::{env, fs, keeper};
+
+pub const MODE: &str = "__inside";
+const VARIABLE: &str = "LOOP_FACTORY_INSIDE";
+
+#[derive(Serialize, Deserialize)]
+struct Packed {
+    env: BTreeMap<String, String>,
+    landlock: Option<Confinement>,
+}
+
+pub(super) fn wrap(
+    mut job: Job,
+    launcher: Vec<OsString>,
+    helper: &Path,
+    landlock: Option<&Confinement>,
+) -> Result<Job> {
+    let mut packed = Packed { env: std::mem::take(&mut job.env), landlock: landlock.cloned() };
+    packed.env.insert("PWD".into(), job.directory.to_string_lossy().into_owned());
+    let packed =
+        serde_json::to_string(&packed).map_err(|cause| fs::failure("confine", &job.directory, &cause.into()))?;
+    job.env.insert(VARIABLE.into(), packed);
+    job.command.splice(0..0, launcher.into_iter().chain([helper.into(), MODE.into()]));
+    Ok(job)
+}
+
+/// Returns only if the command could not start.
+pub fn main(arguments: &[OsString]) -> u8 {
+    let packed = env::var(VARIABLE).and_then(|json| serde_json::from_str::<Packed>(&json).ok());
+    let (Some(packed), [program, arguments @ ..]) = (packed, arguments) else { return 126 };
+    if let Some(Err(fault)) = packed.landlock.as_ref().map(restrict) {
+        eprintln!("{fault}");
+        return 126;
+    }
+    keeper::cannot_start(program, &Command::new(program).args(arguments).env_clear().envs(packed.env).exec())
+}
+
+#[cfg(target_os = "linux")]
+fn restrict(confinement: &Confinement) -> Result<(), String> {
+    super::landlock::restrict(confinement).map_err(|cause| format!("it needs Linux 6.7 or later: {cause}"))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn restrict(_: &Confinement) -> Result<(), String> {
+    Err("it needs Linux".into())
+}

@@ -1,0 +1,142 @@
+//! Gives a prompt to an agent on a bench, and waits out any usage limit at no cost.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::Progress;
+use super::budget::Meter;
+use super::shift::Shift;
+use crate::agent::{Agent, Assignment, Fault, Report, Session, Task};
+use crate::error::{Error, Exit, Result};
+use crate::evidence::Mask;
+use crate::host::clock::{self, Stopwatch};
+use crate::host::env;
+use crate::host::process::Job;
+use crate::host::sandbox::Access;
+use crate::policy::Purpose;
+use crate::record::RunOutcome;
+use crate::text;
+use crate::workspace::Bench;
+
+/// The code of a login or billing error.
+pub const ACCOUNT: &str = "login";
+const FIRST_WAIT: Duration = Duration::from_secs(5);
+const LONGEST_GUESS: Duration = Duration::from_secs(15 * 60);
+/// More drift than this between the clocks means that the machine slept.
+const SLEEP: Duration = Duration::from_secs(30);
+
+pub struct Talk<'a> {
+    pub agent: &'a Agent,
+    pub task: Task,
+    pub prompt: &'a str,
+    pub variables: Vec<(&'static str, PathBuf)>,
+}
+
+impl Shift<'_> {
+    /// Returns with the mask that the agent's words need, which knows its login too.
+    pub fn converse(&self, bench: &mut Bench<'_>, talk: &Talk<'_>) -> Result<(Report, Mask)> {
+        let name = &talk.agent.name;
+        bench.allow_program(talk.agent.command().first().map_or("", String::as_str));
+        let typed = typed_paths(talk.agent, &self.runner.site.repository.root).into_iter();
+        bench.paths.splice(0..0, typed.map(|path| (path, Access::Read)));
+        let (mut waited, mut guess) = (Duration::ZERO, FIRST_WAIT);
+        loop {
+            let stopwatch = Stopwatch::start();
+            let (report, mask) = self.session(bench, talk)?;
+            match &report.fault {
+                Some(Fault::Account(message)) => {
+                    return Err(Error::failed(
+                        ACCOUNT,
+                        format!("{name} has a login or billing error: {}", mask.apply(message)),
+                    )
+                    .hint(format!("log in to {name} or mend its key, then run the command again")));
+                }
+                Some(Fault::Limited { message, until }) => {
+                    let reset = until
+                        .map(|until| until.as_millisecond() - clock::now_ms())
+                        .and_then(|ms| u64::try_from(ms).ok());
+                    let wait = reset.map_or(guess, |ms| Duration::from_millis(ms) + Duration::from_secs(1));
+                    (waited, guess) = (waited + wait, (guess * 2).min(LONGEST_GUESS));
+                    if waited > self.plan.longest_wait {
+                        let when = until.map(|until| format!(" until {until}")).unwrap_or_default();
+                        return Err(Error::new(
+                            Exit::Budget,
+                            RunOutcome::LIMITED,
+                            format!("{name} is at its usage limit{when}: {}", mask.apply(message)),
+                        )
+                        .hint("run the command again later, or raise `--max-wait`"));
+                    }
+                    self.wait(wait, name)?;
+                }
+                Some(Fault::Other(_)) if stopwatch.drift() > SLEEP => {
+                    self.phase("starting again after the machine slept")
+                }
+                _ => return Ok((report, mask)),
+            }
+        }
+    }
+
+    fn session(&self, bench: &mut Bench<'_>, talk: &Talk<'_>) -> Result<(Report, Mask)> {
+        if let Some(refusal) = self.meters.iter().find_map(Meter::out_of_funds) {
+            return Err(refusal);
+        }
+        let site = &self.runner.site;
+        let loan = talk.agent.lend_login(&bench.home())?;
+        bench.paths.extend(loan.readable.iter().map(|path| (path.clone(), Access::Read)));
+        let mut mask = site.mask.clone();
+        mask.learn_from_file(&loan.credentials);
+        let assignment = Assignment {
+            task: talk.task,
+            model: self.plan.model.as_deref().filter(|_| talk.agent.name == self.plan.implementer.name),
+            usd_left: self.meters.iter().map(Meter::usd_left).fold(f64::MAX, f64::min),
+            mail: &bench.mail(),
+            is_confined: site.sandbox.confines(),
+        };
+        let mut job = Job::new(talk.agent.command_for(&assignment), &bench.directory(), Duration::MAX);
+        job.stdin = talk.prompt.into();
+        job.env = Session::variables(self.plan.id(), &self.run_id, self.iteration.get().max(1));
+        job.env.extend(loan.variables.clone());
+        job.env.extend(talk.variables.iter().map(|(name, path)| ((*name).to_owned(), path.display().to_string())));
+        job.env.extend(assignment.model.map(|model| ("LOOP_FACTORY_MODEL".to_owned(), model.to_owned())));
+
+        let mut session = Session::new(talk.agent, bench.confine(job, Purpose::Agent)?);
+        session.silence_limit = self.plan.silence;
+        session.token_limit = self.meters.iter().map(Meter::tokens_left).min().unwrap_or(0);
+        let mut report = Report::default();
+        let ended = session.run(&mut report, &mut |activity| {
+            if self.log.has_room() {
+                self.log.line(&activity.describe(), &mask);
+            }
+            self.tell(Progress::Agent(activity));
+        });
+        self.meters.iter().for_each(|meter| meter.charge(0, report.usage));
+        ended.map(|()| (report, mask))
+    }
+
+    /// By the wall clock, which goes on while the machine sleeps, as the limit's does.
+    fn wait(&self, length: Duration, agent: &str) -> Result<()> {
+        self.phase(&format!("waiting {} for {agent}'s usage limit", text::duration(length)));
+        let until = clock::now_ms() + length.as_millis() as i64;
+        self.meters.iter().for_each(Meter::stop_clock);
+        let waited = self.lease.abort().wait_for(|| clock::now_ms() >= until);
+        self.meters.iter().for_each(Meter::start_clock);
+        waited
+    }
+}
+
+/// A file that the user named on the command line is theirs to grant, with the folder that it lives in,
+/// unless that folder holds their home or their checkout.
+fn typed_paths(agent: &Agent, checkout: &Path) -> Vec<PathBuf> {
+    let words = agent.typed_line().and_then(shlex::split).unwrap_or_default();
+    let named = words.iter().map(|word| env::expand(word.trim_end_matches([';', '&', '|', ')'])));
+    let holds_too_much = |folder: &Path| {
+        folder.starts_with(checkout)
+            || [Some(checkout.to_owned()), env::home(), Some("/tmp".into())]
+                .iter()
+                .flatten()
+                .any(|kept| kept.starts_with(folder))
+    };
+    let with_folder =
+        |file: PathBuf| file.parent().filter(|folder| !holds_too_much(folder)).map_or(file.clone(), Path::to_owned);
+    named.filter(|path| path.is_absolute() && path.is_file()).map(with_folder).collect()
+}

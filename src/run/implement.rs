@@ -1,0 +1,141 @@
+//! One iteration of the implementing agent, and taking its work onto the candidate's branch.
+
+use super::attempt::Attempt;
+use super::converse::Talk;
+use super::journal::Step;
+use crate::agent::{Fault, Task};
+use crate::error::{Error, Exit, Result};
+use crate::host::fs;
+use crate::host::git::{Author, Change};
+use crate::project;
+use crate::prompt::{self, Iteration};
+use crate::record::RunOutcome;
+use crate::text;
+use crate::workspace::{Bench, Role, SETUP_FAILED};
+
+const NOTES: &str = "notes.md";
+const QUESTION: &str = "question.md";
+const MAX_NOTES_BYTES: u64 = 16 * 1024;
+
+impl Attempt<'_> {
+    pub fn implement(&mut self) -> Result<()> {
+        let number = self.journal.record.iterations + 1;
+        self.shift.iteration.set(number);
+        self.shift.phase("agent");
+        let mut bench = self.shift.bench(Role::Agent);
+        self.prepare(&mut bench)?;
+        let (mail, started_at) = (bench.mail(), self.candidate().commit.clone());
+        fs::plant(&mail, NOTES, &self.journal.notes)?;
+        fs::remove(&mail.join(QUESTION))?;
+
+        let prompt = self.write_prompt(number, &bench)?;
+        let variables = vec![("LOOP_FACTORY_NOTES", mail.join(NOTES)), ("LOOP_FACTORY_QUESTION", mail.join(QUESTION))];
+        let talk = Talk { agent: &self.shift.plan.implementer, task: Task::Build, prompt: &prompt, variables };
+        let answer = self.shift.converse(&mut bench, &talk);
+        // However the agent ended, its work and its notes are kept.
+        let mask = answer.as_ref().map_or(&self.shift.runner.site.mask, |(_, mask)| mask);
+        let left = |name| {
+            fs::read_left(&mail, name, MAX_NOTES_BYTES)
+                .map(|words| mask.apply(words.trim()))
+                .filter(|words| !words.is_empty())
+        };
+        let (notes, question) = (left(NOTES), left(QUESTION));
+        self.journal.notes = notes.unwrap_or_default();
+        let taken = self.take_work(&mut bench);
+        let (report, mask) = answer?;
+        taken?;
+
+        let fault = report.fault.as_ref().map(|fault| mask.apply(fault.message()));
+        self.journal.agent_idle = self.candidate().commit == started_at && self.journal.records_touched.is_empty();
+        if matches!(report.fault, Some(Fault::Missing(_))) && self.journal.agent_idle {
+            return Err(Error::failed("no-agent", format!("the agent did not start: {}", fault.unwrap_or_default()))
+                .hint("a run sees committed files, programs on PATH, and files that `--agent-command` names by absolute path"));
+        }
+        self.shift.meters.iter().for_each(|meter| meter.charge(1, Default::default()));
+        (self.journal.agent_fault, self.journal.next) = (fault.clone(), Step::Judge);
+        if let Some(question) = question.map(|question| text::shorten(&text::one_line(&question), 2000)) {
+            let error = Error::refused(RunOutcome::NEEDS_HUMAN, format!("the agent asks: {question}"));
+            self.question = Some(question);
+            return Err(error.hint(format!("run `{}`", self.shift.plan.id().command("grill"))));
+        }
+        if matches!(report.fault, Some(Fault::Spent(_))) {
+            let spent = self.shift.meters.iter().find_map(|meter| meter.out_of_funds());
+            return Err(spent.unwrap_or_else(|| Error::new(Exit::Budget, "budget", fault.unwrap_or_default())));
+        }
+        self.save()
+    }
+
+    /// The agent's folder is kept from one iteration to the next, with all that it has built.
+    fn prepare(&self, bench: &mut Bench<'_>) -> Result<()> {
+        let candidate = self.candidate();
+        if bench.commit() == Some(&candidate.commit) {
+            return Ok(());
+        }
+        match self.shift.load(bench, &candidate.commit) {
+            // The candidate broke it, as a conflict in a manifest does, and the agent is there to mend that.
+            Err(error) if error.code == SETUP_FAILED && candidate.commit != candidate.base => {
+                bench.mark(Some(&candidate.commit))
+            }
+            loaded => loaded,
+        }
+    }
+
+    fn write_prompt(&mut self, number: u32, bench: &Bench<'_>) -> Result<String> {
+        let (plan, site) = (&self.shift.plan, &self.shift.runner.site);
+        let iteration = Iteration {
+            number,
+            of: plan.allowance.iterations,
+            has_earlier_work: self.candidate().commit != self.candidate().base,
+            base: &self.candidate().base,
+            regression: plan.suite.regression.iter().map(|check| check.run.as_str()).collect(),
+            known_failures: plan.suite.known_failures(),
+            setback: self.journal.setback.as_ref(),
+            notes: &self.journal.notes,
+            notes_path: bench.mail().join(NOTES),
+            question_path: bench.mail().join(QUESTION),
+        };
+        let rejections: Vec<&str> = self.rejections.iter().map(String::as_str).collect();
+        let prompt = prompt::implement(
+            &site.project,
+            &plan.entry,
+            &plan.text,
+            &plan.implementer,
+            &rejections,
+            Some(&iteration),
+        )?;
+        let path = project::prompt_path(plan.id(), "implement", &plan.implementer.name);
+        let mut mask = site.mask.clone();
+        mask.replace_path(&self.shift.workspace, "<workspace>");
+        let _guard = self.shift.lease.guard()?;
+        fs::write(&site.project.path(&path), mask.apply(&prompt))?;
+        self.manifest.prompt_path = Some(path);
+        Ok(prompt)
+    }
+
+    /// The bench's files as a tree that holds only code, and the paths under `factory/` that were left out of it.
+    pub fn code_in(&self, bench: &Bench<'_>, since: &str) -> Result<(String, Vec<String>)> {
+        let site = &self.shift.runner.site;
+        let tree = bench.snapshot()?;
+        let folder = format!("{}{}/", site.prefix, project::FACTORY);
+        let changes = site.repository.changes(since, &tree, &[])?;
+        let undone: Vec<Change> =
+            changes.iter().filter(|change| change.path.starts_with(&folder)).map(Change::undone).collect();
+        let tree = if undone.is_empty() { tree } else { site.repository.tree_with(&tree, &undone)? };
+        Ok((tree, undone.into_iter().map(|change| change.path).collect()))
+    }
+
+    /// Commits the agent's files, whatever it did with its own `.git`.
+    pub fn take_work(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        drop(self.shift.lease.guard()?);
+        let (repository, tip) = (&self.shift.runner.site.repository, self.candidate().commit.clone());
+        let (tree, records_touched) = self.code_in(bench, &tip)?;
+        self.journal.records_touched = records_touched;
+        if repository.tree_of(&tip).as_ref() != Some(&tree) {
+            let message = format!("{}: iteration {}", self.shift.plan.id(), self.shift.iteration.get());
+            let commit = repository.commit(&tree, &[&tip], &message, Author::Factory)?;
+            self.advance(&commit)?;
+            bench.mark(Some(&commit))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,41 @@
+//! `run --new`: a spec for a small fix, written from the command line.
+
+use std::path::Path;
+
+use crate::engine::Actor;
+use crate::error::{Error, Result};
+use crate::factory::{Draft, Factory, Request};
+use crate::host::fs;
+use crate::host::git::Repository;
+use crate::lifecycle::Caller;
+use crate::project::Project;
+use crate::queue::State;
+use crate::spec::{Risk, SpecId};
+
+/// Returns the waiver of the grill too. Where there is no factory, it makes just the folder that the spec needs.
+pub fn write_quick_spec(
+    cwd: &Path,
+    caller: Caller,
+    title: &str,
+    checks: Vec<String>,
+) -> Result<(Factory, SpecId, Request)> {
+    if caller.actor != Actor::Human {
+        return Err(Error::refused("actor", format!("only a human may skip the grill, not {}", caller.actor))
+            .hint("write the spec with `loop-factory new`, and have a person answer its grill"));
+    }
+    let repository = Repository::discover(cwd)?;
+    super::head(&repository)?;
+    if Project::find(cwd).is_err() {
+        fs::make_dir(&repository.root.join(State::Inbox.folder()))?;
+    }
+    let factory = Factory::open(cwd, caller)?;
+    let criterion = title.trim().trim_end_matches('?').to_owned();
+    let draft =
+        Draft { title: title.to_owned(), risk: Some(Risk::Low), criteria: vec![criterion], checks, ..Draft::default() };
+    let id = factory.create(&draft)?.spec.id;
+    Ok((
+        factory,
+        id,
+        Request { waive: Some("grilled".into()), reason: Some("a quick fix, with `run --new`".into()), stacks: false },
+    ))
+}

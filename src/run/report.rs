@@ -1,0 +1,119 @@
+//! What a run tells whoever started it: as it goes, and at the end.
+
+use serde::Serialize;
+
+use crate::agent::{Activity, Usage};
+use crate::error::{Error, Exit};
+use crate::record::{Proof, RunOutcome, RunRecord};
+use crate::scrutiny::{Flag, FlagKind};
+use crate::spec::SpecId;
+
+pub enum Progress<'a> {
+    Phase {
+        iteration: u32,
+        name: &'a str,
+        usage: Usage,
+    },
+    /// A command that the factory starts.
+    Running(&'a str),
+    Agent(&'a Activity),
+    /// Why an iteration did not do.
+    Setback(&'a str),
+    Ended(&'a RunReport),
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct RunReport {
+    pub id: SpecId,
+    pub run_id: Option<String>,
+    pub outcome: RunOutcome,
+    pub reason: String,
+    pub iterations: u32,
+    pub branch: Option<String>,
+    pub flags: Vec<FlagKind>,
+    pub flag_details: Vec<Flag>,
+    pub proof: Option<Proof>,
+    pub accepted: bool,
+    /// The commit that accepted it.
+    pub commit: Option<String>,
+    pub usage: Usage,
+    pub seconds: f64,
+    /// The next thing to do.
+    pub hint: String,
+    #[serde(skip)]
+    pub exit: Exit,
+    /// No other spec would fare better, so none is started.
+    #[serde(skip)]
+    pub(super) stops_the_rest: bool,
+}
+
+impl RunReport {
+    pub(super) fn of(id: &SpecId, run_id: Option<&str>, record: &RunRecord, hint: String) -> Self {
+        Self {
+            id: id.clone(),
+            run_id: run_id.map(str::to_owned),
+            outcome: record.outcome.unwrap_or(RunOutcome::Interrupted),
+            reason: record.reason.clone(),
+            iterations: record.iterations,
+            branch: Some(record.candidate.branch.clone()).filter(|branch| !branch.is_empty()),
+            flags: Flag::kinds(&record.candidate.flags),
+            flag_details: record.candidate.flags.clone(),
+            proof: record.candidate.proof,
+            accepted: false,
+            commit: None,
+            usage: record.usage,
+            seconds: record.seconds,
+            hint,
+            exit: Exit::Done,
+            stops_the_rest: false,
+        }
+    }
+
+    pub(super) fn not_started(id: &SpecId, why: Error) -> Self {
+        Self::of(id, None, &RunRecord::default(), String::new()).ended_by(why)
+    }
+
+    pub(super) fn skipped(id: &SpecId, why: Error) -> Self {
+        Self { outcome: RunOutcome::Skipped, exit: Exit::Done, stops_the_rest: false, ..Self::not_started(id, why) }
+    }
+
+    pub(super) fn ended_by(self, error: Error) -> Self {
+        let for_all = [super::converse::ACCOUNT, RunOutcome::LIMITED, super::budget::TOTAL, "interrupted"];
+        Self {
+            outcome: RunOutcome::of(&error),
+            stops_the_rest: for_all.contains(&error.code.as_str()),
+            exit: error.exit,
+            reason: error.message,
+            hint: error.hint,
+            ..self
+        }
+    }
+
+    pub fn needs_a_person(&self) -> bool {
+        !self.outcome.is_green() && !matches!(self.outcome, RunOutcome::Skipped | RunOutcome::Interrupted)
+    }
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Runs {
+    pub runs: Vec<RunReport>,
+}
+
+impl Runs {
+    pub fn exit(&self) -> Exit {
+        Exit::gravest(self.runs.iter().map(|run| run.exit))
+    }
+
+    /// Such as `3 proven, 1 halted`.
+    pub fn summary(&self) -> String {
+        let mut counts: Vec<(RunOutcome, usize)> = Vec::new();
+        for run in &self.runs {
+            match counts.iter_mut().find(|(outcome, _)| *outcome == run.outcome) {
+                Some((_, count)) => *count += 1,
+                None => counts.push((run.outcome, 1)),
+            }
+        }
+        let parts: Vec<String> = counts.iter().map(|(outcome, count)| format!("{count} {outcome}")).collect();
+        if parts.is_empty() { "no spec is ready".into() } else { parts.join(", ") }
+    }
+}

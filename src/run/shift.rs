@@ -1,0 +1,140 @@
+//! One spec's turn at the benches, under its lease: where checks run, and where progress is told.
+
+use std::cell::Cell;
+use std::path::PathBuf;
+
+use super::budget::{Meter, Spent};
+use super::log::Log;
+use super::plan::Plan;
+use super::{Progress, Runner};
+use crate::error::{Error, Result};
+use crate::evidence::{CheckRunner, Place, Receipt, Subject, Suite};
+use crate::host::fs;
+use crate::host::lease::Lease;
+use crate::host::process::Abort;
+use crate::host::sandbox::Access;
+use crate::policy::Purpose;
+use crate::spec::{Check, SpecId};
+use crate::workspace::{self, Bench, Role};
+
+pub struct Shift<'r> {
+    pub runner: &'r Runner<'r>,
+    pub plan: Plan,
+    pub lease: Lease,
+    pub workspace: PathBuf,
+    pub run_id: String,
+    pub log: Log,
+    /// The spec's own, then the whole run's.
+    pub meters: [Meter; 2],
+    pub iteration: Cell<u32>,
+}
+
+impl Runner<'_> {
+    pub(super) fn lease(&self, id: &SpecId) -> Result<Lease> {
+        self.leases.acquire(&self.store.lease_key(id.as_str()), self.site.policy.lease.0)?.ok_or_else(|| running(id))
+    }
+
+    /// Its name says whose it is, and `tag` tells it from that spec's others.
+    pub(super) fn workspace(&self, id: &SpecId, tag: impl std::fmt::Display) -> Result<PathBuf> {
+        Ok(workspace::workspaces_of(&self.site.project)?.join(format!("{}.{tag}", id.slug())))
+    }
+
+    /// Runs checks on a bench that has been loaded.
+    pub(super) fn check_on(
+        &self,
+        bench: &Bench<'_>,
+        subject: Subject,
+        suite: &Suite,
+        checks: &[Check],
+        starting: &mut dyn FnMut(&Check),
+    ) -> Result<Vec<Receipt>> {
+        let runner = CheckRunner {
+            directory: &bench.directory(),
+            subject,
+            key: &self.key,
+            default_timeout: self.site.settings.check_timeout.0,
+            mask: &self.site.mask,
+            place: Place::Isolated,
+            launch: &|job| bench.confine(job, Purpose::Checks),
+        };
+        runner.run_all(suite, checks, starting)
+    }
+}
+
+impl<'r> Shift<'r> {
+    /// For a single job outside any run, in a workspace that no other job has used.
+    pub fn brief(runner: &'r Runner<'r>, plan: Plan, lease: Lease) -> Result<Self> {
+        let meters = [Meter::for_spec(plan.allowance, Spent::default()), Meter::for_run(Default::default())];
+        let (workspace, run_id) = (runner.workspace(plan.id(), lease.fence)?, crate::host::clock::random_hex(6)?);
+        fs::remove(&workspace)?;
+        Ok(Self { runner, plan, lease, workspace, run_id, log: Log::default(), meters, iteration: Cell::new(0) })
+    }
+
+    pub fn tell(&self, progress: Progress<'_>) {
+        let mask = &self.runner.site.mask;
+        match &progress {
+            Progress::Phase { iteration, name, .. } => self.log.phase(&format!("iteration {iteration}: {name}")),
+            Progress::Running(command) => self.log.line(&format!("$ {command}"), mask),
+            Progress::Setback(why) => self.log.line(why, mask),
+            Progress::Agent(_) | Progress::Ended(_) => {}
+        }
+        (self.runner.observe)(self.plan.id(), progress);
+    }
+
+    pub fn phase(&self, name: &str) {
+        self.tell(Progress::Phase { iteration: self.iteration.get(), name, usage: self.meters[0].spent().usage });
+    }
+
+    pub fn abort(&self) -> Abort {
+        let meters = self.meters.clone();
+        self.lease.abort().or_when(move || meters.iter().find_map(Meter::out_of_time))
+    }
+
+    /// Does the work with the clock running.
+    pub fn on_the_clock<T>(meters: &[Meter], work: impl FnOnce() -> T) -> T {
+        meters.iter().for_each(Meter::start_clock);
+        let result = work();
+        meters.iter().for_each(Meter::stop_clock);
+        result
+    }
+
+    pub fn bench(&self, role: Role) -> Bench<'r> {
+        let mut bench = Bench::open(&self.runner.site, &self.workspace, role);
+        bench.abort = self.abort();
+        let held_out = &self.plan.held_out;
+        bench.paths.extend(held_out.root.iter().chain(&held_out.folder).map(|path| (path.clone(), Access::Hidden)));
+        bench
+            .paths
+            .extend(held_out.folder.clone().filter(|_| role == Role::HeldOut).map(|folder| (folder, Access::Read)));
+        bench
+    }
+
+    pub fn load(&self, bench: &mut Bench<'_>, commit: &str) -> Result<()> {
+        bench.load(commit, &mut |setup| self.tell(Progress::Running(setup)))
+    }
+
+    /// Runs checks in a clean checkout of the commit.
+    pub fn check(&self, role: Role, commit: &str, checks: &[Check]) -> Result<Vec<Receipt>> {
+        if checks.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (site, mut bench) = (&self.runner.site, self.bench(role));
+        self.load(&mut bench, commit)?;
+        let subject = Subject::of(&self.plan.entry.spec, &site.project.code_tree(&site.repository, commit)?);
+        let starting = &mut |check: &Check| self.tell(Progress::Running(&check.run));
+        let receipts = self.runner.check_on(&bench, subject, &self.plan.suite, checks, starting)?;
+        receipts.iter().for_each(|receipt| self.log.line(&receipt.report(usize::MAX), &self.runner.site.mask));
+        Ok(receipts)
+    }
+
+    /// What they print stays in the log, which no agent can read.
+    pub fn check_held_out(&self, commit: &str) -> Result<Vec<Receipt>> {
+        let receipts = self.check(Role::HeldOut, commit, &self.plan.held_out.checks)?;
+        Ok(receipts.into_iter().map(|receipt| receipt.without_output(&self.runner.key)).collect())
+    }
+}
+
+pub fn running(id: &SpecId) -> Error {
+    let cancel = format!("loop-factory runs cancel {}", crate::text::shell_word(id.as_str()));
+    Error::refused("running", format!("another runner has {id}")).hint(format!("wait for it, or run `{cancel}`"))
+}
