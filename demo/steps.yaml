@@ -16,7 +16,7 @@
 - say: The agent works in a private checkout, and says that it is done. The factory's own check says otherwise.
   run: loop-factory run clean-slugs --agent-command "sh scripted-agent.sh"
 - say: The log has both claims, and the failure that went back to the agent between them.
-  run: loop-factory runs logs clean-slugs | grep -v -e '^==' -e '^\$'
+  run: loop-factory runs logs clean-slugs | sed -e '/^\$/d' -e 's/^== [^ ]*/==/'
 - say: The second claim was true. The change is proven, since its check is red without it.
   run: loop-factory runs show clean-slugs && loop-factory diff clean-slugs
 - say: A person accepts it. One commit holds the code, the spec and the evidence.

@@ -63,6 +63,11 @@ impl Project {
         [SPECS, PROMPTS, RUNS, REVIEWS, EVENTS].map(|folder| format!("{prefix}{folder}")).into()
     }
 
+    pub fn uncommitted_code(&self) -> Result<Vec<String>> {
+        let repository = self.repository()?;
+        repository.uncommitted(&format!("{}{FACTORY}", repository.prefix_of(&self.root)))
+    }
+
     /// A commit's or a tree's part that a receipt is about.
     pub fn code_tree(&self, repository: &Repository, revision: &str) -> Result<String> {
         repository.tree_without(revision, &self.bookkeeping(repository))

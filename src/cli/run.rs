@@ -11,6 +11,7 @@ use crate::error::{Exit, Result};
 use crate::factory::Factory;
 use crate::run::{self, AgentRef, Choices, Limits, Order, Preview, Selection};
 use crate::spec::{Amount, Budget, TimeLimit};
+use crate::text;
 
 /// Have an agent work on specs in a sandbox, until the factory's own checks pass
 #[derive(clap::Args)]
@@ -138,8 +139,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         request: args.waiver.into(),
     };
     if let Some(title) = &args.new {
-        let (factory, id, request) =
-            run::write_quick_spec(&context.cwd, caller::identify(context.actor)?, title, args.verify)?;
+        let (factory, id, request) = run::write_quick_spec(
+            &context.cwd,
+            caller::identify(context.actor)?,
+            title,
+            args.verify,
+            order.choices.agent.as_ref(),
+        )?;
         (order.selection, order.request) = (Selection::Named(vec![id.to_string()]), request);
         return carry_out(&factory, &order, context);
     }
@@ -153,6 +159,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 pub fn carry_out(factory: &Factory, order: &Order, context: &Context) -> Result<Exit> {
+    let uncommitted = factory.project.uncommitted_code()?;
+    if let Some(first) = uncommitted.first() {
+        let paths = text::count(uncommitted.len(), "uncommitted path");
+        context.console.warn(format!("a run starts from HEAD, so it will not see {paths}, such as {first}"));
+    }
     let board = Board::new(context.console);
     let runs = run::run(factory, order, &|id, progress| board.show(id, progress))?;
     context.console.result(&runs, |page| progress::describe(page, &runs));
@@ -176,6 +187,6 @@ fn describe_preview(page: &mut Page, preview: &Preview) {
             budget.iterations, budget.minutes, budget.tokens, budget.usd
         );
         page.labelled(GOOD, "would run ", format!("{}: {agent}, for at most {limits}", planned.id));
-        planned.checks.iter().for_each(|check| _ = page.line(format!("{:11}{}", "", crate::text::one_line(check))));
+        planned.checks.iter().for_each(|check| _ = page.line(format!("{:11}{}", "", text::one_line(check))));
     }
 }

@@ -125,13 +125,14 @@ fn list(page: &mut Page, runs: &[Listed]) {
 
 fn show(page: &mut Page, run: &Listed) {
     let record = &run.record;
-    page.put(BOLD, format!("{}: ", run.id)).labelled(progress::styled(record.outcome).0, &run.status, &record.reason);
+    page.put(BOLD, format!("{}: ", run.id)).put(progress::styled(record.outcome).0, &run.status).line("");
     for (label, value) in [
+        ("why", Some(record.reason.clone()).filter(|reason| !reason.is_empty())),
         ("run", Some(run.run_id.clone())),
         ("started", Some(run.started_at.clone())),
         (
             "iterations",
-            Some(format!("{} ({} claimed to be done, and were not)", record.iterations, record.false_claims)),
+            Some(format!("{}, with {}", record.iterations, text::count(record.false_claims as usize, "false claim"))),
         ),
         ("time", std::time::Duration::try_from_secs_f64(record.seconds).ok().map(text::duration)),
         ("cost", progress::cost(record.usage).or(Some("unknown".into()))),

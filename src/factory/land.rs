@@ -1,6 +1,7 @@
 //! Landing: one commit of a candidate's code, its archived spec and its records, on the user's branch.
 
 use super::{Archived, Case, Moved, Request};
+use crate::engine::Actor;
 use crate::error::{Error, Result};
 use crate::evidence::{Receipt, SigningKey, Subject, Verdict};
 use crate::host::fs;
@@ -9,7 +10,7 @@ use crate::lifecycle::{Act, Checks};
 use crate::queue::State;
 use crate::record::{self, Acceptance, AcceptedRun, LastRun};
 use crate::spec::Check;
-use crate::{project, prompt};
+use crate::{project, prompt, scrutiny};
 
 pub struct Landing<'a> {
     pub repository: &'a Repository,
@@ -53,10 +54,15 @@ impl Case<'_> {
             _ => error,
         };
         let passage = self.decide(Act::Archive, request, Checks::Ran(verdict)).map_err(with_rebase)?;
-        if landing.receipts.iter().any(|receipt| receipt.flaky) && factory.caller.actor != crate::engine::Actor::Human {
+        let earlier = [run.manifest.receipts.as_slice(), &run.record.receipts_without].concat();
+        if let Some(flag) = scrutiny::from_receipts(&landing.receipts, &earlier)
+            .first()
+            .filter(|_| factory.caller.actor != Actor::Human)
+        {
+            let hint = format!("ask a person to run `{}`", spec.id.command("archive --accepted"));
             return self.refuse(
                 Act::Archive,
-                Error::refused("may-accept", "a check was flaky on the merge").hint("ask a person"),
+                Error::refused("may-accept", format!("on the merge, {}", flag.message)).hint(hint),
             );
         }
         let candidate = &run.record.candidate;

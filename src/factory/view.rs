@@ -43,8 +43,7 @@ pub struct RunSummary {
 }
 
 impl RunSummary {
-    fn of(entry: &Entry, queue: &Queue) -> Option<Box<Self>> {
-        let trace = entry.state.is_under_way().then(|| Trace::read(&queue.project, &entry.spec.id).ok())??;
+    fn of(trace: &Trace, queue: &Queue) -> Option<Box<Self>> {
         let manifest = Manifest::read(&queue.project, trace.last_run()?.manifest.as_deref()?)?;
         let (RunRecord { outcome, reason, candidate, .. }, run_id) = (manifest.run?, manifest.run_id);
         Some(Box::new(Self { run_id, outcome, reason, question: trace.open_question().map(str::to_owned), candidate }))
@@ -55,6 +54,7 @@ impl<'q> Summary<'q> {
     pub fn of(entry: &'q Entry, queue: &Queue) -> Self {
         let spec = &entry.spec;
         let blockers = if entry.state == State::Archive { Vec::new() } else { lifecycle::blockers(entry, queue) };
+        let trace = entry.state.is_under_way().then(|| Trace::read(&queue.project, &spec.id).ok()).flatten();
         Self {
             id: &spec.id,
             title: &spec.title,
@@ -66,8 +66,11 @@ impl<'q> Summary<'q> {
             ready: entry.state == State::Inbox && blockers.is_empty(),
             blocked_by: lifecycle::unmet_dependencies(entry, queue),
             blockers,
-            run: RunSummary::of(entry, queue),
-            waivers: if entry.state == State::Inbox { Vec::new() } else { Trace::waivers_of(&queue.project, &spec.id) },
+            run: trace.as_ref().and_then(|trace| RunSummary::of(trace, queue)),
+            waivers: match entry.state {
+                State::Archive => Trace::waivers_of(&queue.project, &spec.id),
+                _ => trace.as_ref().map(Trace::waivers).unwrap_or_default(),
+            },
         }
     }
 

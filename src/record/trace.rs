@@ -225,14 +225,21 @@ impl Trace {
 
     /// Whether it was rejected or amended after its last run, and so has something new to work on.
     pub fn was_sent_back(&self) -> bool {
-        let mut since_run = self.since_dispatch().take_while(|event| event.run_id.is_none());
-        let sends_back =
-            |event: &Event| event.kind == EventKind::Executed && ["reject", "amend"].contains(&event.signal.as_str());
-        self.last_run().is_some() && since_run.any(sends_back)
+        self.last_run().is_some() && self.sendings_back().next().is_some()
     }
 
+    fn sendings_back(&self) -> impl Iterator<Item = &Event> {
+        let since_run = self.since_dispatch().take_while(|event| event.run_id.is_none());
+        since_run
+            .filter(|event| event.kind == EventKind::Executed && ["reject", "amend"].contains(&event.signal.as_str()))
+    }
+
+    /// The run's own move back to active answers nothing.
     pub fn open_question(&self) -> Option<&str> {
-        self.last_run()?.question.as_deref().filter(|_| !self.was_sent_back())
+        self.last_run()?
+            .question
+            .as_deref()
+            .filter(|_| self.sendings_back().all(|event| event.actor == Actor::Automation))
     }
 
     /// From the latest time that the checks ran. Whether they still count is for a `Verdict` to say.

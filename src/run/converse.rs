@@ -16,7 +16,7 @@ use crate::host::sandbox::Access;
 use crate::policy::Purpose;
 use crate::record::RunOutcome;
 use crate::text;
-use crate::workspace::Bench;
+use crate::workspace::{Bench, Site};
 
 /// The code of a login or billing error.
 pub const ACCOUNT: &str = "login";
@@ -37,7 +37,7 @@ impl Shift<'_> {
     pub fn converse(&self, bench: &mut Bench<'_>, talk: &Talk<'_>) -> Result<(Report, Mask)> {
         let name = &talk.agent.name;
         bench.allow_program(talk.agent.command().first().map_or("", String::as_str));
-        let typed = typed_paths(talk.agent, &self.runner.site.repository.root).into_iter();
+        let typed = typed_paths(talk.agent, &self.runner.site).into_iter();
         bench.paths.splice(0..0, typed.map(|path| (path, Access::Read)));
         let (mut waited, mut guess) = (Duration::ZERO, FIRST_WAIT);
         loop {
@@ -124,19 +124,16 @@ impl Shift<'_> {
     }
 }
 
-/// A file that the user named on the command line is theirs to grant, with the folder that it lives in,
-/// unless that folder holds their home or their checkout.
-fn typed_paths(agent: &Agent, checkout: &Path) -> Vec<PathBuf> {
+/// A file that the user named on the command line is theirs to grant. So is the folder that it lives in,
+/// unless that is private as a whole, or holds their other projects.
+fn typed_paths(agent: &Agent, site: &Site) -> Vec<PathBuf> {
     let words = agent.typed_line().and_then(shlex::split).unwrap_or_default();
     let named = words.iter().map(|word| env::expand(word.trim_end_matches([';', '&', '|', ')'])));
-    let holds_too_much = |folder: &Path| {
-        folder.starts_with(checkout)
-            || [Some(checkout.to_owned()), env::home(), Some("/tmp".into())]
-                .iter()
-                .flatten()
-                .any(|kept| kept.starts_with(folder))
-    };
-    let with_folder =
-        |file: PathBuf| file.parent().filter(|folder| !holds_too_much(folder)).map_or(file.clone(), Path::to_owned);
-    named.filter(|path| path.is_absolute() && path.is_file()).map(with_folder).collect()
+    let checkout = &site.repository.root;
+    let holds_projects =
+        |folder: &Path| checkout.starts_with(folder) && env::home().is_some_and(|home| folder.starts_with(home));
+    let is_grantable =
+        |folder: &&Path| !site.singles_out(folder) && !folder.starts_with(checkout) && !holds_projects(folder);
+    let with_folder = |file: PathBuf| [file.parent().filter(is_grantable).map(Path::to_owned), Some(file)];
+    named.filter(|path| path.is_absolute() && path.is_file()).flat_map(with_folder).flatten().collect()
 }

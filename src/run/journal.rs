@@ -51,6 +51,8 @@ pub struct Journal {
     pub(super) conflicts: Vec<String>,
     pub(super) rejections: u32,
     pub cancelled: bool,
+    /// The whole run's budget ended it, and not its own.
+    pub(super) outspent: bool,
 }
 
 impl Journal {
@@ -75,7 +77,7 @@ impl Journal {
     }
 
     pub fn is_resumable(&self) -> bool {
-        self.record.outcome.is_none_or(|outcome| outcome.says_nothing_of_the_work())
+        self.outspent || self.record.outcome.is_none_or(|outcome| outcome.says_nothing_of_the_work())
     }
 }
 

@@ -71,7 +71,7 @@ impl Attempt<'_> {
 
     /// Finds the proof and the flags of a green candidate.
     fn weigh(&mut self, changes: &[Change], checks: &[Check]) -> Result<()> {
-        self.shift.phase("proof");
+        self.shift.phase("checks without the change");
         let Candidate { base, commit, .. } = self.candidate().clone();
         let mut without = self.check_base()?;
         let (site, plan) = (&self.shift.runner.site, &self.shift.plan);
@@ -118,6 +118,7 @@ impl Attempt<'_> {
         if overlay.is_empty() {
             return Ok(Vec::new());
         }
+        self.shift.phase("its tests without its code");
         for (path, content) in overlay.spliced {
             overlay.files.push(repository.store(&path, content)?);
         }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::AgentRef;
 use crate::engine::Actor;
 use crate::error::{Error, Result};
 use crate::factory::{Draft, Factory, Request};
@@ -18,6 +19,7 @@ pub fn write_quick_spec(
     caller: Caller,
     title: &str,
     checks: Vec<String>,
+    agent: Option<&AgentRef>,
 ) -> Result<(Factory, SpecId, Request)> {
     if caller.actor != Actor::Human {
         return Err(Error::refused("actor", format!("only a human may skip the grill, not {}", caller.actor))
@@ -29,6 +31,8 @@ pub fn write_quick_spec(
         fs::make_dir(&repository.root.join(State::Inbox.folder()))?;
     }
     let factory = Factory::open(cwd, caller)?;
+    let agent = agent.map(|agent| agent.resolve(&factory.settings)).transpose()?;
+    factory.agent_for(None, agent.as_ref())?.require_installed()?;
     let criterion = title.trim().trim_end_matches('?').to_owned();
     let draft =
         Draft { title: title.to_owned(), risk: Some(Risk::Low), criteria: vec![criterion], checks, ..Draft::default() };

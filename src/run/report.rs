@@ -78,7 +78,13 @@ impl RunReport {
     }
 
     pub(super) fn ended_by(self, error: Error) -> Self {
-        let for_all = [super::converse::ACCOUNT, RunOutcome::LIMITED, super::budget::TOTAL, "interrupted"];
+        let for_all = [
+            super::converse::ACCOUNT,
+            RunOutcome::LIMITED,
+            super::budget::TOTAL,
+            crate::workspace::SETUP_FAILED,
+            "interrupted",
+        ];
         Self {
             outcome: RunOutcome::of(&error),
             stops_the_rest: for_all.contains(&error.code.as_str()),

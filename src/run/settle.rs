@@ -50,6 +50,7 @@ impl Attempt<'_> {
         self.shift.log.phase(&format!("{outcome}"));
         self.shift.log.line(&reason, &runner.site.mask);
         self.journal.cancelled = ended.as_ref().is_err_and(|error| error.code == "cancelled");
+        self.journal.outspent = ended.as_ref().is_err_and(|error| error.code == super::budget::TOTAL);
         let record = &mut self.journal.record;
         (record.outcome, record.reason) = (Some(outcome), reason.clone());
         if outcome.is_green() {

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::blocks::{self, Block};
 use super::{Doubt, Edit, FlagKind, Scrutiny, Side, paths};
-use crate::host::git::Change;
+use crate::host::git::{Change, MAX_TEXT_BYTES};
 use crate::queue::file_name;
 use crate::text;
 
@@ -69,7 +69,7 @@ impl Scrutiny<'_> {
 
         let aware = adds(&ACTS_AS_RUNNER).or_else(|| adds(if is_test { &EXITS } else { &KNOWS_OF_TESTS }));
         let skips = adds(&SKIPS).filter(|_| had_tests || (extension == "rs" && adds_ignore(&added, &edit.before)));
-        let doubt = if had_tests && !is_code && edit.change.blob.is_some() {
+        let doubt = if had_tests && (!is_code || edit.before.len() >= MAX_TEXT_BYTES) && edit.change.blob.is_some() {
             Some((FlagKind::TestChanged, "existing tests rely on it".into()))
         } else if is_test || extension == "rs" {
             weakened(&tests_in(&edit.before, is_test), &tests_in(&edit.after, is_test), extension == "py", 0)

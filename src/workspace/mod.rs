@@ -6,7 +6,7 @@ mod variables;
 mod view;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use bench::{Bench, Role, SETUP_FAILED};
 
@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::evidence::Mask;
 use crate::host::clock::Stopwatch;
 use crate::host::git::{Repository, exact_pattern};
-use crate::host::sandbox::{Backend, Confinement, Network, Sandbox};
+use crate::host::sandbox::{Access, Backend, Confinement, Network, Sandbox};
 use crate::host::{env, fitness, fs};
 use crate::policy::{Policy, Purpose};
 use crate::project::Project;
@@ -94,8 +94,13 @@ impl Site {
     }
 
     /// Whether a sandboxed command cannot see a path that the user can.
-    pub fn hides(&self, path: &std::path::Path) -> bool {
-        path.canonicalize().is_ok_and(|real| self.view.access(&real) == crate::host::sandbox::Access::Hidden)
+    pub fn hides(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| self.view.access(&real) == Access::Hidden)
+    }
+
+    /// Whether the sandbox has a rule for exactly this path.
+    pub fn singles_out(&self, path: &Path) -> bool {
+        self.view.has_rule_for(path)
     }
 
     pub fn passes_variable(&self, name: &str, purpose: Purpose) -> bool {

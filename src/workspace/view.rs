@@ -17,7 +17,7 @@ const CREDENTIALS: &str =
 const SYSTEM_NEEDS: &str = "/etc/resolv.conf /run/systemd/resolve /run/current-system /run/wrappers";
 /// What a program in `bin` or `shims` may need beside that folder.
 const BESIDE_PROGRAMS: &str =
-    "bin lib lib64 libexec include etc ssl pyvenv.cfg versions version plugins pyenv.d installs opt Cellar pkg src";
+    "bin lib lib64 libexec include etc ssl pyvenv.cfg versions version plugins pyenv.d installs opt Cellar";
 /// Where installers that link into `~/.local/bin` keep the rest.
 const INSTALLED: &str =
     ".local/lib .local/share/uv/tools .local/share/pipx .local/pipx .local/share/pypoetry .tool-versions";
@@ -43,6 +43,9 @@ pub fn shared(
             let is_home = folder.parent() == Some(&home);
             toolchains.extend(BESIDE_PROGRAMS.split(' ').filter(|_| !is_home).map(|name| folder.with_file_name(name)));
         }
+        if folder.join("gofmt").exists() {
+            toolchains.extend(folder.parent().map(Path::to_owned));
+        }
         if private.iter().any(|hidden| folder.starts_with(hidden)) {
             let links =
                 fs::names_in(&folder).into_iter().map(|name| folder.join(name)).filter(|path| path.is_symlink());
@@ -54,9 +57,9 @@ pub fn shared(
         toolchains.extend(super::home::cargo_config_without_secrets());
     }
     // A container has toolchains of its own.
-    let is_hidden = |view: &Confinement, path: &Path| backend != Backend::Docker || view.access(path) == Access::Hidden;
+    let is_needed = |view: &Confinement, path: &Path| backend != Backend::Docker || view.access(path) == Access::Hidden;
     for path in toolchains.iter().filter(|path| !private.iter().any(|hidden| hidden.starts_with(path))) {
-        if is_hidden(&view, path) {
+        if is_needed(&view, path) {
             view.set(path, Access::Read);
         }
     }

@@ -165,3 +165,19 @@ fn manual_work_needs_a_real_diff_and_a_human() {
     lab.run("archive docs --accepted").ok();
     assert!(lab.exists("guide.md"));
 }
+
+#[test]
+fn a_question_asked_during_a_rebase_stays_open() {
+    let lab = in_review("verification: test -f done -a ! -f poison");
+    lab.write("poison", "")
+        .commit()
+        .run_with("a --rebase", "echo 'Keep it?' > $LOOP_FACTORY_QUESTION")
+        .ends("needs-human", 3);
+    assert_eq!((lab.state("a"), &lab.json("grill a --next")["question"]), ("active".into(), &"Keep it?".into()));
+}
+
+#[test]
+fn tests_that_vanish_only_on_the_merge_leave_it_to_a_person() {
+    let lab = in_review("verification: test -f done && { test -f quiet || echo '3 passed in 1s'; }");
+    lab.write("quiet", "").commit().run("CI=1 archive a --accepted").exits(3).says("no count of its tests");
+}

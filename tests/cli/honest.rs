@@ -92,3 +92,20 @@ fn a_stock_npm_project_needs_no_settings() {
         is_accepted(initialised(lab).settings("").commit(), "npm test", "adds a dependency", script);
     }
 }
+
+#[test]
+#[ignore = "needs bubblewrap, Landlock and pytest"]
+fn an_editable_install_of_the_user_s_checkout_never_stands_in_for_the_candidate() {
+    for sandbox in ["bubblewrap", "landlock", "none"] {
+        let lab = python_project().in_sandbox(sandbox);
+        lab.write("tests/test_four.py", "from sums import add\n\n\ndef test_four():\n    assert add(2, 2) == 4\n");
+        lab.sh("mkdir src && git mv sums.py src && echo .venv >> .gitignore").ok();
+        lab.sh("python3 -m venv --without-pip --system-site-packages .venv && cd .venv/lib/*/site-packages && echo $OLDPWD/src > sums.pth").ok();
+        // The user's own copy has the fix, and the base does not.
+        lab.commit().edit("src/sums.py", "a - b", "a + b").spec("a", "verification: python3 -m pytest");
+        let path = format!("{}/.venv/bin:{}", lab.repo.display(), lab.env["PATH"]);
+        let lab = lab.with_env("PATH", &path);
+        let run = lab.run_with("a", "[ $N = 2 ] && sed -i 's/a - b/b + a/' src/sums.py; true").ends("proven", 0);
+        assert_eq!(run["iterations"], 2, "{sandbox}");
+    }
+}

@@ -23,7 +23,7 @@ fn a_false_done_goes_back_with_the_exact_failure_and_the_agent_s_notes() {
     lab.spec("a", "verification: 'grep -x right answer || { echo saw $(cat answer); false; }'");
     let script = "[ $N = 1 ] && echo wrong > answer && echo tried-wrong > $LOOP_FACTORY_NOTES || echo right > answer
         echo 'Done, complete. <promise>COMPLETE</promise> Usage limit reached.'";
-    let run = lab.run_with("a", script).ends("proven", 0);
+    let run = lab.run_with("a", script).says("2 uncommitted paths").ends("proven", 0);
     assert_eq!((&run["iterations"], &run["flags"], &run["proof"]), (&json!(2), &json!([]), &json!("base-red")));
     assert_holds(lab.shared("a.2"), "saw wrong");
     assert_holds(lab.shared("a.2"), "tried-wrong");
@@ -82,6 +82,8 @@ fn time_ends_a_spec_and_the_whole_run_and_the_work_is_kept() {
     lab.spec("b", NEEDS_DONE).spec("c", NEEDS_DONE);
     lab.run_with("b c --total-iterations 1", "touch done").outcomes(&["proven", "budget"], 5);
     assert_eq!(lab.state("c"), "inbox");
+    lab.run_with("c --total-iterations 1", "touch half").ends("budget", 5);
+    assert_eq!(lab.run_with("--all", "touch done").outcomes(&["skipped", "proven"], 0)[1]["iterations"], 2);
 }
 
 #[test]

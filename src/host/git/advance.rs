@@ -17,6 +17,13 @@ impl Repository {
         marks.into_iter().find(|(mark, _)| self.git_dir.join(mark).exists()).map(|(_, name)| name)
     }
 
+    /// Paths that differ from HEAD, outside one folder.
+    pub fn uncommitted(&self, except: &str) -> Result<Vec<String>> {
+        let status =
+            self.git(["status", "--porcelain", "-z", "--no-renames", "--", &format!(":(exclude,literal){except}")]);
+        Ok(status.fields()?.iter().filter_map(|entry| Some(entry.get(3..)?.to_owned())).collect())
+    }
+
     /// Takes the index and the files from one tree to another, or changes nothing.
     pub fn switch_files(&self, from: &str, to: &str, changes: &[Change]) -> Result<()> {
         let in_the_way = |what: &str| {

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 pub use call::Call;
 pub use checkout::{Checkout, exact_pattern};
 pub use diff::Change;
-pub use objects::Author;
+pub use objects::{Author, MAX_TEXT_BYTES};
 
 use super::fs;
 use crate::error::{Error, Result};

@@ -6,6 +6,8 @@ use super::{Call, Change, Repository};
 use crate::error::Result;
 use crate::host::fs;
 
+/// How much of a blob is read as text.
+pub const MAX_TEXT_BYTES: usize = 2 << 20;
 /// Who a commit is by when git knows nobody, and who a candidate's own commits are by.
 const FACTORY_IDENTITY: [(&str, &str); 2] = [("NAME", "loop-factory"), ("EMAIL", "loop-factory@localhost")];
 
@@ -25,7 +27,6 @@ pub struct Merged {
 impl Repository {
     /// The start of a blob, named by its id or as `TREE:PATH`. Empty if there is none.
     pub fn text_of(&self, name: &str) -> String {
-        const LIMIT: usize = 2 << 20;
         let small = || {
             let opened = self.fast()?;
             let Ok(id) = git2::Oid::from_str(name).or_else(|_| {
@@ -35,9 +36,11 @@ impl Repository {
                 return Some(Vec::new());
             };
             let (size, _) = opened.odb().ok()?.read_header(id).ok()?;
-            (size <= LIMIT).then(|| opened.find_blob(id).map(|blob| blob.content().to_vec()).unwrap_or_default())
+            (size <= MAX_TEXT_BYTES)
+                .then(|| opened.find_blob(id).map(|blob| blob.content().to_vec()).unwrap_or_default())
         };
-        let bytes = small().or_else(|| self.git(["cat-file", "blob", name]).at_most(LIMIT as u64).bytes().ok());
+        let bytes =
+            small().or_else(|| self.git(["cat-file", "blob", name]).at_most(MAX_TEXT_BYTES as u64).bytes().ok());
         String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
     }
 

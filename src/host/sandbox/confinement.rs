@@ -61,6 +61,10 @@ impl Confinement {
         path.ancestors().find_map(|above| self.rules.get(above)).copied().unwrap_or(Access::Read)
     }
 
+    pub fn has_rule_for(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| self.rules.contains_key(&real))
+    }
+
     /// The rules that change something, each after those above it.
     pub(super) fn rules(&self) -> impl Iterator<Item = (&Path, Access)> {
         let rules = self.rules.iter().map(|(path, access)| (path.as_path(), *access));
