@@ -68,6 +68,7 @@ fn spec_findings(entry: &Entry, queue: &Queue, newly_archived: bool) -> Vec<Find
         Ok(trace) => trace,
         Err(finding) => return [findings, vec![finding]].concat(),
     };
+    findings.extend(entry.state.is_under_way().then(|| trace.damaged_run(project)).flatten());
     let readable = entry.spec.first_error().is_none();
     if entry.state == State::Archive {
         let left_by_an_older_tool = trace.events.is_empty() && !newly_archived;

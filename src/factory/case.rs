@@ -76,6 +76,9 @@ impl Desk<'_> {
     pub fn case_of(&self, entry: Entry) -> Result<Case<'_>> {
         entry.require_valid()?;
         let trace = Trace::read(&self.factory.project, &entry.spec.id)?;
+        if let Some(finding) = trace.damaged_run(&self.factory.project).filter(|_| entry.state.is_under_way()) {
+            return Err(finding.into());
+        }
         let mut case = Case { desk: self, entry, trace };
         case.record_where_it_is()?;
         Ok(case)

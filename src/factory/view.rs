@@ -108,7 +108,7 @@ pub struct Detail<'q> {
     pub rejections: Vec<String>,
     /// From the last time that the checks ran, on whatever tree that was.
     pub receipts: Vec<Receipt>,
-    pub findings: &'q [Finding],
+    pub findings: Vec<Finding>,
 }
 
 impl<'q> Detail<'q> {
@@ -129,7 +129,7 @@ impl<'q> Detail<'q> {
             intent,
             rejections: trace.rejections().into_iter().map(str::to_owned).collect(),
             receipts: trace.last_receipts(&queue.project),
-            findings: &spec.findings,
+            findings: [&spec.findings[..], &trace.findings, trace.damaged_run(&queue.project).as_slice()].concat(),
         })
     }
 }

@@ -223,6 +223,13 @@ impl Trace {
         self.since_dispatch().find(starts_work).filter(|event| event.run_id.is_some())
     }
 
+    /// What cannot be read of the latest run's manifest. Without it, the candidate would be overlooked.
+    pub fn damaged_run(&self, project: &Project) -> Option<Finding> {
+        let finding =
+            super::read_json::<Manifest>(project, &Manifest::inside(self.last_run()?.manifest.as_deref()?)).err()?;
+        Some(finding.hint("restore it from git, or delete it and run the spec again"))
+    }
+
     /// Whether it was rejected or amended after its last run, and so has something new to work on.
     pub fn was_sent_back(&self) -> bool {
         self.last_run().is_some() && self.sendings_back().next().is_some()

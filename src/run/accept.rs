@@ -12,7 +12,7 @@ use crate::host::fs;
 use crate::host::git::Author;
 use crate::host::lease::Lease;
 use crate::lifecycle::{Act, Checks};
-use crate::queue::{Entry, Queue};
+use crate::queue::{Entry, Queue, State};
 use crate::record::{LastRun, Trace};
 use crate::spec::Check;
 use crate::workspace::{Isolation, Role};
@@ -64,6 +64,7 @@ fn accept_one(factory: &Factory, entry: &Entry, how: &Acceptances<'_>, observe: 
         || LastRun::with_candidate(&factory.project, &trace).is_none()
         || factory.caller.inside_a_run
     {
+        require_no_lost_branch(factory, entry, &trace)?;
         return factory
             .archive(id.as_str(), how.request, &mut |check| observe(id, super::Progress::Running(&check.run)));
     }
@@ -76,6 +77,27 @@ fn accept_one(factory: &Factory, entry: &Entry, how: &Acceptances<'_>, observe: 
         how.request,
         how.commit,
     )
+}
+
+/// Otherwise the spec would be archived on the user's checkout, without the work that was reviewed.
+fn require_no_lost_branch(factory: &Factory, entry: &Entry, trace: &Trace) -> Result<()> {
+    let Ok(repository) = factory.project.repository() else { return Ok(()) };
+    let last =
+        LastRun::of(&factory.project, &repository, trace).filter(|last| last.tip.is_none() && last.record.is_green());
+    match last.map(|last| last.record.candidate) {
+        Some(lost) if entry.state == State::Review && !repository.is_ancestor(&lost.commit, "HEAD") => {
+            let id = &entry.spec.id;
+            Err(Error::refused(
+                "no-candidate",
+                format!("cannot archive {id}: its branch {} is not in this clone", lost.branch),
+            )
+            .hint(format!(
+                "fetch it; or, if your checkout has the work, run `{}` and archive it from active",
+                id.command("reject --reason TEXT")
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 impl<'r> Runner<'r> {

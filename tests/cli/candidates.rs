@@ -181,3 +181,18 @@ fn tests_that_vanish_only_on_the_merge_leave_it_to_a_person() {
     let lab = in_review("verification: test -f done && { test -f quiet || echo '3 passed in 1s'; }");
     lab.write("quiet", "").commit().run("CI=1 archive a --accepted").exits(3).says("no count of its tests");
 }
+
+#[test]
+fn a_damaged_record_or_a_lost_branch_never_archives_a_spec_without_its_work() {
+    let lab = Lab::new();
+    lab.spec("a", "").run_with("a", "touch work").ends("unproven", 0);
+    let path = lab.sh("ls factory/runs/*").stdout.trim().to_owned();
+    let whole = lab.read(&path);
+    lab.write(&path, &whole[..100]).run("archive a --accepted").exits(2).says(&path);
+    lab.run("show a").ok().says("bad-record");
+    lab.run("check").exits(1).says(&path);
+    lab.write(&path, whole).git("branch -m loop-factory/a elsewhere");
+    lab.run("archive a --accepted").exits(3).says("not in this clone");
+    lab.git("merge -q elsewhere");
+    lab.run("archive a --accepted").ok();
+}
