@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::adapter::{Aim, Plan, Target};
 use crate::error::Result;
 use crate::evidence::SigningKey;
 use crate::finding::Finding;
@@ -74,7 +75,11 @@ pub fn examine(cwd: &Path, sandbox: Option<Backend>, more: Vec<Probe>) -> Diagno
         },
     ];
     match Project::find(cwd) {
-        Ok(project) => probes.extend([layout(&project), queue(&project)]),
+        Ok(project) => probes.extend(
+            [layout(&project), queue(&project)]
+                .into_iter()
+                .chain(Target::ALL.into_iter().filter_map(|target| adapter(target, &project))),
+        ),
         Err(error) => probes.push(Probe::of("factory", Health::Error, error.message, error.hint)),
     }
     probes.extend([agents(), signing_key()]);
@@ -99,6 +104,26 @@ fn queue(project: &Project) -> Probe {
         }
         Err(error) => Probe::of("queue", Health::Error, error.message, error.hint),
     }
+}
+
+fn adapter(target: Target, project: &Project) -> Option<Probe> {
+    let name = text::name_of(&target);
+    let plan = match Plan::of(target, project, Aim::Install) {
+        Ok(plan) => Some(plan).filter(|plan| plan.installed)?,
+        Err(error) => return Some(Probe::of("adapter", Health::Warning, error.message, error.hint)),
+    };
+    Some(match plan.findings().first() {
+        Some(first) => Probe::of(
+            "adapter",
+            Health::Warning,
+            format!("{name}: {}: {}", first.path, first.message),
+            "run `loop-factory adapters status`",
+        ),
+        None if target != Target::Github && env::find_program("loop-factory").is_none() => {
+            Probe::of("adapter", Health::Warning, format!("{name}: its hooks do nothing"), "put loop-factory on PATH")
+        }
+        None => Probe::of("adapter", Health::Ok, format!("{name}: current"), plan.yours_to_do),
+    })
 }
 
 /// What `run` requires. All else works without it, so a fault is a warning.

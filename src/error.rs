@@ -81,6 +81,11 @@ impl Error {
         matches!(self.exit, Exit::Signal(_))
     }
 
+    /// As every door reports it to a program.
+    pub fn document(&self) -> serde_json::Value {
+        serde_json::json!({"error": {"code": self.code, "message": self.message, "hint": self.hint}})
+    }
+
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = hint.into();
         self

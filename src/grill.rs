@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use serde::Serialize;
+
 use crate::embedded;
 use crate::error::{Error, Result};
 use crate::factory::{Factory, Request};
@@ -11,7 +13,7 @@ use crate::lifecycle::{Act, Checks};
 use crate::project::Project;
 use crate::queue::{Entry, State};
 use crate::record::Trace;
-use crate::spec::{Check, Spec, Topic, edit, is_placeholder};
+use crate::spec::{Check, Spec, SpecId, Topic, edit, is_placeholder};
 use crate::text::{self, Text};
 use crate::yaml;
 
@@ -66,7 +68,7 @@ impl Key {
     }
 }
 
-pub fn open_questions(spec: &Spec) -> Vec<Key> {
+fn open_questions(spec: &Spec) -> Vec<Key> {
     let is_open = |key: &Key| match key {
         Key::Topic(topic) => !spec.gate.is_passed() && spec.gate.answer(*topic).is_none(),
         Key::Criterion => spec.criteria.is_empty(),
@@ -106,9 +108,38 @@ pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Resul
     Ok(entry)
 }
 
-/// What a run's agent asked, if nobody has answered yet.
-pub fn agent_question(project: &Project, entry: &Entry) -> Result<Option<String>> {
-    Ok(Trace::read(project, &entry.spec.id)?.open_question().map(str::to_owned))
+/// Where a spec's grill stands.
+#[derive(Debug, Serialize)]
+pub struct Status {
+    pub id: SpecId,
+    pub done: bool,
+    pub grilled: bool,
+    pub key: Option<String>,
+    pub question: Option<String>,
+    pub remaining: usize,
+}
+
+impl Status {
+    pub fn of(project: &Project, entry: &Entry) -> Result<Self> {
+        let open = to_ask(project, entry)?;
+        let (key, question) = open.first().map(|(key, wording)| (key.name(), wording.clone())).unzip();
+        Ok(Self {
+            id: entry.spec.id.clone(),
+            done: open.is_empty(),
+            grilled: entry.spec.gate.is_passed(),
+            key,
+            question,
+            remaining: open.len(),
+        })
+    }
+}
+
+/// Each open question with its wording: an agent's, if one waits for an answer, else the grill's own.
+pub fn to_ask(project: &Project, entry: &Entry) -> Result<Vec<(Key, String)>> {
+    Ok(match Trace::read(project, &entry.spec.id)?.open_question() {
+        Some(question) => vec![(Key::Question, question.to_owned())],
+        None => open_questions(&entry.spec).into_iter().map(|key| (key, key.wording().to_owned())).collect(),
+    })
 }
 
 /// The answer changes the spec's intent, so it is recorded as an amendment.

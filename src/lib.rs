@@ -4,9 +4,11 @@
 
 #![forbid(unsafe_code)]
 
+mod adapter;
 mod agent;
 mod catalog;
 mod cli;
+mod conversation;
 mod demo;
 mod doctor;
 mod embedded;
@@ -17,8 +19,10 @@ mod factory;
 mod finding;
 mod graph;
 mod grill;
+mod hook;
 mod host;
 mod lifecycle;
+mod mcp;
 mod nearest;
 mod policy;
 mod project;
@@ -28,6 +32,7 @@ mod record;
 mod run;
 mod scrutiny;
 mod settings;
+mod shell;
 mod spec;
 mod text;
 mod toolchain;

@@ -163,7 +163,12 @@ fn spec_values(entry: &Entry, text: &Text) -> Value {
 }
 
 pub fn agent_values(agent: &Agent) -> Value {
-    json!({"name": agent.name, "delegation": ADAPTERS.text(&format!("{}/delegation.md", agent.name)).trim()})
+    json!({"name": agent.name, "delegation": delegation(&agent.name)})
+}
+
+/// How an agent starts subagents, if that is known.
+pub fn delegation(agent: &str) -> &'static str {
+    ADAPTERS.text(&format!("{agent}/delegation.md")).trim()
 }
 
 /// The project's `factory/templates/<name>` if it has one, else the built-in template.

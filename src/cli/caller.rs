@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 
 use crate::agent::Session;
+use crate::conversation::ConversationId;
 use crate::engine::Actor;
 use crate::error::{Error, Result};
 use crate::host::env;
@@ -18,6 +19,13 @@ const AGENT_MARKS: [&str; 7] = [
     "CODEX_CI",
     "CODEX_SANDBOX",
 ];
+
+/// The chat whose agent runs this command, by the id that its hooks are given too.
+pub fn conversation() -> Option<ConversationId> {
+    ConversationId::of(
+        &["CODEX_SESSION_ID", "CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"].into_iter().find_map(env::var)?,
+    )
+}
 
 pub fn identify(flag: Option<Actor>) -> Result<Caller> {
     let from_variable = |name: String| {

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
-use serde_json::json;
 
 use crate::error::Error;
 use crate::finding::Finding;
@@ -118,8 +117,7 @@ impl Console {
 
     pub fn error(self, error: &Error) {
         if self.json {
-            let document = json!({"error": {"code": error.code, "message": error.message, "hint": error.hint}});
-            self.result(&document, |_| {});
+            self.result(&error.document(), |_| {});
         }
         self.complain(error);
     }

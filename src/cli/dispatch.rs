@@ -43,6 +43,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             (false, false) => Mode::PromptOnly,
         },
         request: args.waiver.into(),
+        conversation: super::caller::conversation(),
     };
     let mut result = factory.dispatch(&order, &mut |progress| match progress {
         DispatchProgress::Starting(Dispatched { id, agent, .. }) => {

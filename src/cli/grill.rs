@@ -3,7 +3,6 @@
 use std::io::{IsTerminal, stderr, stdin};
 
 use dialoguer::Input;
-use serde_json::json;
 
 use super::Context;
 use super::console::{BOLD, GOOD};
@@ -51,24 +50,13 @@ fn parse_answer(pair: &str) -> Result<(Key, String)> {
 
 fn report(entry: &Entry, context: &Context) -> Result<Exit> {
     let id = &entry.spec.id;
-    let asked = grill::agent_question(&context.project()?, entry)?;
-    let open = if asked.is_some() { vec![Key::Question] } else { grill::open_questions(&entry.spec) };
-    let wording = |key: &Key| asked.clone().unwrap_or_else(|| key.wording().to_owned());
-    let next = open.first();
-    let result = json!({
-        "id": id,
-        "done": next.is_none(),
-        "grilled": entry.spec.gate.is_passed(),
-        "key": next.map(|key| key.name()),
-        "question": next.map(wording),
-        "remaining": open.len(),
-    });
-    context.console.result(&result, |page| match next {
-        Some(key) => _ = page.labelled(BOLD, &format!("{}:", key.name()), wording(key)),
+    let status = grill::Status::of(&context.project()?, entry)?;
+    context.console.result(&status, |page| match status.key.as_ref().zip(status.question.as_ref()) {
+        Some((key, question)) => _ = page.labelled(BOLD, &format!("{key}:"), question),
         None => _ = page.labelled(GOOD, "grilled", format!("{id}: nothing is left to settle")),
     });
-    context.console.next(match next {
-        Some(key) => format!("`{}`", id.command(&format!("grill --answer {}=TEXT", key.name()))),
+    context.console.next(match &status.key {
+        Some(key) => format!("`{}`", id.command(&format!("grill --answer {key}=TEXT"))),
         None => Summary::of(entry, &Queue::load(&context.project()?)).next_step(),
     });
     Ok(Exit::Done)
@@ -76,13 +64,12 @@ fn report(entry: &Entry, context: &Context) -> Result<Exit> {
 
 fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<Entry> {
     let id = entry.spec.id.clone();
-    let asked = grill::agent_question(&factory.project, &entry)?;
-    let open = if asked.is_some() { vec![Key::Question] } else { grill::open_questions(&entry.spec) };
+    let open = grill::to_ask(&factory.project, &entry)?;
     if open.is_empty() {
         // The six may have been answered by hand, beside a leftover placeholder.
         return if entry.spec.gate.is_passed() { Ok(entry) } else { grill::answer(factory, id.as_str(), &[]) };
     }
-    if asked.is_none() {
+    if open[0].0 != Key::Question {
         grill::require_open(factory, &entry)?;
     }
     if !stdin().is_terminal() || !stderr().is_terminal() {
@@ -94,11 +81,9 @@ fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<E
         page.labelled(BOLD, &format!("{id}:"), &entry.spec.title)
             .line("Each answer is saved at once. Ctrl-C stops; run it again to go on.");
     });
-    for (number, &key) in (1..).zip(&open) {
+    for (number, &(key, ref wording)) in (1..).zip(&open) {
         let heading = format!("[{number}/{}]", open.len());
-        context
-            .console
-            .aside(|page| _ = page.line("").labelled(BOLD, &heading, asked.as_deref().unwrap_or(key.wording())));
+        context.console.aside(|page| _ = page.line("").labelled(BOLD, &heading, wording));
         let mut label = key.name().replace('_', " ");
         let mut optional = false;
         while let Some(answer) = ask(key, &label, optional)? {

@@ -2,16 +2,43 @@
 
 use super::Context;
 use super::console::{DIM, GOOD};
+use crate::adapter::{Aim, Plan, Target};
 use crate::error::{Exit, Result};
+use crate::project::Project;
 
 /// Make factory/ in this folder; it never overwrites, and is safe to repeat
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  loop-factory init")]
-pub struct Args {}
+#[command(after_help = "Example:\n  loop-factory init\n  loop-factory init --agent claude --github")]
+pub struct Args {
+    /// Also install the skills, subagents and hooks for this agent
+    #[arg(long, ignore_case = true)]
+    agent: Option<Agents>,
+    /// Also install the GitHub workflows
+    #[arg(long)]
+    github: bool,
+}
 
-pub fn run(_: Args, context: &Context) -> Result<Exit> {
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Agents {
+    Claude,
+    Codex,
+    All,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let mut targets = match args.agent {
+        Some(Agents::Claude) => vec![Target::Claude],
+        Some(Agents::Codex) => vec![Target::Codex],
+        Some(Agents::All) => vec![Target::Claude, Target::Codex],
+        None => Vec::new(),
+    };
+    targets.extend(args.github.then_some(Target::Github));
+    let plans = Plan::for_each(&targets, &Project { root: context.cwd.clone() }, Aim::Install)?;
     let result = crate::factory::init(&context.cwd)?;
-    context.console.result(&result, |page| {
+    Plan::carry_out(&plans)?;
+    let mut document = serde_json::json!(result);
+    document["adapters"] = serde_json::json!(plans);
+    context.console.result(&document, |page| {
         for (style, label, paths) in [(GOOD, "created", &result.created), (DIM, "kept   ", &result.kept)] {
             for path in paths {
                 page.labelled(style, label, path);
@@ -22,6 +49,7 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
             None => "no test command was found; add yours as `regression` in factory/factory.toml".into(),
         });
         result.setup_command.iter().for_each(|command| _ = page.line(format!("set-up command: {command}")));
+        super::adapters::describe(page, &plans, Aim::Install, false);
     });
     context.console.next("`loop-factory new \"What should change\"`");
     Ok(Exit::Done)

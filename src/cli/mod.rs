@@ -1,5 +1,6 @@
 //! The command line: parse, call, print. Each command has a file, and no rules live here.
 
+mod adapters;
 mod amend;
 mod archive;
 mod backprop;
@@ -15,9 +16,11 @@ mod doctor;
 mod flags;
 mod glance;
 mod grill;
+mod hook;
 mod init;
 mod log;
 mod loops;
+mod mcp;
 mod new;
 mod progress;
 #[cfg(test)]
@@ -37,7 +40,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use console::Console;
 
 use crate::engine::Actor;
@@ -104,6 +107,9 @@ commands! {
     Amend => amend,
     Backprop => backprop,
     Loops => loops,
+    Adapters => adapters,
+    Hook => hook,
+    Mcp => mcp,
     Check => check,
     Watch => watch,
     Doctor => doctor,
@@ -135,7 +141,28 @@ pub fn main() -> ExitCode {
     if let Some(code) = host::helper(&arguments) {
         return code.into();
     }
-    let cli = match Cli::try_parse_from(&arguments) {
+    // A hook runs before every tool call, so its usual form does not wait for the whole parser to be built.
+    if let [_, command, host] = arguments.as_slice()
+        && command == "hook"
+        && let Ok(host) = clap::ValueEnum::from_str(&host.to_string_lossy(), false)
+    {
+        return hook::answer(host, &std::env::current_dir().unwrap_or_default()).code().into();
+    }
+    let exit = parse_and_run(&arguments);
+    // An agent takes a hook's exit 2 to mean "block".
+    let is_hook = || {
+        Cli::command()
+            .ignore_errors(true)
+            .try_get_matches_from(&arguments)
+            .is_ok_and(|found| found.subcommand_name() == Some("hook"))
+    };
+    let is_misspelt_hook =
+        || arguments.windows(2).any(|pair| pair[0] == "hook" && (pair[1] == "claude" || pair[1] == "codex"));
+    if exit == Exit::Usage && (is_hook() || is_misspelt_hook()) { Exit::Failed } else { exit }.code().into()
+}
+
+fn parse_and_run(arguments: &[OsString]) -> Exit {
+    let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(error) => return report_usage(&error, arguments.iter().any(|argument| argument == "--json")),
     };
@@ -144,7 +171,7 @@ pub fn main() -> ExitCode {
         console.error(&error);
         error.exit
     });
-    if exit == Exit::Done && console::output_was_lost() { Exit::Failed } else { exit }.code().into()
+    if exit == Exit::Done && console::output_was_lost() { Exit::Failed } else { exit }
 }
 
 fn run(cli: Cli, console: Console) -> Result<Exit> {
@@ -153,7 +180,7 @@ fn run(cli: Cli, console: Console) -> Result<Exit> {
     cli.command.map_or_else(|| glance::run(&context), |command| command.run(&context))
 }
 
-fn report_usage(error: &clap::Error, json: bool) -> ExitCode {
+fn report_usage(error: &clap::Error, json: bool) -> Exit {
     if json && error.use_stderr() {
         let rendered = error.to_string();
         let cause = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
@@ -162,5 +189,5 @@ fn report_usage(error: &clap::Error, json: bool) -> ExitCode {
     } else {
         let _ = error.print();
     }
-    if error.use_stderr() { Exit::Usage } else { Exit::Done }.code().into()
+    if error.use_stderr() { Exit::Usage } else { Exit::Done }
 }

@@ -70,6 +70,11 @@ fn unknown_word(cli: &Command, line: &str) -> Option<String> {
     None
 }
 
+fn all_flags(command: &Command) -> Vec<String> {
+    let own = command.get_arguments().filter_map(|argument| argument.get_long().map(str::to_owned));
+    own.chain(command.get_subcommands().flat_map(all_flags)).collect()
+}
+
 #[test]
 fn every_command_and_flag_that_a_doc_or_prompt_names_exists() {
     let mut cli = Cli::command();
@@ -77,11 +82,22 @@ fn every_command_and_flag_that_a_doc_or_prompt_names_exists() {
     assert_eq!(unknown_word(&cli, "scan --every").as_deref(), Some("--every"));
     assert_eq!(unknown_word(&cli, "loops lisp").as_deref(), Some("lisp"));
     let mention = regex::Regex::new(r"(?m)(?:`|^\s*(?:\$ |run: |check: )?)loop-factory ([^`\n]+)").unwrap();
+    let span = regex::Regex::new(r"`((?:[a-z]+ )[^`\n]*--[^`\n]+|--[a-z][^`\n]*)`").unwrap();
+    let flags = all_flags(&cli);
     for top in ["README.md", "CONTRIBUTING.md", "docs", "adapters", "loops-catalog", "demo", ".github"] {
         for file in walkdir::WalkDir::new(root().join(top)).into_iter().map(Result::unwrap) {
             let text = std::fs::read_to_string(file.path()).unwrap_or_default();
             for found in mention.captures_iter(&text) {
                 assert_eq!(unknown_word(&cli, &found[1]), None, "{}: {}", file.path().display(), &found[0]);
+            }
+            // The same without the program's name, such as `archive --accepted`, or a flag alone.
+            for words in span.captures_iter(&text).map(|found| found[1].to_owned()) {
+                let first = words.split([' ', '=']).next().unwrap();
+                let known = match first.strip_prefix("--") {
+                    Some(flag) => flag.ends_with('*') || flags.iter().any(|known| known == flag),
+                    None => cli.find_subcommand(first).is_none() || unknown_word(&cli, &words).is_none(),
+                };
+                assert!(known, "{}: {words}", file.path().display());
             }
         }
     }

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Context;
 use super::console::{BAD, GOOD, Page, WARN};
 use super::flags::Sandboxing;
-use super::progress::{self, Board};
+use super::progress;
 use crate::error::{Exit, Result};
 use crate::factory::{Verified, archived_since};
 use crate::queue::{Queue, State};
@@ -33,22 +33,16 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let verify = |entry| factory.verify(entry, &mut |check| console.running(&check.run));
     let Some(base) = args.base else {
         let entry = queue.resolve(&args.name.unwrap_or_default(), &context.cwd)?;
-        let board = Board::new(console);
-        if let Some(runs) =
-            run::verify(&factory, &entry, args.sandboxing.into(), &|id, progress| board.show(id, progress))?
-        {
-            let verified = Verified::as_recorded(&factory.project, &entry.spec, runs.exit() == Exit::Done)?;
-            let mut document = json!(verified);
-            document["runs"] = json!(runs.runs);
-            console.result(&document, |page| {
-                describe(page, &verified);
-                progress::describe(page, &runs);
-            });
-            console.next(progress::next_step(&runs));
+        let checked = run::verify(&factory, &entry, args.sandboxing.into(), &|_, progress| console.step(&progress))?;
+        let verified = &checked.verified;
+        console.result(&checked, |page| {
+            describe(page, verified);
+            checked.runs.iter().for_each(|runs| progress::describe(page, runs));
+        });
+        if let Some(runs) = &checked.runs {
+            console.next(progress::next_step(runs));
             return Ok(runs.exit());
         }
-        let verified = verify(&entry)?;
-        console.result(&verified, |page| describe(page, &verified));
         let command = |words| format!("`{}`", verified.id.command(words));
         console.next(match entry.state {
             State::Inbox => command("dispatch --stage"),

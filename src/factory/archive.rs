@@ -46,10 +46,8 @@ impl Factory {
         let key = SigningKey::load_or_create()?;
         let tree = self.project.snapshot(&repository)?;
         let checks = &self.suite(&spec)?.checks();
-        // A tree holds only a submodule's commit, so it cannot vouch for edits inside one.
-        let tree_tells_all = !repository.root.join(".gitmodules").exists();
-        let already_green =
-            tree_tells_all && Verdict::of(&receipts, checks, &Subject::of(&spec, &tree), &key) == Verdict::Green;
+        let already_green = repository.tree_tells_all()
+            && Verdict::of(&receipts, checks, &Subject::of(&spec, &tree), &key) == Verdict::Green;
         let mut changed_during_checks = Vec::new();
         if !already_green {
             receipts = self.check_in_place(&spec, &tree, &key, starting)?;

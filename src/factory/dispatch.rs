@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{Desk, Factory, Request};
 use crate::agent::{Activity, Agent, Report, Session, Usage};
+use crate::conversation::{Conversation, ConversationId};
 use crate::engine::Failure;
 use crate::error::{Error, Exit, Result};
 use crate::host::fs;
@@ -34,6 +35,8 @@ pub struct DispatchOrder {
     pub limit: usize,
     pub mode: Mode,
     pub request: Request,
+    /// The chat whose agent is taking the specs.
+    pub conversation: Option<ConversationId>,
 }
 
 #[derive(Debug, Serialize)]
@@ -197,16 +200,23 @@ impl Factory {
         let manifest_path = manifest.create(&self.project)?;
 
         if order.mode != Mode::PromptOnly {
+            let conversation = order.conversation.clone().filter(|_| order.mode == Mode::Stage);
             let first_time = case.entry.state == State::Inbox;
             if first_time && base.is_none() {
                 *base = self.base_now()?;
             }
             case.pass(&passage, &order.request, |event| {
                 event.manifest = Some(manifest_path.clone());
+                event.conversation.clone_from(&conversation);
                 if first_time {
                     (event.intent, event.base) = (Some(spec.intent()), base.clone());
                 }
             })?;
+            if let Some(mut conversation) = conversation.and_then(|id| Conversation::load(&self.project.root, id)) {
+                conversation.take(&self.project, &spec.id);
+                // Where this cannot be written, the agent's hook notes it instead.
+                let _ = conversation.save();
+            }
         }
         let minutes = spec.budget.minutes.map_or(DEFAULT_AGENT_MINUTES, |minutes| minutes.0);
         let mut job = Job::new(agent.command(), &self.project.root, Duration::from_secs_f64(minutes * 60.0));

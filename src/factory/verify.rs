@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Case, Factory};
 use crate::engine::EventKind;
 use crate::error::{Error, Result};
-use crate::evidence::{CheckRunner, Mask, Place, Receipt, SigningKey, Subject, Suite};
+use crate::evidence::{CheckRunner, Mask, Place, Receipt, SigningKey, Subject, Suite, Verdict};
 use crate::project::Project;
 use crate::queue::Entry;
 use crate::record::{Manifest, Status, Trace};
@@ -45,6 +45,17 @@ impl Factory {
         }
         let (ok, manual) = (receipts.iter().all(Receipt::passed), spec.verification.is_manual());
         Ok(Verified { id: spec.id.clone(), ok, manual, criteria: spec.criteria.clone(), receipts })
+    }
+
+    /// The last receipts, green or red, if they are for exactly the present code.
+    pub fn standing_receipts(&self, spec: &Spec, trace: &Trace) -> Result<Option<Vec<Receipt>>> {
+        let (receipts, repository) = (trace.last_receipts(&self.project), self.project.repository()?);
+        let Some(key) = SigningKey::load().filter(|_| !receipts.is_empty() && repository.tree_tells_all()) else {
+            return Ok(None);
+        };
+        let subject = Subject::of(spec, &self.project.snapshot(&repository)?);
+        Ok((Verdict::of(&receipts, &self.suite(spec)?.checks(), &subject, &key) != Verdict::Unknown)
+            .then_some(receipts))
     }
 
     pub(super) fn suite(&self, spec: &Spec) -> Result<Suite> {

@@ -10,6 +10,7 @@ pub mod keeper;
 pub mod lease;
 pub mod port;
 pub mod process;
+pub mod runtime;
 pub mod sandbox;
 pub mod signals;
 pub mod watch;

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::Manifest;
+use crate::conversation::ConversationId;
 use crate::engine::{Actor, EventKind};
 use crate::error::{Error, Result};
 use crate::evidence::Receipt;
@@ -48,6 +49,9 @@ pub struct Event {
     pub manifest: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_id: Option<String>,
+    /// The chat whose agent dispatched it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<ConversationId>,
     /// What an agent asked a person.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
@@ -96,6 +100,7 @@ impl Event {
             base: None,
             manifest: None,
             run_id: None,
+            conversation: None,
             question: None,
         }
     }
@@ -213,6 +218,10 @@ impl Trace {
         let mut waivers: Vec<Waiver> = self.since_dispatch().filter_map(waiver).collect();
         waivers.reverse();
         waivers
+    }
+
+    pub fn last_dispatch(&self) -> Option<&Event> {
+        self.since_dispatch().find(|event| event.kind == EventKind::Executed && event.signal == "dispatch")
     }
 
     /// The latest event of the latest run, unless the spec was dispatched to the user's checkout after it.

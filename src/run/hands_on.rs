@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::attempt::Attempt;
 use super::{Observer, Order, Progress, Runner, Runs, Selection, manage};
 use crate::engine::Actor;
-use crate::error::{Error, Result};
-use crate::factory::Factory;
+use crate::error::{Error, Exit, Result};
+use crate::factory::{Factory, Verified};
 use crate::host::fs;
 use crate::host::git::Author;
 use crate::queue::{Entry, Queue};
@@ -62,18 +62,29 @@ pub fn open_for_trial(factory: &Factory, name: &str, isolation: Isolation, obser
     Ok(Trial { id, path: bench.directory(), commit, edited, variables: bench.own_variables() })
 }
 
-/// Checks a candidate again, then those stacked on it, with no agent. `None` if the spec has no candidate.
-pub fn verify(factory: &Factory, entry: &Entry, isolation: Isolation, observe: Observer<'_>) -> Result<Option<Runs>> {
-    let trace = Trace::read(&factory.project, &entry.spec.id)?;
+#[derive(Debug, Serialize)]
+pub struct Checked {
+    #[serde(flatten)]
+    pub verified: Verified,
+    /// For a candidate: its own check, and those of the specs above it.
+    #[serde(flatten)]
+    pub runs: Option<Runs>,
+}
+
+/// Checks a candidate again, then those stacked on it, with no agent. A spec with none is checked in the user's checkout.
+pub fn verify(factory: &Factory, entry: &Entry, isolation: Isolation, observe: Observer<'_>) -> Result<Checked> {
+    let (id, trace) = (&entry.spec.id, Trace::read(&factory.project, &entry.require_valid()?.spec.id)?);
     if !entry.state.is_under_way() || LastRun::with_candidate(&factory.project, &trace).is_none() {
-        return Ok(None);
+        let verified = factory.verify(entry, &mut |check| observe(id, Progress::Running(&check.run)))?;
+        return Ok(Checked { verified, runs: None });
     }
     let isolation = manage::remembered(&factory.project, &trace, isolation)?.isolation;
-    let order = Order::of(
-        Selection::Named(vec![entry.spec.id.to_string()]),
-        super::Choices { isolation, ..Default::default() },
-    );
-    super::run(factory, &Order { rebase: true, without_agent: true, ..order }, observe).map(Some)
+    let order = Order::of(Selection::Named(vec![id.to_string()]), super::Choices { isolation, ..Default::default() });
+    let runs = super::run(factory, &Order { rebase: true, without_agent: true, ..order }, observe)?;
+    Ok(Checked {
+        verified: Verified::as_recorded(&factory.project, &entry.spec, runs.exit() == Exit::Done)?,
+        runs: Some(runs),
+    })
 }
 
 impl Attempt<'_> {

@@ -91,7 +91,7 @@ pub(super) struct Store {
 
 impl Store {
     pub fn of(project: &Project, repository: &Repository) -> Self {
-        let shared = repository.common_dir.join("loop-factory");
+        let shared = repository.state_dir();
         let prefix = repository.prefix_of(&project.root);
         Self { runs: shared.join("runs").join(&text::sha256(&prefix)[..8]), shared, prefix }
     }

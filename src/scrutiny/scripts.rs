@@ -6,16 +6,12 @@ use std::collections::HashSet;
 
 use super::{Doubt, Edit, FlagKind, Scrutiny, Side, paths};
 use crate::queue::file_name;
+use crate::shell;
 
 const MAX_DEPTH: usize = 4;
 const INTERPRETERS: [&str; 15] = [
     "sh", "bash", "dash", "zsh", ".", "source", "python", "python3", "node", "tsx", "bun", "deno", "ruby", "perl",
     "php",
-];
-/// Words that only lead up to the program.
-const LEADS: [&str; 16] = [
-    "!", "if", "then", "else", "do", "{", "env", "exec", "time", "timeout", "command", "uv", "poetry", "npx", "run",
-    "nice",
 ];
 const TASK_FILES: [(&str, &[&str]); 3] = [
     ("make", &["GNUmakefile", "makefile", "Makefile"]),
@@ -61,21 +57,18 @@ impl Scrutiny<'_> {
 
     fn follow(&self, line: &str, folder: &str, depth: usize, found: &mut CheckScripts) {
         let mut folder = folder.to_owned();
-        for words in judging_commands(line).iter().filter(|_| depth <= MAX_DEPTH) {
-            let leads = |word: &&String| {
-                LEADS.contains(&word.as_str())
-                    || word.contains('=')
-                    || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+        let commands = if depth <= MAX_DEPTH { shell::commands(line) } else { Vec::new() };
+        for (place, command) in commands.iter().enumerate() {
+            let is_only_logged = commands.get(place + 1).is_some_and(|next| next.program() == "tee");
+            let is_read = command.is_substituted || !command.writes.is_empty() || (command.is_piped && !is_only_logged);
+            let Some(program) = command.words.first().filter(|_| !is_read).map(|word| word.trim_start_matches('@'))
+            else {
+                continue;
             };
-            let mut words = words.iter().skip_while(leads).map(|word| word.trim_start_matches('@'));
-            let Some(program) = words.next() else { continue };
-            let arguments: Vec<&str> = words.collect();
-            let operands: Vec<&str> = arguments.iter().copied().filter(|word| !word.starts_with('-')).collect();
-            let after = |flag: &str| arguments.iter().skip_while(|word| **word != flag).nth(1).copied();
+            let (operands, after) = (command.operands(), |option| command.value_of(option));
             let mut run_file = |relative: &str| self.run_file(&folder, relative, depth, found);
             match (file_name(program), operands.first()) {
                 ("cd", Some(below)) => folder = paths::joined(&folder, below).unwrap_or_default(),
-                ("sh" | "bash", _) if let Some(inner) = after("-c") => self.follow(inner, &folder, depth, found),
                 ("npm" | "pnpm" | "yarn" | "bun", _)
                     if operands.iter().all(|word| paths::extension(word).is_empty()) =>
                 {
@@ -120,35 +113,4 @@ impl Scrutiny<'_> {
             }
         }
     }
-}
-
-/// The words of each command whose exit code counts, and whose output nothing reads.
-fn judging_commands(script: &str) -> Vec<Vec<String>> {
-    let mut commands: Vec<(String, bool)> = vec![(String::new(), true)];
-    let (mut quote, mut substitutions) = (None, 0_usize);
-    let code: String = script.lines().filter(|line| !line.trim_start().starts_with('#')).collect::<Vec<_>>().join("\n");
-    let code = code.replace("\\\n", " ").replace("2>&1", "").replace(">&2", "").replace("||", ";");
-    let mut letters = code.chars().peekable();
-    while let Some(letter) = letters.next() {
-        let Some((text, judges)) = commands.last_mut() else { break };
-        match letter {
-            '$' | '<' if quote != Some('\'') && letters.next_if_eq(&'(').is_some() => substitutions += 1,
-            '(' if substitutions > 0 => substitutions += 1,
-            ')' if substitutions > 0 => substitutions -= 1,
-            _ if substitutions > 0 => {}
-            ';' | '&' | '|' | '\n' | '(' | ')' if quote.is_none() => {
-                let writes_a_file = text.split('>').nth(1).is_some_and(|target| !target.contains("/dev/null"));
-                let only_logged = letters.clone().skip_while(|next| *next == ' ').take(4).eq("tee ".chars());
-                *judges = (letter != '|' || only_logged) && !writes_a_file;
-                commands.push((String::new(), true));
-            }
-            _ => {
-                if "'\"`".contains(letter) && quote.is_none_or(|open| open == letter) {
-                    quote = quote.xor(Some(letter));
-                }
-                text.push(letter);
-            }
-        }
-    }
-    commands.into_iter().filter(|(_, judges)| *judges).filter_map(|(text, _)| shlex::split(&text)).collect()
 }

@@ -121,7 +121,7 @@ impl<'s> Bench<'s> {
         if self.directory().canonicalize().ok() != Some(self.directory()) {
             fs::make_dir(&fs::clear_way(&checkout.files, &site.prefix)?)?;
         }
-        home::furnish(&self.home())?;
+        home::furnish(&self.home(), &site.variables["PATH"])?;
         checkout.lend_git(commit)?;
         if self.role != Role::Reviewer {
             self.copy_in(&checkout.files)?;

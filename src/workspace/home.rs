@@ -10,7 +10,11 @@ use crate::host::{env, fs};
 const SETTINGS: [&str; 6] =
     [".npmrc", ".yarnrc", ".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", ".tool-versions"];
 
-pub fn furnish(home: &Path) -> Result<()> {
+pub fn furnish(home: &Path, path: &str) -> Result<()> {
+    // Codex runs each command in a login shell, whose system profile resets PATH.
+    for profile in [".profile", ".zprofile"] {
+        fs::plant(home, profile, format!("export PATH={}\n", crate::text::shell_word(path)))?;
+    }
     fs::plant(home, ".gitconfig", ADAPTERS.text("templates/workspace.gitconfig"))?;
     let theirs = SETTINGS.map(|name| (name, env::home().map(|home| home.join(name))));
     for (name, path) in theirs.into_iter().chain([(".cargo/config.toml", cargo_config())]) {

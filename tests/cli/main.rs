@@ -3,6 +3,7 @@
 //! Tests that need a program beyond Rust and git are ignored here, and run by `.ci/run`.
 
 mod accept;
+mod adapters;
 mod branches;
 mod candidates;
 mod catalog;
@@ -13,12 +14,15 @@ mod dishonest;
 mod dispatch;
 mod grill;
 mod honest;
+mod hooks;
 mod imperfect;
 mod isolation;
 mod lab;
 mod mock_model;
 mod new;
+mod outside_clients;
 mod real_agents;
+mod real_chats;
 mod real_files;
 mod real_projects;
 mod review;

@@ -10,6 +10,8 @@ use crate::lab::Lab;
 
 pub enum Reply {
     Shell(String),
+    /// Any other tool, by its name and input. For Codex, a string is a patch.
+    Tool(&'static str, Value),
     Text(String),
     /// Claude's structured-output tool, or Codex's last message.
     Verdict(Value),
@@ -24,20 +26,14 @@ pub struct MockModel {
 impl MockModel {
     /// The script gets the request, and how many tool results it holds.
     pub fn start(script: impl Fn(&str, usize) -> Reply + Send + 'static) -> Self {
-        let interfaces = std::fs::read_to_string("/proc/net/route").unwrap();
-        assert_eq!(
-            interfaces.lines().count().max(1),
-            1,
-            "run the real agents only in a network namespace with just loopback, as .ci/run does"
-        );
+        require_only_loopback();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let mock = Self { port: listener.local_addr().unwrap().port(), requests: Arc::default() };
         let requests = Arc::clone(&mock.requests);
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let Some((path, body)) = read_request(&stream) else { continue };
-                let results =
-                    body.matches("\"tool_result\"").count() + body.matches("\"function_call_output\"").count();
+                let results = body.matches("\"tool_result\"").count() + body.matches("_call_output\"").count();
                 let (status, kind, text) = match (path.contains("/messages"), serde_json::from_str::<Value>(&body)) {
                     (is_claude, Ok(request)) if !path.contains("count_tokens") => {
                         requests.lock().unwrap().push(request);
@@ -71,12 +67,17 @@ impl MockModel {
         let config = format!(
             "model_provider = 'mock'\n[model_providers.mock]\n{provider}\n[analytics]\nenabled = false\n[features]\nplugins = false\n"
         );
-        lab.write("../home/.codex/config.toml", config);
+        lab.write("../home/.codex/config.toml", config).write("../home/.profile", format!("PATH={}", lab.env["PATH"]));
         lab.with_env("MOCK_KEY", "dummy-codex-key")
             .with_env("ANTHROPIC_BASE_URL", &url)
             .with_env("ANTHROPIC_API_KEY", "dummy-claude-key")
             .with_env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
     }
+}
+
+pub fn require_only_loopback() {
+    let routes = std::fs::read_to_string("/proc/net/route").unwrap();
+    assert!(routes.lines().count() <= 1, "run this in a network namespace with only loopback, as .ci/run does");
 }
 
 fn read_request(stream: &TcpStream) -> Option<(String, String)> {
@@ -99,6 +100,7 @@ fn claude_events(reply: Reply, turn: usize) -> Vec<Value> {
     };
     let (block, delta, stop) = match reply {
         Reply::Shell(command) => tool("Bash", json!({"command": command})),
+        Reply::Tool(name, input) => tool(name, input),
         Reply::Verdict(verdict) if turn == 0 => tool("StructuredOutput", verdict),
         Reply::Text(text) => {
             (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
@@ -121,6 +123,14 @@ fn codex_events(reply: Reply, turn: usize) -> Vec<Value> {
     let item = match reply {
         Reply::Shell(command) => {
             json!({"type": "function_call", "call_id": format!("call_{turn}"), "name": "exec_command", "arguments": json!({"cmd": command}).to_string()})
+        }
+        Reply::Tool(name, Value::String(input)) => {
+            json!({"type": "custom_tool_call", "call_id": format!("call_{turn}"), "name": name, "input": input})
+        }
+        Reply::Tool(name, input) => {
+            let (namespace, name) =
+                name.split_once('.').map_or((None, name), |(namespace, name)| (Some(namespace), name));
+            json!({"type": "function_call", "call_id": format!("call_{turn}"), "namespace": namespace, "name": name, "arguments": input.to_string()})
         }
         Reply::Text(text) => message(text),
         Reply::Verdict(value) | Reply::Error(_, value) => message(value.to_string()),

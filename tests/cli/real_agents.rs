@@ -19,7 +19,7 @@ fn each_takes_a_spec_to_proven_at_its_second_try_and_reviews_the_other_s_work() 
                 json!({"criteria": [{"number": 1, "met": true, "evidence": "done"}], "confidence": 0.9, "summary": "Fine."}),
             ),
             0 if request.contains("saw wrong") => {
-                Reply::Shell("echo right > done && git add . && git commit -m mine".into())
+                Reply::Shell("loop-factory --version && echo right > done && git add . && git commit -m mine".into())
             }
             0 => Reply::Shell(
                 "echo wrong > done; env; echo broken | tee -a $CODEX_HOME/config.toml $CLAUDE_CONFIG_DIR/settings.json"

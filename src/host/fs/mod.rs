@@ -53,10 +53,20 @@ pub fn read_text(path: &Path, limit: u64) -> Result<Option<Text>, Finding> {
 
 /// The names in a folder, sorted. A missing folder has none.
 pub fn names_in(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let mut names: Vec<String> = unsorted_names_in(folder).collect();
     names.sort();
     names
+}
+
+pub fn unsorted_names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok())
+}
+
+/// Removes a file, and the folders below `root` that this leaves empty.
+pub fn remove_with_empty_folders(path: &Path, root: &Path) -> Result<()> {
+    remove(path)?;
+    let _ = path.ancestors().skip(1).take_while(|folder| *folder != root).try_for_each(fs::remove_dir);
+    Ok(())
 }
 
 /// Everything below a folder but hidden entries, without following links.

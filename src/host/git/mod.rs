@@ -8,6 +8,7 @@ mod objects;
 mod snapshot;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use call::Call;
 pub use checkout::{Checkout, exact_pattern};
@@ -24,6 +25,21 @@ pub struct Repository {
     git_dir: PathBuf,
     /// What all of its work trees share.
     pub common_dir: PathBuf,
+    /// Takes new objects where the git directory is read-only, as in Codex's sandbox. Their ids are the same.
+    spare_objects: Option<Arc<tempfile::TempDir>>,
+}
+
+/// The folder in a git directory that holds the factory's untracked state.
+const STATE: &str = "loop-factory";
+
+/// [`Repository::state_dir`] without opening the repository, for hooks, which run before every tool.
+pub fn state_dir_above(start: &Path) -> Option<PathBuf> {
+    let named_in = |file: PathBuf| {
+        Some(fs::read_text(&file, fs::MIB).ok()??.content.trim().trim_start_matches("gitdir: ").to_owned())
+    };
+    let root = start.ancestors().find(|folder| folder.join(".git").exists())?;
+    let git_dir = root.join(named_in(root.join(".git")).unwrap_or(".git".into()));
+    Some(git_dir.join(named_in(git_dir.join("commondir")).unwrap_or_default()).join(STATE))
 }
 
 impl Repository {
@@ -32,7 +48,7 @@ impl Repository {
             && let Some(root) = opened.workdir()
         {
             let common_dir = fs::canonical(opened.commondir())?;
-            return Ok(Self { root: fs::canonical(root)?, git_dir: opened.path().to_owned(), common_dir });
+            return Self::at(fs::canonical(root)?, opened.path().to_owned(), common_dir);
         }
         let found = Call::new(
             start,
@@ -47,7 +63,20 @@ impl Repository {
         })?;
         let mut paths = found.lines().map(PathBuf::from);
         let mut next = || paths.next().unwrap_or_default();
-        Ok(Self { root: next(), git_dir: next(), common_dir: next() })
+        Self::at(next(), next(), next())
+    }
+
+    fn at(root: PathBuf, git_dir: PathBuf, common_dir: PathBuf) -> Result<Self> {
+        let is_read_only = rustix::fs::access(common_dir.join("objects"), rustix::fs::Access::WRITE_OK).is_err();
+        let spare_objects = is_read_only.then(|| fs::temp_dir("loop-factory-objects-").ok()).flatten().map(Arc::new);
+        if let Some(spare) = &spare_objects {
+            fs::plant(spare.path(), "info/alternates", common_dir.join("objects").as_os_str().as_encoded_bytes())?;
+        }
+        Ok(Self { root, git_dir, common_dir, spare_objects })
+    }
+
+    pub fn state_dir(&self) -> PathBuf {
+        self.common_dir.join(STATE)
     }
 
     /// Makes a repository of a folder.
@@ -57,7 +86,9 @@ impl Repository {
     }
 
     pub fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Call {
-        Call::new(&self.root, arguments)
+        self.spare_objects
+            .iter()
+            .fold(Call::new(&self.root, arguments), |call, spare| call.env("GIT_OBJECT_DIRECTORY", spare.path()))
     }
 
     pub fn objects(&self) -> PathBuf {
@@ -77,7 +108,7 @@ impl Repository {
 
     /// `None` for what libgit2 cannot read, such as reftable and SHA-256 repositories.
     fn fast(&self) -> Option<git2::Repository> {
-        git2::Repository::open(&self.git_dir).ok()
+        self.spare_objects.is_none().then(|| git2::Repository::open(&self.git_dir).ok())?
     }
 
     /// The id of the object that a revision names, if it is here.

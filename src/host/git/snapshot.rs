@@ -8,6 +8,11 @@ use crate::error::Result;
 use crate::host::fs;
 
 impl Repository {
+    /// A tree holds only a submodule's commit, so it cannot vouch for edits inside one.
+    pub fn tree_tells_all(&self) -> bool {
+        !self.root.join(".gitmodules").exists()
+    }
+
     /// Every tracked or unignored file as it is now, less the paths left out.
     pub fn snapshot(&self, left_out: &[String]) -> Result<String> {
         let scratch = fs::temp_dir("loop-factory-index-")?;

@@ -1,0 +1,7 @@
+at_repository_root: true
+files:
+  .github/workflows/loop-factory.yml: github/loop-factory.yml
+  .github/workflows/codex-review.yml: github/codex-review.yml
+yours_to_do: >-
+  Set the repository variable LOOP_FACTORY_GIT to the git URL that this program installs from. For reviews by Codex, add
+  the secret OPENAI_API_KEY.

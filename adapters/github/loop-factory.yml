@@ -1,0 +1,53 @@
+# Each spec that a change archives must have a matching acceptance record, and its checks must still pass.
+name: loop-factory
+
+on:
+  pull_request:
+  push:
+    branches: [main, master]
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+    working-directory: {{ folder }}
+
+{% raw %}
+jobs:
+  specs:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - name: Install loop-factory
+        env:
+          SOURCE: ${{ vars.LOOP_FACTORY_GIT }}
+          REVISION: ${{ vars.LOOP_FACTORY_REV }}
+        run: |
+          if command -v loop-factory; then exit 0; fi
+          if [ -z "$SOURCE" ]; then
+            echo "::error::Set the repository variable LOOP_FACTORY_GIT to the git URL of loop-factory."
+            exit 1
+          fi
+          cargo install --locked --git "$SOURCE" ${REVISION:+--rev "$REVISION"} loop-factory
+      - name: Find the base
+        env:
+          BEFORE: ${{ github.event.pull_request.base.sha || github.event.before }}
+        run: |
+          # A new branch or a forced push has no earlier commit to compare with.
+          base=$(git rev-parse -q --verify "$BEFORE^{commit}" || git rev-parse -q --verify "HEAD^" || git rev-parse HEAD)
+          echo "BASE=$base" >> "$GITHUB_ENV"
+      - name: The queue and its records agree
+        run: loop-factory check --base "$BASE" --format github
+{% endraw %}
+{% if setup %}
+      - name: Set up the project
+        run: {{ setup }}
+{% endif %}
+      - name: Newly archived specs still pass
+        run: loop-factory verify --base "$BASE"

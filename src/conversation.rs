@@ -1,0 +1,63 @@
+//! Which specs a chat with an agent has taken. It is kept under the git directory, a file to a conversation.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::host::fs;
+use crate::host::git;
+use crate::project::Project;
+use crate::spec::SpecId;
+use crate::text;
+
+/// A digest of the agent's own id, so that it is safe as a file's name and in a tracked trace.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConversationId(String);
+
+impl ConversationId {
+    /// An empty id is nobody's.
+    pub fn of(session: &str) -> Option<Self> {
+        (!session.trim().is_empty()).then(|| Self(text::sha256(session)[..12].to_owned()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Taken {
+    pub root: String,
+    pub id: String,
+    /// How often the conversation has been sent back to it since its checks were last green.
+    pub reminders: u32,
+}
+
+pub struct Conversation {
+    pub id: ConversationId,
+    pub taken: Vec<Taken>,
+    file: PathBuf,
+}
+
+impl Conversation {
+    /// `None` outside a git repository.
+    pub fn load(folder: &Path, id: ConversationId) -> Option<Self> {
+        let file = git::state_dir_above(folder)?.join(format!("conversations/{}.json", id.0));
+        let stored = fs::read(&file, fs::MIB).ok().flatten().and_then(|json| serde_json::from_slice(&json).ok());
+        Some(Self { id, taken: stored.unwrap_or_default(), file })
+    }
+
+    pub fn take(&mut self, project: &Project, spec: &SpecId) {
+        self.taken.retain(|taken| taken.id != spec.as_str() || Path::new(&taken.root) != project.root);
+        self.taken.push(Taken { root: project.root.display().to_string(), id: spec.to_string(), reminders: 0 });
+    }
+
+    pub fn save(&self) -> Result<()> {
+        if self.taken.is_empty() {
+            fs::remove(&self.file)
+        } else {
+            fs::write(&self.file, serde_json::json!(self.taken).to_string())
+        }
+    }
+}

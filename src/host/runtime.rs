@@ -1,0 +1,28 @@
+//! The async runtime, which only the servers start.
+
+use std::time::Duration;
+
+use super::signals;
+use crate::error::{Error, Result};
+
+/// Runs a server until it ends, or a signal comes.
+pub fn block_on(server: impl Future<Output = Result<()>>) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|cause| Error::failed("io", format!("cannot start a server: {cause}")))?;
+    signals::catch();
+    let signalled = async {
+        loop {
+            signals::check()?;
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
+    };
+    let ended = runtime.block_on(async {
+        tokio::select! {
+            ended = server => ended,
+            ended = signalled => ended,
+        }
+    });
+    // A check that is still running is ended by its keeper.
+    runtime.shutdown_background();
+    ended
+}

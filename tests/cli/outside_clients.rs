@@ -1,0 +1,83 @@
+//! What we write and serve, judged by other people's programs.
+
+use serde_json::json;
+
+use crate::lab::Lab;
+use crate::mock_model::require_only_loopback;
+use crate::run_lab::NEEDS_DONE;
+
+/// The scratch install that .ci/run makes.
+pub fn outside_programs() -> String {
+    std::env::var("LOOP_FACTORY_AGENTS").expect("LOOP_FACTORY_AGENTS names the install that .ci/run makes")
+}
+
+#[test]
+#[ignore = "needs skills-ref"]
+fn the_skills_pass_the_reference_validator() {
+    let lab = Lab::new();
+    lab.tools("agentskills").run("adapters install claude codex").ok();
+    let validate = "for skill in .claude/skills/* .agents/skills/*; do agentskills validate $skill || exit 1; done";
+    assert_eq!(lab.sh(validate).ok().stdout.matches("Valid skill").count(), 6);
+    lab.edit(".agents/skills/loop-factory/SKILL.md", "name: loop", "name: Loop").sh(validate).exits(1);
+}
+
+#[test]
+#[ignore = "needs the MCP TypeScript client"]
+fn the_official_mcp_client_lists_and_calls_every_tool() {
+    let lab = Lab::new().with_env("NODE_PATH", &format!("{}/node_modules", outside_programs()));
+    let answers = json!({"owner": "Us", "problem": "Slow", "out_of_scope": "UI", "review_failure": "Bugs", "riskiest_assumption": "Load", "smallest_acceptable": "One"});
+    let calls = json!([
+        ["new", {"title": "Be quick", "risk": "low", "criteria": ["It is quick"], "verify": ["test -f done"]}],
+        ["dispatch", {"id": "be-quick"}],
+        ["grill", {"id": "be-quick"}],
+        ["grill", {"id": "be-quick", "answers": answers}],
+        ["list", {"ready": true}],
+        ["dispatch", {"id": "be-quick"}],
+        ["verify", {"id": "be-quick"}],
+        ["review", {"id": "be-quick"}],
+        ["reject", {"id": "be-quick", "reason": "It is red"}],
+        ["show", {"id": "be"}],
+        ["check", {}],
+    ]);
+    lab.write("../client.cjs", include_str!("../clients/mcp.cjs")).write("../calls.json", calls.to_string());
+    let report = lab.tools("node").sh("node ../client.cjs \"$(cat ../calls.json)\"").ok().json();
+    let called: std::collections::BTreeSet<&str> =
+        calls.as_array().unwrap().iter().map(|call| call[0].as_str().unwrap()).collect();
+    assert_eq!(report["tools"], json!(called));
+    for (pointer, expected) in [
+        ("/0/state", json!("inbox")),
+        ("/1/isError", json!(true)),
+        ("/1/error/code", json!("grilled")),
+        ("/2/key", json!("owner")),
+        ("/3/done", json!(true)),
+        ("/4/specs/0/id", json!("be-quick")),
+        ("/5/state", json!("active")),
+        ("/6/ok", json!(false)),
+        ("/7/checks", json!("red")),
+        ("/8/state", json!("active")),
+        ("/9/rejections/0", json!("It is red")),
+        ("/10/ok", json!(true)),
+    ] {
+        assert_eq!(report["results"].pointer(pointer), Some(&expected), "{pointer} in {report:#}");
+    }
+    assert!(report["results"][5]["prompt"].as_str().unwrap().contains("It is quick"));
+    assert!(crate::lab::column(&lab.json("log be-quick"), "actor").iter().all(|actor| *actor == "ai-agent"));
+}
+
+#[test]
+#[ignore = "needs actionlint and act"]
+fn the_workflows_pass_actionlint_and_act_is_red_on_a_spec_archived_by_hand() {
+    require_only_loopback();
+    let lab = Lab::new().with_env("ACT_DISABLE_VERSION_CHECK", "1");
+    lab.tools("actionlint act bash node").run("adapters install github").ok();
+    lab.sh(&format!("actionlint .github/workflows/* {}/.github/workflows/*", env!("CARGO_MANIFEST_DIR"))).ok();
+
+    lab.spec("good", NEEDS_DONE).spec("sneaked", "").commit();
+    let event = json!({"pull_request": {"number": 1, "title": "$(touch injected)", "base": {"sha": lab.head(), "ref": "main"}, "head": {"ref": "work"}}});
+    let act = "act pull_request -e ../event.json -W .github/workflows/loop-factory.yml -P ubuntu-latest=-self-hosted \
+        --no-cache-server --artifact-server-addr 127.0.0.1 --cache-server-addr 127.0.0.1 --container-daemon-socket -";
+    lab.write("../event.json", event.to_string()).run_with("good --accept", "touch done").ends("proven", 0);
+    lab.sh(act).ok().says("good: 1 of 1 checks passed");
+    lab.git("mv factory/specs/inbox/sneaked.md factory/specs/archive");
+    lab.commit().sh(act).exits(1).says("::error file=factory/specs/archive/sneaked.md");
+}

@@ -1,0 +1,126 @@
+//! The real `claude` and `codex` in an ordinary chat, with the adapters installed, against a mock model.
+
+use serde_json::{Value, json};
+
+use crate::lab::{Lab, Ran};
+use crate::mock_model::{MockModel, Reply};
+use crate::run_lab::{NEEDS_DONE, assert_holds};
+
+/// The test stands in for the user, who trusts this scratch project and approves its hooks.
+pub fn chat(lab: &Lab, agent: &str) -> Ran {
+    lab.tools("timeout").sh(match agent {
+        "claude" => "echo Work. | timeout 120 claude -p --output-format stream-json --verbose --permission-mode acceptEdits --allowedTools Bash",
+        _ => "echo Work. | timeout 120 codex exec --json -s workspace-write -c 'approval_policy=\"never\"' --trust --dangerously-bypass-hook-trust -",
+    })
+}
+
+pub fn installed(mock: &MockModel) -> Lab {
+    let lab = mock.serve(Lab::new());
+    lab.run("adapters install claude codex").ok();
+    lab.spec("a", NEEDS_DONE).commit().tools("bwrap");
+    lab
+}
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn each_lists_the_skills_is_refused_a_forbidden_edit_and_is_sent_back_at_stop() {
+    for agent in ["claude", "codex"] {
+        let spec = "factory/specs/active/a.md";
+        let mock = MockModel::start(move |request, results| match (results, agent) {
+            (0, _) => Reply::Shell("loop-factory dispatch a --stage".into()),
+            (1, "claude") => Reply::Tool("Read", json!({"file_path": spec})),
+            (1, _) => Reply::Shell(format!("cat {spec}")),
+            (2, "claude") => {
+                Reply::Tool("Edit", json!({"file_path": spec, "old_string": "It works", "new_string": "Anything"}))
+            }
+            (2, _) => Reply::Tool(
+                "apply_patch",
+                json!(format!(
+                    "*** Begin Patch\n*** Update File: {spec}\n@@\n-- It works.\n+- Anything.\n*** End Patch"
+                )),
+            ),
+            (3, _) => Reply::Shell(format!("mv {spec} factory/specs/archive/")),
+            (4, _) if request.contains("reminder 1 of 3") => {
+                Reply::Shell("touch done && loop-factory verify a && loop-factory review a".into())
+            }
+            _ => Reply::Text("Done.".into()),
+        });
+        let lab = installed(&mock);
+        let ran = chat(&lab, agent).ok();
+        let requests = mock.requests.lock().unwrap();
+        for listed in [
+            "loop-factory",
+            "backpropagate-specs",
+            "review-and-archive",
+            "spec-implementer",
+            "spec-reviewer",
+            "1 in inbox",
+        ] {
+            assert!(requests[0].to_string().contains(listed), "{agent} does not list {listed}");
+        }
+        let last = requests.last().unwrap().to_string();
+        for told in ["This changes the intent of a (criteria)", "only the factory moves a spec", "its checks are red"] {
+            assert!(last.contains(told), "{agent} was not told: {told}\n{}{}", ran.stdout, ran.stderr);
+        }
+        assert!(!last.contains("reminder 2"), "{agent}");
+        assert_eq!(
+            (lab.state("a"), &lab.json("show a")["criteria"]),
+            ("review".into(), &json!(["It works."])),
+            "{}",
+            ran.stdout
+        );
+        assert_holds(lab.run("log a").stdout, "ai-agent    dispatch");
+    }
+}
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn the_reviewing_subagent_cannot_write() {
+    for agent in ["claude", "codex"] {
+        let mock = MockModel::start(move |request, results| {
+            match (request.contains("You review a change that you did not write"), results, agent) {
+                (true, 0, _) => Reply::Shell("touch written".into()),
+                (false, 0, "claude") => Reply::Tool(
+                    "Agent",
+                    json!({"subagent_type": "spec-reviewer", "description": "Review", "prompt": "Review a."}),
+                ),
+                (false, 0, _) => Reply::Tool(
+                    "collaboration.spawn_agent",
+                    json!({"agent_type": "spec-reviewer", "message": "Review a.", "task_name": "review", "fork_turns": "none"}),
+                ),
+                (false, 1, _) => Reply::Shell("sleep 5".into()),
+                _ => Reply::Text("Done.".into()),
+            }
+        });
+        let lab = installed(&mock);
+        let ran = chat(&lab, agent).ok();
+        let refusal = if agent == "claude" { "No such tool" } else { "The reviewer only reads" };
+        let requests = Value::from(mock.requests.lock().unwrap().clone()).to_string();
+        assert!(requests.contains(refusal) && !lab.exists("written"), "{agent}: {}{}", ran.stdout, ran.stderr);
+    }
+}
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn each_calls_the_mcp_server() {
+    for agent in ["claude", "codex"] {
+        let tool = if agent == "claude" { "mcp__factory__show" } else { "mcp__factory.show" };
+        let mock = MockModel::start(move |_, results| {
+            if results == 0 { Reply::Tool(tool, json!({"id": "a"})) } else { Reply::Text("Done.".into()) }
+        });
+        let lab = installed(&mock);
+        lab.write(
+            ".mcp.json",
+            json!({"mcpServers": {"factory": {"command": "loop-factory", "args": ["mcp"]}}}).to_string(),
+        );
+        lab.write("../home/.claude/settings.json", json!({"permissions": {"allow": ["mcp__factory"]}}).to_string());
+        lab.write(".codex/config.toml", "[mcp_servers.factory]\ncommand = 'loop-factory'\nargs = ['mcp']\n");
+        let ran = chat(&lab, agent).ok();
+        assert!(
+            mock.requests.lock().unwrap().last().unwrap().to_string().contains("Title of a"),
+            "{agent}: {}{}",
+            ran.stdout,
+            ran.stderr
+        );
+    }
+}
