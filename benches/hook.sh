@@ -15,12 +15,14 @@ event start other SessionStart
 event stop other Stop
 event before-shell taker PreToolUse ', "tool_name": "Bash", "tool_input": {"command": "cargo test | tail > log"}'
 event before-spec-edit taker PreToolUse ', "tool_name": "Edit", "tool_input": {"file_path": "factory/specs/active/s3.md", "old_string": "Done", "new_string": "No"}'
-event after-tool taker PostToolUse ', "tool_name": "Bash", "tool_input": {"command": "sleep 60"}, "tool_response": {"stdout": "ok"}'
+event after-tool taker PostToolUse ', "tool_name": "Bash", "tool_input": {"command": "sleep 60"}, "tool_response": {"stdout": "ok in 0.5s"}'
+event after-unwatched other PostToolUse ', "tool_name": "Bash", "tool_input": {"command": "ls"}'
+printf '[breaker]\nmax_polls = 100000\n' >> factory/factory.toml
 loop-factory hook claude < ../before-spec-edit | grep -q deny
 
 # Each line starts one shell, which is then the first program; the floor starts one program more.
 commands=(-n floor "sh -c '/bin/true; exec git rev-parse --git-dir'" -n shell "sh -c :")
-for name in start stop before-shell before-spec-edit after-tool; do
+for name in start stop before-shell before-spec-edit after-unwatched after-tool; do
   commands+=(-n "$name" "sh -c 'exec loop-factory hook claude < ../$name'")
 done
 hyperfine -N --warmup 10 --runs 100 --export-csv ../times.csv "${commands[@]}" > /dev/null 2>&1

@@ -21,8 +21,9 @@ impl ConversationId {
         (!session.trim().is_empty()).then(|| Self(text::sha256(session)[..12].to_owned()))
     }
 
-    pub fn as_str(&self) -> &str {
-        &self.0
+    /// What the breaker calls it.
+    pub fn run_name(&self) -> String {
+        format!("chat-{}", self.0)
     }
 }
 
@@ -34,9 +35,18 @@ pub struct Taken {
     pub reminders: u32,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Stored {
+    taken: Vec<Taken>,
+    is_halted: bool,
+}
+
 pub struct Conversation {
     pub id: ConversationId,
     pub taken: Vec<Taken>,
+    /// A hint that saves opening the breaker's history before every tool.
+    pub is_halted: bool,
     file: PathBuf,
 }
 
@@ -45,7 +55,8 @@ impl Conversation {
     pub fn load(folder: &Path, id: ConversationId) -> Option<Self> {
         let file = git::state_dir_above(folder)?.join(format!("conversations/{}.json", id.0));
         let stored = fs::read(&file, fs::MIB).ok().flatten().and_then(|json| serde_json::from_slice(&json).ok());
-        Some(Self { id, taken: stored.unwrap_or_default(), file })
+        let Stored { taken, is_halted } = stored.unwrap_or_default();
+        Some(Self { id, taken, is_halted, file })
     }
 
     pub fn take(&mut self, project: &Project, spec: &SpecId) {
@@ -54,10 +65,10 @@ impl Conversation {
     }
 
     pub fn save(&self) -> Result<()> {
-        if self.taken.is_empty() {
+        if self.taken.is_empty() && !self.is_halted {
             fs::remove(&self.file)
         } else {
-            fs::write(&self.file, serde_json::json!(self.taken).to_string())
+            fs::write(&self.file, serde_json::json!({"taken": self.taken, "is_halted": self.is_halted}).to_string())
         }
     }
 }

@@ -6,6 +6,7 @@
 
 mod adapter;
 mod agent;
+mod breaker;
 mod catalog;
 mod cli;
 mod conversation;
@@ -29,8 +30,10 @@ mod project;
 mod prompt;
 mod queue;
 mod record;
+mod replay;
 mod run;
 mod scrutiny;
+mod serve;
 mod settings;
 mod shell;
 mod spec;

@@ -16,7 +16,7 @@ use crate::host::{fs, runtime};
 use crate::lifecycle::{Act, Caller};
 use crate::queue::Queue;
 use crate::spec::Risk;
-use crate::{grill, run, validate};
+use crate::{breaker, grill, run, validate};
 
 #[derive(Clone)]
 pub struct Server {
@@ -86,6 +86,27 @@ struct Check {
     /// Fail on warnings too
     #[serde(default)]
     strict: bool,
+}
+
+#[derive(Deserialize, serde::Serialize, JsonSchema)]
+struct BreakerStep {
+    /// Any name for the run, the same for each of its steps
+    run_id: String,
+    tool: String,
+    /// Its arguments
+    #[schemars(with = "Option<serde_json::Map<String, Value>>")]
+    args: Option<Value>,
+    /// How it failed, if it did
+    error: Option<String>,
+    /// What came back; with this, progress clears suspicion
+    result: Option<String>,
+    max_failures: Option<u32>,
+    max_repeats: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct BreakerRun {
+    run_id: String,
 }
 
 #[tool_router]
@@ -200,6 +221,34 @@ impl Server {
     async fn check(&self, Parameters(Check { base, strict }): Parameters<Check>) -> CallToolResult {
         self.call(move |factory| Ok(json!(validate::queue(&factory.project, base.as_deref(), strict)?))).await
     }
+
+    /// Judge one step of a run. If `halt` is true the run is stuck: stop, and tell the person
+    #[tool(annotations(destructive_hint = false))]
+    async fn breaker_check(&self, Parameters(step): Parameters<BreakerStep>) -> CallToolResult {
+        self.call(move |factory| {
+            let tuning = factory.settings.breaker;
+            Ok(json!(
+                history(factory)?.check_one(&breaker::Request::read(&json!(step), tuning.limits())?, tuning.mode)?
+            ))
+        })
+        .await
+    }
+
+    /// Show a run's loops, whether it is halted, and its last steps
+    #[tool(annotations(read_only_hint = true))]
+    async fn breaker_status(&self, Parameters(BreakerRun { run_id }): Parameters<BreakerRun>) -> CallToolResult {
+        self.call(move |factory| Ok(json!(history(factory)?.status(breaker::Caller::LOCAL, &run_id)?))).await
+    }
+
+    /// Sum up the loops of the last seven days
+    #[tool(annotations(read_only_hint = true))]
+    async fn breaker_report(&self) -> CallToolResult {
+        self.call(|factory| Ok(json!(history(factory)?.week(breaker::Caller::LOCAL)?))).await
+    }
+}
+
+fn history(factory: &Factory) -> Result<breaker::History> {
+    breaker::History::open(&factory.cwd, factory.settings.breaker.keep_days)
 }
 
 fn with_prompt(mut result: Value, prompt: String) -> Value {

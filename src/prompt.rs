@@ -105,6 +105,7 @@ pub struct Iteration<'a> {
     pub regression: Vec<&'a str>,
     pub known_failures: &'a BTreeSet<String>,
     pub setback: Option<&'a Setback>,
+    pub loops: &'a [String],
     pub notes: &'a str,
     pub notes_path: PathBuf,
     pub question_path: PathBuf,

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Error as _};
 
+use crate::breaker::Tuning;
 use crate::finding::Finding;
 use crate::host::fs::MIB;
 use crate::host::sandbox::Network;
@@ -36,6 +37,7 @@ pub struct Settings {
     pub silence: TimeLimit,
     pub budget: Budget,
     pub network: Networks,
+    pub breaker: Tuning,
 }
 
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -100,6 +102,7 @@ impl Default for Settings {
             silence: TimeLimit(Duration::from_secs(20 * 60)),
             budget: Budget::default(),
             network: Networks::default(),
+            breaker: Tuning::default(),
         }
     }
 }

@@ -67,7 +67,7 @@ fn read(script: &str, depth: usize, is_substituted: bool, found: &mut Vec<Comman
                 }
                 letters.next_if(|next| ">|".contains(*next));
                 text.extend([' ', REDIRECT, ' ']);
-                text.extend(letters.next_if_eq(&'&').map(|_| "/dev/fd/").unwrap_or_default().chars());
+                text.extend(letters.next_if_eq(&'&').map(|_| "/dev/fd/"));
             }
             ';' | '&' | '|' | '\n' | '(' | ')' => {
                 let is_piped = letter == '|' && letters.next_if_eq(&'|').is_none();

@@ -6,12 +6,14 @@ mod login;
 mod opinion;
 mod report;
 mod session;
+mod steps;
 
 use std::path::Path;
 
 pub use opinion::{Opinion, Route};
 pub use report::{Activity, Fault, Report, Usage};
 pub use session::Session;
+pub use steps::Steps;
 
 use crate::embedded::ADAPTERS;
 use crate::error::{Error, Result};

@@ -54,6 +54,8 @@ pub enum Fault {
     },
     /// It was stopped at a budget.
     Spent(String),
+    /// The breaker stopped it.
+    Looped(String),
     /// Its program could not be started.
     Missing(String),
     Other(String),
@@ -102,6 +104,7 @@ impl Fault {
             Self::Account(message)
             | Self::Limited { message, .. }
             | Self::Spent(message)
+            | Self::Looped(message)
             | Self::Missing(message)
             | Self::Other(message) => message,
         }

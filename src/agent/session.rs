@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::report::{Activity, Fault, Report};
-use super::{Agent, Kind, claude, codex};
+use super::{Agent, Kind, Steps, claude, codex};
+use crate::breaker::Step;
 use crate::error::Result;
 use crate::host::process::{self, Ending, Job, Lines, Output, Tail};
 use crate::spec::SpecId;
@@ -22,6 +23,8 @@ pub struct Session<'a> {
     pub job: Job,
     pub silence_limit: Duration,
     pub token_limit: u64,
+    /// Sees each finished tool call, and gives the reason to stop if there is one.
+    pub brake: &'a dyn Fn(Step) -> Option<String>,
 }
 
 impl<'a> Session<'a> {
@@ -29,7 +32,7 @@ impl<'a> Session<'a> {
     pub const RUN_VARIABLE: &'static str = "LOOP_FACTORY_RUN_ID";
 
     pub fn new(agent: &'a Agent, job: Job) -> Self {
-        Self { agent, job, silence_limit: Duration::MAX, token_limit: u64::MAX }
+        Self { agent, job, silence_limit: Duration::MAX, token_limit: u64::MAX, brake: &|_| None }
     }
 
     pub fn variables(spec: &SpecId, run_id: &str, iteration: u32) -> BTreeMap<String, String> {
@@ -46,7 +49,15 @@ impl<'a> Session<'a> {
         let (mut stdout, mut stderr) = (Lines::default(), Lines::default());
         let (mut printed, mut complaints) = (Tail::new(MAX_ANSWER_BYTES), Tail::new(1024));
         let (mut finished_at, mut heard_at) = (None, Instant::now());
-        let mut follow = |line: &str, report: &mut Report| agent.read(line, report).iter().for_each(&mut *observe);
+        let mut steps = Steps::default();
+        let mut follow = |line: &str, report: &mut Report| {
+            let Some(event) = agent.event_in(line) else { return observe(&Activity::Said(line.to_owned())) };
+            let read = if matches!(agent.kind, Kind::Claude) { claude::read } else { codex::read };
+            read(&event, report).iter().for_each(&mut *observe);
+            if report.fault.is_none() {
+                report.fault = steps.read(&event).into_iter().find_map(self.brake).map(Fault::Looped);
+            }
+        };
         let ending = process::run(self.job, |output| {
             match &output {
                 Output::Stdout(bytes) => {
@@ -64,7 +75,7 @@ impl<'a> Session<'a> {
             }
             match report.finished.then(|| finished_at.get_or_insert_with(Instant::now).elapsed()) {
                 Some(lingered) if lingered > GRACE_AFTER_RESULT => ControlFlow::Break(None),
-                _ if matches!(report.fault, Some(Fault::Account(_))) => ControlFlow::Break(None),
+                _ if matches!(report.fault, Some(Fault::Account(_) | Fault::Looped(_))) => ControlFlow::Break(None),
                 None if heard_at.elapsed() > self.silence_limit => ControlFlow::Break(Some(Fault::Other(format!(
                     "it was silent for {}",
                     text::duration(self.silence_limit)
@@ -96,13 +107,10 @@ impl<'a> Session<'a> {
 }
 
 impl Agent {
-    fn read(&self, line: &str, report: &mut Report) -> Vec<Activity> {
-        let event = || serde_json::from_str::<Value>(line).ok().filter(Value::is_object);
-        let activities = match self.kind {
-            Kind::Claude => event().map(|event| claude::read(&event, report)),
-            Kind::Codex => event().map(|event| codex::read(&event, report)),
-            Kind::Command(_) | Kind::Line(_) | Kind::Unknown => None,
-        };
-        activities.unwrap_or_else(|| vec![Activity::Said(line.to_owned())])
+    /// Only the built-in agents have a protocol.
+    fn event_in(&self, line: &str) -> Option<Value> {
+        matches!(self.kind, Kind::Claude | Kind::Codex)
+            .then(|| serde_json::from_str(line).ok())?
+            .filter(Value::is_object)
     }
 }

@@ -5,6 +5,7 @@ mod amend;
 mod archive;
 mod backprop;
 mod baseline;
+mod breaker;
 mod caller;
 mod check;
 mod completions;
@@ -30,6 +31,7 @@ mod review;
 mod run;
 mod runs;
 mod scan;
+mod serve;
 mod show;
 mod trial;
 mod verify;
@@ -43,11 +45,13 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use console::Console;
 
+use crate::breaker::Tuning;
 use crate::engine::Actor;
 use crate::error::{Error, Exit, Result};
 use crate::factory::Factory;
 use crate::host::{self, fs};
 use crate::project::Project;
+use crate::settings::Settings;
 
 /// Write a spec, get back a proven change. Agents claim; the factory checks.
 ///
@@ -107,6 +111,8 @@ commands! {
     Amend => amend,
     Backprop => backprop,
     Loops => loops,
+    Breaker => breaker,
+    Serve => serve,
     Adapters => adapters,
     Hook => hook,
     Mcp => mcp,
@@ -128,6 +134,11 @@ struct Context {
 impl Context {
     fn project(&self) -> Result<Project> {
         Project::find(&self.cwd)
+    }
+
+    /// The breaker works outside a factory too.
+    fn breaker_settings(&self) -> Result<Tuning> {
+        Ok(self.project().ok().as_ref().map(Settings::load).transpose()?.unwrap_or_default().breaker)
     }
 
     fn factory(&self) -> Result<Factory> {

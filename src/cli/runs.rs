@@ -150,5 +150,6 @@ fn show(page: &mut Page, run: &Listed) {
         value.iter().for_each(|value| _ = page.labelled(DIM, &format!("{label:11}"), value));
     }
     page.list("Flags", record.candidate.flags.iter().map(|flag| format!("{}: {}", flag.kind, flag.message)));
+    page.list("Loops", record.loops.iter().map(|found| format!("in iteration {}, {}", found.iteration, found.reason)));
     page.list("Notes", run.notes.lines());
 }

@@ -2,6 +2,7 @@
 //!
 //! Each answer is JSON on stdout. A hook that fails says nothing, which lets the agent go on.
 
+mod brake;
 mod guard;
 mod stop;
 mod writes;
@@ -37,7 +38,10 @@ pub struct Event {
     tool_name: String,
     tool_input: Value,
     tool_response: Value,
+    error: Value,
+    is_interrupt: bool,
     /// Of a subagent.
+    agent_id: Option<String>,
     agent_type: Option<String>,
 }
 
@@ -47,14 +51,17 @@ impl Event {
     }
 }
 
-pub fn answer(_host: Host, event: &Event, own_cwd: &Path) -> Result<Option<Value>> {
+pub fn answer(host: Host, event: &Event, own_cwd: &Path) -> Result<Option<Value>> {
     let cwd = event.cwd.as_deref().unwrap_or(own_cwd);
     // The factory itself prompts, watches and checks an agent that it started.
     let is_chat = env::var(Session::RUN_VARIABLE).is_none();
     match event.hook_event_name.as_str() {
-        "PreToolUse" => Ok(guard::objection(event, cwd).map(|why| denial(&why))),
+        "PreToolUse" => guard::objection(event, cwd)
+            .map_or_else(|| brake::before_tool(host, event, cwd), |why| Ok(Some(denial(&why)))),
         "SessionStart" if is_chat => greet(cwd).map(|lines| lines.map(|lines| context(event, &lines))),
-        "PostToolUse" | "PostToolUseFailure" if is_chat => notice_dispatch(event, cwd).map(|()| None),
+        "PostToolUse" | "PostToolUseFailure" if is_chat => {
+            notice_dispatch(event, cwd).and_then(|()| brake::after_tool(host, event, cwd))
+        }
         "Stop" if is_chat => event.conversation(cwd).map_or(Ok(None), stop::hold),
         _ => Ok(None),
     }
@@ -93,7 +100,8 @@ fn greet(cwd: &Path) -> Result<Option<String>> {
 /// and an MCP server is not told which one it serves.
 fn notice_dispatch(event: &Event, cwd: &Path) -> Result<()> {
     let command = event.tool_input["command"].as_str().unwrap_or_default();
-    if !event.tool_name.ends_with("dispatch") && !(command.contains("loop-factory") && command.contains("dispatch")) {
+    let runs_dispatch = command.contains("loop-factory") && command.contains("dispatch");
+    if !runs_dispatch && !event.tool_name.ends_with("dispatch") {
         return Ok(());
     }
     let Some(mut conversation) = event.conversation(cwd) else { return Ok(()) };

@@ -26,7 +26,7 @@ enum Standing {
 }
 
 pub fn hold(mut conversation: Conversation) -> Result<Option<Value>> {
-    if conversation.taken.is_empty() {
+    if conversation.taken.is_empty() || conversation.is_halted {
         return Ok(None);
     }
     let (mut answer, mut still_taken) = (None, Vec::new());

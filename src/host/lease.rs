@@ -10,20 +10,20 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, OptionalExtension};
 
+use super::database::{Database, Durability};
 use super::process::Abort;
 use super::{clock, fs, keeper};
 use crate::error::{Error, Exit, Result};
 
 const POLL: Duration = Duration::from_millis(200);
-const SCHEMA: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-    CREATE TABLE IF NOT EXISTS leases (
-        key TEXT PRIMARY KEY, fence INTEGER NOT NULL UNIQUE, expires_ms INTEGER NOT NULL, cancelled INTEGER NOT NULL
-    )";
+const SCHEMA: &str = "CREATE TABLE IF NOT EXISTS leases (
+    key TEXT PRIMARY KEY, fence INTEGER NOT NULL UNIQUE, expires_ms INTEGER NOT NULL, cancelled INTEGER NOT NULL
+)";
 
 #[derive(Clone)]
 pub struct Leases {
     folder: PathBuf,
-    database: Arc<Mutex<Connection>>,
+    database: Arc<Mutex<Database>>,
 }
 
 struct Row {
@@ -35,18 +35,12 @@ struct Row {
 
 impl Leases {
     pub fn open(folder: &Path) -> Result<Self> {
-        fs::make_dir(folder)?;
-        let _lock = fs::lock(folder)?;
-        let database = Connection::open(folder.join("leases.db")).map_err(failure)?;
-        database
-            .busy_timeout(Duration::from_secs(60))
-            .and_then(|()| database.execute_batch(SCHEMA))
-            .map_err(failure)?;
+        let database = Database::open(&folder.join("leases.db"), SCHEMA, Durability::PastAPowerCut)?;
         Ok(Self { folder: folder.to_owned(), database: Arc::new(Mutex::new(database)) })
     }
 
     fn with<T>(&self, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        query(&self.database.lock().unwrap_or_else(PoisonError::into_inner)).map_err(failure)
+        self.database.lock().unwrap_or_else(PoisonError::into_inner).with(query)
     }
 
     fn row(&self, key: &str) -> Result<Option<Row>> {
@@ -176,11 +170,6 @@ fn expiry(term: Duration) -> i64 {
 fn lost() -> Error {
     Error::new(Exit::Refused, "lease-lost", "it was paused for too long, and another runner took over")
         .hint("see `loop-factory runs list`")
-}
-
-fn failure(cause: rusqlite::Error) -> Error {
-    Error::failed("io", format!("cannot use the lease database: {cause}"))
-        .hint("with no run going, delete loop-factory/leases/ in the git directory")
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 pub mod awake;
 pub mod clock;
+pub mod database;
 pub mod env;
 pub mod fitness;
 pub mod fs;

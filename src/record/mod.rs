@@ -7,7 +7,7 @@ mod trace;
 
 pub use acceptance::{Acceptance, AcceptedRun, Rejection};
 pub use manifest::{Manifest, Status};
-pub use run::{BRANCH_PREFIX, Candidate, LastRun, Proof, RunOutcome, RunRecord};
+pub use run::{BRANCH_PREFIX, Candidate, LastRun, LoopRecord, Proof, RunOutcome, RunRecord};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use trace::{Base, Event, Trace, Waiver};

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Manifest, Trace};
 use crate::agent::{Opinion, Usage};
+use crate::breaker::Rule;
 use crate::error::{Error, Exit};
 use crate::evidence::{Receipt, Signature, SigningKey};
 use crate::host::git::Repository;
@@ -107,7 +108,18 @@ pub struct RunRecord {
     /// From the base, and from the base with the candidate's tests laid over it.
     pub receipts_without: Vec<Receipt>,
     pub review: Option<Opinion>,
+    pub loops: Vec<LoopRecord>,
     signature: Signature,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LoopRecord {
+    pub iteration: u32,
+    pub rule: Rule,
+    pub reason: String,
+    /// Not when the breaker only watches.
+    pub halt: bool,
+    pub would_halt: bool,
 }
 
 impl RunRecord {

@@ -200,6 +200,7 @@ impl<'r> Runner<'r> {
             log: Log::open(&self.store.folder(&journal.run_id), lease.fence),
             meters: [Meter::for_spec(plan.allowance, spent), total.clone()],
             iteration: Cell::new(spent.iterations),
+            loops: record.loops.clone().into(),
             plan,
             lease,
         };

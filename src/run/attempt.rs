@@ -5,6 +5,7 @@ use super::budget::Meter;
 use super::journal::{Journal, Step};
 use super::shift::Shift;
 use super::stack::Foundation;
+use crate::breaker::{self, Knowledge, Limits, Mode, Rule};
 use crate::error::{Error, Exit, Result};
 use crate::host::git::Author;
 use crate::prompt::{Cause, Setback};
@@ -57,6 +58,7 @@ impl Attempt<'_> {
 
     pub fn note_spending(&mut self) {
         let (spent, record) = (self.shift.meters[0].spent(), &mut self.journal.record);
+        record.loops.clone_from(&self.shift.loops.borrow());
         (record.iterations, record.usage, record.seconds) =
             (spent.iterations, spent.usage, spent.time.as_millis() as f64 / 1000.0);
     }
@@ -129,30 +131,39 @@ impl Attempt<'_> {
     fn suffer(&mut self, setback: Setback) -> Result<()> {
         self.shift.tell(Progress::Setback(&setback.summary));
         let repository = &self.shift.runner.site.repository;
-        let tree = repository.tree_of(&self.candidate().commit).unwrap_or_default();
-        let failure = text::sha256(format!("{tree} {:?} {}", setback.cause, setback.summary));
-        let repeats = self.journal.failures.last() == Some(&failure);
+        let (tree, summary) = (repository.tree_of(&self.candidate().commit), setback.summary.clone());
+        let round =
+            breaker::Step { tool: "iteration".into(), error: Some(summary.clone()), tree, ..Default::default() };
+        // A whole iteration is dear, so once more is already too often.
+        let limits = Limits { max_failures: 2, max_returns: 1, ..Limits::default() };
+        let found = self.journal.rounds.observe(&round, Knowledge::Results, limits);
+        let went_back = format!("it went back to files that had failed before: {summary}");
+        found
+            .iter()
+            .filter(|found| found.rule == Rule::SameTree)
+            .for_each(|found| self.shift.note_loop(found, &went_back));
         let agent_fault = self.journal.agent_fault.take();
         self.journal.record.false_claims += u32::from(agent_fault.is_none() && self.journal.record.iterations > 0);
-        self.journal.failures.push(failure);
-        let summary = setback.summary.clone();
         (self.journal.setback, self.journal.next) =
             (Some(Setback { agent_fault: agent_fault.clone(), ..setback }), Step::Implement);
         self.save()?;
+
         let look = format!("see `loop-factory runs logs {}`", self.journal.run_id);
-        match agent_fault {
-            _ if !repeats => Ok(()),
-            Some(fault) => {
-                Err(Error::failed(RunOutcome::FAILED, format!("the agent failed twice and changed nothing: {fault}"))
-                    .hint(look))
+        let agent_fault = agent_fault.filter(|fault| !self.journal.loops.contains(fault));
+        let why = match (self.journal.loops.get(1), found.map(|found| found.rule), agent_fault) {
+            (Some(second), ..) => format!("a second loop: {second}"),
+            (_, Some(Rule::SameTree), _) if self.shift.runner.site.settings.breaker.mode == Mode::Halt => went_back,
+            (_, None | Some(Rule::SameTree), _) => return Ok(()),
+            (_, _, Some(fault)) => {
+                return Err(Error::failed(
+                    RunOutcome::FAILED,
+                    format!("the agent failed twice and changed nothing: {fault}"),
+                )
+                .hint(look));
             }
-            None => Err(Error::new(
-                Exit::Halted,
-                "halted",
-                format!("the same failure twice on an unchanged tree: {summary}"),
-            )
-            .hint(look)),
-        }
+            (_, _, None) => format!("the same failure twice on an unchanged tree: {summary}"),
+        };
+        Err(Error::new(Exit::Halted, "halted", why).hint(look))
     }
 }
 

@@ -43,7 +43,7 @@ impl Attempt<'_> {
                     .iter()
                     .any(|check| Suite::same_tests(&check.run, &receipt.run) && !receipt.tally.names_every_failure())
         };
-        if !self.journal.failures.is_empty() || !health.iter().any(|receipt| is_unexpected(&receipt)) {
+        if self.journal.record.iterations > 0 || !health.iter().any(|receipt| is_unexpected(&receipt)) {
             return Ok(());
         }
         let own = self.shift.check(Role::Base, &self.candidate().base, &suite.own)?;

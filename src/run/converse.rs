@@ -1,5 +1,6 @@
 //! Gives a prompt to an agent on a bench, and waits out any usage limit at no cost.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use super::Progress;
 use super::budget::Meter;
 use super::shift::Shift;
 use crate::agent::{Agent, Assignment, Fault, Report, Session, Task};
+use crate::breaker::{History, Knowledge, Mode, Request, Step};
 use crate::error::{Error, Exit, Result};
 use crate::evidence::Mask;
 use crate::host::clock::{self, Stopwatch};
@@ -102,6 +104,21 @@ impl Shift<'_> {
         let mut session = Session::new(talk.agent, bench.confine(job, Purpose::Agent)?);
         session.silence_limit = self.plan.silence;
         session.token_limit = self.meters.iter().map(Meter::tokens_left).min().unwrap_or(0);
+        let (tuning, run_id) = (site.settings.breaker, format!("{}-{}", self.run_id, clock::random_hex(2)?));
+        let history = OnceCell::new();
+        let brake = |step: Step| {
+            // A history that cannot be written stops no run; the budgets still hold.
+            let history = history.get_or_init(|| History::open(&site.project.root, tuning.keep_days)).as_ref().ok()?;
+            let step = Step { at_ms: Some(clock::now_ms()), ..step };
+            let request =
+                Request { run_id: run_id.clone(), step, knowledge: Knowledge::Results, limits: tuning.limits() };
+            // The run ends the agent itself, and leaves no halt behind for a person to reset.
+            let found = history.check_one(&request, Mode::Watch).ok()?.found.filter(|found| found.is_new)?;
+            let reason = found.describe(&request.step, &mask);
+            self.note_loop(&found, &reason);
+            (tuning.mode == Mode::Halt).then_some(reason)
+        };
+        session.brake = &brake;
         let mut report = Report::default();
         let ended = session.run(&mut report, &mut |activity| {
             if self.log.has_room() {

@@ -51,6 +51,9 @@ impl Attempt<'_> {
             return Err(Error::failed("no-agent", format!("the agent did not start: {}", fault.unwrap_or_default()))
                 .hint("a run sees committed files, programs on PATH, and files that `--agent-command` names by absolute path"));
         }
+        if let Some(Fault::Looped(reason)) = &report.fault {
+            self.journal.loops.push(reason.clone());
+        }
         self.shift.meters.iter().for_each(|meter| meter.charge(1, Default::default()));
         (self.journal.agent_fault, self.journal.next) = (fault.clone(), Step::Judge);
         if let Some(question) = question.map(|question| text::shorten(&text::one_line(&question), 2000)) {
@@ -90,6 +93,7 @@ impl Attempt<'_> {
             regression: plan.suite.regression.iter().map(|check| check.run.as_str()).collect(),
             known_failures: plan.suite.known_failures(),
             setback: self.journal.setback.as_ref(),
+            loops: &self.journal.loops,
             notes: &self.journal.notes,
             notes_path: bench.mail().join(NOTES),
             question_path: bench.mail().join(QUESTION),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Choices;
+use crate::breaker::Detector;
 use crate::error::{Error, Result};
 use crate::host::git::Repository;
 use crate::host::lease::Leases;
@@ -39,8 +40,10 @@ pub struct Journal {
     /// What the agent wrote for its next iteration.
     pub notes: String,
     pub setback: Option<Setback>,
-    /// The tree and the failure of each setback in this run.
-    pub(super) failures: Vec<String>,
+    /// Sees each setback of this run as one failed step.
+    pub(super) rounds: Detector,
+    /// The loops that its agents were stopped in, for the next not to repeat.
+    pub(super) loops: Vec<String>,
     /// How the last agent failed, if it did.
     pub(super) agent_fault: Option<String>,
     /// The last agent changed nothing.

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::agent::{Activity, Usage};
 use crate::error::{Error, Exit};
-use crate::record::{Proof, RunOutcome, RunRecord};
+use crate::record::{LoopRecord, Proof, RunOutcome, RunRecord};
 use crate::scrutiny::{Flag, FlagKind};
 use crate::spec::SpecId;
 
@@ -36,6 +36,7 @@ pub struct RunReport {
     pub accepted: bool,
     /// The commit that accepted it.
     pub commit: Option<String>,
+    pub loops: Vec<LoopRecord>,
     pub usage: Usage,
     pub seconds: f64,
     /// The next thing to do.
@@ -61,6 +62,7 @@ impl RunReport {
             proof: record.candidate.proof,
             accepted: false,
             commit: None,
+            loops: record.loops.clone(),
             usage: record.usage,
             seconds: record.seconds,
             hint,

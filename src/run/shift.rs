@@ -1,12 +1,13 @@
 //! One spec's turn at the benches, under its lease: where checks run, and where progress is told.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 
 use super::budget::{Meter, Spent};
 use super::log::Log;
 use super::plan::Plan;
 use super::{Progress, Runner};
+use crate::breaker::{Loop, Mode};
 use crate::error::{Error, Result};
 use crate::evidence::{CheckRunner, Place, Receipt, Subject, Suite};
 use crate::host::fs;
@@ -14,6 +15,7 @@ use crate::host::lease::Lease;
 use crate::host::process::Abort;
 use crate::host::sandbox::Access;
 use crate::policy::Purpose;
+use crate::record::LoopRecord;
 use crate::spec::{Check, SpecId};
 use crate::workspace::{self, Bench, Role};
 
@@ -27,6 +29,7 @@ pub struct Shift<'r> {
     /// The spec's own, then the whole run's.
     pub meters: [Meter; 2],
     pub iteration: Cell<u32>,
+    pub loops: RefCell<Vec<LoopRecord>>,
 }
 
 impl Runner<'_> {
@@ -67,7 +70,17 @@ impl<'r> Shift<'r> {
         let meters = [Meter::for_spec(plan.allowance, Spent::default()), Meter::for_run(Default::default())];
         let (workspace, run_id) = (runner.workspace(plan.id(), lease.fence)?, crate::host::clock::random_hex(6)?);
         fs::remove(&workspace)?;
-        Ok(Self { runner, plan, lease, workspace, run_id, log: Log::default(), meters, iteration: Cell::new(0) })
+        Ok(Self {
+            runner,
+            plan,
+            lease,
+            workspace,
+            run_id,
+            log: Log::default(),
+            meters,
+            iteration: Cell::new(0),
+            loops: RefCell::default(),
+        })
     }
 
     pub fn tell(&self, progress: Progress<'_>) {
@@ -83,6 +96,23 @@ impl<'r> Shift<'r> {
 
     pub fn phase(&self, name: &str) {
         self.tell(Progress::Phase { iteration: self.iteration.get(), name, usage: self.meters[0].spent().usage });
+    }
+
+    /// The record is tracked, so it gets the loop's summary, which quotes no argument.
+    pub fn note_loop(&self, found: &Loop, reason: &str) {
+        let halt = self.runner.site.settings.breaker.mode == Mode::Halt;
+        self.tell(Progress::Setback(&format!(
+            "{}: {reason}",
+            if halt { "stopped in a loop" } else { "would be stopped in a loop" }
+        )));
+        let record = LoopRecord {
+            iteration: self.iteration.get(),
+            rule: found.rule,
+            reason: found.summary(),
+            halt,
+            would_halt: true,
+        };
+        self.loops.borrow_mut().push(record);
     }
 
     pub fn abort(&self) -> Abort {

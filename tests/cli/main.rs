@@ -5,6 +5,7 @@
 mod accept;
 mod adapters;
 mod branches;
+mod breaker;
 mod candidates;
 mod catalog;
 mod check;
@@ -30,5 +31,6 @@ mod reviewer;
 mod run;
 mod run_control;
 mod run_lab;
+mod serve;
 mod stacks;
 mod verify;

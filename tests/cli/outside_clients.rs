@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::lab::Lab;
 use crate::mock_model::require_only_loopback;
 use crate::run_lab::NEEDS_DONE;
+use crate::serve::Served;
 
 /// The scratch install that .ci/run makes.
 pub fn outside_programs() -> String {
@@ -38,6 +39,10 @@ fn the_official_mcp_client_lists_and_calls_every_tool() {
         ["reject", {"id": "be-quick", "reason": "It is red"}],
         ["show", {"id": "be"}],
         ["check", {}],
+        ["breaker_check", {"run_id": "r", "tool": "t", "args": {"a": 1}, "error": "no", "max_failures": 2}],
+        ["breaker_check", {"run_id": "r", "tool": "t", "args": {"a": 1}, "error": "no", "max_failures": 2}],
+        ["breaker_status", {"run_id": "r"}],
+        ["breaker_report", {}],
     ]);
     lab.write("../client.cjs", include_str!("../clients/mcp.cjs")).write("../calls.json", calls.to_string());
     let report = lab.tools("node").sh("node ../client.cjs \"$(cat ../calls.json)\"").ok().json();
@@ -57,6 +62,9 @@ fn the_official_mcp_client_lists_and_calls_every_tool() {
         ("/8/state", json!("active")),
         ("/9/rejections/0", json!("It is red")),
         ("/10/ok", json!(true)),
+        ("/12/verdict", json!("loop_detected")),
+        ("/13/halted", json!(true)),
+        ("/14/loops_caught", json!(1)),
     ] {
         assert_eq!(report["results"].pointer(pointer), Some(&expected), "{pointer} in {report:#}");
     }
@@ -80,4 +88,30 @@ fn the_workflows_pass_actionlint_and_act_is_red_on_a_spec_archived_by_hand() {
     lab.sh(act).ok().says("good: 1 of 1 checks passed");
     lab.git("mv factory/specs/inbox/sneaked.md factory/specs/archive");
     lab.commit().sh(act).exits(1).says("::error file=factory/specs/archive/sneaked.md");
+}
+
+#[test]
+#[ignore = "needs schemathesis"]
+fn schemathesis_passes_against_the_served_document() {
+    require_only_loopback();
+    let lab = Lab::new();
+    let server = Served::start(&lab, "");
+    let run =
+        format!("schemathesis run {}/openapi.json --checks all --max-examples 100 --seed 7 --no-color", server.url);
+    lab.tools("schemathesis").sh(&run).ok().says("Tested: 5");
+}
+
+#[test]
+#[ignore = "needs a network namespace, since it binds every address"]
+fn off_loopback_every_caller_needs_a_key_from_the_command_line() {
+    require_only_loopback();
+    let lab = Lab::new();
+    let server = Served::start(&lab, "--host 0.0.0.0");
+    let report = |headers: &str| server.post("run/weekly_report", headers, "{}").0;
+    assert_eq!((report(""), server.post("key", "", "").0), (401, 403));
+    let key = lab.run("breaker key").ok().stdout.trim().to_owned();
+    let headers = format!("Authorization: Bearer {key}\r\nHost: breaker.example\r\n");
+    assert_eq!(report(&headers), 200);
+    lab.run(&format!("breaker key --revoke {key}")).ok();
+    assert_eq!(report(&headers), 401);
 }

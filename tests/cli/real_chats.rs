@@ -124,3 +124,52 @@ fn each_calls_the_mcp_server() {
         );
     }
 }
+
+const FAILING: &str = "echo run >> count.log; cat missing";
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn a_repeated_failure_is_warned_of_and_then_stopped_by_the_hook_and_by_replay() {
+    // Codex's hooks are not told that a command failed, so it takes the rule for repeats.
+    for (agent, most_runs) in [("claude", 4), ("codex", 6)] {
+        let mock = MockModel::start(|_, results| match results {
+            0 => Reply::Shell("loop-factory dispatch a --stage".into()),
+            1..12 => Reply::Shell(FAILING.into()),
+            _ => Reply::Text("I give up.".into()),
+        });
+        let lab = installed(&mock);
+        let ran = chat(&lab, agent).ok();
+        let requests = Value::from(mock.requests.lock().unwrap().clone()).to_string();
+        assert_eq!(lab.read("count.log").lines().count(), most_runs, "{agent}: {}{}", ran.stdout, ran.stderr);
+        assert!(requests.contains("You are in a loop") && !requests.contains("reminder 1"), "{agent}");
+        assert_holds(
+            if agent == "claude" { &ran.stdout } else { &requests },
+            if agent == "claude" { "hook_stopped" } else { "halted this conversation" },
+        );
+
+        let transcript = lab.sh("ls ../home/.claude/projects/*/*.jsonl ../home/.codex/sessions/*/*/*/*.jsonl").stdout;
+        let replayed = lab.json(&format!("breaker replay {}", transcript.trim()));
+        assert_eq!(
+            (&replayed["halted_at"], &replayed["rule"]),
+            (&json!(4), &json!("same_failure")),
+            "{agent}: {replayed}"
+        );
+        assert!(
+            replayed["tokens_saved"].as_u64() > Some(0) && replayed["seconds_saved"].as_f64() > Some(0.0),
+            "{agent}: {replayed}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the agent CLIs and bubblewrap"]
+fn a_repeated_failure_ends_the_iteration_and_a_second_loop_ends_the_run() {
+    for agent in ["claude", "codex"] {
+        let mock = MockModel::start(|_, _| Reply::Shell(FAILING.into()));
+        let lab = installed(&mock).in_sandbox("bubblewrap");
+        let run = lab.run(&format!("run a --json --agent {agent} --max-minutes 3")).ends("halted", 4);
+        assert_holds(&run["reason"], "a second loop");
+        assert_eq!((&run["iterations"], run["loops"].as_array().unwrap().len()), (&json!(2), 2));
+        assert_holds(mock.requests.lock().unwrap().last().unwrap(), "Do not repeat it");
+    }
+}

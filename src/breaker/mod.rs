@@ -1,0 +1,19 @@
+//! The loop breaker: tells a stuck agent from a working one, step by step.
+
+mod detector;
+mod history;
+mod normalise;
+mod report;
+mod request;
+mod step;
+mod tuning;
+mod undo;
+mod verdict;
+
+pub use detector::{Detector, Knowledge, Limits};
+pub use history::{Caller, History, Mode};
+pub use report::Status;
+pub use request::Request;
+pub use step::Step;
+pub use tuning::{Conversations, Tuning};
+pub use verdict::{Loop, Rule};

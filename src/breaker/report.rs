@@ -1,0 +1,111 @@
+//! What the history says: of one run, and of a caller's week.
+
+use serde::Serialize;
+
+use super::history::{DAY_MS, RecentStep};
+use super::{Caller, History};
+use crate::error::Result;
+use crate::host::clock;
+use crate::text::count;
+
+#[derive(Debug, Serialize)]
+pub struct Status {
+    pub run_id: String,
+    pub steps: i64,
+    pub halted: bool,
+    pub would_halt: bool,
+    /// The latest hundred, oldest first.
+    pub loops: Vec<Caught>,
+    pub last_steps: Vec<RecentStep>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Caught {
+    pub step: i64,
+    pub rule: String,
+    pub tool: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Week {
+    pub report: String,
+    pub runs: i64,
+    pub loops_caught: i64,
+    pub wasted_steps: i64,
+    pub worst_offenders: Vec<Offender>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Offender {
+    pub tool: String,
+    pub loops: i64,
+    pub wasted_steps: i64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Usage {
+    pub steps: i64,
+    pub runs: i64,
+    pub loops: i64,
+}
+
+impl History {
+    /// A run that has not been seen has no steps.
+    pub fn status(&self, caller: Caller, name: &str) -> Result<Status> {
+        let (steps, state) = self.run(caller, name)?.unwrap_or_default();
+        let select =
+            "SELECT step, rule, tool, reason FROM loops WHERE caller = ? AND run = ? ORDER BY id DESC LIMIT 100";
+        let read = |row: &rusqlite::Row<'_>| {
+            Ok(Caught { step: row.get(0)?, rule: row.get(1)?, tool: row.get(2)?, reason: row.get(3)? })
+        };
+        let mut loops: Vec<Caught> =
+            self.database.with(|sql| sql.prepare_cached(select)?.query_map((caller.0, name), read)?.collect())?;
+        loops.reverse();
+        let (halted, would_halt) = (state.halted_by.is_some(), state.would_halt);
+        Ok(Status { run_id: name.to_owned(), steps, halted, would_halt, loops, last_steps: state.recent })
+    }
+
+    /// Halted ones first, then the latest.
+    pub fn run_names(&self, caller: Caller, most: u32) -> Result<Vec<String>> {
+        let select = "SELECT name FROM runs WHERE caller = ? ORDER BY is_halted DESC, updated_ms DESC LIMIT ?";
+        self.database.with(|sql| sql.prepare(select)?.query_map((caller.0, most), |row| row.get(0))?.collect())
+    }
+
+    pub fn week(&self, caller: Caller) -> Result<Week> {
+        let since = (caller.0, clock::now_ms() - 7 * DAY_MS);
+        let runs: i64 = self.database.with(|sql| {
+            sql.query_row("SELECT COUNT(*) FROM runs WHERE caller = ? AND updated_ms >= ?", since, |row| row.get(0))
+        })?;
+        let select = "SELECT tool, COUNT(*), SUM(wasted) FROM loops WHERE caller = ? AND at_ms >= ? GROUP BY tool ORDER BY 3 DESC, 1";
+        let read =
+            |row: &rusqlite::Row<'_>| Ok(Offender { tool: row.get(0)?, loops: row.get(1)?, wasted_steps: row.get(2)? });
+        let mut worst_offenders: Vec<Offender> =
+            self.database.with(|sql| sql.prepare(select)?.query_map(since, read)?.collect())?;
+        let (loops_caught, wasted_steps) =
+            worst_offenders.iter().fold((0, 0), |sum, tool| (sum.0 + tool.loops, sum.1 + tool.wasted_steps));
+        worst_offenders.truncate(5);
+
+        let counted = |number: i64, noun| count(number as usize, noun);
+        let worst: Vec<String> = worst_offenders
+            .iter()
+            .map(|tool| format!("{} ({})", tool.tool, counted(tool.wasted_steps, "wasted step")))
+            .collect();
+        let worst = if worst.is_empty() { String::new() } else { format!(" Worst offenders: {}.", worst.join(", ")) };
+        let report = format!(
+            "In the last 7 days: {}, {} caught, {}.{worst}",
+            counted(runs, "run"),
+            counted(loops_caught, "loop"),
+            counted(wasted_steps, "wasted step")
+        );
+        Ok(Week { report, runs, loops_caught, wasted_steps, worst_offenders })
+    }
+
+    /// For all time.
+    pub fn usage(&self, caller: Caller) -> Result<Usage> {
+        let read = |row: &rusqlite::Row<'_>| Ok(Usage { steps: row.get(0)?, runs: row.get(1)?, loops: row.get(2)? });
+        self.database.with(|sql| {
+            sql.prepare_cached("SELECT steps, runs, loops FROM callers WHERE id = ?")?.query_row([caller.0], read)
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! A loop that was found, in plain words.
+
+use serde::{Deserialize, Serialize};
+
+use super::Step;
+use crate::evidence::Mask;
+use crate::text;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    SameFailure,
+    SameCall,
+    Cycle,
+    FailedEdits,
+    Undo,
+    SameTree,
+}
+
+/// It holds no argument and no output, so it can be stored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Loop {
+    pub rule: Rule,
+    pub times: u32,
+    /// Of each step that repeats.
+    pub tools: Vec<String>,
+    /// Their fingerprints.
+    pub calls: Vec<u64>,
+    /// Otherwise it is one that was found before, going on.
+    pub is_new: bool,
+}
+
+impl Loop {
+    pub fn summary(&self) -> String {
+        self.words(&self.tools.join(", "))
+    }
+
+    /// With what the step that completed it was about.
+    pub fn describe(&self, step: &Step, mask: &Mask) -> String {
+        let excerpt = |words: &str| text::shorten(&text::one_line(&mask.apply(words)), 160);
+        let subject =
+            Some(excerpt(&step.subject())).filter(|subject| !subject.is_empty()).map(|subject| format!(" `{subject}`"));
+        let error = step.error.as_deref().map(|error| format!(": {}", excerpt(error))).unwrap_or_default();
+        self.words(&(self.tools.join(", ") + &subject.unwrap_or_default())) + &error
+    }
+
+    fn words(&self, what: &str) -> String {
+        let times = self.times;
+        match self.rule {
+            Rule::SameFailure => format!("{what} failed the same way {times} times"),
+            Rule::SameCall => format!("{what} was called {times} times in a row"),
+            Rule::Cycle => format!("the same {} steps ({what}) went round {times} times", self.tools.len()),
+            Rule::FailedEdits => format!("{what} failed {times} times on the same file, with the same error"),
+            Rule::Undo => format!("the same edit ({what}) was made {times} times, and undone between"),
+            Rule::SameTree => format!(
+                "the files went back {} to a state in which {what} had failed",
+                text::count(times as usize, "time")
+            ),
+        }
+    }
+
+    /// The steps that only repeated earlier ones, less any that were counted when it was first found.
+    pub fn wasted_steps(&self) -> u32 {
+        self.tools.len() as u32 * if self.is_new { self.times.saturating_sub(1).max(1) } else { 1 }
+    }
+}

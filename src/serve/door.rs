@@ -1,0 +1,94 @@
+//! Who gets in: the Host and Origin checks, bearer keys, and the rate limit.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use axum::extract::{Request, State};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::Response;
+
+use super::{Refusal, Server};
+use crate::host::clock;
+
+/// A web page can reach a loopback server, by its own origin or by a name that it points here.
+pub async fn check_host_and_origin(
+    State(server): State<Arc<Server>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    require_own_site(request.headers(), &server)?;
+    Ok(next.run(request).await)
+}
+
+fn require_own_site(headers: &HeaderMap, server: &Server) -> Result<(), Refusal> {
+    let value = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    let host = value(header::HOST).unwrap_or_default();
+    let names_loopback = |authority: Authority| {
+        authority.host().eq_ignore_ascii_case("localhost")
+            || authority.host().trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    };
+    if server.options.is_local() && !host.parse().is_ok_and(names_loopback) {
+        return Err(Refusal::new(
+            StatusCode::FORBIDDEN,
+            "bad_host",
+            "the Host header does not name this machine",
+            "use the URL that `serve` printed",
+        ));
+    }
+    if value(header::ORIGIN)
+        .is_some_and(|origin| origin.split_once("://").is_none_or(|(_, authority)| authority != host))
+    {
+        return Err(Refusal::new(
+            StatusCode::FORBIDDEN,
+            "bad_origin",
+            "another site's pages may not call this server",
+            "call it from a program",
+        ));
+    }
+    Ok(())
+}
+
+pub fn bad_key() -> Refusal {
+    let hint = "send `Authorization: Bearer KEY`, with a key from `loop-factory breaker key`";
+    Refusal::new(StatusCode::UNAUTHORIZED, "bad_agent_key", "the key is missing or wrong", hint)
+}
+
+/// `None` is a caller on this machine who sent no key.
+pub fn key_in(headers: &HeaderMap, server: &Server) -> Result<Option<String>, Refusal> {
+    let Some(value) = headers.get(header::AUTHORIZATION) else {
+        return server.options.is_local().then_some(None).ok_or_else(bad_key);
+    };
+    let parts = value.to_str().ok().and_then(|value| value.split_once(' '));
+    parts
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .map(|(_, key)| Some(key.trim().to_owned()))
+        .ok_or_else(bad_key)
+}
+
+/// Each caller's requests in the present second.
+#[derive(Default)]
+pub struct Rates(Mutex<(i64, HashMap<String, u32>)>);
+
+impl Rates {
+    pub fn admit(&self, caller: &str, per_second: u32) -> Result<(), Refusal> {
+        let (second, counts) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = clock::now_ms() / 1000;
+        if std::mem::replace(second, now) != now {
+            counts.clear();
+        }
+        let count = counts.entry(caller.chars().take(64).collect()).or_default();
+        *count += 1;
+        let too_many = || {
+            Refusal::new(
+                StatusCode::TOO_MANY_REQUESTS,
+                "rate_limited",
+                &format!("more than {per_second} requests in a second"),
+                "wait a second",
+            )
+        };
+        if *count > per_second { Err(too_many()) } else { Ok(()) }
+    }
+}
