@@ -8,12 +8,13 @@ use serde_json::json;
 
 use crate::agent::Agent;
 use crate::embedded::{ADAPTERS, CATALOG};
+use crate::engine::Definition;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::host::fs::{self, MIB};
 use crate::project::{self, Project};
 use crate::toolchain::Toolchain;
-use crate::yaml::{self, Value};
+use crate::yaml;
 use crate::{nearest, prompt};
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -91,7 +92,7 @@ impl Catalog {
     /// `None` for a state-machine definition, which may share the folder.
     fn parse(&self, source: &str, content: &str) -> Result<Option<Loop>, Finding> {
         let node = yaml::parse(content, 1)?;
-        if matches!(&node.value, Value::Map(fields) if fields.iter().any(|field| field.key == "states")) {
+        if node.get("states").or(node.get("transitions")).is_some() {
             return Ok(None);
         }
         let found: Loop = node.read()?;
@@ -125,4 +126,39 @@ impl Catalog {
         values["guidance"] = prompt::render(&path, &source, &values)?.trim().into();
         Ok(prompt::render("built-in", ADAPTERS.text("prompts/loop.md"), &values)?)
     }
+}
+
+/// The text of a sound state-machine definition: a file, else the one with that id in `factory/loops`, else the built-in one.
+pub fn definition_source(project: Option<&Project>, cwd: &std::path::Path, name: &str) -> Result<String> {
+    let sound = |source: String, path: &str| match Definition::examine(&source).into_iter().find(Finding::is_error) {
+        Some(error) => Err(error.at(path).into()),
+        None => Ok(source),
+    };
+    if let Some(text) = cwd
+        .join(name)
+        .is_file()
+        .then(|| fs::read_text(&cwd.join(name), MIB))
+        .transpose()
+        .map_err(|finding| finding.at(name))?
+        .flatten()
+    {
+        return sound(text.with_lf(), name);
+    }
+    if name == crate::lifecycle::DEFINITION.id {
+        return Ok(CATALOG.text(crate::lifecycle::FILE).to_owned());
+    }
+    let read = |project: &Project, file: String| {
+        let path = format!("{}/{file}", project::LOOPS);
+        let source = project.read_text(&path, MIB).ok()??.with_lf();
+        let has_the_id = yaml::parse(&source, 1)
+            .is_ok_and(|node| node.get("states").is_some() && node.get("id").and_then(|id| id.text()) == Some(name));
+        has_the_id.then(|| sound(source, &path))
+    };
+    let found = project.and_then(|project| {
+        fs::names_in(&project.path(project::LOOPS)).into_iter().find_map(|file| read(project, file))
+    });
+    found.unwrap_or_else(|| {
+        Err(Error::usage("no-such-loop", format!("no definition is named `{name}`"))
+            .hint("name a file, or run `loop-factory loops validate FILE`"))
+    })
 }

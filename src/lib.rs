@@ -6,6 +6,7 @@
 
 mod adapter;
 mod agent;
+mod architecture;
 mod breaker;
 mod catalog;
 mod cli;
@@ -22,8 +23,10 @@ mod graph;
 mod grill;
 mod hook;
 mod host;
+mod instance;
 mod lifecycle;
 mod mcp;
+mod mermaid;
 mod nearest;
 mod policy;
 mod project;
@@ -37,6 +40,7 @@ mod serve;
 mod settings;
 mod shell;
 mod spec;
+mod team_guards;
 mod text;
 mod toolchain;
 mod validate;

@@ -48,6 +48,7 @@ pub fn queue(project: &Project, base: Option<&str>, strict: bool) -> Result<Repo
     findings.extend(queue::strays(project));
     findings.extend(Settings::load(project).err());
     findings.extend(Catalog::load(Some(project)).findings);
+    findings.extend(crate::team_guards::TeamGuards::load(project).err());
     findings.sort_by(|left, right| (&left.path, left.line).cmp(&(&right.path, right.line)));
     findings.dedup();
     let ok = !findings.iter().any(|finding| strict || finding.is_error());

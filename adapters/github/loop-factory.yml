@@ -25,16 +25,9 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       - name: Install loop-factory
-        env:
-          SOURCE: ${{ vars.LOOP_FACTORY_GIT }}
-          REVISION: ${{ vars.LOOP_FACTORY_REV }}
-        run: |
-          if command -v loop-factory; then exit 0; fi
-          if [ -z "$SOURCE" ]; then
-            echo "::error::Set the repository variable LOOP_FACTORY_GIT to the git URL of loop-factory."
-            exit 1
-          fi
-          cargo install --locked --git "$SOURCE" ${REVISION:+--rev "$REVISION"} loop-factory
+{% endraw %}
+{% include "install-step.yml" %}
+{% raw %}
       - name: Find the base
         env:
           BEFORE: ${{ github.event.pull_request.base.sha || github.event.before }}

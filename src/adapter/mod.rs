@@ -62,14 +62,11 @@ impl Plan {
     pub fn of(target: Target, project: &Project, aim: Aim) -> Result<Self> {
         let name = text::name_of(&target);
         let description: Description = yaml::parse(ADAPTERS.text(&format!("{name}/adapter.yaml")), 1)?.read()?;
-        let repository = project.repository().ok().filter(|_| description.at_repository_root);
-        let root: PathBuf = repository.as_ref().map_or(&project.root, |repository| &repository.root).clone();
-        let folder =
-            format!("./{}", repository.map(|repository| repository.prefix_of(&project.root)).unwrap_or_default());
+        let (top, folder) = workflow_place(project);
+        let root = if description.at_repository_root { top } else { project.root.clone() };
         let values = json!({
             "agent": {"name": name, "delegation": prompt::delegation(&name)},
-            // GitHub would read an expression in a folder's name, even a quoted one.
-            "folder": yaml::quote(&folder.replace("${{", "${{ '${{' }}")),
+            "folder": folder,
             "setup": Toolchain::detect(&project.root).setup,
         });
         let mut files = Vec::new();
@@ -113,4 +110,17 @@ impl Plan {
         };
         self.files.iter().filter(|_| self.installed).filter_map(finding).collect()
     }
+}
+
+/// The folder that holds `.github`, and the project's own folder as a workflow there names it.
+pub fn workflow_place(project: &Project) -> (PathBuf, String) {
+    let repository = project.repository().ok();
+    let folder =
+        format!("./{}", repository.as_ref().map(|repository| repository.prefix_of(&project.root)).unwrap_or_default());
+    (repository.map_or(project.root.clone(), |repository| repository.root), workflow_text(&folder))
+}
+
+/// GitHub would read an expression even in quoted text.
+pub fn workflow_text(text: &str) -> String {
+    yaml::quote(&text.replace("${{", "${{ '${{' }}"))
 }

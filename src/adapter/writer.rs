@@ -70,7 +70,7 @@ impl Planned {
         }
     }
 
-    pub(super) fn new(root: &Path, path: &str, standing: Standing, action: Action, content: Vec<u8>) -> Self {
+    pub fn new(root: &Path, path: &str, standing: Standing, action: Action, content: Vec<u8>) -> Self {
         Self { path: path.to_owned(), standing, action, difference: None, root: root.to_owned(), content }
     }
 
@@ -96,7 +96,11 @@ impl Planned {
             (_, Standing::Edited | Standing::Foreign) => Action::Keep,
         };
         let (open, close) = if path.ends_with(".md") { ("<!--", " -->") } else { ("#", "") };
-        let content = format!("{body}\n\n{open} {STAMP} {}{close}\n", digest(body));
+        let content = if path.ends_with(".json") {
+            format!("{body}\n")
+        } else {
+            format!("{body}\n\n{open} {STAMP} {}{close}\n", digest(body))
+        };
         let difference = split.filter(|_| action == Action::Keep && aim == Aim::Install).map(|(theirs, _)| {
             let (theirs, ours) = (theirs + "\n", format!("{body}\n"));
             similar::TextDiff::from_lines(&theirs, &ours).unified_diff().header("yours", "this version's").to_string()

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Context;
 use super::console::{ACCENT, BOLD, DIM, GOOD, Page, WARN};
-use crate::adapter::{Action, Aim, Plan, Target};
+use crate::adapter::{Action, Aim, Plan, Planned, Target};
 use crate::error::{Exit, Result};
 use crate::finding::Finding;
 use crate::text;
@@ -75,21 +75,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 pub fn describe(page: &mut Page, plans: &[Plan], aim: Aim, dry_run: bool) {
     for plan in plans {
-        for file in &plan.files {
-            let (style, done, planned) = match file.action {
-                Action::None => continue,
-                Action::Create => (GOOD, "created", "would create"),
-                Action::Update => (GOOD, "updated", "would update"),
-                Action::Remove => (GOOD, "removed", "would remove"),
-                Action::Keep => (WARN, "kept   ", "would keep  "),
-            };
-            let why = if file.action == Action::Keep { ", which is yours" } else { "" };
-            page.labelled(style, if dry_run { planned } else { done }, format!("{}{why}", file.path));
-            file.difference
-                .iter()
-                .flat_map(|difference| difference.lines())
-                .for_each(|line| _ = page.put(DIM, format!("  {line}")).line(""));
-        }
+        describe_files(page, &plan.files, dry_run);
         let name = text::name_of(&plan.target);
         if plan.files.iter().all(|file| file.action == Action::None) {
             page.line(format!("{name}: nothing to change"));
@@ -117,4 +103,22 @@ fn status(targets: &[Target], context: &Context) -> Result<Exit> {
     });
     context.console.next(if findings.is_empty() { "`loop-factory scan`" } else { "follow the hints" });
     Ok(Exit::Done)
+}
+
+pub fn describe_files(page: &mut Page, files: &[Planned], dry_run: bool) {
+    for file in files {
+        let (style, done, planned) = match file.action {
+            Action::None => continue,
+            Action::Create => (GOOD, "created", "would create"),
+            Action::Update => (GOOD, "updated", "would update"),
+            Action::Remove => (GOOD, "removed", "would remove"),
+            Action::Keep => (WARN, "kept   ", "would keep  "),
+        };
+        let why = if file.action == Action::Keep { ", which is yours" } else { "" };
+        page.labelled(style, if dry_run { planned } else { done }, format!("{}{why}", file.path));
+        file.difference
+            .iter()
+            .flat_map(|difference| difference.lines())
+            .for_each(|line| _ = page.put(DIM, format!("  {line}")).line(""));
+    }
 }

@@ -74,3 +74,18 @@ fn annotation(finding: &Finding, prefix: &str) -> String {
     let message = escape(&format!("{}\nhint: {}", finding.message, finding.hint));
     format!("::{level} file={file},line={},title={}::{message}", finding.line, finding.code)
 }
+
+/// For the validators of a single file.
+pub fn report_findings(findings: &[Finding], context: &Context) -> Exit {
+    let errors = findings.iter().filter(|finding| finding.is_error()).count();
+    context.console.result(&serde_json::json!({"ok": errors == 0, "findings": findings}), |page| {
+        findings.iter().for_each(|finding| _ = page.finding(finding));
+        let (style, label) = if errors == 0 { (GOOD, "ok") } else { (BAD, "failed") };
+        page.labelled(
+            style,
+            label,
+            format!("{}, {}", count(errors, "error"), count(findings.len() - errors, "warning")),
+        );
+    });
+    Exit::failed_unless(errors == 0)
+}

@@ -7,8 +7,9 @@ use crate::error::{Exit, Result};
 use crate::factory::{Moved, Request};
 use crate::host::sandbox::{Backend, Network};
 use crate::lifecycle::Act;
-use crate::run::AgentRef;
+use crate::run::{AgentRef, Choices, Limits};
 use crate::settings::Settings;
+use crate::spec::{Amount, Budget};
 use crate::workspace::Isolation;
 
 #[derive(clap::Args)]
@@ -63,6 +64,40 @@ pub struct Sandboxing {
 impl From<Sandboxing> for Isolation {
     fn from(Sandboxing { sandbox, network }: Sandboxing) -> Self {
         Self { sandbox, network }
+    }
+}
+
+/// For a loop that an agent runs with nobody watching.
+#[derive(clap::Args)]
+pub struct Unattended {
+    #[command(flatten)]
+    agent: AgentChoice,
+    /// The agent's model
+    #[arg(long, value_parser = not_blank)]
+    model: Option<String>,
+    /// For each run of a loop [default: 60]
+    #[arg(long, value_name = "N")]
+    max_minutes: Option<Amount>,
+    /// For each run of a loop [default: 20]
+    #[arg(long, value_name = "N")]
+    max_usd: Option<Amount>,
+    #[command(flatten)]
+    sandboxing: Sandboxing,
+}
+
+impl Unattended {
+    pub fn choices(&self) -> Choices {
+        let limits = Limits {
+            budget: Budget { minutes: self.max_minutes, usd: self.max_usd, ..Budget::default() },
+            ..Limits::default()
+        };
+        Choices {
+            agent: self.agent.reference(),
+            model: self.model.clone(),
+            limits,
+            isolation: self.sandboxing.into(),
+            ..Choices::default()
+        }
     }
 }
 

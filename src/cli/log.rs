@@ -32,7 +32,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn describe(page: &mut Page, event: &Event) {
+pub fn describe(page: &mut Page, event: &Event) {
     let time = event.at.split('.').next().unwrap_or_default().replace('T', " ");
     page.put(DIM, format!("{time}Z  {:10}  ", event.actor)).put(BOLD, format!("{:8}", event.signal));
     if let (Some(from), Some(to)) = (&event.from, &event.to) {

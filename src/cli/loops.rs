@@ -2,15 +2,16 @@
 
 use serde_json::json;
 
-use super::Context;
 use super::console::{BOLD, DIM, PLAIN, Page};
-use super::flags::AgentName;
+use super::flags::{AgentName, Unattended};
+use super::{Context, instances};
 use crate::agent::Agent;
 use crate::catalog::{Catalog, Loop};
 use crate::error::{Exit, Result};
+use crate::run::{self, Order, Selection};
 use crate::settings::Settings;
 
-/// The catalog of agent loops; factory/loops adds to it or overrides it
+/// The catalog of agent loops, and governed loops of your own; both live in factory/loops
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loop-factory loops list")]
 pub struct Args {
@@ -37,12 +38,32 @@ enum Command {
         #[command(flatten)]
         agent: AgentName,
     },
+    /// Run a catalog loop in the sandbox, until its check passes or its cap is reached
+    #[command(after_help = "Example:\n  loop-factory loops run failing-ci")]
+    Run {
+        /// The loop
+        id: String,
+        #[command(flatten)]
+        unattended: Unattended,
+    },
+    #[command(flatten)]
+    Governed(instances::Command),
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (project, console) = (context.project().ok(), context.console);
     let catalog = Catalog::load(project.as_ref());
     match args.command {
+        Command::Governed(command) => return instances::run(command, context),
+        Command::Run { id, unattended } => {
+            let (factory, choices) = (context.factory()?, unattended.choices());
+            let spec = run::write_loop_spec(&factory, &id, choices.agent.as_ref())?;
+            return super::run::carry_out(
+                &factory,
+                &Order::of(Selection::Named(vec![spec.to_string()]), choices),
+                context,
+            );
+        }
         Command::List => {
             let loops: Vec<&Loop> = catalog.loops.values().collect();
             console.result(&loops, |page| list(page, &loops));

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod amend;
+mod arch;
 mod archive;
 mod backprop;
 mod baseline;
@@ -19,6 +20,7 @@ mod glance;
 mod grill;
 mod hook;
 mod init;
+mod instances;
 mod log;
 mod loops;
 mod mcp;
@@ -111,6 +113,7 @@ commands! {
     Amend => amend,
     Backprop => backprop,
     Loops => loops,
+    Arch => arch,
     Breaker => breaker,
     Serve => serve,
     Adapters => adapters,

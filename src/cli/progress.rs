@@ -94,6 +94,12 @@ impl Board {
     }
 }
 
+impl Drop for Board {
+    fn drop(&mut self) {
+        self.rows.get_mut().unwrap_or_else(PoisonError::into_inner).values().for_each(|row| row.bar.finish_and_clear());
+    }
+}
+
 fn plain(words: &str) -> String {
     text::shorten(&text::one_line(&text::inert(words)), 200)
 }

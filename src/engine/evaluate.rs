@@ -11,6 +11,8 @@ pub struct Attempt<'a> {
     pub actor: Actor,
     /// One guard that a human passes by their own word.
     pub waive: Option<&'a str>,
+    /// Judged after the transition's own.
+    pub more_guards: &'a [Guard],
 }
 
 /// Why a guard does not pass.
@@ -43,6 +45,16 @@ pub enum Refusal<'d> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EventKind {
+    #[serde(rename = "loop.started")]
+    Started,
+    #[serde(rename = "loop.transition.requested")]
+    Requested,
+    #[serde(rename = "loop.suspended")]
+    Suspended,
+    #[serde(rename = "loop.resumed")]
+    Resumed,
+    #[serde(rename = "loop.cancelled")]
+    Cancelled,
     #[serde(rename = "loop.transition.executed")]
     Executed,
     #[serde(rename = "loop.transition.blocked")]
@@ -64,7 +76,10 @@ pub enum EventKind {
 impl Definition {
     pub fn transition(&self, state: &str, signal: &str) -> Option<&Transition> {
         let open = self.state(state).is_some_and(|state| !state.is_terminal);
-        self.transitions.iter().find(|transition| open && transition.from == state && transition.signal() == signal)
+        let leaving = || self.transitions.iter().filter(|transition| open && transition.from == state);
+        leaving()
+            .find(|transition| transition.id == signal)
+            .or_else(|| leaving().find(|transition| transition.signal() == signal))
     }
 
     /// Judges the guards in order, and stops at the first hard one that fails. `judge` returns
@@ -82,14 +97,13 @@ impl Definition {
             if attempt.actor != Actor::Human {
                 return Err(Refusal::WaiverNeedsHuman);
             }
-            if !transition.guards.iter().any(|guard| guard.id == waived) {
+            if !transition.guards.iter().chain(attempt.more_guards).any(|guard| guard.id == waived) {
                 return Err(Refusal::WaiverOfUnknownGuard(transition));
             }
         }
-        let end = self.state(&transition.to).filter(|state| state.is_terminal);
-        let ending = end.map(|state| if state.is_error { EventKind::Failed } else { EventKind::Completed });
+        let ending = self.ending_at(&transition.to);
         let mut passage = Passage { transition, warnings: Vec::new(), waived: None, ending };
-        for guard in &transition.guards {
+        for guard in transition.guards.iter().chain(attempt.more_guards) {
             let Err(failure) = judge(guard).unwrap_or_else(|| Err(unevaluated(guard))) else { continue };
             match guard.severity {
                 Severity::Soft => passage.warnings.push(failure),
@@ -132,8 +146,9 @@ transitions:
     #[test]
     fn a_terminal_error_state_fails_the_loop_and_nothing_leaves_it() {
         let door = Definition::parse(DOOR).unwrap();
-        let attempt =
-            |state, signal| door.evaluate(&Attempt { state, signal, actor: Actor::AiAgent, waive: None }, |_| None);
+        let attempt = |state, signal| {
+            door.evaluate(&Attempt { state, signal, actor: Actor::AiAgent, waive: None, more_guards: &[] }, |_| None)
+        };
         assert_eq!(attempt("shut", "kick").unwrap().ending, Some(EventKind::Failed));
         assert!(matches!(attempt("broken", "mend"), Err(Refusal::NoTransition)));
     }
@@ -156,7 +171,7 @@ transitions:
         ) {
             let door = Definition::parse(DOOR).unwrap();
             let mut remaining = verdicts.into_iter();
-            let result = door.evaluate(&Attempt { state: "shut", signal: "unlock", actor, waive }, |guard| {
+            let result = door.evaluate(&Attempt { state: "shut", signal: "unlock", actor, waive, more_guards: &[] }, |guard| {
                 remaining.next().flatten().map(|passes| if passes { Ok(()) } else { Err(unevaluated(guard)) })
             });
             let [key, oiled, daytime] = verdicts.map(|verdict| verdict == Some(true));

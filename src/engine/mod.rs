@@ -3,7 +3,10 @@
 mod actor;
 mod definition;
 mod evaluate;
+mod guards;
+mod validate;
 
 pub use actor::Actor;
 pub use definition::{Definition, Guard, Transition};
 pub use evaluate::{Attempt, EventKind, Failure, Passage, Refusal};
+pub use guards::Circumstances;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Factory;
-use crate::engine::{Attempt, EventKind, Passage, Refusal};
+use crate::engine::{Attempt, Circumstances, EventKind, Guard, Passage, Refusal};
 use crate::error::{Error, Result};
 use crate::host::{clock, fs};
 use crate::lifecycle::{self, Act, Checks, DEFINITION, Facts};
@@ -123,6 +123,7 @@ impl<'d> Case<'d> {
             signal: act.signal(),
             actor: factory.caller.actor,
             waive: request.waive.as_deref(),
+            more_guards: &factory.team_guards.for_act(self.entry.state.name(), act.signal()),
         };
         let candidate = (act == Act::Archive).then(|| LastRun::with_candidate(&factory.project, &self.trace)).flatten();
         let facts = Facts {
@@ -134,7 +135,15 @@ impl<'d> Case<'d> {
             dispatched_intent: self.trace.intent(),
             checks,
         };
-        let judge = |guard: &_| lifecycle::judge(guard, &self.entry, &self.desk.queue, &facts);
+        let evidence = request.reason.iter().map(|reason| ("reason".to_owned(), reason.clone())).collect();
+        let given = Circumstances {
+            actor: attempt.actor,
+            evidence: &evidence,
+            ms_since_last_transition: Event::ms_since_last_transition(&self.trace.events),
+        };
+        let judge = |guard: &Guard| {
+            lifecycle::judge(guard, &self.entry, &self.desk.queue, &facts).or_else(|| guard.judge(&given))
+        };
         DEFINITION
             .evaluate(&attempt, judge)
             .map_err(|refusal| self.explain(act, refusal))
@@ -164,8 +173,7 @@ impl<'d> Case<'d> {
                 }
             }),
             Refusal::Actor(transition) => {
-                let allowed: Vec<String> = transition.allowed_actors.iter().map(ToString::to_string).collect();
-                let message = format!("only {} may, not {}", allowed.join(" or "), self.desk.factory.caller.actor);
+                let message = transition.only_allowed(self.desk.factory.caller.actor);
                 Error::refused("actor", message)
                     .hint(format!("ask a person to run `{}`", spec.id.command(act.signal())))
             }

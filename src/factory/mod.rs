@@ -31,11 +31,13 @@ use crate::lifecycle::Caller;
 use crate::project::Project;
 use crate::settings::Settings;
 use crate::spec::Spec;
+use crate::team_guards::TeamGuards;
 
 #[derive(Debug, Clone)]
 pub struct Factory {
     pub project: Project,
     pub settings: Settings,
+    pub team_guards: TeamGuards,
     pub caller: Caller,
     /// What a spec's path is relative to.
     pub cwd: PathBuf,
@@ -44,7 +46,13 @@ pub struct Factory {
 impl Factory {
     pub fn open(cwd: &Path, caller: Caller) -> Result<Self> {
         let project = Project::find(cwd)?;
-        Ok(Self { settings: Settings::load(&project)?, project, caller, cwd: cwd.to_owned() })
+        Ok(Self {
+            settings: Settings::load(&project)?,
+            team_guards: TeamGuards::load(&project)?,
+            project,
+            caller,
+            cwd: cwd.to_owned(),
+        })
     }
 
     /// The agent that was asked for, else the spec's, else the settings'.

@@ -1,6 +1,6 @@
 //! `events/<id>.jsonl`: every attempt to move a spec, allowed or refused.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +52,14 @@ pub struct Event {
     /// The chat whose agent dispatched it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conversation: Option<ConversationId>,
+    /// The text of the definition that an instance is pinned to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub definition: Option<String>,
+    /// The instance that started this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_by: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub evidence: BTreeMap<String, String>,
     /// What an agent asked a person.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
@@ -80,6 +88,14 @@ pub struct Waiver {
 }
 
 impl Event {
+    pub fn at_ms(&self) -> Option<i64> {
+        Some(self.at.parse::<jiff::Timestamp>().ok()?.as_millisecond())
+    }
+
+    pub fn ms_since_last_transition(events: &[Self]) -> Option<i64> {
+        Some(clock::now_ms() - events.iter().rfind(|event| event.kind == EventKind::Executed)?.at_ms()?)
+    }
+
     pub fn new(kind: EventKind, actor: Actor, signal: &str) -> Self {
         Self {
             version: super::VERSION,
@@ -101,6 +117,9 @@ impl Event {
             manifest: None,
             run_id: None,
             conversation: None,
+            definition: None,
+            started_by: None,
+            evidence: BTreeMap::new(),
             question: None,
         }
     }
@@ -121,7 +140,10 @@ impl Trace {
     }
 
     pub fn read(project: &Project, id: &SpecId) -> Result<Self, Finding> {
-        let path = Self::path(id);
+        Self::at(project, Self::path(id))
+    }
+
+    pub fn at(project: &Project, path: String) -> Result<Self, Finding> {
         let text = project.read_text(&path, super::MAX_BYTES)?.unwrap_or_else(|| Text::new(""));
         Ok(Self::parse(path, text))
     }
@@ -163,8 +185,14 @@ impl Trace {
     }
 
     /// Adds an event in memory.
-    pub fn push(&mut self, mut event: Event) -> Result<()> {
+    pub fn push(&mut self, event: Event) -> Result<()> {
+        self.push_after(None, event)
+    }
+
+    /// It follows the tip that is named, else the latest, and joins any others.
+    pub fn push_after(&mut self, tip: Option<&str>, mut event: Event) -> Result<()> {
         let mut tips: Vec<String> = self.tips().into_iter().map(|tip| tip.id.clone()).collect();
+        tips.sort_by_key(|id| Some(id.as_str()) == tip);
         (event.id, event.parent) = (clock::random_hex(8)?, tips.pop());
         event.joins = tips;
         let line = serde_json::to_string(&event).map_err(|cause| Error::failed("io", cause.to_string()))?;

@@ -95,7 +95,7 @@ impl Attempt<'_> {
         let workspace = runner.workspace(&id, TRIAL)?;
         let mut bench = Bench::open(&runner.site, &workspace, Role::Person);
         let Some(opened_at) = bench.commit().map(str::to_owned) else { return Ok(()) };
-        let (tree, _) = self.code_in(&bench, &opened_at)?;
+        let (tree, _) = bench.code_since(&opened_at)?;
         if repository.tree_of(&opened_at).as_ref() == Some(&tree) {
             return Ok(());
         }

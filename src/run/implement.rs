@@ -6,7 +6,7 @@ use super::journal::Step;
 use crate::agent::{Fault, Task};
 use crate::error::{Error, Exit, Result};
 use crate::host::fs;
-use crate::host::git::{Author, Change};
+use crate::host::git::Author;
 use crate::project;
 use crate::prompt::{self, Iteration};
 use crate::record::RunOutcome;
@@ -116,23 +116,11 @@ impl Attempt<'_> {
         Ok(prompt)
     }
 
-    /// The bench's files as a tree that holds only code, and the paths under `factory/` that were left out of it.
-    pub fn code_in(&self, bench: &Bench<'_>, since: &str) -> Result<(String, Vec<String>)> {
-        let site = &self.shift.runner.site;
-        let tree = bench.snapshot()?;
-        let folder = format!("{}{}/", site.prefix, project::FACTORY);
-        let changes = site.repository.changes(since, &tree, &[])?;
-        let undone: Vec<Change> =
-            changes.iter().filter(|change| change.path.starts_with(&folder)).map(Change::undone).collect();
-        let tree = if undone.is_empty() { tree } else { site.repository.tree_with(&tree, &undone)? };
-        Ok((tree, undone.into_iter().map(|change| change.path).collect()))
-    }
-
     /// Commits the agent's files, whatever it did with its own `.git`.
     pub fn take_work(&mut self, bench: &mut Bench<'_>) -> Result<()> {
         drop(self.shift.lease.guard()?);
         let (repository, tip) = (&self.shift.runner.site.repository, self.candidate().commit.clone());
-        let (tree, records_touched) = self.code_in(bench, &tip)?;
+        let (tree, records_touched) = bench.code_since(&tip)?;
         self.journal.records_touched = records_touched;
         if repository.tree_of(&tip).as_ref() != Some(&tree) {
             let message = format!("{}: iteration {}", self.shift.plan.id(), self.shift.iteration.get());

@@ -39,13 +39,17 @@ pub struct HeldOut {
 
 impl Plan {
     pub fn compile(entry: &Entry, factory: &Factory, site: &Site, choices: &Choices) -> Result<Self> {
+        Self::of_text(entry, entry.require_valid()?.text(&factory.project)?, factory, site, choices)
+    }
+
+    pub fn of_text(entry: &Entry, text: Text, factory: &Factory, site: &Site, choices: &Choices) -> Result<Self> {
         let (spec, settings, limits) = (&entry.require_valid()?.spec, &factory.settings, choices.limits);
         let [agent, reviewer] = [&choices.agent, &choices.reviewer]
             .map(|chosen| chosen.as_ref().map(|agent| agent.resolve(settings)).transpose());
         let allowance = Allowance::PER_SPEC.least_of(&[settings.budget]).least_of(&[limits.budget, spec.budget]);
         Ok(Self {
             entry: entry.clone(),
-            text: entry.text(&factory.project)?,
+            text,
             intent: spec.intent().digest,
             suite: Suite::of(Some(spec), settings, &factory.project)?,
             held_out: choices

@@ -1,8 +1,9 @@
-//! `run --new`: a spec for a small fix, written from the command line.
+//! Specs that are written in order to be run at once: by `run --new`, and by `loops run`.
 
 use std::path::Path;
 
 use super::AgentRef;
+use crate::catalog::Catalog;
 use crate::engine::Actor;
 use crate::error::{Error, Result};
 use crate::factory::{Draft, Factory, Request};
@@ -11,7 +12,7 @@ use crate::host::git::Repository;
 use crate::lifecycle::Caller;
 use crate::project::Project;
 use crate::queue::State;
-use crate::spec::{Risk, SpecId};
+use crate::spec::{Risk, SpecId, edit};
 
 /// Returns the waiver of the grill too. Where there is no factory, it makes just the folder that the spec needs.
 pub fn write_quick_spec(
@@ -42,4 +43,25 @@ pub fn write_quick_spec(
         id,
         Request { waive: Some("grilled".into()), reason: Some("a quick fix, with `run --new`".into()), stacks: false },
     ))
+}
+
+/// The loop's definition stands in for the grill.
+pub fn write_loop_spec(factory: &Factory, name: &str, agent: Option<&AgentRef>) -> Result<SpecId> {
+    let catalog = Catalog::load(Some(&factory.project));
+    let chosen = catalog.get(name)?;
+    let agent = factory.agent_for(None, agent.map(|agent| agent.resolve(&factory.settings)).transpose()?.as_ref())?;
+    agent.require_installed()?;
+    let prompt: String = catalog.prompt(chosen, &agent)?.lines().map(|line| format!("> {line}\n")).collect();
+    let (criteria, checks) = (vec![chosen.exit_condition.clone()], vec![chosen.check.clone()]);
+    let entry =
+        factory.create(&Draft { title: format!("Loop: {}", chosen.id), criteria, checks, ..Draft::default() })?;
+    let mut text = entry.text(&factory.project)?;
+    edit::clear_section(&mut text, edit::Section::GrillGate);
+    edit::add_decision(&mut text, &format!("Settled by the loop `{}` in the catalog.", chosen.id));
+    edit::set_text(&mut text, "grill", "completed");
+    edit::set_key(&mut text, "budget", &format!(" {{iterations: {}}}", chosen.max_iterations));
+    let end = text.content.len();
+    text.splice(end..end, &format!("\n# The Loop\n\n{prompt}"));
+    fs::write(&factory.project.path(&entry.path), text.encode())?;
+    Ok(entry.spec.id)
 }

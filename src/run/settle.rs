@@ -126,7 +126,7 @@ impl Attempt<'_> {
             Ok(archived) => {
                 (report.accepted, report.commit, report.hint) = (true, archived.commit, "`git show`".into())
             }
-            Err(error) if error.code == "may-accept" || error.code == "dependencies-met" => {
+            Err(error) if ["may-accept", "dependencies-met", "human-only"].contains(&error.code.as_str()) => {
                 report.reason += &format!("; left for a person: {error}");
             }
             Err(error) => {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::outline::{Outline, Section, Shape};
+pub use super::outline::Section;
+use super::outline::{Outline, Shape};
 use super::{Topic, front_matter, is_placeholder, repair};
 use crate::text::{self, Text};
 use crate::yaml;
@@ -30,7 +31,7 @@ pub fn append_to_list(spec: &mut Text, key: &str, value: &str, all: &[String]) {
 }
 
 /// `after_colon` is YAML. A spec with no front matter gets one.
-fn set_key(spec: &mut Text, key: &str, after_colon: &str) {
+pub fn set_key(spec: &mut Text, key: &str, after_colon: &str) {
     let Ok(Some(front)) = front_matter::locate(&spec.content) else {
         return spec.splice(0..0, &format!("---\n{key}:{after_colon}\n---\n\n"));
     };
@@ -97,12 +98,15 @@ pub fn add_criterion(spec: &mut Text, criterion: &str) {
 
 /// Empties a template's grill and criteria of their sample text. Comments stay.
 pub fn clear_samples(spec: &mut Text) {
-    for section in [Section::GrillGate, Section::Criteria] {
-        let ranges: Vec<_> = outline(spec).blocks(section).map(|block| block.range.clone()).collect();
-        for range in ranges.into_iter().rev() {
-            let next_text = spec.content.len() - spec.content[range.end..].trim_start().len();
-            spec.splice(range.start..next_text, "");
-        }
+    clear_section(spec, Section::GrillGate);
+    clear_section(spec, Section::Criteria);
+}
+
+pub fn clear_section(spec: &mut Text, section: Section) {
+    let ranges: Vec<_> = outline(spec).blocks(section).map(|block| block.range.clone()).collect();
+    for range in ranges.into_iter().rev() {
+        let next_text = spec.content.len() - spec.content[range.end..].trim_start().len();
+        spec.splice(range.start..next_text, "");
     }
 }
 

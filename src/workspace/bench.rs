@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Site, home, variables, view};
 use crate::error::{Error, Result};
-use crate::host::git::{Checkout, exact_pattern};
+use crate::host::git::{Change, Checkout, exact_pattern};
 use crate::host::port::Port;
 use crate::host::process::{self, Abort, Ending, Job};
 use crate::host::sandbox::{Access, Network};
@@ -197,6 +197,18 @@ impl<'s> Bench<'s> {
     /// The files as a tree. Call it only when no command is running here.
     pub fn snapshot(&self) -> Result<String> {
         self.checkout().snapshot(&[self.left_out(), vec!["__pycache__".into()]].concat())
+    }
+
+    /// The bench's files as a tree that holds only code, and the paths under `factory/` that were left out of it.
+    pub fn code_since(&self, since: &str) -> Result<(String, Vec<String>)> {
+        let site = self.site;
+        let tree = self.snapshot()?;
+        let folder = format!("{}{}/", site.prefix, crate::project::FACTORY);
+        let changes = site.repository.changes(since, &tree, &[])?;
+        let undone: Vec<Change> =
+            changes.iter().filter(|change| change.path.starts_with(&folder)).map(Change::undone).collect();
+        let tree = if undone.is_empty() { tree } else { site.repository.tree_with(&tree, &undone)? };
+        Ok((tree, undone.into_iter().map(|change| change.path).collect()))
     }
 
     /// What a command needs so that it tests these files and no others.

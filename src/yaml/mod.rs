@@ -15,6 +15,8 @@ const MAX_ALIAS_BYTES: usize = 1 << 20;
 pub struct Node {
     pub line: usize,
     pub value: Value,
+    /// A scalar with no quotes around it.
+    is_plain: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -38,6 +40,31 @@ impl Node {
             Value::Text(text) => Some(text),
             _ => None,
         }
+    }
+
+    /// Whether a reader that types its scalars would take it for text.
+    pub fn is_string(&self) -> bool {
+        let is_typed = |text: &str| {
+            let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text).to_lowercase();
+            let is_number = unsigned.contains(|c: char| c.is_ascii_digit()) && text.parse::<f64>().is_ok();
+            let is_hex = text.strip_prefix("0x").is_some_and(|digits| u128::from_str_radix(digits, 16).is_ok());
+            is_number
+                || is_hex
+                || [".inf", ".nan"].contains(&unsigned.as_str())
+                || ["true", "false", "null"].contains(&text.to_lowercase().as_str())
+        };
+        self.text().is_some_and(|text| !self.is_plain || !is_typed(text))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        let Value::Map(fields) = &self.value else { return None };
+        fields.iter().find(|field| field.key == key).map(|field| &field.node)
+    }
+
+    /// The line of a key in an item of one of its lists, or the nearest to that.
+    pub fn line_in(&self, list: &str, place: usize, key: &str) -> usize {
+        let item = self.get(list).and_then(|list| list.items().get(place));
+        item.map_or(self.line, |item| item.get(key).unwrap_or(item).line)
     }
 
     /// A list's items. One value stands for a list of one, and nothing for an empty list.
@@ -76,7 +103,9 @@ pub fn parse(source: &str, first_line: usize) -> Result<Node, Finding> {
     let mut document = None;
     loop {
         match reader.next()? {
-            (Event::StreamEnd, _) => return Ok(document.unwrap_or(Node { line: first_line, value: Value::Null })),
+            (Event::StreamEnd, _) => {
+                return Ok(document.unwrap_or(Node { line: first_line, value: Value::Null, is_plain: false }));
+            }
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
             (event, line) => match reader.node(event, line, 0)? {
                 Node { value: Value::Null, .. } => {}
@@ -98,6 +127,11 @@ pub fn quote(text: &str) -> String {
     if plain {
         return text.to_owned();
     }
+    quote_strictly(text)
+}
+
+/// In quotes whatever it is, for readers that would take `12` for a number.
+pub fn quote_strictly(text: &str) -> String {
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
         '\n' => "\\n".to_owned(),
@@ -135,6 +169,7 @@ impl<'a> Reader<'a> {
         if depth > MAX_DEPTH {
             return Err(too_deep(line));
         }
+        let is_plain = matches!(event, Event::Scalar(_, ScalarStyle::Plain, _, None));
         let (value, anchor) = match event {
             // Reading on would silently drop the `!` of a shell line.
             Event::Scalar(_, _, _, Some(tag)) if !tag.is_yaml_core_schema() => {
@@ -149,7 +184,7 @@ impl<'a> Reader<'a> {
             Event::Alias(anchor) => return self.alias(anchor, line, depth),
             _ => return Err(invalid(line, "the YAML ends too early").hint("close every bracket and quote")),
         };
-        let node = Node { line, value };
+        let node = Node { line, value, is_plain };
         if anchor != 0 {
             self.charge(node.extent().0, line)?;
             self.anchors.insert(anchor, node.clone());

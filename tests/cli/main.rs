@@ -4,6 +4,7 @@
 
 mod accept;
 mod adapters;
+mod arch;
 mod branches;
 mod breaker;
 mod candidates;
@@ -17,6 +18,7 @@ mod grill;
 mod honest;
 mod hooks;
 mod imperfect;
+mod instances;
 mod isolation;
 mod lab;
 mod mock_model;
