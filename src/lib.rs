@@ -25,6 +25,7 @@ mod hook;
 mod host;
 mod instance;
 mod lifecycle;
+mod mask;
 mod mcp;
 mod mermaid;
 mod nearest;

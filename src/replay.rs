@@ -8,9 +8,9 @@ use serde_json::Value;
 use crate::agent::Steps;
 use crate::breaker::{Detector, Knowledge, Limits, Rule, Step};
 use crate::error::{Error, Result};
-use crate::evidence::Mask;
 use crate::finding::Finding;
 use crate::host::fs;
+use crate::mask::Mask;
 
 const MAX_BYTES: u64 = 512 * fs::MIB;
 

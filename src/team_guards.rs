@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::engine::Guard;
+use crate::engine::{self, Guard};
 use crate::finding::Finding;
 use crate::host::fs::MIB;
 use crate::lifecycle::{self, DEFINITION};
@@ -31,7 +31,7 @@ impl TeamGuards {
 
     fn parse(source: &str) -> Result<Self, Finding> {
         let node = yaml::parse(source, 1)?;
-        let team: Self = node.read()?;
+        let team: Self = engine::misspelt_keys(&node).pop().map_or_else(|| node.read(), Err)?;
         for (place, Added { id, guards }) in team.transitions.iter().enumerate() {
             let fault =
                 |key, message: String| Finding::error("bad-value", node.line_in("transitions", place, key), message);

@@ -112,6 +112,11 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     Cow::Owned(stripped.chars().filter(|&c| !drives(c)).collect())
 }
 
+/// Of a path written with `/`.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// One shell word.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
     shlex::try_quote(text).unwrap_or(Cow::Borrowed("''"))

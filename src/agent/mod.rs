@@ -17,8 +17,8 @@ pub use steps::Steps;
 
 use crate::embedded::ADAPTERS;
 use crate::error::{Error, Result};
-use crate::evidence::Mask;
 use crate::host::{env, process};
+use crate::mask::Mask;
 use crate::settings::{self, Settings};
 
 #[derive(Debug, Clone)]

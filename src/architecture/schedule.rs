@@ -97,7 +97,11 @@ impl Scheduler<'_> {
             ADAPTERS.text("arch/firing.md"),
             &json!({"this": each, "systems": systems}),
         )?;
-        let choices = Choices { model: self.choices.model.clone().or(each.model.clone()), ..self.choices.clone() };
+        let asked_for = self.choices.agent.as_ref().map(|agent| agent.resolve(&self.factory.settings)).transpose()?;
+        // The format comes from Claude's routines, so its models are often of no use to Codex.
+        let is_codex = self.factory.agent_for(None, asked_for.as_ref())?.name == "codex";
+        let model = each.model.clone().filter(|model| !(is_codex && model.starts_with("claude")));
+        let choices = Choices { model: self.choices.model.clone().or(model), ..self.choices.clone() };
         let errand = Errand { name: &each.id, prompt: &prompt, choices: &choices, claim };
         let failed = |error: Error, status: &str| Firing {
             reason: Some(error.message),

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Detector, Loop, Request, Rule};
 use crate::error::{Error, Result};
-use crate::evidence::Mask;
 use crate::host::database::{Database, Durability};
 use crate::host::{clock, env, git};
+use crate::mask::Mask;
 use crate::text;
 
 pub(super) const DAY_MS: i64 = 24 * 3600 * 1000;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Knowledge, Limits, Step};
 use crate::error::{Error, Result};
-use crate::evidence::Mask;
+use crate::mask::Mask;
 
 const MAX_NAME: usize = 200;
 

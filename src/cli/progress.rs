@@ -78,7 +78,7 @@ impl Board {
 
     /// Progress often ends up in a CI log.
     fn masked(&self, activity: &Activity) -> String {
-        crate::evidence::Mask::from_environment().apply(&activity.describe())
+        crate::mask::Mask::from_environment().apply(&activity.describe())
     }
 
     fn with_row(&self, id: &SpecId, update: impl FnOnce(&mut Row)) {

@@ -10,3 +10,4 @@ pub use actor::Actor;
 pub use definition::{Definition, Guard, Transition};
 pub use evaluate::{Attempt, EventKind, Failure, Passage, Refusal};
 pub use guards::Circumstances;
+pub use validate::misspelt_keys;

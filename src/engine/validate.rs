@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use super::definition::Severity;
 use super::{Definition, guards};
 use crate::finding::Finding;
-use crate::yaml::Node;
+use crate::nearest;
+use crate::yaml::{Node, Value};
 
 pub(super) fn findings(definition: &Definition, node: &Node) -> Vec<Finding> {
     let line = |list: &str, place: usize, key: &str| node.line_in(list, place, key);
-    let mut found = Vec::new();
+    let mut found = misspelt_keys(node);
     let states: Vec<&str> = definition.states.iter().map(|state| state.id.as_str()).collect();
     let transitions: Vec<&str> = definition.transitions.iter().map(|transition| transition.id.as_str()).collect();
     for (list, ids) in [("states", &states), ("transitions", &transitions)] {
@@ -74,5 +75,39 @@ pub(super) fn findings(definition: &Definition, node: &Node) -> Vec<Finding> {
         }
     }
     found.sort_by_key(|finding| finding.line);
+    found
+}
+
+/// Unknown keys are allowed, as the format grows. But one that is nearly `guards` would drop them in silence.
+pub fn misspelt_keys(node: &Node) -> Vec<Finding> {
+    const KEYS: [&str; 8] = [
+        "guards",
+        "parameters",
+        "evaluatedBy",
+        "isTerminal",
+        "isError",
+        "spawnableLoops",
+        "requiredFields",
+        "cooldownMs",
+    ];
+    let mut found = Vec::new();
+    let mut nodes = vec![node];
+    while let Some(node) = nodes.pop() {
+        let Value::Map(fields) = &node.value else { continue };
+        for field in fields {
+            if ["states", "transitions", "guards", "parameters"].contains(&field.key.as_str()) {
+                nodes.extend(field.node.items());
+            }
+            let by_case = KEYS.into_iter().find(|key| key.eq_ignore_ascii_case(&field.key.replace('_', "")));
+            if let Some(meant) =
+                by_case.or_else(|| nearest::typo_of(&field.key, KEYS)).filter(|_| !KEYS.contains(&field.key.as_str()))
+            {
+                found.push(
+                    Finding::error("near-miss-key", field.line, format!("the key `{}` is not read", field.key))
+                        .hint(format!("did you mean `{meant}`?")),
+                );
+            }
+        }
+    }
     found
 }

@@ -2,7 +2,6 @@
 
 mod key;
 mod known;
-mod mask;
 mod receipt;
 mod runner;
 mod suite;
@@ -10,7 +9,6 @@ mod tally;
 
 pub use key::{Signature, SigningKey};
 pub use known::KnownFailures;
-pub use mask::Mask;
 pub use receipt::{Outcome, Place, Receipt, Subject, Verdict};
 pub use runner::CheckRunner;
 pub use suite::Suite;

@@ -5,10 +5,11 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::{Mask, Outcome, Place, Receipt, SigningKey, Subject, Suite, Tally};
+use super::{Outcome, Place, Receipt, SigningKey, Subject, Suite, Tally};
 use crate::error::Result;
 use crate::host::process::{self, Ending, Job, Lines, Output, Tail};
 use crate::host::{clock, fs};
+use crate::mask::Mask;
 use crate::spec::Check;
 
 /// How much of a failed check's output goes into its receipt, which is a tracked file.

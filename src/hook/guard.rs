@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use super::Event;
 use super::writes::{self, Write};
 use crate::project::{self, Project};
-use crate::queue::{self, State};
+use crate::queue::State;
 use crate::record::Trace;
 use crate::shell;
 use crate::spec::{self, Spec};
@@ -62,7 +62,7 @@ fn how_to_move(name: &str, from: Option<State>, to: State) -> String {
 }
 
 fn judge_edit(state: State, project: &Project, relative: &str, write: &Write) -> Option<String> {
-    let stem = queue::file_name(relative).rsplit_once('.').map_or("ID", |(stem, _)| stem);
+    let stem = crate::text::file_name(relative).rsplit_once('.').map_or("ID", |(stem, _)| stem);
     if relative.ends_with(".gitkeep") {
         return None;
     }

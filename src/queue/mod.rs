@@ -16,7 +16,7 @@ use crate::finding::Finding;
 use crate::graph;
 use crate::project::Project;
 use crate::spec::{self, Spec};
-use crate::text::Text;
+use crate::text::{Text, file_name};
 
 #[derive(Debug, Clone)]
 pub struct Entry {
@@ -56,10 +56,6 @@ impl Entry {
     pub fn require_valid(&self) -> Result<&Self> {
         self.spec.first_error().map_or(Ok(self), |finding| Err(finding.clone().into()))
     }
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn stem(path: &str) -> &str {

@@ -1,98 +1,25 @@
-//! Admission: whether a spec may run now, and taking it.
+//! Admission: taking a spec, and starting or reopening its run.
 
 use std::cell::Cell;
 use std::time::Duration;
 
 use super::attempt::Attempt;
 use super::budget::{Meter, Spent};
-use super::journal::{Journal, Step, Store};
+use super::gate::Gate;
+use super::journal::{Journal, Step};
 use super::log::Log;
 use super::plan::Plan;
 use super::shift::Shift;
-use super::stack::{self, Foundation};
-use super::{Order, Runner};
-use crate::engine::{EventKind, Failure};
+use super::stack::Foundation;
+use super::{Choices, Order, Runner};
+use crate::engine::EventKind;
 use crate::error::{Error, Result};
-use crate::factory::{Factory, Request};
-use crate::host::git::Repository;
-use crate::lifecycle::{self, Act, Checks};
-use crate::queue::{Entry, Queue, State};
-use crate::record::{BRANCH_PREFIX, Base, Candidate, Event, LastRun, Manifest, RunOutcome, Status, Trace};
+use crate::factory::{Case, Request};
+use crate::host::lease::Lease;
+use crate::lifecycle::{Act, Checks};
+use crate::queue::State;
+use crate::record::{BRANCH_PREFIX, Base, Candidate, Event, LastRun, Manifest, Status};
 use crate::spec::SpecId;
-
-/// The code of the refusal for a spec that has nothing left to run.
-pub const SETTLED: &str = "settled";
-
-/// Reads a spec's standing, and changes nothing.
-pub struct Gate<'a> {
-    pub factory: &'a Factory,
-    pub repository: &'a Repository,
-    pub store: &'a Store,
-    pub order: &'a Order,
-}
-
-impl Gate<'_> {
-    /// The guards of a named spec in the inbox are left to the lifecycle, which records its refusal.
-    pub fn check(&self, entry: &Entry, queue: &Queue, named: bool) -> Result<()> {
-        let id = &entry.require_valid()?.spec.id;
-        let trace = Trace::read(&queue.project, id)?;
-        let refusal = |code: &str, why: String, next: &str| {
-            Err(Error::refused(code, why).hint(format!("run `{}`", id.command(next))))
-        };
-        if let Some(question) = trace.open_question() {
-            return refusal(RunOutcome::NEEDS_HUMAN, format!("it waits for an answer: {question}"), "grill");
-        }
-        let unfinished = || {
-            Ok::<_, Error>(
-                self.store
-                    .latest(&trace)?
-                    .is_some_and(|journal| journal.is_resumable() && (named || !journal.cancelled)),
-            )
-        };
-        match entry.state {
-            State::Archive => refusal(SETTLED, "it is archived".into(), "show"),
-            State::Inbox if named => Ok(()),
-            State::Inbox => {
-                let asked_for =
-                    self.order.choices.agent.as_ref().map(|agent| agent.resolve(&self.factory.settings)).transpose()?;
-                let blocker = lifecycle::blockers_if(entry, queue, self.order.choices.stack).into_iter().next();
-                let obstacle = blocker.or_else(|| {
-                    self.factory.wrong_agent(entry, asked_for.as_ref().filter(|agent| agent.typed_line().is_none()))
-                });
-                obstacle
-                    .map_or(Ok(()), |Failure { guard, message, hint }| Err(Error::refused(&guard, message).hint(hint)))
-            }
-            _ if unfinished()? => Ok(()),
-            State::Active if named || trace.was_sent_back() => Ok(()),
-            State::Active if self.order.rebase && self.is_stale(entry, queue, &trace)? => Ok(()),
-            State::Active => {
-                match LastRun::of(&queue.project, self.repository, &trace).and_then(|last| last.record.outcome) {
-                    Some(outcome) => refusal("tried", format!("its last run ended as {outcome}"), "run"),
-                    None => refusal("taken", "it was dispatched to your checkout".into(), "run"),
-                }
-            }
-            State::Review if LastRun::with_candidate(&queue.project, &trace).is_none() => {
-                refusal(SETTLED, "it waits in review".into(), "archive --accepted")
-            }
-            State::Review if named && self.order.rebase => Ok(()),
-            State::Review
-                if (self.order.rebase || self.order.choices.stack) && self.is_stale(entry, queue, &trace)? =>
-            {
-                Ok(())
-            }
-            State::Review => refusal(SETTLED, "it waits in review".into(), "archive --accepted"),
-        }
-    }
-
-    /// Whether its candidate, or what that stands on, has changed since it was checked.
-    fn is_stale(&self, entry: &Entry, queue: &Queue, trace: &Trace) -> Result<bool> {
-        let Some((last, tip)) = LastRun::with_candidate(&queue.project, trace) else { return Ok(false) };
-        let Candidate { base, commit, stacked_on, .. } = &last.record.candidate;
-        let foundation =
-            Foundation::of(&entry.spec, queue, self.repository, self.order.choices.stack || !stacked_on.is_empty())?;
-        Ok(tip != *commit || !stack::same_code(queue, self.repository, base, &foundation.commit)?)
-    }
-}
 
 impl<'r> Runner<'r> {
     pub(super) fn gate<'a>(&'a self, order: &'a Order) -> Gate<'a> {
@@ -113,28 +40,7 @@ impl<'r> Runner<'r> {
         let passage =
             case.decide(if state == State::Review { Act::Review } else { Act::Dispatch }, &request, Checks::NotYetRun)?;
 
-        let last = LastRun::of(project, repository, &case.trace);
-        let earlier = self.store.latest(&case.trace)?;
-        let choices =
-            earlier.as_ref().map_or_else(|| order.choices.clone(), |earlier| order.choices.after(&earlier.choices));
-        let same_intent = last.as_ref().is_some_and(|last| last.manifest.intent == spec.intent().digest);
-        let resumed = earlier.clone().filter(|earlier| {
-            earlier.is_resumable() && same_intent && !case.trace.was_sent_back() && !order.without_agent
-        });
-        let mut journal = match resumed {
-            Some(journal) => journal,
-            None => {
-                let mut journal = Journal::following(earlier.clone(), id)?;
-                if let (None, Some(last)) = (&earlier, &last) {
-                    journal.record.candidate = last.record.candidate.clone();
-                }
-                let has_work = last.as_ref().and_then(|last| last.tip.as_ref()).is_some();
-                if has_work && (order.rebase || state == State::Review) {
-                    journal.next = Step::Judge;
-                }
-                journal
-            }
-        };
+        let (mut journal, choices) = self.journal_for(&case, order)?;
         let mut plan = Plan::compile(&case.entry, self.factory, &self.site, &choices)?;
         (plan.entry.state, plan.entry.path) = case.destination(&passage)?;
         if journal.next == Step::Implement && !order.without_agent {
@@ -142,21 +48,7 @@ impl<'r> Runner<'r> {
         }
         let stacks = choices.stack || !journal.record.candidate.stacked_on.is_empty();
         let foundation = Foundation::of(&spec, &desk.queue, repository, stacks)?;
-        let candidate = &mut journal.record.candidate;
-        if candidate.branch.is_empty()
-            || repository.branch_tip(&candidate.branch).is_none()
-            || repository.tree_of(&candidate.base).is_none()
-        {
-            *candidate = self.new_candidate(id, &foundation)?;
-            (journal.next, journal.workspace) = (Step::Implement, Default::default());
-        } else if repository.is_checked_out(&candidate.branch) {
-            return Err(Error::refused("checked-out", format!("its branch {} is checked out", candidate.branch))
-                .hint(format!("switch to another branch; `{}` opens a candidate for editing", id.command("try"))));
-        }
-        if lease.ousted || journal.workspace.as_os_str().is_empty() {
-            journal.workspace = self.workspace(id, lease.fence)?;
-            crate::host::fs::remove(&journal.workspace)?;
-        }
+        self.give_it_a_place(&mut journal, id, &foundation, &lease)?;
         (journal.record.outcome, journal.cancelled, journal.choices) = (None, false, choices.storable(&self.site.mask));
         (journal.record.sandbox, journal.record.model) = (Some(self.site.sandbox.backend), plan.model.clone());
 
@@ -213,6 +105,62 @@ impl<'r> Runner<'r> {
             may_call_agent: !order.without_agent,
             question: None,
         })
+    }
+
+    /// That of its unfinished run, else a new one that goes on from the last.
+    fn journal_for(&self, case: &Case<'_>, order: &Order) -> Result<(Journal, Choices)> {
+        let (repository, project) = (&self.site.repository, &self.site.project);
+        let (state, spec, id) = (case.entry.state, &case.entry.spec, &case.entry.spec.id);
+        let last = LastRun::of(project, repository, &case.trace);
+        let earlier = self.store.latest(&case.trace)?;
+        let choices =
+            earlier.as_ref().map_or_else(|| order.choices.clone(), |earlier| order.choices.after(&earlier.choices));
+        let same_intent = last.as_ref().is_some_and(|last| last.manifest.intent == spec.intent().digest);
+        let resumed = earlier.clone().filter(|earlier| {
+            earlier.is_resumable() && same_intent && !case.trace.was_sent_back() && !order.without_agent
+        });
+        let journal = match resumed {
+            Some(journal) => journal,
+            None => {
+                let mut journal = Journal::following(earlier.clone(), id)?;
+                if let (None, Some(last)) = (&earlier, &last) {
+                    journal.record.candidate = last.record.candidate.clone();
+                }
+                let has_work = last.as_ref().and_then(|last| last.tip.as_ref()).is_some();
+                if has_work && (order.rebase || state == State::Review) {
+                    journal.next = Step::Judge;
+                }
+                journal
+            }
+        };
+        Ok((journal, choices))
+    }
+
+    /// A branch, and a workspace that no other runner's agent may still be in.
+    fn give_it_a_place(
+        &self,
+        journal: &mut Journal,
+        id: &SpecId,
+        foundation: &Foundation,
+        lease: &Lease,
+    ) -> Result<()> {
+        let repository = &self.site.repository;
+        let candidate = &mut journal.record.candidate;
+        if candidate.branch.is_empty()
+            || repository.branch_tip(&candidate.branch).is_none()
+            || repository.tree_of(&candidate.base).is_none()
+        {
+            *candidate = self.new_candidate(id, foundation)?;
+            (journal.next, journal.workspace) = (Step::Implement, Default::default());
+        } else if repository.is_checked_out(&candidate.branch) {
+            return Err(Error::refused("checked-out", format!("its branch {} is checked out", candidate.branch))
+                .hint(format!("switch to another branch; `{}` opens a candidate for editing", id.command("try"))));
+        }
+        if lease.ousted || journal.workspace.as_os_str().is_empty() {
+            journal.workspace = self.workspace(id, lease.fence)?;
+            crate::host::fs::remove(&journal.workspace)?;
+        }
+        Ok(())
     }
 
     /// On a branch whose name no unmerged work has.

@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use crate::evidence::Mask;
 use crate::host::{clock, fs};
+use crate::mask::Mask;
 
 /// For each phase.
 const MAX_BYTES: usize = 1 << 20;

@@ -7,6 +7,7 @@ mod baseline;
 mod budget;
 mod converse;
 mod errand;
+mod gate;
 mod hands_on;
 mod implement;
 mod journal;

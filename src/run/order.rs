@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::Agent;
 use crate::error::Result;
-use crate::evidence::Mask;
+use crate::mask::Mask;
 use crate::settings::Settings;
 use crate::spec::{Budget, TimeLimit};
 use crate::workspace::Isolation;

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::admit::{Gate, SETTLED};
 use super::budget::Allowance;
+use super::gate::{Gate, SETTLED};
 use super::journal::Store;
 use super::plan::Plan;
 use super::{Order, Selection, schedule};

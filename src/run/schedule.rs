@@ -3,8 +3,8 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::mpsc;
 
-use super::admit::SETTLED;
 use super::budget::Meter;
+use super::gate::SETTLED;
 use super::{Observer, Order, Progress, RunReport, Runner, Runs, Selection, notify, stack};
 use crate::error::{Error, Exit, Result};
 use crate::factory::Factory;

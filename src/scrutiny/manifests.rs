@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Doubt, Edit, FlagKind};
-use crate::queue::file_name;
+use crate::text::file_name;
 
 const CARGO: &str = "lib/test lib/doctest lib/harness lib/path test package/autotests package/build package/workspace \
     profile patch replace features/default lints workspace/lints workspace/default-members workspace/exclude";

@@ -150,7 +150,7 @@ impl Scrutiny<'_> {
         let mut added = self.changes.iter().filter(|change| change.before.is_none() && self.is_test(&change.path));
         added.any(|change| {
             let inside = scope::from_project(self.prefix, &change.path);
-            let stem = crate::queue::file_name(&inside).split('.').next().unwrap_or_default();
+            let stem = crate::text::file_name(&inside).split('.').next().unwrap_or_default();
             let names = |pair: &[&str]| {
                 let word = pair[1].trim_start_matches("./");
                 word == inside

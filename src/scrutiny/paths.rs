@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::{Doubt, Edit, FlagKind, test_files};
-use crate::queue::file_name;
+use crate::text::file_name;
 
 /// Each matches at any depth.
 fn anywhere(patterns: &str) -> GlobSet {

@@ -5,8 +5,8 @@
 use std::collections::HashSet;
 
 use super::{Doubt, Edit, FlagKind, Scrutiny, Side, paths};
-use crate::queue::file_name;
 use crate::shell;
+use crate::text::file_name;
 
 const MAX_DEPTH: usize = 4;
 const INTERPRETERS: [&str; 15] = [

@@ -8,8 +8,8 @@ use regex::Regex;
 use super::blocks::{self, Block};
 use super::{Doubt, Edit, FlagKind, Scrutiny, Side, paths};
 use crate::host::git::{Change, MAX_TEXT_BYTES};
-use crate::queue::file_name;
 use crate::text;
+use crate::text::file_name;
 
 const MAX_DEPTH: usize = 12;
 const CODE: [&str; 17] =

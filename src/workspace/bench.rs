@@ -12,9 +12,9 @@ use crate::host::process::{self, Abort, Ending, Job};
 use crate::host::sandbox::{Access, Network};
 use crate::host::{env, fs};
 use crate::policy::Purpose;
-use crate::queue::file_name;
 use crate::record;
 use crate::text;
+use crate::text::file_name;
 use crate::toolchain::Toolchain;
 
 pub const SETUP_FAILED: &str = "setup-failed";

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::embedded::ADAPTERS;
 use crate::error::Result;
-use crate::evidence::Mask;
 use crate::host::{env, fs};
+use crate::mask::Mask;
 
 const SETTINGS: [&str; 6] =
     [".npmrc", ".yarnrc", ".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", ".tool-versions"];

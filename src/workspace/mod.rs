@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 pub use bench::{Bench, Role, SETUP_FAILED};
 
 use crate::error::{Error, Result};
-use crate::evidence::Mask;
 use crate::host::clock::Stopwatch;
 use crate::host::git::{Repository, exact_pattern};
 use crate::host::sandbox::{Access, Backend, Confinement, Network, Sandbox};
 use crate::host::{env, fitness, fs};
+use crate::mask::Mask;
 use crate::policy::{Policy, Purpose};
 use crate::project::Project;
 use crate::settings::Settings;

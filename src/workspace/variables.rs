@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::evidence::Mask;
 use crate::host::env;
 use crate::host::git::Repository;
+use crate::mask::Mask;
 use crate::toolchain::Toolchain;
 
 const NAMES: &str = "LANG LANGUAGE TZ USER LOGNAME SHELL CI JAVA_HOME CC CXX AR CFLAGS CXXFLAGS LDFLAGS CPATH LIBRARY_PATH \

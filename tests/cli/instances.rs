@@ -50,6 +50,12 @@ fn validation_gives_each_fault_its_line() {
         .collect();
     let expected = "b.yaml:13 bad-value,a.yaml:2 unreachable-state,a.yaml:2 dead-end,a.yaml:2 unreachable-state,a.yaml:11 unknown-guard,a.yaml:13 unknown-state,a.yaml:14 duplicate-id";
     assert_eq!(found.join(","), expected);
+    for (key, typed) in [("guards", "gaurds"), ("isTerminal", "is_terminal")] {
+        lab.write("c.yaml", RELEASE.replace("GUARDS", "[]").replace(key, typed))
+            .run("loops validate c.yaml")
+            .exits(1)
+            .says(key);
+    }
     lab.run("loops diagram spec-lifecycle").ok().says("s0 --> s1: dispatch");
 }
 
