@@ -13,6 +13,7 @@ pub enum Exit {
     Refused,
     Halted,
     Budget,
+    UnknownEffect,
     Signal(u8),
 }
 
@@ -25,6 +26,7 @@ impl Exit {
             Self::Refused => 3,
             Self::Halted => 4,
             Self::Budget => 5,
+            Self::UnknownEffect => 6,
             Self::Signal(number) => 128 + number,
         }
     }
@@ -38,7 +40,8 @@ impl Exit {
             Self::Budget => 3,
             Self::Refused => 4,
             Self::Usage => 5,
-            Self::Signal(_) => 6,
+            Self::UnknownEffect => 6,
+            Self::Signal(_) => 7,
         };
         exits.into_iter().max_by_key(gravity).unwrap_or(Self::Done)
     }
@@ -71,6 +74,11 @@ impl Error {
 
     pub fn refused(code: &str, message: impl Into<String>) -> Self {
         Self::new(Exit::Refused, code, message)
+    }
+
+    /// Something outside may or may not have happened, and must not be tried again on a guess.
+    pub fn unknown_effect(message: &str) -> Self {
+        Self::new(Exit::UnknownEffect, "effect-unknown", message).hint("run `loop-factory runs reconcile`")
     }
 
     pub fn interrupted(signal: u8) -> Self {

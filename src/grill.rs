@@ -87,6 +87,7 @@ pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Resul
     let desk = factory.desk()?;
     let mut entry = desk.queue.resolve(name, &factory.cwd)?;
     require_open(factory, &entry)?;
+    desk.queue.publication(&entry.spec.id).map_or(Ok(()), |publication| Err(publication.obstacle()))?;
     let mut text = entry.text(&factory.project)?;
     for (key, answer) in answers {
         write(&mut text, &entry.spec, *key, answer.trim());

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use crate::embedded;
 use crate::engine::{Actor, Definition, Failure, Guard};
+use crate::error::Error;
 use crate::evidence::Verdict;
 use crate::queue::{Entry, Queue, State};
 use crate::settings::Acceptors;
@@ -180,6 +181,10 @@ pub fn blockers_if(entry: &Entry, queue: &Queue, stacks: bool) -> Vec<Failure> {
             message: text::one_line(&finding.located()),
             hint: finding.hint,
         }];
+    }
+    if let Some(publication) = queue.publication(&entry.spec.id) {
+        let Error { code, message, hint, .. } = publication.obstacle();
+        return vec![Failure { guard: code, message, hint }];
     }
     let dispatch = DEFINITION.transition(entry.state.name(), Act::Dispatch.signal());
     let failed =

@@ -141,7 +141,7 @@ impl Server {
     ) -> CallToolResult {
         self.call(move |factory| {
             let entry =
-                factory.create(&Draft { title, id, risk, criteria, checks: verify, after, grill_from: None })?;
+                factory.create(&Draft { title, id, risk, criteria, checks: verify, after, ..Draft::default() })?;
             Ok(json!(Summary::of(&entry, &Queue::load(&factory.project))))
         })
         .await

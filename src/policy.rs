@@ -1,13 +1,16 @@
 //! Host policy: what this machine's user grants to runs. A repository can only narrow it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
 
 use crate::finding::Finding;
+use crate::forge::Overrides;
 use crate::host::sandbox::{Backend, Network};
 use crate::host::{env, fs};
+use crate::outside_gate::Endpoint;
 use crate::settings::parse_toml;
 use crate::spec::{Budget, TimeLimit};
 
@@ -20,6 +23,10 @@ pub struct Policy {
     pub docker_image: Option<String>,
     /// How long a silent runner keeps its spec.
     pub lease: TimeLimit,
+    /// The same, for a claim on a remote.
+    pub claim: TimeLimit,
+    pub forge: Vec<Overrides>,
+    pub gates: BTreeMap<String, Endpoint>,
     /// A shell line.
     pub notify: Option<String>,
     #[serde(deserialize_with = "paths")]
@@ -72,6 +79,9 @@ impl Default for Policy {
             sandbox: Backend::usual(),
             docker_image: None,
             lease: TimeLimit(Duration::from_secs(60)),
+            claim: TimeLimit(Duration::from_secs(600)),
+            forge: Vec::new(),
+            gates: BTreeMap::new(),
             notify: None,
             hide: Vec::new(),
             budget: Budget::default(),

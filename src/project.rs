@@ -19,6 +19,7 @@ pub const RUNS: &str = "factory/runs";
 pub const REVIEWS: &str = "factory/reviews";
 pub const EVENTS: &str = "factory/events";
 pub const INSTANCES: &str = "factory/instances";
+pub const MEMORY: &str = "factory/memory";
 pub const MAP: &str = "factory/architecture.yaml";
 pub const LOOPS: &str = "factory/loops";
 
@@ -62,7 +63,7 @@ impl Project {
     /// The specs and records, which are no part of the tree that checks vouch for.
     pub fn bookkeeping(&self, repository: &Repository) -> Vec<String> {
         let prefix = repository.prefix_of(&self.root);
-        [SPECS, PROMPTS, RUNS, REVIEWS, EVENTS, INSTANCES].map(|folder| format!("{prefix}{folder}")).into()
+        [SPECS, PROMPTS, RUNS, REVIEWS, EVENTS, INSTANCES, MEMORY].map(|folder| format!("{prefix}{folder}")).into()
     }
 
     pub fn uncommitted_code(&self) -> Result<Vec<String>> {

@@ -66,6 +66,7 @@ pub struct Evidence<'a> {
     pub candidate: Option<&'a Candidate>,
     /// A program will read the verdict.
     pub structured: bool,
+    pub brief: &'a str,
 }
 
 /// Why an iteration did not do.
@@ -88,6 +89,7 @@ pub enum Cause {
     Checks,
     HeldOut,
     Review,
+    Gate,
 }
 
 impl Setback {
@@ -110,6 +112,10 @@ pub struct Iteration<'a> {
     pub notes: &'a str,
     pub notes_path: PathBuf,
     pub question_path: PathBuf,
+    /// `None` where no lessons are kept.
+    pub lessons_path: Option<PathBuf>,
+    /// This step's own instructions.
+    pub brief: &'a str,
 }
 
 #[derive(Serialize)]
@@ -127,10 +133,10 @@ pub fn implement(
     text: &Text,
     agent: &Agent,
     rejections: &[&str],
+    lessons: &[String],
     run: Option<&Iteration<'_>>,
 ) -> Result<String> {
-    let values =
-        json!({"spec": spec_values(entry, text), "agent": agent_values(agent), "rejections": rejections, "run": run});
+    let values = json!({"spec": spec_values(entry, text), "agent": agent_values(agent), "rejections": rejections, "lessons": lessons, "run": run});
     render_named(project, "implement.md", &values)
 }
 
@@ -148,6 +154,24 @@ pub fn commit_message(project: &Project, entry: &Entry, acceptance: &Acceptance)
         "commit.md",
         &json!({"spec": spec_values(entry, &entry.text(project)?), "acceptance": acceptance}),
     )
+}
+
+pub fn pull_request(
+    project: &Project,
+    entry: &Entry,
+    text: &Text,
+    acceptance: &Acceptance,
+    run: &Value,
+) -> Result<String> {
+    render_named(
+        project,
+        "pull-request.md",
+        &json!({"spec": spec_values(entry, text), "acceptance": acceptance, "run": run}),
+    )
+}
+
+pub fn lessons(project: &Project, lessons: &[crate::memory::Lesson]) -> Result<String> {
+    render_named(project, "lessons.md", &json!({"lessons": lessons}))
 }
 
 fn spec_values(entry: &Entry, text: &Text) -> Value {
@@ -190,6 +214,8 @@ pub fn render(path: &str, source: &str, values: &Value) -> Result<String, Findin
         environment.set_fuel(Some(MAX_TEMPLATE_STEPS));
         environment.set_recursion_limit(100);
         environment.add_filter("fence", fence);
+        environment.add_filter("markdown", text::as_markdown);
+        environment.add_filter("yaml", crate::yaml::quote_strictly);
         environment.add_filter("shell", |word: &str| text::shell_word(word).into_owned());
         environment.set_loader(|name: &str| {
             let part = ADAPTERS.text(&format!("prompts/parts/{name}"));

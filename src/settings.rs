@@ -38,6 +38,7 @@ pub struct Settings {
     pub budget: Budget,
     pub network: Networks,
     pub breaker: Tuning,
+    pub memory: crate::memory::Rules,
 }
 
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -103,6 +104,7 @@ impl Default for Settings {
             budget: Budget::default(),
             network: Networks::default(),
             breaker: Tuning::default(),
+            memory: Default::default(),
         }
     }
 }

@@ -112,6 +112,16 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     Cow::Owned(stripped.chars().filter(|&c| !drives(c)).collect())
 }
 
+/// One line that a forge shows as typed: no markup, no link, and nobody mentioned.
+pub fn as_markdown(text: &str) -> String {
+    let escape = |letter: char| match letter {
+        '@' | '#' => format!("\\{letter}\u{200b}"),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' => format!("\\{letter}"),
+        _ => letter.into(),
+    };
+    one_line(&inert(text)).chars().map(escape).collect::<String>().replace("://", ":\u{200b}//")
+}
+
 /// Of a path written with `/`.
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)

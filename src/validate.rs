@@ -47,6 +47,9 @@ pub fn queue(project: &Project, base: Option<&str>, strict: bool) -> Result<Repo
     findings.extend(queue.unreadable().cloned());
     findings.extend(queue::strays(project));
     findings.extend(Settings::load(project).err());
+    if let Ok(settings) = Settings::load(project) {
+        findings.extend(crate::memory::Memory { project, rules: &settings.memory }.kept().1);
+    }
     findings.extend(Catalog::load(Some(project)).findings);
     findings.extend(crate::team_guards::TeamGuards::load(project).err());
     findings.sort_by(|left, right| (&left.path, left.line).cmp(&(&right.path, right.line)));

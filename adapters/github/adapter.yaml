@@ -1,7 +1,8 @@
 at_repository_root: true
 files:
   .github/workflows/loop-factory.yml: github/loop-factory.yml
+  .github/workflows/loop-factory-run.yml: github/loop-factory-run.yml
   .github/workflows/codex-review.yml: github/codex-review.yml
 yours_to_do: >-
   Set the repository variable LOOP_FACTORY_GIT to the git URL that this program installs from. For reviews by Codex, add
-  the secret OPENAI_API_KEY.
+  the secret OPENAI_API_KEY. To run specs there, add your agent's key, and let Actions create pull requests.

@@ -23,12 +23,13 @@ pub fn command(assignment: Option<&Assignment<'_>>) -> Vec<String> {
     };
     let mut words: Vec<String> =
         format!("claude -p --output-format stream-json --verbose {tools}").split(' ').map(str::to_owned).collect();
-    if let Some(Assignment { task, model, usd_left, mail, .. }) = assignment {
+    if let Some(Assignment { task, model, tools, usd_left, mail, .. }) = assignment {
         words.push(match task {
             Task::Build => format!("--add-dir={}", mail.display()),
             Task::Review => format!("--json-schema={}", super::verdict_schema()),
         });
         words.push(format!("--max-budget-usd={:.4}", usd_left.max(0.0001)));
+        words.extend(tools.map(|tools| format!("--tools={}", tools.join(","))));
         words.extend(model.map(|model| format!("--model={model}")));
     }
     words

@@ -36,7 +36,8 @@ pub struct Loan {
 }
 
 impl Agent {
-    pub fn lend_login(&self, home: &Path) -> Result<Loan> {
+    /// Without `stored_login`, it gets only its variables and settings.
+    pub fn lend_login(&self, home: &Path, stored_login: bool) -> Result<Loan> {
         let login = match self.kind {
             Kind::Claude => Some(&super::claude::LOGIN),
             Kind::Codex => Some(&super::codex::LOGIN),
@@ -55,7 +56,7 @@ impl Agent {
         };
         let ours = fs::clear_way(home, login.folder)?;
         fs::make_private_dir(&ours)?;
-        for name in login.settings.iter().chain([&login.credentials]) {
+        for name in login.settings.iter().chain(stored_login.then_some(&login.credentials)) {
             let Ok(Some(bytes)) = fs::read(&theirs.join(name), 8 * fs::MIB) else { continue };
             fs::plant(&ours, name, &bytes)?;
             let text = String::from_utf8_lossy(&bytes);

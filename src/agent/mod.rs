@@ -10,7 +10,7 @@ mod steps;
 
 use std::path::Path;
 
-pub use opinion::{Opinion, Route};
+pub use opinion::{Opinion, Route, Thresholds};
 pub use report::{Activity, Fault, Report, Usage};
 pub use session::Session;
 pub use steps::Steps;
@@ -48,6 +48,7 @@ pub enum Task {
 pub struct Assignment<'a> {
     pub task: Task,
     pub model: Option<&'a str>,
+    pub tools: Option<&'a [String]>,
     pub usd_left: f64,
     /// A folder outside the checkout that it may write to. For a review it holds the schema.
     pub mail: &'a Path,
@@ -81,6 +82,10 @@ impl Agent {
 
     pub fn typed_line(&self) -> Option<&str> {
         if let Kind::Line(line) = &self.kind { Some(line) } else { None }
+    }
+
+    pub fn can_limit_tools(&self) -> bool {
+        matches!(self.kind, Kind::Claude)
     }
 
     pub fn require_installed(&self) -> Result<()> {

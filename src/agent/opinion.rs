@@ -31,6 +31,19 @@ pub enum Route {
     Escalate,
 }
 
+/// The confidence at which a verdict is acted on, and below which it is of no help.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Thresholds {
+    pub act: f64,
+    pub confirm: f64,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self { act: 0.8, confirm: 0.6 }
+    }
+}
+
 impl Opinion {
     /// From the whole answer, or the JSON object that ends it. It must judge each criterion once.
     pub fn parse(answer: &str, criteria: usize, mask: &Mask) -> Result<Self, String> {
@@ -51,11 +64,11 @@ impl Opinion {
         Ok(opinion)
     }
 
-    pub fn route(&self) -> Route {
+    pub fn route(&self, Thresholds { act, confirm }: Thresholds) -> Route {
         match self.confidence {
-            0.8.. if self.criteria.iter().all(|criterion| criterion.met) => Route::Approve,
-            0.8.. => Route::Reject,
-            0.6.. => Route::Confirm,
+            sure if sure >= act && self.criteria.iter().all(|criterion| criterion.met) => Route::Approve,
+            sure if sure >= act => Route::Reject,
+            sure if sure >= confirm => Route::Confirm,
             _ => Route::Escalate,
         }
     }
@@ -79,7 +92,7 @@ mod tests {
             let answer = format!(
                 "So {{:\n```json\n{{\"criteria\": [{{\"number\": 1, \"met\": {met}}}], \"confidence\": {confidence}}}\n```"
             );
-            Opinion::parse(&answer, 1, &Mask::default()).map(|opinion| opinion.route()).ok()
+            Opinion::parse(&answer, 1, &Mask::default()).map(|opinion| opinion.route(Thresholds::default())).ok()
         };
         assert_eq!(route(true, "0.8"), Some(Route::Approve));
         assert_eq!(route(false, "1"), Some(Route::Reject));

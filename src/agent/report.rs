@@ -115,6 +115,7 @@ impl Fault {
 #[derive(Debug, Default)]
 pub struct Report {
     pub usage: Usage,
+    pub tool_calls: u32,
     pub fault: Option<Fault>,
     /// The agent has given its result, or has nothing left to gain by running.
     pub finished: bool,

@@ -23,6 +23,7 @@ pub struct Session<'a> {
     pub job: Job,
     pub silence_limit: Duration,
     pub token_limit: u64,
+    pub tool_call_limit: u32,
     /// Sees each finished tool call, and gives the reason to stop if there is one.
     pub brake: &'a dyn Fn(Step) -> Option<String>,
 }
@@ -32,7 +33,14 @@ impl<'a> Session<'a> {
     pub const RUN_VARIABLE: &'static str = "LOOP_FACTORY_RUN_ID";
 
     pub fn new(agent: &'a Agent, job: Job) -> Self {
-        Self { agent, job, silence_limit: Duration::MAX, token_limit: u64::MAX, brake: &|_| None }
+        Self {
+            agent,
+            job,
+            silence_limit: Duration::MAX,
+            token_limit: u64::MAX,
+            tool_call_limit: u32::MAX,
+            brake: &|_| None,
+        }
     }
 
     pub fn variables(spec: &SpecId, run_id: &str, iteration: u32) -> BTreeMap<String, String> {
@@ -53,7 +61,10 @@ impl<'a> Session<'a> {
         let mut follow = |line: &str, report: &mut Report| {
             let Some(event) = agent.event_in(line) else { return observe(&Activity::Said(line.to_owned())) };
             let read = if matches!(agent.kind, Kind::Claude) { claude::read } else { codex::read };
-            read(&event, report).iter().for_each(&mut *observe);
+            for activity in read(&event, report) {
+                report.tool_calls += u32::from(matches!(activity, Activity::Tool { .. }));
+                observe(&activity);
+            }
             if report.fault.is_none() {
                 report.fault = steps.read(&event).into_iter().find_map(self.brake).map(Fault::Looped);
             }
@@ -82,6 +93,9 @@ impl<'a> Session<'a> {
                 )))),
                 None if report.usage.tokens.is_some_and(|tokens| tokens > self.token_limit) => {
                     ControlFlow::Break(Some(Fault::Spent("it reached its budget of tokens".into())))
+                }
+                None if report.tool_calls >= self.tool_call_limit => {
+                    ControlFlow::Break(Some(Fault::Spent("it reached its budget of model calls".into())))
                 }
                 _ => ControlFlow::Continue(()),
             }

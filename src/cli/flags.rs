@@ -63,7 +63,7 @@ pub struct Sandboxing {
 
 impl From<Sandboxing> for Isolation {
     fn from(Sandboxing { sandbox, network }: Sandboxing) -> Self {
-        Self { sandbox, network }
+        Self { sandbox, network, preferred: None }
     }
 }
 
@@ -113,7 +113,7 @@ pub struct Waiver {
 
 impl From<Waiver> for Request {
     fn from(Waiver { waive, reason }: Waiver) -> Self {
-        Self { reason, waive, stacks: false }
+        Self { reason, waive, ..Self::default() }
     }
 }
 

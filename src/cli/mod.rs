@@ -4,6 +4,7 @@ mod adapters;
 mod amend;
 mod arch;
 mod archive;
+mod assert_json;
 mod backprop;
 mod baseline;
 mod breaker;
@@ -24,6 +25,7 @@ mod instances;
 mod log;
 mod loops;
 mod mcp;
+mod memory;
 mod new;
 mod progress;
 #[cfg(test)]
@@ -35,6 +37,7 @@ mod runs;
 mod scan;
 mod serve;
 mod show;
+mod team;
 mod trial;
 mod verify;
 mod watch;
@@ -112,6 +115,7 @@ commands! {
     Withdraw => withdraw,
     Amend => amend,
     Backprop => backprop,
+    Memory => memory,
     Loops => loops,
     Arch => arch,
     Breaker => breaker,
@@ -125,6 +129,7 @@ commands! {
     Baseline => baseline,
     Demo => demo,
     Completions => completions,
+    AssertJson => assert_json,
 }
 
 /// What every command starts from.
@@ -180,7 +185,12 @@ fn parse_and_run(arguments: &[OsString]) -> Exit {
         Ok(cli) => cli,
         Err(error) => return report_usage(&error, arguments.iter().any(|argument| argument == "--json")),
     };
-    let console = Console { json: cli.json || matches!(&cli.command, Some(Command::Check(args)) if args.wants_json()) };
+    let implies_json = match &cli.command {
+        Some(Command::Check(args)) => args.wants_json(),
+        Some(Command::Scan(args)) => args.wants_json(),
+        _ => false,
+    };
+    let console = Console { json: cli.json || implies_json };
     let exit = run(cli, console).unwrap_or_else(|error| {
         console.error(&error);
         error.exit

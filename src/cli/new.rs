@@ -37,7 +37,16 @@ pub struct Args {
 
 pub fn run(Args { title, id, risk, criterion, verify, after, grill_from }: Args, context: &Context) -> Result<Exit> {
     let factory = context.factory()?;
-    let entry = factory.create(&Draft { title, id, risk, criteria: criterion, checks: verify, after, grill_from })?;
+    let entry = factory.create(&Draft {
+        title,
+        id,
+        risk,
+        criteria: criterion,
+        checks: verify,
+        after,
+        grill_from,
+        ..Draft::default()
+    })?;
     let summary = Summary::of(&entry, &Queue::load(&factory.project));
     context
         .console

@@ -124,12 +124,23 @@ pub fn describe(page: &mut Page, runs: &Runs) {
         let (style, outcome) = styled(Some(run.outcome));
         page.labelled(style, &format!("{outcome:8}"), format!("{}: {}", run.id, run.reason));
         if let Some(branch) = &run.branch {
-            let place =
-                run.commit.as_ref().map_or(format!("on {branch}"), |commit| format!("accepted as {commit:.10}"));
+            let place = run
+                .commit
+                .as_ref()
+                .map_or(format!("{} {branch}", if run.published { "pushed as" } else { "on" }), |commit| {
+                    format!("accepted as {commit:.10}")
+                });
             let time = text::duration(Duration::try_from_secs_f64(run.seconds).unwrap_or_default());
             let facts =
                 [Some(text::count(run.iterations as usize, "iteration")), Some(time), cost(run.usage), Some(place)];
             page.put(DIM, format!("{:9}{}", "", facts.into_iter().flatten().collect::<Vec<_>>().join(", "))).line("");
+        }
+        if let Some(pull) = &run.pull_request {
+            page.line(format!("{:9}{}", "", pull.url));
+        }
+        if !run.lessons.is_empty() {
+            let place = if run.published { "on a branch of their own" } else { "see `loop-factory memory list`" };
+            page.put(DIM, format!("{:9}{} proposed: {place}", "", text::count(run.lessons.len(), "lesson"))).line("");
         }
         for flag in &run.flag_details {
             page.labelled(WARN, &format!("{:9}{}", "", flag.kind), &flag.message);

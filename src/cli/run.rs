@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::console::{DIM, GOOD, Page};
 use super::flags::{AgentChoice, Sandboxing, Waiver, not_blank};
 use super::progress::{self, Board};
+use super::team::Team;
 use super::{Context, caller};
 use crate::error::{Exit, Result};
 use crate::factory::Factory;
@@ -66,6 +67,8 @@ pub struct Args {
     waiver: Waiver,
     #[command(flatten)]
     budgets: Budgets,
+    #[command(flatten)]
+    team: Team,
 }
 
 #[derive(clap::Args)]
@@ -127,6 +130,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             isolation: args.sandboxing.into(),
             accept: args.accept,
             stack: args.stack,
+            delivery: args.team.delivery(),
+            ..Choices::default()
         },
         total: Budget {
             iterations: given.total_iterations,
@@ -137,6 +142,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         rebase: args.rebase,
         without_agent: false,
         request: args.waiver.into(),
+        installation: None,
     };
     if let Some(title) = &args.new {
         let (factory, id, request) = run::write_quick_spec(
@@ -146,19 +152,23 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             args.verify,
             order.choices.agent.as_ref(),
         )?;
+        args.team.apply(&mut order, &factory, false, context)?;
         (order.selection, order.request) = (Selection::Named(vec![id.to_string()]), request);
         return carry_out(&factory, &order, context);
     }
+    let factory = context.factory()?;
+    let unfiled = args.team.apply(&mut order, &factory, args.dry_run, context)?;
     if !args.dry_run {
-        return carry_out(&context.factory()?, &order, context);
+        return carry_out(&factory, &order, context);
     }
-    let preview = run::preview(&context.factory()?, &order)?;
+    let preview = run::preview(&factory, &order, unfiled)?;
     context.console.result(&preview, |page| describe_preview(page, &preview));
     context.console.next("the same command without `--dry-run`");
     Ok(Exit::Done)
 }
 
 pub fn carry_out(factory: &Factory, order: &Order, context: &Context) -> Result<Exit> {
+    run::require_permitted(factory, order)?;
     let uncommitted = factory.project.uncommitted_code()?;
     if let Some(first) = uncommitted.first() {
         let paths = text::count(uncommitted.len(), "uncommitted path");

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::Context;
 use super::console::{BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use super::progress;
+use super::team::{self, RemoteName};
 use crate::error::{Error, Exit, Result};
 use crate::run::manage::{History, Listed};
 use crate::run::{Order, Selection};
@@ -42,6 +43,24 @@ enum Command {
     /// Go on with a run, with the options that it was started with
     #[command(after_help = "Example:\n  loop-factory runs resume add-login")]
     Resume(RunName),
+    /// Ask the remote and the forge how each publication stands, and finish any whose answer was lost
+    #[command(after_help = "Example:\n  loop-factory runs reconcile")]
+    Reconcile {
+        /// A run's id, or a spec [default: every publication]
+        #[arg(value_name = "RUN")]
+        name: Option<String>,
+    },
+    /// List who has claimed which spec on a remote
+    #[command(after_help = "Example:\n  loop-factory runs claims")]
+    Claims(RemoteName),
+    /// Free a spec's claim, so that any runner may take it
+    #[command(after_help = "Example:\n  loop-factory runs release add-login")]
+    Release {
+        #[command(flatten)]
+        spec: super::flags::SpecName,
+        #[command(flatten)]
+        remote: RemoteName,
+    },
     /// Remove workspaces, branches and logs, unless that would lose work
     #[command(after_help = "Example:\n  loop-factory runs clean")]
     Clean {
@@ -86,6 +105,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             let order = Order::of(Selection::Named(vec![run.id.clone()]), run.choices.clone());
             return super::run::carry_out(&context.factory()?, &order, context);
         }
+        Command::Reconcile { name } => {
+            let id = name.map(|name| history.find(Some(&name)).map(|run| run.id.clone())).transpose()?;
+            return team::reconcile(id.as_deref(), context);
+        }
+        Command::Claims(remote) => team::list_claims(&remote, context)?,
+        Command::Release { spec, remote } => team::release(&spec.name, &remote, context)?,
         Command::Clean { name, force } => return clean(&history, name.as_deref(), force, context),
     }
     Ok(Exit::Done)

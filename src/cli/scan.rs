@@ -2,12 +2,15 @@
 
 use std::mem::ManuallyDrop;
 
+use serde_json::json;
+
 use super::Context;
 use super::console::{BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use crate::error::{Exit, Result};
 use crate::factory::Summary;
 use crate::queue::{self, Entry, Queue, State};
 use crate::scrutiny::Flag;
+use crate::settings::Settings;
 use crate::text;
 
 /// List the specs in dispatch order, and say why any is not ready
@@ -26,6 +29,25 @@ pub struct Args {
     /// Only specs whose file name or text holds this, in any letter case
     #[arg(long, value_name = "TEXT")]
     grep: Option<String>,
+    /// `matrix` prints the first 256 as a GitHub Actions matrix
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Matrix,
+}
+
+/// GitHub's limit.
+const MAX_MATRIX_JOBS: usize = 256;
+
+impl Args {
+    pub fn wants_json(&self) -> bool {
+        self.format != Format::Text
+    }
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -46,7 +68,15 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         entries.iter().filter(wanted).map(|entry| Summary::of(entry, &queue)).collect();
     summaries.retain(|summary| summary.ready || !args.ready);
 
-    context.console.result(&summaries, |page| describe(page, &summaries, usize::MAX));
+    if args.format == Format::Matrix {
+        let usual = Settings::load(&queue.project)?.agent;
+        let job = |summary: &Summary<'_>| json!({"id": summary.id, "agent": if summary.agent == "any" { &usual } else { summary.agent }});
+        context
+            .console
+            .result(&json!({"include": summaries.iter().take(MAX_MATRIX_JOBS).map(job).collect::<Vec<_>>()}), |_| {});
+    } else {
+        context.console.result(&summaries, |page| describe(page, &summaries, usize::MAX));
+    }
     warn_of_unread(&queue, context);
     context.console.next(next_step(&summaries));
     Ok(Exit::Done)

@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
-use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
-use sha2::Sha256;
 
 use crate::error::Result;
 use crate::host::{clock, env, fs};
-use crate::text;
+use crate::{signature, text};
 
 const ALGORITHM: &str = "hmac-sha256";
 const SECRET_BYTES: usize = 32;
@@ -50,16 +48,10 @@ impl SigningKey {
     }
 
     pub fn sign(&self, message: &[u8]) -> Signature {
-        let value = self.mac(message).map(|mac| hex::encode(mac.finalize().into_bytes())).unwrap_or_default();
-        Signature { algorithm: ALGORITHM.into(), key_id: self.id(), value }
+        Signature { algorithm: ALGORITHM.into(), key_id: self.id(), value: signature::sign(&self.secret, message) }
     }
 
     pub fn signed(&self, message: &[u8], signature: &Signature) -> bool {
-        let (Some(mac), Ok(tag)) = (self.mac(message), hex::decode(&signature.value)) else { return false };
-        signature.algorithm == ALGORITHM && mac.verify_slice(&tag).is_ok()
-    }
-
-    fn mac(&self, message: &[u8]) -> Option<Hmac<Sha256>> {
-        Some(Hmac::<Sha256>::new_from_slice(self.secret.as_bytes()).ok()?.chain_update(message))
+        signature.algorithm == ALGORITHM && signature::verify(&self.secret, message, &signature.value)
     }
 }

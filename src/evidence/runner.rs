@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::{Outcome, Place, Receipt, SigningKey, Subject, Suite, Tally};
 use crate::error::Result;
 use crate::host::process::{self, Ending, Job, Lines, Output, Tail};
-use crate::host::{clock, fs};
+use crate::host::{clock, fs, keeper};
 use crate::mask::Mask;
 use crate::spec::Check;
 
@@ -52,6 +52,9 @@ impl CheckRunner<'_> {
         let time_limit = check.timeout.map_or(self.default_timeout, |limit| limit.0);
         let mut job = Job::new(process::shell(&check.run), self.directory, time_limit);
         job.env.clone_from(&check.env);
+        if let Ok(binary) = keeper::own_file() {
+            job.env.insert("LOOP_FACTORY_BINARY".into(), binary.display().to_string());
+        }
         if let Some(report) = &check.junit {
             fs::clear_way(self.directory, report.as_str())?;
         }

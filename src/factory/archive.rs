@@ -88,7 +88,7 @@ impl Case<'_> {
         Ok(Acceptance {
             archived_path: self.destination(passage)?.1,
             spec_sha256: text::sha256(self.entry.text(&self.factory().project)?.encode()),
-            accepted_by: Some(self.factory().caller.actor),
+            accepted_by: Some(self.actor(request)),
             intent: Some(self.entry.spec.intent()),
             tree: Some(tree),
             changes,

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::Factory;
-use crate::engine::{Attempt, Circumstances, EventKind, Guard, Passage, Refusal};
+use crate::engine::{Actor, Attempt, Circumstances, EventKind, Guard, Passage, Refusal};
 use crate::error::{Error, Result};
 use crate::host::{clock, fs};
-use crate::lifecycle::{self, Act, Checks, DEFINITION, Facts};
+use crate::lifecycle::{self, Act, Caller, Checks, DEFINITION, Facts};
 use crate::project;
 use crate::queue::{Entry, Queue, State};
 use crate::record::{Base, Event, LastRun, Rejection, Trace, Waiver};
@@ -19,6 +19,8 @@ pub struct Request {
     pub waive: Option<String>,
     /// The work will start from the candidates of its dependencies.
     pub stacks: bool,
+    /// It takes effect only once a person merges it, so it is that person's act.
+    pub on_merge: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -51,8 +53,14 @@ impl Factory {
 
     /// Reject, withdraw or amend: the acts that need only a reason.
     pub fn act(&self, act: Act, name: &str, request: &Request) -> Result<Moved> {
+        if request.reason.as_ref().is_some_and(|reason| !reason.trim().is_empty()) {
+            self.take_back(name)?;
+        }
         let desk = self.desk()?;
-        let mut case = desk.case(name)?;
+        let needs_reason = |error: Error| {
+            if error.code == "published" { error.hint("to take it back, add `--reason TEXT`") } else { error }
+        };
+        let mut case = desk.case(name).map_err(needs_reason)?;
         let passage = case.decide(act, request, Checks::NotYetRun)?;
         if act == Act::Reject {
             let reason = request.reason.as_deref().unwrap_or_default();
@@ -75,6 +83,9 @@ impl Desk<'_> {
 
     pub fn case_of(&self, entry: Entry) -> Result<Case<'_>> {
         entry.require_valid()?;
+        if let Some(publication) = self.queue.publication(&entry.spec.id) {
+            return Err(publication.obstacle());
+        }
         let trace = Trace::read(&self.factory.project, &entry.spec.id)?;
         if let Some(finding) = trace.damaged_run(&self.factory.project).filter(|_| entry.state.is_under_way()) {
             return Err(finding.into());
@@ -88,6 +99,10 @@ impl Desk<'_> {
 impl<'d> Case<'d> {
     pub(super) fn factory(&self) -> &'d Factory {
         self.desk.factory
+    }
+
+    pub(super) fn actor(&self, request: &Request) -> Actor {
+        if request.on_merge { Actor::Human } else { self.desk.factory.caller.actor }
     }
 
     pub fn event(&self, kind: EventKind, signal: &str) -> Event {
@@ -121,7 +136,7 @@ impl<'d> Case<'d> {
         let attempt = Attempt {
             state: self.entry.state.name(),
             signal: act.signal(),
-            actor: factory.caller.actor,
+            actor: self.actor(request),
             waive: request.waive.as_deref(),
             more_guards: &factory.team_guards.for_act(self.entry.state.name(), act.signal()),
         };
@@ -129,7 +144,7 @@ impl<'d> Case<'d> {
         let facts = Facts {
             stacks: request.stacks,
             doubt: candidate.and_then(|(last, _)| last.doubt(&self.entry.spec.intent().digest)),
-            caller: factory.caller,
+            caller: Caller { actor: attempt.actor, ..factory.caller },
             acceptors: factory.settings.accept,
             reason: request.reason.as_deref(),
             dispatched_intent: self.trace.intent(),
@@ -224,13 +239,14 @@ impl<'d> Case<'d> {
             (event.guard, event.message) = (Some(warning.guard.clone()), Some(warning.message.clone()));
             self.trace.push(event)?;
         }
-        let mut event = self.event(EventKind::Executed, signal);
+        let actor = self.actor(request);
+        let mut event = Event::new(EventKind::Executed, actor, signal);
         (event.from, event.to) = (Some(passage.transition.from.clone()), Some(passage.transition.to.clone()));
         event.reason.clone_from(&request.reason);
         event.waived = passage.waived.as_ref().map(|failure| failure.guard.clone());
         detail(&mut event);
         self.trace.push(event)?;
-        passage.ending.map_or(Ok(()), |kind| self.trace.push(self.event(kind, signal)))
+        passage.ending.map_or(Ok(()), |kind| self.trace.push(Event::new(kind, actor, signal)))
     }
 
     /// The move comes last, so a command that is killed has not happened, and can be run again.

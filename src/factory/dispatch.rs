@@ -13,6 +13,7 @@ use crate::error::{Error, Exit, Result};
 use crate::host::fs;
 use crate::host::process::Job;
 use crate::lifecycle::{self, Act, Checks};
+use crate::memory::Memory;
 use crate::project;
 use crate::prompt;
 use crate::queue::{Entry, State};
@@ -191,7 +192,8 @@ impl Factory {
             (entry.state, entry.path) = case.destination(&passage)?;
         }
         let spec = &entry.spec;
-        let prompt = prompt::implement(&self.project, &entry, &text, &agent, &case.trace.rejections(), None)?;
+        let lessons = Memory { project: &self.project, rules: &self.settings.memory }.recall(spec, &text.content);
+        let prompt = prompt::implement(&self.project, &entry, &text, &agent, &case.trace.rejections(), &lessons, None)?;
         let prompt_path = project::prompt_path(&spec.id, "implement", &agent.name);
         fs::write(&self.project.path(&prompt_path), &prompt)?;
         let mut manifest = Manifest::new(spec, &entry.path, &text.encode(), Status::Dispatched)?;

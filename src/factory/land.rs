@@ -1,50 +1,46 @@
 //! Landing: one commit of a candidate's code, its archived spec and its records, on the user's branch.
 
 use super::{Archived, Case, Moved, Request};
-use crate::engine::Actor;
+use crate::engine::{Actor, Passage};
 use crate::error::{Error, Result};
 use crate::evidence::{Receipt, SigningKey, Subject, Verdict};
 use crate::host::fs;
 use crate::host::git::{Author, Change, Repository};
 use crate::lifecycle::{Act, Checks};
 use crate::queue::State;
-use crate::record::{self, Acceptance, AcceptedRun, LastRun};
+use crate::record::{self, Acceptance, AcceptedRun, LastRun, Trace};
 use crate::spec::Check;
 use crate::{project, prompt, scrutiny};
 
-pub struct Landing<'a> {
-    pub repository: &'a Repository,
-    pub head: &'a str,
+/// A candidate, merged with HEAD and checked.
+pub struct Landing {
+    pub head: String,
     /// HEAD's tree with the candidate's change.
-    pub merged: &'a str,
+    pub merged: String,
     /// The same, less specs and records.
     pub tree: String,
-    pub checks: &'a [Check],
+    pub checks: Vec<Check>,
     pub receipts: Vec<Receipt>,
-    pub run: &'a LastRun,
-    pub tip: &'a str,
-    /// Otherwise all is left staged.
-    pub commit: bool,
+    pub run: LastRun,
+    pub tip: String,
 }
 
 impl Case<'_> {
-    /// `None` if HEAD has moved, with nothing changed.
-    ///
-    /// The files move first, then HEAD, then the spec. Killed before HEAD moves, the same command finds
-    /// the files already right; killed after, it finds the commit, and [`Self::finish_landing`] does the rest.
-    pub fn land(&mut self, landing: Landing<'_>, request: &Request) -> Result<Option<Archived>> {
-        let Landing { repository, head, merged, run, .. } = landing;
-        if repository.head().as_deref() != Some(head) {
-            return Ok(None);
-        }
+    /// Asks the lifecycle, and makes the record. The trace gets its events in memory only.
+    fn admit(
+        &mut self,
+        repository: &Repository,
+        landing: &Landing,
+        request: &Request,
+    ) -> Result<(Acceptance, Passage<'static>)> {
+        let Landing { head, merged, run, .. } = landing;
         let (factory, spec) = (self.factory(), self.entry.spec.clone());
-        let project = &factory.project;
         if landing.receipts != run.manifest.receipts {
             factory.record_receipts(self, &landing.receipts)?;
         }
         let verdict = Verdict::of(
             &landing.receipts,
-            landing.checks,
+            &landing.checks,
             &Subject::of(&spec, &landing.tree),
             &SigningKey::load_or_create()?,
         );
@@ -55,9 +51,8 @@ impl Case<'_> {
         };
         let passage = self.decide(Act::Archive, request, Checks::Ran(verdict)).map_err(with_rebase)?;
         let earlier = [run.manifest.receipts.as_slice(), &run.record.receipts_without].concat();
-        if let Some(flag) = scrutiny::from_receipts(&landing.receipts, &earlier)
-            .first()
-            .filter(|_| factory.caller.actor != Actor::Human)
+        if let Some(flag) =
+            scrutiny::from_receipts(&landing.receipts, &earlier).first().filter(|_| self.actor(request) != Actor::Human)
         {
             let hint = format!("ask a person to run `{}`", spec.id.command("archive --accepted"));
             return self.refuse(
@@ -77,19 +72,63 @@ impl Case<'_> {
         let changes = repository.changes(head, merged, &[])?;
         let acceptance = Acceptance {
             run: Some(accepted_run),
-            ..self.acceptance(&passage, request, landing.tree, changes.clone(), landing.receipts)?
+            ..self.acceptance(&passage, request, landing.tree.clone(), changes, landing.receipts.clone())?
         };
-        let trace_before = self.trace.clone();
         self.push_passage(&passage, request, |_| {})?;
-        let records = self.record_changes(repository, &acceptance)?;
-        let commit = landing.commit.then(|| {
-            let message = prompt::commit_message(project, &self.entry, &acceptance)?;
-            repository.commit(&repository.tree_with(merged, &records)?, &[head], &message, Author::User)
-        });
-        let commit = commit.transpose()?;
+        Ok((acceptance, passage))
+    }
 
-        if let Err(error) = repository.switch_files(head, merged, &changes) {
-            self.trace = trace_before;
+    fn commit(
+        &self,
+        repository: &Repository,
+        landing: &Landing,
+        acceptance: &Acceptance,
+        records: &[Change],
+    ) -> Result<String> {
+        let message = prompt::commit_message(&self.factory().project, &self.entry, acceptance)?;
+        repository.commit(&repository.tree_with(&landing.merged, records)?, &[&landing.head], &message, Author::User)
+    }
+
+    /// The commit that a landing would make, its acceptance, and the checkout's files that it holds. Nothing moves.
+    pub fn parcel(
+        mut self,
+        repository: &Repository,
+        landing: &Landing,
+        request: &Request,
+    ) -> Result<(String, Acceptance, Vec<String>)> {
+        let (acceptance, _) = self.admit(repository, landing, request)?;
+        let files = self.trace.record_files(&self.factory().project, &self.entry.spec.id);
+        let commit =
+            self.commit(repository, landing, &acceptance, &self.record_changes(repository, &acceptance, &files)?)?;
+        Ok((commit, acceptance, [vec![self.entry.path, self.trace.path], files].concat()))
+    }
+
+    /// `None` if HEAD has moved, with nothing changed. Without `commits`, all is left staged.
+    ///
+    /// The files move first, then HEAD, then the spec. Killed before HEAD moves, the same command finds
+    /// the files already right; killed after, it finds the commit, and [`Self::finish_landing`] does the rest.
+    pub fn land(
+        &mut self,
+        repository: &Repository,
+        landing: &Landing,
+        request: &Request,
+        commits: bool,
+    ) -> Result<Option<Archived>> {
+        let (Landing { head, merged, .. }, project, spec) = (landing, &self.factory().project, self.entry.spec.clone());
+        if repository.head().as_ref() != Some(head) {
+            return Ok(None);
+        }
+        let (acceptance, passage) = self.admit(repository, landing, request)?;
+        let mut files = self.trace.record_files(project, &spec.id);
+        for keep in State::ALL.map(|state| format!("{}/.gitkeep", state.folder())) {
+            fs::create(&project.path(&keep), "")?;
+            files.push(keep);
+        }
+        let records = self.record_changes(repository, &acceptance, &files)?;
+        let commit = commits.then(|| self.commit(repository, landing, &acceptance, &records)).transpose()?;
+
+        if let Err(error) = repository.switch_files(head, merged, &acceptance.changes) {
+            self.trace = Trace::read(project, &spec.id)?;
             return self.refuse(Act::Archive, error);
         }
         if let Some(Err(error)) = commit
@@ -142,29 +181,15 @@ impl Case<'_> {
     }
 
     /// The spec's move and its records as changes to a tree, less any that git ignores.
-    fn record_changes(&self, repository: &Repository, acceptance: &Acceptance) -> Result<Vec<Change>> {
+    fn record_changes(
+        &self,
+        repository: &Repository,
+        acceptance: &Acceptance,
+        files: &[String],
+    ) -> Result<Vec<Change>> {
         let (project, id) = (&self.factory().project, &self.entry.spec.id);
         let prefix = repository.prefix_of(&project.root);
-        let mut files: Vec<String> = self
-            .trace
-            .events
-            .iter()
-            .filter_map(|event| event.manifest.as_deref().map(record::Manifest::inside))
-            .collect();
-        for (folder, kinds) in [(project::PROMPTS, &["implement", "review"][..]), (project::REVIEWS, &["rejected"])] {
-            let is_its = |name: &String| kinds.iter().any(|kind| name.starts_with(&format!("{id}.{kind}.")));
-            files.extend(
-                fs::names_in(&project.path(folder)).into_iter().filter(is_its).map(|name| format!("{folder}/{name}")),
-            );
-        }
-        for keep in State::ALL.map(|state| format!("{}/.gitkeep", state.folder())) {
-            fs::create(&project.path(&keep), "")?;
-            files.push(keep);
-        }
-        files.sort();
-        files.dedup();
-        let files: Vec<String> =
-            files.iter().filter(|path| project.path(path).is_file()).map(|path| format!("{prefix}{path}")).collect();
+        let files: Vec<String> = files.iter().map(|path| format!("{prefix}{path}")).collect();
         let mut changes = repository.store_files(&files)?;
         for (path, content) in [
             (&acceptance.archived_path, self.entry.text(project)?.encode()),

@@ -1,6 +1,7 @@
 //! The acts of the line. This is the only code that moves a spec.
 
 mod archive;
+mod aside;
 mod backprop;
 mod case;
 mod dispatch;

@@ -21,6 +21,8 @@ pub struct Draft {
     pub after: Vec<String>,
     /// A spec whose grill answers hold for this one too.
     pub grill_from: Option<String>,
+    /// Text from elsewhere, which is quoted so that none of it is read as a section.
+    pub context: String,
 }
 
 impl Factory {
@@ -62,6 +64,7 @@ impl Factory {
             edit::add_criterion(&mut text, criterion);
         }
 
+        edit::quote_as_context(&mut text, &draft.context);
         let spec = Spec::parse(&text.content, id.as_str());
         if let Some(finding) = spec.first_error() {
             return Err(finding.clone().at(&template_path).into());

@@ -58,6 +58,7 @@ impl Factory {
             rejections: case.trace.rejections(),
             candidate: candidate.as_ref(),
             structured,
+            brief: "",
         };
         let agent = self.agent_for(Some(spec), agent)?;
         let prompt_path = project::prompt_path(&spec.id, "review", &agent.name);

@@ -6,6 +6,7 @@ use crate::engine::Failure;
 use crate::error::Result;
 use crate::evidence::Receipt;
 use crate::finding::Finding;
+use crate::forge::PullRequest;
 use crate::lifecycle;
 use crate::queue::{Entry, Queue, State};
 use crate::record::{Candidate, Manifest, RunOutcome, RunRecord, Trace, Waiver};
@@ -29,6 +30,9 @@ pub struct Summary<'q> {
     /// Its latest run, while it is under way.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<Box<RunSummary>>,
+    /// While it waits for its merge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pull_request: Option<Box<PullRequest>>,
 }
 
 #[derive(Debug, Serialize)]
@@ -67,6 +71,9 @@ impl<'q> Summary<'q> {
             blocked_by: lifecycle::unmet_dependencies(entry, queue),
             blockers,
             run: trace.as_ref().and_then(|trace| RunSummary::of(trace, queue)),
+            pull_request: queue
+                .publication(&spec.id)
+                .and_then(|publication| publication.pull_request.clone().map(Box::new)),
             waivers: match entry.state {
                 State::Archive => Trace::waivers_of(&queue.project, &spec.id),
                 _ => trace.as_ref().map(Trace::waivers).unwrap_or_default(),

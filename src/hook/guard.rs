@@ -118,9 +118,16 @@ fn place_of(path: &Path) -> Option<Place> {
         return Some(Place::Spec(state, project, relative));
     }
     match relative.as_str() {
-        _ if [project::EVENTS, project::RUNS, project::REVIEWS, project::INSTANCES, project::KNOWN_FAILURES]
-            .into_iter()
-            .any(is_in) =>
+        _ if [
+            project::EVENTS,
+            project::RUNS,
+            project::REVIEWS,
+            project::INSTANCES,
+            project::MEMORY,
+            project::KNOWN_FAILURES,
+        ]
+        .into_iter()
+        .any(is_in) =>
         {
             Some(Place::Record)
         }

@@ -7,6 +7,7 @@ pub mod env;
 pub mod fitness;
 pub mod fs;
 pub mod git;
+pub mod http;
 pub mod keeper;
 pub mod lease;
 pub mod port;

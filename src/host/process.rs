@@ -35,6 +35,11 @@ impl Abort {
         self.0.iter().find_map(|cause| cause()).map_or(Ok(()), Err)
     }
 
+    pub fn sleep(&self, length: Duration) -> Result<()> {
+        let started = Instant::now();
+        self.wait_for(|| started.elapsed() >= length)
+    }
+
     /// Waits until the condition holds.
     pub fn wait_for(&self, mut holds: impl FnMut() -> bool) -> Result<()> {
         while !holds() {

@@ -1,6 +1,7 @@
 //! The specs on disk. A spec's folder is its state; the archive is read only when it is needed.
 
 mod discover;
+mod published;
 mod resolve;
 mod state;
 
@@ -15,7 +16,8 @@ use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::graph;
 use crate::project::Project;
-use crate::spec::{self, Spec};
+use crate::record::Publication;
+use crate::spec::{self, Spec, SpecId};
 use crate::text::{Text, file_name};
 
 #[derive(Debug, Clone)]
@@ -71,8 +73,7 @@ struct Shelf {
 }
 
 impl Shelf {
-    fn load(project: &Project, states: &[State]) -> Self {
-        let (entries, unreadable) = discover::read_all(project, states);
+    fn of((entries, unreadable): (Vec<Entry>, Vec<Finding>)) -> Self {
         let mut by_folded_id: HashMap<_, Vec<_>> = HashMap::with_capacity(entries.len());
         for (place, entry) in entries.iter().enumerate() {
             by_folded_id.entry(entry.spec.id.folded()).or_default().push(place);
@@ -94,16 +95,28 @@ pub struct Queue {
     open: Shelf,
     archive: OnceLock<Shelf>,
     by_stem: OnceLock<HashMap<String, String>>,
+    /// Those that keep their spec from being worked on, by folded id.
+    publications: HashMap<String, Publication>,
 }
 
 impl Queue {
     pub fn load(project: &Project) -> Self {
-        let open = Shelf::load(project, &State::OPEN);
-        Self { project: project.clone(), open, archive: OnceLock::new(), by_stem: OnceLock::new() }
+        let (mut entries, mut unreadable) = discover::read_all(project, &State::OPEN);
+        let publications = published::add_to(project, &mut entries, &mut unreadable);
+        let open = Shelf::of((entries, unreadable));
+        Self { project: project.clone(), open, archive: OnceLock::new(), by_stem: OnceLock::new(), publications }
+    }
+
+    pub fn has_publications(&self) -> bool {
+        !self.publications.is_empty()
+    }
+
+    pub fn publication(&self, id: &SpecId) -> Option<&Publication> {
+        self.has_publications().then(|| self.publications.get(&id.folded()))?
     }
 
     fn archive(&self) -> &Shelf {
-        self.archive.get_or_init(|| Shelf::load(&self.project, &[State::Archive]))
+        self.archive.get_or_init(|| Shelf::of(discover::read_all(&self.project, &[State::Archive])))
     }
 
     /// Inbox, active and review: by priority, then natural order of file name.

@@ -1,12 +1,16 @@
 //! The tracked records: a trace, run manifests and an acceptance for each spec.
 
 mod acceptance;
+mod effort;
 mod manifest;
+mod publication;
 mod run;
 mod trace;
 
 pub use acceptance::{Acceptance, AcceptedRun, Rejection};
+pub use effort::Effort;
 pub use manifest::{Manifest, Status};
+pub use publication::{Publication, Stage};
 pub use run::{BRANCH_PREFIX, Candidate, LastRun, LoopRecord, Proof, RunOutcome, RunRecord};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -17,7 +21,7 @@ use crate::finding::Finding;
 use crate::host::{clock, fs};
 use crate::project::Project;
 
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 64 * fs::MIB;
 
 fn read_json<T: DeserializeOwned>(project: &Project, path: &str) -> Result<Option<T>, Finding> {

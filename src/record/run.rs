@@ -11,6 +11,7 @@ use crate::error::{Error, Exit};
 use crate::evidence::{Receipt, Signature, SigningKey};
 use crate::host::git::Repository;
 use crate::host::sandbox::Backend;
+use crate::outside_gate::GateVerdict;
 use crate::project::Project;
 use crate::scrutiny::Flag;
 use crate::text;
@@ -47,7 +48,7 @@ impl RunOutcome {
             (Exit::Halted, _) => Self::Halted,
             (Exit::Budget, _) => Self::Budget,
             (Exit::Signal(_), _) => Self::Interrupted,
-            (Exit::Done | Exit::Failed | Exit::Usage, _) => Self::Error,
+            (Exit::Done | Exit::Failed | Exit::Usage | Exit::UnknownEffect, _) => Self::Error,
         }
     }
 
@@ -109,6 +110,8 @@ pub struct RunRecord {
     pub receipts_without: Vec<Receipt>,
     pub review: Option<Opinion>,
     pub loops: Vec<LoopRecord>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gates: Vec<GateVerdict>,
     signature: Signature,
 }
 

@@ -286,6 +286,22 @@ impl Trace {
             .filter(|_| self.sendings_back().all(|event| event.actor == Actor::Automation))
     }
 
+    /// The spec's manifests, prompts and rejections that exist.
+    pub fn record_files(&self, project: &Project, id: &SpecId) -> Vec<String> {
+        let mut files: Vec<String> =
+            self.events.iter().filter_map(|event| event.manifest.as_deref().map(Manifest::inside)).collect();
+        for (folder, kinds) in [(project::PROMPTS, &["implement", "review"][..]), (project::REVIEWS, &["rejected"])] {
+            let is_its = |name: &String| kinds.iter().any(|kind| name.starts_with(&format!("{id}.{kind}.")));
+            files.extend(
+                fs::unsorted_names_in(&project.path(folder)).filter(is_its).map(|name| format!("{folder}/{name}")),
+            );
+        }
+        files.sort();
+        files.dedup();
+        files.retain(|path| project.path(path).is_file());
+        files
+    }
+
     /// From the latest time that the checks ran. Whether they still count is for a `Verdict` to say.
     pub fn last_receipts(&self, project: &Project) -> Vec<Receipt> {
         let verified = self.since_dispatch().find(|event| ["verify", "run"].contains(&event.signal.as_str()));

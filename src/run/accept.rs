@@ -139,13 +139,30 @@ impl Shift<'_> {
         let repository = &runner.site.repository;
         let desk = factory.desk()?;
         let mut case = desk.case(id.as_str())?;
+        if let Some((last, tip)) = LastRun::with_candidate(&factory.project, &case.trace)
+            && let Some(archived) = case.finish_landing(repository, &tip)?
+        {
+            return Ok(Some((archived, last.record.candidate.branch)));
+        }
+        drop(desk);
+        let landing = self.get_ready(factory, request)?;
+        let desk = factory.desk()?;
+        let _guard = self.lease.guard()?;
+        let landed = desk.case(id.as_str())?.land(repository, &landing, request, commit)?;
+        Ok(landed.map(|archived| (archived, landing.run.record.candidate.branch)))
+    }
+
+    /// Merges the candidate with HEAD, and checks that unless it has been.
+    pub fn get_ready(&self, factory: &Factory, request: &Request) -> Result<Landing> {
+        let (runner, id) = (self.runner, self.plan.id());
+        let repository = &runner.site.repository;
+        let desk = factory.desk()?;
+        let mut case = desk.case(id.as_str())?;
         let gone =
             || Error::refused("no-candidate", format!("the candidate of {id} is gone")).hint("run the command again");
         let (last, tip) = LastRun::with_candidate(&factory.project, &case.trace).ok_or_else(gone)?;
         let candidate = &last.record.candidate;
-        if let Some(archived) = case.finish_landing(repository, &tip)? {
-            return Ok(Some((archived, candidate.branch.clone())));
-        }
+
         case.decide(Act::Archive, request, Checks::NotYetRun)?;
         if let Some(obstacle) = self.obstacle(&last, &desk.queue)? {
             return case.refuse(Act::Archive, obstacle);
@@ -173,20 +190,7 @@ impl Shift<'_> {
             && Verdict::of(&last.manifest.receipts, &checks, &subject, &runner.key) == Verdict::Green;
         let receipts =
             if already_green { last.manifest.receipts.clone() } else { self.check_merge(&merged.tree, &head)? };
-        let landing = Landing {
-            repository,
-            head: &head,
-            merged: &merged.tree,
-            tree,
-            checks: &checks,
-            receipts,
-            run: &last,
-            tip: &tip,
-            commit,
-        };
-        let desk = factory.desk()?;
-        let _guard = self.lease.guard()?;
-        Ok(desk.case(id.as_str())?.land(landing, request)?.map(|archived| (archived, candidate.branch.clone())))
+        Ok(Landing { head, merged: merged.tree, tree, checks, receipts, run: last, tip })
     }
 
     fn obstacle(&self, last: &LastRun, queue: &Queue) -> Result<Option<Error>> {
@@ -227,6 +231,9 @@ impl Shift<'_> {
         let mut receipts = self.check(Role::Candidate, &commit, &self.plan.suite.checks())?;
         if receipts.iter().all(Receipt::passed) {
             receipts.extend(self.check_held_out(&commit)?);
+        }
+        if receipts.iter().all(Receipt::passed) {
+            self.require_gates(head, &commit)?;
         }
         Ok(receipts)
     }

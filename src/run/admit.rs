@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::attempt::Attempt;
 use super::budget::{Meter, Spent};
-use super::gate::Gate;
-use super::journal::{Journal, Step};
+use super::deliver::Channel;
+use super::eligibility::Eligibility;
+use super::journal::{Journal, Next};
 use super::log::Log;
 use super::plan::Plan;
 use super::shift::Shift;
@@ -17,22 +18,24 @@ use crate::error::{Error, Result};
 use crate::factory::{Case, Request};
 use crate::host::lease::Lease;
 use crate::lifecycle::{Act, Checks};
-use crate::queue::State;
+use crate::publish::{self, Claim};
+use crate::queue::{Queue, State};
 use crate::record::{BRANCH_PREFIX, Base, Candidate, Event, LastRun, Manifest, Status};
 use crate::spec::SpecId;
 
 impl<'r> Runner<'r> {
-    pub(super) fn gate<'a>(&'a self, order: &'a Order) -> Gate<'a> {
-        Gate { factory: self.factory, repository: &self.site.repository, store: &self.store, order }
+    pub(super) fn eligibility<'a>(&'a self, order: &'a Order) -> Eligibility<'a> {
+        Eligibility { factory: self.factory, repository: &self.site.repository, store: &self.store, order }
     }
 
     /// Takes the spec's lease, moves it to active, and starts or reopens its run.
     pub(super) fn admit(&'r self, id: &SpecId, named: bool, order: &Order, total: &Meter) -> Result<Attempt<'r>> {
         let (repository, project) = (&self.site.repository, &self.site.project);
         let lease = self.lease(id)?;
+        let claim = self.channel.as_ref().map(|channel| self.reserve(channel, id, named, order)).transpose()?.flatten();
         let desk = self.factory.desk()?;
         let entry = desk.queue.resolve(id.as_str(), &project.root)?;
-        self.gate(order).check(&entry, &desk.queue, named)?;
+        self.eligibility(order).check(&entry, &desk.queue, named)?;
         let guard = lease.guard()?;
         let mut case = desk.case_of(entry)?;
         let (state, spec) = (case.entry.state, case.entry.spec.clone());
@@ -43,18 +46,21 @@ impl<'r> Runner<'r> {
         let (mut journal, choices) = self.journal_for(&case, order)?;
         let mut plan = Plan::compile(&case.entry, self.factory, &self.site, &choices)?;
         (plan.entry.state, plan.entry.path) = case.destination(&passage)?;
-        if journal.next == Step::Implement && !order.without_agent {
+        if journal.next == Next::Implement && !order.without_agent {
             plan.require_agents()?;
         }
         let stacks = choices.stack || !journal.record.candidate.stacked_on.is_empty();
         let foundation = Foundation::of(&spec, &desk.queue, repository, stacks)?;
         self.give_it_a_place(&mut journal, id, &foundation, &lease)?;
         (journal.record.outcome, journal.cancelled, journal.choices) = (None, false, choices.storable(&self.site.mask));
-        (journal.record.sandbox, journal.record.model) = (Some(self.site.sandbox.backend), plan.model.clone());
+        let implementer = plan.implementer()?;
+        (journal.record.sandbox, journal.record.model) =
+            (Some(self.site.sandbox.backend), implementer.part.model.clone());
 
         let mut manifest = Manifest::new(&spec, &plan.entry.path, &plan.text.encode(), Status::Running)?;
         (manifest.run_id, manifest.created_at) = (journal.run_id.clone(), journal.started_at.clone());
-        (manifest.agent, manifest.command) = (Some(plan.implementer.name.clone()), plan.implementer.recorded_command());
+        (manifest.agent, manifest.command) =
+            (Some(implementer.agent.name.clone()), implementer.agent.recorded_command());
         manifest.run = Some(journal.record.clone());
         if journal.manifest.is_empty() {
             journal.manifest = manifest.create(project)?;
@@ -95,6 +101,8 @@ impl<'r> Runner<'r> {
             loops: record.loops.clone().into(),
             plan,
             lease,
+            claim,
+            model_calls: Cell::new(0),
         };
         Ok(Attempt {
             shift,
@@ -104,7 +112,23 @@ impl<'r> Runner<'r> {
             rejections,
             may_call_agent: !order.without_agent,
             question: None,
+            escalated: false,
         })
+    }
+
+    /// The remote is asked with no lock held, and only about a spec that could run.
+    fn reserve(&self, channel: &Channel, id: &SpecId, named: bool, order: &Order) -> Result<Option<Claim>> {
+        if named {
+            self.factory.take_back(id.as_str())?;
+        }
+        let queue = Queue::load(&self.site.project);
+        let entry = queue.resolve(id.as_str(), &self.site.project.root)?;
+        self.eligibility(order).check(&entry, &queue, named)?;
+        let reserved = channel.reserve(self, id, &entry.spec.intent().digest);
+        if reserved.as_ref().is_err_and(|error| error.code == publish::CLAIMED) {
+            channel.give_way(self, id)?;
+        }
+        reserved
     }
 
     /// That of its unfinished run, else a new one that goes on from the last.
@@ -128,7 +152,7 @@ impl<'r> Runner<'r> {
                 }
                 let has_work = last.as_ref().and_then(|last| last.tip.as_ref()).is_some();
                 if has_work && (order.rebase || state == State::Review) {
-                    journal.next = Step::Judge;
+                    journal.next = Next::Judge;
                 }
                 journal
             }
@@ -151,7 +175,7 @@ impl<'r> Runner<'r> {
             || repository.tree_of(&candidate.base).is_none()
         {
             *candidate = self.new_candidate(id, foundation)?;
-            (journal.next, journal.workspace) = (Step::Implement, Default::default());
+            (journal.next, journal.workspace) = (Next::Implement, Default::default());
         } else if repository.is_checked_out(&candidate.branch) {
             return Err(Error::refused("checked-out", format!("its branch {} is checked out", candidate.branch))
                 .hint(format!("switch to another branch; `{}` opens a candidate for editing", id.command("try"))));

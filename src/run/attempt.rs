@@ -1,16 +1,19 @@
 //! One spec's loop: the agent works, the factory judges, and the failure goes back.
 
-use super::Progress;
 use super::budget::Meter;
-use super::journal::{Journal, Step};
+use super::journal::{Journal, Next};
 use super::shift::Shift;
 use super::stack::Foundation;
+use super::{Action, Progress, Step};
 use crate::breaker::{self, Knowledge, Limits, Mode, Rule};
 use crate::error::{Error, Exit, Result};
 use crate::host::git::Author;
 use crate::prompt::{Cause, Setback};
 use crate::record::{Candidate, Manifest, RunOutcome};
 use crate::text;
+
+/// How often a reviewer may send one run's work back, unless its step says.
+const MAX_REJECTIONS: u32 = 2;
 
 pub struct Attempt<'r> {
     pub shift: Shift<'r>,
@@ -22,6 +25,8 @@ pub struct Attempt<'r> {
     pub may_call_agent: bool,
     /// What the agent asked a person.
     pub question: Option<String>,
+    /// A reviewer was too unsure of this candidate to be of any help.
+    pub escalated: bool,
 }
 
 impl Attempt<'_> {
@@ -33,21 +38,56 @@ impl Attempt<'_> {
     pub fn drive(&mut self) -> Result<()> {
         self.catch_up()?;
         self.restack()?;
-        loop {
-            if self.journal.next == Step::Implement {
+        let steps = self.shift.plan.steps.clone();
+        let workers = || (0..steps.len()).filter(|&place| steps[place].is_work());
+        let stored = self.journal.worker.filter(|place| workers().any(|worker| worker == *place));
+        let mut place = match self.journal.next {
+            Next::Implement => stored.unwrap_or(0),
+            Next::Judge => stored.or(workers().next_back()).map_or(0, |done| done + 1),
+        };
+        while let Some(step) = steps.get(place) {
+            let Some(setback) = self.take_step(place, step)? else {
+                place += 1;
+                continue;
+            };
+            self.count_rework(step, &setback)?;
+            let named =
+                step.rework.as_ref().and_then(|rework| steps.iter().position(|step| step.id == rework.reject_to));
+            place = named.or(workers().rfind(|worker| *worker < place)).or(workers().next()).unwrap_or(0);
+            self.journal.worker = Some(place);
+            self.suffer(setback)?;
+        }
+        Ok(())
+    }
+
+    fn take_step(&mut self, place: usize, step: &Step) -> Result<Option<Setback>> {
+        match &step.action {
+            Action::Work(_) => {
+                (self.journal.next, self.journal.worker) = (Next::Implement, Some(place));
                 self.require_another_iteration()?;
                 self.require_healthy_base()?;
-                self.implement()?;
+                self.implement(place).map(|()| None)
             }
-            let setback = match self.judge()? {
-                None => self.seek_review()?,
-                setback => setback,
-            };
-            match setback {
-                Some(setback) => self.suffer(setback)?,
-                None => return Ok(()),
-            }
+            Action::Check(id) => self.check_one(id),
+            Action::Judge => self.judge(),
+            Action::Review(_) => self.seek_review(place),
+            Action::Gate(gate) => self.pass_gate(gate),
         }
+    }
+
+    /// A check with no bound of its own has the budget's.
+    fn count_rework(&mut self, step: &Step, setback: &Setback) -> Result<()> {
+        let usual = matches!(step.action, Action::Review(_)).then_some(MAX_REJECTIONS);
+        let done = self.journal.reworks.entry(step.id.clone()).or_default();
+        if step.rework.as_ref().map(|rework| rework.max_reworks).or(usual).is_some_and(|most| *done >= most) {
+            let details =
+                if setback.cause == Cause::Review { text::one_line(&setback.details.concat()) } else { String::new() };
+            let why = format!("after {}, {}. {details}", text::count(*done as usize, "rework"), setback.summary);
+            return Err(Error::failed(RunOutcome::FAILED, why.trim_end_matches(['.', ' ']))
+                .hint(format!("judge it yourself with `{}`", self.shift.plan.id().command("diff"))));
+        }
+        *done += 1;
+        Ok(())
     }
 
     pub fn save(&mut self) -> Result<()> {
@@ -104,7 +144,7 @@ impl Attempt<'_> {
             self.journal.record.candidate.base = onto;
             if !merged.conflicts.is_empty() {
                 self.journal.setback = Some(conflict_setback(&merged.conflicts));
-                (self.journal.conflicts, self.journal.next) = (merged.conflicts, Step::Implement);
+                (self.journal.conflicts, self.journal.next) = (merged.conflicts, Next::Implement);
             }
         }
         self.journal.record.candidate.stacked_on = self.foundation.on.clone();
@@ -145,7 +185,7 @@ impl Attempt<'_> {
         let agent_fault = self.journal.agent_fault.take();
         self.journal.record.false_claims += u32::from(agent_fault.is_none() && self.journal.record.iterations > 0);
         (self.journal.setback, self.journal.next) =
-            (Some(Setback { agent_fault: agent_fault.clone(), ..setback }), Step::Implement);
+            (Some(Setback { agent_fault: agent_fault.clone(), ..setback }), Next::Implement);
         self.save()?;
 
         let look = format!("see `loop-factory runs logs {}`", self.journal.run_id);

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::Progress;
 use super::budget::Meter;
+use super::plan::Cast;
 use super::shift::Shift;
 use crate::agent::{Agent, Assignment, Fault, Report, Session, Task};
 use crate::breaker::{History, Knowledge, Mode, Request, Step};
@@ -28,7 +29,7 @@ const LONGEST_GUESS: Duration = Duration::from_secs(15 * 60);
 const SLEEP: Duration = Duration::from_secs(30);
 
 pub struct Talk<'a> {
-    pub agent: &'a Agent,
+    pub cast: &'a Cast,
     pub task: Task,
     pub prompt: &'a str,
     pub variables: Vec<(&'static str, PathBuf)>,
@@ -37,9 +38,9 @@ pub struct Talk<'a> {
 impl Shift<'_> {
     /// Returns with the mask that the agent's words need, which knows its login too.
     pub fn converse(&self, bench: &mut Bench<'_>, talk: &Talk<'_>) -> Result<(Report, Mask)> {
-        let name = &talk.agent.name;
-        bench.allow_program(talk.agent.command().first().map_or("", String::as_str));
-        let typed = typed_paths(talk.agent, &self.runner.site).into_iter();
+        let name = &talk.cast.agent.name;
+        bench.allow_program(talk.cast.agent.command().first().map_or("", String::as_str));
+        let typed = typed_paths(&talk.cast.agent, &self.runner.site).into_iter();
         bench.paths.splice(0..0, typed.map(|path| (path, Access::Read)));
         let (mut waited, mut guess) = (Duration::ZERO, FIRST_WAIT);
         loop {
@@ -83,25 +84,36 @@ impl Shift<'_> {
             return Err(refusal);
         }
         let site = &self.runner.site;
-        let loan = talk.agent.lend_login(&bench.home())?;
+        let calls_left = self.plan.max_model_calls.map_or(u32::MAX, |most| most.saturating_sub(self.model_calls.get()));
+        if calls_left == 0 {
+            return Err(
+                Error::new(Exit::Budget, "budget", "its budget of model calls is spent").hint("run it again to go on")
+            );
+        }
+        let mut loan = talk.cast.agent.lend_login(&bench.home(), !self.plan.is_managed)?;
+        loan.variables.retain(|name, _| !bench.withheld.contains(name));
+        loan.variables.extend(self.plan.lent.iter().filter_map(|name| Some((name.clone(), env::var(name)?))));
         bench.paths.extend(loan.readable.iter().map(|path| (path.clone(), Access::Read)));
         let mut mask = site.mask.clone();
         mask.learn_from_file(&loan.credentials);
         let assignment = Assignment {
             task: talk.task,
-            model: self.plan.model.as_deref().filter(|_| talk.agent.name == self.plan.implementer.name),
+            model: talk.cast.part.model.as_deref(),
+            tools: talk.cast.part.tools.as_deref(),
             usd_left: self.meters.iter().map(Meter::usd_left).fold(f64::MAX, f64::min),
             mail: &bench.mail(),
             is_confined: site.sandbox.confines(),
         };
-        let mut job = Job::new(talk.agent.command_for(&assignment), &bench.directory(), Duration::MAX);
+        let mut job = Job::new(talk.cast.agent.command_for(&assignment), &bench.directory(), Duration::MAX);
         job.stdin = talk.prompt.into();
         job.env = Session::variables(self.plan.id(), &self.run_id, self.iteration.get().max(1));
         job.env.extend(loan.variables.clone());
         job.env.extend(talk.variables.iter().map(|(name, path)| ((*name).to_owned(), path.display().to_string())));
         job.env.extend(assignment.model.map(|model| ("LOOP_FACTORY_MODEL".to_owned(), model.to_owned())));
 
-        let mut session = Session::new(talk.agent, bench.confine(job, Purpose::Agent)?);
+        let mut session = Session::new(&talk.cast.agent, bench.confine(job, Purpose::Agent)?);
+        // Every model call but a session's last asks for a tool, so counting those never undercounts.
+        session.tool_call_limit = calls_left;
         session.silence_limit = self.plan.silence;
         session.token_limit = self.meters.iter().map(Meter::tokens_left).min().unwrap_or(0);
         let (tuning, run_id) = (site.settings.breaker, format!("{}-{}", self.run_id, clock::random_hex(2)?));
@@ -127,6 +139,7 @@ impl Shift<'_> {
             self.tell(Progress::Agent(activity));
         });
         self.meters.iter().for_each(|meter| meter.charge(0, report.usage));
+        self.model_calls.set(self.model_calls.get().saturating_add(report.tool_calls + 1));
         ended.map(|()| (report, mask))
     }
 

@@ -76,7 +76,7 @@ impl Shift<'_> {
         let variables = vec![("LOOP_FACTORY_SPECS", bench.mail().join(PROPOSALS))];
         let answer = self.converse(
             &mut bench,
-            &Talk { agent: &self.plan.implementer, task: Task::Build, prompt: errand.prompt, variables },
+            &Talk { cast: self.plan.implementer()?, task: Task::Build, prompt: errand.prompt, variables },
         );
         let (tree, _) = bench.code_since(head)?;
         let guard = self.lease.guard()?;

@@ -2,7 +2,7 @@
 
 use super::attempt::Attempt;
 use super::converse::Talk;
-use super::journal::Step;
+use super::journal::Next;
 use crate::agent::{Fault, Task};
 use crate::error::{Error, Exit, Result};
 use crate::host::fs;
@@ -15,10 +15,11 @@ use crate::workspace::{Bench, Role, SETUP_FAILED};
 
 const NOTES: &str = "notes.md";
 const QUESTION: &str = "question.md";
+const LESSONS: &str = "lessons.md";
 const MAX_NOTES_BYTES: u64 = 16 * 1024;
 
 impl Attempt<'_> {
-    pub fn implement(&mut self) -> Result<()> {
+    pub fn implement(&mut self, place: usize) -> Result<()> {
         let number = self.journal.record.iterations + 1;
         self.shift.iteration.set(number);
         self.shift.phase("agent");
@@ -27,10 +28,15 @@ impl Attempt<'_> {
         let (mail, started_at) = (bench.mail(), self.candidate().commit.clone());
         fs::plant(&mail, NOTES, &self.journal.notes)?;
         fs::remove(&mail.join(QUESTION))?;
+        fs::plant(&mail, LESSONS, self.journal.lessons.iter().map(|line| format!("{line}\n")).collect::<String>())?;
 
-        let prompt = self.write_prompt(number, &bench)?;
-        let variables = vec![("LOOP_FACTORY_NOTES", mail.join(NOTES)), ("LOOP_FACTORY_QUESTION", mail.join(QUESTION))];
-        let talk = Talk { agent: &self.shift.plan.implementer, task: Task::Build, prompt: &prompt, variables };
+        let prompt = self.write_prompt(number, place, &bench)?;
+        let variables = vec![
+            ("LOOP_FACTORY_NOTES", mail.join(NOTES)),
+            ("LOOP_FACTORY_QUESTION", mail.join(QUESTION)),
+            ("LOOP_FACTORY_LESSONS", mail.join(LESSONS)),
+        ];
+        let talk = Talk { cast: self.shift.plan.cast_at(place)?, task: Task::Build, prompt: &prompt, variables };
         let answer = self.shift.converse(&mut bench, &talk);
         // However the agent ended, its work and its notes are kept.
         let mask = answer.as_ref().map_or(&self.shift.runner.site.mask, |(_, mask)| mask);
@@ -40,6 +46,12 @@ impl Attempt<'_> {
                 .filter(|words| !words.is_empty())
         };
         let (notes, question) = (left(NOTES), left(QUESTION));
+        self.journal.lessons = left(LESSONS)
+            .unwrap_or_default()
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .map(str::to_owned)
+            .collect();
         self.journal.notes = notes.unwrap_or_default();
         let taken = self.take_work(&mut bench);
         let (report, mask) = answer?;
@@ -55,7 +67,7 @@ impl Attempt<'_> {
             self.journal.loops.push(reason.clone());
         }
         self.shift.meters.iter().for_each(|meter| meter.charge(1, Default::default()));
-        (self.journal.agent_fault, self.journal.next) = (fault.clone(), Step::Judge);
+        (self.journal.agent_fault, self.journal.next) = (fault.clone(), Next::Judge);
         if let Some(question) = question.map(|question| text::shorten(&text::one_line(&question), 2000)) {
             let error = Error::refused(RunOutcome::NEEDS_HUMAN, format!("the agent asks: {question}"));
             self.question = Some(question);
@@ -83,8 +95,9 @@ impl Attempt<'_> {
         }
     }
 
-    fn write_prompt(&mut self, number: u32, bench: &Bench<'_>) -> Result<String> {
+    fn write_prompt(&mut self, number: u32, place: usize, bench: &Bench<'_>) -> Result<String> {
         let (plan, site) = (&self.shift.plan, &self.shift.runner.site);
+        let cast = plan.cast_at(place)?;
         let iteration = Iteration {
             number,
             of: plan.allowance.iterations,
@@ -97,17 +110,20 @@ impl Attempt<'_> {
             notes: &self.journal.notes,
             notes_path: bench.mail().join(NOTES),
             question_path: bench.mail().join(QUESTION),
+            lessons_path: plan.memory.enabled.then(|| bench.mail().join(LESSONS)),
+            brief: &cast.part.brief,
         };
         let rejections: Vec<&str> = self.rejections.iter().map(String::as_str).collect();
         let prompt = prompt::implement(
             &site.project,
             &plan.entry,
             &plan.text,
-            &plan.implementer,
+            &cast.agent,
             &rejections,
+            &self.shift.memory().recall(&plan.entry.spec, &plan.text.content),
             Some(&iteration),
         )?;
-        let path = project::prompt_path(plan.id(), "implement", &plan.implementer.name);
+        let path = project::prompt_path(plan.id(), "implement", &cast.agent.name);
         let mut mask = site.mask.clone();
         mask.replace_path(&self.shift.workspace, "<workspace>");
         let _guard = self.shift.lease.guard()?;

@@ -1,5 +1,6 @@
 //! A run's untracked state, under the git directory: enough to go on from its last finished step.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,7 @@ use crate::text;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Step {
+pub enum Next {
     #[default]
     Implement,
     /// Always from the first check: a green from before a kill says nothing of the files now.
@@ -35,7 +36,10 @@ pub struct Journal {
     pub(super) manifest: String,
     pub workspace: PathBuf,
     pub choices: Choices,
-    pub next: Step,
+    pub next: Next,
+    /// The place of the agent's step that is next, or has just been done. `None` is the first, or the last.
+    pub(super) worker: Option<usize>,
+    pub(super) lessons: Vec<String>,
     pub record: RunRecord,
     /// What the agent wrote for its next iteration.
     pub notes: String,
@@ -52,7 +56,8 @@ pub struct Journal {
     pub(super) records_touched: Vec<String>,
     /// Files that a new base left conflict markers in.
     pub(super) conflicts: Vec<String>,
-    pub(super) rejections: u32,
+    /// How often each step has sent the work back.
+    pub(super) reworks: BTreeMap<String, u32>,
     pub cancelled: bool,
     /// The whole run's budget ended it, and not its own.
     pub(super) outspent: bool,

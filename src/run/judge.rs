@@ -17,6 +17,7 @@ impl Attempt<'_> {
         let Candidate { base, commit, .. } = self.candidate().clone();
         let changes = self.shift.runner.site.repository.changes(&base, &commit, &[])?;
         self.manifest.receipts.clear();
+        self.escalated = false;
         if let Some(setback) = self.unfit_to_check(&changes) {
             return Ok(Some(setback));
         }
@@ -42,6 +43,14 @@ impl Attempt<'_> {
             )));
         }
         self.weigh(&changes, &checks).map(|()| None)
+    }
+
+    /// Between two agents' steps. One that only the last judgement can make passes here.
+    pub fn check_one(&mut self, id: &str) -> Result<Option<Setback>> {
+        let checks: Vec<Check> = self.shift.plan.suite.own.iter().filter(|check| check.id == id).cloned().collect();
+        self.shift.phase("checks");
+        self.manifest.receipts = self.shift.check(Role::Candidate, &self.candidate().commit, &checks)?;
+        Ok(red_checks(&self.manifest.receipts))
     }
 
     fn unfit_to_check(&self, changes: &[Change]) -> Option<Setback> {

@@ -14,7 +14,9 @@ use crate::host::fs;
 use crate::host::git::Repository;
 use crate::host::process::Abort;
 use crate::host::sandbox::Backend;
+use crate::policy::Policy;
 use crate::project::Project;
+use crate::publish::{self, Reconciled};
 use crate::queue::Queue;
 use crate::record::{Acceptance, RunRecord, Trace};
 use crate::scrutiny::{Flag, FlagKind};
@@ -123,8 +125,11 @@ impl History {
     /// Removes a spec's workspaces, branches and logs, unless that loses work. A live run is never touched.
     pub fn clean(&self, factory: &Factory, only: Option<&Listed>, force: bool) -> Result<Cleaned> {
         // No command runs here, so no sandbox is needed.
-        let site =
-            Site::open(&self.project, &factory.settings, Isolation { sandbox: Some(Backend::None), network: None })?;
+        let site = Site::open(
+            &self.project,
+            &factory.settings,
+            Isolation { sandbox: Some(Backend::None), ..Isolation::default() },
+        )?;
         let (leases, mut seen, mut result) = (self.store.leases()?, HashSet::new(), Cleaned::default());
         for run in self.runs.iter().filter(|run| only.is_none_or(|only| only.id == run.id) && seen.insert(&run.id)) {
             let Ok(id) = SpecId::parse(&run.id) else { continue };
@@ -178,6 +183,13 @@ impl History {
     }
 }
 
+/// Asks about each publication that no run is busy with.
+pub fn reconcile(factory: &Factory, only: Option<&str>) -> Result<Vec<Reconciled>> {
+    let store = Store::of(&factory.project, &factory.project.repository()?);
+    let (leases, term) = (store.leases()?, Policy::load()?.lease.0);
+    publish::reconcile(factory, only, |id| leases.acquire(&store.lease_key(id), term))
+}
+
 pub(super) fn workspaces(project: &Project, id: &SpecId) -> Result<Vec<PathBuf>> {
     let (folder, start) = (workspace::workspaces_of(project)?, format!("{}.", id.slug()));
     Ok(fs::names_in(&folder).iter().filter(|name| name.starts_with(&start)).map(|name| folder.join(name)).collect())
@@ -189,12 +201,12 @@ pub(super) fn remove_workspaces(project: &Project, id: &SpecId, trial_too: bool)
 }
 
 /// The choices of the spec's last run. What that was granted holds for checking its candidate again.
-pub(super) fn remembered(project: &Project, trace: &Trace, given: Isolation) -> Result<Choices> {
+pub fn remembered(project: &Project, trace: &Trace, given: Isolation) -> Result<Choices> {
     let mut choices =
         Store::of(project, &project.repository()?).latest(trace)?.map(|journal| journal.choices).unwrap_or_default();
     let earlier = choices.isolation;
     choices.isolation =
-        Isolation { sandbox: given.sandbox.or(earlier.sandbox), network: given.network.or(earlier.network) };
+        Isolation { sandbox: given.sandbox.or(earlier.sandbox), network: given.network.or(earlier.network), ..earlier };
     Ok(choices)
 }
 

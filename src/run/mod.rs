@@ -6,8 +6,10 @@ mod attempt;
 mod baseline;
 mod budget;
 mod converse;
+mod deliver;
+mod eligibility;
 mod errand;
-mod gate;
+mod gates;
 mod hands_on;
 mod implement;
 mod journal;
@@ -16,6 +18,7 @@ mod log;
 pub mod manage;
 mod notify;
 mod order;
+mod permit;
 mod plan;
 mod preview;
 mod quick;
@@ -26,21 +29,25 @@ mod schedule;
 mod settle;
 mod shift;
 mod stack;
+mod steps;
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 
 pub use accept::{Acceptances, accept};
 pub use baseline::record_known_failures;
+pub use deliver::Delivery;
 pub use errand::{Errand, ErrandReport, run_errand};
 pub use hands_on::{open_for_trial, verify};
 pub use order::{AgentRef, Choices, Limits, Order, Selection};
+pub use permit::{Permit, unlisted};
 pub use preview::{Preview, preview};
 pub use quick::{write_loop_spec, write_quick_spec};
 pub use rehearse::{Rehearsed, rehearse};
 pub use report::{Progress, RunReport, Runs};
 pub use review::review;
-pub use schedule::run;
+pub use schedule::{require_permitted, run};
+pub use steps::{Action, Arrangement, Part, Rework, Step, in_order};
 
 use crate::engine::Actor;
 use crate::error::{Error, Result};
@@ -64,6 +71,7 @@ struct Runner<'a> {
     leases: Leases,
     key: SigningKey,
     observe: Observer<'a>,
+    channel: Option<deliver::Channel>,
     /// The regression checks' receipts, by the tree that they ran on.
     base_health: Mutex<HashMap<String, Vec<Receipt>>>,
 }
@@ -90,6 +98,7 @@ impl<'a> Runner<'a> {
             key,
             observe,
             base_health: Mutex::default(),
+            channel: None,
         })
     }
 

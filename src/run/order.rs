@@ -2,14 +2,19 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::Agent;
+use super::{Action, Arrangement, Delivery, Part, Permit, Step};
+use crate::agent::{Agent, Thresholds};
 use crate::error::Result;
+use crate::factory::Factory;
+use crate::forge::Installation;
 use crate::mask::Mask;
+use crate::outside_gate::OutsideGate;
 use crate::settings::Settings;
-use crate::spec::{Budget, TimeLimit};
+use crate::spec::{Budget, Spec, TimeLimit};
 use crate::workspace::Isolation;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,12 +37,23 @@ pub struct Order {
     pub without_agent: bool,
     /// What came with the dispatch.
     pub request: crate::factory::Request,
+    /// A GitHub App's, in place of a token in the environment.
+    pub installation: Option<Arc<Installation>>,
 }
 
 impl Order {
     pub fn of(selection: Selection, choices: Choices) -> Self {
         let (total, request) = Default::default();
-        Self { selection, jobs: NonZeroUsize::MIN, choices, total, rebase: false, without_agent: false, request }
+        Self {
+            selection,
+            jobs: NonZeroUsize::MIN,
+            choices,
+            total,
+            rebase: false,
+            without_agent: false,
+            request,
+            installation: None,
+        }
     }
 }
 
@@ -53,6 +69,11 @@ pub struct Choices {
     pub isolation: Isolation,
     pub accept: bool,
     pub stack: bool,
+    pub delivery: Option<Delivery>,
+    pub gates: Vec<OutsideGate>,
+    pub thresholds: Option<Thresholds>,
+    pub arrangement: Option<Arrangement>,
+    pub permit: Option<Permit>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -88,8 +109,29 @@ impl Choices {
             model: self.model.clone().or(earlier.model.clone().filter(|_| self.agent.is_none())),
             reviewer: self.reviewer.clone().or(earlier.reviewer.clone()),
             holdout: self.holdout.clone().or(earlier.holdout.clone()),
+            gates: if self.gates.is_empty() { earlier.gates.clone() } else { self.gates.clone() },
+            thresholds: self.thresholds.or(earlier.thresholds),
+            arrangement: self.arrangement.clone().or(earlier.arrangement.clone()),
+            permit: self.permit.clone().or(earlier.permit.clone()),
             ..self.clone()
         }
+    }
+
+    /// The arrangement's steps, else a spec's: work, then the checks. A reviewer and gates come after either.
+    pub fn steps(&self) -> Vec<Step> {
+        let work = Part { agent: self.agent.clone(), model: self.model.clone(), ..Part::default() };
+        let usual = || vec![Step::new("work", Action::Work(work)), Step::new("the checks", Action::Judge)];
+        let mut steps = self.arrangement.as_ref().map_or_else(usual, |arrangement| arrangement.steps.clone());
+        if self.reviewer.is_some() && !steps.iter().any(|step| matches!(step.action, Action::Review(_))) {
+            steps.push(Step::new("review", Action::Review(Part { agent: self.reviewer.clone(), ..Part::default() })));
+        }
+        steps.extend(self.gates.iter().map(|gate| Step::new(&gate.id, Action::Gate(gate.clone()))));
+        steps
+    }
+
+    pub(super) fn agent_of(&self, part: &Part, spec: &Spec, factory: &Factory) -> Result<Agent> {
+        let chosen = part.agent.as_ref().or(self.agent.as_ref()).map(|agent| agent.resolve(&factory.settings));
+        factory.agent_for(Some(spec), chosen.transpose()?.as_ref())
     }
 
     /// A shell line that holds a secret is not stored, and must be typed again.
@@ -97,6 +139,12 @@ impl Choices {
         let kept = |agent: &Option<AgentRef>| {
             agent.clone().filter(|agent| !matches!(agent, AgentRef::Line(line) if mask.finds_secret(line)))
         };
-        Self { agent: kept(&self.agent), reviewer: kept(&self.reviewer), ..self.clone() }
+        let mut stored = Self { agent: kept(&self.agent), reviewer: kept(&self.reviewer), ..self.clone() };
+        for step in stored.arrangement.iter_mut().flat_map(|arrangement| &mut arrangement.steps) {
+            if let Action::Work(part) | Action::Review(part) = &mut step.action {
+                part.agent = kept(&part.agent);
+            }
+        }
+        stored
     }
 }

@@ -1,15 +1,17 @@
 //! A spec compiled for running. It is read once, from the user's checkout, and never from the candidate.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Choices;
 use super::budget::Allowance;
-use crate::agent::Agent;
+use super::{Action, Choices, Part, Step};
+use crate::agent::{Agent, Thresholds};
 use crate::error::{Error, Result};
 use crate::evidence::Suite;
 use crate::factory::Factory;
 use crate::host::fs;
+use crate::memory;
 use crate::queue::Entry;
 use crate::spec::{Check, SpecId};
 use crate::text::{self, Text};
@@ -21,12 +23,26 @@ pub struct Plan {
     pub intent: String,
     pub suite: Suite,
     pub held_out: HeldOut,
-    pub implementer: Agent,
-    pub reviewer: Option<Agent>,
-    pub model: Option<String>,
+    pub steps: Vec<Step>,
+    /// Each step that has an agent, by its place.
+    cast: BTreeMap<usize, Cast>,
+    pub thresholds: Thresholds,
+    pub hidden: Vec<PathBuf>,
+    /// Secrets that no command of the run gets.
+    pub withheld: Vec<String>,
+    /// A registry says which credentials an agent has.
+    pub is_managed: bool,
+    pub lent: Vec<String>,
+    pub max_model_calls: Option<u32>,
+    pub memory: memory::Rules,
     pub allowance: Allowance,
     pub silence: Duration,
     pub longest_wait: Duration,
+}
+
+pub struct Cast {
+    pub agent: Agent,
+    pub part: Part,
 }
 
 #[derive(Default)]
@@ -44,8 +60,19 @@ impl Plan {
 
     pub fn of_text(entry: &Entry, text: Text, factory: &Factory, site: &Site, choices: &Choices) -> Result<Self> {
         let (spec, settings, limits) = (&entry.require_valid()?.spec, &factory.settings, choices.limits);
-        let [agent, reviewer] = [&choices.agent, &choices.reviewer]
-            .map(|chosen| chosen.as_ref().map(|agent| agent.resolve(settings)).transpose());
+        choices.permit.iter().try_for_each(|permit| permit.require(spec, factory, choices))?;
+        let (steps, arrangement) = (choices.steps(), choices.arrangement.clone().unwrap_or_default());
+        let (mut cast, mut withheld) = (BTreeMap::new(), Vec::new());
+        for (place, step) in steps.iter().enumerate() {
+            if let Some(part) = step.part() {
+                cast.insert(place, Cast { agent: choices.agent_of(part, spec, factory)?, part: part.clone() });
+            }
+            if let Action::Gate(gate) = &step.action {
+                gate.required.then(|| gate.endpoint.secret()).transpose()?;
+                withheld.extend(gate.endpoint.variables().cloned());
+            }
+        }
+        withheld.extend(choices.permit.iter().flat_map(|permit| permit.unbound_secrets()));
         let allowance = Allowance::PER_SPEC.least_of(&[settings.budget]).least_of(&[limits.budget, spec.budget]);
         Ok(Self {
             entry: entry.clone(),
@@ -58,10 +85,18 @@ impl Plan {
                 .map(|root| HeldOut::find(root, &spec.id, site))
                 .transpose()?
                 .unwrap_or_default(),
-            implementer: factory.agent_for(Some(spec), agent?.as_ref())?,
-            reviewer: reviewer?,
-            model: choices.model.clone(),
-            allowance: allowance.within(site.policy.budget),
+            steps,
+            cast,
+            withheld,
+            thresholds: choices.thresholds.unwrap_or_default(),
+            hidden: arrangement.hidden,
+            lent: choices.permit.iter().flat_map(|permit| permit.for_agents.clone()).collect(),
+            is_managed: choices.permit.is_some(),
+            max_model_calls: arrangement.max_model_calls,
+            memory: arrangement.memory.unwrap_or_else(|| settings.memory.clone()),
+            allowance: allowance
+                .within(site.policy.budget)
+                .within(choices.permit.as_ref().map(|permit| permit.ceiling).unwrap_or_default()),
             silence: limits.silence.unwrap_or(settings.silence).0,
             longest_wait: limits.wait.map_or(Duration::from_secs(8 * 3600), |wait| wait.0),
         })
@@ -72,7 +107,19 @@ impl Plan {
     }
 
     pub fn require_agents(&self) -> Result<()> {
-        std::iter::once(&self.implementer).chain(&self.reviewer).try_for_each(Agent::require_installed)
+        self.cast.values().try_for_each(|cast| cast.agent.require_installed())
+    }
+
+    pub fn cast_at(&self, place: usize) -> Result<&Cast> {
+        let broken = || {
+            Error::usage("bad-record", "the stored plan of this run has no agent").hint("run `loop-factory runs clean`")
+        };
+        self.cast.get(&place).ok_or_else(broken)
+    }
+
+    /// The first agent that works.
+    pub fn implementer(&self) -> Result<&Cast> {
+        self.cast_at(self.steps.iter().position(Step::is_work).unwrap_or(0))
     }
 }
 

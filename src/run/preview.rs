@@ -3,16 +3,18 @@
 use serde::Serialize;
 
 use super::budget::Allowance;
-use super::gate::{Gate, SETTLED};
+use super::eligibility::{Eligibility, SETTLED};
 use super::journal::Store;
 use super::plan::Plan;
+use super::schedule::Waiting;
 use super::{Order, Selection, schedule};
 use crate::error::{Error, Result};
 use crate::factory::Factory;
 use crate::host::sandbox::Backend;
 use crate::lifecycle;
-use crate::queue::Queue;
-use crate::spec::SpecId;
+use crate::queue::{Entry, Queue, State};
+use crate::spec::{Spec, SpecId};
+use crate::text::Text;
 use crate::workspace::Site;
 
 #[derive(Debug, Serialize)]
@@ -34,13 +36,23 @@ pub struct Planned {
     pub budget: Option<Allowance>,
 }
 
-pub fn preview(factory: &Factory, order: &Order) -> Result<Preview> {
+/// `unfiled` is the spec of a taskpack or a contract, which a dry run does not write.
+pub fn preview(factory: &Factory, order: &Order, unfiled: Option<Spec>) -> Result<Preview> {
     let queue = Queue::load(&factory.project);
-    let selected = schedule::select(factory, &queue, order)?;
+    let alone = |spec| Waiting {
+        entry: Entry { path: String::new(), state: State::Inbox, spec },
+        named: true,
+        after: Vec::new(),
+    };
+    let selected = unfiled.map_or_else(|| schedule::select(factory, &queue, order), |spec| Ok([alone(spec)].into()))?;
     let site = Site::open(&factory.project, &factory.settings, order.choices.isolation)?;
     super::head(&site.repository)?;
-    let gate =
-        Gate { factory, repository: &site.repository, store: &Store::of(&factory.project, &site.repository), order };
+    let eligibility = Eligibility {
+        factory,
+        repository: &site.repository,
+        store: &Store::of(&factory.project, &site.repository),
+        order,
+    };
     let (mut runs, mut ahead) = (Vec::new(), Vec::new());
     for spec in &selected {
         let follows = (order.choices.stack || order.choices.accept)
@@ -52,7 +64,7 @@ pub fn preview(factory: &Factory, order: &Order) -> Result<Preview> {
             .into_iter()
             .find(|blocker| !is_excused(&blocker.guard));
         let admitted = blocker.map_or_else(
-            || gate.check(&spec.entry, &queue, spec.named || follows),
+            || eligibility.check(&spec.entry, &queue, spec.named || follows),
             |blocker| Err(Error::refused(&blocker.guard, blocker.message)),
         );
         let mut planned = Planned {
@@ -63,12 +75,12 @@ pub fn preview(factory: &Factory, order: &Order) -> Result<Preview> {
             checks: Vec::new(),
             budget: None,
         };
-        match admitted.and_then(|()| Plan::compile(&spec.entry, factory, &site, &order.choices)) {
+        match admitted.and_then(|()| Plan::of_text(&spec.entry, Text::new(""), factory, &site, &order.choices)) {
             Ok(plan) => {
+                let agent = plan.implementer()?.agent.name.clone();
                 planned.checks =
                     plan.suite.checks().into_iter().chain(plan.held_out.checks).map(|check| check.run).collect();
-                (planned.would_run, planned.agent, planned.budget) =
-                    (true, Some(plan.implementer.name), Some(plan.allowance));
+                (planned.would_run, planned.agent, planned.budget) = (true, Some(agent), Some(plan.allowance));
                 ahead.push(&spec.entry.path);
             }
             Err(why) if why.code == SETTLED && !spec.named => continue,

@@ -41,7 +41,11 @@ pub fn write_quick_spec(
     Ok((
         factory,
         id,
-        Request { waive: Some("grilled".into()), reason: Some("a quick fix, with `run --new`".into()), stacks: false },
+        Request {
+            waive: Some("grilled".into()),
+            reason: Some("a quick fix, with `run --new`".into()),
+            ..Request::default()
+        },
     ))
 }
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::agent::{Activity, Usage};
 use crate::error::{Error, Exit};
+use crate::forge::PullRequest;
 use crate::record::{LoopRecord, Proof, RunOutcome, RunRecord};
 use crate::scrutiny::{Flag, FlagKind};
 use crate::spec::SpecId;
@@ -36,6 +37,11 @@ pub struct RunReport {
     pub accepted: bool,
     /// The commit that accepted it.
     pub commit: Option<String>,
+    /// Its branch is on the remote.
+    pub published: bool,
+    pub pull_request: Option<PullRequest>,
+    /// The ids of those that it proposed.
+    pub lessons: Vec<String>,
     pub loops: Vec<LoopRecord>,
     pub usage: Usage,
     pub seconds: f64,
@@ -62,6 +68,9 @@ impl RunReport {
             proof: record.candidate.proof,
             accepted: false,
             commit: None,
+            published: false,
+            pull_request: None,
+            lessons: Vec::new(),
             loops: record.loops.clone(),
             usage: record.usage,
             seconds: record.seconds,
@@ -97,8 +106,15 @@ impl RunReport {
         }
     }
 
+    /// The work is green, and what came after it failed.
+    pub(super) fn marred_by(self, error: Error) -> Self {
+        let (reason, stops_the_rest) = (format!("{}; but {error}", self.reason), error.is_interruption());
+        Self { reason, stops_the_rest, exit: error.exit, hint: error.hint, ..self }
+    }
+
     pub fn needs_a_person(&self) -> bool {
-        !self.outcome.is_green() && !matches!(self.outcome, RunOutcome::Skipped | RunOutcome::Interrupted)
+        self.exit == Exit::UnknownEffect
+            || (!self.outcome.is_green() && !matches!(self.outcome, RunOutcome::Skipped | RunOutcome::Interrupted))
     }
 }
 

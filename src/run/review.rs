@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::attempt::Attempt;
 use super::converse::Talk;
-use super::plan::Plan;
+use super::plan::{Cast, Plan};
 use super::shift::Shift;
 use super::{AgentRef, Choices, Observer, Runner};
-use crate::agent::{self, Agent, Opinion, Route, Task};
+use crate::agent::{self, Opinion, Route, Task};
 use crate::engine::{Actor, EventKind};
 use crate::error::{Error, Exit, Result};
 use crate::factory::{Factory, InReview, Request};
@@ -16,18 +16,16 @@ use crate::host::git::Author;
 use crate::lifecycle::Act;
 use crate::prompt::{self, Cause, Diff, Evidence, Setback, Standing};
 use crate::queue::{Queue, State};
-use crate::record::{LastRun, RunOutcome, Trace};
+use crate::record::{LastRun, Trace};
 use crate::scrutiny::{Flag, FlagKind};
 use crate::workspace::Role;
 use crate::{project, text};
 
-/// How often a reviewer may send one run's work back.
-const MAX_REJECTIONS: u32 = 2;
 const VERDICT: &str = "verdict.json";
 
 impl Shift<'_> {
     /// The inner error is an answer that is no verdict.
-    fn ask_reviewer(&self, reviewer: &Agent, commit: &str, prompt: &str) -> Result<Result<Opinion, String>> {
+    fn ask_reviewer(&self, reviewer: &Cast, commit: &str, prompt: &str) -> Result<Result<Opinion, String>> {
         self.phase("review");
         fs::remove(&self.workspace.join(text::name_of(&Role::Reviewer)))?;
         let mut bench = self.bench(Role::Reviewer);
@@ -35,7 +33,7 @@ impl Shift<'_> {
         let mail = bench.mail();
         fs::plant(&mail, agent::SCHEMA_FILE, agent::verdict_schema())?;
         let talk = Talk {
-            agent: reviewer,
+            cast: reviewer,
             task: Task::Review,
             prompt,
             variables: vec![("LOOP_FACTORY_VERDICT", mail.join(VERDICT))],
@@ -61,14 +59,14 @@ fn describe(opinion: &Result<Opinion, String>) -> String {
     opinion.as_ref().map_or_else(Clone::clone, words).trim().to_owned()
 }
 
-fn route(opinion: &Result<Opinion, String>) -> Route {
-    opinion.as_ref().map_or(Route::Escalate, Opinion::route)
+fn route(opinion: &Result<Opinion, String>, plan: &Plan) -> Route {
+    opinion.as_ref().map_or(Route::Escalate, |opinion| opinion.route(plan.thresholds))
 }
 
 impl Attempt<'_> {
-    pub fn seek_review(&mut self) -> Result<Option<Setback>> {
+    pub fn seek_review(&mut self, place: usize) -> Result<Option<Setback>> {
         let (plan, site) = (&self.shift.plan, &self.shift.runner.site);
-        let Some(reviewer) = &plan.reviewer else { return Ok(None) };
+        let (reviewer, is_judged) = (plan.cast_at(place)?, !plan.steps[place..].iter().any(super::Step::is_work));
         let candidate = self.candidate();
         if !self.may_call_agent {
             let flag = Flag::new(FlagKind::ReviewUnsure, "the reviewer has not seen it since it was checked again");
@@ -82,45 +80,40 @@ impl Attempt<'_> {
                 candidate.base.clone(),
                 candidate.commit.clone(),
             )?),
-            checks: if plan.entry.spec.verification.is_manual() { Standing::Manual } else { Standing::Green },
+            checks: if plan.entry.spec.verification.is_manual() {
+                Standing::Manual
+            } else if is_judged {
+                Standing::Green
+            } else {
+                Standing::Stale
+            },
             receipts: &self.manifest.receipts,
             waivers: Trace::waivers_of(&site.project, plan.id()),
             rejections: self.rejections.iter().map(String::as_str).collect(),
             candidate: Some(candidate),
             structured: true,
+            brief: &reviewer.part.brief,
         };
         let prompt = prompt::review(&site.project, &plan.entry, &plan.text, &evidence)?;
         let guard = self.shift.lease.guard()?;
         fs::write(
-            &site.project.path(&project::prompt_path(plan.id(), "review", &reviewer.name)),
+            &site.project.path(&project::prompt_path(plan.id(), "review", &reviewer.agent.name)),
             site.mask.apply(&prompt),
         )?;
         drop(guard);
 
         let opinion = self.shift.ask_reviewer(reviewer, &candidate.commit, &prompt)?;
         self.journal.record.review = opinion.clone().ok();
-        match (route(&opinion), &opinion) {
+        let route = route(&opinion, plan);
+        self.escalated |= route == Route::Escalate;
+        match (route, &opinion) {
             (Route::Approve, _) => {}
-            (Route::Reject, _) if self.journal.rejections == MAX_REJECTIONS => {
-                return Err(Error::failed(
-                    RunOutcome::FAILED,
-                    format!("after {MAX_REJECTIONS} reworks, {}", describe(&opinion)),
-                )
-                .hint(format!("judge it yourself with `{}`", plan.id().command("diff"))));
-            }
             (Route::Reject, Ok(opinion)) => {
-                self.journal.rejections += 1;
                 return Ok(Some(Setback::new(Cause::Review, "the reviewer sent it back", vec![opinion.objections()])));
             }
             _ => self.journal.record.candidate.flags.push(Flag::new(FlagKind::ReviewUnsure, describe(&opinion))),
         }
         Ok(None)
-    }
-
-    /// Whether the reviewer was too unsure to be of any help.
-    pub fn review_escalates(&self) -> bool {
-        let asked = self.shift.plan.reviewer.is_some() && self.may_call_agent;
-        asked && self.journal.record.review.as_ref().is_none_or(|opinion| opinion.route() == Route::Escalate)
     }
 }
 
@@ -175,10 +168,11 @@ pub fn review(
             repository.commit(&project.snapshot(repository)?, &[&runner.head()?], "Under review", Author::Factory)?
         }
     };
+    let reviewer = Cast { agent: reviewer, part: super::Part { model: choices.model.clone(), ..Default::default() } };
     let opinion = Shift::on_the_clock(&shift.meters, || shift.ask_reviewer(&reviewer, &commit, &review.prompt));
     fs::remove(&shift.workspace)?;
     let opinion = opinion?;
-    let (route, message) = (route(&opinion), describe(&opinion));
+    let (route, message) = (route(&opinion, &shift.plan), describe(&opinion));
 
     let mut as_reviewer = factory.clone();
     as_reviewer.caller.actor = Actor::AiAgent;

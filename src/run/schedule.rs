@@ -4,7 +4,8 @@ use std::collections::{HashSet, VecDeque};
 use std::sync::mpsc;
 
 use super::budget::Meter;
-use super::gate::SETTLED;
+use super::deliver::Channel;
+use super::eligibility::SETTLED;
 use super::{Observer, Order, Progress, RunReport, Runner, Runs, Selection, notify, stack};
 use crate::error::{Error, Exit, Result};
 use crate::factory::Factory;
@@ -45,11 +46,23 @@ pub fn select(factory: &Factory, queue: &Queue, order: &Order) -> Result<VecDequ
     Ok(selected)
 }
 
+/// For the specs that were named, before any process starts. The rest are held to it as they are admitted.
+pub fn require_permitted(factory: &Factory, order: &Order) -> Result<()> {
+    let Some(permit) = &order.choices.permit else { return Ok(()) };
+    let selected = select(factory, &Queue::load(&factory.project), order)?;
+    selected
+        .iter()
+        .filter(|spec| spec.named)
+        .try_for_each(|spec| permit.require(&spec.entry.spec, factory, &order.choices))
+}
+
 pub fn run(factory: &Factory, order: &Order, observe: Observer<'_>) -> Result<Runs> {
     let queue = Queue::load(&factory.project);
     let mut waiting = select(factory, &queue, order)?;
-    let runner = Runner::open(factory, order.choices.isolation, observe)?;
+    let mut runner = Runner::open(factory, order.choices.isolation, observe)?;
     runner.head()?;
+    runner.channel =
+        order.choices.delivery.as_ref().map(|delivery| Channel::open(&runner, order, delivery)).transpose()?;
     order
         .choices
         .agent
@@ -114,9 +127,11 @@ impl<'r> Runner<'r> {
     fn take(&'r self, spec: &Waiting, queue: &Queue, order: &Order, total: &Meter) -> Option<RunReport> {
         let id = &spec.entry.spec.id;
         // What it waits for may have changed since the queue was read; anything else is known already.
-        let known = if spec.after.is_empty() { self.gate(order).check(&spec.entry, queue, spec.named) } else { Ok(()) };
+        let known =
+            if spec.after.is_empty() { self.eligibility(order).check(&spec.entry, queue, spec.named) } else { Ok(()) };
         match known.and_then(|()| self.admit(id, spec.named, order, total)) {
             Ok(attempt) => Some(attempt.run_to_its_end(order.choices.accept)),
+            Err(why) if why.code == crate::publish::CLAIMED => Some(RunReport::skipped(id, why)),
             Err(why) if spec.named => Some(RunReport::not_started(id, why)),
             Err(why) if why.code == SETTLED => None,
             Err(why) if why.exit == Exit::Refused || spec.entry.require_valid().is_err() => {

@@ -7,6 +7,7 @@ use crate::engine::EventKind;
 use crate::error::{Error, Result};
 use crate::factory::Request;
 use crate::lifecycle::{Act, Checks};
+use crate::publish::{self, Claim};
 use crate::queue::State;
 use crate::record::{Proof, RunOutcome, Status};
 use crate::spec::Risk;
@@ -18,16 +19,37 @@ impl Attempt<'_> {
         let ended = self.settle(driven);
         let id = self.shift.plan.id().clone();
         let hint = format!("`{}`, then `{}`", id.command("diff"), id.command("archive --accepted"));
-        let report = RunReport::of(&id, Some(&self.journal.run_id), &self.journal.record, hint);
-        match ended {
-            Err(error) => report.ended_by(error),
-            Ok(()) if self.review_escalates() => {
-                let why = "its checks are green, but the reviewer could not judge it";
-                let hint = report.hint.clone();
-                report.ended_by(Error::refused(RunOutcome::NEEDS_HUMAN, why).hint(hint))
+        let mut report = RunReport::of(&id, Some(&self.journal.run_id), &self.journal.record, hint);
+        let (runner, mut lessons) = (self.shift.runner, Vec::new());
+        if !report.outcome.says_nothing_of_the_work() {
+            // A lesson that cannot be stored costs no work.
+            let proposed = self.shift.memory().propose(
+                &runner.site.repository,
+                &self.candidate().base,
+                &id,
+                &self.journal.lessons,
+            );
+            lessons = proposed.unwrap_or_default();
+            report.lessons = lessons.iter().map(|lesson| lesson.id.clone()).collect();
+        }
+        let unjudged =
+            Error::refused(RunOutcome::NEEDS_HUMAN, "its checks are green, but the reviewer could not judge it");
+        match (
+            ended.and_then(|()| if self.escalated { Err(unjudged.hint(&report.hint)) } else { Ok(()) }),
+            &runner.channel,
+        ) {
+            (Err(error), Some(channel)) if error.code == publish::LOST => {
+                report.ended_by(channel.give_way(runner, &id).err().unwrap_or(error))
             }
-            Ok(()) if accepts => self.accept_unattended(report),
-            Ok(()) => report,
+            (Err(error), _) => {
+                if !RunOutcome::of(&error).says_nothing_of_the_work() {
+                    self.shift.claim.iter().for_each(Claim::fail);
+                }
+                report.ended_by(error)
+            }
+            (Ok(()), Some(channel)) => self.deliver(channel, &lessons, report),
+            (Ok(()), None) if accepts => self.accept_unattended(report),
+            (Ok(()), None) => report,
         }
     }
 
@@ -129,10 +151,7 @@ impl Attempt<'_> {
             Err(error) if ["may-accept", "dependencies-met", "human-only"].contains(&error.code.as_str()) => {
                 report.reason += &format!("; left for a person: {error}");
             }
-            Err(error) => {
-                (report.exit, report.stops_the_rest) = (error.exit, error.is_interruption());
-                (report.reason, report.hint) = (format!("{}; but {error}", report.reason), error.hint);
-            }
+            Err(error) => return report.marred_by(error),
         }
         report
     }

@@ -14,7 +14,9 @@ use crate::host::fs;
 use crate::host::lease::Lease;
 use crate::host::process::Abort;
 use crate::host::sandbox::Access;
+use crate::memory::Memory;
 use crate::policy::Purpose;
+use crate::publish::Claim;
 use crate::record::LoopRecord;
 use crate::spec::{Check, SpecId};
 use crate::workspace::{self, Bench, Role};
@@ -23,6 +25,8 @@ pub struct Shift<'r> {
     pub runner: &'r Runner<'r>,
     pub plan: Plan,
     pub lease: Lease,
+    pub claim: Option<Claim>,
+    pub model_calls: Cell<u32>,
     pub workspace: PathBuf,
     pub run_id: String,
     pub log: Log,
@@ -75,6 +79,8 @@ impl<'r> Shift<'r> {
             plan,
             lease,
             workspace,
+            claim: None,
+            model_calls: Cell::new(0),
             run_id,
             log: Log::default(),
             meters,
@@ -117,7 +123,8 @@ impl<'r> Shift<'r> {
 
     pub fn abort(&self) -> Abort {
         let meters = self.meters.clone();
-        self.lease.abort().or_when(move || meters.iter().find_map(Meter::out_of_time))
+        let abort = self.lease.abort().or_when(move || meters.iter().find_map(Meter::out_of_time));
+        self.claim.iter().fold(abort, |abort, claim| abort.or_when(claim.loss()))
     }
 
     /// Does the work with the clock running.
@@ -131,12 +138,19 @@ impl<'r> Shift<'r> {
     pub fn bench(&self, role: Role) -> Bench<'r> {
         let mut bench = Bench::open(&self.runner.site, &self.workspace, role);
         bench.abort = self.abort();
+        bench.withheld.clone_from(&self.plan.withheld);
+        bench.withheld.extend(self.runner.channel.iter().flat_map(|channel| channel.token_variables()));
+        bench.paths.extend(self.plan.hidden.iter().map(|path| (path.clone(), Access::Hidden)));
         let held_out = &self.plan.held_out;
         bench.paths.extend(held_out.root.iter().chain(&held_out.folder).map(|path| (path.clone(), Access::Hidden)));
         bench
             .paths
             .extend(held_out.folder.clone().filter(|_| role == Role::HeldOut).map(|folder| (folder, Access::Read)));
         bench
+    }
+
+    pub fn memory(&self) -> Memory<'_> {
+        Memory { project: &self.runner.site.project, rules: &self.plan.memory }
     }
 
     pub fn load(&self, bench: &mut Bench<'_>, commit: &str) -> Result<()> {

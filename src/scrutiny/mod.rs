@@ -37,6 +37,8 @@ pub enum FlagKind {
     Secret,
     Flaky,
     ReviewUnsure,
+    /// One that is not required did not pass.
+    Gate,
     /// Written by a later version.
     #[serde(other)]
     Other,

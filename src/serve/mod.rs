@@ -3,6 +3,7 @@
 mod breaker_api;
 mod clerk;
 mod door;
+mod webhook_api;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -12,6 +13,8 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router, middleware};
+
+pub use webhook_api::Webhook;
 
 use crate::breaker::{History, Limits, Mode};
 use crate::error::{Error, Exit, Result};
@@ -40,7 +43,12 @@ impl Options {
 }
 
 /// Serves until a signal comes.
-pub fn serve(options: Options, history: History, listening: impl FnOnce(SocketAddr)) -> Result<()> {
+pub fn serve(
+    options: Options,
+    history: History,
+    webhook: Option<Webhook>,
+    listening: impl FnOnce(SocketAddr),
+) -> Result<()> {
     let address = options.address;
     let cannot = |cause: std::io::Error| {
         Error::failed("io", format!("cannot serve on {address}: {cause}")).hint("choose another `--port`")
@@ -58,7 +66,8 @@ pub fn serve(options: Options, history: History, listening: impl FnOnce(SocketAd
         })
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(Arc::clone(&server), door::check_host_and_origin))
-        .with_state(server);
+        .with_state(server)
+        .merge(webhook.map(webhook_api::routes).unwrap_or_default());
     runtime::block_on(async {
         let listener = tokio::net::TcpListener::bind(address).await.map_err(cannot)?;
         listening(listener.local_addr().map_err(cannot)?);

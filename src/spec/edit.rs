@@ -96,6 +96,29 @@ pub fn add_criterion(spec: &mut Text, criterion: &str) {
     }
 }
 
+pub fn quote_as_context(spec: &mut Text, context: &str) {
+    const MAX_CHARS: usize = 100_000;
+    if context.trim().is_empty() {
+        return;
+    }
+    let context = text::shorten(&text::inert(&context.replace("\r\n", "\n")), MAX_CHARS);
+    let quoted: String = context.trim().lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect();
+    let heading = spec
+        .content
+        .split_inclusive('\n')
+        .scan(0, |end, line| {
+            *end += line.len();
+            Some((*end, line))
+        })
+        .find(|(_, line)| {
+            line.starts_with('#') && line.trim_matches(['#', ' ', '\r', '\n']).eq_ignore_ascii_case("context")
+        });
+    match heading.map(|(end, _)| end) {
+        Some(end) => spec.splice(end..end, &format!("\n{quoted}")),
+        None => spec.splice(spec.content.len()..spec.content.len(), &format!("\n# Context\n\n{quoted}")),
+    }
+}
+
 /// Empties a template's grill and criteria of their sample text. Comments stay.
 pub fn clear_samples(spec: &mut Text) {
     clear_section(spec, Section::GrillGate);

@@ -95,3 +95,14 @@ pub struct Budget {
     pub tokens: Option<NonZeroU64>,
     pub usd: Option<Amount>,
 }
+
+impl Budget {
+    pub fn figures(&self) -> [(&'static str, Option<f64>); 4] {
+        [
+            ("iterations", self.iterations.map(|count| count.get().into())),
+            ("minutes", self.minutes.map(|minutes| minutes.0)),
+            ("tokens", self.tokens.map(|count| count.get() as f64)),
+            ("dollars", self.usd.map(|usd| usd.0)),
+        ]
+    }
+}

@@ -128,6 +128,12 @@ impl Spec {
     }
 }
 
+/// For other files that have front matter: its keys, and the text after it.
+pub fn split_front_matter(content: &str) -> Result<Option<(crate::yaml::Node, &str)>, Finding> {
+    let Some(front) = front_matter::locate(content)? else { return Ok(None) };
+    Ok(Some((crate::yaml::parse(&content[front.yaml], front.first_line)?, &content[front.body..])))
+}
+
 /// A conflict that git left, unless it is quoted whole inside a code fence.
 pub fn conflict_marker(content: &str) -> Option<Finding> {
     if !content.contains("<<<<<<< ") {

@@ -58,6 +58,8 @@ pub struct Bench<'s> {
     port: Option<Port>,
     /// Rules for this bench alone, over the site's.
     pub paths: Vec<(PathBuf, Access)>,
+    /// Variables that no command here gets, whatever host policy grants.
+    pub withheld: Vec<String>,
     pub abort: Abort,
 }
 
@@ -66,7 +68,16 @@ impl<'s> Bench<'s> {
         let folder = workspace.join(text::name_of(&role));
         let stored = fs::read(&folder.join("state.json"), 8 * fs::MIB).ok().flatten();
         let state = stored.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-        Self { site, role, folder, state, port: Port::free(), paths: Vec::new(), abort: Abort::default() }
+        Self {
+            site,
+            role,
+            folder,
+            state,
+            port: Port::free(),
+            paths: Vec::new(),
+            withheld: Vec::new(),
+            abort: Abort::default(),
+        }
     }
 
     fn checkout(&self) -> Checkout<'s> {
@@ -249,6 +260,10 @@ impl<'s> Bench<'s> {
             all.extend(variables::OFFLINE.map(|(name, value)| (name.to_owned(), value.to_owned())));
         }
         all.extend(grants.env.iter().filter_map(|name| Some((name.clone(), env::var(name)?))));
+        if let Some(binary) = job.env.get("LOOP_FACTORY_BINARY") {
+            confinement.set(binary, Access::Read);
+        }
+        all.retain(|name, _| !self.withheld.contains(name));
         all.append(&mut job.env);
         (job.env, job.abort) = (all, self.abort.clone());
         site.sandbox.confine(job, &confinement)

@@ -28,6 +28,8 @@ pub struct Isolation {
     pub sandbox: Option<Backend>,
     /// For the checks.
     pub network: Option<Network>,
+    /// Tried first, of those that host policy allows.
+    pub preferred: Option<Backend>,
 }
 
 /// A project on a host that has been found fit to run it.
@@ -52,7 +54,8 @@ pub struct Site {
 impl Site {
     pub fn open(project: &Project, settings: &Settings, isolation: Isolation) -> Result<Self> {
         let stopwatch = Stopwatch::start();
-        let (repository, policy) = (project.repository()?, Policy::load()?);
+        let (repository, mut policy) = (project.repository()?, Policy::load()?);
+        policy.sandbox.sort_by_key(|backend| Some(*backend) != isolation.preferred);
         let workspaces = workspaces_of(project)?;
         if workspaces.starts_with(&repository.root) {
             return Err(Error::refused("unfit-host", format!("{} is inside the repository", workspaces.display()))

@@ -94,11 +94,21 @@ impl Node {
 
 /// Reads one document, whose first line is line `first_line` of its file.
 pub fn parse(source: &str, first_line: usize) -> Result<Node, Finding> {
+    parse_document(source, first_line, true)
+}
+
+/// With no aliases.
+pub fn parse_strictly(source: &str) -> Result<Node, Finding> {
+    parse_document(source, 1, false)
+}
+
+fn parse_document(source: &str, first_line: usize, allows_aliases: bool) -> Result<Node, Finding> {
     let mut reader = Reader {
         parser: Parser::new_from_str(source),
         line_offset: first_line - 1,
         anchors: HashMap::new(),
         copied: 0,
+        allows_aliases,
     };
     let mut document = None;
     loop {
@@ -151,6 +161,7 @@ struct Reader<'a> {
     line_offset: usize,
     anchors: HashMap<usize, Node>,
     copied: usize,
+    allows_aliases: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -181,6 +192,9 @@ impl<'a> Reader<'a> {
             Event::Scalar(text, _, anchor, _) => (Value::Text(text.into_owned()), anchor),
             Event::SequenceStart(anchor, _) => (self.list(depth)?, anchor),
             Event::MappingStart(anchor, _) => (self.map(depth)?, anchor),
+            Event::Alias(_) if !self.allows_aliases => {
+                return Err(invalid(line, "aliases are not allowed here").hint("write the value out"));
+            }
             Event::Alias(anchor) => return self.alias(anchor, line, depth),
             _ => return Err(invalid(line, "the YAML ends too early").hint("close every bracket and quote")),
         };

@@ -10,10 +10,12 @@ use crate::finding::Finding;
 
 impl Node {
     pub fn read<T: DeserializeOwned>(&self) -> Result<T, Finding> {
-        T::deserialize(self).map_err(|mismatch| {
-            Finding::error("bad-value", mismatch.line.unwrap_or(self.line), mismatch.message)
-                .hint("correct the key or the value as the message says")
-        })
+        T::deserialize(self).map_err(|mismatch| self.finding(mismatch))
+    }
+
+    pub fn finding(&self, mismatch: Mismatch) -> Finding {
+        Finding::error("bad-value", mismatch.line.unwrap_or(self.line), mismatch.message)
+            .hint("correct the key or the value as the message says")
     }
 
     fn locate<T>(&self, result: Result<T, Mismatch>) -> Result<T, Mismatch> {
@@ -119,12 +121,12 @@ impl<'de> Deserializer<'de> for &Node {
     }
 
     parsed_on_request! {
-        deserialize_bool => visit_bool, deserialize_u32 => visit_u64, deserialize_u64 => visit_u64,
+        deserialize_bool => visit_bool, deserialize_u16 => visit_u64, deserialize_u32 => visit_u64, deserialize_u64 => visit_u64,
         deserialize_f64 => visit_f64
     }
 
     serde::forward_to_deserialize_any! {
-        i8 i16 i32 i64 u8 u16 f32 char str string bytes byte_buf unit unit_struct newtype_struct tuple
+        i8 i16 i32 i64 u8 f32 char str string bytes byte_buf unit unit_struct newtype_struct tuple
         tuple_struct map struct identifier ignored_any
     }
 }

@@ -12,7 +12,7 @@ fn install_writes_each_file_once_and_uninstall_leaves_nothing() {
     lab.run("adapters install claude codex github --dry-run").ok().says("would create .codex/hooks.json");
     assert_eq!(lab.git("status --porcelain"), "");
     lab.run("adapters install claude codex github").ok().says("approve the hooks with `/hooks`");
-    assert_eq!(lab.git("ls-files -o").lines().count(), 15);
+    assert_eq!(lab.git("ls-files -o").lines().count(), 16);
     assert_eq!(
         lab.read(SKILL).replace("claude", "codex").lines().nth(20),
         lab.read(".agents/skills/loop-factory/SKILL.md").lines().nth(20)
@@ -104,6 +104,7 @@ fn workflows_go_to_the_repository_s_root_with_pinned_actions_and_no_expression_i
         );
         let is_a_value = line.split_once(": ${{").is_some_and(|(key, _)| key != "run" && !key.contains(' '));
         assert!(is_a_value || !line.contains("${{"), "{line}");
-        assert!(!line.ends_with(": write"), "{line}");
     }
+    assert_eq!(lab.sh("grep -l ': write' .github/workflows/*").stdout, ".github/workflows/loop-factory-run.yml\n");
+    assert_holds(lab.read(".github/workflows/loop-factory-run.yml"), "\non:\n  workflow_dispatch:\n\n");
 }

@@ -1,12 +1,11 @@
 //! A scripted model on loopback, speaking just enough of the two APIs for the real agent CLIs.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
 use crate::lab::Lab;
+use crate::loopback::{self, Request, Response};
 
 pub enum Reply {
     Shell(String),
@@ -27,32 +26,22 @@ impl MockModel {
     /// The script gets the request, and how many tool results it holds.
     pub fn start(script: impl Fn(&str, usize) -> Reply + Send + 'static) -> Self {
         require_only_loopback();
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let mock = Self { port: listener.local_addr().unwrap().port(), requests: Arc::default() };
-        let requests = Arc::clone(&mock.requests);
-        std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let Some((path, body)) = read_request(&stream) else { continue };
-                let results = body.matches("\"tool_result\"").count() + body.matches("_call_output\"").count();
-                let (status, kind, text) = match (path.contains("/messages"), serde_json::from_str::<Value>(&body)) {
-                    (is_claude, Ok(request)) if !path.contains("count_tokens") => {
-                        requests.lock().unwrap().push(request);
-                        match script(&body, results) {
-                            Reply::Error(status, error) => (status, "application/json", error.to_string()),
-                            reply if is_claude => (200, "text/event-stream", events(claude_events(reply, results))),
-                            reply => (200, "text/event-stream", events(codex_events(reply, results))),
-                        }
-                    }
-                    _ => (404, "application/json", "{}".into()),
-                };
-                let _ = write!(
-                    stream,
-                    "HTTP/1.1 {status} X\r\ncontent-type: {kind}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{text}",
-                    text.len()
-                );
+        let requests: Arc<Mutex<Vec<Value>>> = Arc::default();
+        let seen = Arc::clone(&requests);
+        let port = loopback::serve(move |Request { path, body, .. }| {
+            let results = body.matches("\"tool_result\"").count() + body.matches("_call_output\"").count();
+            let stream = |all| Response::new(200, events(all)).header("content-type", "text/event-stream");
+            let Some(request) = serde_json::from_str(&body).ok().filter(|_| !path.contains("count_tokens")) else {
+                return Response::json(404, json!({}));
+            };
+            seen.lock().unwrap().push(request);
+            match script(&body, results) {
+                Reply::Error(status, error) => Response::json(status, error),
+                reply if path.contains("/messages") => stream(claude_events(reply, results)),
+                reply => stream(codex_events(reply, results)),
             }
         });
-        mock
+        Self { port, requests }
     }
 
     /// Puts both CLIs on the lab's PATH, from the scratch install in `LOOP_FACTORY_AGENTS`, pointed at this mock.
@@ -78,15 +67,6 @@ impl MockModel {
 pub fn require_only_loopback() {
     let routes = std::fs::read_to_string("/proc/net/route").unwrap();
     assert!(routes.lines().count() <= 1, "run this in a network namespace with only loopback, as .ci/run does");
-}
-
-fn read_request(stream: &TcpStream) -> Option<(String, String)> {
-    let mut reader = BufReader::new(stream);
-    let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok());
-    let mut body = String::new();
-    reader.take(length.unwrap_or(0)).read_to_string(&mut body).ok()?;
-    Some((head.first()?.clone(), body))
 }
 
 fn events(events: Vec<Value>) -> String {

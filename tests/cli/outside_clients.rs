@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::lab::Lab;
+use crate::mock_github::MockGithub;
 use crate::mock_model::require_only_loopback;
 use crate::run_lab::NEEDS_DONE;
 use crate::serve::Served;
@@ -82,8 +83,7 @@ fn the_workflows_pass_actionlint_and_act_is_red_on_a_spec_archived_by_hand() {
 
     lab.spec("good", NEEDS_DONE).spec("sneaked", "").commit();
     let event = json!({"pull_request": {"number": 1, "title": "$(touch injected)", "base": {"sha": lab.head(), "ref": "main"}, "head": {"ref": "work"}}});
-    let act = "act pull_request -e ../event.json -W .github/workflows/loop-factory.yml -P ubuntu-latest=-self-hosted \
-        --no-cache-server --artifact-server-addr 127.0.0.1 --cache-server-addr 127.0.0.1 --container-daemon-socket -";
+    let act = &format!("act pull_request -e ../event.json -W .github/workflows/loop-factory.yml {ACT}");
     lab.write("../event.json", event.to_string()).run_with("good --accept", "touch done").ends("proven", 0);
     lab.sh(act).ok().says("good: 1 of 1 checks passed");
     lab.git("mv factory/specs/inbox/sneaked.md factory/specs/archive");
@@ -114,4 +114,51 @@ fn off_loopback_every_caller_needs_a_key_from_the_command_line() {
     assert_eq!(report(&headers), 200);
     lab.run(&format!("breaker key --revoke {key}")).ok();
     assert_eq!(report(&headers), 401);
+}
+
+const ACT: &str = "-P ubuntu-latest=-self-hosted --no-cache-server --artifact-server-addr 127.0.0.1 \
+    --cache-server-addr 127.0.0.1 --container-daemon-socket -";
+
+#[test]
+#[ignore = "needs act"]
+fn act_runs_the_matrix_workflow_over_three_specs() {
+    require_only_loopback();
+    let lab = Lab::new().with_env("ACT_DISABLE_VERSION_CHECK", "1");
+    lab.tools("act bash node").run("adapters install github").ok();
+    lab.settings("agent = 'toucher'\n[agents.toucher]\ncommand = ['sh', '-c', 'touch \"$LOOP_FACTORY_SPEC\"']");
+    for id in ["one", "two", "$(three)"] {
+        lab.spec(id, &format!("verification: test -f '{id}'"));
+    }
+    let (lab, github) = MockGithub::behind(lab);
+    let act = format!("act workflow_dispatch -W .github/workflows/loop-factory-run.yml -s GITHUB_TOKEN {ACT}");
+    for _ in 0..2 {
+        lab.sh(&act).ok();
+        assert_eq!(github.state().pulls.len(), 3);
+    }
+    lab.merge_on_remote("loop-factory/pr.*");
+    lab.git("pull -q");
+    assert_eq!(crate::lab::column(&lab.json("scan --all"), "state"), ["archive"; 3]);
+    assert!(!lab.sh(&act).ok().stdout.contains("Run the spec"));
+}
+
+#[test]
+#[ignore = "needs actionlint and act"]
+fn the_action_checks_and_runs() {
+    require_only_loopback();
+    let lab = Lab::new().with_env("ACT_DISABLE_VERSION_CHECK", "1");
+    let steps = "[{uses: actions/checkout@v4}, {uses: ./tool}, {uses: ./tool, with: {command: run, arguments: \"--claim=origin\\n--agent-command=touch done\"}}]";
+    lab.write(
+        ".github/workflows/try.yml",
+        format!("on: push\njobs:\n  try:\n    runs-on: ubuntu-latest\n    steps: {steps}\n"),
+    );
+    lab.write("tool/action.yml", include_str!("../../action.yml")).spec("a", NEEDS_DONE).with_remote();
+    lab.tools("actionlint act bash node")
+        .sh(&format!("actionlint && act push {ACT}"))
+        .ok()
+        .says("pushed as loop-factory/pr.a");
+    lab.spec("b", "risk: huge")
+        .commit()
+        .sh(&format!("act push {ACT}"))
+        .exits(1)
+        .says("::error file=factory/specs/inbox/b.md");
 }

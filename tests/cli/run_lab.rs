@@ -80,6 +80,30 @@ impl Lab {
         self.sh(&format!("kill -{name} {}", child.id())).ok();
     }
 
+    /// A bare remote, `origin`, that has all of this repository.
+    pub fn with_remote(&self) -> &Self {
+        self.commit().git(&format!(
+            "init -q --bare ../remote.git && git remote add origin {}/remote.git && git push -qu origin main",
+            self.root.display()
+        ));
+        self
+    }
+
+    pub fn on_remote(&self, line: &str) -> String {
+        self.git(&format!("-C ../remote.git {line}"))
+    }
+
+    /// Merges branches into the remote's main, as a forge would.
+    pub fn merge_on_remote(&self, pattern: &str) {
+        let merge = format!(
+            "for branch in $(git for-each-ref --format='%(refname)' 'refs/remotes/origin/{pattern}'); do git merge -q --no-edit $branch || exit 1; done"
+        );
+        self.sh(&format!(
+            "rm -rf ../forge && git clone -q ../remote.git ../forge && cd ../forge && {merge} && git push -q"
+        ))
+        .ok();
+    }
+
     pub fn workspaces(&self) -> String {
         self.sh("ls -d ../home/.local/state/loop-factory/workspaces/*/*").stdout
     }

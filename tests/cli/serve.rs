@@ -1,12 +1,12 @@
 //! `serve`: the Loop Breaker API, over real sockets on loopback.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
+use std::io::{BufRead, BufReader};
 use std::process::Child;
 
 use serde_json::{Value, json};
 
 use crate::lab::Lab;
+use crate::loopback;
 use crate::run_lab::assert_holds;
 
 /// Killed when dropped.
@@ -26,19 +26,8 @@ impl Served {
 
     /// The status, the body, and the head. `headers` are whole lines.
     pub fn post(&self, route: &str, headers: &str, body: &str) -> (u16, Value, String) {
-        let address = self.url.trim_start_matches("http://");
-        let host = if headers.contains("Host:") { String::new() } else { format!("Host: {address}\r\n") };
-        let mut stream = TcpStream::connect(address).unwrap();
-        let request = format!(
-            "POST /api/{route} HTTP/1.1\r\n{host}{headers}Connection: close\r\nContent-Length: {}\r\n\r\n{body}",
-            body.len()
-        );
-        // The server may answer a large body before it has read all of it.
-        let mut response = Vec::new();
-        let _ = (stream.write_all(request.as_bytes()), stream.read_to_end(&mut response));
-        let response = String::from_utf8(response).unwrap();
-        let (head, body) = response.split_once("\r\n\r\n").unwrap();
-        (head[9..12].parse().unwrap(), serde_json::from_str(body).unwrap(), head.to_lowercase())
+        let answer = loopback::call(&self.url, "POST", &format!("/api/{route}"), headers, body);
+        (answer.status, serde_json::from_str(&answer.body).unwrap(), answer.head.to_lowercase())
     }
 
     #[track_caller]

@@ -39,7 +39,8 @@ pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>, Finding> {
         return Err(unreadable(io::Error::other("it is not a regular file")));
     }
     if metadata.len() > limit {
-        let message = format!("the file is larger than {} MiB", limit / MIB);
+        let size = if limit < MIB { format!("{} KiB", limit / 1024) } else { format!("{} MiB", limit / MIB) };
+        let message = format!("the file is larger than {size}");
         return Err(Finding::error("too-large", 1, message).hint("move the bulk to a file of its own"));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);

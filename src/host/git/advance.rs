@@ -57,6 +57,19 @@ impl Repository {
         self.git(["update-index", "-q", "--refresh"]).also_exits(1).run()
     }
 
+    /// Makes these paths what HEAD has, in the index and on disk.
+    pub fn return_to_head(&self, paths: &[String]) -> Result<()> {
+        let (tracked, others): (Vec<&String>, Vec<&String>) =
+            paths.iter().partition(|path| self.resolve(&format!("HEAD:{path}")).is_some());
+        if !tracked.is_empty() {
+            let restore =
+                self.git(["--literal-pathspecs", "-c", "core.hooksPath=/dev/null", "restore", "--source=HEAD"]);
+            restore.args(["--staged", "--worktree", "--"]).args(tracked).run()?;
+        }
+        self.git(["update-index", "--force-remove", "--"]).args(&others).run()?;
+        others.iter().try_for_each(|path| crate::host::fs::remove(&self.root.join(path)))
+    }
+
     pub fn ignored_among(&self, paths: &[String]) -> Result<HashSet<String>> {
         let call = self.git(["check-ignore", "-z", "--stdin"]).input(paths.join("\0")).also_exits(1);
         Ok(call.fields()?.into_iter().collect())

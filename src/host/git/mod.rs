@@ -5,6 +5,7 @@ mod call;
 mod checkout;
 mod diff;
 mod objects;
+mod remote;
 mod snapshot;
 
 use std::path::{Path, PathBuf};
@@ -14,6 +15,8 @@ pub use call::Call;
 pub use checkout::{Checkout, exact_pattern};
 pub use diff::Change;
 pub use objects::{Author, MAX_TEXT_BYTES};
+
+pub use remote::{Remote, Swap, Swapped};
 
 use super::fs;
 use crate::error::{Error, Result};

@@ -15,17 +15,21 @@ use crate::record::{Candidate, LastRun, RunOutcome, Trace};
 pub const SETTLED: &str = "settled";
 
 /// Reads a spec's standing, and changes nothing.
-pub struct Gate<'a> {
+pub struct Eligibility<'a> {
     pub factory: &'a Factory,
     pub repository: &'a Repository,
     pub store: &'a Store,
     pub order: &'a Order,
 }
 
-impl Gate<'_> {
+impl Eligibility<'_> {
     /// The guards of a named spec in the inbox are left to the lifecycle, which records its refusal.
     pub fn check(&self, entry: &Entry, queue: &Queue, named: bool) -> Result<()> {
         let id = &entry.require_valid()?.spec.id;
+        let republishes = named && self.order.choices.delivery.is_some();
+        if let Some(publication) = queue.publication(id) {
+            return if republishes && !publication.is_unsettled() { Ok(()) } else { Err(publication.obstacle()) };
+        }
         let trace = Trace::read(&queue.project, id)?;
         let refusal = |code: &str, why: String, next: &str| {
             Err(Error::refused(code, why).hint(format!("run `{}`", id.command(next))))
@@ -65,7 +69,7 @@ impl Gate<'_> {
             State::Review if LastRun::with_candidate(&queue.project, &trace).is_none() => {
                 refusal(SETTLED, "it waits in review".into(), "archive --accepted")
             }
-            State::Review if named && self.order.rebase => Ok(()),
+            State::Review if republishes || (named && self.order.rebase) => Ok(()),
             State::Review
                 if (self.order.rebase || self.order.choices.stack) && self.is_stale(entry, queue, &trace)? =>
             {

@@ -1,0 +1,122 @@
+//! Reads and moves refs on a remote. Every move is a compare-and-swap.
+
+use std::time::Duration;
+
+use super::{Call, Repository};
+use crate::error::{Error, Result};
+use crate::host::env;
+
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+#[derive(Clone)]
+pub struct Remote {
+    repository: Repository,
+    pub name: String,
+    pub url: String,
+    /// A header for HTTP, in place of git's own credentials.
+    pub authorization: Option<String>,
+}
+
+/// `from` is `None` for a ref that must not exist yet.
+pub struct Swap<'a> {
+    pub reference: &'a str,
+    pub from: Option<&'a str>,
+    pub to: &'a str,
+}
+
+pub enum Swapped {
+    Done,
+    /// Nothing moved, since this ref was not where it was expected.
+    Overtaken(String),
+}
+
+impl Repository {
+    pub fn remote(&self, name: &str) -> Result<Remote> {
+        let url = self.git(["remote", "get-url", "--", name]).text().map_err(|_| {
+            Error::usage("no-such-remote", format!("git has no remote `{name}`")).hint("add it with `git remote add`")
+        })?;
+        Ok(Remote { repository: self.clone(), name: name.to_owned(), url, authorization: None })
+    }
+
+    /// `None` on a detached head.
+    pub fn current_branch(&self) -> Option<String> {
+        self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).text().ok()
+    }
+
+    pub fn is_branch_name(&self, name: &str) -> bool {
+        self.git(["check-ref-format", &format!("refs/heads/{name}")]).run().is_ok()
+    }
+
+    pub fn message_of(&self, commit: &str) -> Result<String> {
+        let raw = self.git(["cat-file", "commit", commit]).at_most(1 << 16).text()?;
+        Ok(raw.split_once("\n\n").unwrap_or_default().1.to_owned())
+    }
+}
+
+impl Remote {
+    fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Call {
+        let call = self.repository.git(arguments).env("GIT_TERMINAL_PROMPT", "0").within(TIME_LIMIT);
+        let Some(header) = &self.authorization else { return call };
+        // In variables, since anyone can read a command line. The empty value drops a header that CI left there.
+        let first: usize = env::var("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0);
+        let key = format!("http.{}.extraHeader", self.url);
+        let set = |call: Call, (place, value): (usize, &str)| {
+            call.env(&format!("GIT_CONFIG_KEY_{place}"), &key).env(&format!("GIT_CONFIG_VALUE_{place}"), value)
+        };
+        (first..).zip(["", header]).fold(call, set).env("GIT_CONFIG_COUNT", (first + 2).to_string())
+    }
+
+    /// Each ref that a pattern matches, and its commit.
+    pub fn list(&self, patterns: &[&str]) -> Result<Vec<(String, String)>> {
+        let listed = self.git(["ls-remote", "--", &self.name]).args(patterns).text()?;
+        Ok(listed.lines().filter_map(|line| line.split_once('\t')).map(|(id, name)| (name.into(), id.into())).collect())
+    }
+
+    pub fn tip(&self, reference: &str) -> Result<Option<String>> {
+        Ok(self.list(&[reference])?.into_iter().find(|(name, _)| name == reference).map(|(_, commit)| commit))
+    }
+
+    /// The same, with the commit brought here.
+    pub fn fetch_tip(&self, reference: &str) -> Result<Option<String>> {
+        for _ in 0..5 {
+            let Some(tip) = self.tip(reference)? else { return Ok(None) };
+            if self.repository.tree_of(&tip).is_none() {
+                let options = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--no-auto-gc"];
+                self.git(options).args(["--no-recurse-submodules", "--", &self.name, reference]).run()?;
+            }
+            if self.repository.tree_of(&tip).is_some() {
+                return Ok(Some(tip));
+            }
+        }
+        Err(Error::failed("git", format!("{reference} keeps moving on {}", self.name)).hint("run the command again"))
+    }
+
+    pub fn default_branch(&self) -> Result<Option<String>> {
+        let listed = self.git(["ls-remote", "--symref", "--", &self.name, "HEAD"]).text()?;
+        Ok(listed.strip_prefix("ref: refs/heads/").and_then(|rest| Some(rest.split_once('\t')?.0.to_owned())))
+    }
+
+    /// Moves all of the refs or none. Where the push fails, the remote is asked what became of it.
+    pub fn swap(&self, swaps: &[Swap<'_>]) -> Result<Swapped> {
+        let lease =
+            |swap: &Swap<'_>| format!("--force-with-lease={}:{}", swap.reference, swap.from.unwrap_or_default());
+        // No hook runs, since it would see the token.
+        let push =
+            self.git(["push", "--quiet", "--atomic", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"]);
+        let moves = swaps.iter().map(|swap| format!("{}:{}", swap.to, swap.reference));
+        let Err(failure) = push.args(swaps.iter().map(lease)).args(["--", &self.name]).args(moves).run() else {
+            return Ok(Swapped::Done);
+        };
+        let references: Vec<&str> = swaps.iter().map(|swap| swap.reference).collect();
+        let now = self.list(&references).map_err(|_| Error::unknown_effect(&failure.message))?;
+        let place = |swap: &Swap<'_>| now.iter().find(|(name, _)| name == swap.reference).map(|(_, id)| id.as_str());
+        if swaps.iter().all(|swap| place(swap) == Some(swap.to)) {
+            return Ok(Swapped::Done);
+        }
+        swaps
+            .iter()
+            .find(|swap| place(swap) != swap.from)
+            .map(|swap| Swapped::Overtaken(swap.reference.into()))
+            .ok_or(failure)
+    }
+}

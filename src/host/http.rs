@@ -1,0 +1,145 @@
+//! One HTTP call. It tells a request that never left from one whose answer was lost.
+
+use std::io::ErrorKind;
+use std::net::IpAddr;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use ureq::http::{HeaderMap, Request, Uri};
+use ureq::tls::{RootCerts, TlsConfig};
+
+pub use ureq::http::Method;
+
+const MAX_ANSWER_BYTES: u64 = 16 * super::fs::MIB;
+
+/// A URL that a secret may be sent to: HTTPS, or plain HTTP on this machine.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Url(String);
+
+impl TryFrom<String> for Url {
+    type Error = String;
+
+    fn try_from(typed: String) -> Result<Self, String> {
+        let uri = typed.parse::<Uri>().ok().filter(|uri| uri.authority().is_some_and(|at| !at.as_str().contains('@')));
+        match uri.as_ref().and_then(|uri| Some((uri.scheme_str()?, uri.host()?))) {
+            Some((scheme, host)) if scheme == "https" || (scheme == "http" && is_loopback(host)) => {
+                Ok(Self(typed.trim_end_matches('/').to_owned()))
+            }
+            _ => Err(format!("`{typed}` is not an https URL, or an http one on loopback, with no password in it")),
+        }
+    }
+}
+
+impl Url {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn join(&self, path: &str) -> Self {
+        Self(format!("{}{path}", self.0))
+    }
+
+    pub fn host(&self) -> String {
+        self.0.parse::<Uri>().ok().and_then(|uri| uri.host().map(str::to_lowercase)).unwrap_or_default()
+    }
+}
+
+pub fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+}
+
+/// Text as one part of a path or a query.
+pub fn encode(text: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
+    text.bytes().map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
+}
+
+pub struct Answer {
+    pub status: u16,
+    headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+impl Answer {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+}
+
+#[derive(Debug)]
+pub enum Silence {
+    /// The other side did nothing.
+    Unsent(String),
+    /// It may have acted.
+    Lost(String),
+}
+
+impl Silence {
+    pub fn cause(&self) -> &str {
+        let (Self::Unsent(cause) | Self::Lost(cause)) = self;
+        cause
+    }
+}
+
+/// Follows no redirect, and never tries twice.
+pub fn send(
+    method: Method,
+    url: &Url,
+    headers: &[(&str, &str)],
+    json: &[u8],
+    time_limit: Duration,
+) -> Result<Answer, Silence> {
+    let mut config = ureq::Agent::config_builder()
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .timeout_connect(Some(time_limit / 2))
+        .timeout_global(Some(time_limit))
+        .user_agent(concat!("loop-factory/", env!("CARGO_PKG_VERSION")))
+        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
+    if is_loopback(&url.host()) {
+        config = config.proxy(None);
+    }
+    let request = Request::builder().method(method).uri(url.as_str());
+    let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+    let agent = config.build().new_agent();
+    let unsendable = |_| Silence::Unsent("a header cannot hold that token or secret".into());
+    let sent = match json {
+        [] => agent.run(request.body(()).map_err(unsendable)?),
+        _ => agent.run(request.header("content-type", "application/json").body(json).map_err(unsendable)?),
+    };
+    let (head, mut body) = sent.map_err(silence)?.into_parts();
+    let body = body.with_config().limit(MAX_ANSWER_BYTES).read_to_vec();
+    let body = body.map_err(|cause| Silence::Lost(cause.to_string()))?;
+    Ok(Answer { status: head.status.as_u16(), headers: head.headers, body })
+}
+
+fn silence(cause: ureq::Error) -> Silence {
+    use ureq::{Error, Timeout};
+    let never_connected = match &cause {
+        Error::Io(cause) => {
+            matches!(
+                cause.kind(),
+                ErrorKind::ConnectionRefused | ErrorKind::HostUnreachable | ErrorKind::NetworkUnreachable
+            )
+        }
+        Error::Timeout(stage) => matches!(stage, Timeout::Resolve | Timeout::Connect),
+        other => matches!(other, Error::HostNotFound | Error::ConnectionFailed | Error::BadUri(_)),
+    };
+    if never_connected { Silence::Unsent(cause.to_string()) } else { Silence::Lost(cause.to_string()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_travels_only_over_tls_or_loopback() {
+        let is_allowed = |url: &str| Url::try_from(url.to_owned()).is_ok();
+        assert!(["https://forge.example/api", "http://127.0.0.1:3000", "http://[::1]:1/"].into_iter().all(is_allowed));
+        let refused =
+            ["http://forge.example", "http://127.0.0.1.example", "https://a:b@forge.example", "file:///x", ""];
+        assert!(!refused.into_iter().any(is_allowed));
+    }
+}
