@@ -6,6 +6,8 @@ pub static ADAPTERS: Folder = Folder(include_dir!("$CARGO_MANIFEST_DIR/adapters"
 pub static CATALOG: Folder = Folder(include_dir!("$CARGO_MANIFEST_DIR/loops-catalog"));
 pub static DEMO: Folder = Folder(include_dir!("$CARGO_MANIFEST_DIR/demo"));
 
+pub static WEB: Folder = Folder(include_dir!("$CARGO_MANIFEST_DIR/web"));
+
 pub struct Folder(Dir<'static>);
 
 impl Folder {

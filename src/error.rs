@@ -94,6 +94,11 @@ impl Error {
         serde_json::json!({"error": {"code": self.code, "message": self.message, "hint": self.hint}})
     }
 
+    /// For a result that lists what failed beside what did not.
+    pub fn serialize_all<S: serde::Serializer>(errors: &[Self], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(errors.iter().map(|error| error.document()["error"].take()))
+    }
+
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = hint.into();
         self

@@ -31,8 +31,8 @@ pub struct Diff {
     pub from: String,
     pub to: String,
     pub files: Vec<String>,
-    patch: String,
-    truncated: bool,
+    pub patch: String,
+    pub truncated: bool,
 }
 
 impl Diff {
@@ -125,6 +125,8 @@ pub struct Built {
     pub state: State,
     pub text: String,
     pub files: Vec<String>,
+    /// What has happened to those since.
+    pub drift: Option<Value>,
 }
 
 pub fn implement(
@@ -144,8 +146,8 @@ pub fn review(project: &Project, entry: &Entry, text: &Text, evidence: &Evidence
     render_named(project, "review.md", &json!({"spec": spec_values(entry, text), "evidence": evidence}))
 }
 
-pub fn backprop(project: &Project, specs: &[Built], diff: Option<&Diff>) -> Result<String> {
-    render_named(project, "backprop.md", &json!({"specs": specs, "diff": diff}))
+pub fn backprop(project: &Project, specs: &[Built], diff: Option<&Diff>, sandboxed: bool) -> Result<String> {
+    render_named(project, "backprop.md", &json!({"specs": specs, "diff": diff, "sandboxed": sandboxed}))
 }
 
 pub fn commit_message(project: &Project, entry: &Entry, acceptance: &Acceptance) -> Result<String> {

@@ -174,6 +174,16 @@ fn dependency_findings(queue: &Queue) -> Vec<Finding> {
                 .push(at_dependencies("unknown-dependency", entry, format!("no spec is named `{name}`")).hint(hint));
         }
     }
+    for entry in queue.all() {
+        for name in entry.spec.supersedes.iter().filter(|name| queue.state_of(name).is_none()) {
+            let finding = Finding::warning(
+                "unknown-supersedes",
+                entry.spec.lines.supersedes,
+                format!("no spec is named `{name}`"),
+            );
+            findings.push(finding.at(&entry.path).hint("correct `supersedes`, or it retires nothing"));
+        }
+    }
     for cycle in queue.dependency_cycles() {
         let ids: Vec<&str> = cycle.iter().chain(cycle.first()).map(|entry| entry.spec.id.as_str()).collect();
         let message = format!("these specs wait for each other: {}", ids.join(" -> "));

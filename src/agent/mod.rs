@@ -10,7 +10,7 @@ mod steps;
 
 use std::path::Path;
 
-pub use opinion::{Opinion, Route, Thresholds};
+pub use opinion::{CriterionOpinion, Opinion, Route, Thresholds};
 pub use report::{Activity, Fault, Report, Usage};
 pub use session::Session;
 pub use steps::Steps;

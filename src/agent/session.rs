@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::report::{Activity, Fault, Report};
+use super::report::{Activity, Fault, Report, Usage};
 use super::{Agent, Kind, Steps, claude, codex};
 use crate::breaker::Step;
 use crate::error::Result;
@@ -52,18 +52,20 @@ impl<'a> Session<'a> {
     }
 
     /// The report holds what was spent even if the session is cut short by an error.
-    pub fn run(self, report: &mut Report, observe: &mut dyn FnMut(&Activity)) -> Result<()> {
+    pub fn run(self, report: &mut Report, observe: &mut dyn FnMut(&Activity, Usage)) -> Result<()> {
         let agent = self.agent;
         let (mut stdout, mut stderr) = (Lines::default(), Lines::default());
         let (mut printed, mut complaints) = (Tail::new(MAX_ANSWER_BYTES), Tail::new(1024));
         let (mut finished_at, mut heard_at) = (None, Instant::now());
         let mut steps = Steps::default();
         let mut follow = |line: &str, report: &mut Report| {
-            let Some(event) = agent.event_in(line) else { return observe(&Activity::Said(line.to_owned())) };
+            let Some(event) = agent.event_in(line) else {
+                return observe(&Activity::Said(line.to_owned()), report.usage);
+            };
             let read = if matches!(agent.kind, Kind::Claude) { claude::read } else { codex::read };
             for activity in read(&event, report) {
                 report.tool_calls += u32::from(matches!(activity, Activity::Tool { .. }));
-                observe(&activity);
+                observe(&activity, report.usage);
             }
             if report.fault.is_none() {
                 report.fault = steps.read(&event).into_iter().find_map(self.brake).map(Fault::Looped);

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::console::{BAD, GOOD, PLAIN, Page};
 use super::flags::Unattended;
-use super::progress::Board;
+use super::progress::Ticker;
 use super::{Context, adapters, check};
 use crate::adapter::{Action, Aim, Planned};
 use crate::architecture::schedule::{Firing, Scheduler, Tick};
@@ -179,7 +179,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             return Ok(Exit::failed_unless(in_step || !check));
         }
         Command::Fire { id, map, unattended } => {
-            let (map, board) = (File { path: map }.load(context)?, Board::new(console));
+            let (map, ticker) = (File { path: map }.load(context)?, Ticker::new(console));
             let unknown = || {
                 Error::usage("no-such-loop", format!("the map has no loop `{id}`"))
                     .hint("see `loop-factory arch diagram`")
@@ -188,14 +188,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
                 factory: &context.factory()?,
                 map: &map,
                 choices: &unattended.choices(),
-                observe: &|id, progress| board.show(id, progress),
+                observe: &|id, progress| ticker.show(id, progress),
             };
             let firings = Vec::from_iter(scheduler.fire(
                 map.loops.iter().find(|each| each.id == id).ok_or_else(unknown)?,
                 "by hand",
                 &|| Ok(true),
             )?);
-            drop(board);
+            drop(ticker);
             let exit = report(&firings, context);
             return Ok(if firings.iter().any(|firing| firing.status == "busy") { Exit::Refused } else { exit });
         }
@@ -208,12 +208,12 @@ fn schedule(flags: &Schedule, context: &Context) -> Result<Exit> {
         .map_err(|cause| Error::usage("usage", cause.to_string()).hint("name a zone such as Europe/Berlin"))?;
     let event = flags.event.as_deref().zip(flags.delivery.as_deref());
     let look = || {
-        let (factory, map, board) = (context.factory()?, flags.file.load(context)?, Board::new(context.console));
+        let (factory, map, ticker) = (context.factory()?, flags.file.load(context)?, Ticker::new(context.console));
         let scheduler = Scheduler {
             factory: &factory,
             map: &map,
             choices: &flags.unattended.choices(),
-            observe: &|id, progress| board.show(id, progress),
+            observe: &|id, progress| ticker.show(id, progress),
         };
         scheduler.tick(&Tick {
             now: flags.now.unwrap_or_else(Timestamp::now),

@@ -105,6 +105,10 @@ impl Console {
         let _ = anstream::stderr().lock().write_all(page.0.as_bytes());
     }
 
+    pub fn findings<'a>(self, findings: impl IntoIterator<Item = &'a Finding>) {
+        self.aside(|page| findings.into_iter().for_each(|finding| _ = page.finding(finding)));
+    }
+
     pub fn warn(self, message: impl AsRef<str>) {
         self.aside(|page| _ = page.labelled(WARN, "warning:", message));
     }

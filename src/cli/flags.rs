@@ -67,7 +67,7 @@ impl From<Sandboxing> for Isolation {
     }
 }
 
-/// For a loop that an agent runs with nobody watching.
+/// For work that an agent does with nobody watching.
 #[derive(clap::Args)]
 pub struct Unattended {
     #[command(flatten)]
@@ -75,10 +75,10 @@ pub struct Unattended {
     /// The agent's model
     #[arg(long, value_parser = not_blank)]
     model: Option<String>,
-    /// For each run of a loop [default: 60]
+    /// For each piece of work [default: 60]
     #[arg(long, value_name = "N")]
     max_minutes: Option<Amount>,
-    /// For each run of a loop [default: 20]
+    /// For each piece of work [default: 20]
     #[arg(long, value_name = "N")]
     max_usd: Option<Amount>,
     #[command(flatten)]

@@ -27,7 +27,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
         trace.events.iter().filter(|event| event.kind != EventKind::Completed).for_each(|event| describe(page, event));
     });
-    context.console.aside(|page| trace.findings.iter().for_each(|finding| _ = page.finding(finding)));
+    context.console.findings(&trace.findings);
     context.console.next(Summary::of(&entry, &queue).next_step());
     Ok(Exit::Done)
 }

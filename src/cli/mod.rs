@@ -7,6 +7,7 @@ mod archive;
 mod assert_json;
 mod backprop;
 mod baseline;
+mod board;
 mod breaker;
 mod caller;
 mod check;
@@ -16,10 +17,12 @@ mod demo;
 mod diff;
 mod dispatch;
 mod doctor;
+mod drift;
 mod flags;
 mod glance;
 mod grill;
 mod hook;
+mod import;
 mod init;
 mod instances;
 mod log;
@@ -37,10 +40,12 @@ mod runs;
 mod scan;
 mod serve;
 mod show;
+mod stats;
 mod team;
 mod trial;
 mod verify;
 mod watch;
+mod why;
 mod withdraw;
 
 use std::ffi::OsString;
@@ -99,8 +104,10 @@ macro_rules! commands {
 commands! {
     Init => init,
     New => new,
+    Import => import,
     Grill => grill,
     Scan => scan,
+    Board => board,
     Show => show,
     Log => log,
     Run => run,
@@ -114,7 +121,10 @@ commands! {
     Archive => archive,
     Withdraw => withdraw,
     Amend => amend,
+    Drift => drift,
+    Why => why,
     Backprop => backprop,
+    Stats => stats,
     Memory => memory,
     Loops => loops,
     Arch => arch,
@@ -202,6 +212,11 @@ fn run(cli: Cli, console: Console) -> Result<Exit> {
     let cwd = fs::canonical(&cli.directory.unwrap_or_else(|| ".".into()))?;
     let context = Context { cwd, actor: cli.actor, console };
     cli.command.map_or_else(|| glance::run(&context), |command| command.run(&context))
+}
+
+/// For a command that only a signal ends, which therefore needs no message.
+fn until_a_signal(ended: Result<Exit>) -> Result<Exit> {
+    ended.or_else(|error| if error.is_interruption() { Ok(error.exit) } else { Err(error) })
 }
 
 fn report_usage(error: &clap::Error, json: bool) -> Exit {

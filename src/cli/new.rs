@@ -30,12 +30,18 @@ pub struct Args {
     /// A spec that must be archived first; repeat for more
     #[arg(long, value_name = "ID")]
     after: Vec<String>,
+    /// An archived spec whose promise this one retires, once it is accepted; repeat for more
+    #[arg(long, value_name = "ID")]
+    supersedes: Vec<String>,
     /// Reuse the grill answers of this spec
     #[arg(long, value_name = "ID")]
     grill_from: Option<String>,
 }
 
-pub fn run(Args { title, id, risk, criterion, verify, after, grill_from }: Args, context: &Context) -> Result<Exit> {
+pub fn run(
+    Args { title, id, risk, criterion, verify, after, supersedes, grill_from }: Args,
+    context: &Context,
+) -> Result<Exit> {
     let factory = context.factory()?;
     let entry = factory.create(&Draft {
         title,
@@ -44,6 +50,7 @@ pub fn run(Args { title, id, risk, criterion, verify, after, grill_from }: Args,
         criteria: criterion,
         checks: verify,
         after,
+        supersedes,
         grill_from,
         ..Draft::default()
     })?;

@@ -8,15 +8,15 @@ use anstyle::Style;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::console::{BAD, BOLD, Console, DIM, GOOD, Page, WARN};
-use crate::agent::{Activity, Usage};
+use crate::agent::Activity;
 use crate::record::RunOutcome;
-use crate::run::{Progress, RunReport, Runs};
+use crate::run::{Live, Progress, RunReport, Runs};
 use crate::spec::SpecId;
 use crate::text;
 
 const TICK: Duration = Duration::from_millis(120);
 
-pub struct Board {
+pub struct Ticker {
     console: Console,
     screen: MultiProgress,
     rows: Mutex<HashMap<SpecId, Row>>,
@@ -27,7 +27,7 @@ struct Row {
     spoke_at: Option<Instant>,
 }
 
-impl Board {
+impl Ticker {
     pub fn new(console: Console) -> Self {
         Self { console, screen: MultiProgress::new(), rows: Mutex::default() }
     }
@@ -41,9 +41,7 @@ impl Board {
         let is_live = !self.screen.is_hidden();
         match progress {
             Progress::Phase { iteration, name, usage } => {
-                let parts =
-                    [(iteration > 0).then(|| format!("iteration {iteration}")), Some(name.to_owned()), cost(usage)];
-                let phase = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
+                let phase = Live { iteration, phase: name.to_owned(), usage, ..Live::default() }.headline();
                 if is_live {
                     self.with_row(id, |row| {
                         row.bar.set_prefix(format!("{}  {phase}", text::inert(id.as_str())));
@@ -94,7 +92,7 @@ impl Board {
     }
 }
 
-impl Drop for Board {
+impl Drop for Ticker {
     fn drop(&mut self) {
         self.rows.get_mut().unwrap_or_else(PoisonError::into_inner).values().for_each(|row| row.bar.finish_and_clear());
     }
@@ -102,11 +100,6 @@ impl Drop for Board {
 
 fn plain(words: &str) -> String {
     text::shorten(&text::one_line(&text::inert(words)), 200)
-}
-
-/// `None` where the agent does not say.
-pub fn cost(usage: Usage) -> Option<String> {
-    usage.usd.map(|usd| format!("${usd:.2}")).or(usage.tokens.map(|tokens| format!("{tokens} tokens")))
 }
 
 pub fn styled(outcome: Option<RunOutcome>) -> (Style, String) {
@@ -132,7 +125,7 @@ pub fn describe(page: &mut Page, runs: &Runs) {
                 });
             let time = text::duration(Duration::try_from_secs_f64(run.seconds).unwrap_or_default());
             let facts =
-                [Some(text::count(run.iterations as usize, "iteration")), Some(time), cost(run.usage), Some(place)];
+                [Some(text::count(run.iterations as usize, "iteration")), Some(time), run.usage.cost(), Some(place)];
             page.put(DIM, format!("{:9}{}", "", facts.into_iter().flatten().collect::<Vec<_>>().join(", "))).line("");
         }
         if let Some(pull) = &run.pull_request {

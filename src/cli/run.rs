@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use super::console::{DIM, GOOD, Page};
 use super::flags::{AgentChoice, Sandboxing, Waiver, not_blank};
-use super::progress::{self, Board};
+use super::progress::{self, Ticker};
 use super::team::Team;
 use super::{Context, caller};
 use crate::error::{Exit, Result};
 use crate::factory::Factory;
-use crate::run::{self, AgentRef, Choices, Limits, Order, Preview, Selection};
+use crate::run::{self, AgentRef, Choices, Limits, Order, Preview, Runs, Selection};
 use crate::spec::{Amount, Budget, TimeLimit};
 use crate::text;
 
@@ -168,17 +168,21 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 pub fn carry_out(factory: &Factory, order: &Order, context: &Context) -> Result<Exit> {
+    report_on(factory, order, context).map(|runs| runs.exit())
+}
+
+pub fn report_on(factory: &Factory, order: &Order, context: &Context) -> Result<Runs> {
     run::require_permitted(factory, order)?;
     let uncommitted = factory.project.uncommitted_code()?;
     if let Some(first) = uncommitted.first() {
         let paths = text::count(uncommitted.len(), "uncommitted path");
         context.console.warn(format!("a run starts from HEAD, so it will not see {paths}, such as {first}"));
     }
-    let board = Board::new(context.console);
-    let runs = run::run(factory, order, &|id, progress| board.show(id, progress))?;
+    let ticker = Ticker::new(context.console);
+    let runs = run::run(factory, order, &|id, progress| ticker.show(id, progress))?;
     context.console.result(&runs, |page| progress::describe(page, &runs));
     context.console.next(progress::next_step(&runs));
-    Ok(runs.exit())
+    Ok(runs)
 }
 
 fn describe_preview(page: &mut Page, preview: &Preview) {

@@ -144,7 +144,7 @@ fn list(page: &mut Page, runs: &[Listed]) {
         let iterations = text::count(run.record.iterations as usize, "iteration");
         page.put(DIM, format!("{}  {:.16}Z  ", run.run_id, run.started_at.replace('T', " ")));
         page.put(progress::styled(run.record.outcome).0, format!("{:11}  ", run.status)).put(PLAIN, &run.id);
-        page.put(DIM, format!("  {iterations}  {}", progress::cost(run.record.usage).unwrap_or_default())).line("");
+        page.put(DIM, format!("  {iterations}  {}", run.record.usage.cost().unwrap_or_default())).line("");
     }
 }
 
@@ -160,7 +160,7 @@ fn show(page: &mut Page, run: &Listed) {
             Some(format!("{}, with {}", record.iterations, text::count(record.false_claims as usize, "false claim"))),
         ),
         ("time", std::time::Duration::try_from_secs_f64(record.seconds).ok().map(text::duration)),
-        ("cost", progress::cost(record.usage).or(Some("unknown".into()))),
+        ("cost", record.usage.cost().or(Some("unknown".into()))),
         ("sandbox", record.sandbox.map(|backend| backend.to_string())),
         ("branch", Some(run.branch.clone())),
         ("workspace", run.workspace.as_ref().map(|path| path.display().to_string())),

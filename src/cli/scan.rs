@@ -85,9 +85,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 pub fn warn_of_unread(queue: &Queue, context: &Context) {
     let strays = queue::strays(&queue.project);
     let broken = queue.open().iter().filter_map(|entry| entry.spec.first_error());
-    context
-        .console
-        .aside(|page| broken.chain(queue.unreadable()).chain(&strays).for_each(|finding| _ = page.finding(finding)));
+    context.console.findings(broken.chain(queue.unreadable()).chain(&strays));
 }
 
 /// Finishing work comes before starting more.

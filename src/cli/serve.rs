@@ -14,10 +14,10 @@ use crate::breaker::{History, Mode};
 use crate::error::{Error, Exit, Result};
 use crate::host::env;
 use crate::loopwright::AppConfig;
-use crate::serve::{self, Options, Webhook};
+use crate::serve::{self, Options, Site, Webhook};
 use crate::webhook::{Receiver, Setup};
 
-/// Serve the Loop Breaker API over HTTP, until Ctrl-C
+/// Serve the board as a page, and the Loop Breaker API, until Ctrl-C
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loop-factory serve --port 7878")]
 pub struct Args {
@@ -104,21 +104,20 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         limits: settings.limits(),
         requests_per_second: args.rate_limit.map_or(if is_local { 100_000 } else { 1000 }, NonZeroU32::get),
     };
+    // The breaker works outside a factory too.
+    let site = context.project().ok().map(|_| Site::open(context.factory()?)).transpose()?;
+    let token = site.as_ref().map(|site| site.token.clone());
     let listening = |address| {
         let url = format!("http://{address}");
-        console.result(&json!({"url": url}), |page| _ = page.labelled(GOOD, "serving on", &url));
+        let board_url = token.map(|token| format!("{url}/?token={token}"));
+        console.result(&json!({"url": url, "board_url": board_url}), |page| {
+            board_url.iter().for_each(|board_url| _ = page.labelled(GOOD, "the board is at", board_url));
+            page.labelled(GOOD, "serving on", &url);
+        });
         if !is_local {
             console.warn("this is plain HTTP, so put TLS in front of it; issue keys with `loop-factory breaker key`");
         }
     };
-    match serve::serve(
-        options,
-        History::open(&context.cwd, settings.keep_days)?,
-        args.hooks.open(config, context)?,
-        listening,
-    ) {
-        // A signal is how a server is stopped, so it needs no message.
-        Err(error) if error.is_interruption() => Ok(error.exit),
-        ended => ended.map(|()| Exit::Done),
-    }
+    let (history, webhook) = (History::open(&context.cwd, settings.keep_days)?, args.hooks.open(config, context)?);
+    super::until_a_signal(serve::serve(options, history, site, webhook, listening).map(|()| Exit::Done))
 }

@@ -20,7 +20,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let entry = queue.resolve(&args.spec.name, &context.cwd)?;
     let detail = Detail::of(entry.require_valid()?, &queue)?;
     context.console.result(&detail, |page| describe(page, &detail));
-    context.console.aside(|page| detail.findings.iter().for_each(|finding| _ = page.finding(finding)));
+    context.console.findings(&detail.findings);
     context.console.next(detail.summary.next_step());
     Ok(Exit::Done)
 }
@@ -49,6 +49,7 @@ fn describe(page: &mut Page, detail: &Detail<'_>) {
         .list("Checks", detail.verification.iter().map(|check| check.run.as_str()).chain(manual))
         .list("Decisions", &detail.decisions)
         .list("Depends on", detail.depends_on)
+        .list("Supersedes", detail.supersedes)
         .list("Rejections", &detail.rejections)
         .list("Last receipts", detail.receipts.iter().map(|receipt| receipt.report(0).trim_start().to_owned()));
 }

@@ -50,7 +50,7 @@ impl Factory {
             && Verdict::of(&receipts, checks, &Subject::of(&spec, &tree), &key) == Verdict::Green;
         let mut changed_during_checks = Vec::new();
         if !already_green {
-            receipts = self.check_in_place(&spec, &tree, &key, starting)?;
+            receipts = self.check_in_place(&spec, checks, &tree, &key, starting)?;
             let changes = repository.changes(&tree, &self.project.snapshot(&repository)?, &[])?;
             changed_during_checks.extend(changes.into_iter().map(|change| change.path));
         }

@@ -243,7 +243,7 @@ impl Factory {
         let Prepared { mut dispatched, agent, mut manifest, job } = prepared;
         let mut report = Report::default();
         let ended =
-            Session::new(&agent, job).run(&mut report, &mut |activity| observe(DispatchProgress::Agent(activity)));
+            Session::new(&agent, job).run(&mut report, &mut |activity, _| observe(DispatchProgress::Agent(activity)));
         dispatched.status = match &ended {
             Ok(()) if report.fault.is_none() => Status::Executed,
             Err(Error { exit: Exit::Signal(_), .. }) => Status::Interrupted,

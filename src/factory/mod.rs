@@ -2,7 +2,6 @@
 
 mod archive;
 mod aside;
-mod backprop;
 mod case;
 mod dispatch;
 mod init;
@@ -20,7 +19,7 @@ pub use case::{Case, Desk, Moved, Request};
 pub use dispatch::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode};
 pub use init::init;
 pub use land::Landing;
-pub use new::Draft;
+pub use new::{Draft, UsedIds};
 pub use review::InReview;
 pub use since::archived_since;
 pub use verify::Verified;
@@ -54,6 +53,11 @@ impl Factory {
             caller,
             cwd: cwd.to_owned(),
         })
+    }
+
+    /// With the settings as they are now, for a process that lives long.
+    pub fn reopened(&self) -> Result<Self> {
+        Self::open(&self.cwd, self.caller)
     }
 
     /// The agent that was asked for, else the spec's, else the settings'.

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::Factory;
+use super::{Desk, Factory};
 use crate::embedded;
 use crate::error::{Error, Result};
 use crate::host::fs;
 use crate::project;
 use crate::queue::{Entry, Queue, State};
+use crate::record::Trace;
 use crate::spec::{self, Check, Risk, Spec, SpecId, edit, is_placeholder};
 use crate::text::{self, Text};
 
@@ -19,6 +20,9 @@ pub struct Draft {
     pub criteria: Vec<String>,
     pub checks: Vec<String>,
     pub after: Vec<String>,
+    pub supersedes: Vec<String>,
+    pub priority: Option<String>,
+    pub imported_from: Option<String>,
     /// A spec whose grill answers hold for this one too.
     pub grill_from: Option<String>,
     /// Text from elsewhere, which is quoted so that none of it is read as a section.
@@ -37,31 +41,51 @@ impl Factory {
                 .hint("state it, or leave it out for now"));
         }
         let desk = self.desk()?;
-        let id = free_id(&desk.queue, draft, &title)?;
-        let dependency = |name: &String| Ok(desk.queue.resolve(name, &self.cwd)?.spec.id.to_string());
-        let after: Vec<String> = draft.after.iter().map(dependency).collect::<Result<_>>()?;
+        let ids = |names: &[String]| -> Result<Vec<String>> {
+            names.iter().map(|name| Ok(desk.queue.resolve(name, &self.cwd)?.spec.id.to_string())).collect()
+        };
+        let mut used = UsedIds::of(&desk.queue);
+        let id = match &draft.id {
+            Some(typed) => used.require_free(typed)?,
+            None => used.take_like(&SpecId::from_title(&title)),
+        };
+        desk.file(
+            &id,
+            &Draft { title, after: ids(&draft.after)?, supersedes: ids(&draft.supersedes)?, ..draft.clone() },
+        )
+    }
+}
 
+impl Desk<'_> {
+    /// The draft names other specs by their ids, and is taken as it is.
+    pub fn file(&self, id: &SpecId, draft: &Draft) -> Result<Entry> {
+        let Factory { project, cwd, .. } = self.factory;
         let template_path = format!("{}/spec.md", project::TEMPLATES);
-        let template = self.project.read_text(&template_path, spec::MAX_BYTES)?;
+        let template = project.read_text(&template_path, spec::MAX_BYTES)?;
         let mut text = template.unwrap_or_else(|| Text::new(embedded::ADAPTERS.text("templates/spec.md")));
         edit::set_text(&mut text, "id", id.as_str());
-        edit::set_text(&mut text, "title", &title);
+        edit::set_text(&mut text, "title", &draft.title);
         edit::set_text(&mut text, "grill", "required");
         if let Some(risk) = draft.risk {
             edit::set_text(&mut text, "risk", &risk.to_string());
         }
-        for (key, values) in [("verification", &draft.checks), ("depends_on", &after)] {
+        for (key, values) in
+            [("verification", &draft.checks), ("depends_on", &draft.after), ("supersedes", &draft.supersedes)]
+        {
             if !values.is_empty() {
                 edit::set_list(&mut text, key, values);
             }
         }
+        for (key, value) in [("priority", &draft.priority), ("imported_from", &draft.imported_from)] {
+            value.iter().for_each(|value| edit::set_text(&mut text, key, value));
+        }
         edit::clear_samples(&mut text);
         match &draft.grill_from {
-            Some(sibling) => copy_answers(&desk.queue.resolve(sibling, &self.cwd)?, &mut text)?,
+            Some(sibling) => copy_answers(&self.queue.resolve(sibling, cwd)?, &mut text)?,
             None => edit::open_topics(&mut text),
         }
         for criterion in &draft.criteria {
-            edit::add_criterion(&mut text, criterion);
+            edit::add_criterion(&mut text, &text::inert(criterion));
         }
 
         edit::quote_as_context(&mut text, &draft.context);
@@ -70,8 +94,8 @@ impl Factory {
             return Err(finding.clone().at(&template_path).into());
         }
         let path = format!("{}/{id}.md", State::Inbox.folder());
-        if !fs::create(&self.project.path(&path), text.encode())? {
-            return Err(taken(&id));
+        if !fs::create(&project.path(&path), text.encode())? {
+            return Err(taken(id));
         }
         Ok(Entry { path, state: State::Inbox, spec })
     }
@@ -88,19 +112,31 @@ fn copy_answers(sibling: &Entry, text: &mut Text) -> Result<()> {
     Ok(())
 }
 
-/// An id that no spec has or had: a deleted spec's trace would otherwise pass to the new one.
-fn free_id(queue: &Queue, draft: &Draft, title: &str) -> Result<SpecId> {
-    let used: HashSet<String> =
-        queue.all().flat_map(|entry| [entry.spec.id.folded(), entry.stem().to_lowercase()]).collect();
-    if let Some(typed) = &draft.id {
+pub struct UsedIds<'q> {
+    queue: &'q Queue,
+    folded: HashSet<String>,
+}
+
+impl<'q> UsedIds<'q> {
+    pub fn of(queue: &'q Queue) -> Self {
+        Self {
+            queue,
+            folded: queue.all().flat_map(|entry| [entry.spec.id.folded(), entry.stem().to_lowercase()]).collect(),
+        }
+    }
+
+    fn require_free(&self, typed: &str) -> Result<SpecId> {
         let id = SpecId::parse(typed)
             .map_err(|reason| Error::usage("bad-id", reason).hint("use letters, digits, `-` and `_`"))?;
-        return if used.contains(&id.folded()) { Err(taken(&id)) } else { Ok(id) };
+        if self.folded.contains(&id.folded()) { Err(taken(&id)) } else { Ok(id) }
     }
-    let wanted = SpecId::from_title(title);
-    let is_free =
-        |id: &SpecId| !used.contains(&id.folded()) && !queue.project.path(&crate::record::Trace::path(id)).exists();
-    (1..).map(|number| wanted.numbered(number)).find(is_free).ok_or_else(|| taken(&wanted))
+
+    /// An id that no spec has or had: a deleted spec's trace would otherwise pass to the new one.
+    pub fn take_like(&mut self, wanted: &SpecId) -> SpecId {
+        let is_free =
+            |id: &SpecId| !self.queue.project.path(&Trace::path(id)).exists() && self.folded.insert(id.folded());
+        (1..).map(|number| wanted.numbered(number)).find(is_free).unwrap_or_else(|| wanted.clone())
+    }
 }
 
 fn taken(id: &SpecId) -> Error {

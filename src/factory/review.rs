@@ -5,13 +5,15 @@ use serde::Serialize;
 use super::{Factory, Moved, Request};
 use crate::agent::Agent;
 use crate::error::Result;
-use crate::evidence::{SigningKey, Subject, Verdict};
+use crate::evidence::{Receipt, SigningKey, Subject, Verdict};
 use crate::host::fs;
 use crate::host::git::Repository;
 use crate::lifecycle::{Act, Checks};
 use crate::project;
 use crate::prompt::{self, Diff, Standing};
-use crate::record::{LastRun, Trace};
+use crate::queue::{Entry, State};
+use crate::record::{Acceptance, LastRun, Trace};
+use crate::spec::Spec;
 
 #[derive(Debug, Serialize)]
 pub struct InReview {
@@ -35,21 +37,10 @@ impl Factory {
         (entry.state, entry.path) = case.destination(&passage)?;
         let spec = &entry.spec;
 
-        let diff = self.diff_since_dispatch(&case.trace)?;
+        let diff = self.diff_of(&entry, &case.trace)?;
         let receipts = case.trace.last_receipts(&self.project);
-        let all = self.suite(spec)?.checks();
         let candidate = LastRun::with_candidate(&self.project, &case.trace).map(|(last, _)| last.record.candidate);
-        let verdict = diff
-            .as_ref()
-            .zip(SigningKey::load())
-            .map(|(diff, key)| Verdict::of(&receipts, &all, &Subject::of(spec, &diff.to), &key));
-        let checks = match verdict {
-            Some(Verdict::Red { .. }) => Standing::Red,
-            _ if spec.verification.is_manual() => Standing::Manual,
-            Some(Verdict::Green) => Standing::Green,
-            _ if receipts.is_empty() => Standing::NotRun,
-            _ => Standing::Stale,
-        };
+        let checks = self.standing(spec, &receipts, diff.as_ref().map(|diff| diff.to.as_str()))?;
         let evidence = prompt::Evidence {
             diff: diff.as_ref(),
             checks,
@@ -68,11 +59,33 @@ impl Factory {
         Ok(InReview { moved: case.pass(&passage, request, |_| {})?, prompt_path, changed_files, checks, prompt })
     }
 
-    /// `None` outside a git repository.
-    pub(super) fn diff_since_dispatch(&self, trace: &Trace) -> Result<Option<Diff>> {
+    /// What receipts say of a tree.
+    pub fn standing(&self, spec: &Spec, receipts: &[Receipt], tree: Option<&str>) -> Result<Standing> {
+        let all = self.suite(spec)?.checks();
+        let verdict = |(tree, key)| Verdict::of(receipts, &all, &Subject::of(spec, tree), &key);
+        Ok(match tree.zip(SigningKey::load()).map(verdict) {
+            Some(Verdict::Red { .. }) => Standing::Red,
+            _ if spec.verification.is_manual() => Standing::Manual,
+            Some(Verdict::Green) => Standing::Green,
+            _ if receipts.is_empty() => Standing::NotRun,
+            _ => Standing::Stale,
+        })
+    }
+
+    /// A spec's change, in any state. `None` in the inbox, outside git, and for accepted trees that this clone lacks.
+    pub fn diff_of(&self, entry: &Entry, trace: &Trace) -> Result<Option<Diff>> {
         let Ok(repository) = self.project.repository() else { return Ok(None) };
-        let (from, to) = self.work_of(&repository, trace)?;
-        Diff::between(&self.project, &repository, from, to).map(Some)
+        let accepted = |record: Acceptance| {
+            let before =
+                record.run.map_or_else(|| trace.base()?.tree_in(&repository), |run| repository.tree_of(&run.onto));
+            before.zip(repository.tree_of(&record.tree?))
+        };
+        let trees = match entry.state {
+            State::Inbox => None,
+            State::Active | State::Review => Some(self.work_of(&repository, trace)?),
+            State::Archive => Acceptance::read(&self.project, &entry.spec.id)?.and_then(accepted),
+        };
+        trees.map(|(from, to)| Diff::between(&self.project, &repository, from, to)).transpose()
     }
 
     /// The trees before and after a spec's work: on its candidate if it has one, else in the user's checkout.

@@ -2,15 +2,13 @@
 
 use std::collections::HashSet;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::host::git::no_such_revision;
 use crate::queue::{Entry, Queue, State};
 
 pub fn archived_since<'q>(queue: &'q Queue, revision: &str) -> Result<Vec<&'q Entry>> {
     let repository = queue.project.repository()?;
-    let tree = repository.tree_of(revision).ok_or_else(|| {
-        Error::usage("no-such-revision", format!("git has no revision `{revision}`"))
-            .hint("fetch it first; in GitHub Actions, check out with `fetch-depth: 0`")
-    })?;
+    let tree = repository.tree_of(revision).ok_or_else(|| no_such_revision(revision))?;
     let prefix = repository.prefix_of(&queue.project.root);
     let before = repository.files_in(&tree, &format!("{prefix}{}", State::Archive.folder()))?;
     let before: HashSet<&str> = before.iter().filter_map(|path| path.strip_prefix(&prefix)).collect();

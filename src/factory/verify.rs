@@ -39,9 +39,10 @@ impl Factory {
                 .hint(format!("add one under `verification` in {}", entry.path)));
         }
         let mut receipts = Vec::new();
-        if !self.suite(spec)?.checks().is_empty() {
+        let checks = self.suite(spec)?.checks();
+        if !checks.is_empty() {
             let tree = self.project.snapshot(&self.project.repository()?)?;
-            receipts = self.check_in_place(spec, &tree, &SigningKey::load_or_create()?, starting)?;
+            receipts = self.check_in_place(spec, &checks, &tree, &SigningKey::load_or_create()?, starting)?;
             self.record_receipts(&mut self.desk()?.case(spec.id.as_str())?, &receipts)?;
         }
         let (ok, manual) = (receipts.iter().all(Receipt::passed), spec.verification.is_manual());
@@ -63,9 +64,10 @@ impl Factory {
         Suite::of(Some(spec), &self.settings, &self.project)
     }
 
-    pub(super) fn check_in_place(
+    pub fn check_in_place(
         &self,
         spec: &Spec,
+        checks: &[Check],
         tree: &str,
         key: &SigningKey,
         starting: &mut dyn FnMut(&Check),
@@ -79,8 +81,7 @@ impl Factory {
             place: Place::InPlace,
             launch: &Ok,
         };
-        let suite = self.suite(spec)?;
-        runner.run_all(&suite, &suite.checks(), starting)
+        runner.run_all(&self.suite(spec)?, checks, starting)
     }
 
     pub fn record_receipts(&self, case: &mut Case<'_>, receipts: &[Receipt]) -> Result<()> {

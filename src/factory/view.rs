@@ -42,6 +42,8 @@ pub struct RunSummary {
     pub outcome: Option<RunOutcome>,
     pub reason: String,
     pub question: Option<String>,
+    /// It was rejected or amended since.
+    pub sent_back: bool,
     #[serde(flatten)]
     pub candidate: Candidate,
 }
@@ -50,7 +52,14 @@ impl RunSummary {
     fn of(trace: &Trace, queue: &Queue) -> Option<Box<Self>> {
         let manifest = Manifest::read(&queue.project, trace.last_run()?.manifest.as_deref()?)?;
         let (RunRecord { outcome, reason, candidate, .. }, run_id) = (manifest.run?, manifest.run_id);
-        Some(Box::new(Self { run_id, outcome, reason, question: trace.open_question().map(str::to_owned), candidate }))
+        Some(Box::new(Self {
+            run_id,
+            outcome,
+            reason,
+            question: trace.open_question().map(str::to_owned),
+            sent_back: trace.was_sent_back(),
+            candidate,
+        }))
     }
 }
 
@@ -108,6 +117,7 @@ pub struct Detail<'q> {
     pub manual: bool,
     pub decisions: Vec<&'q str>,
     pub depends_on: &'q [String],
+    pub supersedes: &'q [String],
     pub scope: &'q Scope,
     pub budget: Budget,
     pub intent: String,
@@ -130,6 +140,7 @@ impl<'q> Detail<'q> {
             manual: spec.verification.is_manual(),
             decisions: spec.gate.settled().collect(),
             depends_on: &spec.depends_on,
+            supersedes: &spec.supersedes,
             scope: &spec.scope,
             budget: spec.budget,
             intent_changed: entry.state != State::Inbox && trace.intent().is_some_and(|then| then.digest != intent),

@@ -1,7 +1,5 @@
 //! The async runtime, which only the servers start.
 
-use std::time::Duration;
-
 use super::signals;
 use crate::error::{Error, Result};
 
@@ -9,12 +7,11 @@ use crate::error::{Error, Result};
 pub fn block_on(server: impl Future<Output = Result<()>>) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::failed("io", format!("cannot start a server: {cause}")))?;
-    signals::catch();
+    let (wake, mut woken) = tokio::sync::mpsc::unbounded_channel();
+    signals::on_arrival(move || _ = wake.send(()));
     let signalled = async {
-        loop {
-            signals::check()?;
-            tokio::time::sleep(Duration::from_millis(200)).await;
-        }
+        woken.recv().await;
+        signals::check()
     };
     let ended = runtime.block_on(async {
         tokio::select! {

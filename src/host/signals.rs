@@ -27,3 +27,16 @@ pub fn check() -> Result<()> {
         signal => Err(Error::interrupted(signal as u8)),
     }
 }
+
+/// Catches them, and calls back on another thread for each, so that a wait needs no polling.
+pub fn on_arrival(wake: impl Fn() + Send + 'static) {
+    catch();
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) {
+        std::thread::spawn(move || signals.forever().for_each(|_| wake()));
+    }
+}
+
+/// As Ctrl-C would, where the terminal is raw and sends none.
+pub fn interrupt() {
+    let _ = signal_hook::low_level::raise(SIGINT);
+}

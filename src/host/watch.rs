@@ -1,47 +1,89 @@
 //! Waits for files below a folder to change, using no CPU meanwhile.
 
-use std::path::Path;
-use std::sync::mpsc::{self, Receiver};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
+use super::signals;
 use crate::error::{Error, Result};
 
 /// An editor's save or a branch switch is a burst of events: this much quiet ends one.
 const SETTLE: Duration = Duration::from_millis(100);
-const LONGEST_BURST: Duration = Duration::from_secs(2);
+const LONGEST_BURST: Duration = Duration::from_secs(1);
+
+#[derive(PartialEq, Eq)]
+enum Stir {
+    Inside,
+    /// The folder itself came or went, or events were lost.
+    Uprooted,
+}
 
 pub struct Changes {
-    _watcher: RecommendedWatcher,
-    events: Receiver<()>,
+    folder: PathBuf,
+    watcher: RecommendedWatcher,
+    events: Receiver<Stir>,
 }
 
 impl Changes {
+    /// Signals are caught from now on, and end a wait with their error.
     pub fn below(folder: &Path) -> Result<Self> {
         let (sender, events) = mpsc::channel();
+        let (signalled, watched) = (sender.clone(), folder.to_owned());
+        signals::on_arrival(move || _ = signalled.send(Stir::Inside));
         let on_event = move |event: notify::Result<notify::Event>| {
-            if !event.is_ok_and(|event| event.kind.is_access()) {
-                let _ = sender.send(());
+            let stir = match event {
+                Ok(event) if event.kind.is_access() => return,
+                Ok(event) if event.need_rescan() || event.paths.iter().any(|path| watched.starts_with(path)) => {
+                    Stir::Uprooted
+                }
+                Ok(event) if event.paths.iter().any(|path| path.starts_with(&watched)) => Stir::Inside,
+                Ok(_) => return,
+                Err(_) => Stir::Uprooted,
+            };
+            let _ = sender.send(stir);
+        };
+        let watcher = notify::recommended_watcher(on_event).map_err(|cause| failure(folder, &cause))?;
+        let mut changes = Self { folder: folder.to_owned(), watcher, events };
+        changes.arm().map(|()| changes)
+    }
+
+    /// A branch switch may take the folder away and bring it back, so those above it are watched too.
+    fn arm(&mut self) -> Result<()> {
+        let depth = self.folder.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(1);
+        for folder in self.folder.ancestors().take(depth + 1) {
+            let mode = if folder == self.folder { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+            match self.watcher.watch(folder, mode) {
+                Err(cause) if matches!(cause.kind, notify::ErrorKind::MaxFilesWatch) => {
+                    return Err(failure(folder, &cause));
+                }
+                _ => {}
             }
+        }
+        Ok(())
+    }
+
+    /// Whether something changed within the time. With no limit, it waits until something does.
+    pub fn wait(&mut self, limit: Option<Duration>) -> Result<bool> {
+        signals::check()?;
+        let first = match self.events.recv_timeout(limit.unwrap_or(Duration::MAX)) {
+            Err(RecvTimeoutError::Timeout) => return Ok(false),
+            stir => stir.ok(),
         };
-        let failure = |cause: notify::Error| {
-            Error::failed("io", format!("cannot watch {}: {cause}", folder.display()))
-                .hint("raise the system's limit on watched files")
-        };
-        let mut watcher = notify::recommended_watcher(on_event).map_err(failure)?;
-        watcher.watch(folder, RecursiveMode::Recursive).map_err(failure)?;
-        Ok(Self { _watcher: watcher, events })
+        signals::check()?;
+        let started = Instant::now();
+        let burst = std::iter::from_fn(|| {
+            (started.elapsed() < LONGEST_BURST).then(|| self.events.recv_timeout(SETTLE).ok())?
+        });
+        if first.into_iter().chain(burst).filter(|stir| *stir == Stir::Uprooted).count() > 0 {
+            self.arm()?;
+        }
+        Ok(true)
     }
 }
 
-impl Iterator for Changes {
-    type Item = ();
-
-    fn next(&mut self) -> Option<()> {
-        self.events.recv().ok()?;
-        let started = Instant::now();
-        while self.events.recv_timeout(SETTLE).is_ok() && started.elapsed() < LONGEST_BURST {}
-        Some(())
-    }
+fn failure(folder: &Path, cause: &notify::Error) -> Error {
+    Error::failed("io", format!("cannot watch {}: {cause}", folder.display()))
+        .hint("raise the system's limit on watched files")
 }

@@ -61,10 +61,19 @@ pub fn within<'s, 'a>(sections: &'s [Section<'a>], wanted: impl Fn(&Section<'a>)
     sections.iter().filter(is_inside).collect()
 }
 
+/// `Requirement: Log in` without its label.
+pub fn after_label<'a>(heading: &'a str, labels: &[&str]) -> &'a str {
+    let (label, rest) = heading.split_once(':').unwrap_or((heading, ""));
+    if labels.iter().any(|known| known.eq_ignore_ascii_case(label.trim())) { rest.trim() } else { heading }
+}
+
+pub fn names_criteria(section: &Section<'_>) -> bool {
+    section.is_named(&["acceptance", "criteria", "success criteria", "definition of done", "done when", "requirements"])
+}
+
 /// The items under a heading that names criteria, else every item with a box.
 pub fn criteria(sections: &[Section<'_>]) -> Vec<String> {
-    let named = ["acceptance", "criteria", "success criteria", "definition of done", "done when", "requirements"];
     let listed: Vec<String> =
-        within(sections, |section| section.is_named(&named)).iter().flat_map(|section| section.items.clone()).collect();
+        within(sections, names_criteria).iter().flat_map(|section| section.items.clone()).collect();
     if listed.is_empty() { sections.iter().flat_map(|section| section.tasks.clone()).collect() } else { listed }
 }

@@ -8,7 +8,7 @@ mod state;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-pub use discover::strays;
+pub use discover::{is_markdown, strays};
 pub use resolve::duplicate;
 pub use state::State;
 

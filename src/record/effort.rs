@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::{Manifest, Trace};
+use super::{Manifest, Status, Trace};
 use crate::project::Project;
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -14,6 +14,9 @@ pub struct Effort {
     pub iterations: u32,
     pub false_claims: u32,
     pub loops_stopped: u32,
+    /// The times that its checks failed outside a run.
+    #[serde(skip)]
+    pub red_checks: u32,
     pub seconds: f64,
     /// `None` unless every agent that worked on it told.
     pub tokens: Option<u64>,
@@ -24,12 +27,14 @@ impl Effort {
     pub fn of(project: &Project, trace: &Trace) -> Self {
         let (mut effort, mut seen, mut costs) = (Self::default(), HashSet::new(), Vec::new());
         let paths = trace.events.iter().filter_map(|event| event.manifest.as_deref()).filter(|path| seen.insert(*path));
-        for Manifest { agent, run, .. } in paths.filter_map(|path| Manifest::read(project, path)) {
+        for Manifest { agent, run, status, receipts, .. } in paths.filter_map(|path| Manifest::read(project, path)) {
+            effort.agent = effort.agent.or(agent.clone());
             // A dispatch to the user's checkout is an agent's work too, and nobody knows what that cost.
             if agent.is_some() && run.as_ref().is_none_or(|run| run.iterations > 0 || run.usage != Default::default()) {
                 costs.push(run.as_ref().map(|run| run.usage).unwrap_or_default());
                 effort.agent = agent;
             }
+            effort.red_checks += u32::from(run.is_none() && status == Status::Failed && !receipts.is_empty());
             let Some(run) = run else { continue };
             let stopped = run.loops.iter().filter(|found| found.halt).count() as u32;
             effort.iterations = effort.iterations.saturating_add(run.iterations);

@@ -8,7 +8,7 @@ use super::Progress;
 use super::budget::Meter;
 use super::plan::Cast;
 use super::shift::Shift;
-use crate::agent::{Agent, Assignment, Fault, Report, Session, Task};
+use crate::agent::{Activity, Agent, Assignment, Fault, Report, Session, Task};
 use crate::breaker::{History, Knowledge, Mode, Request, Step};
 use crate::error::{Error, Exit, Result};
 use crate::host::clock::{self, Stopwatch};
@@ -132,7 +132,10 @@ impl Shift<'_> {
         };
         session.brake = &brake;
         let mut report = Report::default();
-        let ended = session.run(&mut report, &mut |activity| {
+        let ended = session.run(&mut report, &mut |activity, usage| {
+            if matches!(activity, Activity::Tool { .. }) || !self.log.beacon.is_fresh() {
+                self.log.beacon.step(&mask.apply(&activity.describe()), self.meters[0].spent().usage.plus(usage));
+            }
             if self.log.has_room() {
                 self.log.line(&activity.describe(), &mask);
             }

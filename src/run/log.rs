@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
+use super::live::Beacon;
 use crate::host::{clock, fs};
 use crate::mask::Mask;
 
@@ -16,13 +17,18 @@ const MAX_BYTES: usize = 1 << 20;
 pub struct Log {
     file: Option<File>,
     room: Cell<usize>,
+    pub beacon: Beacon,
 }
 
 impl Log {
     /// Each holder of the lease has a file of its own.
     pub fn open(folder: &Path, fence: i64) -> Self {
         let _ = fs::make_dir(folder);
-        Self { file: File::create(folder.join(format!("{fence:010}.log"))).ok(), room: Cell::new(MAX_BYTES) }
+        Self {
+            file: File::create(folder.join(format!("{fence:010}.log"))).ok(),
+            room: Cell::new(MAX_BYTES),
+            beacon: Beacon::at(folder),
+        }
     }
 
     pub fn phase(&self, name: &str) {

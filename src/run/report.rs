@@ -128,6 +128,11 @@ impl Runs {
         Exit::gravest(self.runs.iter().map(|run| run.exit))
     }
 
+    /// By something that every further spec would meet too.
+    pub fn was_cut_short(&self) -> bool {
+        self.runs.iter().any(|run| run.stops_the_rest)
+    }
+
     /// Such as `3 proven, 1 halted`.
     pub fn summary(&self) -> String {
         let mut counts: Vec<(RunOutcome, usize)> = Vec::new();

@@ -92,8 +92,14 @@ impl<'r> Shift<'r> {
     pub fn tell(&self, progress: Progress<'_>) {
         let mask = &self.runner.site.mask;
         match &progress {
-            Progress::Phase { iteration, name, .. } => self.log.phase(&format!("iteration {iteration}: {name}")),
-            Progress::Running(command) => self.log.line(&format!("$ {command}"), mask),
+            Progress::Phase { iteration, name, usage } => {
+                self.log.phase(&format!("iteration {iteration}: {name}"));
+                self.log.beacon.phase(*iteration, name, *usage);
+            }
+            Progress::Running(command) => {
+                self.log.line(&format!("$ {command}"), mask);
+                self.log.beacon.step(&mask.apply(command), self.meters[0].spent().usage);
+            }
             Progress::Setback(why) => self.log.line(why, mask),
             Progress::Agent(_) | Progress::Ended(_) => {}
         }

@@ -14,6 +14,7 @@ mod test_files;
 mod tests;
 
 pub use counts::from_receipts;
+pub use paths::is_doc;
 pub use scope::{Globs, trespasses};
 use serde::{Deserialize, Serialize};
 

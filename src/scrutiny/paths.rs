@@ -47,6 +47,16 @@ pub fn is_test(path: &str) -> bool {
     (has_test_name(path) || TEST_FOLDERS.is_match(path)) && !path.ends_with("README.md")
 }
 
+/// Prose for people, which no test, agent or workflow is steered by.
+pub fn is_doc(path: &str) -> bool {
+    static DOCS: LazyLock<GlobSet> =
+        LazyLock::new(|| anywhere("*.{md,markdown,rst,adoc} {README,CHANGELOG} {README,CHANGELOG}.txt"));
+    let is_hidden = path.split('/').any(|part| part.starts_with('.'));
+    let steers =
+        file_name(path).eq_ignore_ascii_case("SKILL.md") || SETTINGS.iter().any(|(_, globs, _)| globs.is_match(path));
+    DOCS.is_match(path) && !is_hidden && !steers && !is_test(path)
+}
+
 pub fn has_test_name(path: &str) -> bool {
     TEST_NAMES.is_match(file_name(path)) && !path.ends_with(".md")
 }

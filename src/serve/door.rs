@@ -58,14 +58,15 @@ pub fn bad_key() -> Refusal {
 
 /// `None` is a caller on this machine who sent no key.
 pub fn key_in(headers: &HeaderMap, server: &Server) -> Result<Option<String>, Refusal> {
-    let Some(value) = headers.get(header::AUTHORIZATION) else {
+    if !headers.contains_key(header::AUTHORIZATION) {
         return server.options.is_local().then_some(None).ok_or_else(bad_key);
-    };
-    let parts = value.to_str().ok().and_then(|value| value.split_once(' '));
-    parts
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .map(|(_, key)| Some(key.trim().to_owned()))
-        .ok_or_else(bad_key)
+    }
+    bearer_in(headers).map(|key| Some(key.to_owned())).ok_or_else(bad_key)
+}
+
+pub fn bearer_in(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, key) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(key.trim())
 }
 
 /// Each caller's requests in the present second.

@@ -1,8 +1,10 @@
 //! The HTTP server.
 
+mod board_api;
 mod breaker_api;
 mod clerk;
 mod door;
+mod prose;
 mod webhook_api;
 
 use std::net::SocketAddr;
@@ -14,6 +16,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router, middleware};
 
+pub use board_api::Site;
 pub use webhook_api::Webhook;
 
 use crate::breaker::{History, Limits, Mode};
@@ -46,6 +49,7 @@ impl Options {
 pub fn serve(
     options: Options,
     history: History,
+    site: Option<Site>,
     webhook: Option<Webhook>,
     listening: impl FnOnce(SocketAddr),
 ) -> Result<()> {
@@ -56,6 +60,7 @@ pub fn serve(
     let server = Arc::new(Server { options, clerk: clerk::Clerk::start(history), rates: door::Rates::default() });
     let routes = Router::new()
         .merge(breaker_api::routes())
+        .merge(site.map(|site| board_api::routes(&server, site)).unwrap_or_default())
         .route("/health", get(async || StatusCode::NO_CONTENT))
         .route(
             "/openapi.json",
@@ -87,7 +92,13 @@ impl Refusal {
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
-        Self(if error.exit == Exit::Usage { StatusCode::BAD_REQUEST } else { StatusCode::INTERNAL_SERVER_ERROR }, error)
+        let status = match error.exit {
+            Exit::Usage if error.code.starts_with("no-such-") => StatusCode::NOT_FOUND,
+            Exit::Usage => StatusCode::BAD_REQUEST,
+            Exit::Refused => StatusCode::CONFLICT,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self(status, error)
     }
 }
 

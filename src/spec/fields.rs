@@ -10,8 +10,20 @@ use crate::finding::Finding;
 use crate::yaml::{self, Field, Node, Value};
 use crate::{nearest, text};
 
-const KEYS: [&str; 10] =
-    ["id", "title", "agent", "risk", "grill", "verification", "depends_on", "priority", "scope", "budget"];
+const KEYS: [&str; 12] = [
+    "id",
+    "title",
+    "agent",
+    "risk",
+    "grill",
+    "verification",
+    "depends_on",
+    "priority",
+    "scope",
+    "budget",
+    "supersedes",
+    "imported_from",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -112,6 +124,11 @@ fn read_field(key: &str, Field { node, line, .. }: &Field, spec: &mut Spec) -> R
             spec.lines.depends_on = *line;
             spec.depends_on = node.read().map_err(in_key)?;
         }
+        "supersedes" => {
+            spec.lines.supersedes = *line;
+            spec.supersedes = node.read().map_err(in_key)?;
+        }
+        "imported_from" => spec.imported_from = node.text().map(str::to_owned),
         "priority" => {
             let priority = node.text().and_then(Priority::parse);
             spec.priority = priority.ok_or_else(|| ignored("use a number (lowest first), high, medium or low"))?;

@@ -1,6 +1,6 @@
 //! Intent: a digest of what was decided, which ticks, wrapping and other sections leave alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -20,8 +20,13 @@ pub struct Intent {
 
 impl Intent {
     pub fn changed_parts(&self, now: &Self) -> String {
-        let changed = now.parts.iter().filter(|(name, digest)| self.parts.get(*name) != Some(digest));
-        changed.map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ")
+        let names: BTreeSet<&String> = self.parts.keys().chain(now.parts.keys()).collect();
+        names
+            .into_iter()
+            .filter(|name| self.parts.get(*name) != now.parts.get(*name))
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 
@@ -42,7 +47,9 @@ impl Spec {
             ("scope", json!([self.scope.writable, self.scope.protected])),
             ("risk", json!(self.risk)),
         ]
-        .map(|(name, content)| (name, sha256(content.to_string())));
+        .into_iter()
+        .chain((!self.supersedes.is_empty()).then(|| ("supersedes", json!(self.supersedes))));
+        let parts: Vec<_> = parts.map(|(name, content)| (name, sha256(content.to_string()))).collect();
         let all: String = parts.iter().map(|(_, digest)| digest.as_str()).collect();
         Intent {
             digest: format!("v1:{}", sha256(all)),

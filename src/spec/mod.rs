@@ -37,6 +37,9 @@ pub struct Spec {
     pub risk: Risk,
     pub priority: Priority,
     pub depends_on: Vec<String>,
+    /// The specs whose promises it retires, once it is accepted.
+    pub supersedes: Vec<String>,
+    pub imported_from: Option<String>,
     pub verification: Verification,
     pub scope: Scope,
     pub budget: Budget,
@@ -55,6 +58,7 @@ pub struct Spec {
 pub struct Lines {
     pub id: usize,
     pub depends_on: usize,
+    pub supersedes: usize,
     pub has_front_matter: bool,
 }
 
@@ -95,6 +99,8 @@ impl Spec {
             risk: Risk::Medium,
             priority: Priority::Unset,
             depends_on: Vec::new(),
+            supersedes: Vec::new(),
+            imported_from: None,
             verification: Verification::Checks(Vec::new()),
             scope: Scope::default(),
             budget: Budget::default(),
@@ -102,7 +108,7 @@ impl Spec {
             criteria: Vec::new(),
             criteria_notes: Vec::new(),
             constraints: Vec::new(),
-            lines: Lines { id: 1, depends_on: 1, has_front_matter: false },
+            lines: Lines { id: 1, depends_on: 1, supersedes: 1, has_front_matter: false },
             findings: Vec::new(),
         }
     }

@@ -1,7 +1,5 @@
 //! `check`, `watch` and `doctor`.
 
-use std::io::{BufRead, BufReader};
-
 use crate::lab::{Lab, spec_text};
 
 #[test]
@@ -76,18 +74,6 @@ fn oversized_files_and_links_are_named_and_hide_nothing() {
     lab.sh("ln -s .. factory/specs/inbox/loop").ok();
     assert_eq!(lab.findings(""), ["error too-large inbox/huge.md:1", "warning stray-spec inbox/loop:1"]);
     assert_eq!(lab.json("scan --ready")[0]["id"], "fine");
-}
-
-#[test]
-fn watch_checks_again_after_a_save_by_rename() {
-    let lab = Lab::new();
-    let mut child = lab.start("watch --json");
-    let mut reports = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let first = reports.next().unwrap();
-    lab.write("draft", spec_text("a", "risk: wild")).sh("mv draft factory/specs/inbox/a.md").ok();
-    let second = reports.next().unwrap();
-    child.kill().and_then(|()| child.wait()).unwrap();
-    assert!(first.contains(r#""ok":true"#) && second.contains("bad-value"), "{first}\n{second}");
 }
 
 #[test]

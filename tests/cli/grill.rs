@@ -61,18 +61,17 @@ fn a_dispatched_spec_cannot_be_grilled() {
 #[ignore = "needs tmux"]
 fn at_a_terminal_the_grill_resumes_after_ctrl_c() {
     let lab = Lab::new();
-    lab.tools("tmux").run("new Idea").ok();
-    let tmux = |line: &str| lab.sh(&format!("tmux -S ../tmux {line}")).ok().stdout;
+    lab.run("new Idea").ok();
+    let terminal = lab.terminal("-x 120 -y 60", "loop-factory grill idea; echo $? > ../first; loop-factory grill idea");
     let reply = |prompt: &str, keys: &str| {
-        eventually(prompt, || tmux("capture-pane -p").trim_end().ends_with(prompt));
-        tmux(&format!("send-keys {keys}"));
+        eventually(prompt, || terminal.screen().trim_end().ends_with(prompt));
+        terminal.press(keys);
     };
-    tmux("new-session -d -x 120 -y 60 'loop-factory grill idea; echo $? > ../first; loop-factory grill idea'");
     reply("owner:", "TBD Enter");
-    eventually("the refusal", || tmux("capture-pane -p").contains("not a placeholder"));
+    terminal.shows("not a placeholder");
     reply("owner:", "Us Enter");
     reply("problem:", "C-c");
-    eventually("the second start", || tmux("capture-pane -p").contains("[1/7]"));
+    terminal.shows("[1/7]");
     assert_eq!(lab.read("../first"), "130\n");
     for prompt in ["problem:", "scope:", "failure:", "assumption:", "acceptable:", "criterion:"] {
         reply(prompt, "Settled Enter");

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use crate::terminal::Terminal;
+
 pub const BINARY: &str = env!("CARGO_BIN_EXE_loop-factory");
 /// All that a test finds on its PATH unless it asks for more. No agent CLI is among them.
 const BASIC_TOOLS: &str =
@@ -173,6 +175,13 @@ impl Lab {
             format!("{severity} {code} {}:{}", path.trim_start_matches("factory/specs/"), finding["line"])
         };
         report["findings"].as_array().unwrap().iter().map(line).collect()
+    }
+
+    /// A terminal of its own, whose shell runs the line.
+    pub fn terminal(&self, size: &str, line: &str) -> Terminal<'_> {
+        let terminal = Terminal(self.tools("tmux"));
+        terminal.tmux(&format!("new-session -d {size} '{line}'"));
+        terminal
     }
 
     /// Whether a process has this text in its command line.

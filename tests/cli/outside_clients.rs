@@ -109,6 +109,8 @@ fn off_loopback_every_caller_needs_a_key_from_the_command_line() {
     let server = Served::start(&lab, "--host 0.0.0.0");
     let report = |headers: &str| server.post("run/weekly_report", headers, "{}").0;
     assert_eq!((report(""), server.post("key", "", "").0), (401, 403));
+    let board = |query: &str| crate::loopback::call(&server.url, "GET", &format!("/api/board{query}"), "", "").status;
+    assert_eq!((board(""), board(&server.board_url[server.url.len() + 1..])), (401, 200));
     let key = lab.run("breaker key").ok().stdout.trim().to_owned();
     let headers = format!("Authorization: Bearer {key}\r\nHost: breaker.example\r\n");
     assert_eq!(report(&headers), 200);

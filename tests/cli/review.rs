@@ -1,4 +1,4 @@
-//! `review`, `reject`, `withdraw`, `amend` and `backprop`.
+//! `review`, `reject`, `withdraw` and `amend`.
 
 use crate::lab::{Lab, column};
 
@@ -68,15 +68,4 @@ fn the_folder_wins_and_the_next_command_records_a_move_by_hand() {
         .sh("mv factory/specs/review/a.md factory/specs/active")
         .ok();
     lab.run("review a").exits(3).says("intent-unchanged");
-}
-
-#[test]
-fn backprop_writes_a_prompt_with_what_was_built() {
-    let lab = Lab::new();
-    lab.active("a", "").write("built.txt", "the new line\n").run("archive a --accepted").ok();
-    lab.commit().run("backprop a --agent codex").ok();
-    let prompt = lab.read("factory/prompts/a.backprop.codex.md");
-    assert!(prompt.contains("+the new line") && prompt.contains("It works.") && prompt.contains("as they are"));
-    lab.run("backprop --agent claude").ok();
-    assert!(lab.read("factory/prompts/backprop.claude.md").contains("- built.txt"));
 }

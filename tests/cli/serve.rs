@@ -13,15 +13,17 @@ use crate::run_lab::assert_holds;
 pub struct Served {
     child: Child,
     pub url: String,
+    pub board_url: String,
 }
 
 impl Served {
     pub fn start(lab: &Lab, flags: &str) -> Self {
         let (mut child, mut line) = (lab.start(&format!("serve --port 0 --json {flags}")), String::new());
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        let url =
-            serde_json::from_str::<Value>(&line).unwrap()["url"].as_str().unwrap().replace("0.0.0.0", "127.0.0.1");
-        Self { child, url }
+        let said: Value = serde_json::from_str(&line).unwrap();
+        let [url, board_url] =
+            ["url", "board_url"].map(|key| said[key].as_str().unwrap_or_default().replace("0.0.0.0", "127.0.0.1"));
+        Self { child, url, board_url }
     }
 
     /// The status, the body, and the head. `headers` are whole lines.

@@ -107,7 +107,12 @@ impl Call {
         if status.success() || answered || output.len() as u64 == self.output_limit {
             return Ok(output);
         }
-        let name = self.command.get_args().next().unwrap_or_default().display();
+        let name = self
+            .command
+            .get_args()
+            .map(OsStr::to_string_lossy)
+            .find(|word| !word.starts_with('-') && !word.contains('='))
+            .unwrap_or_default();
         let said = String::from_utf8_lossy(if complaint.is_empty() { &output } else { &complaint });
         Err(Error::failed("git", format!("git {name} failed: {}", said.trim()))
             .hint("mend what git reports, then run the command again"))

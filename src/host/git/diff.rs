@@ -52,6 +52,9 @@ impl Repository {
 
     fn diff_tree(&self, options: &[&str], from: &str, to: &str, left_out: &[String]) -> Call {
         let exclusions = left_out.iter().map(|path| format!(":(exclude,literal){path}"));
-        self.git(["diff-tree", "-r"]).args(options).args([from, to, "--"]).args(exclusions)
+        self.git(["-c", "core.quotePath=false", "diff-tree", "-r"])
+            .args(options)
+            .args([from, to, "--"])
+            .args(exclusions)
     }
 }

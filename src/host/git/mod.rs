@@ -4,6 +4,7 @@ mod advance;
 mod call;
 mod checkout;
 mod diff;
+mod history;
 mod objects;
 mod remote;
 mod snapshot;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 pub use call::Call;
 pub use checkout::{Checkout, exact_pattern};
 pub use diff::Change;
+pub use history::{Commit, Touch, no_such_revision};
 pub use objects::{Author, MAX_TEXT_BYTES};
 
 pub use remote::{Remote, Swap, Swapped};

@@ -44,6 +44,11 @@ impl Repository {
         String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
     }
 
+    /// A blob as a checkout would write it at that path.
+    pub fn as_checked_out(&self, blob: &str, path: &str) -> Result<Vec<u8>> {
+        self.git(["cat-file", "--filters", &format!("--path={path}"), blob]).bytes()
+    }
+
     /// Stores content as it would be stored at that path.
     pub fn store(&self, path: &str, content: impl Into<Vec<u8>>) -> Result<Change> {
         let blob = self.git(["hash-object", "-w", "--stdin", &format!("--path={path}")]).input(content).text()?;

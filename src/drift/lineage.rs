@@ -1,0 +1,74 @@
+//! Each file's life across renames, built from one pass over history.
+
+use std::collections::HashMap;
+
+use crate::host::git::{Commit, Touch};
+
+/// What one commit did to a file. `step` counts commits, and is one past the last for what is uncommitted.
+#[derive(Debug)]
+pub struct Version {
+    pub step: usize,
+    pub path: String,
+    pub blob: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Lineage {
+    pub commits: Vec<Commit>,
+    files: Vec<Vec<Version>>,
+    /// The files that have had a name, and the step at which each took it.
+    names: HashMap<String, Vec<(usize, usize)>>,
+}
+
+impl Lineage {
+    pub fn of(history: Vec<(Commit, Vec<Touch>)>, uncommitted: Vec<Touch>) -> Self {
+        let (commits, steps): (Vec<_>, Vec<_>) = history.into_iter().unzip();
+        let mut lineage = Self { commits, ..Self::default() };
+        let mut holders: HashMap<String, usize> = HashMap::new();
+        for (step, touches) in steps.into_iter().chain([uncommitted]).enumerate() {
+            for Touch { path, renamed_from, blob } in touches {
+                let known_as = renamed_from.as_ref().unwrap_or(&path);
+                let file = holders.remove(known_as).unwrap_or_else(|| {
+                    lineage.files.push(Vec::new());
+                    lineage.name(known_as, step, lineage.files.len() - 1)
+                });
+                if renamed_from.is_some() {
+                    lineage.name(&path, step, file);
+                }
+                holders.insert(path.clone(), file);
+                lineage.files[file].push(Version { step, path, blob });
+            }
+        }
+        lineage
+    }
+
+    fn name(&mut self, path: &str, step: usize, file: usize) -> usize {
+        self.names.entry(path.to_owned()).or_default().push((step, file));
+        file
+    }
+
+    /// Of the file that had this name at that step, or else was the first to take it.
+    fn versions(&self, path: &str, step: usize) -> &[Version] {
+        let holders = self.names.get(path).map_or(&[][..], Vec::as_slice);
+        let holder = holders.iter().rfind(|(since, _)| *since <= step).or(holders.first());
+        holder.map_or(&[], |&(_, file)| &self.files[file])
+    }
+
+    /// The step that first had a file. One that no commit has is uncommitted.
+    pub fn arrival(&self, path: &str) -> usize {
+        self.names.get(path).and_then(|holders| holders.first()).map_or(self.commits.len(), |(step, _)| *step)
+    }
+
+    /// What happened to a file after it last was as accepted. If no commit has it so, all from its record's step on.
+    pub fn since(&self, path: &str, accepted: Option<&String>, recorded_at: usize) -> &[Version] {
+        let versions = self.versions(path, recorded_at);
+        let as_accepted =
+            versions.iter().rposition(|version| version.path == path && version.blob.as_ref() == accepted);
+        &versions[as_accepted
+            .map_or_else(|| versions.partition_point(|version| version.step < recorded_at), |place| place + 1)..]
+    }
+
+    pub fn present_name<'a>(&'a self, path: &'a str, recorded_at: usize) -> &'a str {
+        self.versions(path, recorded_at).last().map_or(path, |version| &version.path)
+    }
+}

@@ -1,0 +1,114 @@
+//! `board`: piped, and at a terminal.
+
+use serde_json::json;
+
+use crate::lab::{Lab, Ran, column, eventually};
+use crate::run_lab::NEEDS_DONE;
+
+#[test]
+fn piped_it_prints_once_what_needs_a_person_and_why_the_rest_wait() {
+    let lab = Lab::new();
+    lab.spec("proven", NEEDS_DONE).spec("asks", NEEDS_DONE).spec("fails", NEEDS_DONE);
+    lab.run_with(
+        "--all --max-iterations 1",
+        "case $S in proven) touch done;; asks) echo 'Which?' > $LOOP_FACTORY_QUESTION;; esac",
+    );
+    lab.spec("later", "depends_on: [proven]").spec("bad", "risk: wild").spec("ready", "").run("new Idea").ok();
+    let ran = lab.run("board").ok().says("needs you: 1 to answer, 1 to review, 1 stopped, 1 to mend, 1 to grill");
+    ran.says("[waits for proven]").says("[asks you] Which?").says("bad.md:");
+    assert_eq!(column(&lab.json("board")["columns"][0]["cards"], "id"), ["bad", "ready", "idea", "later"]);
+}
+
+#[test]
+fn a_live_run_shows_its_step_and_what_it_has_spent_until_it_is_killed() {
+    let lab = Lab::new();
+    let call = json!({"type": "assistant", "message": {"id": "m", "usage": {"output_tokens": 70},
+        "content": [{"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "make hunter2hunter2"}}]}});
+    lab.script("../bin/claude", &format!("echo '{call}'; sleep 641")).spec("a", NEEDS_DONE);
+    let mut runner = lab.start("MY_TOKEN=hunter2hunter2 run a");
+    eventually("the step", || lab.json("board")["running"][0]["step"] == "> Bash make [masked]");
+    assert_eq!(lab.json("board")["running"][0]["headline"], "iteration 1, agent, 70 tokens");
+    runner.kill().unwrap();
+    Ran::of(runner);
+    lab.run("board").ok().says("1 stopped").says("[interrupted]");
+}
+
+const THEN_REPORT: &str = "stty -g > ../before; loop-factory board; echo ended $?; stty -g > ../after; sleep 60";
+
+#[test]
+#[ignore = "needs tmux"]
+fn keys_grill_dispatch_reject_and_accept_on_a_small_terminal() {
+    let lab = Lab::new();
+    lab.spec("fix", NEEDS_DONE).run_with("fix", "echo the new line > done").ends("proven", 0);
+    lab.tools("stty").run("new Idea --criterion Works --verify true").ok();
+    let board = lab.terminal("-x 80 -y 24", THEN_REPORT);
+    board.shows("1 to review").shows("Proven: green").shows("red without the change");
+    board.press("Tab").shows("+the new line").press("Tab Tab").shows("inbox → active");
+    board.press("r Enter").shows("it needs a reason").press("Too Space terse Enter").shows("sent fix back");
+    assert_eq!(lab.json("show fix")["rejections"], json!(["Too terse"]));
+
+    lab.run_with("fix", "echo more >> done").ends("proven", 0);
+    board.shows("a accept");
+    board.tmux("set-buffer ay \\; paste-buffer -p");
+    board.press("a").shows("Accept fix?").press("n").shows("q quit");
+    assert_eq!(lab.state("fix"), "review");
+    board.press("a y").shows("accepted fix, as commit");
+    assert_eq!(lab.read("done"), "the new line\nmore\n");
+
+    board
+        .press("/ idea Enter g")
+        .shows("owner:")
+        .press("TBD Enter")
+        .shows("does not settle")
+        .press("BSpace BSpace BSpace");
+    for key in
+        ["owner:", "problem:", "out of scope:", "review failure:", "riskiest assumption:", "smallest acceptable:"]
+    {
+        board.shows(key).press("Settled Enter");
+    }
+    board.shows("d dispatch").press("d").shows("dispatched idea");
+    assert_eq!(
+        (lab.state("idea"), &lab.json("show idea")["decisions"][0]),
+        ("active".into(), &json!("Owner: Settled"))
+    );
+    board.press("q").shows("ended 0");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn the_terminal_is_as_it_was_after_any_exit() {
+    for (how, code) in [("q", 0), ("C-c", 130), ("TERM", 143), ("HUP", 129)] {
+        let lab = Lab::new();
+        lab.tools("stty").spec("a", "").edit("factory/specs/inbox/a.md", "Title of a", "\"\\e]0;owned\\a\\e[2Jtitle\"");
+        let board = lab.terminal("-x 80 -y 24", THEN_REPORT);
+        board.shows("d dispatch");
+        for size in ["-x 9 -y 3", "-x 200 -y 60"] {
+            board.tmux(&format!("resize-window {size}"));
+        }
+        if ["TERM", "HUP"].contains(&how) {
+            end(&board, how)
+        } else {
+            _ = board.press(how)
+        }
+        board.shows(&format!("ended {code}"));
+        eventually("the settings", || lab.exists("../after") && lab.read("../after") == lab.read("../before"));
+        assert_eq!(board.tmux("display -p '#{alternate_on} #{cursor_flag}'"), "0 1\n");
+        assert!(!board.tmux("display -p '#{pane_title}'").contains("owned"));
+    }
+}
+
+fn end(board: &crate::terminal::Terminal<'_>, signal: &str) {
+    let shell = board.tmux("display -p '#{pane_pid}'");
+    board.0.sh(&format!("kill -{signal} $(ps -o pid= --ppid {})", shell.trim())).ok();
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn ten_thousand_specs_can_be_walked_and_searched() {
+    let lab = Lab::new();
+    (1..=10_000).for_each(|number| _ = lab.spec(&format!("s{number}"), ""));
+    let board = lab.terminal("-x 80 -y 24", "loop-factory board");
+    board.shows("INBOX 1/10000").press("End").shows("Title of s10000").press("/ s7777 Enter").shows("Title of s7777");
+    lab.run("dispatch s7777 --stage").ok();
+    board.shows("ACTIVE 1");
+}

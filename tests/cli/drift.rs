@@ -1,0 +1,149 @@
+//! `drift` and `why`.
+
+use serde_json::{Value, json};
+
+use crate::lab::{Lab, column};
+
+const LINES: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\n";
+
+impl Lab {
+    /// A spec that wrote a file, accepted and committed.
+    pub fn shipped(&self, id: &str, keys: &str, path: &str) -> &Self {
+        self.active(id, keys).write(path, format!("{id}\n{LINES}")).run(&format!("archive {id} --accepted")).ok();
+        self.commit()
+    }
+
+    fn commit_as(&self, subject: &str) -> &Self {
+        self.git(&format!("add -A && git commit -qm '{subject}'"));
+        self
+    }
+}
+
+fn summary(spec: &Value) -> Value {
+    json!([
+        spec["id"],
+        column(&spec["files"], "path"),
+        column(&spec["files"], "change"),
+        column(&spec["commits"], "subject"),
+        spec["uncommitted"]
+    ])
+}
+
+fn drifted(lab: &Lab, flags: &str) -> Value {
+    lab.json(&format!("drift {flags}"))["specs"].as_array().unwrap().iter().map(summary).collect()
+}
+
+#[test]
+fn it_names_the_commits_across_renames_and_forgets_what_was_put_back() {
+    let lab = Lab::new();
+    lab.shipped("a", "", "src/é a.rs").shipped("b", "", "b.rs").shipped("c", "", "c.rs");
+    lab.write("other", "").commit_as("unrelated");
+    assert_eq!(drifted(&lab, ""), json!([]));
+    lab.git("mv 'src/é a.rs' moved.rs");
+    assert_eq!(drifted(&lab, ""), json!([["a", ["moved.rs"], ["renamed"], [], true]]));
+    lab.commit_as("move").edit("moved.rs", "two", "2").edit("b.rs", "two", "2").commit_as("edit");
+    lab.edit("b.rs", "2", "two").write("src/é a.rs", "a stranger").commit_as("undo").git("rm -q c.rs");
+    let expected =
+        json!([["c", ["c.rs"], ["deleted"], [], true], ["a", ["moved.rs"], ["modified"], ["move", "edit"], false]]);
+    assert_eq!(drifted(&lab, ""), expected);
+    lab.run("drift").ok().says("moved.rs (was src/é a.rs)").says("3 standing promises: 2 drifted");
+    lab.commit().git("clone -q --depth 1 file://$PWD ../shallow");
+    assert_eq!(column(&lab.json("-C ../shallow drift")["specs"], "id"), ["c", "a"]);
+}
+
+#[test]
+fn a_squash_is_no_drift_and_a_merge_is_blamed_only_for_its_own_change() {
+    let lab = Lab::new();
+    lab.git("switch -qc work");
+    lab.shipped("a", "", "a.rs")
+        .git("switch -q main && git merge -q --squash work && git commit -qm squashed && git branch -qD work");
+    assert_eq!(drifted(&lab, ""), json!([]));
+    lab.git("switch -qc side");
+    lab.edit("a.rs", "one", "1").commit_as("on the side").git("switch -q main");
+    lab.write("other", "").commit().git("merge -q --no-edit side");
+    assert_eq!(drifted(&lab, ""), json!([["a", ["a.rs"], ["modified"], ["on the side"], false]]));
+}
+
+#[test]
+fn a_spec_s_own_rename_or_deletion_is_part_of_its_promise() {
+    let lab = Lab::new();
+    lab.write("old.rs", LINES)
+        .write("gone.rs", "x")
+        .commit()
+        .active("a", "")
+        .git("mv old.rs new.rs && git rm -q gone.rs");
+    lab.run("archive a --accepted").ok();
+    assert_eq!([drifted(&lab, ""), drifted(lab.commit(), "")], [json!([]), json!([])]);
+    lab.write("gone.rs", "back").commit_as("back");
+    assert_eq!(drifted(&lab, ""), json!([["a", ["gone.rs"], ["restored"], ["back"], false]]));
+}
+
+#[test]
+fn verify_runs_each_command_once_and_names_the_broken_promise_until_it_is_superseded() {
+    let lab = Lab::new();
+    let counted = "'echo ran >> $SHARED/count'";
+    lab.shipped("a", &format!("verification: [{counted}, grep -q two a.rs]"), "a.rs").shipped(
+        "b",
+        &format!("verification: {counted}"),
+        "b.rs",
+    );
+    lab.edit("a.rs", "two", "2").commit_as("early").git("switch -qc pull");
+    lab.edit("b.rs", "two", "2").commit_as("late").write("../shared/count", "");
+    let report = lab.run("drift --verify --json").exits(1).json();
+    assert_eq!((column(&report["specs"], "promise"), lab.shared("count")), (vec!["kept", "broken"], "ran\n".into()));
+    assert_eq!(lab.git("status --porcelain"), "");
+    assert_eq!(drifted(&lab, "--verify --base main"), json!([["b", ["b.rs"], ["modified"], ["late"], false]]));
+    lab.run("drift --base nowhere").exits(2);
+
+    lab.active("c", "supersedes: a").run("drift --verify").exits(1).says("broken a:").says("--supersedes a");
+    lab.run("archive c --accepted").ok();
+    lab.run("drift --verify").ok().says("1 superseded");
+    lab.run("why a.rs").ok().says("superseded by c");
+}
+
+#[test]
+fn a_promise_cannot_be_retired_by_editing_an_accepted_spec() {
+    let lab = Lab::new();
+    lab.shipped("a", "", "a.rs").shipped("b", "", "b.rs");
+    let path = lab.json("show b")["path"].as_str().unwrap().to_owned();
+    lab.edit(&path, "risk:", "supersedes: [a, nothing]\nrisk:")
+        .run("check")
+        .exits(1)
+        .says("(supersedes)")
+        .says("unknown-supersedes");
+    assert_eq!(lab.json("new Next --supersedes a")["id"], "next");
+    assert_eq!(lab.json("show next")["supersedes"], json!(["a"]));
+}
+
+#[test]
+fn all_finds_a_promise_that_was_broken_from_another_file() {
+    let lab = Lab::new();
+    lab.shipped("a", "verification: test ! -f spoiler", "a.rs").write("spoiler", "");
+    lab.run("drift --verify").ok();
+    lab.run("drift --verify --all").exits(1);
+}
+
+#[test]
+fn why_gives_the_decisions_behind_a_file_under_any_of_its_names() {
+    let lab = Lab::new();
+    lab.spec("a", "").edit(
+        "factory/specs/inbox/a.md",
+        "# Review",
+        "# Grill Gate\n\n- Out of scope: refunds\n\n# Review",
+    );
+    lab.run("dispatch a --stage").ok();
+    lab.write("src/pay.rs", LINES).run("archive a --accepted").ok();
+    lab.commit().git("mv src/pay.rs src/payment.rs");
+    lab.commit().shipped("b", "", "src/payment.rs").shipped("c", "", "srcs");
+    for (line, ids) in [
+        ("why src/payment.rs", "b a"),
+        ("-C src why ../src/./payment.rs", "b a"),
+        ("why src/pay.rs", "a"),
+        ("why src", "b a"),
+        ("why none", ""),
+    ] {
+        assert_eq!(column(&lab.json(line)["specs"], "id").join(" "), ids, "{line}");
+    }
+    lab.run("why src/payment.rs").ok().says("Out of scope: refunds");
+    lab.run("why ..").exits(2);
+}

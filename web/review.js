@@ -1,0 +1,107 @@
+// One spec: flags first, each criterion beside its evidence, the diff, and the decision.
+
+import { call } from './api.js';
+import { diff } from './diff.js';
+import { count, dollars, duration, h, prose, specLink, status, ticked } from './dom.js';
+
+/** By spec, so that neither a redraw nor a refusal loses what was typed. */
+const drafts = new Map();
+const draftOf = (id) => drafts.get(id) ?? drafts.set(id, { text: '', error: null, busy: false }).get(id);
+const section = (title, ...children) => h('section', h('h2', title), children);
+
+function check({ run, tone, ending, proves }) {
+  return h(`.proof.${tone}`, h('div', h('code', run), h('small', ending, proves && ' · red without the change')));
+}
+
+function criteria(spec) {
+  const row = ({ text, reviewer, checks }, place) => h('li',
+    h('.claim', h('span.number', `${place + 1}`), h('p', ticked(text))),
+    h('.evidence',
+      checks.map((each) => check(spec.checks[each])),
+      reviewer && h(`.proof.${reviewer.met ? 'good' : 'bad'}`, h('div', ticked(reviewer.evidence), h('small', `the reviewer finds it ${reviewer.met ? 'met' : 'not met'}`))),
+      !reviewer && checks.length === 0 && h('.proof.quiet', 'No check: judge it yourself')));
+  const isShared = spec.criteria.length > 1 && spec.checks.length > 0 && spec.criteria.every((each) => `${each.checks}` === `${spec.criteria[0].checks}`);
+  const others = spec.checks.filter((each, place) => each.output || !spec.criteria.some((criterion) => criterion.checks.includes(place)));
+  return section('Criteria and evidence',
+    h('ol.criteria.panel', spec.criteria.length ? spec.criteria.map(row) : h('li', h('p.claim', 'It has no criteria yet.'))),
+    isShared && h('p.footnote', 'These checks stand for the whole spec. Whether they cover each criterion is for you to judge.'),
+    others.map((each) => h('.panel.receipt', check(each), each.output && h('pre', each.output))));
+}
+
+function sidebar(spec) {
+  const { agent, iterations, false_claims: falseClaims, usd, seconds } = spec.effort;
+  const facts = [
+    ['Risk', spec.risk], agent && ['Agent', agent], iterations > 0 && ['Iterations', `${iterations}`],
+    falseClaims > 0 && ['False “done”', `${falseClaims} caught`], agent && ['Cost', dollars(usd)], seconds > 0 && ['Time', duration(seconds)],
+    spec.depends_on.length > 0 && ['After', spec.depends_on.map((id) => h('a', { href: specLink(id) }, id))],
+  ].filter(Boolean);
+  const decision = (text) => {
+    const [, label, rest] = text.match(/^([\w ]{1,24}): (.*)$/s) ?? [null, null, text];
+    return h('li', label && h('b', label), ticked(rest));
+  };
+  const when = (at) => new Date(at).toLocaleString('en', { month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', hour12: false });
+  const step = (each) => h(`li${each.refused ? '.bad' : ''}`, h('b', each.signal, each.refused && ' refused'), ticked(each.detail), h('small', `${each.actor} · ${when(each.at)}`));
+  return h('aside',
+    h('dl.facts', facts.map(([name, value]) => [h('dt', name), h('dd', value)])),
+    spec.decisions.length > 0 && section('Decisions', h('ul.decisions', spec.decisions.map(decision))),
+    spec.trace.length > 0 && section('Trace', h('ol.trace', spec.trace.slice(-100).reverse().map(step))));
+}
+
+function controls(spec, session) {
+  const [draft, form] = [draftOf(spec.id), h('form.decide')];
+  const send = async (deed) => {
+    Object.assign(draft, { busy: true, error: null });
+    fill();
+    try {
+      session.tell((await call(`/specs/${encodeURIComponent(spec.id)}`, deed)).message);
+      draft.text = '';
+    } catch (error) {
+      draft.error = [error.message, error.hint].filter(Boolean).join('\n');
+    }
+    draft.busy = false;
+    await session.refresh();
+    document.querySelector('form.decide')?.dispatchEvent(new Event('settled'));
+  };
+  const input = (key, label) => h('input', { 'data-key': key, 'aria-label': label, placeholder: label, value: draft.text, autocomplete: 'off', oninput: (event) => { draft.text = event.target.value; } });
+  const button = (kind, label, deed) => h(`button${kind}`, { 'data-key': label.toLowerCase(), disabled: draft.busy, onclick: (event) => { event.preventDefault(); send(deed()); } }, label);
+  const parts = {
+    grill: () => [h('p.question', spec.question[1]), input('answer', 'Your decision'), button('.primary', 'Save', () => ({ act: 'answer', key: spec.question[0], text: draft.text }))],
+    dispatch: () => [h('p.hint', 'Dispatch writes the prompt for your own agent. For a sandboxed one, use ', h('code', 'loop-factory run')), button('.primary', 'Dispatch', () => ({ act: 'dispatch' }))],
+    reject: () => [input('reason', 'Why it should go back to the agent'), button('', 'Reject', () => ({ act: 'reject', reason: draft.text }))],
+    accept: () => button('.primary', 'Accept', () => ({ act: 'accept', seen: spec.seen, reason: draft.text })),
+  };
+  function fill() {
+    form.replaceChildren(h('div',
+      draft.error && h('pre.refusal', { role: 'alert' }, draft.error),
+      draft.busy && h('p.question', status('busy', 'Working; an acceptance may run the checks again')),
+      session.may_act ? spec.actions.map((action) => parts[action]()) : h('p.hint', 'To act, open the URL that ', h('code', 'loop-factory serve'), ' printed.')));
+  }
+  form.addEventListener('settled', () => {
+    fill();
+    form.querySelector('input')?.focus();
+  });
+  fill();
+  return spec.actions.length > 0 && form;
+}
+
+export const review = {
+  isLive: (id, session) => session.running.some((each) => each.id === id),
+  load: async (id, session) => ({ ...(await call(`/specs/${encodeURIComponent(id)}`)), live: session.running.find((each) => each.id === id) }),
+  draw(spec, session) {
+    const saysMore = spec.note && spec.need !== 'review' && spec.need !== 'answer';
+    return h('.dossier',
+      h('.page.narrow',
+        h('header', h('p.meta', h('a', { href: '#/' }, '← Board'), h('span.tag', spec.state), h('span.id', spec.path)), h('h1', spec.title),
+          status(spec.tone, spec.live?.headline ?? spec.status)),
+        h('.body',
+          spec.warnings.map(({ kind, message }) => h('p.banner.warn.flag', h('b', kind), ticked(message))),
+          spec.live?.step && h('p.step', spec.live.step),
+          saysMore && h(`p.banner.${spec.tone}`, ticked(spec.note), spec.need === 'rescue' && ['. Go on with ', h('code', `loop-factory run ${spec.id}`)]),
+          spec.verdict && h(`p.banner.${spec.verdict[0]}`, spec.verdict[1]),
+          criteria(spec),
+          spec.state !== 'inbox' && section(['Change', h('span', count(spec.files.length, 'file'))], diff(spec)),
+          h('details.panel.text', { 'data-key': 'text', open: spec.state === 'inbox' }, h('summary', 'The whole spec'), prose(spec.prose))),
+        sidebar(spec)),
+      controls(spec, session));
+  },
+};
