@@ -14,7 +14,9 @@ use crate::host::sandbox::Backend;
 use crate::host::{env, fitness};
 use crate::policy::Policy;
 use crate::project::{self, Project};
+use crate::queue::Queue;
 use crate::run::Rehearsed;
+use crate::spec::Need;
 use crate::{text, validate, workspace};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -97,7 +99,7 @@ fn layout(project: &Project) -> Probe {
 }
 
 fn queue(project: &Project) -> Probe {
-    match validate::queue(project, None, false) {
+    match validate::queue(&Queue::load_for(Need::Intent, project), None, false) {
         Ok(report) if report.ok => Probe::ok("queue", format!("{}, no errors", text::count(report.specs, "spec"))),
         Ok(report) => {
             Probe::of("queue", Health::Error, text::count(report.errors(), "error"), "run `loop-factory check`")

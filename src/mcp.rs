@@ -219,7 +219,8 @@ impl Server {
     /// Validate the whole queue. It runs no command from a spec
     #[tool(annotations(read_only_hint = true))]
     async fn check(&self, Parameters(Check { base, strict }): Parameters<Check>) -> CallToolResult {
-        self.call(move |factory| Ok(json!(validate::queue(&factory.project, base.as_deref(), strict)?))).await
+        self.call(move |factory| Ok(json!(validate::queue(&Queue::load(&factory.project), base.as_deref(), strict)?)))
+            .await
     }
 
     /// Judge one step of a run. If `halt` is true the run is stuck: stop, and tell the person

@@ -45,11 +45,13 @@ impl Project {
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.root.join(relative)
+        let mut path = PathBuf::with_capacity(self.root.as_os_str().len() + 1 + relative.len());
+        path.extend([&self.root, Path::new(relative)]);
+        path
     }
 
     pub fn relative(&self, path: &Path) -> String {
-        path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into_owned()
+        fs::with_slashes(path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into_owned())
     }
 
     pub fn read_text(&self, relative: &str, limit: u64) -> Result<Option<Text>, Finding> {

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::engine::EventKind;
 use crate::finding::Finding;
 use crate::host::clock;
-use crate::queue::{Entry, Queue, State};
+use crate::queue::{self, Entry, Queue, State};
 use crate::record::{Acceptance, Effort, Trace};
 use crate::spec::SpecId;
 
@@ -116,7 +115,7 @@ impl Figures {
 
 pub fn stats(queue: &Queue) -> Stats {
     let entries: Vec<&Entry> = queue.all().collect();
-    let read: Vec<_> = entries.par_iter().map(|entry| SpecFigures::of(entry, queue)).collect();
+    let read: Vec<_> = queue::map_all(&entries, |entry| SpecFigures::of(entry, queue));
     let findings = read.iter().filter_map(|figures| figures.as_ref().err().cloned()).collect();
     let mut specs: Vec<SpecFigures> = read.into_iter().flatten().flatten().collect();
     let mut by_agent: BTreeMap<&str, Vec<&SpecFigures>> = BTreeMap::new();

@@ -34,7 +34,7 @@ impl Text {
             [0xEF, 0xBB, 0xBF, rest @ ..] => (Encoding::Utf8Bom, utf8(rest.to_vec())?),
             _ => (Encoding::Utf8, utf8(bytes)?),
         };
-        if let Some(offset) = content.find('\0') {
+        if let Some(offset) = memchr::memchr(0, content.as_bytes()) {
             return Err(bad_encoding(line_at(&content, offset), "it holds a NUL byte: binary, or UTF-16 with no BOM"));
         }
         let bare_cr = !content.contains('\n') && content.contains('\r');
@@ -84,6 +84,15 @@ fn bad_encoding(line: usize, cause: &str) -> Finding {
     Finding::error("bad-encoding", line, format!("cannot read the file as text: {cause}")).hint("save it as UTF-8")
 }
 
+/// As `split_inclusive('\n')`, several times faster.
+pub fn lines_with_ends(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let line;
+        (line, rest) = rest.split_at(memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |end| end + 1));
+        (!line.is_empty()).then_some(line)
+    })
+}
+
 pub fn line_at(content: &str, offset: usize) -> usize {
     content.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count() + 1
 }
@@ -124,7 +133,7 @@ pub fn as_markdown(text: &str) -> String {
 
 /// Of a path written with `/`.
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    &path[memchr::memrchr(b'/', path.as_bytes()).map_or(0, |slash| slash + 1)..]
 }
 
 /// One shell word.

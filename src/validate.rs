@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::factory::archived_since;
 use crate::finding::{Finding, Severity};
+use crate::memory::Memory;
 use crate::project::{self, Project};
 use crate::queue::{self, Entry, Queue, State};
 use crate::record::{Acceptance, Trace};
@@ -32,25 +32,27 @@ impl Report {
     }
 }
 
-pub fn queue(project: &Project, base: Option<&str>, strict: bool) -> Result<Report> {
-    let queue = Queue::load(project);
+pub fn queue(queue: &Queue, base: Option<&str>, strict: bool) -> Result<Report> {
+    let project = &queue.project;
     let entries: Vec<&Entry> = queue.all().collect();
-    let newly_archived = base.map(|base| archived_since(&queue, base)).transpose()?.unwrap_or_default();
+    let newly_archived = base.map(|base| archived_since(queue, base)).transpose()?.unwrap_or_default();
     let newly_archived: HashSet<&str> = newly_archived.iter().map(|entry| entry.path.as_str()).collect();
 
-    let of_entry = |entry: &&Entry| spec_findings(entry, &queue, newly_archived.contains(entry.path.as_str()));
-    let all: Vec<Finding> = entries.par_iter().flat_map_iter(of_entry).collect();
+    let of_entry = |entry: &&Entry| spec_findings(entry, queue, newly_archived.contains(entry.path.as_str()));
+    let all: Vec<Finding> = queue::map_all(&entries, of_entry).into_iter().flatten().collect();
     let (unrecorded, mut findings): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|finding| finding.code == UNRECORDED_ARCHIVE);
     findings.extend(as_one_line(unrecorded));
-    findings.extend(dependency_findings(&queue));
+    findings.extend(dependency_findings(queue));
     findings.extend(queue.unreadable().cloned());
     findings.extend(queue::strays(project));
-    findings.extend(Settings::load(project).err());
-    if let Ok(settings) = Settings::load(project) {
-        findings.extend(crate::memory::Memory { project, rules: &settings.memory }.kept().1);
+    match Settings::load(project) {
+        Ok(settings) => findings.extend(Memory { project, rules: &settings.memory }.kept().1),
+        Err(finding) => findings.push(finding),
     }
-    findings.extend(Catalog::load(Some(project)).findings);
+    if project.path(project::LOOPS).exists() {
+        findings.extend(Catalog::load(Some(project)).findings);
+    }
     findings.extend(crate::team_guards::TeamGuards::load(project).err());
     findings.sort_by(|left, right| (&left.path, left.line).cmp(&(&right.path, right.line)));
     findings.dedup();

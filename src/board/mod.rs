@@ -12,7 +12,6 @@ use std::time::Duration;
 pub use card::{Card, Need, Tone};
 pub use deed::{Deed, perform};
 pub use dossier::{Action, Dossier, Proved};
-use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::error::Result;
@@ -21,7 +20,7 @@ use crate::host::watch::Changes;
 use crate::project::{self, Project};
 use crate::queue::{self, Entry, Queue, State};
 use crate::run::Live;
-use crate::spec::SpecId;
+use crate::spec::{self, SpecId};
 
 /// How often a live run is looked at. With none, nothing is polled.
 const LIVE_POLL: Duration = Duration::from_millis(500);
@@ -74,10 +73,10 @@ struct Column<'b> {
 
 impl Board {
     pub fn load(project: &Project) -> Self {
-        let queue = Queue::load(project);
+        let queue = Queue::load_for(spec::Need::Readiness, project);
         let archived = queue.archived();
         let entries: Vec<&Entry> = queue.in_dispatch_order().chain(archived).collect();
-        let mut cards: Vec<Card> = entries.par_iter().map(|entry| Card::of(entry, &queue)).collect();
+        let mut cards: Vec<Card> = queue::map_all(&entries, |entry| Card::of(entry, &queue));
         let rank = |card: &Card| match card.need {
             Some(Need::Grill) => (2, None),
             Some(need) => (0, Some(need)),

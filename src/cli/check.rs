@@ -4,6 +4,8 @@ use super::Context;
 use super::console::{BAD, GOOD, Page};
 use crate::error::{Exit, Result};
 use crate::finding::Finding;
+use crate::queue::Queue;
+use crate::spec::Need;
 use crate::text::count;
 use crate::validate::{self, Report};
 
@@ -37,7 +39,9 @@ impl Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let project = context.project()?;
-    let report = validate::queue(&project, args.base.as_deref(), args.strict)?;
+    // Freeing a large queue is wasted time just before the process ends.
+    let queue = std::mem::ManuallyDrop::new(Queue::load_for(Need::Intent, &project));
+    let report = validate::queue(&queue, args.base.as_deref(), args.strict)?;
     let console = context.console;
     console.result(&report, |page| {
         if args.format == Format::Github {

@@ -7,11 +7,12 @@ use super::{Context, scan};
 use crate::error::{Exit, Result};
 use crate::factory::Summary;
 use crate::queue::{Queue, State};
+use crate::spec::Need;
 
 const ROWS_PER_STATE: usize = 5;
 
 pub fn run(context: &Context) -> Result<Exit> {
-    let queue = context.project().ok().map(|project| Queue::load(&project));
+    let queue = context.project().ok().map(|project| Queue::load_for(Need::Readiness, &project));
     let summaries: Vec<Summary<'_>> =
         queue.iter().flat_map(|queue| queue.in_dispatch_order().map(move |entry| Summary::of(entry, queue))).collect();
     let next = match queue {

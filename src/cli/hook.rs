@@ -1,7 +1,6 @@
 //! `hook`
 
 use std::io::{Read, Write};
-use std::path::Path;
 
 use super::Context;
 use crate::error::{Error, Exit, Result};
@@ -17,12 +16,8 @@ pub struct Args {
     host: Host,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    Ok(answer(args.host, &context.cwd))
-}
-
 /// To the agents, exit 2 means "block", so a failure here exits 1, and says nothing on stdout.
-pub fn answer(host: Host, cwd: &Path) -> Exit {
+pub fn run(Args { host }: Args, Context { cwd, .. }: &Context) -> Result<Exit> {
     let answered = || {
         let mut input = Vec::new();
         let read = std::io::stdin().take(MAX_EVENT_BYTES).read_to_end(&mut input).map_err(serde_json::Error::io);
@@ -40,5 +35,5 @@ pub fn answer(host: Host, cwd: &Path) -> Exit {
             false
         }
     };
-    Exit::failed_unless(written)
+    Ok(Exit::failed_unless(written))
 }

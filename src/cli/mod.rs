@@ -52,7 +52,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::Console;
 
 use crate::breaker::Tuning;
@@ -83,10 +83,19 @@ struct Cli {
     command: Option<Command>,
 }
 
+impl Cli {
+    fn built() -> clap::Command {
+        let mut command = Self::command();
+        command.build();
+        command
+    }
+}
+
 /// Declares each command once: its name, and the module that holds its `Args` and its `run`.
 macro_rules! commands {
     ($($name:ident => $module:ident),* $(,)?) => {
         #[derive(Subcommand)]
+        #[command(defer = true)]
         enum Command {
             $($name(Box<$module::Args>)),*
         }
@@ -170,13 +179,6 @@ pub fn main() -> ExitCode {
     if let Some(code) = host::helper(&arguments) {
         return code.into();
     }
-    // A hook runs before every tool call, so its usual form does not wait for the whole parser to be built.
-    if let [_, command, host] = arguments.as_slice()
-        && command == "hook"
-        && let Ok(host) = clap::ValueEnum::from_str(&host.to_string_lossy(), false)
-    {
-        return hook::answer(host, &std::env::current_dir().unwrap_or_default()).code().into();
-    }
     let exit = parse_and_run(&arguments);
     // An agent takes a hook's exit 2 to mean "block".
     let is_hook = || {
@@ -191,7 +193,9 @@ pub fn main() -> ExitCode {
 }
 
 fn parse_and_run(arguments: &[OsString]) -> Exit {
-    let cli = match Cli::try_parse_from(arguments) {
+    // Only the command that was named is built, unless all are needed for the help or a mistake.
+    let in_full = |_| Cli::from_arg_matches(&Cli::built().try_get_matches_from(arguments)?);
+    let cli = match Cli::try_parse_from(arguments).or_else(in_full) {
         Ok(cli) => cli,
         Err(error) => return report_usage(&error, arguments.iter().any(|argument| argument == "--json")),
     };

@@ -11,6 +11,7 @@ use crate::factory::Summary;
 use crate::queue::{self, Entry, Queue, State};
 use crate::scrutiny::Flag;
 use crate::settings::Settings;
+use crate::spec::Need;
 use crate::text;
 
 /// List the specs in dispatch order, and say why any is not ready
@@ -52,20 +53,19 @@ impl Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     // Freeing a large queue piece by piece is wasted time just before the process ends.
-    let queue = ManuallyDrop::new(Queue::load(&context.project()?));
+    let queue = ManuallyDrop::new(Queue::load_for(Need::Readiness, &context.project()?));
     let archived = if args.all || args.state.contains(&State::Archive) { queue.archived() } else { &[] };
-    let entries: Vec<&Entry> = queue.in_dispatch_order().chain(archived).collect();
     let needle = args.grep.as_deref().map(str::to_lowercase);
     let mentions = |entry: &Entry, needle: &String| {
         entry.file_name().to_lowercase().contains(needle)
             || entry.text(&queue.project).is_ok_and(|text| text.content.to_lowercase().contains(needle))
     };
-    let wanted = |entry: &&&Entry| {
+    let wanted = |entry: &Entry| {
         (args.state.is_empty() || args.state.contains(&entry.state))
             && needle.iter().all(|needle| mentions(entry, needle))
     };
-    let mut summaries: Vec<Summary<'_>> =
-        entries.iter().filter(wanted).map(|entry| Summary::of(entry, &queue)).collect();
+    let entries: Vec<&Entry> = queue.in_dispatch_order().chain(archived).filter(|entry| wanted(entry)).collect();
+    let mut summaries = ManuallyDrop::new(queue::map_all(&entries, |entry| Summary::of(entry, &queue)));
     summaries.retain(|summary| summary.ready || !args.ready);
 
     if args.format == Format::Matrix {
@@ -75,7 +75,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             .console
             .result(&json!({"include": summaries.iter().take(MAX_MATRIX_JOBS).map(job).collect::<Vec<_>>()}), |_| {});
     } else {
-        context.console.result(&summaries, |page| describe(page, &summaries, usize::MAX));
+        context.console.result(&*summaries, |page| describe(page, &summaries, usize::MAX));
     }
     warn_of_unread(&queue, context);
     context.console.next(next_step(&summaries));

@@ -6,6 +6,7 @@ use super::Context;
 use super::console::{ACCENT, BOLD, DIM, GOOD, PLAIN, Page};
 use crate::error::{Exit, Result};
 use crate::queue::Queue;
+use crate::spec::Need;
 use crate::stats::{self, Figures, Stats};
 use crate::text;
 
@@ -15,7 +16,7 @@ use crate::text;
 pub struct Args {}
 
 pub fn run(_: Args, context: &Context) -> Result<Exit> {
-    let stats = stats::stats(&Queue::load(&context.project()?));
+    let stats = stats::stats(&Queue::load_for(Need::Readiness, &context.project()?));
     context.console.result(&stats, |page| describe(page, &stats));
     context.console.findings(&stats.findings);
     context.console.next("`loop-factory board`");

@@ -9,6 +9,7 @@ use crate::error::{Exit, Result};
 use crate::host::watch::Changes;
 use crate::queue::Queue;
 use crate::run::{Choices, Order, Selection, Standby};
+use crate::spec::Need;
 use crate::{project, validate};
 
 /// Validate the queue again whenever a file in factory/ changes, until Ctrl-C
@@ -43,12 +44,13 @@ fn watch(order: Option<&Order>, context: &Context) -> Result<Exit> {
     let (project, console) = (context.project()?, context.console);
     let (mut changes, mut standby) = (Changes::below(&project.path(project::FACTORY))?, Standby::default());
     loop {
-        let report = validate::queue(&project, None, false)?;
+        let queue = Queue::load_for(Need::Intent, &project);
+        let report = validate::queue(&queue, None, false)?;
         console.result(&report, |page| check::describe(page, &report));
         // Settings that are being edited are among the findings, and no reason to stop.
         if let Some(order) = order
             && let Ok(factory) = context.factory()
-            && standby.has_new_work(&Queue::load(&project), order.choices.stack)
+            && standby.has_new_work(&queue, order.choices.stack)
         {
             let runs = super::run::report_on(&factory, order, context)?;
             if runs.was_cut_short() {

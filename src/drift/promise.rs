@@ -2,11 +2,9 @@
 
 use std::collections::HashMap;
 
-use rayon::prelude::*;
-
 use crate::finding::Finding;
 use crate::host::git::Change;
-use crate::queue::{Entry, Queue};
+use crate::queue::{self, Entry, Queue};
 use crate::record::Acceptance;
 use crate::spec::SpecId;
 
@@ -36,7 +34,7 @@ pub fn all<'q>(queue: &'q Queue) -> (Vec<Promise<'q>>, Vec<Finding>) {
         let superseded_by = successors.get(&spec.id.folded()).cloned().unwrap_or_default();
         (Promise { entry, accepted_at, changes: changes.flatten(), superseded_by }, fault)
     };
-    let (mut promises, faults): (Vec<Promise<'_>>, Vec<_>) = queue.archived().par_iter().map(read).unzip();
+    let (mut promises, faults): (Vec<Promise<'_>>, Vec<_>) = queue::map_all(queue.archived(), read).into_iter().unzip();
     promises.sort_by(|left, right| right.accepted_at.cmp(&left.accepted_at));
     (promises, faults.into_iter().flatten().collect())
 }

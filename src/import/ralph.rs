@@ -51,7 +51,8 @@ pub fn read(source: &Source<'_>) -> Result<Vec<Item>> {
                 .at(&shown)
                 .hint("it needs `userStories`, each with an `id` and a `title`")
         })?;
-    user_stories.sort_by_key(|story| story.priority.as_ref().and_then(|rank| as_text(rank).parse().ok()).unwrap_or(i64::MAX));
+    user_stories
+        .sort_by_key(|story| story.priority.as_ref().and_then(|rank| as_text(rank).parse().ok()).unwrap_or(i64::MAX));
     let is_explicit = user_stories.iter().any(|story| story.depends_on.is_some());
     // Each new feature takes the file over, and numbers its stories from 1 again.
     let feature = [&branch_name, &project, &shown].into_iter().find(|name| !name.is_empty()).unwrap_or(&shown);

@@ -1,5 +1,7 @@
 //! Finds the spec files, and reads them on every core.
 
+use std::cmp::Ordering;
+
 use rayon::prelude::*;
 
 use super::{Entry, State, file_name};
@@ -7,10 +9,11 @@ use crate::finding::Finding;
 use crate::host::fs;
 use crate::nearest;
 use crate::project::{self, Project};
+use crate::spec::Need;
 
 const MAX_FOLDER_DEPTH: usize = 16;
 /// Below this, starting threads costs more than it saves.
-const WORTH_THREADS: usize = 200;
+const WORTH_THREADS: usize = 128;
 
 pub fn is_markdown(path: &str) -> bool {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
@@ -21,67 +24,81 @@ fn is_readme(path: &str) -> bool {
     file_name(path).eq_ignore_ascii_case("readme.md")
 }
 
-pub fn read_all(project: &Project, states: &[State]) -> (Vec<Entry>, Vec<Finding>) {
-    let mut files = Vec::new();
-    let mut unreadable = Vec::new();
-    for &state in states {
-        let folder = project.path(&state.folder());
-        if !folder.exists() {
-            continue;
-        }
-        for found in fs::walk(&folder, MAX_FOLDER_DEPTH) {
-            match found {
-                Ok(file) if file.file_type().is_dir() => {}
-                Ok(file) => {
-                    let path = project.relative(file.path());
-                    if file.file_type().is_symlink() {
-                        let finding = Finding::warning("stray-spec", 1, "this is a link, and links are not followed");
-                        unreadable.push(finding.at(&path).hint("put the file itself here"));
-                    } else if file.path().to_str().is_none() {
-                        let finding = Finding::warning("stray-spec", 1, "this file's name is not valid UTF-8");
-                        unreadable.push(finding.at(&path).hint("rename it"));
-                    } else if is_markdown(&path) {
-                        files.push((path, state, file.depth()));
-                    }
-                }
-                Err(cause) => {
-                    let finding = Finding::error("unreadable", 1, format!("cannot list the folder: {cause}"));
-                    unreadable.push(finding.at(&state.folder()).hint("check its permissions"));
-                }
+/// In order, on every core if there are enough to be worth it.
+pub fn map_all<'a, T: Sync, U: Send>(items: &'a [T], map: impl Fn(&'a T) -> U + Send + Sync) -> Vec<U> {
+    if items.len() < WORTH_THREADS {
+        items.iter().map(map).collect()
+    } else {
+        items.par_iter().with_min_len(16).map(map).collect()
+    }
+}
+
+/// A markdown file, and how deep it lies below its state's folder.
+type Found = (String, State, usize);
+
+fn list(project: &Project, state: State, files: &mut Vec<Found>, unreadable: &mut Vec<Finding>) {
+    let (relative, folder) = (state.folder(), project.path(&state.folder()));
+    for found in folder.exists().then(|| fs::walk(&folder, MAX_FOLDER_DEPTH)).into_iter().flatten() {
+        let file = match found {
+            Ok(file) if file.file_type().is_dir() => continue,
+            Ok(file) => file,
+            Err(cause) => {
+                let finding = Finding::error("unreadable", 1, format!("cannot list the folder: {cause}"));
+                unreadable.push(finding.at(&relative).hint("check its permissions"));
+                continue;
             }
+        };
+        let stray =
+            |message, hint| Finding::warning("stray-spec", 1, message).at(&project.relative(file.path())).hint(hint);
+        match str::from_utf8(&file.path().as_os_str().as_encoded_bytes()[folder.as_os_str().len()..]) {
+            _ if file.file_type().is_symlink() => {
+                unreadable.push(stray("this is a link, and links are not followed", "put the file itself here"))
+            }
+            Err(_) => unreadable.push(stray("this file's name is not valid UTF-8", "rename it")),
+            Ok(below) if is_markdown(below) => {
+                files.push((fs::with_slashes([&relative, below].concat()), state, file.depth()))
+            }
+            Ok(_) => {}
         }
     }
-    let read = |(path, state, depth): (String, State, usize)| {
-        // People keep notes beside their specs: in these places, front matter tells the two apart.
-        let may_be_a_note = is_readme(&path) || (depth > 1 && state != State::Archive);
-        let is_spec = |entry: &Entry| entry.spec.lines.has_front_matter || entry.spec.first_error().is_some();
-        Entry::read(project, path, state).filter(|entry| !may_be_a_note || is_spec(entry))
+}
+
+pub fn read_all(need: Need, project: &Project, states: &[State]) -> (Vec<Entry>, Vec<Finding>) {
+    let (mut files, mut unreadable) = (Vec::new(), Vec::new());
+    states.iter().for_each(|&state| list(project, state, &mut files, &mut unreadable));
+    // Names are sorted, not entries, which are large.
+    let mut order: Vec<(&str, &Found)> = files.iter().map(|found| (file_name(&found.0), found)).collect();
+    let by_name = |left: &(&str, &Found), right: &(&str, &Found)| {
+        natural(left.0, right.0).then_with(|| (left.1.1 as u8, &left.1.0).cmp(&(right.1.1 as u8, &right.1.0)))
     };
-    let mut entries: Vec<Entry> = if files.len() < WORTH_THREADS {
-        files.into_iter().filter_map(read).collect()
+    if order.len() < WORTH_THREADS {
+        order.sort_unstable_by(by_name)
     } else {
-        files.into_par_iter().filter_map(read).collect()
+        order.par_sort_unstable_by(by_name)
+    }
+    let read = |&(_, (path, state, depth)): &(&str, &Found)| {
+        // People keep notes beside their specs: in these places, front matter tells the two apart.
+        let may_be_a_note = is_readme(path) || (*depth > 1 && *state != State::Archive);
+        let is_spec = |entry: &Entry| entry.spec.lines.has_front_matter || entry.spec.first_error().is_some();
+        Entry::read_for(need, project, path.clone(), *state).filter(|entry| !may_be_a_note || is_spec(entry))
     };
-    entries.sort_by_cached_key(|entry| {
-        (entry.spec.priority, NaturalName(entry.file_name().to_owned()), entry.state as u8)
-    });
+    #[expect(clippy::filter_map_identity, reason = "unlike `flatten`, this reuses the list's memory")]
+    let mut entries: Vec<Entry> = map_all(&order, read).into_iter().filter_map(|entry| entry).collect();
+    if !entries.is_sorted_by_key(|entry| entry.spec.priority) {
+        entries.sort_by_cached_key(|entry| entry.spec.priority);
+    }
     (entries, unreadable)
 }
 
 /// Sorts `2-a` before `10-a`.
-#[derive(PartialEq, Eq)]
-struct NaturalName(String);
-
-impl Ord for NaturalName {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        natord::compare(&self.0, &other.0).then_with(|| self.0.cmp(&other.0))
-    }
-}
-
-impl PartialOrd for NaturalName {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
+fn natural(left: &str, right: &str) -> Ordering {
+    // Names often open alike, and that part is quicker to skip than to compare.
+    let shared = left
+        .bytes()
+        .zip(right.bytes())
+        .take_while(|(one, other)| one == other && one.is_ascii() && !one.is_ascii_digit())
+        .count();
+    natord::compare(&left[shared..], &right[shared..]).then_with(|| left.cmp(right))
 }
 
 /// Specs that are in no state: directly under `specs/`, or in a misspelt folder.

@@ -8,7 +8,7 @@ mod state;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-pub use discover::{is_markdown, strays};
+pub use discover::{is_markdown, map_all, strays};
 pub use resolve::duplicate;
 pub use state::State;
 
@@ -17,7 +17,7 @@ use crate::finding::Finding;
 use crate::graph;
 use crate::project::Project;
 use crate::record::Publication;
-use crate::spec::{self, Spec, SpecId};
+use crate::spec::{self, Need, Spec, SpecId};
 use crate::text::{Text, file_name};
 
 #[derive(Debug, Clone)]
@@ -30,8 +30,13 @@ pub struct Entry {
 
 impl Entry {
     pub fn read(project: &Project, path: String, state: State) -> Option<Self> {
+        Self::read_for(Need::Everything, project, path, state)
+    }
+
+    fn read_for(need: Need, project: &Project, path: String, state: State) -> Option<Self> {
+        let need = if need == Need::Readiness && state != State::Inbox { Need::Heading } else { need };
         let mut spec = match project.read_text(&path, spec::MAX_BYTES) {
-            Ok(text) => Spec::parse(&text?.content, stem(&path)),
+            Ok(text) => Spec::parse_for(need, &text?.content, stem(&path)),
             Err(finding) => Spec::unreadable(stem(&path), finding),
         };
         for finding in &mut spec.findings {
@@ -69,6 +74,7 @@ fn stem(path: &str) -> &str {
 struct Shelf {
     entries: Vec<Entry>,
     by_folded_id: HashMap<String, Vec<usize>>,
+    by_stem: OnceLock<HashMap<String, usize>>,
     unreadable: Vec<Finding>,
 }
 
@@ -78,33 +84,40 @@ impl Shelf {
         for (place, entry) in entries.iter().enumerate() {
             by_folded_id.entry(entry.spec.id.folded()).or_default().push(place);
         }
-        Self { entries, by_folded_id, unreadable }
+        Self { entries, by_folded_id, by_stem: OnceLock::new(), unreadable }
     }
 
     fn places_of(&self, id: &str) -> &[usize] {
-        self.by_folded_id.get(&id.to_lowercase()).map_or(&[], Vec::as_slice)
+        self.by_folded_id.get(id).or_else(|| self.by_folded_id.get(&id.to_lowercase())).map_or(&[], Vec::as_slice)
     }
 
-    fn with_id(&self, id: &str) -> Vec<&Entry> {
-        self.places_of(id).iter().map(|&place| &self.entries[place]).collect()
+    /// By id, else by its file's stem.
+    fn place_of(&self, name: &str) -> Option<usize> {
+        let stems =
+            || self.entries.iter().enumerate().rev().map(|(place, entry)| (entry.stem().to_owned(), place)).collect();
+        self.places_of(name).first().or_else(|| self.by_stem.get_or_init(stems).get(name)).copied()
     }
 }
 
 pub struct Queue {
     pub project: Project,
+    need: Need,
     open: Shelf,
     archive: OnceLock<Shelf>,
-    by_stem: OnceLock<HashMap<String, String>>,
     /// Those that keep their spec from being worked on, by folded id.
     publications: HashMap<String, Publication>,
 }
 
 impl Queue {
     pub fn load(project: &Project) -> Self {
-        let (mut entries, mut unreadable) = discover::read_all(project, &State::OPEN);
+        Self::load_for(Need::Everything, project)
+    }
+
+    pub fn load_for(need: Need, project: &Project) -> Self {
+        let (mut entries, mut unreadable) = discover::read_all(need, project, &State::OPEN);
         let publications = published::add_to(project, &mut entries, &mut unreadable);
         let open = Shelf::of((entries, unreadable));
-        Self { project: project.clone(), open, archive: OnceLock::new(), by_stem: OnceLock::new(), publications }
+        Self { project: project.clone(), need, open, archive: OnceLock::new(), publications }
     }
 
     pub fn has_publications(&self) -> bool {
@@ -116,7 +129,7 @@ impl Queue {
     }
 
     fn archive(&self) -> &Shelf {
-        self.archive.get_or_init(|| Shelf::of(discover::read_all(&self.project, &[State::Archive])))
+        self.archive.get_or_init(|| Shelf::of(discover::read_all(self.need, &self.project, &[State::Archive])))
     }
 
     /// Inbox, active and review: by priority, then natural order of file name.
@@ -149,20 +162,12 @@ impl Queue {
     }
 
     fn dependency_graph(&self) -> Vec<Vec<usize>> {
-        let places = |entry: &Entry| entry.spec.depends_on.iter().filter_map(|name| self.open_place(name)).collect();
+        let places = |entry: &Entry| entry.spec.depends_on.iter().filter_map(|name| self.open.place_of(name)).collect();
         self.open().iter().map(places).collect()
     }
 
     /// An open spec by its id or its file's stem.
     pub fn open_entry(&self, name: &str) -> Option<&Entry> {
-        self.open_place(name).map(|place| &self.open.entries[place])
-    }
-
-    fn open_place(&self, name: &str) -> Option<usize> {
-        let by_stem = || {
-            let stems = || self.open().iter().map(|entry| (entry.stem().to_owned(), entry.spec.id.folded())).collect();
-            self.open.places_of(self.by_stem.get_or_init(stems).get(name)?).first()
-        };
-        self.open.places_of(name).first().or_else(by_stem).copied()
+        self.open.place_of(name).map(|place| &self.open.entries[place])
     }
 }

@@ -27,7 +27,7 @@ impl Queue {
 
     /// By id or file stem, as `depends_on` names a spec.
     pub fn find(&self, name: &str) -> Option<Entry> {
-        if let Some(place) = self.open_place(name) {
+        if let Some(place) = self.open.place_of(name) {
             return Some(self.open.entries[place].clone());
         }
         self.accepted(name).or_else(|| self.search_archive(name).cloned())
@@ -36,7 +36,7 @@ impl Queue {
     /// As [`Self::find`], but only the id and the state.
     pub fn state_of(&self, name: &str) -> Option<(SpecId, State)> {
         let summary = |entry: &Entry| (entry.spec.id.clone(), entry.state);
-        match self.open_place(name) {
+        match self.open.place_of(name) {
             Some(place) => Some(summary(&self.open.entries[place])),
             None if self.archive.get().is_some() => self.search_archive(name).map(summary),
             None => self.find(name).as_ref().map(summary),
@@ -44,8 +44,7 @@ impl Queue {
     }
 
     fn search_archive(&self, name: &str) -> Option<&Entry> {
-        let by_id = self.archive().with_id(name).first().copied();
-        by_id.or_else(|| self.archived().iter().find(|entry| entry.stem() == name))
+        self.archive().place_of(name).map(|place| &self.archived()[place])
     }
 
     /// An archived spec, found through its acceptance record without listing the archive.

@@ -136,7 +136,7 @@ pub struct Trace {
 
 impl Trace {
     pub fn path(id: &SpecId) -> String {
-        format!("{}/{id}.jsonl", project::EVENTS)
+        [project::EVENTS, "/", id.as_str(), ".jsonl"].concat()
     }
 
     pub fn read(project: &Project, id: &SpecId) -> Result<Self, Finding> {

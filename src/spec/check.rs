@@ -79,6 +79,10 @@ impl Verification {
         let checks: Vec<Check> =
             (1..).zip(&items).map(|(number, item)| Check::read(item, number)).collect::<Result<_, _>>()?;
 
+        let is_plain = |item: &&Node| item.text().is_some();
+        if items.iter().all(is_plain) {
+            return Ok(Self::Checks(checks));
+        }
         let mut places = HashMap::new();
         for (place, (check, item)) in checks.iter().zip(&items).enumerate() {
             if check.run.is_empty() {

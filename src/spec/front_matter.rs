@@ -7,6 +7,7 @@ use gray_matter::{Matter, Pod};
 use serde::de::IgnoredAny;
 
 use crate::finding::Finding;
+use crate::text;
 
 pub struct FrontMatter {
     /// The whole lines between the two `---`.
@@ -31,17 +32,18 @@ pub fn locate(content: &str) -> Result<Option<FrontMatter>, Finding> {
         return Ok(None);
     };
     let start = content.len() - inside.len();
-    let first_line = crate::text::line_at(content, start);
+    let first_line = text::line_at(content, start);
     // It copies all that it is given several times, so it gets no more than it could need.
-    let lines_to_last_dashes =
-        inside.rfind("---").map_or(0, |last| last + inside[last..].find('\n').unwrap_or(inside.len() - last));
-    let head = &from_opening[..from_opening.len() - inside.len() + lines_to_last_dashes];
+    let mut length = from_opening.len() - inside.len();
+    text::lines_with_ends(inside).inspect(|line| length += line.len()).find(|line| line.trim_end() == "---");
+    let head = &from_opening[..length];
     let matter = Matter::<Unparsed>::new().parse::<IgnoredAny>(head).map(|found| found.matter);
 
     // Its result is trimmed and has lost its CRs, so it is measured in lines that hold text.
-    let mut unmatched = matter.unwrap_or_default().lines().filter(|line| !line.trim().is_empty()).count();
+    let mut unmatched =
+        text::lines_with_ends(&matter.unwrap_or_default()).filter(|line| !line.trim().is_empty()).count();
     let mut end = start;
-    for line in inside.split_inclusive('\n') {
+    for line in text::lines_with_ends(inside) {
         match (line.trim_end(), unmatched) {
             ("", _) => {}
             ("---", 0) => return Ok(Some(FrontMatter { yaml: start..end, first_line, body: end + line.len() })),

@@ -77,12 +77,12 @@ pub struct Gate {
 
 impl Gate {
     pub fn is_passed(&self) -> bool {
-        let filled = !self.decisions.is_empty() && self.settled().count() == self.decisions.len();
+        let filled = || !self.decisions.is_empty() && self.settled().count() == self.decisions.len();
         let begun_only = || self.decisions.iter().all(|text| Topic::of(text).is_some()) && !self.all_answered();
         match self.declared {
             Some(Declared::Completed) => true,
-            Some(Declared::Required) => filled && !begun_only(),
-            None => filled,
+            Some(Declared::Required) => filled() && !begun_only(),
+            None => filled(),
         }
     }
 

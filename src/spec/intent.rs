@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use super::Spec;
 use crate::text::sha256;
@@ -30,30 +30,53 @@ impl Intent {
     }
 }
 
+const PARTS: [&str; 7] = ["grill answers", "criteria", "constraints", "checks", "scope", "risk", "supersedes"];
+
+/// Of each part, as compact JSON. The last is there only if the spec has it.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Digests(Vec<[u8; 32]>);
+
+fn digest(part: &impl Serialize) -> [u8; 32] {
+    let mut json = Vec::with_capacity(1024);
+    let _ = serde_json::to_writer(&mut json, part);
+    Sha256::digest(json).into()
+}
+
 impl Spec {
-    /// Stored records hold this digest: a change to what goes into it needs a new version.
     pub fn intent(&self) -> Intent {
-        let check = |check: &super::Check| {
-            let milliseconds = check.timeout.map(|limit| limit.0.as_millis() as u64);
-            let fields = json!([check.id, check.run, check.needs, milliseconds, check.env]);
-            check.junit.as_ref().map_or(fields.clone(), |report| json!([fields, report]))
-        };
-        let checks: Vec<_> = self.verification.checks().iter().map(check).collect();
-        let parts = [
-            ("grill answers", json!([self.gate.decisions, self.gate.notes])),
-            ("criteria", json!([self.criteria, self.criteria_notes])),
-            ("constraints", json!(self.constraints)),
-            ("checks", json!([self.verification.is_manual(), checks])),
-            ("scope", json!([self.scope.writable, self.scope.protected])),
-            ("risk", json!(self.risk)),
-        ]
-        .into_iter()
-        .chain((!self.supersedes.is_empty()).then(|| ("supersedes", json!(self.supersedes))));
-        let parts: Vec<_> = parts.map(|(name, content)| (name, sha256(content.to_string()))).collect();
-        let all: String = parts.iter().map(|(_, digest)| digest.as_str()).collect();
+        let parts: Vec<String> =
+            self.abridged.clone().unwrap_or_else(|| self.digests()).0.iter().map(hex::encode).collect();
         Intent {
-            digest: format!("v1:{}", sha256(all)),
-            parts: parts.iter().map(|(name, digest)| ((*name).to_owned(), digest[..8].to_owned())).collect(),
+            digest: format!("v1:{}", sha256(parts.concat())),
+            parts: PARTS
+                .iter()
+                .zip(&parts)
+                .map(|(name, digest)| ((*name).to_owned(), digest[..8].to_owned()))
+                .collect(),
         }
+    }
+
+    /// Stored records hold these: a change to what goes into them needs a new version.
+    pub(super) fn digests(&self) -> Digests {
+        #[derive(Serialize)]
+        #[serde(untagged)]
+        enum Listed<Fields, Report> {
+            Alone(Fields),
+            WithReport(Fields, Report),
+        }
+        let checks = self.verification.checks().iter().map(|check| {
+            let milliseconds = check.timeout.map(|limit| limit.0.as_millis() as u64);
+            let fields = (&check.id, &check.run, &check.needs, milliseconds, &check.env);
+            check.junit.as_ref().map_or(Listed::Alone(fields), |report| Listed::WithReport(fields, report))
+        });
+        let parts = [
+            digest(&(&self.gate.decisions, &self.gate.notes)),
+            digest(&(&self.criteria, &self.criteria_notes)),
+            digest(&self.constraints),
+            digest(&(self.verification.is_manual(), checks.collect::<Vec<_>>())),
+            digest(&(&self.scope.writable, &self.scope.protected)),
+            digest(&self.risk),
+        ];
+        Digests(parts.into_iter().chain((!self.supersedes.is_empty()).then(|| digest(&self.supersedes))).collect())
     }
 }

@@ -10,6 +10,7 @@ mod inner_path;
 mod intent;
 mod limits;
 mod outline;
+mod plain;
 mod repair;
 #[cfg(test)]
 mod tests;
@@ -48,9 +49,23 @@ pub struct Spec {
     /// What the criteria section says besides its items, such as subheadings and tables.
     criteria_notes: Vec<String>,
     constraints: Vec<String>,
+    /// Stands in for the text that was let go of.
+    abridged: Option<intent::Digests>,
     pub lines: Lines,
     /// What is wrong with the file. With an error among these, the other fields are a best effort.
     pub findings: Vec<Finding>,
+}
+
+/// How much of a spec its reader needs. A whole queue is far smaller and quicker without its text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Everything,
+    /// Readiness, findings and the digest of its intent.
+    Intent,
+    /// Its intent then matches no record.
+    Readiness,
+    /// Its front matter and its errors, for one that is past the inbox.
+    Heading,
 }
 
 /// Where findings about the whole queue point to.
@@ -65,6 +80,10 @@ pub struct Lines {
 impl Spec {
     /// Never fails: a spec that cannot be read is still listed, and keeps its id.
     pub fn parse(content: &str, file_stem: &str) -> Self {
+        Self::parse_for(Need::Everything, content, file_stem)
+    }
+
+    pub fn parse_for(need: Need, content: &str, file_stem: &str) -> Self {
         let mut spec = Self::blank(file_stem);
         spec.findings.extend(conflict_marker(content));
         let mut body = 0;
@@ -80,7 +99,12 @@ impl Spec {
                 spec.findings.push(unclosed);
             }
         }
-        spec.read_body(content, &Outline::of(content, body));
+        if need != Need::Heading || spec.title.is_empty() || !spec.gate.is_passed() {
+            spec.read_body(content, &Outline::of(content, body));
+        }
+        if need != Need::Everything {
+            spec.abridge(if need == Need::Intent { spec.digests() } else { Default::default() });
+        }
         if let Err(reason) = SpecId::parse(spec.id.as_str()) {
             spec.findings.push(id::invalid(1, &reason));
         }
@@ -108,6 +132,7 @@ impl Spec {
             criteria: Vec::new(),
             criteria_notes: Vec::new(),
             constraints: Vec::new(),
+            abridged: None,
             lines: Lines { id: 1, depends_on: 1, supersedes: 1, has_front_matter: false },
             findings: Vec::new(),
         }
@@ -118,7 +143,8 @@ impl Spec {
         (self.criteria, self.criteria_notes) = outline.entries(content, Section::Criteria);
         self.criteria.retain(|criterion| !is_placeholder(criterion));
         let (items, notes) = outline.entries(content, Section::Constraints);
-        self.constraints = [items, notes].concat();
+        self.constraints = items;
+        self.constraints.extend(notes);
         if self.title.is_empty() {
             self.title = outline.first_heading.clone().unwrap_or_else(|| self.id.to_string());
         }
@@ -126,6 +152,16 @@ impl Spec {
             let message = "this code fence is never closed, so all that follows is read as code";
             self.findings
                 .push(Finding::warning("open-fence", text::line_at(content, offset), message).hint("close it"));
+        }
+    }
+
+    /// Keeps only whether it is grilled, and whether it has a criterion and a check.
+    fn abridge(&mut self, digests: intent::Digests) {
+        self.gate = Gate { declared: self.gate.is_passed().then_some(gate::Declared::Completed), ..Gate::default() };
+        self.criteria = Vec::from_iter(self.criteria.first().map(|_| String::new()));
+        (self.criteria_notes, self.constraints, self.abridged) = (Vec::new(), Vec::new(), Some(digests));
+        if let Verification::Checks(checks) = &mut self.verification {
+            *checks = Vec::from_iter(checks.first().map(|_| Check::shell("", "")));
         }
     }
 
@@ -142,9 +178,7 @@ pub fn split_front_matter(content: &str) -> Result<Option<(crate::yaml::Node, &s
 
 /// A conflict that git left, unless it is quoted whole inside a code fence.
 pub fn conflict_marker(content: &str) -> Option<Finding> {
-    if !content.contains("<<<<<<< ") {
-        return None;
-    }
+    memchr::memchr(b'<', content.as_bytes()).filter(|&first| content[first..].contains("<<<<<<< "))?;
     let mut fenced = false;
     let mut opened = None;
     for (number, line) in (1..).zip(content.lines()) {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
 
+use super::plain;
 use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,8 +19,9 @@ pub enum Section {
 impl Section {
     fn named(heading: &str) -> Option<Self> {
         let before_remark = heading.split('(').next().unwrap_or(heading);
-        let letters: String = before_remark.chars().filter(char::is_ascii_alphabetic).collect();
-        Some(match letters.to_ascii_lowercase().as_str() {
+        let mut letters = before_remark.to_ascii_lowercase();
+        letters.retain(|letter| letter.is_ascii_alphabetic());
+        Some(match letters.as_str() {
             "grillgate" | "grill" => Self::GrillGate,
             "acceptancecriteria" | "criteria" | "acceptance" => Self::Criteria,
             "constraints" => Self::Constraints,
@@ -66,33 +68,59 @@ pub struct Outline {
     pub open_fence: Option<usize>,
 }
 
+/// What the body holds at its top level.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Piece {
+    Heading(HeadingLevel),
+    Block(Shape),
+    /// At any level.
+    OpenFence,
+}
+
+fn parse(content: &str, body: usize) -> Vec<(Piece, Range<usize>)> {
+    let (mut pieces, mut depth) = (Vec::new(), 0);
+    for (event, range) in Parser::new(&content[body..]).into_offset_iter() {
+        let range = range.start + body..range.end + body;
+        let Event::Start(tag) = event else {
+            depth -= i32::from(matches!(event, Event::End(_)));
+            continue;
+        };
+        if matches!(tag, Tag::CodeBlock(CodeBlockKind::Fenced(_))) && !is_closed(&content[range.clone()]) {
+            pieces.push((Piece::OpenFence, range.clone()));
+        }
+        let piece = match (depth, tag) {
+            (0, Tag::Heading { level, .. }) => Some(Piece::Heading(level)),
+            (1, Tag::Item) => Some(Piece::Block(Shape::Item)),
+            (0, Tag::Paragraph) => Some(Piece::Block(Shape::Paragraph)),
+            (0, Tag::List(_)) => None,
+            (0, Tag::HtmlBlock) if content[range.clone()].trim_start().starts_with("<!--") => None,
+            (0, _) => Some(Piece::Block(Shape::Other)),
+            _ => None,
+        };
+        pieces.extend(piece.map(|piece| (piece, range)));
+        depth += 1;
+    }
+    pieces
+}
+
+/// Whether the short cut, where it applies, finds what the parser does.
+#[cfg(any(test, fuzzing))]
+pub fn short_cut_agrees(content: &str) -> bool {
+    let text = |pieces: Vec<(Piece, Range<usize>)>| {
+        pieces.into_iter().map(|(piece, range)| (piece, range.start, content[range].trim_end()))
+    };
+    plain::pieces(content, 0).is_none_or(|pieces| text(pieces).eq(text(parse(content, 0))))
+}
+
 impl Outline {
     pub fn of(content: &str, body: usize) -> Self {
         let mut outline = Self::default();
-        let mut depth = 0;
-        for (event, range) in Parser::new(&content[body..]).into_offset_iter() {
-            let range = range.start + body..range.end + body;
-            let tag = match event {
-                Event::Start(tag) => tag,
-                Event::End(_) => {
-                    depth -= 1;
-                    continue;
-                }
-                _ => continue,
-            };
-            if matches!(tag, Tag::CodeBlock(CodeBlockKind::Fenced(_))) && !is_closed(&content[range.clone()]) {
-                outline.open_fence.get_or_insert(range.start);
+        for (piece, range) in plain::pieces(content, body).unwrap_or_else(|| parse(content, body)) {
+            match piece {
+                Piece::Heading(level) => outline.heading(content, level, range),
+                Piece::Block(shape) => outline.block(shape, range),
+                Piece::OpenFence => _ = outline.open_fence.get_or_insert(range.start),
             }
-            match (depth, tag) {
-                (0, Tag::Heading { level, .. }) => outline.heading(content, level, range),
-                (1, Tag::Item) => outline.block(Shape::Item, range),
-                (0, Tag::Paragraph) => outline.block(Shape::Paragraph, range),
-                (0, Tag::List(_)) => {}
-                (0, Tag::HtmlBlock) if content[range.clone()].trim_start().starts_with("<!--") => {}
-                (0, _) => outline.block(Shape::Other, range),
-                _ => {}
-            }
-            depth += 1;
         }
         outline
     }
@@ -111,7 +139,7 @@ impl Outline {
             open.end = range.start;
         }
         if let Some(section) = section {
-            self.parts.push(Part { section, level, heading: range, end: content.len(), blocks: Vec::new() });
+            self.parts.push(Part { section, level, heading: range, end: content.len(), blocks: Vec::with_capacity(8) });
         }
     }
 
@@ -133,7 +161,8 @@ impl Outline {
     pub fn entries(&self, content: &str, section: Section) -> (Vec<String>, Vec<String>) {
         let has_items = self.blocks(section).any(|block| block.shape == Shape::Item);
         let entry = if has_items { Shape::Item } else { Shape::Paragraph };
-        let (mut entries, mut notes) = (Vec::new(), Vec::new());
+        let count = self.blocks(section).filter(|block| block.shape == entry).count();
+        let (mut entries, mut notes) = (Vec::with_capacity(count), Vec::new());
         for block in self.blocks(section) {
             let list = if block.shape == entry { &mut entries } else { &mut notes };
             list.push(block.flattened(content));
@@ -146,7 +175,7 @@ impl Block {
     /// The words on one line, free of wrapping, ticks and the choice of list marker.
     pub fn flattened(&self, content: &str) -> String {
         let mut flat = String::with_capacity(self.range.len());
-        for line in content[self.range.clone()].lines() {
+        for line in text::lines_with_ends(&content[self.range.clone()]) {
             let item = after_marker(line.trim());
             let nested_marker = (item.is_some() && !flat.is_empty()).then_some("-");
             for words in nested_marker.into_iter().chain([item.unwrap_or(line).trim_ascii()]) {
@@ -156,7 +185,7 @@ impl Block {
                 flat.push_str(words);
             }
         }
-        if flat.contains("  ") || flat.contains('\t') || flat.contains('\r') {
+        if flat.contains("  ") || memchr::memchr2(b'\t', b'\r', flat.as_bytes()).is_some() {
             return flat.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
         }
         flat

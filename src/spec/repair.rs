@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::finding::Finding;
-use crate::yaml;
+use crate::{text, yaml};
 
 /// Quotes each such line, with a warning, and keeps the line numbers.
 pub fn quote_what_was_meant<'a>(source: &'a str, first_line: usize, findings: &mut Vec<Finding>) -> Cow<'a, str> {
@@ -11,7 +11,7 @@ pub fn quote_what_was_meant<'a>(source: &'a str, first_line: usize, findings: &m
     let mut in_checks = false;
     let mut block_indent = None;
     let mut offset = 0;
-    for (number, whole) in (first_line..).zip(source.split_inclusive('\n')) {
+    for (number, whole) in (first_line..).zip(text::lines_with_ends(source)) {
         let line = whole.trim_end();
         let end = offset + line.len();
         offset += whole.len();
@@ -51,8 +51,8 @@ pub fn quote_what_was_meant<'a>(source: &'a str, first_line: usize, findings: &m
 }
 
 pub fn value_of<'a>(line: &'a str, key: &str) -> Option<&'a str> {
-    let (name, value) = line.split_once(':')?;
-    name.trim_end().eq_ignore_ascii_case(key).then(|| value.trim())
+    let (_, rest) = line.split_at_checked(key.len()).filter(|(name, _)| name.eq_ignore_ascii_case(key))?;
+    Some(rest.trim_start().strip_prefix(':')?.trim())
 }
 
 /// The shell line on this line of `verification`, and whether a `[...]` there could be a YAML list.

@@ -290,13 +290,24 @@ proptest! {
         "\t- x", "# Grill Gate", "## Acceptance Criteria", "- Owner:", "```", "<!--", "", "\r", "\u{a0}", "a: &a [*a]", "> - q",
     ]), 0..14)) {
         let mut text = Text::new(lines.join("\n"));
-        parse(&text.content).intent();
+        let (whole, brief) = (parse(&text.content), Spec::parse_for(super::Need::Intent, &text.content, "stem"));
+        let standing = |spec: &Spec| (spec.intent(), spec.gate.is_passed(), spec.criteria.is_empty(), spec.verification.is_missing());
+        prop_assert_eq!(standing(&whole), standing(&brief));
         edit::clear_samples(&mut text);
         edit::open_topics(&mut text);
         edit::set_answer(&mut text, Topic::Owner, "é");
         edit::set_text(&mut text, "grill", "completed");
         edit::add_criterion(&mut text, "é");
         prop_assert!(text.content.contains("completed"));
+    }
+
+    #[test]
+    fn the_short_cut_finds_what_the_parser_does(lines in prop::collection::vec(prop::sample::select(vec![
+        "", "", "\r", "# A", "## é #", "# ", "- a", "- [ ] a\r", "- **B:** c", "a", "`a`", "(a", "  a", "  - a", "    - a",
+        "     a", "<!-- a -->", "a  ", "a\\", "- [x] ",
+    ]), 0..14)) {
+        prop_assert!(super::outline::short_cut_agrees(&lines.join("\n")));
+        prop_assert!(super::plain::pieces("# A\n\n- a\n  b\n", 0).is_some());
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 mod typed;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 
@@ -217,7 +217,7 @@ impl<'a> Reader<'a> {
     }
 
     fn map(&mut self, depth: usize) -> Result<Value, Finding> {
-        let mut fields = Vec::new();
+        let mut fields = Vec::with_capacity(if depth == 0 { 8 } else { 0 });
         loop {
             let (key, line) = match self.next()? {
                 (Event::MappingEnd, _) => break,
@@ -227,11 +227,13 @@ impl<'a> Reader<'a> {
             let (event, value_line) = self.next()?;
             fields.push(Field { key, line, node: self.node(event, value_line, depth + 1)? });
         }
-        let mut seen = HashSet::with_capacity(fields.len());
-        if let Some(field) = fields.iter().find(|field| !seen.insert(field.key.as_str())) {
-            return Err(duplicate_key(field));
+        let mut sorted: Vec<&Field> = fields.iter().collect();
+        sorted.sort_by_key(|field| &field.key);
+        let repeats = sorted.windows(2).filter(|pair| pair[0].key == pair[1].key).map(|pair| pair[1]);
+        match repeats.min_by_key(|field| field.line) {
+            Some(field) => Err(duplicate_key(field)),
+            None => Ok(Value::Map(fields)),
         }
-        Ok(Value::Map(fields))
     }
 
     fn alias(&mut self, anchor: usize, line: usize, depth: usize) -> Result<Node, Finding> {

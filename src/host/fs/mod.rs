@@ -76,6 +76,11 @@ pub fn walk(folder: &Path, max_depth: usize) -> impl Iterator<Item = Result<walk
     walkdir::WalkDir::new(folder).min_depth(1).max_depth(max_depth).into_iter().filter_entry(visible)
 }
 
+/// A relative path as records hold it.
+pub fn with_slashes(path: String) -> String {
+    if cfg!(windows) { path.replace('\\', "/") } else { path }
+}
+
 pub fn make_dir(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|cause| failure("create", path, &cause))
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Repository};
+use super::{Call, Repository, excluding};
 use crate::error::Result;
 
 /// A path that differs, with its blob on each side. A side that lacks the path has none.
@@ -51,10 +51,9 @@ impl Repository {
     }
 
     fn diff_tree(&self, options: &[&str], from: &str, to: &str, left_out: &[String]) -> Call {
-        let exclusions = left_out.iter().map(|path| format!(":(exclude,literal){path}"));
         self.git(["-c", "core.quotePath=false", "diff-tree", "-r"])
             .args(options)
             .args([from, to, "--"])
-            .args(exclusions)
+            .args(excluding(left_out))
     }
 }

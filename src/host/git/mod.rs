@@ -47,6 +47,10 @@ pub fn state_dir_above(start: &Path) -> Option<PathBuf> {
     Some(git_dir.join(named_in(git_dir.join("commondir")).unwrap_or_default()).join(STATE))
 }
 
+fn excluding(paths: &[String]) -> impl Iterator<Item = String> {
+    paths.iter().map(|path| format!(":(exclude,literal){path}"))
+}
+
 impl Repository {
     pub fn discover(start: &Path) -> Result<Self> {
         if let Ok(opened) = git2::Repository::discover(start)

@@ -62,19 +62,38 @@ impl Repository {
     }
 
     pub fn tree_with(&self, tree: &str, changes: &[Change]) -> Result<String> {
-        self.rewrite(tree, |git| Self::stage(git(), changes, tree.len()))
-    }
-
-    pub fn tree_without(&self, tree: &str, folders: &[String]) -> Result<String> {
-        self.rewrite(tree, |git| Self::unstage(git(), folders))
-    }
-
-    fn rewrite(&self, tree: &str, edit: impl FnOnce(&dyn Fn() -> Call) -> Result<()>) -> Result<String> {
         let scratch = fs::temp_dir("loop-factory-index-")?;
         let git = || self.git([]).env("GIT_INDEX_FILE", scratch.path().join("index"));
         git().args(["read-tree", tree]).run()?;
-        edit(&git)?;
+        Self::stage(git(), changes, tree.len())?;
         git().args(["write-tree"]).text()
+    }
+
+    /// It lists only the trees above those folders, so that it costs the same whatever they hold.
+    pub fn tree_without(&self, tree: &str, folders: &[String]) -> Result<String> {
+        let folders: Vec<&str> = folders.iter().map(String::as_str).collect();
+        self.pruned(tree, &folders)?.map_or_else(|| self.empty_tree(), Ok)
+    }
+
+    /// `None` if nothing is left.
+    fn pruned(&self, tree: &str, folders: &[&str]) -> Result<Option<String>> {
+        let (listing, mut kept) = (self.git(["ls-tree", "-z", tree]).bytes()?, Vec::new());
+        for entry in listing.split_inclusive(|&byte| byte == 0) {
+            let text = String::from_utf8_lossy(entry);
+            let (about, name) = text.trim_end_matches('\0').split_once('\t').unwrap_or_default();
+            let below: Vec<&str> =
+                folders.iter().filter_map(|folder| folder.strip_prefix(name)?.strip_prefix('/')).collect();
+            match about.strip_prefix("040000 tree ").filter(|_| !below.is_empty()) {
+                _ if folders.contains(&name) => {}
+                Some(inner) => kept.extend(
+                    self.pruned(inner, &below)?
+                        .into_iter()
+                        .flat_map(|left| format!("040000 tree {left}\t{name}\0").into_bytes()),
+                ),
+                None => kept.extend(entry),
+            }
+        }
+        (!kept.is_empty()).then(|| self.git(["mktree", "-z", "--missing"]).input(kept).text()).transpose()
     }
 
     pub(super) fn stage(git: Call, changes: &[Change], id_length: usize) -> Result<()> {
@@ -83,11 +102,6 @@ impl Repository {
             None => format!("0 {}\t{}\0", "0".repeat(id_length), change.path),
         };
         git.args(["update-index", "-z", "--index-info"]).input(changes.iter().map(entry).collect::<String>()).run()
-    }
-
-    pub(super) fn unstage(git: Call, folders: &[String]) -> Result<()> {
-        let literal = folders.iter().map(|path| format!(":(literal){path}"));
-        git.args(["rm", "-r", "-f", "-q", "--cached", "--sparse", "--ignore-unmatch", "--"]).args(literal).run()
     }
 
     pub fn commit(&self, tree: &str, parents: &[&str], message: &str, author: Author) -> Result<String> {

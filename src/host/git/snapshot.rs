@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::Repository;
+use super::{Repository, excluding};
 use crate::error::Result;
 use crate::host::fs;
 
@@ -20,10 +20,11 @@ impl Repository {
         if self.git_dir.join("index").exists() {
             fs::copy(&self.git_dir.join("index"), &index)?;
         }
-        let git = |arguments: &[&str]| self.git(arguments.iter().copied()).env("GIT_INDEX_FILE", &index);
+        let git =
+            |arguments: &[&str]| self.git(["-c", "index.skipHash=true"]).args(arguments).env("GIT_INDEX_FILE", &index);
 
         // Either mark would hide an edit from git.
-        let listing = git(&["ls-files", "-v", "-z"]).bytes()?;
+        let listing = git(&["ls-files", "-v", "-z", "--"]).args(excluding(left_out)).bytes()?;
         let present = |path: &[u8]| self.root.join(OsStr::from_bytes(&path[..path.len() - 1])).exists();
         let (mut assumed, mut skipped) = (Vec::<u8>::new(), Vec::<u8>::new());
         for entry in listing.split_inclusive(|&byte| byte == 0) {
@@ -41,8 +42,8 @@ impl Repository {
             }
         }
 
-        git(&["add", "--all", "--sparse"]).run()?;
-        Self::unstage(git(&[]), left_out)?;
-        git(&["write-tree"]).text()
+        // It exits 1, with all done, if a path that is left out is also ignored.
+        git(&["add", "--all", "--sparse", "--", "."]).args(excluding(left_out)).also_exits(1).run()?;
+        self.tree_without(&git(&["write-tree"]).text()?, left_out)
     }
 }
