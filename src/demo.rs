@@ -5,16 +5,18 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::embedded::DEMO;
 use crate::error::{Error, Result};
 use crate::host::git::Repository;
-use crate::host::process::{self, Ending, Job, Lines};
+use crate::host::process::{self, Ending, Job};
+use crate::host::stream::Lines;
 use crate::host::{env, fs, keeper};
 use crate::yaml;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Step {
     pub say: String,
     pub run: String,
@@ -22,7 +24,7 @@ pub struct Step {
     pub exit: u32,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Played {
     pub ok: bool,
     pub agent: &'static str,

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::adapter::{Aim, Plan, Target};
@@ -19,7 +20,7 @@ use crate::run::Rehearsed;
 use crate::spec::Need;
 use crate::{text, validate, workspace};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Health {
     Ok,
@@ -27,7 +28,7 @@ pub enum Health {
     Error,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Probe {
     pub name: &'static str,
     pub status: Health,
@@ -54,7 +55,7 @@ impl Probe {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Diagnosis {
     pub ok: bool,
     pub findings: Vec<Finding>,

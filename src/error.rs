@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// How a command ended.
@@ -51,8 +54,9 @@ impl Exit {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Error {
+    #[serde(skip)]
     pub exit: Exit,
     pub code: String,
     pub message: String,
@@ -91,12 +95,7 @@ impl Error {
 
     /// As every door reports it to a program.
     pub fn document(&self) -> serde_json::Value {
-        serde_json::json!({"error": {"code": self.code, "message": self.message, "hint": self.hint}})
-    }
-
-    /// For a result that lists what failed beside what did not.
-    pub fn serialize_all<S: serde::Serializer>(errors: &[Self], serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(errors.iter().map(|error| error.document()["error"].take()))
+        serde_json::json!({"error": self})
     }
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {

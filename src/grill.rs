@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::embedded;
@@ -110,7 +111,7 @@ pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Resul
 }
 
 /// Where a spec's grill stands.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Status {
     pub id: SpecId,
     pub done: bool,

@@ -23,6 +23,8 @@ mod evidence;
 mod factory;
 mod finding;
 mod forge;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod graph;
 mod grill;
 mod hook;
@@ -48,6 +50,7 @@ mod run;
 mod scrutiny;
 mod serve;
 mod settings;
+mod shape;
 mod shell;
 mod signature;
 mod spec;

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -17,7 +18,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 pub const UNVERIFIED: &str = "gate-unverified";
 
 /// Only host policy or a registry can describe one.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Endpoint {
     pub url: Url,
@@ -39,7 +40,7 @@ pub struct OutsideGate {
 }
 
 /// What a verdict must repeat.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Binding {
     pub gate: String,
     pub run_id: String,
@@ -59,7 +60,7 @@ pub struct Question<'a> {
     pub patch: &'a str,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Ruling {
     Pass,
@@ -67,7 +68,7 @@ pub enum Ruling {
     Pending,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct GateVerdict {
     #[serde(flatten)]
     pub binding: Binding,
@@ -105,7 +106,7 @@ impl OutsideGate {
         let mut pause = Duration::from_millis(500);
         loop {
             question.binding.nonce = clock::random_hex(16)?;
-            let body = crate::record::to_json(&question)?.into_bytes();
+            let body = serde_json::json!(question).to_string().into_bytes();
             let signed = signature::header(&secret, &body);
             let headers: Vec<_> =
                 bearer.iter().map(|bearer| ("authorization", bearer.as_str())).chain([(HEADER, &*signed)]).collect();

@@ -1,23 +1,25 @@
 //! `factory/factory.toml`: optional settings that travel with the repository.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU16, NonZeroU32, NonZeroUsize};
 use std::time::Duration;
 
-use serde::Deserialize;
+use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Serialize};
 
 use crate::breaker::Tuning;
 use crate::finding::Finding;
 use crate::host::fs::MIB;
 use crate::host::sandbox::Network;
 use crate::project::{self, Project};
+use crate::shape::{Either, OneOrMany};
 use crate::spec::{Budget, Check, InnerPath, TimeLimit};
 use crate::text;
 
 const FORMAT_VERSION: u32 = 1;
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     version: u32,
@@ -38,10 +40,10 @@ pub struct Settings {
     pub budget: Budget,
     pub network: Networks,
     pub breaker: Tuning,
-    pub memory: crate::memory::Rules,
+    pub memory: MemoryRules,
 }
 
-#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Networks {
     pub agent: Option<Network>,
@@ -50,7 +52,8 @@ pub struct Networks {
 }
 
 /// Checks that every spec must keep green.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, JsonSchema)]
+#[schemars(with = "OneOrMany<Either<String, Check>>")]
 pub struct Regression(pub Vec<Check>);
 
 impl<'de> Deserialize<'de> for Regression {
@@ -73,14 +76,14 @@ impl<'de> Deserialize<'de> for Regression {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Acceptors {
     ByRisk,
     Human,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CustomAgent {
     pub command: Vec<String>,
@@ -147,4 +150,21 @@ pub fn parse_toml<T: DeserializeOwned>(source: &str) -> Result<T, Finding> {
         return Err(Finding::error("newer-format", line(version.span().start), message).hint("upgrade loop-factory"));
     }
     toml::from_str(source).map_err(invalid)
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct MemoryRules {
+    pub enabled: bool,
+    pub directory: Option<InnerPath>,
+    pub days: NonZeroU16,
+    pub max_entries: NonZeroU32,
+    pub max_in_prompt: u32,
+}
+
+impl Default for MemoryRules {
+    fn default() -> Self {
+        let (days, max_entries) = const { (NonZeroU16::new(90).unwrap(), NonZeroU32::new(128).unwrap()) };
+        Self { enabled: true, directory: None, days, max_entries, max_in_prompt: 32 }
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::engine::EventKind;
@@ -15,7 +16,7 @@ use crate::spec::SpecId;
 pub const WEEKS: usize = 12;
 const WEEK_MS: i64 = 7 * 24 * 3600 * 1000;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Stats {
     #[serde(flatten)]
     pub total: Figures,
@@ -27,14 +28,14 @@ pub struct Stats {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct AgentFigures {
     pub agent: String,
     #[serde(flatten)]
     pub figures: Figures,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Figures {
     pub accepted: usize,
     /// The share that needed one iteration, and was never sent back or red.
@@ -51,7 +52,7 @@ pub struct Figures {
     pub loops_stopped: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct SpecFigures {
     pub id: SpecId,
     pub accepted_at: Option<String>,

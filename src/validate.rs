@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::catalog::Catalog;
@@ -18,7 +19,7 @@ use crate::{nearest, text};
 /// Each suggestion searches every id, so a queue full of mistakes gets only this many.
 const MAX_SUGGESTIONS: usize = 50;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Report {
     pub ok: bool,
     pub findings: Vec<Finding>,

@@ -6,6 +6,7 @@ mod writer;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 pub use writer::{Action, Aim, Planned, Standing};
@@ -17,7 +18,7 @@ use crate::project::Project;
 use crate::toolchain::Toolchain;
 use crate::{prompt, text, yaml};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Target {
     Claude,
@@ -47,7 +48,7 @@ struct Hooks {
     events: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Plan {
     pub target: Target,
     /// Some file of it is there.

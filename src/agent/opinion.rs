@@ -1,11 +1,12 @@
 //! A reviewer's structured verdict, and what its confidence lets the factory do.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::mask::Mask;
 use crate::text;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Opinion {
     pub criteria: Vec<CriterionOpinion>,
     pub confidence: f64,
@@ -13,7 +14,7 @@ pub struct Opinion {
     pub summary: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CriterionOpinion {
     /// From 1.
     pub number: usize,
@@ -22,7 +23,7 @@ pub struct CriterionOpinion {
     pub evidence: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Route {
     Approve,

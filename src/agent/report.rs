@@ -1,6 +1,7 @@
 //! What an agent's stream says, in terms that do not depend on the agent.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -29,7 +30,7 @@ impl Activity {
 }
 
 /// `None` is unknown, which is not zero.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Usage {
     /// Input and output, less what was read from the cache.
     pub tokens: Option<u64>,

@@ -10,7 +10,8 @@ use super::report::{Activity, Fault, Report, Usage};
 use super::{Agent, Kind, Steps, claude, codex};
 use crate::breaker::Step;
 use crate::error::Result;
-use crate::host::process::{self, Ending, Job, Lines, Output, Tail};
+use crate::host::process::{self, Ending, Job, Output};
+use crate::host::stream::{Lines, Tail};
 use crate::spec::SpecId;
 use crate::text;
 

@@ -2,6 +2,7 @@
 
 mod sift;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 pub use sift::Sifted;
 
@@ -22,7 +23,7 @@ use crate::spec::SpecId;
 const MOST_SPECS: usize = 10;
 const SIGNAL: &str = "backprop";
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Backprop {
     pub prompt_path: String,
     pub specs: Vec<SpecId>,

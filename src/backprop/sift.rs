@@ -1,5 +1,6 @@
 //! Takes from an agent's changes only docs and the notes of specs. A changed intent becomes a new spec.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::Result;
@@ -12,7 +13,7 @@ use crate::spec::{self, Spec, SpecId};
 use crate::text::Text;
 use crate::{project, scrutiny};
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Sifted {
     /// In the checkout, uncommitted.
     pub changed: Vec<String>,
@@ -21,7 +22,7 @@ pub struct Sifted {
     pub refused: Vec<Refused>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Refused {
     pub path: String,
     pub reason: &'static str,

@@ -1,5 +1,6 @@
 //! One spec on the board: where it stands, in a line, and whether that takes a person.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::factory::Summary;
@@ -11,7 +12,7 @@ use crate::spec::{Risk, SpecId};
 use crate::text;
 
 /// Most pressing first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Need {
     Answer,
@@ -34,7 +35,7 @@ impl Need {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Tone {
     Good,
@@ -44,7 +45,7 @@ pub enum Tone {
     Quiet,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Card {
     pub id: SpecId,
     pub title: String,

@@ -2,17 +2,17 @@
 
 use serde::Serialize;
 
+use super::evidence::{Evidence, Proved};
 use super::patch::{self, FileDiff};
 use super::{Card, Tone};
 use crate::agent::CriterionOpinion;
 use crate::engine::EventKind;
 use crate::error::Result;
-use crate::evidence::{Outcome, Receipt};
 use crate::factory::Factory;
 use crate::finding::Finding;
 use crate::prompt::{Diff, Standing};
 use crate::queue::{Entry, Queue, State};
-use crate::record::{Acceptance, Effort, Event, LastRun, Proof, Trace};
+use crate::record::{Effort, Event, LastRun, Trace};
 use crate::scrutiny::Flag;
 use crate::spec::{self, Check};
 use crate::{grill, text};
@@ -57,16 +57,6 @@ pub struct Criterion {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Proved {
-    pub run: String,
-    pub tone: Tone,
-    pub ending: String,
-    /// It was red without the change.
-    pub proves: bool,
-    pub output: String,
-}
-
-#[derive(Debug, Serialize)]
 pub struct Step {
     pub at: String,
     pub actor: String,
@@ -82,73 +72,6 @@ pub enum Action {
     Dispatch,
     Accept,
     Reject,
-}
-
-/// From the acceptance if there is one, else from the latest run or verification.
-#[derive(Default)]
-struct Evidence {
-    receipts: Vec<Receipt>,
-    without: Vec<Receipt>,
-    proof: Option<Proof>,
-    flags: Vec<Flag>,
-    opinions: Vec<CriterionOpinion>,
-    is_candidate: bool,
-}
-
-impl Evidence {
-    fn of(factory: &Factory, entry: &Entry, trace: &Trace) -> Result<Self> {
-        let project = &factory.project;
-        let mut evidence = Self { receipts: trace.last_receipts(project), ..Self::default() };
-        if let Some(last) = project.repository().ok().and_then(|repository| LastRun::of(project, &repository, trace)) {
-            let is_sound = last.is_current_and_green() && last.is_trusted(&entry.spec.intent().digest);
-            let record = last.record;
-            if is_sound || entry.state == State::Archive {
-                (evidence.proof, evidence.without) = (record.candidate.proof, record.receipts_without);
-            }
-            evidence.opinions = record.review.map(|opinion| opinion.criteria).unwrap_or_default();
-            (evidence.flags, evidence.is_candidate) = (record.candidate.flags, true);
-        }
-        if let Some(record) = Acceptance::read(project, &entry.spec.id)?.filter(|_| entry.state == State::Archive) {
-            evidence.receipts = record.receipts;
-        }
-        Ok(evidence)
-    }
-
-    fn for_check(&self, run: &str, is_stale: bool) -> Proved {
-        let receipt = self.receipts.iter().rfind(|receipt| receipt.run == run);
-        let was_red = self.without.iter().any(|without| without.run == run && without.outcome == Outcome::Failed);
-        let (tone, ending) = match receipt {
-            None => (Tone::Quiet, "not run yet".into()),
-            Some(receipt) if is_stale => (Tone::Quiet, format!("{}, which no longer counts", receipt.ending())),
-            Some(receipt) => (if receipt.passed() { Tone::Good } else { Tone::Bad }, receipt.ending()),
-        };
-        let output = receipt.map(|receipt| text::inert(&receipt.output).into_owned()).unwrap_or_default();
-        Proved {
-            run: text::inert(run).into_owned(),
-            tone,
-            ending,
-            proves: was_red && self.proof.is_some() && !is_stale,
-            output,
-        }
-    }
-
-    fn verdict(&self, standing: Standing) -> (Tone, &'static str) {
-        match standing {
-            Standing::Green if self.proof.is_some() => {
-                (Tone::Good, "Proven: green with this change, and red without it.")
-            }
-            Standing::Green if self.is_candidate => {
-                (Tone::Warn, "Unproven: no check was seen to fail without this change.")
-            }
-            Standing::Green => (Tone::Good, "Green on exactly this code, in your checkout."),
-            Standing::Red => (Tone::Bad, "Red: a check fails on this code."),
-            Standing::Stale => {
-                (Tone::Warn, "The receipts are not for this code on this machine. Accepting runs the checks again.")
-            }
-            Standing::NotRun => (Tone::Warn, "The checks have not run. Accepting runs them."),
-            Standing::Manual => (Tone::Warn, "No check can judge this work: you do."),
-        }
-    }
 }
 
 impl Dossier {

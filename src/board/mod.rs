@@ -3,6 +3,7 @@
 mod card;
 mod deed;
 mod dossier;
+mod evidence;
 mod patch;
 
 use std::collections::BTreeMap;
@@ -11,7 +12,9 @@ use std::time::Duration;
 
 pub use card::{Card, Need, Tone};
 pub use deed::{Deed, perform};
-pub use dossier::{Action, Dossier, Proved};
+pub use dossier::{Action, Dossier};
+pub use evidence::Proved;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::Result;
@@ -37,7 +40,7 @@ pub struct Board {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Running {
     pub id: SpecId,
     pub headline: String,
@@ -46,7 +49,7 @@ pub struct Running {
 }
 
 /// As a program reads it.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct View<'b> {
     name: &'b str,
     needs: Vec<Tally>,
@@ -55,7 +58,7 @@ pub struct View<'b> {
     findings: &'b [Finding],
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Tally {
     pub need: Need,
     pub count: usize,
@@ -64,7 +67,7 @@ pub struct Tally {
     first: SpecId,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Column<'b> {
     state: State,
     total: usize,

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use rusqlite::OptionalExtension;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Detector, Loop, Request, Rule};
@@ -30,7 +31,7 @@ impl Caller {
     pub const LOCAL: Self = Self(0);
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     Halt,
@@ -40,7 +41,7 @@ pub enum Mode {
     Watch,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Ok,
@@ -48,7 +49,7 @@ pub enum Verdict {
     Halted,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Ruling {
     pub verdict: Verdict,
     pub halt: bool,
@@ -73,7 +74,7 @@ pub(super) struct RunState {
     pub would_halt: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RecentStep {
     pub step: i64,
     pub tool: String,

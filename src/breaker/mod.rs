@@ -11,8 +11,8 @@ mod undo;
 mod verdict;
 
 pub use detector::{Detector, Knowledge, Limits};
-pub use history::{Caller, History, Mode};
-pub use report::Status;
+pub use history::{Caller, History, Mode, Ruling};
+pub use report::{Status, Week};
 pub use request::Request;
 pub use step::Step;
 pub use tuning::{Conversations, Tuning};

@@ -1,5 +1,6 @@
 //! What the history says: of one run, and of a caller's week.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::history::{DAY_MS, RecentStep};
@@ -8,7 +9,7 @@ use crate::error::Result;
 use crate::host::clock;
 use crate::text::count;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Status {
     pub run_id: String,
     pub steps: i64,
@@ -19,7 +20,7 @@ pub struct Status {
     pub last_steps: Vec<RecentStep>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Caught {
     pub step: i64,
     pub rule: String,
@@ -27,7 +28,7 @@ pub struct Caught {
     pub reason: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Week {
     pub report: String,
     pub runs: i64,
@@ -36,7 +37,7 @@ pub struct Week {
     pub worst_offenders: Vec<Offender>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Offender {
     pub tool: String,
     pub loops: i64,

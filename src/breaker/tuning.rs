@@ -1,11 +1,12 @@
 //! `[breaker]` in the settings.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::Error as _;
 
 use super::{Limits, Mode};
 
-#[derive(Debug, Clone, Copy, Deserialize)]
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tuning {
     pub mode: Mode,
@@ -21,7 +22,7 @@ pub struct Tuning {
     pub keep_days: u32,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Conversations {
     /// Those that took a spec.

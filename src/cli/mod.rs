@@ -27,6 +27,7 @@ mod init;
 mod instances;
 mod log;
 mod loops;
+mod man;
 mod mcp;
 mod memory;
 mod new;
@@ -38,6 +39,7 @@ mod review;
 mod run;
 mod runs;
 mod scan;
+mod schema;
 mod serve;
 mod show;
 mod stats;
@@ -148,6 +150,8 @@ commands! {
     Baseline => baseline,
     Demo => demo,
     Completions => completions,
+    Man => man,
+    Schema => schema,
     AssertJson => assert_json,
 }
 

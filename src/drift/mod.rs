@@ -10,8 +10,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use lineage::Lineage;
 use promise::Promise;
 pub use recheck::{Standing, recheck};
+use schemars::JsonSchema;
 use serde::Serialize;
-pub use why::why;
+pub use why::{Why, why};
 
 use crate::error::Result;
 use crate::evidence::Receipt;
@@ -22,7 +23,7 @@ use crate::queue::{Entry, Queue};
 use crate::spec::SpecId;
 use crate::text;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Drift<'q> {
     /// No promise that was checked is broken.
     pub ok: bool,
@@ -35,7 +36,7 @@ pub struct Drift<'q> {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Drifted<'q> {
     #[serde(skip)]
     pub entry: &'q Entry,
@@ -51,7 +52,7 @@ pub struct Drifted<'q> {
     pub receipts: Vec<Receipt>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct DriftedFile {
     pub path: String,
     pub accepted_as: String,
@@ -60,7 +61,7 @@ pub struct DriftedFile {
     blob: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Fate {
     Modified,

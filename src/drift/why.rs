@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Present;
@@ -11,7 +12,7 @@ use crate::host::fs;
 use crate::queue::Queue;
 use crate::spec::SpecId;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Why<'q> {
     /// From the top of the repository.
     pub path: String,
@@ -19,7 +20,7 @@ pub struct Why<'q> {
     pub specs: Vec<Reason<'q>>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Reason<'q> {
     pub id: &'q SpecId,
     pub title: &'q str,

@@ -1,5 +1,6 @@
 //! Decides one attempt at a transition. The caller judges each guard, and applies the result.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::definition::Severity;
@@ -16,7 +17,7 @@ pub struct Attempt<'a> {
 }
 
 /// Why a guard does not pass.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Failure {
     pub guard: String,
     pub message: String,
@@ -43,7 +44,7 @@ pub enum Refusal<'d> {
     Guard(Failure),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum EventKind {
     #[serde(rename = "loop.started")]
     Started,

@@ -1,11 +1,12 @@
 //! A receipt says: this command, on this tree, for this intent, in this place, ended this way.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Signature, SigningKey, Tally};
 use crate::spec::{Check, Spec};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Passed,
@@ -19,7 +20,7 @@ pub enum Outcome {
     Skipped,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Place {
     InPlace,
@@ -27,7 +28,7 @@ pub enum Place {
 }
 
 /// What receipts are about.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Subject {
     pub spec: String,
     pub intent: String,
@@ -40,7 +41,7 @@ impl Subject {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Receipt {
     pub version: u32,
     #[serde(flatten)]

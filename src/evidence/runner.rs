@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use super::{Outcome, Place, Receipt, SigningKey, Subject, Suite, Tally};
 use crate::error::Result;
-use crate::host::process::{self, Ending, Job, Lines, Output, Tail};
+use crate::host::process::{self, Ending, Job, Output};
+use crate::host::stream::{Lines, Tail};
 use crate::host::{clock, fs, keeper};
 use crate::mask::Mask;
 use crate::spec::Check;

@@ -1,5 +1,6 @@
 //! Archive: accepts a spec on green receipts for exactly the present tree.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::review::starting_tree;
@@ -14,7 +15,7 @@ use crate::record::Acceptance;
 use crate::spec::Check;
 use crate::text;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Archived {
     #[serde(flatten)]
     pub moved: Moved,

@@ -1,5 +1,6 @@
 //! One spec under the factory's lock: asks the lifecycle, writes the trace, and moves the file.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Factory;
@@ -23,7 +24,7 @@ pub struct Request {
     pub on_merge: bool,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Moved {
     pub id: SpecId,
     pub from: State,

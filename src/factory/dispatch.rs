@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Desk, Factory, Request};
@@ -40,7 +41,7 @@ pub struct DispatchOrder {
     pub conversation: Option<ConversationId>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Dispatched {
     pub id: SpecId,
     pub agent: String,
@@ -54,14 +55,14 @@ pub struct Dispatched {
     pub usage: Usage,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Skipped {
     pub id: SpecId,
     #[serde(flatten)]
     pub why: Failure,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Dispatches {
     pub dispatched: Vec<Dispatched>,
     pub skipped: Vec<Skipped>,

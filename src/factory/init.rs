@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
@@ -13,7 +14,7 @@ use crate::prompt;
 use crate::queue::State;
 use crate::toolchain::Toolchain;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Initialised {
     pub created: Vec<String>,
     pub kept: Vec<String>,

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 pub use archive::Archived;
 pub use case::{Case, Desk, Moved, Request};
 pub use dispatch::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode};
-pub use init::init;
+pub use init::{Initialised, init};
 pub use land::Landing;
 pub use new::{Draft, UsedIds};
 pub use review::InReview;

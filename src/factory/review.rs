@@ -1,5 +1,6 @@
 //! Review: moves a spec to review, with a prompt that holds its criteria, diff and receipts.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Factory, Moved, Request};
@@ -15,7 +16,7 @@ use crate::queue::{Entry, State};
 use crate::record::{Acceptance, LastRun, Trace};
 use crate::spec::Spec;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct InReview {
     #[serde(flatten)]
     pub moved: Moved,

@@ -1,5 +1,6 @@
 //! Verify: runs a spec's checks in the user's checkout, and records the receipts.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Case, Factory};
@@ -12,7 +13,7 @@ use crate::queue::Entry;
 use crate::record::{Manifest, Status, Trace};
 use crate::spec::{Check, Spec, SpecId};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Verified {
     pub id: SpecId,
     pub ok: bool,

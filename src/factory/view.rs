@@ -1,5 +1,6 @@
 //! A spec as `scan` and `show` report it. Reading takes no lock, and writes nothing.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::engine::Failure;
@@ -12,7 +13,7 @@ use crate::queue::{Entry, Queue, State};
 use crate::record::{Candidate, Manifest, RunOutcome, RunRecord, Trace, Waiver};
 use crate::spec::{Budget, Check, Risk, Scope, SpecId};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Summary<'q> {
     pub id: &'q SpecId,
     pub title: &'q str,
@@ -35,7 +36,7 @@ pub struct Summary<'q> {
     pub pull_request: Option<Box<PullRequest>>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct RunSummary {
     pub run_id: String,
     /// `None` while it runs, or if it was killed.
@@ -108,7 +109,7 @@ impl<'q> Summary<'q> {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Detail<'q> {
     #[serde(flatten)]
     pub summary: Summary<'q>,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Forge, Installation, Kind};
@@ -10,7 +11,7 @@ use crate::host::env;
 use crate::host::http::Url;
 
 /// Host policy's word on one forge, for what its remote's URL does not tell.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Overrides {
     /// The start of the remote URLs that this is for. Empty for all.

@@ -11,6 +11,7 @@ pub use app::{App, Installation};
 use base64::prelude::*;
 pub use locate::Overrides;
 pub use pulls::{Proposal, PullRequest, PullState};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
@@ -18,7 +19,7 @@ use crate::host::env;
 use crate::host::git::Remote;
 use crate::host::http::Url;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Github,

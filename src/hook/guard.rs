@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::Event;
 use super::writes::{self, Write};
+use crate::host::fs;
 use crate::project::{self, Project};
 use crate::queue::State;
 use crate::record::Trace;
@@ -140,7 +141,7 @@ fn place_of(path: &Path) -> Option<Place> {
 /// With links followed as far as the path exists.
 fn resolved(path: &Path) -> PathBuf {
     let existing =
-        path.ancestors().find_map(|above| Some((above.canonicalize().ok()?, path.strip_prefix(above).ok()?)));
+        path.ancestors().find_map(|above| Some((fs::canonical(above).ok()?, path.strip_prefix(above).ok()?)));
     let (mut real, rest) = existing.unwrap_or((PathBuf::new(), path));
     for part in rest.components() {
         if part == Component::ParentDir { _ = real.pop() } else { real.push(part) }

@@ -46,6 +46,6 @@ fn xdg(variable: &str, default: &str) -> Option<PathBuf> {
 
 pub fn find_program(name: &str) -> Option<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|folder| folder.join(name))
+        .map(|folder| folder.join(format!("{name}{}", std::env::consts::EXE_SUFFIX)))
         .find(|path| super::fs::is_runnable(path))
 }

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::net::IpAddr;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ureq::http::{HeaderMap, Request, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
@@ -13,7 +14,7 @@ pub use ureq::http::Method;
 const MAX_ANSWER_BYTES: u64 = 16 * super::fs::MIB;
 
 /// A URL that a secret may be sent to: HTTPS, or plain HTTP on this machine.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Url(String);
 
@@ -133,6 +134,19 @@ fn silence(cause: ureq::Error) -> Silence {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_https_call_opens_with_a_tls_handshake() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = Url::try_from(format!("https://{}", listener.local_addr().unwrap())).unwrap();
+        let server = std::thread::spawn(move || {
+            let mut first = [0; 2];
+            std::io::Read::read_exact(&mut listener.accept().unwrap().0, &mut first).map(|()| first).unwrap()
+        });
+        let cause = send(Method::GET, &url, &[], &[], Duration::from_secs(20)).err().unwrap();
+        let _ = std::net::TcpStream::connect(&url.as_str()["https://".len()..]);
+        assert_eq!(server.join().ok(), Some([0x16, 3]), "{cause:?}");
+    }
 
     #[test]
     fn a_secret_travels_only_over_tls_or_loopback() {

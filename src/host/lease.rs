@@ -69,9 +69,10 @@ impl Leases {
         if ousted && unreleased.as_ref().is_some_and(|row| row.expires_ms > clock::now_ms()) {
             return Ok(None);
         }
-        let take =
-            "INSERT OR REPLACE INTO leases SELECT ?, COALESCE(MAX(fence), 0) + 1, ?, 0 FROM leases RETURNING fence";
-        let fence = self.with(|database| database.query_row(take, (key, expiry(term)), |row| row.get(0)))?;
+        // Not by `RETURNING`, whose row arrives before a commit that may still fail.
+        let take = "INSERT OR REPLACE INTO leases SELECT ?, COALESCE(MAX(fence), 0) + 1, ?, 0 FROM leases";
+        self.with(|database| database.execute(take, (key, expiry(term))))?;
+        let fence = self.row(key)?.ok_or_else(lost)?.fence;
         fs::make_dir(&self.pulse(fence))?;
         let pulse = fs::lock(&self.pulse(fence))?;
         drop(lock);

@@ -10,11 +10,13 @@ pub mod git;
 pub mod http;
 pub mod keeper;
 pub mod lease;
+mod os;
 pub mod port;
 pub mod process;
 pub mod runtime;
 pub mod sandbox;
 pub mod signals;
+pub mod stream;
 pub mod watch;
 
 /// Runs this binary as one of its own helpers, if its first argument names one.
@@ -23,6 +25,7 @@ pub fn helper(arguments: &[std::ffi::OsString]) -> Option<u8> {
     Some(match mode.to_str()? {
         keeper::MODE => keeper::main(rest),
         sandbox::inside::MODE => sandbox::inside::main(rest),
+        #[cfg(unix)]
         sandbox::relay::MODE => sandbox::relay::main(rest),
         sandbox::probe::MODE => sandbox::probe::dial(rest),
         _ => return None,

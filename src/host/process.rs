@@ -1,6 +1,6 @@
 //! The one process runner: a command under a keeper, with a time limit and streamed output.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::ffi::OsString;
 use std::io::{Read, Write};
@@ -11,12 +11,14 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal};
-
-use super::{fs, keeper, signals};
+use super::stream::Tail;
+use super::{fs, keeper, os, signals};
 use crate::error::{Error, Result};
 
 const TICK: Duration = Duration::from_millis(50);
+
+/// As a shell reports it.
+const KILLED: i32 = 137;
 
 type Cause = dyn Fn() -> Option<Error> + Send + Sync;
 
@@ -78,7 +80,7 @@ impl Job {
 }
 
 pub fn shell(line: &str) -> Vec<String> {
-    vec!["/bin/sh".into(), "-c".into(), line.into()]
+    vec![os::shell(), "-c".into(), line.into()]
 }
 
 pub enum Output {
@@ -139,7 +141,7 @@ pub fn run<Reason>(job: Job, mut observe: impl FnMut(Output) -> ControlFlow<Reas
             // Only a process that escaped the keeper can still hold the pipes open.
             give_up = Some(Instant::now() + keeper::GRACE);
         } else if cut_short.is_some() || aborted.is_err() {
-            let _ = rustix::process::kill_process(Pid::from_child(&child), Signal::TERM);
+            os::ask_to_end(child.id());
             give_up = Some(Instant::now() + keeper::GRACE * 3);
         }
     }
@@ -148,7 +150,7 @@ pub fn run<Reason>(job: Job, mut observe: impl FnMut(Output) -> ControlFlow<Reas
     }
     let status = child.wait().map_err(|cause| fs::failure("wait for a command in", &job.directory, &cause))?;
     aborted.and(signals::check())?;
-    Ok(cut_short.unwrap_or(Ending::Exited(status.code().unwrap_or(128 + Signal::KILL.as_raw()))))
+    Ok(cut_short.unwrap_or(Ending::Exited(status.code().unwrap_or(KILLED))))
 }
 
 /// Runs the job, and gives the end of all that it printed.
@@ -190,67 +192,6 @@ fn forward(pipe: Option<impl Read + Send + 'static>, wrap: fn(Vec<u8>) -> Output
             }
         }
     });
-}
-
-/// The end of a stream of any length.
-pub struct Tail {
-    bytes: VecDeque<u8>,
-    limit: usize,
-    cut: bool,
-}
-
-impl Tail {
-    pub fn new(limit: usize) -> Self {
-        Self { bytes: VecDeque::new(), limit, cut: false }
-    }
-
-    pub fn push(&mut self, bytes: &[u8]) {
-        self.bytes.extend(bytes);
-        let excess = self.bytes.len().saturating_sub(self.limit);
-        self.bytes.drain(..excess);
-        self.cut |= excess > 0;
-    }
-
-    /// Starts at a whole word, so that a cut never leaves half of a secret that masking would miss.
-    pub fn into_text(self) -> String {
-        let bytes = Vec::from(self.bytes);
-        let start = if self.cut { bytes.iter().position(u8::is_ascii_whitespace).unwrap_or(bytes.len()) } else { 0 };
-        String::from_utf8_lossy(&bytes[start..]).into_owned()
-    }
-}
-
-/// Splits a stream into lines, dropping any line too long to hold.
-#[derive(Default)]
-pub struct Lines {
-    pending: Vec<u8>,
-    overlong: bool,
-}
-
-impl Lines {
-    const MAX_LINE: usize = 1 << 20;
-
-    pub fn push(&mut self, bytes: &[u8], mut each: impl FnMut(&str)) {
-        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
-            self.overlong |= self.pending.len() + piece.len() > Self::MAX_LINE;
-            if !self.overlong {
-                self.pending.extend_from_slice(piece);
-            }
-            if piece.ends_with(b"\n") {
-                self.finish(&mut each);
-            }
-        }
-    }
-
-    /// Hands over the line so far, at its end or at the stream's.
-    pub fn finish(&mut self, mut each: impl FnMut(&str)) {
-        if self.overlong {
-            each("[a line of more than 1 MiB was left out]");
-        } else if !self.pending.is_empty() {
-            each(String::from_utf8_lossy(&self.pending).trim_end_matches(['\n', '\r']));
-        }
-        self.pending.clear();
-        self.overlong = false;
-    }
 }
 
 /// Runs a person's own command on their terminal, with no limits, and gives its exit code.

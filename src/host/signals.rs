@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::SIGINT;
 
+use super::os;
 use crate::error::{Error, Result};
 
 static RECEIVED: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
@@ -13,7 +14,7 @@ static RECEIVED: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
 pub fn catch() {
     RECEIVED.get_or_init(|| {
         let received = Arc::new(AtomicUsize::new(0));
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
+        for signal in os::ENDING_SIGNALS {
             // If this fails the signal ends the process, and keepers still end their children.
             let _ = signal_hook::flag::register_usize(signal, Arc::clone(&received), signal as usize);
         }
@@ -31,9 +32,7 @@ pub fn check() -> Result<()> {
 /// Catches them, and calls back on another thread for each, so that a wait needs no polling.
 pub fn on_arrival(wake: impl Fn() + Send + 'static) {
     catch();
-    if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) {
-        std::thread::spawn(move || signals.forever().for_each(|_| wake()));
-    }
+    os::at_each_signal(wake);
 }
 
 /// As Ctrl-C would, where the terminal is raw and sends none.

@@ -2,23 +2,23 @@
 
 use std::collections::{HashMap, HashSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Format, Item};
 use crate::error::{Error, Result};
 use crate::factory::{Draft, Factory, UsedIds};
 use crate::spec::{SpecId, is_placeholder};
-use crate::text;
+use crate::{graph, text};
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Imported {
     pub imported: Vec<Filed>,
     pub skipped: Vec<Skipped>,
-    #[serde(serialize_with = "Error::serialize_all")]
     pub errors: Vec<Error>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Filed {
     pub id: SpecId,
     pub title: String,
@@ -29,7 +29,7 @@ pub struct Filed {
     pub unmapped: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Skipped {
     pub source: String,
     pub reason: String,
@@ -62,7 +62,13 @@ pub fn import(factory: &Factory, sources: &[String], format: Option<Format>, dry
         result.skipped.push(Skipped { source: item.key.clone(), reason });
         false
     });
-    for item in items {
+    // Each is written after those that it waits for, and none after a failure, so that the queue is sound at every step.
+    let places: HashMap<&String, usize> = items.iter().map(|item| &item.key).zip(0..).collect();
+    let waits_for: Vec<Vec<usize>> =
+        items.iter().map(|item| item.after.iter().filter_map(|key| places.get(key).copied()).collect()).collect();
+    let order = graph::order(&waits_for);
+    for place in order.sorted.into_iter().chain(order.stuck) {
+        let item = std::mem::take(&mut items[place]);
         let id = ids[&item.key].clone();
         let (draft, unmapped) = item.settle(&ids, &done);
         match if dry_run { Ok(()) } else { desk.file(&id, &draft).map(drop) } {
@@ -74,7 +80,10 @@ pub fn import(factory: &Factory, sources: &[String], format: Option<Format>, dry
                 depends_on: draft.after,
                 unmapped,
             }),
-            Err(error) => result.errors.push(error),
+            Err(error) => {
+                result.errors.push(error);
+                break;
+            }
         }
     }
     Ok(result)

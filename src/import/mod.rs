@@ -131,10 +131,14 @@ fn read(project: &Project, cwd: &Path, typed: &str, given: Option<Format>) -> Ve
     if given == Some(Format::Github) || (github::is_reference(typed) && !cwd.join(typed).exists()) {
         return vec![github::read(cwd, typed).map(|item| vec![item])];
     }
-    let pieces = match fs::canonical(&cwd.join(typed)) {
-        Ok(path) => Source { project, path }.pieces(given),
-        Err(error) => return vec![Err(error)],
-    };
+    // A link to a file keeps its own name.
+    let named = cwd.join(typed);
+    let located = named.parent().zip(named.file_name()).filter(|_| named.is_symlink() && !named.is_dir());
+    let pieces =
+        match located.map_or_else(|| fs::canonical(&named), |(folder, name)| Ok(fs::canonical(folder)?.join(name))) {
+            Ok(path) => Source { project, path }.pieces(given),
+            Err(error) => return vec![Err(error)],
+        };
     if pieces.is_empty() {
         let hint = "name an OpenSpec change, a Spec Kit feature, Backlog.md tasks, a prd.json, or markdown";
         return vec![Err(Error::usage("nothing-to-import", format!("there is no work in {typed}")).hint(hint))];

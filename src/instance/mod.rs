@@ -6,7 +6,8 @@ mod report;
 use std::collections::HashMap;
 
 pub use act::{Control, Firing};
-pub use report::report;
+pub use report::{Report, report};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::engine::{Definition, EventKind};
@@ -16,7 +17,7 @@ use crate::project::{self, Project};
 use crate::record::{Event, Trace};
 use crate::spec::SpecId;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Pending,
@@ -27,7 +28,7 @@ pub enum Status {
     Suspended,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Instance {
     pub id: SpecId,
     #[serde(rename = "definition")]

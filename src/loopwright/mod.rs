@@ -7,6 +7,7 @@ mod document;
 mod registry;
 mod roles;
 mod taskpack;
+mod taskpack_file;
 mod work;
 
 pub use app_config::AppConfig;

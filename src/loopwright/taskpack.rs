@@ -1,149 +1,24 @@
 //! A taskpack: a repository's own request. It can narrow what the host grants, and never widen it.
 
-use std::num::{NonZeroU16, NonZeroU32, NonZeroU64};
+use std::num::{NonZeroU16, NonZeroU32};
 use std::path::Path;
 use std::time::Duration;
 
-use serde::Deserialize;
-
 use super::Registry;
-use super::checks::{self, Compiled, Parameters, Variables};
+use super::checks::{self, Compiled, Variables};
 use super::document::Document;
-use super::registry::Decisions;
-use super::roles::{self, GivenStep, Purpose, Role, StepKind};
-use super::work::{Outline, Publishing, Work};
+use super::roles::{self, Purpose, Role, StepKind};
+use super::taskpack_file::{Apply, ExternalGate, File, Memory, NetworkMode, Sandbox, Taskpack};
+use super::work::{Outline, Work};
 use crate::error::{Error, Result};
 use crate::factory::Factory;
 use crate::host::sandbox::{Backend, Network};
 use crate::host::{env, fs};
-use crate::memory;
 use crate::outside_gate::OutsideGate;
 use crate::policy::{self, Policy};
 use crate::run::{self, Action, AgentRef, Arrangement, Choices, Step};
-use crate::spec::{Amount, Budget, Check, InnerPath, Scope, TimeLimit};
-
-#[derive(Deserialize)]
-struct File {
-    metadata: super::registry::Metadata,
-    spec: Taskpack,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Taskpack {
-    goal: Goal,
-    roles: Vec<Role>,
-    steps: Vec<GivenStep>,
-    models: Vec<Model>,
-    scope: Scope,
-    instructions: Vec<InnerPath>,
-    proposal: Option<Ledger>,
-    verification: Verification,
-    publication: Option<Publishing>,
-    memory: Option<Memory>,
-    limits: Limits,
-    sandbox: Sandbox,
-    triggers: Option<Triggers>,
-    decisions: Option<Decisions>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Goal {
-    candidate: String,
-    no_change: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Model {
-    provider: String,
-    id: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Ledger {
-    path: InnerPath,
-    #[serde(default)]
-    required_fields: Vec<String>,
-    schema_version: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Verification {
-    local_checks: Vec<LocalCheck>,
-    external_gates: Vec<ExternalGate>,
-}
-
-#[derive(Deserialize)]
-struct LocalCheck {
-    id: String,
-    implementation: String,
-    parameters: Option<Parameters>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ExternalGate {
-    id: String,
-    gate_id: Option<String>,
-    endpoint_id: String,
-    required: Option<bool>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Memory {
-    directory: Option<InnerPath>,
-    apply: Option<Apply>,
-    ttl_days: Option<NonZeroU16>,
-    max_entries: Option<NonZeroU32>,
-    max_prompt_entries: Option<u32>,
-}
-
-#[derive(PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Apply {
-    SeparatePullRequest,
-    Disabled,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Limits {
-    wall_time_seconds: Option<TimeLimit>,
-    total_tokens: Option<NonZeroU64>,
-    max_model_calls: Option<NonZeroU32>,
-    max_attempts: Option<NonZeroU32>,
-    command_timeout_seconds: Option<TimeLimit>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Sandbox {
-    preferred_backends: Vec<String>,
-    network_mode: Option<NetworkMode>,
-    denied_read_paths: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum NetworkMode {
-    None,
-    LoopbackOnly,
-    AllowOutbound,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Triggers {
-    schedule: bool,
-    workflow_dispatch: bool,
-    release_published: bool,
-    comment_commands: Vec<String>,
-    comment_prefixes: Vec<String>,
-}
+use crate::settings::MemoryRules;
+use crate::spec::{Amount, Budget, Check, InnerPath, TimeLimit};
 
 struct Compiler<'a> {
     document: &'a Document,
@@ -196,9 +71,9 @@ pub fn compile(file: &Path, factory: &Factory, mut choices: Choices, registry: O
 }
 
 impl Memory {
-    fn rules(&self) -> memory::Rules {
-        let usual = memory::Rules::default();
-        memory::Rules {
+    fn rules(&self) -> MemoryRules {
+        let usual = MemoryRules::default();
+        MemoryRules {
             enabled: self.apply != Some(Apply::Disabled),
             directory: self.directory.clone(),
             days: self.ttl_days.or(NonZeroU16::new(15)).unwrap_or(usual.days),

@@ -5,7 +5,7 @@ mod reconcile;
 
 use std::sync::Arc;
 
-pub use claim::{CLAIMED, Claim, Claims, LOST};
+pub use claim::{CLAIMED, Claim, Claims, LOST, Terms};
 pub use reconcile::{Reconciled, reconcile};
 
 use crate::error::{Error, Exit, Result};

@@ -1,5 +1,6 @@
 //! Asks the remote and the forge what became of each publication, and finishes what is known to be undone.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Outlet, head_ref};
@@ -9,7 +10,7 @@ use crate::forge::{PullRequest, PullState};
 use crate::host::fs;
 use crate::record::{Publication, Stage};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Finding {
     /// Its push never arrived.
@@ -24,7 +25,7 @@ pub enum Finding {
     Unknown,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Reconciled {
     pub id: String,
     pub status: Finding,

@@ -14,7 +14,7 @@ impl Queue {
     /// By id, file stem, path or unique prefix. `cwd` is what a path is relative to.
     pub fn resolve(&self, name: &str, cwd: &Path) -> Result<Entry> {
         let by_path = || {
-            let path = [cwd, &self.project.root].iter().find_map(|base| base.join(name).canonicalize().ok());
+            let path = [cwd, &self.project.root].iter().find_map(|base| fs::canonical(&base.join(name)).ok());
             let path = path.map(|path| self.project.relative(&path));
             let is_named = |entry: &&Entry| Some(&entry.path) == path.as_ref() || entry.file_name() == name;
             self.open().iter().find(is_named).or_else(|| self.archived().iter().find(is_named)).cloned()

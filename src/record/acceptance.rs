@@ -1,5 +1,6 @@
 //! `reviews/`: the record that a spec was accepted, or sent back.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Proof, Waiver};
@@ -14,7 +15,7 @@ use crate::scrutiny::Flag;
 use crate::spec::{Intent, SpecId};
 
 /// The first four keys are all that the Python tool wrote.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Acceptance {
     pub id: String,
@@ -35,7 +36,7 @@ pub struct Acceptance {
 }
 
 /// The candidate that was accepted.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct AcceptedRun {
     pub run_id: String,
@@ -72,7 +73,7 @@ impl Acceptance {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Rejection<'a> {
     id: &'a SpecId,
     version: u32,

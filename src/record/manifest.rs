@@ -1,5 +1,6 @@
 //! `runs/`: one manifest each time a spec is handed to an agent or has its checks run.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::RunRecord;
@@ -9,7 +10,7 @@ use crate::host::{clock, fs};
 use crate::project::{self, Project};
 use crate::spec::Spec;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Dispatched,
@@ -21,7 +22,7 @@ pub enum Status {
     Interrupted,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Manifest {
     pub id: String,
     pub title: String,

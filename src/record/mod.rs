@@ -2,6 +2,7 @@
 
 mod acceptance;
 mod effort;
+mod event;
 mod manifest;
 mod publication;
 mod run;
@@ -9,12 +10,13 @@ mod trace;
 
 pub use acceptance::{Acceptance, AcceptedRun, Rejection};
 pub use effort::Effort;
+pub use event::{Base, Event, Waiver};
 pub use manifest::{Manifest, Status};
 pub use publication::{Publication, Stage};
 pub use run::{BRANCH_PREFIX, Candidate, LastRun, LoopRecord, Proof, RunOutcome, RunRecord};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use trace::{Base, Event, Trace, Waiver};
+pub use trace::Trace;
 
 use crate::error::{Error, Result};
 use crate::finding::Finding;

@@ -1,5 +1,6 @@
 //! Accepts a candidate: merges it with the current branch elsewhere, checks that, and lands it.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::plan::Plan;
@@ -28,7 +29,7 @@ pub struct Acceptances<'a> {
     pub isolation: Isolation,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Accepted {
     #[serde(flatten)]
     pub last: Archived,

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agent::Usage;
@@ -13,7 +14,7 @@ use crate::text;
 /// The code of the error that ends a whole run.
 pub const TOTAL: &str = "total-budget";
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 pub struct Allowance {
     pub iterations: u32,
     pub minutes: f64,

@@ -4,6 +4,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::converse::Talk;
@@ -34,7 +35,7 @@ pub struct Errand<'a> {
     pub claim: &'a dyn Fn() -> Result<bool>,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct ErrandReport {
     pub branch: Option<String>,
     pub specs: Vec<SpecId>,

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::attempt::Attempt;
@@ -19,7 +20,7 @@ use crate::workspace::{Bench, Isolation, Role, Site};
 /// The tag of the workspace that `try` opens, which no run cleans up.
 pub const TRIAL: &str = "try";
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Trial {
     pub id: SpecId,
     pub path: PathBuf,
@@ -62,7 +63,7 @@ pub fn open_for_trial(factory: &Factory, name: &str, isolation: Isolation, obser
     Ok(Trial { id, path: bench.directory(), commit, edited, variables: bench.own_variables() })
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Checked {
     #[serde(flatten)]
     pub verified: Verified,

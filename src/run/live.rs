@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::journal::Store;
@@ -17,7 +18,7 @@ const FILE: &str = "now.json";
 /// Plain output may come in floods, and is noted no more often than this.
 const CHATTER: Duration = Duration::from_millis(250);
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Live {
     pub iteration: u32,

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::journal::{Journal, Store};
@@ -24,7 +25,7 @@ use crate::spec::SpecId;
 use crate::text;
 use crate::workspace::{self, Isolation, Role, Site};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Listed {
     pub id: String,
     pub run_id: String,
@@ -51,13 +52,13 @@ pub struct History {
     pub unreadable: Vec<Error>,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Cleaned {
     pub cleaned: Vec<String>,
     pub kept: Vec<Kept>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Kept {
     pub id: String,
     pub would_lose: String,

@@ -11,8 +11,8 @@ use crate::error::{Error, Result};
 use crate::evidence::Suite;
 use crate::factory::Factory;
 use crate::host::fs;
-use crate::memory;
 use crate::queue::Entry;
+use crate::settings::MemoryRules;
 use crate::spec::{Check, SpecId};
 use crate::text::{self, Text};
 use crate::workspace::Site;
@@ -34,7 +34,7 @@ pub struct Plan {
     pub is_managed: bool,
     pub lent: Vec<String>,
     pub max_model_calls: Option<u32>,
-    pub memory: memory::Rules,
+    pub memory: MemoryRules,
     pub allowance: Allowance,
     pub silence: Duration,
     pub longest_wait: Duration,

@@ -1,5 +1,6 @@
 //! `run --dry-run`: what would run, with which agent and limits. It starts nothing and moves nothing.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::budget::Allowance;
@@ -17,7 +18,7 @@ use crate::spec::{Spec, SpecId};
 use crate::text::Text;
 use crate::workspace::Site;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Preview {
     pub dry_run: bool,
     pub sandbox: Backend,
@@ -25,7 +26,7 @@ pub struct Preview {
     pub runs: Vec<Planned>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Planned {
     pub id: SpecId,
     pub would_run: bool,

@@ -1,5 +1,6 @@
 //! What a run tells whoever started it: as it goes, and at the end.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agent::{Activity, Usage};
@@ -23,7 +24,7 @@ pub enum Progress<'a> {
     Ended(&'a RunReport),
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct RunReport {
     pub id: SpecId,
     pub run_id: Option<String>,
@@ -118,7 +119,7 @@ impl RunReport {
     }
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Runs {
     pub runs: Vec<RunReport>,
 }

@@ -1,5 +1,6 @@
 //! Review by a fresh, read-only agent. It sees only green candidates, so no verdict outranks a red check.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::attempt::Attempt;
@@ -117,7 +118,7 @@ impl Attempt<'_> {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Reviewed {
     #[serde(flatten)]
     pub review: InReview,

@@ -100,8 +100,8 @@ pub fn run(factory: &Factory, order: &Order, observe: Observer<'_>) -> Result<Ru
             }
             running.push(next.entry.clone());
             let (sender, runner, total, queue) = (sender.clone(), &runner, &total, &queue);
-            scope
-                .spawn(move || sender.send((next.entry.path.clone(), runner.take(&next, queue, order, total))).is_ok());
+            let work = move || _ = sender.send((next.entry.path.clone(), runner.take(&next, queue, order, total)));
+            if jobs == 1 { work() } else { _ = scope.spawn(work) }
         }
     });
     runs.runs.sort_by_cached_key(|run| places.iter().position(|id| *id == run.id));

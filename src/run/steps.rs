@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::AgentRef;
+use crate::graph;
 use crate::outside_gate::OutsideGate;
-use crate::{graph, memory};
+use crate::settings::MemoryRules;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Step {
@@ -55,7 +56,7 @@ pub struct Arrangement {
     pub steps: Vec<Step>,
     pub hidden: Vec<PathBuf>,
     pub max_model_calls: Option<u32>,
-    pub memory: Option<memory::Rules>,
+    pub memory: Option<MemoryRules>,
     /// `None` allows all.
     pub comment_commands: Option<Vec<String>>,
 }

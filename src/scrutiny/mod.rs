@@ -2,7 +2,7 @@
 //!
 //! A flag fails nothing: it sends the candidate to a person. So where a rule cannot tell, it flags.
 
-mod blocks;
+pub mod blocks;
 mod counts;
 mod manifests;
 mod overlay;
@@ -15,13 +15,14 @@ mod tests;
 
 pub use counts::from_receipts;
 pub use paths::is_doc;
+use schemars::JsonSchema;
 pub use scope::{Globs, trespasses};
 use serde::{Deserialize, Serialize};
 
 use crate::host::git::Change;
 use crate::spec::{Check, Scope};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FlagKind {
     TestDeleted,
@@ -51,7 +52,7 @@ impl std::fmt::Display for FlagKind {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Flag {
     pub kind: FlagKind,
     pub message: String,

@@ -1,5 +1,6 @@
 //! The grill gate: the six things to settle, and whether a spec has settled them.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -60,7 +61,7 @@ fn split_label(decision: &str) -> Option<(&str, &str)> {
     Some((label, answer.trim()))
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Declared {
     Required,

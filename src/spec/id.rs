@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::finding::Finding;
@@ -10,7 +11,7 @@ use crate::text;
 const MAX_BYTES: usize = 160;
 const MAX_SLUG: usize = 48;
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct SpecId(String);
 
 impl SpecId {

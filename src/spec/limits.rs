@@ -1,17 +1,20 @@
 //! Time limits and budgets. None can be zero, negative or endless.
 
+use crate::shape::Either;
 use std::fmt;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::str::FromStr;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::de::{self, Deserializer, Visitor};
 use serde::{Deserialize, Serialize};
 
 const LONGEST: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// Seconds, or a length such as `90s`, `5m` or `1h 30m`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, JsonSchema)]
+#[schemars(with = "Either<f64, String>")]
 pub struct TimeLimit(pub Duration);
 
 impl FromStr for TimeLimit {
@@ -42,7 +45,7 @@ impl<'de> Deserialize<'de> for TimeLimit {
 }
 
 /// A finite number above zero: minutes or dollars.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 pub struct Amount(pub f64);
 
 impl FromStr for Amount {
@@ -87,7 +90,7 @@ impl Visitor<'_> for AsTyped {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Budget {
     pub iterations: Option<NonZeroU32>,

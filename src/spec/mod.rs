@@ -17,11 +17,13 @@ mod tests;
 
 pub use check::{Check, Verification};
 pub use fields::{Priority, Risk, Scope};
-pub use gate::{Gate, Topic, is_placeholder};
+pub use gate::{Declared, Gate, Topic, is_placeholder};
 pub use id::SpecId;
 pub use inner_path::InnerPath;
 pub use intent::Intent;
 pub use limits::{Amount, Budget, TimeLimit};
+#[cfg(fuzzing)]
+pub use outline::short_cut_agrees;
 use outline::{Outline, Section};
 
 use crate::finding::Finding;
@@ -157,7 +159,7 @@ impl Spec {
 
     /// Keeps only whether it is grilled, and whether it has a criterion and a check.
     fn abridge(&mut self, digests: intent::Digests) {
-        self.gate = Gate { declared: self.gate.is_passed().then_some(gate::Declared::Completed), ..Gate::default() };
+        self.gate = Gate { declared: self.gate.is_passed().then_some(Declared::Completed), ..Gate::default() };
         self.criteria = Vec::from_iter(self.criteria.first().map(|_| String::new()));
         (self.criteria_notes, self.constraints, self.abridged) = (Vec::new(), Vec::new(), Some(digests));
         if let Verification::Checks(checks) = &mut self.verification {

@@ -55,7 +55,7 @@ fn one_bad_source_hides_no_other() {
         .says("task-9, which is not imported");
     assert_eq!(
         (column(&ran.json()["imported"], "id"), ran.json()["errors"].as_array().unwrap().len()),
-        (vec!["task-1", "task-3"], 3)
+        (vec!["task-3", "task-1"], 3)
     );
     assert_eq!(keys_of(&lab, "task-1")[2], json!(["task-3"]));
     lab.run("import 12").exits(2).says("needs `gh`");

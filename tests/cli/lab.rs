@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
@@ -139,7 +140,7 @@ impl Lab {
     }
 
     pub fn run(&self, line: &str) -> Ran {
-        Ran::of(self.start(line))
+        Ran::of(self.start(line)).noted_as(line)
     }
 
     #[track_caller]
@@ -190,6 +191,14 @@ impl Lab {
     }
 }
 
+/// `.ci/run` holds every document that the tests see against its schema.
+pub fn note_document(command: &str, document: &Value) {
+    if let Some(log) = std::env::var_os("LOOP_FACTORY_DOCUMENTS") {
+        let mut log = fs::File::options().append(true).create(true).open(log).unwrap();
+        log.write_all(format!("{}\n", serde_json::json!([command, document])).as_bytes()).unwrap();
+    }
+}
+
 pub fn spec_text(id: &str, keys: &str) -> String {
     let defaults = ["risk: low", "grill: completed", "verification: 'true'"];
     let kept = defaults.iter().filter(|line| !keys.contains(&line[..=line.find(':').unwrap()]));
@@ -226,6 +235,12 @@ impl Ran {
         let Output { status, stdout, stderr } = child.wait_with_output().unwrap();
         let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Self { code: status.code(), stdout, stderr }
+    }
+
+    pub fn noted_as(self, line: &str) -> Self {
+        let document = serde_json::from_str(&self.stdout).ok().filter(|_| line.contains("--json"));
+        document.iter().for_each(|document| note_document(line, document));
+        self
     }
 
     #[track_caller]

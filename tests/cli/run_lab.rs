@@ -47,7 +47,7 @@ impl Lab {
     pub fn agent(&self, script: &str) -> String {
         let opening =
             "N=$LOOP_FACTORY_ITERATION; S=$LOOP_FACTORY_SPEC; cat > \"$SHARED/$S.$N\"; echo $S >> \"$SHARED/calls\"";
-        self.write("../agents/agent.sh", format!("{opening}\n{script}\n"));
+        self.write(&format!("{}/agents/agent.sh", self.root.display()), format!("{opening}\n{script}\n"));
         format!("--agent-command 'sh {}/agents/agent.sh'", self.root.display())
     }
 
@@ -56,7 +56,7 @@ impl Lab {
     }
 
     pub fn run_with(&self, flags: &str, script: &str) -> Ran {
-        Ran::of(self.start_run(flags, script))
+        Ran::of(self.start_run(flags, script)).noted_as("run --json")
     }
 
     pub fn shared(&self, name: &str) -> String {

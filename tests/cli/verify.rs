@@ -63,15 +63,3 @@ fn verify_base_runs_the_checks_of_newly_archived_specs_again() {
     lab.run("CI=true verify --base HEAD").exits(1).says("red new");
     lab.run("verify --base nowhere").exits(2).says("no revision");
 }
-
-#[test]
-#[ignore = "needs git 2.45"]
-fn reftable_and_sha256_repositories_work_through_the_user_s_git() {
-    for flag in ["--ref-format=reftable", "--object-format=sha256"] {
-        let lab = Lab::bare();
-        lab.git(&format!("init -q {flag}"));
-        lab.run("init").ok();
-        lab.commit().active("a", "").write("made", "x").run("archive a --accepted").ok();
-        assert!(lab.read("factory/reviews/a.accepted.json").contains(&lab.git("hash-object made")));
-    }
-}

@@ -2,20 +2,22 @@
 
 mod untrusted;
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Mode, OFlags};
+pub use super::os::is_runnable;
 use tempfile::NamedTempFile;
 pub use untrusted::{clear_way, copy, plant, read_left, remove};
 
+use super::os;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::text::Text;
 
 pub const MIB: u64 = 1 << 20;
+
+const STAGING: &str = ".loop-factory.tmp";
 
 pub fn failure(action: &str, path: &Path, cause: &io::Error) -> Error {
     Error::failed("io", format!("cannot {action} {}: {cause}", path.display()))
@@ -27,10 +29,8 @@ pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>, Finding> {
     let unreadable = |cause: io::Error| {
         Finding::error("unreadable", 1, format!("cannot read the file: {cause}")).hint("check its permissions")
     };
-    // Without NONBLOCK, opening a named pipe would wait for ever.
-    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
-    let file = match rustix::fs::open(path, flags, Mode::empty()).map_err(io::Error::from) {
-        Ok(descriptor) => File::from(descriptor),
+    let file = match os::open(path) {
+        Ok(file) => file,
         Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
         Err(cause) => return Err(unreadable(cause)),
     };
@@ -86,7 +86,7 @@ pub fn make_dir(path: &Path) -> Result<()> {
 }
 
 pub fn canonical(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().map_err(|cause| {
+    dunce::canonicalize(path).map_err(|cause| {
         Error::usage("no-such-path", format!("cannot find {}: {cause}", path.display())).hint("check the path")
     })
 }
@@ -106,11 +106,11 @@ pub fn temp_dir_in(folder: &Path, prefix: &str) -> Result<tempfile::TempDir> {
 /// A folder that only its owner can enter.
 pub fn make_private_dir(path: &Path) -> Result<()> {
     make_dir(path)?;
-    fs::set_permissions(path, Permissions::from_mode(0o700)).map_err(|cause| failure("protect", path, &cause))
+    keep_to_owner(path).map_err(|cause| failure("protect", path, &cause))
 }
 
-pub fn is_runnable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+fn keep_to_owner(folder: &Path) -> io::Result<()> {
+    os::permissions(0o700).map_or(Ok(()), |permissions| fs::set_permissions(folder, permissions))
 }
 
 /// Replaces a file in one step, keeping its permissions.
@@ -145,8 +145,25 @@ pub fn create_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<bool> {
 fn stage(path: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
-    let mut file = builder.prefix(".loop-factory-").permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+    let create = |random_letters| {
+        let mut builder = tempfile::Builder::new();
+        os::permissions(mode).map(|permissions| builder.permissions(permissions));
+        builder.prefix(STAGING).rand_bytes(random_letters).tempfile_in(folder)
+    };
+    // The usual name is always the same, so that the next write clears what a killed one left. A live one is locked.
+    let usual = folder.join(STAGING);
+    let is_ours = |file: &File| file.try_lock().is_ok() && os::is_named(file, &usual);
+    if let Some(_left) = os::open(&usual).ok().filter(is_ours) {
+        fs::remove_file(&usual)?;
+    }
+    let mut file = match cfg!(unix).then(|| create(0)) {
+        Some(Ok(file)) if is_ours(file.as_file()) => file,
+        Some(Ok(mut taken_from_us)) => {
+            taken_from_us.disable_cleanup(true);
+            create(6)?
+        }
+        _ => create(6)?,
+    };
     file.write_all(bytes)?;
     file.as_file().sync_data()?;
     Ok(file)
@@ -160,21 +177,21 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
 /// Held until dropped, or until the process dies.
 pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
 
-/// Waits for sole use of a folder. Locking the folder itself leaves no file behind.
+/// Waits for sole use of a folder.
 pub fn lock(folder: &Path) -> Result<Lock> {
-    let locked = File::open(folder).and_then(|file| file.lock().map(|()| file));
+    let locked = os::lock_handle(folder).and_then(|file| file.lock().map(|()| file));
     locked.map(Lock).map_err(|cause| failure("lock", folder, &cause))
 }
 
 pub fn try_lock(folder: &Path) -> Option<Lock> {
-    File::open(folder).ok().filter(|file| file.try_lock().is_ok()).map(Lock)
+    os::lock_handle(folder).ok().filter(|file| file.try_lock().is_ok()).map(Lock)
 }
 
 pub fn is_locked(folder: &Path) -> bool {
-    File::open(folder).is_ok_and(|file| file.try_lock_shared().is_err())
+    os::lock_handle(folder).is_ok_and(|file| file.try_lock_shared().is_err())
 }
 
 pub fn link(target: &Path, link: &Path) -> Result<()> {
     link.parent().map_or(Ok(()), make_dir)?;
-    std::os::unix::fs::symlink(target, link).map_err(|cause| failure("create", link, &cause))
+    os::link(target, link).map_err(|cause| failure("create", link, &cause))
 }

@@ -1,8 +1,7 @@
 //! Work in a folder that a sandboxed command has had, where any path may now be a link to the user's files.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::failure;
@@ -27,7 +26,7 @@ pub fn remove(path: &Path) -> Result<()> {
 fn open_up(top: &Path) {
     let mut folders = vec![top.to_owned()];
     while let Some(folder) = folders.pop() {
-        let _ = fs::set_permissions(&folder, Permissions::from_mode(0o700));
+        let _ = super::keep_to_owner(&folder);
         let entries = folder.read_dir().into_iter().flatten().flatten();
         folders.extend(
             entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
@@ -57,7 +56,9 @@ pub fn plant(root: &Path, relative: &str, bytes: impl AsRef<[u8]>) -> Result<()>
 
 /// Keeps the file's time, by which git and build tools know what to trust.
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
-    let copied = fs::copy(from, to).and_then(|_| File::open(to)?.set_modified(from.metadata()?.modified()?));
+    let copied = fs::copy(from, to).and_then(|_| {
+        File::options().read(true).write(cfg!(windows)).open(to)?.set_modified(from.metadata()?.modified()?)
+    });
     copied.map_err(|cause| failure("copy", from, &cause))
 }
 

@@ -2,15 +2,13 @@
 
 use std::ffi::OsStr;
 use std::io::{Read, Write};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal};
-
 use crate::error::{Error, Result};
+use crate::host::os;
 
 /// Git sets these for its hooks, and they would point a call at another repository or index.
 const INHERITED_LOCATION: [&str; 6] =
@@ -29,7 +27,7 @@ impl Call {
         let mut command = Command::new("git");
         command.current_dir(directory).args(arguments).env("GIT_OPTIONAL_LOCKS", "0");
         // Ctrl-C must not stop git halfway through a write.
-        command.process_group(0);
+        os::set_apart(&mut command);
         for variable in INHERITED_LOCATION {
             command.env_remove(variable);
         }
@@ -88,13 +86,13 @@ impl Call {
         let mut child = piped.spawn().map_err(unavailable)?;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (mut output, mut complaint) = (Vec::new(), Vec::new());
-        let pid = Pid::from_child(&child);
+        let pid = child.id();
         std::thread::scope(|scope| {
             let (_reading, read) = mpsc::channel::<()>();
             if let Some(limit) = self.time_limit {
                 scope.spawn(move || {
                     if read.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) {
-                        let _ = rustix::process::kill_process_group(pid, Signal::KILL);
+                        os::kill_with_children(pid);
                     }
                 });
             }

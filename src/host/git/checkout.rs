@@ -3,14 +3,13 @@
 //! The host fills and snapshots it with a git directory and an index of its own. The `.git` inside it
 //! is for those commands alone: its hooks and config could run anything, so the host never runs git on it.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Call, Repository};
 use crate::error::Result;
-use crate::host::fs;
+use crate::host::{fs, os};
+use crate::text;
 
 /// Overrides the user's global settings that would run a program from the files, or hide a change.
 const HOST_CONFIG: &str = "[core]\nhooksPath = /dev/null\nfsmonitor = false\nsparseCheckout = false\n\
@@ -50,11 +49,38 @@ impl<'r> Checkout<'r> {
             fs::remove(&self.files)?;
             fs::remove(&self.git_dir)?;
             fs::make_dir(&self.files)?;
-            write_git_dir(&self.git_dir, ".", commit, HOST_CONFIG)?;
+            write_git_dir(&self.git_dir, ".", commit, &(self.conversions()? + HOST_CONFIG))?;
             fs::plant(&self.git_dir, "info/exclude", self.repository.own_file("info/exclude").unwrap_or_default())?;
-            self.restore(commit)?;
+            self.restore(commit).or_else(|_| self.fetch_missing(commit).and_then(|()| self.restore(commit)))?;
         }
         self.fill_submodules(commit)
+    }
+
+    /// The user's settings for line ends and filters. A filter runs in their own checkout, where a script that it
+    /// names is theirs and not an agent's.
+    fn conversions(&self) -> Result<String> {
+        let wanted = r"^(core\.(autocrlf|eol)|filter\..+\.(clean|smudge|process|required))$";
+        let settings = self.repository.git(["config", "-z", "--get-regexp", wanted]).also_exits(1).fields()?;
+        let quoted =
+            |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
+        let root = self.repository.root.to_string_lossy().replace('%', "%%");
+        let at_home =
+            format!("cd {} || exit; unset GIT_DIR GIT_WORK_TREE GIT_OBJECT_DIRECTORY; ", text::shell_word(&root));
+        let section = |setting: &String| {
+            let (name, value) = setting.split_once('\n').unwrap_or((setting, "true"));
+            let (section, key) = name.rsplit_once('.')?;
+            let filter = section.strip_prefix("filter.");
+            // Git LFS runs nothing from the files, and looks at the one that it is given.
+            let moves = filter.is_some_and(|filter| filter != "lfs") && key != "required" && !value.is_empty();
+            let heading = filter.map_or("core".into(), |filter| format!("filter {}", quoted(filter)));
+            Some(format!("[{heading}]\n{key} = {}\n", quoted(&format!("{}{value}", if moves { &at_home } else { "" }))))
+        };
+        Ok(settings.iter().filter_map(section).collect())
+    }
+
+    /// A partial clone fetches, in one batch, the blobs that a diff needs.
+    fn fetch_missing(&self, commit: &str) -> Result<()> {
+        self.repository.git(["diff-tree", "-r", "--shortstat", &self.repository.empty_tree()?, commit]).run()
     }
 
     /// Undoes edits to tracked files.
@@ -88,7 +114,11 @@ impl<'r> Checkout<'r> {
         fs::remove(&self.files.join(".git"))?;
         write_git_dir(&self.files, ".git", commit, "")?;
         let objects = self.repository.objects();
-        fs::plant(&self.files, ".git/objects/info/alternates", [objects.as_os_str().as_bytes(), b"\n"].concat())?;
+        fs::plant(
+            &self.files,
+            ".git/objects/info/alternates",
+            [objects.as_os_str().as_encoded_bytes(), b"\n"].concat(),
+        )?;
         if let Some(shallow) = self.repository.own_file("shallow") {
             fs::plant(&self.files, ".git/shallow", shallow)?;
         }
@@ -124,7 +154,7 @@ impl<'r> Checkout<'r> {
             let patterns = left_out.iter().map(|pattern| format!("--exclude={pattern}"));
             let listed = self.git(["ls-files", "-z", "--others", "--exclude-standard"]).args(patterns).bytes()?;
             let folders = listed.split(|&byte| byte == 0).filter(|path| path.ends_with(b"/"));
-            let nested = folders.map(|folder| self.files.join(OsStr::from_bytes(folder)).join(".git"));
+            let nested = folders.map(|folder| self.files.join(os::path_from(folder)).join(".git"));
             let nested: Vec<PathBuf> = nested.filter(|git| git.symlink_metadata().is_ok()).collect();
             if nested.is_empty() {
                 return Ok(listed);

@@ -1,12 +1,13 @@
 //! What differs between two trees.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Call, Repository, excluding};
 use crate::error::Result;
 
 /// A path that differs, with its blob on each side. A side that lacks the path has none.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
     pub path: String,
     pub before: Option<String>,

@@ -20,7 +20,7 @@ pub use objects::{Author, MAX_TEXT_BYTES};
 
 pub use remote::{Remote, Swap, Swapped};
 
-use super::fs;
+use super::{fs, os};
 use crate::error::{Error, Result};
 
 #[derive(Debug, Clone)]
@@ -76,7 +76,7 @@ impl Repository {
     }
 
     fn at(root: PathBuf, git_dir: PathBuf, common_dir: PathBuf) -> Result<Self> {
-        let is_read_only = rustix::fs::access(common_dir.join("objects"), rustix::fs::Access::WRITE_OK).is_err();
+        let is_read_only = os::is_read_only(&common_dir.join("objects"));
         let spare_objects = is_read_only.then(|| fs::temp_dir("loop-factory-objects-").ok()).flatten().map(Arc::new);
         if let Some(spare) = &spare_objects {
             fs::plant(spare.path(), "info/alternates", common_dir.join("objects").as_os_str().as_encoded_bytes())?;

@@ -1,11 +1,8 @@
 //! The work tree as a git tree, made without touching the user's index.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-
 use super::{Repository, excluding};
 use crate::error::Result;
-use crate::host::fs;
+use crate::host::{fs, os};
 
 impl Repository {
     /// A tree holds only a submodule's commit, so it cannot vouch for edits inside one.
@@ -20,12 +17,11 @@ impl Repository {
         if self.git_dir.join("index").exists() {
             fs::copy(&self.git_dir.join("index"), &index)?;
         }
-        let git =
-            |arguments: &[&str]| self.git(["-c", "index.skipHash=true"]).args(arguments).env("GIT_INDEX_FILE", &index);
+        let git = |arguments: &[&str]| self.git(arguments.iter().copied()).env("GIT_INDEX_FILE", &index);
 
         // Either mark would hide an edit from git.
         let listing = git(&["ls-files", "-v", "-z", "--"]).args(excluding(left_out)).bytes()?;
-        let present = |path: &[u8]| self.root.join(OsStr::from_bytes(&path[..path.len() - 1])).exists();
+        let present = |path: &[u8]| self.root.join(os::path_from(&path[..path.len() - 1])).exists();
         let (mut assumed, mut skipped) = (Vec::<u8>::new(), Vec::<u8>::new());
         for entry in listing.split_inclusive(|&byte| byte == 0) {
             let [tag, b' ', path @ ..] = entry else { continue };
@@ -43,7 +39,10 @@ impl Repository {
         }
 
         // It exits 1, with all done, if a path that is left out is also ignored.
-        git(&["add", "--all", "--sparse", "--", "."]).args(excluding(left_out)).also_exits(1).run()?;
+        git(&["add", "--all", "--sparse", "--no-ignore-errors", "--", "."])
+            .args(excluding(left_out))
+            .also_exits(1)
+            .run()?;
         self.tree_without(&git(&["write-tree"]).text()?, left_out)
     }
 }

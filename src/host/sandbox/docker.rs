@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{Access, Confinement, Network};
 use crate::error::{Error, Result};
 use crate::host::process::Job;
-use crate::host::{clock, env, fs};
+use crate::host::{clock, env, fs, os};
 
 /// Ending the client would leave the container running. This guard leaves the job's process group,
 /// and stops the container once the shell that it watches is gone.
@@ -39,10 +39,11 @@ pub fn wrap(mut job: Job, confinement: &Confinement, image: Option<&str>) -> Res
 fn options(name: &str, confinement: &Confinement, directory: &Path, variables: &Path) -> Vec<String> {
     let fixed =
         "run --rm --init --interactive --read-only --tmpfs=/tmp --cap-drop=ALL --security-opt=no-new-privileges";
+    let (user, group) = os::user_and_group();
     let mut options: Vec<String> = fixed.split(' ').map(str::to_owned).collect();
     options.extend([
         format!("--name={name}"),
-        format!("--user={}:{}", rustix::process::getuid().as_raw(), rustix::process::getgid().as_raw()),
+        format!("--user={user}:{group}"),
         format!("--network={}", if confinement.network == Network::Outbound { "bridge" } else { "none" }),
         format!("--workdir={}", directory.display()),
         format!("--env-file={}", variables.display()),

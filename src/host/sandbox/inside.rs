@@ -5,7 +5,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -14,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::Confinement;
 use crate::error::Result;
 use crate::host::process::Job;
-use crate::host::{env, fs, keeper};
+use crate::host::{env, fs, keeper, os};
 
 pub const MODE: &str = "__inside";
 const VARIABLE: &str = "LOOP_FACTORY_INSIDE";
@@ -48,7 +47,10 @@ pub fn main(arguments: &[OsString]) -> u8 {
         eprintln!("{fault}");
         return 126;
     }
-    keeper::cannot_start(program, &Command::new(program).args(arguments).env_clear().envs(packed.env).exec())
+    keeper::cannot_start(
+        program,
+        &os::become_command(Command::new(program).args(arguments).env_clear().envs(packed.env)),
+    )
 }
 
 #[cfg(target_os = "linux")]

@@ -1,5 +1,6 @@
 //! Sandboxes: one description of what a command may touch, and a backend for each way to enforce it.
 
+#[cfg(unix)]
 mod bubblewrap;
 mod confinement;
 mod docker;
@@ -7,6 +8,7 @@ pub mod inside;
 #[cfg(target_os = "linux")]
 mod landlock;
 pub mod probe;
+#[cfg(unix)]
 pub mod relay;
 mod seatbelt;
 
@@ -14,12 +16,13 @@ use std::fmt;
 use std::path::Path;
 
 pub use confinement::{Access, Confinement, Network};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::process::Job;
 use crate::error::{Error, Result};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Backend {
     #[serde(alias = "bwrap")]
@@ -79,7 +82,10 @@ impl Sandbox {
         job.inherit_env = false;
         job.env.insert("TMPDIR".into(), confinement.temp.to_string_lossy().into_owned());
         match self.backend {
+            #[cfg(unix)]
             Backend::Bubblewrap => bubblewrap::wrap(job, confinement),
+            #[cfg(windows)]
+            Backend::Bubblewrap => Err(Error::refused("no-sandbox", "it needs Linux")),
             Backend::Landlock => inside::wrap(job, Vec::new(), &super::keeper::own_binary(), Some(confinement)),
             Backend::Seatbelt => seatbelt::wrap(job, confinement),
             Backend::Docker => docker::wrap(job, confinement, self.docker_image.as_deref()),

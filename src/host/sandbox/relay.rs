@@ -39,10 +39,10 @@ pub fn main(arguments: &[OsString]) -> u8 {
             let address = (Ipv4Addr::LOCALHOST, port);
             if side == "Host" {
                 let listener = UnixListener::bind(socket)?;
-                serve(move || Ok(listener.accept()?.0), move || TcpStream::connect(address));
+                serve::<UnixStream, TcpStream>(move || Ok(listener.accept()?.0), move || TcpStream::connect(address));
             } else {
                 let listener = TcpListener::bind(address)?;
-                serve(move || Ok(listener.accept()?.0), move || UnixStream::connect(&socket));
+                serve::<TcpStream, UnixStream>(move || Ok(listener.accept()?.0), move || UnixStream::connect(&socket));
             }
         }
         Command::new(program).args(arguments).status()

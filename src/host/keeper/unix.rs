@@ -1,13 +1,7 @@
-//! The small process between the factory and a command, which sees to it that nothing outlives them.
-//!
-//! When the command ends, when the keeper is told to stop, or when the factory dies (even by
-//! `kill -9`), the keeper ends the command's process group. On Linux it also adopts and ends every
-//! descendant that left the group.
+//! The keeper where there are process groups.
 
-use std::ffi::{OsStr, OsString};
-use std::io::ErrorKind;
+use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -17,36 +11,7 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-/// The first argument that makes the binary a keeper.
-pub const MODE: &str = "__keep";
-/// How long a command has between TERM and KILL.
-pub const GRACE: Duration = Duration::from_secs(2);
-const PARENT_POLL: Duration = Duration::from_millis(100);
-
-/// This binary, even if an upgrade has replaced its file since it started.
-pub fn own_binary() -> PathBuf {
-    let running = PathBuf::from("/proc/self/exe");
-    if running.exists() { running } else { std::env::current_exe().unwrap_or(running) }
-}
-
-/// This binary by a path that means the same to another program.
-pub fn own_file() -> crate::error::Result<PathBuf> {
-    // The kernel marks the path of a file that was replaced; its successor is there without the mark.
-    let current = std::env::current_exe().unwrap_or_default();
-    let replaced = current.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
-    super::fs::canonical(replaced.map_or(&current, |path| path.as_ref()))
-}
-
-/// Gives the keepers of a factory that has just died the time to notice.
-pub fn let_orphans_end() {
-    std::thread::sleep(PARENT_POLL * 3);
-}
-
-/// Says why, and gives the exit code that a shell would.
-pub(super) fn cannot_start(program: &OsStr, cause: &std::io::Error) -> u8 {
-    eprintln!("cannot start {}: {cause}", program.display());
-    if cause.kind() == ErrorKind::NotFound { 127 } else { 126 }
-}
+use super::{GRACE, PARENT_POLL, cannot_start};
 
 /// The arguments are the factory's pid, then the command. Returns the command's exit code.
 pub fn main(arguments: &[OsString]) -> u8 {
@@ -119,5 +84,5 @@ fn children() -> Vec<Pid> {
         let stat = String::from_utf8_lossy(&stat);
         (stat.rsplit_once(") ")?.1.split(' ').nth(1)? == own).then_some(pid)
     };
-    super::fs::names_in("/proc".as_ref()).into_iter().filter_map(if_child).collect()
+    crate::host::fs::names_in("/proc".as_ref()).into_iter().filter_map(if_child).collect()
 }

@@ -1,9 +1,9 @@
 //! Lessons: proposed by runs on branches of their own, and shown to agents only once a person has accepted them.
 
-use std::num::{NonZeroU16, NonZeroU32};
+mod lesson;
 
-use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
+pub use lesson::{Lesson, Standing};
+use lesson::{MAX_LESSON_CHARS, MAX_PATHS, date_in};
 
 use crate::engine::Actor;
 use crate::error::{Error, Result};
@@ -12,121 +12,16 @@ use crate::host::fs;
 use crate::host::git::{Author, Change, Repository};
 use crate::project::{self, Project};
 use crate::record::BRANCH_PREFIX;
-use crate::scrutiny::Globs;
-use crate::spec::{self, InnerPath, Spec, SpecId};
-use crate::{text, yaml};
+use crate::settings::MemoryRules;
+use crate::spec::{InnerPath, Spec, SpecId};
+use crate::text;
 
 pub const MAX_PER_RUN: usize = 3;
-const MAX_LESSON_CHARS: usize = 1000;
-const MAX_PATHS: usize = 16;
 const MAX_PROMPT_BYTES: usize = 8 * 1024;
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Rules {
-    pub enabled: bool,
-    pub directory: Option<InnerPath>,
-    pub days: NonZeroU16,
-    pub max_entries: NonZeroU32,
-    pub max_in_prompt: u32,
-}
-
-impl Default for Rules {
-    fn default() -> Self {
-        let (days, max_entries) = const { (NonZeroU16::new(90).unwrap(), NonZeroU32::new(128).unwrap()) };
-        Self { enabled: true, directory: None, days, max_entries, max_in_prompt: 32 }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Standing {
-    Proposed,
-    Accepted,
-    Expired,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Lesson {
-    pub id: String,
-    pub status: Standing,
-    pub text: String,
-    /// What it is about. With none, it is about everything.
-    pub paths: Vec<String>,
-    /// The spec whose run proposed it.
-    pub spec: Option<String>,
-    pub expires: String,
-    pub path: String,
-    pub branch: Option<String>,
-}
-
-impl Lesson {
-    fn parse(path: &str, content: &str) -> Result<Self, Finding> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct Keys {
-            version: Option<u32>,
-            spec: Option<String>,
-            #[serde(default)]
-            paths: Vec<String>,
-            expires: String,
-        }
-        let bad = |line, why: &str| {
-            Finding::error("bad-lesson", line, why)
-                .hint("give it front matter with `expires: YYYY-MM-DD`, then a few sentences")
-        };
-        let (node, body) = spec::split_front_matter(content)?.ok_or_else(|| bad(1, "it has no front matter"))?;
-        let Keys { version, spec, paths, expires } = node.read()?;
-        let line = node.get("expires").map_or(1, |node| node.line);
-        let end = expires.parse::<jiff::civil::Date>().map_err(|_| bad(line, "`expires` is not a date"))?;
-        let text = text::one_line(body);
-        if version > Some(1) {
-            return Err(Finding::error("newer-format", 1, "a newer version wrote it").hint("upgrade loop-factory"));
-        }
-        if text.is_empty() || text.chars().count() > MAX_LESSON_CHARS {
-            return Err(bad(line, &format!("a lesson holds from 1 to {MAX_LESSON_CHARS} characters")));
-        }
-        let status = if end.to_string() < date_in(0) { Standing::Expired } else { Standing::Accepted };
-        let id = text::file_name(path).trim_end_matches(".md").to_owned();
-        Ok(Self { id, status, text, paths, spec, expires: end.to_string(), path: path.to_owned(), branch: None })
-    }
-
-    fn encode(&self) -> String {
-        let paths: Vec<String> = self.paths.iter().map(|path| yaml::quote_strictly(path)).collect();
-        let spec = self.spec.iter().map(|spec| format!("spec: {}\n", yaml::quote(spec))).collect::<String>();
-        format!(
-            "---\nversion: 1\n{spec}paths: [{}]\nexpires: {}\n---\n\n{}\n",
-            paths.join(", "),
-            self.expires,
-            self.text
-        )
-    }
-
-    /// Higher is closer. `None` where both name paths, and they share none.
-    fn relevance(&self, spec: &Spec, spec_text: &str) -> Option<u8> {
-        let scope = &spec.scope.writable;
-        let covers = |wide: &[String], narrow: &[String]| {
-            let globs = Globs::new(wide);
-            narrow.iter().any(|path| {
-                globs.covers(path.split('*').next().unwrap_or(path).trim_end_matches('/')) || globs.covers(path)
-            })
-        };
-        match () {
-            () if self.paths.is_empty() => Some(1),
-            () if !scope.is_empty() => (covers(scope, &self.paths) || covers(&self.paths, scope)).then_some(2),
-            () => Some(if self.paths.iter().any(|path| spec_text.contains(path.as_str())) { 2 } else { 0 }),
-        }
-    }
-}
-
-fn date_in(days: u16) -> String {
-    let time = Timestamp::now().checked_add(SignedDuration::from_hours(24 * i64::from(days)));
-    time.unwrap_or(Timestamp::MAX).strftime("%Y-%m-%d").to_string()
-}
 
 pub struct Memory<'a> {
     pub project: &'a Project,
-    pub rules: &'a Rules,
+    pub rules: &'a MemoryRules,
 }
 
 impl Memory<'_> {

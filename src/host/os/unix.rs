@@ -1,0 +1,104 @@
+//! Linux and macOS.
+
+use std::ffi::OsStr;
+use std::fs::{File, Permissions};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rustix::fs::{Access, Mode, OFlags};
+use rustix::process::{self, Pid, Signal};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+pub const ENDING_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
+
+pub fn shell() -> String {
+    "/bin/sh".into()
+}
+
+/// Even a named pipe opens at once.
+pub fn open(path: &Path) -> io::Result<File> {
+    Ok(rustix::fs::open(path, OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty())?.into())
+}
+
+/// The folder itself, which leaves no file behind.
+pub fn lock_handle(folder: &Path) -> io::Result<File> {
+    File::open(folder)
+}
+
+pub fn is_named(file: &File, path: &Path) -> bool {
+    let both = file.metadata().ok().zip(path.symlink_metadata().ok());
+    both.is_some_and(|(open, named)| (open.dev(), open.ino()) == (named.dev(), named.ino()))
+}
+
+pub fn permissions(mode: u32) -> Option<Permissions> {
+    Some(Permissions::from_mode(mode))
+}
+
+pub fn is_runnable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.mode() & 0o111 != 0)
+}
+
+pub fn is_read_only(folder: &Path) -> bool {
+    rustix::fs::access(folder, Access::WRITE_OK).is_err()
+}
+
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+pub fn path_from(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+/// Out of the reach of Ctrl-C.
+pub fn set_apart(command: &mut Command) {
+    command.process_group(0);
+}
+
+pub fn ask_to_end(id: u32) {
+    let _ = Pid::from_raw(id as i32).map(|pid| process::kill_process(pid, Signal::TERM));
+}
+
+/// For one that was set apart.
+pub fn kill_with_children(id: u32) {
+    let _ = Pid::from_raw(id as i32).map(|pid| process::kill_process_group(pid, Signal::KILL));
+}
+
+/// Returns only if it could not start.
+pub fn become_command(command: &mut Command) -> io::Error {
+    command.exec()
+}
+
+pub fn user_and_group() -> (u32, u32) {
+    (process::getuid().as_raw(), process::getgid().as_raw())
+}
+
+pub fn at_each_signal(wake: impl Fn() + Send + 'static) {
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new(ENDING_SIGNALS) {
+        std::thread::spawn(move || signals.forever().for_each(|_| wake()));
+    }
+}
+
+/// The kind of a network or user-space file system.
+#[cfg(target_os = "linux")]
+pub fn remote_kind(path: &Path) -> Option<String> {
+    let kind = match rustix::fs::statfs(path).ok()?.f_type as u32 {
+        0x6969 => "nfs",
+        0x517B | 0xFF53_4D42 | 0xFE53_4D42 => "smb",
+        0x6573_5546 => "fuse",
+        0x0102_1997 => "9p",
+        _ => return None,
+    };
+    Some(kind.to_owned())
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn remote_kind(path: &Path) -> Option<String> {
+    let letters = rustix::fs::statfs(path).ok()?.f_fstypename.into_iter().take_while(|&letter| letter != 0);
+    let name: String = letters.map(|letter| letter as u8 as char).collect();
+    ["nfs", "smb", "fuse", "webdav"].iter().any(|kind| name.contains(kind)).then_some(name)
+}

@@ -1,0 +1,100 @@
+//! Windows, with Git for Windows.
+
+use std::fs::{File, Permissions};
+use std::io;
+use std::os::windows::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::host::{env, signals};
+use crate::text;
+
+pub const ENDING_SIGNALS: [i32; 2] = [SIGINT, SIGTERM];
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+
+/// Git's own, so that a check means the same on every system.
+pub fn shell() -> String {
+    let beside_git =
+        |git: PathBuf| git.ancestors().map(|folder| folder.join("bin/sh.exe")).find(|shell| shell.is_file());
+    env::find_program("git").and_then(beside_git).map_or("sh".into(), |shell| shell.display().to_string())
+}
+
+pub fn open(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
+/// A folder cannot be locked, so a file in the temp folder stands for it.
+pub fn lock_handle(folder: &Path) -> io::Result<File> {
+    let name = text::sha256(folder.canonicalize()?.to_string_lossy().to_lowercase());
+    File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(std::env::temp_dir().join(format!("loop-factory-{name:.16}.lock")))
+}
+
+/// It cannot be told.
+pub fn is_named(_: &File, _: &Path) -> bool {
+    false
+}
+
+pub fn permissions(_: u32) -> Option<Permissions> {
+    None
+}
+
+pub fn is_runnable(path: &Path) -> bool {
+    path.is_file()
+}
+
+pub fn is_read_only(_: &Path) -> bool {
+    false
+}
+
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::windows::fs::symlink_file(target, link)
+}
+
+pub fn path_from(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}
+
+pub fn set_apart(command: &mut Command) {
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+}
+
+pub fn ask_to_end(id: u32) {
+    kill_with_children(id);
+}
+
+pub fn kill_with_children(id: u32) {
+    let _ = Command::new("taskkill")
+        .args(["/F", "/T", "/PID", &id.to_string()])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status();
+}
+
+pub fn become_command(_: &mut Command) -> io::Error {
+    io::ErrorKind::Unsupported.into()
+}
+
+pub fn user_and_group() -> (u32, u32) {
+    (0, 0)
+}
+
+/// There is nothing to wait on, so it looks now and then.
+pub fn at_each_signal(wake: impl Fn() + Send + 'static) {
+    std::thread::spawn(move || {
+        while signals::check().is_ok() {
+            std::thread::sleep(Duration::from_millis(200));
+        }
+        wake();
+    });
+}
+
+pub fn remote_kind(_: &Path) -> Option<String> {
+    None
+}

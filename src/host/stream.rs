@@ -1,0 +1,64 @@
+//! Reads a command's output in bounded memory.
+
+use std::collections::VecDeque;
+
+/// The end of a stream of any length.
+pub struct Tail {
+    bytes: VecDeque<u8>,
+    limit: usize,
+    cut: bool,
+}
+
+impl Tail {
+    pub fn new(limit: usize) -> Self {
+        Self { bytes: VecDeque::new(), limit, cut: false }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.bytes.extend(bytes);
+        let excess = self.bytes.len().saturating_sub(self.limit);
+        self.bytes.drain(..excess);
+        self.cut |= excess > 0;
+    }
+
+    /// Starts at a whole word, so that a cut never leaves half of a secret that masking would miss.
+    pub fn into_text(self) -> String {
+        let bytes = Vec::from(self.bytes);
+        let start = if self.cut { bytes.iter().position(u8::is_ascii_whitespace).unwrap_or(bytes.len()) } else { 0 };
+        String::from_utf8_lossy(&bytes[start..]).into_owned()
+    }
+}
+
+/// Splits a stream into lines, dropping any line too long to hold.
+#[derive(Default)]
+pub struct Lines {
+    pending: Vec<u8>,
+    overlong: bool,
+}
+
+impl Lines {
+    const MAX_LINE: usize = 1 << 20;
+
+    pub fn push(&mut self, bytes: &[u8], mut each: impl FnMut(&str)) {
+        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
+            self.overlong |= self.pending.len() + piece.len() > Self::MAX_LINE;
+            if !self.overlong {
+                self.pending.extend_from_slice(piece);
+            }
+            if piece.ends_with(b"\n") {
+                self.finish(&mut each);
+            }
+        }
+    }
+
+    /// Hands over the line so far, at its end or at the stream's.
+    pub fn finish(&mut self, mut each: impl FnMut(&str)) {
+        if self.overlong {
+            each("[a line of more than 1 MiB was left out]");
+        } else if !self.pending.is_empty() {
+            each(String::from_utf8_lossy(&self.pending).trim_end_matches(['\n', '\r']));
+        }
+        self.pending.clear();
+        self.overlong = false;
+    }
+}
