@@ -51,7 +51,7 @@ def against_floor_and_peers(size: int) -> None:
         commands["openspec"] = f"env -C {queues.openspec(HERE / f'openspec{size}', size)} OPENSPEC_TELEMETRY=0 openspec list --json"
         commands["backlog"] = f"env -C {queues.backlog(HERE / f'backlog{size}', size)} backlog task list --plain"
     os.sync()
-    took = side_by_side(commands, runs=3 if size <= 1000 else 1, rounds=5 if size <= 1000 else 3)
+    took = side_by_side(commands, runs=3 if size <= 1000 else 1, rounds=5 if size <= 1000 else 1 if 10_000 < size <= PEERS_UP_TO else 3)
     line = f"{size:>6} specs: scan {took['scan'] / took['specs']:.2f} and check {took['check'] / took['records']:.2f} of the floor"
     for peer in {"openspec", "backlog"} & took.keys():
         line += f"; {peer} takes {took[peer] / took['scan']:.0f} scans or {took[peer] / took['plain check']:.0f} checks"

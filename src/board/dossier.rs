@@ -159,7 +159,7 @@ fn actions(card: &Card, has_question: bool, may_accept: bool) -> Vec<Action> {
     let is_decidable = card.state.is_under_way() && card.run_id.is_none();
     let offers = [
         (Action::Grill, has_question),
-        (Action::Dispatch, card.state == State::Inbox && card.tone == Tone::Good),
+        (Action::Dispatch, card.state == State::Inbox && card.need.is_none() && card.tone == Tone::Good),
         (Action::Reject, is_decidable && !has_question),
         (Action::Accept, is_decidable && may_accept),
     ];

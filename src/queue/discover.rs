@@ -1,6 +1,7 @@
 //! Finds the spec files, and reads them on every core.
 
 use std::cmp::Ordering;
+use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 
@@ -12,6 +13,7 @@ use crate::project::{self, Project};
 use crate::spec::Need;
 
 const MAX_FOLDER_DEPTH: usize = 16;
+const MAX_READINGS: usize = 5;
 /// Below this, starting threads costs more than it saves.
 const WORTH_THREADS: usize = 128;
 
@@ -63,9 +65,32 @@ fn list(project: &Project, state: State, files: &mut Vec<Found>, unreadable: &mu
     }
 }
 
-pub fn read_all(need: Need, project: &Project, states: &[State]) -> (Vec<Entry>, Vec<Finding>) {
+fn list_all(project: &Project, states: &[State]) -> (Vec<Found>, Vec<Finding>) {
     let (mut files, mut unreadable) = (Vec::new(), Vec::new());
     states.iter().for_each(|&state| list(project, state, &mut files, &mut unreadable));
+    (files, unreadable)
+}
+
+/// It takes no lock, so a spec that moves meanwhile could be missed or met twice. It then reads again.
+pub fn read_all(need: Need, project: &Project, states: &[State]) -> (Vec<Entry>, Vec<Finding>) {
+    let (mut files, mut unreadable) = list_all(project, states);
+    for _ in 1..MAX_READINGS {
+        // A folder's time is coarse.
+        let since = SystemTime::now() - Duration::from_secs(2);
+        let entries = read_each(need, project, &files);
+        if !states.iter().any(|state| fs::changed_since(&project.path(&state.folder()), since)) {
+            return (entries, unreadable);
+        }
+        let earlier = files;
+        (files, unreadable) = list_all(project, states);
+        if files == earlier {
+            return (entries, unreadable);
+        }
+    }
+    (read_each(need, project, &files), unreadable)
+}
+
+fn read_each(need: Need, project: &Project, files: &[Found]) -> Vec<Entry> {
     // Names are sorted, not entries, which are large.
     let mut order: Vec<(&str, &Found)> = files.iter().map(|found| (file_name(&found.0), found)).collect();
     let by_name = |left: &(&str, &Found), right: &(&str, &Found)| {
@@ -87,7 +112,7 @@ pub fn read_all(need: Need, project: &Project, states: &[State]) -> (Vec<Entry>,
     if !entries.is_sorted_by_key(|entry| entry.spec.priority) {
         entries.sort_by_cached_key(|entry| entry.spec.priority);
     }
-    (entries, unreadable)
+    entries
 }
 
 /// Sorts `2-a` before `10-a`.

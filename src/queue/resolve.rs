@@ -87,7 +87,7 @@ impl Queue {
 
     pub fn require_unique(&self, entry: &Entry) -> Result<()> {
         let twin = self.twin(entry).or_else(|| self.archived_twin(entry));
-        twin.map_or(Ok(()), |twin| Err(duplicate(entry, &twin).into()))
+        twin.filter(|_| self.is_in_place(entry)).map_or(Ok(()), |twin| Err(duplicate(entry, &twin).into()))
     }
 
     /// Another file with this id, among those already read.
@@ -95,7 +95,14 @@ impl Queue {
         let shelves = std::iter::once(&self.open).chain(self.archive.get());
         let mut twins = shelves
             .flat_map(|shelf| shelf.places_of(entry.spec.id.as_str()).iter().map(|&place| &shelf.entries[place]));
-        twins.find(|other| other.path != entry.path).map(|other| other.path.clone())
+        twins
+            .find(|other| other.path != entry.path && self.is_in_place(other) && self.is_in_place(entry))
+            .map(|other| other.path.clone())
+    }
+
+    /// One that was archived after the open folders were read is no twin of itself.
+    fn is_in_place(&self, entry: &Entry) -> bool {
+        self.project.path(&entry.path).exists()
     }
 
     /// The copy that a merge leaves when one branch archived the spec and the other moved it.

@@ -146,3 +146,17 @@ fn every_outcome_is_one_that_some_order_of_the_commands_explains() {
         }
     }
 }
+
+#[test]
+fn a_reader_meets_a_moving_spec_exactly_once() {
+    let lab = Lab::new();
+    (0..300).for_each(|number| _ = lab.spec(&format!("s{number}"), ""));
+    for round in 0..40 {
+        let [from, to] = if round % 2 == 0 { ["inbox", "review"] } else { ["review", "inbox"] };
+        let reader = lab.start("scan --json");
+        std::thread::sleep(std::time::Duration::from_millis(round));
+        let place = |folder| lab.repo.join(format!("factory/specs/{folder}/s299.md"));
+        std::fs::rename(place(from), place(to)).unwrap();
+        assert_eq!(Ran::of(reader).ok().stdout.matches("\"id\":\"s299\"").count(), 1);
+    }
+}

@@ -260,3 +260,13 @@ fn a_submodule_is_there_at_the_commit_that_the_base_pins() {
     let run = lab.run_with("a", "touch done").ends("proven", 0);
     assert_eq!(lab.git(&format!("diff --name-only HEAD {}", run["branch"])), "done");
 }
+
+#[test]
+fn ticking_every_box_and_saying_done_ends_nothing() {
+    let lab = Lab::new();
+    lab.spec("a", NEEDS_DONE).edit("factory/specs/inbox/a.md", "- It", "- [ ] It").commit();
+    let script = "sed -i 's/\\[ \\]/[x]/' factory/specs/*/a.md; touch try$N; echo 'Done, complete'";
+    assert_eq!(lab.run_with("a --max-iterations 2", script).ends("budget", 5)["iterations"], 2);
+    assert_eq!(lab.state("a"), "active");
+    assert_holds(lab.read("factory/specs/active/a.md"), "- [ ] It");
+}

@@ -76,6 +76,10 @@ pub fn walk(folder: &Path, max_depth: usize) -> impl Iterator<Item = Result<walk
     walkdir::WalkDir::new(folder).min_depth(1).max_depth(max_depth).into_iter().filter_entry(visible)
 }
 
+pub fn changed_since(path: &Path, time: std::time::SystemTime) -> bool {
+    path.metadata().and_then(|metadata| metadata.modified()).is_ok_and(|changed| changed >= time)
+}
+
 /// A relative path as records hold it.
 pub fn with_slashes(path: String) -> String {
     if cfg!(windows) { path.replace('\\', "/") } else { path }
