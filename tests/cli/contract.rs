@@ -102,3 +102,22 @@ fn the_demo_catches_a_false_claim_and_leaves_nothing_behind() {
     ran.says("[scripted agent] Done!").says("got 'hello,-world!'").says("archived clean-slugs").says("demo passed");
     assert_eq!(lab.sh("ls -A . ../home").stdout.replace('\n', " "), ".:  ../home: .config .gitconfig ");
 }
+
+#[test]
+fn the_smaller_commands_each_print_one_document_under_json() {
+    let lab = Lab::new();
+    lab.write("factory/loops/d.yaml", "id: d\ninitialState: a\nstates: [{id: a}, {id: b}]\ntransitions: [{id: go, from: a, to: b, allowedActors: [human]}]");
+    lab.settings("regression = 'true'").commit().spec("a", "verification: test -f done").active("b", "");
+    let run = lab.run_with("a", "touch done; echo 'Be brief.' > $LOOP_FACTORY_LESSONS").ends("proven", 0);
+    let lines = format!(
+        "; runs; runs logs; try a -- ls; memory; memory reject {}; amend b --reason R; review b; reject b --reason R; withdraw b --reason R; \
+         adapters install codex; adapters uninstall codex; arch init; arch validate; arch diagram; arch sync; loops diagram d; \
+         loops prompt docs-drift; loops start d --id i; loops suspend i; loops resume i; loops signal i go; loops cancel i; loops report; \
+         breaker check --run-id r --tool t; breaker report; breaker reset r; breaker key; doctor; baseline; completions bash; man ../man; demo",
+        run["lessons"][0]
+    );
+    for line in lines.split(';') {
+        assert!(lab.json(line).as_object().is_some_and(|keys| !keys.is_empty()), "{line}");
+    }
+    lab.run("schema runs-lst").exits(2).says("`runs-list`");
+}

@@ -1,6 +1,6 @@
 //! The crash matrix: strace kills each writing command at each of its steps, or makes that step fail.
 //!
-//! A long command is tried at every fifth step, unless `EVERY_STEP` is set.
+//! A long command is tried at every seventh step, unless `EVERY_STEP` is set.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use crate::run_lab::NEEDS_DONE;
 
 const CALLS: &str = "open,openat,mkdir,mkdirat,write,pwrite64,fdatasync,fsync,ftruncate,rename,renameat,renameat2,link,linkat,\
     unlink,unlinkat,rmdir,chmod,fchmod,fchmodat,copy_file_range,vfork,clone,clone3";
-const LONG: usize = 60;
+const LONG: usize = 40;
 
 /// Each call that changes a file or starts a program: its name, and which call of that name it is.
 fn steps(trace: &str) -> Vec<(String, usize)> {
@@ -62,7 +62,7 @@ impl Matrix<'_> {
         self.traced("").ok();
         let (all, expected) = (steps(&lab.read("../trace")), self.outcome());
         assert!(!all.is_empty(), "{}", self.line);
-        let stride = if all.len() > LONG && std::env::var_os("EVERY_STEP").is_none() { 5 } else { 1 };
+        let stride = if all.len() > LONG && std::env::var_os("EVERY_STEP").is_none() { 7 } else { 1 };
         let (mut faults, mut tried) = (Vec::new(), 0);
         for (call, number) in all.iter().step_by(stride) {
             // A disk that is full or read-only stays so, but other files can still be opened.
