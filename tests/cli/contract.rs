@@ -110,7 +110,7 @@ fn the_smaller_commands_each_print_one_document_under_json() {
     lab.settings("regression = 'true'").commit().spec("a", "verification: test -f done").active("b", "");
     let run = lab.run_with("a", "touch done; echo 'Be brief.' > $LOOP_FACTORY_LESSONS").ends("proven", 0);
     let lines = format!(
-        "; runs; runs logs; try a -- ls; memory; memory reject {}; amend b --reason R; review b; reject b --reason R; withdraw b --reason R; \
+        "; runs; runs logs; --json try a -- sh -c :; memory; memory reject {}; amend b --reason R; review b; reject b --reason R; withdraw b --reason R; \
          adapters install codex; adapters uninstall codex; arch init; arch validate; arch diagram; arch sync; loops diagram d; \
          loops prompt docs-drift; loops start d --id i; loops suspend i; loops resume i; loops signal i go; loops cancel i; loops report; \
          breaker check --run-id r --tool t; breaker report; breaker reset r; breaker key; doctor; baseline; completions bash; man ../man; demo",
