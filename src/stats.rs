@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -74,7 +73,7 @@ impl SpecFigures {
         let record = if entry.state == State::Archive { Acceptance::read(project, id)? } else { None };
         let accepted_at = record.map(|record| record.archived_at);
         let lead_ms =
-            accepted_at.as_deref().and_then(milliseconds).zip(dispatched.at_ms()).map(|(end, start)| end - start);
+            accepted_at.as_deref().and_then(clock::ms_of).zip(dispatched.at_ms()).map(|(end, start)| end - start);
         let mut effort = Effort::of(project, &trace);
         // Work in the user's checkout has no run to count them: each time that it was handed out is one.
         let in_place = acts("dispatch").filter(|event| event.run_id.is_none()).count() as u32;
@@ -83,10 +82,6 @@ impl SpecFigures {
         let lead_seconds = lead_ms.map(|ms| ms.max(0) as f64 / 1000.0);
         Ok(Some(Self { id: id.clone(), accepted_at, first_pass, lead_seconds, effort }))
     }
-}
-
-fn milliseconds(time: &str) -> Option<i64> {
-    Some(time.parse::<Timestamp>().ok()?.as_millisecond())
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
@@ -124,7 +119,7 @@ pub fn stats(queue: &Queue) -> Stats {
     for spec in &specs {
         by_agent.entry(spec.effort.agent.as_deref().unwrap_or("unknown")).or_default().push(spec);
         let weeks_ago =
-            spec.accepted_at.as_deref().and_then(milliseconds).map(|then| (clock::now_ms() - then).max(0) / WEEK_MS);
+            spec.accepted_at.as_deref().and_then(clock::ms_of).map(|then| (clock::now_ms() - then).max(0) / WEEK_MS);
         weeks_ago
             .and_then(|weeks| weekly.iter_mut().nth_back(weeks as usize))
             .into_iter()

@@ -29,7 +29,8 @@ pub struct Refused {
 }
 
 enum Ruling<'q> {
-    Take,
+    /// The bytes that were judged, or `None` to remove the file.
+    Take(Option<Vec<u8>>),
     Propose(&'q Entry, String),
     Refuse(&'static str),
 }
@@ -42,9 +43,9 @@ pub fn sift(factory: &Factory, drafted: &Drafted) -> Result<Sifted> {
         match rule(change, &repository, &desk.queue, drafted)? {
             Ruling::Refuse(reason) => sifted.refused.push(Refused { path: change.path.clone(), reason }),
             Ruling::Propose(entry, edited) => proposals.push(proposal(entry, &entry.text(&factory.project)?, &edited)),
-            Ruling::Take => {
-                match &change.blob {
-                    Some(blob) => fs::write(&file, repository.as_checked_out(blob, &change.path)?)?,
+            Ruling::Take(bytes) => {
+                match bytes {
+                    Some(bytes) => fs::write(&file, bytes)?,
                     None => fs::remove(&file)?,
                 }
                 sifted.changed.push(change.path.clone());
@@ -73,11 +74,11 @@ fn rule<'q>(change: &Change, repository: &Repository, queue: &'q Queue, drafted:
         return Ok(Ruling::Refuse("your checkout has another version of it"));
     }
     let bytes = change.blob.as_ref().map(|blob| repository.as_checked_out(blob, &change.path)).transpose()?;
-    let content = bytes.and_then(|bytes| Text::decode(bytes).ok()).map(|text| text.with_lf());
+    let content = bytes.clone().and_then(|bytes| Text::decode(bytes).ok()).map(|text| text.with_lf());
     if content.as_ref().is_some_and(|content| drafted.mask.finds_known_secret(content)) {
         return Ok(Ruling::Refuse("it holds the value of one of your secrets"));
     }
-    let Some(entry) = spec else { return Ok(Ruling::Take) };
+    let Some(entry) = spec else { return Ok(Ruling::Take(bytes)) };
     let edited = content
         .as_ref()
         .filter(|content| content.len() as u64 <= spec::MAX_BYTES)
@@ -87,13 +88,12 @@ fn rule<'q>(change: &Change, repository: &Repository, queue: &'q Queue, drafted:
     };
     let is_same =
         edited.intent() == entry.spec.intent() && keys_of(content) == keys_of(&entry.text(&queue.project)?.with_lf());
-    Ok(if is_same { Ruling::Take } else { Ruling::Propose(entry, content.clone()) })
+    Ok(if is_same { Ruling::Take(bytes) } else { Ruling::Propose(entry, content.clone()) })
 }
 
 /// The front matter, as typed.
 fn keys_of(content: &str) -> &str {
-    let body = spec::split_front_matter(content).ok().flatten().map_or(content, |(_, body)| body);
-    content[..content.len() - body.len()].trim()
+    content[..content.len() - spec::body_of(content).len()].trim()
 }
 
 /// It has no check, since that would be a command of the agent's for the user to run.

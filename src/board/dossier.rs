@@ -106,7 +106,7 @@ impl Dossier {
         let question =
             grill::to_ask(project, &entry)?.into_iter().next().filter(|_| may_ask && spec.first_error().is_none());
         let content = entry.text(project).map(|text| text.with_lf()).unwrap_or_default();
-        let body = spec::split_front_matter(&content).ok().flatten().map_or(content.as_str(), |(_, body)| body);
+
         Ok(Self {
             warnings: warnings(&entry, &trace, &evidence.flags),
             verdict: standing.filter(|_| may_accept).map(|standing| evidence.verdict(standing)),
@@ -120,7 +120,7 @@ impl Dossier {
             actions: actions(&card, question.is_some(), may_accept),
             question: question.map(|(key, wording)| (key.name(), text::inert(&wording).into_owned())),
             seen: seen(&entry, diff.as_ref()),
-            markdown: text::inert(body).into_owned(),
+            markdown: text::inert(spec::body_of(&content)).into_owned(),
             path: entry.path,
             card,
         })

@@ -64,7 +64,7 @@ impl Step {
     /// From an ISO time, or from seconds or milliseconds.
     pub fn instant_of(value: &Value) -> Option<i64> {
         let number = value.as_f64().map(|number| if number < 1e11 { number * 1000.0 } else { number } as i64);
-        number.or_else(|| Some(value.as_str()?.parse::<jiff::Timestamp>().ok()?.as_millisecond()))
+        number.or_else(|| crate::host::clock::ms_of(value.as_str()?))
     }
 
     pub fn normalised_args(&self) -> Value {

@@ -1,6 +1,6 @@
 //! The accepted specs behind a file or a folder, and what was decided in them.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -36,7 +36,7 @@ pub struct Reason<'q> {
 /// The file need not exist any more.
 pub fn why<'q>(queue: &'q Queue, typed: &Path) -> Result<Why<'q>> {
     let repository = queue.project.repository()?;
-    let whole = without_dots(typed);
+    let whole = fs::without_dots(typed);
     let real = || Some(fs::canonical(whole.parent()?).ok()?.join(whole.file_name()?));
     let inside = [Some(whole.clone()), real()].into_iter().flatten().find(|path| path.starts_with(&repository.root));
     let inside = inside.ok_or_else(|| {
@@ -64,12 +64,4 @@ pub fn why<'q>(queue: &'q Queue, typed: &Path) -> Result<Why<'q>> {
         })
     };
     Ok(Why { specs: promise::all(queue).0.into_iter().filter_map(reason).collect(), path })
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir { _ = plain.pop() } else { plain.push(part) }
-    }
-    plain
 }

@@ -1,6 +1,6 @@
 //! Before a tool: refuses what only the factory's own commands may do, and names the command.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::Event;
 use super::writes::{self, Write};
@@ -142,9 +142,6 @@ fn place_of(path: &Path) -> Option<Place> {
 fn resolved(path: &Path) -> PathBuf {
     let existing =
         path.ancestors().find_map(|above| Some((fs::canonical(above).ok()?, path.strip_prefix(above).ok()?)));
-    let (mut real, rest) = existing.unwrap_or((PathBuf::new(), path));
-    for part in rest.components() {
-        if part == Component::ParentDir { _ = real.pop() } else { real.push(part) }
-    }
-    real
+    let (real, rest) = existing.unwrap_or((PathBuf::new(), path));
+    fs::without_dots(&real.join(rest))
 }

@@ -15,6 +15,10 @@ pub fn now_ms() -> i64 {
     Timestamp::now().as_millisecond()
 }
 
+pub fn ms_of(time: &str) -> Option<i64> {
+    Some(time.parse::<Timestamp>().ok()?.as_millisecond())
+}
+
 pub fn now_as(format: &str) -> String {
     Timestamp::now().strftime(format).to_string()
 }

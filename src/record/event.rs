@@ -82,7 +82,7 @@ pub struct Waiver {
 
 impl Event {
     pub fn at_ms(&self) -> Option<i64> {
-        Some(self.at.parse::<jiff::Timestamp>().ok()?.as_millisecond())
+        clock::ms_of(&self.at)
     }
 
     pub fn ms_since_last_transition(events: &[Self]) -> Option<i64> {

@@ -1,7 +1,6 @@
 //! Who gets in: the Host and Origin checks, bearer keys, and the rate limit.
 
 use std::collections::HashMap;
-use std::net::IpAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use axum::extract::{Request, State};
@@ -11,7 +10,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 
 use super::{Refusal, Server};
-use crate::host::clock;
+use crate::host::{clock, http};
 
 /// A web page can reach a loopback server, by its own origin or by a name that it points here.
 pub async fn check_host_and_origin(
@@ -26,10 +25,7 @@ pub async fn check_host_and_origin(
 fn require_own_site(headers: &HeaderMap, server: &Server) -> Result<(), Refusal> {
     let value = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
     let host = value(header::HOST).unwrap_or_default();
-    let names_loopback = |authority: Authority| {
-        authority.host().eq_ignore_ascii_case("localhost")
-            || authority.host().trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-    };
+    let names_loopback = |authority: Authority| http::is_loopback(authority.host());
     if server.options.is_local() && !host.parse().is_ok_and(names_loopback) {
         return Err(Refusal::new(
             StatusCode::FORBIDDEN,

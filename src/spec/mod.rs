@@ -178,6 +178,11 @@ pub fn split_front_matter(content: &str) -> Result<Option<(crate::yaml::Node, &s
     Ok(Some((crate::yaml::parse(&content[front.yaml], front.first_line)?, &content[front.body..])))
 }
 
+/// All of it, if it has no front matter that can be read.
+pub fn body_of(content: &str) -> &str {
+    split_front_matter(content).ok().flatten().map_or(content, |(_, body)| body)
+}
+
 /// A conflict that git left, unless it is quoted whole inside a code fence.
 pub fn conflict_marker(content: &str) -> Option<Finding> {
     memchr::memchr(b'<', content.as_bytes()).filter(|&first| content[first..].contains("<<<<<<< "))?;

@@ -4,7 +4,7 @@ mod untrusted;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 pub use super::os::is_runnable;
 use tempfile::NamedTempFile;
@@ -83,6 +83,15 @@ pub fn changed_since(path: &Path, time: std::time::SystemTime) -> bool {
 /// A relative path as records hold it.
 pub fn with_slashes(path: String) -> String {
     if cfg!(windows) { path.replace('\\', "/") } else { path }
+}
+
+/// Each `..` takes away the name before it, whether or not that exists.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir { _ = plain.pop() } else { plain.push(part) }
+    }
+    plain
 }
 
 pub fn make_dir(path: &Path) -> Result<()> {

@@ -34,10 +34,15 @@ impl Change {
     }
 }
 
+/// Git prints zeros for a side that lacks the path.
+pub(super) fn blob(id: Option<&str>) -> Option<String> {
+    id.filter(|id| id.bytes().any(|digit| digit != b'0')).map(str::to_owned)
+}
+
 impl Repository {
     pub fn changes(&self, from: &str, to: &str, left_out: &[String]) -> Result<Vec<Change>> {
         let fields = self.diff_tree(&["-z"], from, to, left_out).fields()?;
-        let blob = |id: Option<&str>| id.filter(|id| id.bytes().any(|digit| digit != b'0')).map(str::to_owned);
+
         let change = |[status, path]: &[String; 2]| {
             let mut parts = status.trim_start_matches(':').split(' ');
             let [mode_before, mode] = [(); 2].map(|()| parts.next().unwrap_or_default().to_owned());

@@ -85,7 +85,7 @@ pub fn no_such_revision(revision: &str) -> Error {
 fn touch(status: &str, paths: &mut impl Iterator<Item = String>) -> Option<Touch> {
     let mut words = status.rsplit(' ');
     let is_rename = words.next()?.starts_with('R') && !status.starts_with("::");
-    let blob = words.next().filter(|id| id.bytes().any(|digit| digit != b'0')).map(str::to_owned);
+    let blob = super::diff::blob(words.next());
     let renamed_from = is_rename.then(|| paths.next()).flatten();
     Some(Touch { path: paths.next()?, renamed_from, blob })
 }
