@@ -2,10 +2,16 @@
 
 use serde_json::Value;
 
+use crate::base::text::Text;
+use crate::base::{shell, text, yaml};
 use crate::breaker::{Detector, Knowledge, Limits, Request};
+use crate::config::settings;
+use crate::features::{architecture, import};
+use crate::host::mask;
+use crate::proof::rules;
 use crate::spec::{Need, Spec, Topic, edit};
-use crate::text::Text;
-use crate::{architecture, engine, evidence, import, mask, record, scrutiny, settings, shell, spec, text, yaml};
+use crate::store::record;
+use crate::{engine, proof, spec};
 
 const PARSERS: [fn(Text); 10] = [
     |text| {
@@ -33,9 +39,9 @@ const PARSERS: [fn(Text); 10] = [
             .for_each(|command| _ = (command.operands(), command.only_reads(), command.edits_in_place()))
     },
     |text| {
-        let mut tally = evidence::Tally::default();
+        let mut tally = proof::Tally::default();
         text.content.lines().for_each(|line| tally.read(line));
-        evidence::Tally::from_junit(&text.content);
+        proof::Tally::from_junit(&text.content);
     },
     |text| {
         let mut detector = Detector::default();
@@ -46,7 +52,7 @@ const PARSERS: [fn(Text); 10] = [
         steps.for_each(|request| _ = detector.observe(&request.step, Knowledge::Results, request.limits));
     },
     |text| {
-        scrutiny::blocks::of_file(&text.content)
+        rules::blocks::of_file(&text.content)
             .iter()
             .for_each(|block| _ = (block.header(), block.decorators(), block.children(), block.content(true)))
     },

@@ -4,67 +4,24 @@
 
 #![forbid(unsafe_code)]
 
-mod adapter;
 mod agent;
-mod architecture;
-mod backprop;
-mod board;
+mod base;
 mod breaker;
-mod catalog;
-mod cli;
-mod conversation;
-mod demo;
-mod doctor;
-mod drift;
-mod embedded;
+mod config;
 mod engine;
-mod error;
-mod evidence;
 mod factory;
-mod finding;
-mod forge;
+mod features;
 #[cfg(fuzzing)]
 pub mod fuzz;
-mod graph;
-mod grill;
-mod hook;
 mod host;
-mod import;
-mod instance;
-mod lifecycle;
-mod loopwright;
-mod mask;
-mod mcp;
-mod memory;
-mod mermaid;
-mod nearest;
-mod outside_gate;
-mod policy;
-mod project;
-mod prompt;
-mod publish;
-mod queue;
-mod record;
-mod replay;
+mod proof;
+mod remote;
 mod run;
-mod scrutiny;
-mod serve;
-mod settings;
-mod shape;
-mod shell;
-mod signature;
 mod spec;
-mod stats;
-mod team_guards;
-mod text;
-mod toolchain;
-mod tui;
-mod validate;
-mod webhook;
-mod workspace;
-mod yaml;
+mod store;
+mod ui;
 
-pub use cli::main;
+pub use ui::cli::main;
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::{Agent, Kind};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::host::{env, fs};
 
 pub struct Login {

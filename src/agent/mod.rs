@@ -15,11 +15,12 @@ pub use report::{Activity, Fault, Report, Usage};
 pub use session::Session;
 pub use steps::Steps;
 
-use crate::embedded::ADAPTERS;
-use crate::error::{Error, Result};
+use crate::base::embedded::ADAPTERS;
+use crate::base::error::{Error, Result};
+use crate::config::settings;
+use crate::config::settings::Settings;
+use crate::host::mask::Mask;
 use crate::host::{env, process};
-use crate::mask::Mask;
-use crate::settings::{self, Settings};
 
 #[derive(Debug, Clone)]
 pub struct Agent {

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::text;
+use crate::base::text;
 
 /// Something to show while the agent works.
 #[derive(Debug, Clone, PartialEq)]

@@ -8,12 +8,13 @@ use serde_json::Value;
 
 use super::report::{Activity, Fault, Report, Usage};
 use super::{Agent, Kind, Steps, claude, codex};
+use crate::base::error::Result;
+use crate::base::text;
 use crate::breaker::Step;
-use crate::error::Result;
-use crate::host::process::{self, Ending, Job, Output};
+use crate::host::process;
+use crate::host::process::{Ending, Job, Output};
 use crate::host::stream::{Lines, Tail};
 use crate::spec::SpecId;
-use crate::text;
 
 /// How long an agent may linger after its result.
 const GRACE_AFTER_RESULT: Duration = Duration::from_secs(3);

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::normalise::{self, Depth};
+use super::normalise::Depth;
 use super::step::{Kind, Step, digest};
 use super::undo::{Edit, Marks};
-use super::{Loop, Rule};
+use super::{Loop, Rule, normalise};
 
 const LONGEST_CYCLE: usize = 6;
 const REMEMBERED: usize = 64;

@@ -7,11 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Detector, Loop, Request, Rule};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text;
 use crate::host::database::{Database, Durability};
+use crate::host::mask::Mask;
 use crate::host::{clock, env, git};
-use crate::mask::Mask;
-use crate::text;
 
 pub(super) const DAY_MS: i64 = 24 * 3600 * 1000;
 const RECENT_STEPS: usize = 10;

@@ -44,7 +44,7 @@ pub enum Depth {
 }
 
 pub fn text(raw: &str, depth: Depth) -> Cow<'_, str> {
-    let plain = crate::text::inert(raw);
+    let plain = crate::base::text::inert(raw);
     // Building the patterns takes longer than all else that a hook does.
     if !plain.contains(|c: char| c.is_ascii_digit()) && !plain.contains("/tmp/") {
         return plain;

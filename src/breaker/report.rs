@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use super::history::{DAY_MS, RecentStep};
 use super::{Caller, History};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::count;
 use crate::host::clock;
-use crate::text::count;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Status {

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use serde_json::{Value, json};
 
 use super::{Knowledge, Limits, Step};
-use crate::error::{Error, Result};
-use crate::mask::Mask;
+use crate::base::error::{Error, Result};
+use crate::host::mask::Mask;
 
 const MAX_NAME: usize = 200;
 

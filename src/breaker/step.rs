@@ -4,8 +4,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::normalise::{self, Depth};
-use crate::{shell, text};
+use super::normalise;
+use super::normalise::Depth;
+use crate::base::{shell, text};
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct Step {

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use super::{Actor, EventKind};
-use crate::finding::Finding;
-use crate::yaml;
+use crate::base::finding::Finding;
+use crate::base::yaml;
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::definition::Severity;
 use super::{Definition, guards};
-use crate::finding::Finding;
-use crate::nearest;
-use crate::yaml::{Node, Value};
+use crate::base::finding::Finding;
+use crate::base::suggest;
+use crate::base::yaml::{Node, Value};
 
 pub(super) fn findings(definition: &Definition, node: &Node) -> Vec<Finding> {
     let line = |list: &str, place: usize, key: &str| node.line_in(list, place, key);
@@ -100,7 +100,7 @@ pub fn misspelt_keys(node: &Node) -> Vec<Finding> {
             }
             let by_case = KEYS.into_iter().find(|key| key.eq_ignore_ascii_case(&field.key.replace('_', "")));
             if let Some(meant) =
-                by_case.or_else(|| nearest::typo_of(&field.key, KEYS)).filter(|_| !KEYS.contains(&field.key.as_str()))
+                by_case.or_else(|| suggest::typo_of(&field.key, KEYS)).filter(|_| !KEYS.contains(&field.key.as_str()))
             {
                 found.push(
                     Finding::error("near-miss-key", field.line, format!("the key `{}` is not read", field.key))

@@ -5,15 +5,15 @@ use serde::Serialize;
 
 use super::review::starting_tree;
 use super::{Case, Factory, Moved, Request};
+use crate::base::error::Result;
+use crate::base::text;
 use crate::engine::Passage;
-use crate::error::Result;
-use crate::evidence::{Receipt, SigningKey, Subject, Verdict};
+use crate::factory::lifecycle::{Act, Checks};
 use crate::host::git::Change;
-use crate::lifecycle::{Act, Checks};
-use crate::queue::State;
-use crate::record::Acceptance;
+use crate::proof::{Receipt, SigningKey, Subject, Verdict};
 use crate::spec::Check;
-use crate::text;
+use crate::store::queue::State;
+use crate::store::record::Acceptance;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Archived {

@@ -8,18 +8,18 @@ use serde::Serialize;
 
 use super::{Desk, Factory, Request};
 use crate::agent::{Activity, Agent, Report, Session, Usage};
-use crate::conversation::{Conversation, ConversationId};
+use crate::base::error::{Error, Exit, Result};
+use crate::config::project;
 use crate::engine::Failure;
-use crate::error::{Error, Exit, Result};
+use crate::factory::lifecycle::{Act, Checks};
+use crate::factory::{lifecycle, prompt};
 use crate::host::fs;
 use crate::host::process::Job;
-use crate::lifecycle::{self, Act, Checks};
-use crate::memory::Memory;
-use crate::project;
-use crate::prompt;
-use crate::queue::{Entry, State};
-use crate::record::{Base, Manifest, Status};
 use crate::spec::SpecId;
+use crate::store::conversation::{Conversation, ConversationId};
+use crate::store::memory::Memory;
+use crate::store::queue::{Entry, State};
+use crate::store::record::{Base, Manifest, Status};
 
 const DEFAULT_AGENT_MINUTES: f64 = 60.0;
 

@@ -6,13 +6,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::embedded::ADAPTERS;
-use crate::error::Result;
+use crate::base::embedded::ADAPTERS;
+use crate::base::error::Result;
+use crate::config::project;
+use crate::config::project::Project;
+use crate::factory::prompt;
 use crate::host::fs;
-use crate::project::{self, Project};
-use crate::prompt;
-use crate::queue::State;
-use crate::toolchain::Toolchain;
+use crate::proof::toolchain::Toolchain;
+use crate::store::queue::State;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Initialised {

@@ -1,24 +1,31 @@
 //! The acts of the line. This is the only code that moves a spec.
 
 mod archive;
-mod aside;
-mod case;
+pub mod caller;
+pub mod catalog;
 mod dispatch;
+pub mod grill;
 mod init;
-mod land;
+mod landing;
+pub mod lifecycle;
+mod locked;
 mod new;
+pub mod prompt;
 mod review;
+mod set_aside;
 mod since;
+pub mod team_guards;
+pub mod validate;
 mod verify;
 mod view;
 
 use std::path::{Path, PathBuf};
 
 pub use archive::Archived;
-pub use case::{Case, Desk, Moved, Request};
 pub use dispatch::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode};
 pub use init::{Initialised, init};
-pub use land::Landing;
+pub use landing::Landing;
+pub use locked::{Case, Desk, Moved, Request};
 pub use new::{Draft, UsedIds};
 pub use review::InReview;
 pub use since::archived_since;
@@ -26,12 +33,12 @@ pub use verify::Verified;
 pub use view::{Detail, Summary};
 
 use crate::agent::Agent;
-use crate::error::Result;
-use crate::lifecycle::Caller;
-use crate::project::Project;
-use crate::settings::Settings;
+use crate::base::error::Result;
+use crate::config::project::Project;
+use crate::config::settings::Settings;
+use crate::factory::lifecycle::Caller;
+use crate::factory::team_guards::TeamGuards;
 use crate::spec::Spec;
-use crate::team_guards::TeamGuards;
 
 #[derive(Debug, Clone)]
 pub struct Factory {

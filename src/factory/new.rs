@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 
 use super::{Desk, Factory};
-use crate::embedded;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::Text;
+use crate::base::{embedded, text};
+use crate::config::project;
 use crate::host::fs;
-use crate::project;
-use crate::queue::{Entry, Queue, State};
-use crate::record::Trace;
-use crate::spec::{self, Check, Risk, Spec, SpecId, edit, is_placeholder};
-use crate::text::{self, Text};
+use crate::spec;
+use crate::spec::{Check, Risk, Spec, SpecId, edit, is_placeholder};
+use crate::store::queue::{Entry, Queue, State};
+use crate::store::record::Trace;
 
 #[derive(Debug, Clone, Default)]
 pub struct Draft {

@@ -5,16 +5,17 @@ use serde::Serialize;
 
 use super::{Factory, Moved, Request};
 use crate::agent::Agent;
-use crate::error::Result;
-use crate::evidence::{Receipt, SigningKey, Subject, Verdict};
+use crate::base::error::Result;
+use crate::config::project;
+use crate::factory::lifecycle::{Act, Checks};
+use crate::factory::prompt;
+use crate::factory::prompt::{Diff, Standing};
 use crate::host::fs;
 use crate::host::git::Repository;
-use crate::lifecycle::{Act, Checks};
-use crate::project;
-use crate::prompt::{self, Diff, Standing};
-use crate::queue::{Entry, State};
-use crate::record::{Acceptance, LastRun, Trace};
+use crate::proof::{Receipt, SigningKey, Subject, Verdict};
 use crate::spec::Spec;
+use crate::store::queue::{Entry, State};
+use crate::store::record::{Acceptance, LastRun, Trace};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct InReview {

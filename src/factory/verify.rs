@@ -4,14 +4,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Case, Factory};
+use crate::base::error::{Error, Result};
+use crate::config::project::Project;
 use crate::engine::EventKind;
-use crate::error::{Error, Result};
-use crate::evidence::{CheckRunner, Place, Receipt, SigningKey, Subject, Suite, Verdict};
-use crate::mask::Mask;
-use crate::project::Project;
-use crate::queue::Entry;
-use crate::record::{Manifest, Status, Trace};
+use crate::host::mask::Mask;
+use crate::proof::{CheckRunner, Place, Receipt, SigningKey, Subject, Suite, Verdict};
 use crate::spec::{Check, Spec, SpecId};
+use crate::store::queue::Entry;
+use crate::store::record::{Manifest, Status, Trace};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Verified {

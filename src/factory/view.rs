@@ -3,15 +3,15 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::error::Result;
+use crate::base::finding::Finding;
 use crate::engine::Failure;
-use crate::error::Result;
-use crate::evidence::Receipt;
-use crate::finding::Finding;
-use crate::forge::PullRequest;
-use crate::lifecycle;
-use crate::queue::{Entry, Queue, State};
-use crate::record::{Candidate, Manifest, RunOutcome, RunRecord, Trace, Waiver};
+use crate::factory::lifecycle;
+use crate::proof::Receipt;
+use crate::remote::forge::PullRequest;
 use crate::spec::{Budget, Check, Risk, Scope, SpecId};
+use crate::store::queue::{Entry, Queue, State};
+use crate::store::record::{Candidate, Manifest, RunOutcome, RunRecord, Trace, Waiver};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Summary<'q> {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use jiff::Timestamp;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// UTC, to the millisecond, so that the text sorts as the time does.
 pub fn now() -> String {

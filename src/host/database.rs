@@ -6,7 +6,7 @@ use std::time::Duration;
 use rusqlite::Connection;
 
 use super::fs;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 const FORMAT_VERSION: i64 = 1;
 

@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use ureq::http::Method;
 use ureq::http::{HeaderMap, Request, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
-
-pub use ureq::http::Method;
 
 const MAX_ANSWER_BYTES: u64 = 16 * super::fs::MIB;
 

@@ -4,16 +4,16 @@
 //! paused finds a higher fence when it wakes, and can write nothing more.
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::mpsc::{RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, OptionalExtension};
 
 use super::database::{Database, Durability};
 use super::process::Abort;
-use super::{clock, fs, keeper};
-use crate::error::{Error, Exit, Result};
+use super::{clock, fs, supervisor};
+use crate::base::error::{Error, Exit, Result};
 
 const POLL: Duration = Duration::from_millis(200);
 const SCHEMA: &str = "CREATE TABLE IF NOT EXISTS leases (
@@ -78,7 +78,7 @@ impl Leases {
         drop(lock);
         if let Some(dead) = unreleased.filter(|_| !ousted) {
             fs::remove(&self.pulse(dead.fence))?;
-            keeper::let_orphans_end();
+            supervisor::let_orphans_end();
         }
         let ended = Arc::new(OnceLock::new());
         let renewing = self.renew(key.to_owned(), fence, term, Arc::clone(&ended));

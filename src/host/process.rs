@@ -7,13 +7,13 @@ use std::io::{Read, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{RecvTimeoutError, SyncSender};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use super::stream::Tail;
-use super::{fs, keeper, os, signals};
-use crate::error::{Error, Result};
+use super::{fs, os, signals, supervisor};
+use crate::base::error::{Error, Result};
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -139,10 +139,10 @@ pub fn run<Reason>(job: Job, mut observe: impl FnMut(Output) -> ControlFlow<Reas
         aborted = job.abort.check();
         if !matches!(child.try_wait(), Ok(None)) {
             // Only a process that escaped the keeper can still hold the pipes open.
-            give_up = Some(Instant::now() + keeper::GRACE);
+            give_up = Some(Instant::now() + supervisor::GRACE);
         } else if cut_short.is_some() || aborted.is_err() {
             os::ask_to_end(child.id());
-            give_up = Some(Instant::now() + keeper::GRACE * 3);
+            give_up = Some(Instant::now() + supervisor::GRACE * 3);
         }
     }
     if give_up.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -164,12 +164,12 @@ pub fn capture(job: Job) -> Result<(Ending<Infallible>, String)> {
 }
 
 fn spawn(job: &Job) -> Result<Child> {
-    let mut command = Command::new(keeper::own_binary());
+    let mut command = Command::new(supervisor::own_binary());
     if !job.inherit_env {
         command.env_clear();
     }
     command
-        .arg(keeper::MODE)
+        .arg(supervisor::MODE)
         .arg(std::process::id().to_string())
         .args(&job.command)
         .envs(&job.env)

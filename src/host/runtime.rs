@@ -1,7 +1,7 @@
 //! The async runtime, which only the servers start.
 
 use super::signals;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Runs a server until it ends, or a signal comes.
 pub fn block_on(server: impl Future<Output = Result<()>>) -> Result<()> {

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use signal_hook::consts::SIGINT;
 
 use super::os;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 static RECEIVED: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
 

@@ -1,13 +1,14 @@
 //! Waits for files below a folder to change, using no CPU meanwhile.
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::signals;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// An editor's save or a branch switch is a burst of events: this much quiet ends one.
 const SETTLE: Duration = Duration::from_millis(100);

@@ -1,81 +1,57 @@
 //! Run: takes specs from ready to proven with nobody watching, and looks after the candidates that result.
 
-mod accept;
-mod admit;
-mod attempt;
-mod baseline;
-mod budget;
-mod converse;
-mod deliver;
-mod eligibility;
-mod errand;
-mod gates;
-mod hands_on;
-mod implement;
-mod journal;
-mod judge;
-mod live;
-mod log;
-pub mod manage;
-mod notify;
-mod order;
-mod permit;
-mod plan;
-mod preview;
-mod quick;
-mod rehearse;
-mod report;
-mod review;
-mod schedule;
-mod settle;
-mod shift;
-mod stack;
-mod standby;
-mod steps;
+pub mod acceptance;
+pub mod checkouts;
+pub mod execution;
+pub mod jobs;
+pub mod planning;
+pub mod publishing;
+pub mod status;
+pub mod steps;
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-pub use accept::{Acceptances, Accepted, accept};
-pub use baseline::record_known_failures;
-pub use deliver::Delivery;
-pub use errand::{Drafted, Errand, ErrandReport, draft_changes, run_errand};
-pub use hands_on::{Checked, Trial, open_for_trial, verify};
-pub use live::Live;
-pub use order::{AgentRef, Choices, Limits, Order, Selection};
-pub use permit::{Permit, unlisted};
-pub use preview::{Preview, preview};
-pub use quick::{write_loop_spec, write_quick_spec};
-pub use rehearse::{Rehearsed, rehearse};
-pub use report::{Progress, RunReport, Runs};
-pub use review::{Reviewed, review};
-pub use schedule::{require_permitted, run};
-pub use standby::Standby;
-pub use steps::{Action, Arrangement, Part, Rework, Step, in_order};
+pub use acceptance::accept::{Acceptances, Accepted, accept};
+pub use execution::preview::{Preview, preview};
+pub use execution::schedule::{require_permitted, run};
+pub use jobs::agent_job::{Drafted, Errand, ErrandReport, draft_changes, run_errand};
+pub use jobs::quick::{write_loop_spec, write_quick_spec};
+pub use jobs::rehearse::{Rehearsed, rehearse};
+pub use jobs::trial::{Checked, Trial, open_for_trial, verify};
+pub use planning::allowlist::{Permit, unlisted};
+pub use planning::new_work::Standby;
+pub use planning::request::{AgentRef, Choices, Limits, Order, Selection};
+pub use planning::steps::{Action, Arrangement, Part, Rework, Step, in_order};
+pub use publishing::deliver::Delivery;
+pub use status::live::Live;
+pub use status::report::{Progress, RunReport, Runs};
+pub use steps::baseline::record_known_failures;
+pub use steps::review::{Reviewed, review};
 
+use crate::base::error::{Error, Result};
 use crate::engine::Actor;
-use crate::error::{Error, Result};
-use crate::evidence::{Receipt, SigningKey};
 use crate::factory::Factory;
 use crate::host::lease::Leases;
 use crate::host::signals;
+use crate::proof::{Receipt, SigningKey};
+use crate::run::checkouts::{Isolation, Site};
 use crate::spec::SpecId;
-use crate::workspace::{Isolation, Site};
 
 pub type Observer<'a> = &'a (dyn Fn(&SpecId, Progress<'_>) + Sync);
 
 /// What all the specs of one command share.
-struct Runner<'a> {
+pub struct Runner<'a> {
     /// As the caller, who starts the work.
     factory: &'a Factory,
     /// As automation, which does the rest.
     unattended: Factory,
     site: Site,
-    store: journal::Store,
+    store: status::journal::Store,
     leases: Leases,
     key: SigningKey,
     observe: Observer<'a>,
-    channel: Option<deliver::Channel>,
+    channel: Option<publishing::deliver::Channel>,
     /// The regression checks' receipts, by the tree that they ran on.
     base_health: Mutex<HashMap<String, Vec<Receipt>>>,
 }
@@ -90,7 +66,7 @@ impl<'a> Runner<'a> {
         // Before the site, which can hide only a key that exists.
         let key = SigningKey::load_or_create()?;
         let site = Site::open(&factory.project, &factory.settings, isolation)?;
-        let store = journal::Store::of(&factory.project, &site.repository);
+        let store = status::journal::Store::of(&factory.project, &site.repository);
         let mut unattended = factory.clone();
         unattended.caller.actor = Actor::Automation;
         Ok(Self {

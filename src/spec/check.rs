@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{InnerPath, TimeLimit, is_placeholder};
-use crate::finding::Finding;
-use crate::graph;
-use crate::yaml::{Node, Value};
+use crate::base::finding::Finding;
+use crate::base::graph;
+use crate::base::yaml::{Node, Value};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Verification {

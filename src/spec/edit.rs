@@ -5,8 +5,8 @@ use std::ops::Range;
 pub use super::outline::Section;
 use super::outline::{Outline, Shape};
 use super::{Topic, front_matter, is_placeholder, repair};
-use crate::text::{self, Text};
-use crate::yaml;
+use crate::base::text::Text;
+use crate::base::{text, yaml};
 
 pub fn set_text(spec: &mut Text, key: &str, value: &str) {
     set_key(spec, key, &format!(" {}", yaml::quote(value)));

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::gate::Declared;
 use super::{Spec, SpecId, Verification, id, repair};
-use crate::finding::Finding;
-use crate::yaml::{self, Field, Node, Value};
-use crate::{nearest, text};
+use crate::base::finding::Finding;
+use crate::base::yaml::{Field, Node, Value};
+use crate::base::{suggest, text, yaml};
 
 const KEYS: [&str; 12] = [
     "id",
@@ -146,7 +146,7 @@ fn near_miss(field: &Field) -> Option<Finding> {
     let meant = match field.key.to_lowercase().as_str() {
         "verify" | "checks" => "verification",
         "depends" | "dependencies" | "after" => "depends_on",
-        typed => nearest::typo_of(typed, KEYS)?,
+        typed => suggest::typo_of(typed, KEYS)?,
     };
     let message = format!("the key `{}` is not read", field.key);
     Some(Finding::warning("near-miss-key", field.line, message).hint(format!("did you mean `{meant}`?")))

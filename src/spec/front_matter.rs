@@ -6,8 +6,8 @@ use gray_matter::engine::Engine;
 use gray_matter::{Matter, Pod};
 use serde::de::IgnoredAny;
 
-use crate::finding::Finding;
-use crate::text;
+use crate::base::finding::Finding;
+use crate::base::text;
 
 pub struct FrontMatter {
     /// The whole lines between the two `---`.

@@ -5,8 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::finding::Finding;
-use crate::text;
+use crate::base::finding::Finding;
+use crate::base::text;
 
 const MAX_BYTES: usize = 160;
 const MAX_SLUG: usize = 48;

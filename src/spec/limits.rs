@@ -1,14 +1,15 @@
 //! Time limits and budgets. None can be zero, negative or endless.
 
-use crate::shape::Either;
 use std::fmt;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::str::FromStr;
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::de::{self, Deserializer, Visitor};
-use serde::{Deserialize, Serialize};
+use serde::de::{Deserializer, Visitor};
+use serde::{Deserialize, Serialize, de};
+
+use crate::base::shape::Either;
 
 const LONGEST: Duration = Duration::from_secs(30 * 24 * 3600);
 

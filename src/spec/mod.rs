@@ -26,8 +26,8 @@ pub use limits::{Amount, Budget, TimeLimit};
 pub use outline::short_cut_agrees;
 use outline::{Outline, Section};
 
-use crate::finding::Finding;
-use crate::text;
+use crate::base::finding::Finding;
+use crate::base::text;
 
 pub const MAX_BYTES: u64 = crate::host::fs::MIB;
 
@@ -173,9 +173,9 @@ impl Spec {
 }
 
 /// For other files that have front matter: its keys, and the text after it.
-pub fn split_front_matter(content: &str) -> Result<Option<(crate::yaml::Node, &str)>, Finding> {
+pub fn split_front_matter(content: &str) -> Result<Option<(crate::base::yaml::Node, &str)>, Finding> {
     let Some(front) = front_matter::locate(content)? else { return Ok(None) };
-    Ok(Some((crate::yaml::parse(&content[front.yaml], front.first_line)?, &content[front.body..])))
+    Ok(Some((crate::base::yaml::parse(&content[front.yaml], front.first_line)?, &content[front.body..])))
 }
 
 /// All of it, if it has no front matter that can be read.

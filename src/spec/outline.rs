@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
 
 use super::plain;
-use crate::text;
+use crate::base::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Section {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use pulldown_cmark::HeadingLevel;
 
 use super::outline::{Piece, Shape};
-use crate::text;
+use crate::base::text;
 
 pub fn pieces(content: &str, body: usize) -> Option<Vec<(Piece, Range<usize>)>> {
     let mut pieces: Vec<(Piece, Range<usize>)> = Vec::with_capacity(48);

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::finding::Finding;
-use crate::{text, yaml};
+use crate::base::finding::Finding;
+use crate::base::{text, yaml};
 
 /// Quotes each such line, with a warning, and keeps the line numbers.
 pub fn quote_what_was_meant<'a>(source: &'a str, first_line: usize, findings: &mut Vec<Finding>) -> Cow<'a, str> {

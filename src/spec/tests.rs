@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::text::Text;
+use crate::base::text::Text;
 
 const CLEAN: &str = "---
 id: login
@@ -316,7 +316,7 @@ proptest! {
         let mut text = Text::new(if crlf { CLEAN.replace('\n', "\r\n") } else { CLEAN.into() });
         edit::set_answer(&mut text, Topic::Problem, &answer);
         edit::set_text(&mut text, "title", &answer);
-        let (spec, expected) = (parse(&text.content), crate::text::one_line(&answer));
+        let (spec, expected) = (parse(&text.content), crate::base::text::one_line(&answer));
         prop_assert_eq!((spec.gate.answer(Topic::Problem), &spec.title), (Some(expected.as_str()), &expected));
         prop_assert_eq!(parse(CLEAN).intent().changed_parts(&spec.intent()), "grill answers");
         prop_assert_eq!(text.content.matches('\r').count(), if crlf { text.content.matches('\n').count() } else { 0 });

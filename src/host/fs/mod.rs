@@ -2,18 +2,19 @@
 
 mod untrusted;
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::fs::File;
+use std::io::{ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
-pub use super::os::is_runnable;
 use tempfile::NamedTempFile;
 pub use untrusted::{clear_way, copy, plant, read_left, remove};
 
 use super::os;
-use crate::error::{Error, Result};
-use crate::finding::Finding;
-use crate::text::Text;
+pub use super::os::is_runnable;
+use crate::base::error::{Error, Result};
+use crate::base::finding::Finding;
+use crate::base::text::Text;
 
 pub const MIB: u64 = 1 << 20;
 

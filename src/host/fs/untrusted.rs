@@ -1,11 +1,12 @@
 //! Work in a folder that a sandboxed command has had, where any path may now be a link to the user's files.
 
-use std::fs::{self, File};
+use std::fs;
+use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::failure;
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// Removes a file, a link or a whole folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Change, Repository};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 impl Repository {
     /// The merge, rebase or the like that the user is in the middle of.

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Call, Repository};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text;
 use crate::host::{fs, os};
-use crate::text;
 
 /// Overrides the user's global settings that would run a program from the files, or hide a change.
 const HOST_CONFIG: &str = "[core]\nhooksPath = /dev/null\nfsmonitor = false\nsparseCheckout = false\n\

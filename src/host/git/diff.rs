@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Call, Repository, excluding};
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// A path that differs, with its blob on each side. A side that lacks the path has none.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -17,11 +17,10 @@ pub use checkout::{Checkout, exact_pattern};
 pub use diff::Change;
 pub use history::{Commit, Touch, no_such_revision};
 pub use objects::{Author, MAX_TEXT_BYTES};
-
 pub use remote::{Remote, Swap, Swapped};
 
 use super::{fs, os};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 #[derive(Debug, Clone)]
 pub struct Repository {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Call, Change, Repository};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::host::fs;
 
 /// How much of a blob is read as text.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Call, Repository};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::host::env;
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);

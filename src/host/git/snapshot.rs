@@ -1,7 +1,7 @@
 //! The work tree as a git tree, made without touching the user's index.
 
 use super::{Repository, excluding};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::host::{fs, os};
 
 impl Repository {

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use crate::base::text;
 use crate::host::{env, signals};
-use crate::text;
 
 pub const ENDING_SIGNALS: [i32; 2] = [SIGINT, SIGTERM];
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;

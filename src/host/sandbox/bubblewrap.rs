@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::{Access, Confinement, Network, inside, relay};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::host::process::Job;
-use crate::host::{fs, keeper};
+use crate::host::{fs, supervisor};
 
 const HELPER: &str = "/tmp/.loop-factory/helper";
 const SOCKETS: &str = "/tmp/.loop-factory/sockets";
@@ -38,7 +38,7 @@ pub fn wrap(mut job: Job, confinement: &Confinement) -> Result<Job> {
     }
     emptied.into_iter().for_each(|path| line.option("--remount-ro", &[path]));
     line.option("--bind", &[&confinement.temp, Path::new(TEMP)]);
-    line.option("--ro-bind", &[&keeper::own_file()?, Path::new(HELPER)]);
+    line.option("--ro-bind", &[&supervisor::own_file()?, Path::new(HELPER)]);
     line.option("--chdir", &[&job.directory]);
     job.env.insert("TMPDIR".into(), TEMP.into());
 
@@ -48,7 +48,7 @@ pub fn wrap(mut job: Job, confinement: &Confinement) -> Result<Job> {
         fs::remove(&sockets)?;
         fs::make_dir(&sockets)?;
         line.option("--ro-bind", &[&sockets, Path::new(SOCKETS)]);
-        line.0.splice(0..0, relay::command(&keeper::own_binary(), relay::Side::Host, &sockets, ports));
+        line.0.splice(0..0, relay::command(&supervisor::own_binary(), relay::Side::Host, &sockets, ports));
         line.0.extend(relay::command(Path::new(HELPER), relay::Side::Sandbox, Path::new(SOCKETS), ports));
     }
     inside::wrap(job, line.0, Path::new(HELPER), None)

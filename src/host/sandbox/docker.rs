@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::{Access, Confinement, Network};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::host::process::Job;
 use crate::host::{clock, env, fs, os};
 

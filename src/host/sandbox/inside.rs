@@ -11,9 +11,9 @@ use std::process::Command;
 use serde::{Deserialize, Serialize};
 
 use super::Confinement;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::host::process::Job;
-use crate::host::{env, fs, keeper, os};
+use crate::host::{env, fs, os, supervisor};
 
 pub const MODE: &str = "__inside";
 const VARIABLE: &str = "LOOP_FACTORY_INSIDE";
@@ -47,7 +47,7 @@ pub fn main(arguments: &[OsString]) -> u8 {
         eprintln!("{fault}");
         return 126;
     }
-    keeper::cannot_start(
+    supervisor::cannot_start(
         program,
         &os::become_command(Command::new(program).args(arguments).env_clear().envs(packed.env)),
     )

@@ -20,7 +20,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::process::Job;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -86,7 +86,7 @@ impl Sandbox {
             Backend::Bubblewrap => bubblewrap::wrap(job, confinement),
             #[cfg(windows)]
             Backend::Bubblewrap => Err(Error::refused("no-sandbox", "it needs Linux")),
-            Backend::Landlock => inside::wrap(job, Vec::new(), &super::keeper::own_binary(), Some(confinement)),
+            Backend::Landlock => inside::wrap(job, Vec::new(), &super::supervisor::own_binary(), Some(confinement)),
             Backend::Seatbelt => seatbelt::wrap(job, confinement),
             Backend::Docker => docker::wrap(job, confinement, self.docker_image.as_deref()),
             Backend::None => Ok(job),

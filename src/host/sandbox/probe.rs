@@ -6,10 +6,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::{Access, Backend, Confinement, Sandbox};
-use crate::error::{Error, Result};
-use crate::host::process::{self, Job};
-use crate::host::{fs, keeper};
-use crate::text;
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::host::process::Job;
+use crate::host::{fs, process, supervisor};
 
 pub const MODE: &str = "__dial";
 const SCRIPT: &str = r#"echo x > wrote && echo started
@@ -33,7 +33,7 @@ pub(super) fn run(sandbox: &Sandbox, scratch: &Path) -> Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|bound| Ok((bound.local_addr()?, bound)));
     // This binary may not run in a container's image.
     if let (Ok((address, _)), false) = (&listener, sandbox.backend == Backend::Docker) {
-        let dialler = keeper::own_file()?;
+        let dialler = supervisor::own_file()?;
         confinement.set(&dialler, Access::Read);
         job.command.extend(["sh".into(), dialler.into(), MODE.into(), address.port().to_string().into()]);
     }

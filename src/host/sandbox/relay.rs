@@ -4,16 +4,16 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
-use std::thread;
+use std::{io, thread};
 
-use crate::host::keeper;
+use crate::host::supervisor;
 
 pub const MODE: &str = "__relay";
 
@@ -49,7 +49,7 @@ pub fn main(arguments: &[OsString]) -> u8 {
     };
     match relayed() {
         Ok(status) => status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8,
-        Err(cause) => keeper::cannot_start(program, &cause),
+        Err(cause) => supervisor::cannot_start(program, &cause),
     }
 }
 

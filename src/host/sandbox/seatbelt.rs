@@ -3,12 +3,12 @@
 use std::ffi::OsString;
 
 use super::{Access, Confinement, Network, inside};
-use crate::error::Result;
-use crate::host::keeper;
+use crate::base::error::Result;
 use crate::host::process::Job;
+use crate::host::supervisor;
 
 pub fn wrap(job: Job, confinement: &Confinement) -> Result<Job> {
-    let helper = keeper::own_file()?;
+    let helper = supervisor::own_file()?;
     let mut confinement = confinement.clone();
     confinement.set(&helper, Access::Read);
     let launcher = std::iter::once(super::launcher("sandbox-exec")?).chain(arguments(&confinement)).collect();

@@ -1,0 +1,5 @@
+//! What a person has set: the project's folder, its settings, and host policy.
+
+pub mod policy;
+pub mod project;
+pub mod settings;

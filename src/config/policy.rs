@@ -1,0 +1,133 @@
+//! Host policy: what this machine's user grants to runs. A repository can only narrow it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+
+use crate::base::finding::Finding;
+use crate::config::settings::parse_toml;
+use crate::host::sandbox::{Backend, Network};
+use crate::host::{env, fs};
+use crate::remote::forge::Overrides;
+use crate::remote::outside_gate::Endpoint;
+use crate::spec::{Budget, TimeLimit};
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    version: u32,
+    /// Tried in order.
+    pub sandbox: Vec<Backend>,
+    pub docker_image: Option<String>,
+    /// How long a silent runner keeps its spec.
+    pub lease: TimeLimit,
+    /// The same, for a claim on a remote.
+    pub claim: TimeLimit,
+    pub forge: Vec<Overrides>,
+    pub gates: BTreeMap<String, Endpoint>,
+    /// A shell line.
+    pub notify: Option<String>,
+    #[serde(deserialize_with = "paths")]
+    pub hide: Vec<PathBuf>,
+    /// The most that any spec may spend.
+    pub budget: Budget,
+    agent: Grants,
+    setup: Grants,
+    checks: Grants,
+}
+
+/// What a sandboxed command is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Agent,
+    Setup,
+    Checks,
+}
+
+impl Purpose {
+    pub const ALL: [Self; 3] = [Self::Agent, Self::Setup, Self::Checks];
+
+    /// Its table in the policy.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Agent => "agent",
+            Self::Setup => "setup",
+            Self::Checks => "checks",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Grants {
+    network: Option<Network>,
+    pub ports: Vec<u16>,
+    /// Names of variables.
+    pub env: Vec<String>,
+    #[serde(deserialize_with = "paths")]
+    pub read: Vec<PathBuf>,
+    #[serde(deserialize_with = "paths")]
+    pub write: Vec<PathBuf>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            version: 1,
+            sandbox: Backend::usual(),
+            docker_image: None,
+            lease: TimeLimit(Duration::from_secs(60)),
+            claim: TimeLimit(Duration::from_secs(600)),
+            forge: Vec::new(),
+            gates: BTreeMap::new(),
+            notify: None,
+            hide: Vec::new(),
+            budget: Budget::default(),
+            agent: Grants::default(),
+            setup: Grants::default(),
+            checks: Grants::default(),
+        }
+    }
+}
+
+impl Policy {
+    pub fn path() -> PathBuf {
+        env::config_dir().unwrap_or_else(|| "/nonexistent".into()).join("policy.toml")
+    }
+
+    pub fn load() -> Result<Self, Finding> {
+        let read = || {
+            fs::read_text(&Self::path(), fs::MIB)?.map_or_else(|| Ok(Self::default()), |text| parse_toml(&text.content))
+        };
+        read().map_err(|finding| finding.at(&Self::path().to_string_lossy()))
+    }
+
+    pub fn grants(&self, purpose: Purpose) -> &Grants {
+        match purpose {
+            Purpose::Agent => &self.agent,
+            Purpose::Setup => &self.setup,
+            Purpose::Checks => &self.checks,
+        }
+    }
+
+    /// An agent needs its model, and set-up its registries. Checks need neither.
+    pub fn network(&self, purpose: Purpose) -> Network {
+        let grants = self.grants(purpose);
+        grants.network.unwrap_or(match purpose {
+            Purpose::Agent | Purpose::Setup => Network::Outbound,
+            Purpose::Checks if grants.ports.is_empty() => Network::None,
+            Purpose::Checks => Network::Loopback,
+        })
+    }
+}
+
+fn paths<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
+    let absolute = |typed: &String| {
+        let path = Some(env::expand(typed)).filter(|path| path.is_absolute());
+        path.ok_or_else(|| serde::de::Error::custom(format!("`{typed}` must start with `/` or `~/`")))
+    };
+    Vec::<String>::deserialize(deserializer)?.iter().map(absolute).collect()
+}

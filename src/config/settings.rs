@@ -1,0 +1,171 @@
+//! `factory/factory.toml`: optional settings that travel with the repository.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU16, NonZeroU32, NonZeroUsize};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Serialize};
+
+use crate::base::finding::Finding;
+use crate::base::shape::{Either, OneOrMany};
+use crate::base::text;
+use crate::breaker::Tuning;
+use crate::config::project;
+use crate::config::project::Project;
+use crate::host::fs::MIB;
+use crate::host::sandbox::Network;
+use crate::spec::{Budget, Check, InnerPath, TimeLimit};
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    version: u32,
+    /// For specs that any agent may take.
+    #[serde(deserialize_with = "agent_name")]
+    pub agent: String,
+    pub check_timeout: TimeLimit,
+    pub accept: Acceptors,
+    pub agents: BTreeMap<String, CustomAgent>,
+    /// `None` is whatever the lockfile calls for; empty is nothing.
+    pub setup: Option<String>,
+    pub copy: Vec<InnerPath>,
+    pub keep: Vec<InnerPath>,
+    pub tests: Vec<String>,
+    pub regression: Regression,
+    pub review_limit: Option<NonZeroUsize>,
+    pub silence: TimeLimit,
+    pub budget: Budget,
+    pub network: Networks,
+    pub breaker: Tuning,
+    pub memory: MemoryRules,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Networks {
+    pub agent: Option<Network>,
+    pub setup: Option<Network>,
+    pub checks: Option<Network>,
+}
+
+/// Checks that every spec must keep green.
+#[derive(Debug, Clone, Default, JsonSchema)]
+#[schemars(with = "OneOrMany<Either<String, Check>>")]
+pub struct Regression(pub Vec<Check>);
+
+impl<'de> Deserialize<'de> for Regression {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let read = |(number, item): (usize, toml::Value)| {
+            let check: Check = match item {
+                toml::Value::String(line) => Check::shell("", line),
+                table => table.try_into().map_err(|error: toml::de::Error| D::Error::custom(error.message()))?,
+            };
+            if check.run.trim().is_empty() || !check.can_be_started() || !check.needs.is_empty() {
+                return Err(D::Error::custom("a regression check is a shell line, or `{ run, timeout, env, junit }`"));
+            }
+            Ok(Check { id: format!("regression-{number}"), ..check })
+        };
+        let items = match toml::Value::deserialize(deserializer)? {
+            toml::Value::Array(items) => items,
+            one => vec![one],
+        };
+        (1..).zip(items).map(read).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Acceptors {
+    ByRisk,
+    Human,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CustomAgent {
+    pub command: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            agent: "claude".into(),
+            check_timeout: TimeLimit(Duration::from_secs(15 * 60)),
+            accept: Acceptors::ByRisk,
+            agents: BTreeMap::new(),
+            setup: None,
+            copy: Vec::new(),
+            keep: Vec::new(),
+            tests: Vec::new(),
+            regression: Regression::default(),
+            review_limit: None,
+            silence: TimeLimit(Duration::from_secs(20 * 60)),
+            budget: Budget::default(),
+            network: Networks::default(),
+            breaker: Tuning::default(),
+            memory: Default::default(),
+        }
+    }
+}
+
+impl Settings {
+    pub fn load(project: &Project) -> Result<Self, Finding> {
+        match project.read_text(project::SETTINGS, MIB)? {
+            Some(text) => parse_toml(&text.content).map_err(|finding| finding.at(project::SETTINGS)),
+            None => Ok(Self::default()),
+        }
+    }
+}
+
+/// An agent's name in lower case. It becomes part of a prompt's file name.
+pub fn parse_agent_name(typed: &str) -> Result<String, String> {
+    if typed.is_empty() || typed.len() > 40 || !typed.chars().all(|c| c.is_alphanumeric() || "-_ ".contains(c)) {
+        return Err(format!("`{typed}` cannot be an agent's name: use up to 40 letters, digits, `-` and `_`"));
+    }
+    Ok(typed.to_lowercase())
+}
+
+fn agent_name<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    parse_agent_name(&String::deserialize(deserializer)?).map_err(D::Error::custom)
+}
+
+/// Looks at `version` first, so that a later format is named as such and not as unknown keys.
+pub fn parse_toml<T: DeserializeOwned>(source: &str) -> Result<T, Finding> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: Option<toml::Spanned<u32>>,
+    }
+    let line = |offset: usize| text::line_at(source, offset.min(source.len()));
+    let invalid = |error: toml::de::Error| {
+        Finding::error("bad-settings", error.span().map_or(1, |span| line(span.start)), error.message().trim())
+            .hint("correct that line, or remove it to get the default")
+    };
+    let versioned: Versioned = toml::from_str(source).map_err(invalid)?;
+    if let Some(version) = versioned.version.filter(|version| *version.get_ref() > FORMAT_VERSION) {
+        let message = format!("format version {} is newer than this program reads", version.get_ref());
+        return Err(Finding::error("newer-format", line(version.span().start), message).hint("upgrade loop-factory"));
+    }
+    toml::from_str(source).map_err(invalid)
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct MemoryRules {
+    pub enabled: bool,
+    pub directory: Option<InnerPath>,
+    pub days: NonZeroU16,
+    pub max_entries: NonZeroU32,
+    pub max_in_prompt: u32,
+}
+
+impl Default for MemoryRules {
+    fn default() -> Self {
+        let (days, max_entries) = const { (NonZeroU16::new(90).unwrap(), NonZeroU32::new(128).unwrap()) };
+        Self { enabled: true, directory: None, days, max_entries, max_in_prompt: 32 }
+    }
+}

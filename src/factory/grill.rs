@@ -1,0 +1,200 @@
+//! The grill: the next open question on a spec, and saving a person's answers into it.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::base::error::{Error, Result};
+use crate::base::text::Text;
+use crate::base::{embedded, text, yaml};
+use crate::config::project::Project;
+use crate::factory::lifecycle::{Act, Checks};
+use crate::factory::{Factory, Request};
+use crate::host::fs;
+use crate::spec::{Check, Spec, SpecId, Topic, edit, is_placeholder};
+use crate::store::queue::{Entry, State};
+use crate::store::record::Trace;
+
+static WORDING: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
+    yaml::parse(embedded::ADAPTERS.text("prompts/grill.yaml"), 1).and_then(|node| node.read()).unwrap_or_default()
+});
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Key {
+    Topic(Topic),
+    Criterion,
+    Check,
+    /// What an agent asked during a run.
+    Question,
+}
+
+impl Key {
+    fn all() -> impl Iterator<Item = Self> {
+        Topic::ALL.into_iter().map(Self::Topic).chain([Self::Criterion, Self::Check, Self::Question])
+    }
+
+    pub fn name(self) -> String {
+        match self {
+            Self::Topic(topic) => topic.key(),
+            Self::Criterion => "criterion".into(),
+            Self::Check => "check".into(),
+            Self::Question => "question".into(),
+        }
+    }
+
+    pub fn parse(typed: &str) -> Result<Self> {
+        let name = typed.trim().to_lowercase().replace(['-', ' '], "_");
+        Self::all().find(|key| key.name() == name).ok_or_else(|| {
+            let names: Vec<String> = Self::all().map(Self::name).collect();
+            Error::usage("unknown-question", format!("the grill has no question `{typed}`"))
+                .hint(format!("use one of: {}", names.join(", ")))
+        })
+    }
+
+    pub fn wording(self) -> &'static str {
+        WORDING.get(&self.name()).map_or("", String::as_str)
+    }
+
+    pub fn accepts(self, answer: &str) -> Result<()> {
+        let answer = answer.trim();
+        let open = if self == Self::Check { Check::is_placeholder(answer) } else { is_placeholder(answer) };
+        if open || Self::all().any(|key| key.wording() == answer) {
+            return Err(Error::usage("not-an-answer", format!("`{answer}` does not settle `{}`", self.name()))
+                .hint("state a decision, not a placeholder or a question; the spec can wait until there is one"));
+        }
+        Ok(())
+    }
+}
+
+fn open_questions(spec: &Spec) -> Vec<Key> {
+    let is_open = |key: &Key| match key {
+        Key::Topic(topic) => !spec.gate.is_passed() && spec.gate.answer(*topic).is_none(),
+        Key::Criterion => spec.criteria.is_empty(),
+        Key::Check => spec.verification.is_missing(),
+        Key::Question => false,
+    };
+    Key::all().filter(is_open).collect()
+}
+
+/// Saves all of the answers or none, and marks the grill completed once the six are in.
+pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Result<Entry> {
+    answers.iter().try_for_each(|(key, answer)| key.accepts(answer))?;
+    if let [(Key::Question, answer)] = answers {
+        return answer_the_agent(factory, name, answer);
+    }
+    let desk = factory.desk()?;
+    let mut entry = desk.queue.resolve(name, &factory.cwd)?;
+    require_open(factory, &entry)?;
+    desk.queue.publication(&entry.spec.id).map_or(Ok(()), |publication| Err(publication.obstacle()))?;
+    let mut text = entry.text(&factory.project)?;
+    for (key, answer) in answers {
+        write(&mut text, &entry.spec, *key, answer.trim());
+        entry.spec = Spec::parse(&text.content, entry.stem());
+    }
+    if entry.spec.gate.all_answered() {
+        edit::set_text(&mut text, "grill", "completed");
+        entry.spec = Spec::parse(&text.content, entry.stem());
+    }
+    let lost = open_questions(&entry.spec).into_iter().any(|open| answers.iter().any(|(key, _)| *key == open));
+    if lost || entry.spec.first_error().is_some() {
+        return Err(Error::usage(
+            "cannot-edit",
+            format!("{} is laid out in a way that would lose the answer", entry.path),
+        )
+        .hint("mend what `loop-factory check` reports, or write the answer into the file"));
+    }
+    fs::write(&factory.project.path(&entry.path), text.encode())?;
+    Ok(entry)
+}
+
+/// Where a spec's grill stands.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Status {
+    pub id: SpecId,
+    pub done: bool,
+    pub grilled: bool,
+    pub key: Option<String>,
+    pub question: Option<String>,
+    pub remaining: usize,
+}
+
+impl Status {
+    pub fn of(project: &Project, entry: &Entry) -> Result<Self> {
+        let open = to_ask(project, entry)?;
+        let (key, question) = open.first().map(|(key, wording)| (key.name(), wording.clone())).unzip();
+        Ok(Self {
+            id: entry.spec.id.clone(),
+            done: open.is_empty(),
+            grilled: entry.spec.gate.is_passed(),
+            key,
+            question,
+            remaining: open.len(),
+        })
+    }
+}
+
+/// Each open question with its wording: an agent's, if one waits for an answer, else the grill's own.
+pub fn to_ask(project: &Project, entry: &Entry) -> Result<Vec<(Key, String)>> {
+    Ok(match Trace::read(project, &entry.spec.id)?.open_question() {
+        Some(question) => vec![(Key::Question, question.to_owned())],
+        None => open_questions(&entry.spec).into_iter().map(|key| (key, key.wording().to_owned())).collect(),
+    })
+}
+
+/// The answer changes the spec's intent, so it is recorded as an amendment.
+fn answer_the_agent(factory: &Factory, name: &str, answer: &str) -> Result<Entry> {
+    let desk = factory.desk()?;
+    let mut case = desk.case(name)?;
+    let id = case.entry.spec.id.clone();
+    let none = || {
+        Error::refused("no-question", format!("no agent has an open question about {id}"))
+            .hint(format!("run `{}`", id.command("show")))
+    };
+    let decision = format!(
+        "Asked: {} Answered: {}",
+        case.trace.open_question().ok_or_else(none)?,
+        text::one_line(&text::inert(answer))
+    );
+    let request = Request { reason: Some(decision.clone()), ..Request::default() };
+    let passage = case.decide(Act::Amend, &request, Checks::NotYetRun)?;
+    let mut text = case.entry.text(&factory.project)?;
+    edit::add_decision(&mut text, &decision);
+    case.entry.spec = Spec::parse(&text.content, case.entry.stem());
+    fs::write(&factory.project.path(&case.entry.path), text.encode())?;
+    let intent = case.entry.spec.intent();
+    case.pass(&passage, &request, |event| event.intent = Some(intent))?;
+    Ok(case.entry)
+}
+
+pub fn require_open(factory: &Factory, entry: &Entry) -> Result<()> {
+    let id = &entry.require_valid()?.spec.id;
+    if factory.caller.inside_a_run {
+        return Err(Error::refused("actor", "an agent that the factory started cannot answer the grill")
+            .hint("record the open question for a person"));
+    }
+    if entry.state != State::Inbox {
+        return Err(Error::refused("wrong-state", format!("cannot grill {id}: it is in {}", entry.state))
+            .hint(format!("edit the spec, then run `{}`", id.command("amend --reason TEXT"))));
+    }
+    Ok(())
+}
+
+fn write(text: &mut Text, spec: &Spec, key: Key, answer: &str) {
+    match key {
+        Key::Topic(topic) => {
+            if !spec.gate.is_passed() {
+                edit::open_topics(text);
+            }
+            edit::set_answer(text, topic, &text::inert(answer));
+        }
+        Key::Question => edit::add_decision(text, &text::inert(answer)),
+        Key::Criterion => edit::add_criterion(text, &text::inert(answer)),
+        Key::Check => {
+            let all: Vec<String> =
+                spec.verification.checks().iter().map(|check| check.run.clone()).chain([answer.to_owned()]).collect();
+            edit::append_to_list(text, "verification", answer, &all);
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Landing: one commit of a candidate's code, its archived spec and its records, on the user's branch.
+
+use super::{Archived, Case, Moved, Request};
+use crate::base::error::{Error, Result};
+use crate::config::project;
+use crate::engine::{Actor, Passage};
+use crate::factory::lifecycle::{Act, Checks};
+use crate::factory::prompt;
+use crate::host::fs;
+use crate::host::git::{Author, Change, Repository};
+use crate::proof::{Receipt, SigningKey, Subject, Verdict, rules};
+use crate::spec::Check;
+use crate::store::queue::State;
+use crate::store::record;
+use crate::store::record::{Acceptance, AcceptedRun, LastRun, Trace};
+
+/// A candidate, merged with HEAD and checked.
+pub struct Landing {
+    pub head: String,
+    /// HEAD's tree with the candidate's change.
+    pub merged: String,
+    /// The same, less specs and records.
+    pub tree: String,
+    pub checks: Vec<Check>,
+    pub receipts: Vec<Receipt>,
+    pub run: LastRun,
+    pub tip: String,
+}
+
+impl Case<'_> {
+    /// Asks the lifecycle, and makes the record. The trace gets its events in memory only.
+    fn admit(
+        &mut self,
+        repository: &Repository,
+        landing: &Landing,
+        request: &Request,
+    ) -> Result<(Acceptance, Passage<'static>)> {
+        let Landing { head, merged, run, .. } = landing;
+        let (factory, spec) = (self.factory(), self.entry.spec.clone());
+        if landing.receipts != run.manifest.receipts {
+            factory.record_receipts(self, &landing.receipts)?;
+        }
+        let verdict = Verdict::of(
+            &landing.receipts,
+            &landing.checks,
+            &Subject::of(&spec, &landing.tree),
+            &SigningKey::load_or_create()?,
+        );
+        let with_rebase = |error: Error| match error.code.as_str() {
+            "checks-green" => error
+                .hint(format!("that is with the current branch merged in; run `{}`", spec.id.command("run --rebase"))),
+            _ => error,
+        };
+        let passage = self.decide(Act::Archive, request, Checks::Ran(verdict)).map_err(with_rebase)?;
+        let earlier = [run.manifest.receipts.as_slice(), &run.record.receipts_without].concat();
+        if let Some(flag) =
+            rules::from_receipts(&landing.receipts, &earlier).first().filter(|_| self.actor(request) != Actor::Human)
+        {
+            let hint = format!("ask a person to run `{}`", spec.id.command("archive --accepted"));
+            return self.refuse(
+                Act::Archive,
+                Error::refused("may-accept", format!("on the merge, {}", flag.message)).hint(hint),
+            );
+        }
+        let candidate = &run.record.candidate;
+        let accepted_run = AcceptedRun {
+            run_id: run.manifest.run_id.clone(),
+            commit: landing.tip.to_owned(),
+            onto: head.to_owned(),
+            proof: candidate.proof.filter(|_| run.is_current_and_green()),
+            flags: candidate.flags.clone(),
+            edited_by: candidate.edited_by.clone(),
+        };
+        let changes = repository.changes(head, merged, &[])?;
+        let acceptance = Acceptance {
+            run: Some(accepted_run),
+            ..self.acceptance(&passage, request, landing.tree.clone(), changes, landing.receipts.clone())?
+        };
+        self.push_passage(&passage, request, |_| {})?;
+        Ok((acceptance, passage))
+    }
+
+    fn commit(
+        &self,
+        repository: &Repository,
+        landing: &Landing,
+        acceptance: &Acceptance,
+        records: &[Change],
+    ) -> Result<String> {
+        let message = prompt::commit_message(&self.factory().project, &self.entry, acceptance)?;
+        repository.commit(&repository.tree_with(&landing.merged, records)?, &[&landing.head], &message, Author::User)
+    }
+
+    /// The commit that a landing would make, its acceptance, and the checkout's files that it holds. Nothing moves.
+    pub fn parcel(
+        mut self,
+        repository: &Repository,
+        landing: &Landing,
+        request: &Request,
+    ) -> Result<(String, Acceptance, Vec<String>)> {
+        let (acceptance, _) = self.admit(repository, landing, request)?;
+        let files = self.trace.record_files(&self.factory().project, &self.entry.spec.id);
+        let commit =
+            self.commit(repository, landing, &acceptance, &self.record_changes(repository, &acceptance, &files)?)?;
+        Ok((commit, acceptance, [vec![self.entry.path, self.trace.path], files].concat()))
+    }
+
+    /// `None` if HEAD has moved, with nothing changed. Without `commits`, all is left staged.
+    ///
+    /// The files move first, then HEAD, then the spec. Killed before HEAD moves, the same command finds
+    /// the files already right; killed after, it finds the commit, and [`Self::finish_landing`] does the rest.
+    pub fn land(
+        &mut self,
+        repository: &Repository,
+        landing: &Landing,
+        request: &Request,
+        commits: bool,
+    ) -> Result<Option<Archived>> {
+        let (Landing { head, merged, .. }, project, spec) = (landing, &self.factory().project, self.entry.spec.clone());
+        if repository.head().as_ref() != Some(head) {
+            return Ok(None);
+        }
+        let (acceptance, passage) = self.admit(repository, landing, request)?;
+        let mut files = self.trace.record_files(project, &spec.id);
+        for keep in State::ALL.map(|state| format!("{}/.gitkeep", state.folder())) {
+            fs::create(&project.path(&keep), "")?;
+            files.push(keep);
+        }
+        let records = self.record_changes(repository, &acceptance, &files)?;
+        let commit = commits.then(|| self.commit(repository, landing, &acceptance, &records)).transpose()?;
+
+        if let Err(error) = repository.switch_files(head, merged, &acceptance.changes) {
+            self.trace = Trace::read(project, &spec.id)?;
+            return self.refuse(Act::Archive, error);
+        }
+        if let Some(Err(error)) = commit
+            .as_ref()
+            .map(|commit| repository.move_head(head, commit, &format!("loop-factory: accept {}", spec.id)))
+        {
+            repository.switch_files(merged, head, &[])?;
+            return Err(error);
+        }
+        self.trace.save(project)?;
+        let waived = passage.waived.map(|failure| failure.guard);
+        self.complete(repository, &acceptance, &records, commit, waived).map(Some)
+    }
+
+    /// Completes a landing that was killed after its commit.
+    pub fn finish_landing(&mut self, repository: &Repository, tip: &str) -> Result<Option<Archived>> {
+        let project = &self.factory().project;
+        let (prefix, Some(head)) = (repository.prefix_of(&project.root), repository.head()) else { return Ok(None) };
+        let at_head = |path: &str| repository.text_of(&format!("{head}:{prefix}{path}"));
+        let Ok(acceptance) = serde_json::from_str::<Acceptance>(&at_head(&Acceptance::path(&self.entry.spec.id)))
+        else {
+            return Ok(None);
+        };
+        let is_this_one =
+            |run: &&AcceptedRun| run.commit == tip && repository.resolve("HEAD^").as_ref() == Some(&run.onto);
+        let Some(run) = acceptance.run.as_ref().filter(is_this_one) else { return Ok(None) };
+        let mut records = repository.changes(&run.onto, &head, &[])?;
+        records.retain(|change| change.path.starts_with(&format!("{prefix}{}/", project::FACTORY)));
+        fs::write(&project.path(&self.trace.path), at_head(&self.trace.path))?;
+        self.complete(repository, &acceptance, &records, Some(head.clone()), None).map(Some)
+    }
+
+    fn complete(
+        &mut self,
+        repository: &Repository,
+        acceptance: &Acceptance,
+        records: &[Change],
+        commit: Option<String>,
+        waived: Option<String>,
+    ) -> Result<Archived> {
+        let (id, from) = (self.entry.spec.id.clone(), self.entry.state);
+        let path = acceptance
+            .path_in_archive()
+            .unwrap_or_else(|| format!("{}/{}", State::Archive.folder(), self.entry.file_name()));
+        acceptance.write(&self.factory().project, &id)?;
+        repository.set_in_index(records, acceptance.tree.as_ref().map_or(0, String::len))?;
+        self.move_to(State::Archive, &path)?;
+        let (record_path, moved) = (Acceptance::path(&id), Moved { id, from, state: State::Archive, path, waived });
+        Ok(Archived { moved, record_path, changed_during_checks: Vec::new(), staged: commit.is_none(), commit })
+    }
+
+    /// The spec's move and its records as changes to a tree, less any that git ignores.
+    fn record_changes(
+        &self,
+        repository: &Repository,
+        acceptance: &Acceptance,
+        files: &[String],
+    ) -> Result<Vec<Change>> {
+        let (project, id) = (&self.factory().project, &self.entry.spec.id);
+        let prefix = repository.prefix_of(&project.root);
+        let files: Vec<String> = files.iter().map(|path| format!("{prefix}{path}")).collect();
+        let mut changes = repository.store_files(&files)?;
+        for (path, content) in [
+            (&acceptance.archived_path, self.entry.text(project)?.encode()),
+            (&self.trace.path, self.trace.encode()),
+            (&Acceptance::path(id), record::to_json(acceptance)?.into_bytes()),
+        ] {
+            changes.push(repository.store(&format!("{prefix}{path}"), content)?);
+        }
+        let ignored =
+            repository.ignored_among(&changes.iter().map(|change| change.path.clone()).collect::<Vec<_>>())?;
+        changes.retain(|change| !ignored.contains(&change.path));
+        let places = State::OPEN.map(|state| format!("{}/{}", state.folder(), self.entry.file_name()));
+        let vacated = places.iter().filter(|path| !project.path(path).exists()).chain([&self.entry.path]);
+        changes.extend(vacated.map(|path| Change::file(&format!("{prefix}{path}"), None)));
+        Ok(changes)
+    }
+}

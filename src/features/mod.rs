@@ -1,0 +1,16 @@
+//! What is built on the line and on runs. Each returns values, and prints nothing.
+
+pub mod adapters;
+pub mod architecture;
+pub mod backprop;
+pub mod board;
+pub mod demo;
+pub mod doctor;
+pub mod drift;
+pub mod import;
+pub mod loops;
+pub mod loopwright;
+pub mod mermaid;
+pub mod replay;
+pub mod stats;
+pub mod webhook;

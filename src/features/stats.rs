@@ -1,0 +1,137 @@
+//! What the work took, from tracked records alone. What nobody reported is unknown, never zero.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::base::finding::Finding;
+use crate::engine::EventKind;
+use crate::host::clock;
+use crate::spec::SpecId;
+use crate::store::queue;
+use crate::store::queue::{Entry, Queue, State};
+use crate::store::record::{Acceptance, Effort, Trace};
+
+pub const WEEKS: usize = 12;
+const WEEK_MS: i64 = 7 * 24 * 3600 * 1000;
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Stats {
+    #[serde(flatten)]
+    pub total: Figures,
+    pub agents: Vec<AgentFigures>,
+    /// Acceptances in each of the last twelve weeks, oldest first.
+    pub weekly: [usize; WEEKS],
+    /// The accepted ones, latest first.
+    pub specs: Vec<SpecFigures>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct AgentFigures {
+    pub agent: String,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Figures {
+    pub accepted: usize,
+    /// The share that needed one iteration, and was never sent back or red.
+    pub first_pass_rate: Option<f64>,
+    pub mean_iterations: Option<f64>,
+    /// Over those whose cost is known.
+    pub mean_usd: Option<f64>,
+    pub mean_tokens: Option<f64>,
+    pub cost_unknown: usize,
+    /// From the first dispatch to acceptance.
+    pub median_lead_seconds: Option<f64>,
+    /// These two count open specs as well.
+    pub false_claims: u64,
+    pub loops_stopped: u64,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct SpecFigures {
+    pub id: SpecId,
+    pub accepted_at: Option<String>,
+    pub first_pass: bool,
+    pub lead_seconds: Option<f64>,
+    #[serde(flatten)]
+    pub effort: Effort,
+}
+
+impl SpecFigures {
+    /// `None` for one that no agent was given.
+    fn of(entry: &Entry, queue: &Queue) -> Result<Option<Self>, Finding> {
+        let (id, project) = (&entry.spec.id, &queue.project);
+        let trace = Trace::read(project, id)?;
+        let acts = |signal| {
+            trace.events.iter().filter(move |event| event.kind == EventKind::Executed && event.signal == signal)
+        };
+        let Some(dispatched) = acts("dispatch").next() else { return Ok(None) };
+        let record = if entry.state == State::Archive { Acceptance::read(project, id)? } else { None };
+        let accepted_at = record.map(|record| record.archived_at);
+        let lead_ms =
+            accepted_at.as_deref().and_then(clock::ms_of).zip(dispatched.at_ms()).map(|(end, start)| end - start);
+        let mut effort = Effort::of(project, &trace);
+        // Work in the user's checkout has no run to count them: each time that it was handed out is one.
+        let in_place = acts("dispatch").filter(|event| event.run_id.is_none()).count() as u32;
+        effort.iterations = effort.iterations.saturating_add(in_place);
+        let first_pass = effort.iterations <= 1 && effort.red_checks == 0 && acts("reject").next().is_none();
+        let lead_seconds = lead_ms.map(|ms| ms.max(0) as f64 / 1000.0);
+        Ok(Some(Self { id: id.clone(), accepted_at, first_pass, lead_seconds, effort }))
+    }
+}
+
+fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let (count, sum) = values.fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
+    (count > 0.0).then(|| sum / count)
+}
+
+impl Figures {
+    fn of(specs: &[&SpecFigures]) -> Self {
+        let accepted = || specs.iter().filter(|spec| spec.accepted_at.is_some());
+        let mut leads: Vec<f64> = accepted().filter_map(|spec| spec.lead_seconds).collect();
+        leads.sort_by(f64::total_cmp);
+        let middle = leads.get(leads.len().saturating_sub(1) / 2..=leads.len() / 2).unwrap_or_default();
+        Self {
+            accepted: accepted().count(),
+            first_pass_rate: mean(accepted().map(|spec| u8::from(spec.first_pass).into())),
+            mean_iterations: mean(accepted().map(|spec| spec.effort.iterations.into())),
+            mean_usd: mean(accepted().filter_map(|spec| spec.effort.usd)),
+            mean_tokens: mean(accepted().filter_map(|spec| Some(spec.effort.tokens? as f64))),
+            cost_unknown: accepted().filter(|spec| spec.effort.usd.is_none()).count(),
+            median_lead_seconds: mean(middle.iter().copied()),
+            false_claims: specs.iter().map(|spec| u64::from(spec.effort.false_claims)).sum(),
+            loops_stopped: specs.iter().map(|spec| u64::from(spec.effort.loops_stopped)).sum(),
+        }
+    }
+}
+
+pub fn stats(queue: &Queue) -> Stats {
+    let entries: Vec<&Entry> = queue.all().collect();
+    let read: Vec<_> = queue::map_all(&entries, |entry| SpecFigures::of(entry, queue));
+    let findings = read.iter().filter_map(|figures| figures.as_ref().err().cloned()).collect();
+    let mut specs: Vec<SpecFigures> = read.into_iter().flatten().flatten().collect();
+    let mut by_agent: BTreeMap<&str, Vec<&SpecFigures>> = BTreeMap::new();
+    let mut weekly = [0; WEEKS];
+    for spec in &specs {
+        by_agent.entry(spec.effort.agent.as_deref().unwrap_or("unknown")).or_default().push(spec);
+        let weeks_ago =
+            spec.accepted_at.as_deref().and_then(clock::ms_of).map(|then| (clock::now_ms() - then).max(0) / WEEK_MS);
+        weeks_ago
+            .and_then(|weeks| weekly.iter_mut().nth_back(weeks as usize))
+            .into_iter()
+            .for_each(|count| *count += 1);
+    }
+    let agents = by_agent
+        .iter()
+        .map(|(agent, specs)| AgentFigures { agent: (*agent).to_owned(), figures: Figures::of(specs) })
+        .collect();
+    let total = Figures::of(&specs.iter().collect::<Vec<_>>());
+    specs.retain(|spec| spec.accepted_at.is_some());
+    specs.sort_by(|left, right| right.accepted_at.cmp(&left.accepted_at));
+    Stats { total, agents, weekly, specs, findings }
+}

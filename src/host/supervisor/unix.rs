@@ -1,0 +1,89 @@
+//! The keeper where there are process groups.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use rustix::io::Errno;
+use rustix::process;
+use rustix::process::{Pid, Signal, WaitOptions};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use super::{GRACE, PARENT_POLL, cannot_start};
+
+/// The arguments are the factory's pid, then the command. Returns the command's exit code.
+pub fn main(arguments: &[OsString]) -> u8 {
+    let [factory, program, arguments @ ..] = arguments else { return 2 };
+    let factory = factory.to_str().and_then(|pid| pid.parse().ok()).and_then(Pid::from_raw);
+    // A session of its own has no terminal that a command could read from or type into.
+    let _ = process::setsid();
+    #[cfg(target_os = "linux")]
+    let _ = process::set_child_subreaper(Some(process::getpid()));
+    let Ok(mut signals) = Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP]) else { return 126 };
+    let (sender, received) = mpsc::channel();
+    std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(signal)));
+
+    let command = match Command::new(program).args(arguments).process_group(0).spawn() {
+        Ok(child) => Pid::from_child(&child),
+        Err(cause) => return cannot_start(program, &cause),
+    };
+    let mut kill_at = None;
+    let code = loop {
+        let told_to_stop = received.recv_timeout(PARENT_POLL).is_ok_and(|signal| signal != SIGCHLD);
+        if let Some(code) = reap(command) {
+            break code;
+        }
+        if process::getppid() != factory || kill_at.is_some_and(|deadline| Instant::now() >= deadline) {
+            break 128 + Signal::KILL.as_raw() as u8;
+        }
+        if told_to_stop && kill_at.is_none() {
+            let _ = process::kill_process_group(command, Signal::TERM);
+            kill_at = Some(Instant::now() + GRACE);
+        }
+    };
+    end_all(command);
+    code
+}
+
+/// Collects every child that has ended, and returns the command's exit code if it is among them.
+fn reap(command: Pid) -> Option<u8> {
+    while let Ok(Some((pid, status))) = process::wait(WaitOptions::NOHANG) {
+        if pid == command {
+            let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
+            return Some(code.unwrap_or(1) as u8);
+        }
+    }
+    None
+}
+
+fn end_all(command: Pid) {
+    let _ = process::kill_process_group(command, Signal::KILL);
+    let give_up = Instant::now() + GRACE;
+    loop {
+        match process::wait(WaitOptions::NOHANG) {
+            Ok(Some(_)) | Err(Errno::INTR) => {}
+            Ok(None) if Instant::now() < give_up => {
+                for child in children() {
+                    let _ = process::kill_process(child, Signal::KILL);
+                }
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            Ok(None) | Err(_) => return,
+        }
+    }
+}
+
+/// Read from each process's `stat`, since not every kernel has `children` files.
+fn children() -> Vec<Pid> {
+    let own = std::process::id().to_string();
+    let if_child = |name: String| {
+        let pid = Pid::from_raw(name.parse().ok()?)?;
+        let stat = std::fs::read(format!("/proc/{name}/stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        (stat.rsplit_once(") ")?.1.split(' ').nth(1)? == own).then_some(pid)
+    };
+    crate::host::fs::names_in("/proc".as_ref()).into_iter().filter_map(if_child).collect()
+}

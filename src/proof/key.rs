@@ -1,0 +1,58 @@
+//! This machine's signing key, kept outside every repository.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::Result;
+use crate::base::{signature, text};
+use crate::host::{clock, env, fs};
+
+const ALGORITHM: &str = "hmac-sha256";
+const SECRET_BYTES: usize = 32;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Signature {
+    algorithm: String,
+    key_id: String,
+    value: String,
+}
+
+#[derive(Clone)]
+pub struct SigningKey {
+    secret: String,
+}
+
+impl SigningKey {
+    pub fn path() -> Option<PathBuf> {
+        Some(env::data_dir()?.join("signing.key"))
+    }
+
+    pub fn load() -> Option<Self> {
+        let secret = fs::read_text(&Self::path()?, fs::MIB).ok()??.content.trim().to_owned();
+        (secret.len() >= SECRET_BYTES * 2).then_some(Self { secret })
+    }
+
+    /// Where no key can be stored, as in CI, one is made that lasts as long as the process.
+    pub fn load_or_create() -> Result<Self> {
+        if let Some(key) = Self::load() {
+            return Ok(key);
+        }
+        let secret = clock::random_hex(SECRET_BYTES)?;
+        let stored = Self::path().is_some_and(|path| fs::create_with_mode(&path, secret.as_bytes(), 0o600).is_ok());
+        Ok(Self::load().filter(|_| stored).unwrap_or(Self { secret }))
+    }
+
+    pub fn id(&self) -> String {
+        text::sha256(format!("key id {}", self.secret))[..16].to_owned()
+    }
+
+    pub fn sign(&self, message: &[u8]) -> Signature {
+        Signature { algorithm: ALGORITHM.into(), key_id: self.id(), value: signature::sign(&self.secret, message) }
+    }
+
+    pub fn signed(&self, message: &[u8], signature: &Signature) -> bool {
+        signature.algorithm == ALGORITHM && signature::verify(&self.secret, message, &signature.value)
+    }
+}

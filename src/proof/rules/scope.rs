@@ -1,0 +1,71 @@
+//! Which paths a candidate may change.
+
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+
+use crate::config::project;
+use crate::host::git::Change;
+use crate::spec::Scope;
+
+/// Paths or globs from the project's root. Each covers all below it.
+#[derive(Debug, Clone, Default)]
+pub struct Globs(GlobSet);
+
+impl Globs {
+    pub fn new(patterns: &[String]) -> Self {
+        let mut set = GlobSetBuilder::new();
+        for pattern in patterns.iter().map(|pattern| tidy(pattern)) {
+            // As a plain path too: `app/[id]` is a folder's name as well as a glob.
+            for form in [pattern.to_owned(), globset::escape(pattern)] {
+                let anywhere = if form.starts_with("*.") { "**/" } else { "" };
+                let glob =
+                    |text: String| -> Option<Glob> { GlobBuilder::new(&text).literal_separator(true).build().ok() };
+                for glob in [format!("{anywhere}{form}"), format!("{form}/**")].into_iter().filter_map(glob) {
+                    set.add(glob);
+                }
+            }
+        }
+        Self(set.build().unwrap_or_default())
+    }
+
+    pub fn covers(&self, path: &str) -> bool {
+        self.0.is_match(path)
+    }
+}
+
+fn tidy(pattern: &str) -> &str {
+    match pattern.trim().trim_start_matches("./").trim_matches('/') {
+        "" | "." => "**",
+        tidied => tidied,
+    }
+}
+
+/// A path from the top of the repository, as one from the project's root.
+pub(super) fn from_project(prefix: &str, path: &str) -> String {
+    let folders = prefix.split_inclusive('/');
+    let shared: String = folders.zip(path.split_inclusive('/')).take_while(|(a, b)| a == b).map(|(a, _)| a).collect();
+    "../".repeat(prefix[shared.len()..].matches('/').count()) + &path[shared.len()..]
+}
+
+pub(super) fn names_exactly(scope: &Scope, prefix: &str, path: &str) -> bool {
+    let inside = from_project(prefix, path);
+    scope.writable.iter().any(|named| tidy(named) == inside)
+}
+
+/// A sentence for each change that is not allowed.
+pub fn trespasses(changes: &[Change], prefix: &str, scope: &Scope) -> Vec<String> {
+    let (writable, protected) = (Globs::new(&scope.writable), Globs::new(&scope.protected));
+    let trespass = |change: &Change| {
+        let path = from_project(prefix, &change.path);
+        let why = if path.split('/').next() == Some(project::FACTORY) {
+            "is the factory's own"
+        } else if protected.covers(&path) {
+            "is protected"
+        } else if !scope.writable.is_empty() && !writable.covers(&path) {
+            "is outside the writable scope"
+        } else {
+            return None;
+        };
+        Some(format!("{path} {why}"))
+    };
+    changes.iter().filter_map(trespass).collect()
+}

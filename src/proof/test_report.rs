@@ -1,0 +1,228 @@
+//! What a test runner's output says: how many tests ran, and which failed.
+//!
+//! It never turns an exit code of zero into a failure. It raises flags, and tells known failures from new ones.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::{Regex, RegexSet};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+const MAX_NAMES: usize = 2000;
+const MAX_LINE: usize = 2000;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Tally {
+    /// Passed and failed, but not skipped. `None` if no runner gave a summary.
+    pub ran: Option<u64>,
+    /// By the runner's own count, which may be more than it named.
+    pub failed: u64,
+    pub failures: BTreeSet<String>,
+    /// Suites that began and gave no summary, or could not be built.
+    pub unfinished: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Line {
+    Begins,
+    /// Ends a suite that `Begins` opened.
+    Ends,
+    Summary,
+    /// `N` tests ran, with no word on how they ended.
+    Total,
+    Failure,
+    Broken,
+}
+
+/// libtest and nextest, pytest, unittest, node:test, Jest, Vitest, Mocha and Go.
+const PATTERNS: [(Line, &str); 20] = [
+    (Line::Begins, r"^running \d+ tests?$"),
+    (Line::Begins, r"^=+ test session starts =+$"),
+    (Line::Ends, r"^test result: \w+\. (.*)"),
+    (Line::Ends, r"^=* ?((?:\d+ \w+,? )+|no tests ran )in [\d.]+s"),
+    (Line::Summary, r"^Summary \[.*\] \d+ tests? run: (.*)"),
+    (Line::Summary, r"^Tests:? +(\d+ (?:passed|failed|skipped|todo).*)"),
+    (Line::Summary, r"^(?:#|ℹ) ((?:pass|fail) \d+)$"),
+    (Line::Summary, r"^(\d+ (?:passing|failing))\b"),
+    (Line::Total, r"^Ran (\d+) tests? in "),
+    (Line::Failure, r"^test (.+) \.\.\. FAILED$"),
+    (Line::Failure, r"^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$"),
+    (Line::Failure, r"^(?:FAIL|ERROR): (\w+ \(.+\))$"),
+    (Line::Failure, r"^--- FAIL: (\S+)"),
+    (Line::Failure, r"^not ok \d+ - (.+)$"),
+    (Line::Failure, r"^✖ (.+) \([\d.]+ms\)$"),
+    (Line::Failure, r"^● (.+ › .+)$"),
+    (Line::Failure, r"^FAIL +(\S+ > .+)$"),
+    (Line::Broken, r"^error: could not compile "),
+    (Line::Broken, r"^FAIL\s.*\[(?:build|setup) failed\]$|^panic: "),
+    (Line::Broken, r"^!+ (?:Interrupted: |stopping after )|^● Test suite failed to run"),
+];
+
+struct Readers {
+    any: RegexSet,
+    each: Vec<Regex>,
+    count: Regex,
+    /// What pnpm and Turborepo put before each line of a package's output.
+    package_prefix: Regex,
+}
+
+static READERS: LazyLock<Readers> = LazyLock::new(|| {
+    let ascii = |pattern: &str| pattern.replace(r"\d+", "[0-9]+").replace(r"\w+", "[0-9A-Z_a-z]+");
+    let compile = |pattern: &str| Regex::new(&ascii(pattern)).expect("the built-in patterns are valid");
+    Readers {
+        any: RegexSet::new(PATTERNS.map(|(_, pattern)| ascii(pattern))).expect("the built-in patterns are valid"),
+        each: PATTERNS.iter().map(|(_, pattern)| compile(pattern)).collect(),
+        count: compile(r"(\d+) (pass|fail|error)|(pass|fail) (\d+)"),
+        package_prefix: compile(r"^[^ ]+[ :]test: "),
+    }
+});
+
+impl Tally {
+    pub fn read(&mut self, line: &str) {
+        if line.len() > MAX_LINE || line.is_empty() {
+            return;
+        }
+        let plain = crate::base::text::inert(line);
+        let line = plain[READERS.package_prefix.find(&plain).map_or(0, |prefix| prefix.end())..].trim();
+        let Some(place) = READERS.any.matches(line).iter().next() else { return };
+        let captures = READERS.each[place].captures(line);
+        let captured = captures.as_ref().and_then(|captures| captures.get(1)).map_or("", |found| found.as_str());
+        match PATTERNS[place].0 {
+            Line::Begins | Line::Broken => self.unfinished += 1,
+            Line::Ends => {
+                self.unfinished = self.unfinished.saturating_sub(1);
+                self.add_counts(captured);
+            }
+            Line::Summary => self.add_counts(captured),
+            Line::Total => self.add_ran(captured.parse().unwrap_or(0)),
+            Line::Failure => self.add_failure(captured),
+        }
+    }
+
+    fn add_counts(&mut self, summary: &str) {
+        self.add_ran(0);
+        for found in READERS.count.captures_iter(summary) {
+            let either = |first, second| found.get(first).or(found.get(second)).map_or("", |part| part.as_str());
+            let (number, kind) = (either(1, 4).parse().unwrap_or(0), either(2, 3));
+            if kind != "error" {
+                self.add_ran(number);
+            }
+            if kind != "pass" {
+                self.failed = self.failed.saturating_add(number);
+            }
+        }
+    }
+
+    fn add_ran(&mut self, number: u64) {
+        self.ran = Some(self.ran.unwrap_or(0).saturating_add(number));
+    }
+
+    fn add_failure(&mut self, name: &str) {
+        if self.failures.len() < MAX_NAMES {
+            self.failures.insert(name.to_owned());
+        } else {
+            self.unfinished += 1;
+        }
+    }
+
+    /// `None` unless it is well-formed.
+    pub fn from_junit(xml: &str) -> Option<Self> {
+        let document = roxmltree::Document::parse(xml).ok()?;
+        let mut tally = Self { ran: Some(0), ..Self::default() };
+        for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
+            let has = |tag: &str| case.children().any(|child| child.has_tag_name(tag));
+            tally.add_ran(u64::from(!has("skipped")));
+            if has("failure") || has("error") {
+                let parts: Vec<&str> = ["classname", "name"].iter().filter_map(|key| case.attribute(*key)).collect();
+                tally.add_failure(&parts.join("::"));
+                tally.failed += 1;
+            }
+        }
+        Some(tally)
+    }
+
+    /// Whether the names account for the whole of a red result.
+    pub fn names_every_failure(&self) -> bool {
+        self.unfinished == 0 && !self.failures.is_empty() && self.failures.len() as u64 >= self.failed
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn tally(output: &str) -> Tally {
+        let mut tally = Tally::default();
+        output.lines().for_each(|line| tally.read(line));
+        tally
+    }
+
+    #[test]
+    fn each_runner_s_count_and_failures_are_read() {
+        for (output, ran, failure) in [
+            (
+                "running 3 tests\ntest a::b ... FAILED\ntest result: FAILED. 1 passed; 1 failed; 1 ignored",
+                Some(2),
+                "a::b",
+            ),
+            (
+                "FAILED t/test_a.py::test_b[x y] - assert 1\n1 failed, 4 passed, 2 skipped in 0.1s",
+                Some(5),
+                "t/test_a.py::test_b[x y]",
+            ),
+            ("ERROR t/test_a.py\n\x1b[31m=== 2 passed, 1 error in 61.02s (0:01:01) ===\x1b[0m", Some(2), "t/test_a.py"),
+            ("FAIL: test_b (m.C.test_b)\nRan 7 tests in 0.001s", Some(7), "test_b (m.C.test_b)"),
+            ("packages/a test: not ok 2 - adds\npackages/a test: # pass 1\npackages/a test: # fail 1", Some(2), "adds"),
+            ("✖ adds (1.2ms)\nℹ pass 2\nℹ fail 1", Some(3), "adds"),
+            ("  ● sums › adds\nTests:       1 failed, 3 passed, 4 total", Some(4), "sums › adds"),
+            (" FAIL  a.test.ts > adds\n      Tests  1 failed | 3 passed (4)", Some(4), "a.test.ts > adds"),
+            ("--- FAIL: TestAdd (0.00s)\nFAIL", None, "TestAdd"),
+        ] {
+            let tally = tally(output);
+            assert_eq!(
+                (tally.ran, Vec::from_iter(tally.failures.clone())),
+                (ran, vec![failure.to_owned()]),
+                "{output}"
+            );
+            assert!(tally.names_every_failure(), "{output}");
+        }
+    }
+
+    #[test]
+    fn a_suite_that_stops_early_or_does_not_build_is_not_explained_by_its_names() {
+        let whole = "running 1 test\ntest a ... FAILED\ntest result: FAILED. 0 passed; 1 failed\n";
+        for rest in ["running 2 tests", "error: could not compile `x`", "test result: FAILED. 0 passed; 1 failed"] {
+            assert!(!tally(&format!("{whole}{rest}")).names_every_failure(), "{rest}");
+        }
+    }
+
+    #[test]
+    fn junit_names_failures_and_errors_and_leaves_out_skips() {
+        let xml = r#"<testsuites><testsuite><testcase classname="m" name="a"/><testcase name="s"><skipped/></testcase>
+            <testcase classname="m" name="b &amp; c"><error/></testcase></testsuite></testsuites>"#;
+        let tally = Tally::from_junit(xml).unwrap();
+        assert_eq!((tally.ran, tally.failures.first().unwrap().as_str()), (Some(2), "m::b & c"));
+        assert_eq!(Tally::from_junit(&xml[..60]), None);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn counts_add_up_across_suites_whatever_lies_between(suites in prop::collection::vec((0..99u64, 0..99u64, "[ -~é]{0,30}"), 1..5)) {
+            let suite = |(passed, failed, noise): &(u64, u64, String)| {
+                format!("running 1 test\n> {noise}\ntest result: ok. {passed} passed; {failed} failed; 3 ignored\n")
+            };
+            let read = tally(&suites.iter().map(suite).collect::<String>());
+            prop_assert_eq!(read.ran, Some(suites.iter().map(|(passed, failed, _)| passed + failed).sum()));
+            prop_assert_eq!(read.unfinished, 0);
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! Accepts a candidate: merges it with the current branch elsewhere, checks that, and lands it.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::base::error::{Error, Result};
+use crate::factory::lifecycle::{Act, Checks};
+use crate::factory::{Archived, Factory, Landing, Request};
+use crate::host::fs;
+use crate::host::git::Author;
+use crate::host::lease::Lease;
+use crate::proof::{Receipt, Subject, Verdict};
+use crate::run::checkouts::{Isolation, Role};
+use crate::run::jobs::trial;
+use crate::run::planning::plan::Plan;
+use crate::run::planning::stack;
+use crate::run::status::history;
+use crate::run::steps::context::Shift;
+use crate::run::{Observer, Runner};
+use crate::spec::Check;
+use crate::store::queue::{Entry, Queue, State};
+use crate::store::record::{LastRun, Trace};
+
+/// How often a merge is checked again because the branch moved meanwhile.
+const MAX_TRIES: usize = 3;
+
+pub struct Acceptances<'a> {
+    pub request: &'a Request,
+    /// The specs below it come first.
+    pub through: bool,
+    pub commit: bool,
+    pub isolation: Isolation,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Accepted {
+    #[serde(flatten)]
+    pub last: Archived,
+    /// Those accepted before it, lowest first.
+    pub through: Vec<Archived>,
+}
+
+/// Accepts a spec's candidate, or its work in the user's checkout if it has none.
+pub fn accept(
+    factory: &Factory,
+    name: &str,
+    how: &Acceptances<'_>,
+    observe: Observer<'_>,
+    done: &mut dyn FnMut(&Archived),
+) -> Result<Accepted> {
+    let queue = Queue::load(&factory.project);
+    let top = queue.resolve(name, &factory.cwd)?;
+    let mut one = |entry: &Entry| {
+        let archived = accept_one(factory, entry, how, observe)?;
+        done(&archived);
+        Ok(archived)
+    };
+    let lower = if how.through { stack::below(&top.spec, &queue) } else { Vec::new() };
+    let through = lower.into_iter().map(&mut one).collect::<Result<_>>()?;
+    Ok(Accepted { last: one(&top)?, through })
+}
+
+fn accept_one(factory: &Factory, entry: &Entry, how: &Acceptances<'_>, observe: Observer<'_>) -> Result<Archived> {
+    let id = &entry.require_valid()?.spec.id;
+    let trace = Trace::read(&factory.project, id)?;
+    history::require_idle(&factory.project, id, &trace)?;
+    if !entry.state.is_under_way()
+        || LastRun::with_candidate(&factory.project, &trace).is_none()
+        || factory.caller.inside_a_run
+    {
+        require_no_lost_branch(factory, entry, &trace)?;
+        return factory
+            .archive(id.as_str(), how.request, &mut |check| observe(id, crate::run::Progress::Running(&check.run)));
+    }
+    let choices = history::remembered(&factory.project, &trace, how.isolation)?;
+    let runner = Runner::open(factory, choices.isolation, observe)?;
+    runner.accept(
+        factory,
+        Plan::compile(entry, factory, &runner.site, &choices)?,
+        runner.lease(id)?,
+        how.request,
+        how.commit,
+    )
+}
+
+/// Otherwise the spec would be archived on the user's checkout, without the work that was reviewed.
+fn require_no_lost_branch(factory: &Factory, entry: &Entry, trace: &Trace) -> Result<()> {
+    let Ok(repository) = factory.project.repository() else { return Ok(()) };
+    let last =
+        LastRun::of(&factory.project, &repository, trace).filter(|last| last.tip.is_none() && last.record.is_green());
+    match last.map(|last| last.record.candidate) {
+        Some(lost) if entry.state == State::Review && !repository.is_ancestor(&lost.commit, "HEAD") => {
+            let id = &entry.spec.id;
+            Err(Error::refused(
+                "no-candidate",
+                format!("cannot archive {id}: its branch {} is not in this clone", lost.branch),
+            )
+            .hint(format!(
+                "fetch it; or, if your checkout has the work, run `{}` and archive it from active",
+                id.command("reject --reason TEXT")
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl<'r> Runner<'r> {
+    pub fn accept(
+        &'r self,
+        factory: &Factory,
+        plan: Plan,
+        lease: Lease,
+        request: &Request,
+        commit: bool,
+    ) -> Result<Archived> {
+        let shift = Shift::brief(self, plan, lease)?;
+        let mut turn = None;
+        shift.lease.abort().wait_for(|| {
+            turn = fs::try_lock(self.store.acceptance_turn());
+            turn.is_some()
+        })?;
+        let id = shift.plan.id();
+        let landed = (0..MAX_TRIES).find_map(|_| shift.try_to_land(factory, request, commit).transpose());
+        fs::remove(&shift.workspace)?;
+        let moving = || {
+            Err(Error::refused("head-moved", format!("cannot archive {id}: the branch keeps moving"))
+                .hint("run the command again"))
+        };
+        let (archived, branch) = landed.unwrap_or_else(moving)?;
+        // With nothing committed, the branch is still the only commit that holds the work.
+        if archived.commit.is_some() && !self.site.repository.is_checked_out(&branch) {
+            self.site.repository.delete_branch(&branch)?;
+        }
+        history::remove_workspaces(&factory.project, id, true)?;
+        Ok(archived)
+    }
+}
+
+impl Shift<'_> {
+    /// `None` if the branch moved while the checks ran.
+    fn try_to_land(&self, factory: &Factory, request: &Request, commit: bool) -> Result<Option<(Archived, String)>> {
+        let (runner, id) = (self.runner, self.plan.id());
+        let repository = &runner.site.repository;
+        let desk = factory.desk()?;
+        let mut case = desk.case(id.as_str())?;
+        if let Some((last, tip)) = LastRun::with_candidate(&factory.project, &case.trace)
+            && let Some(archived) = case.finish_landing(repository, &tip)?
+        {
+            return Ok(Some((archived, last.record.candidate.branch)));
+        }
+        drop(desk);
+        let landing = self.get_ready(factory, request)?;
+        let desk = factory.desk()?;
+        let _guard = self.lease.guard()?;
+        let landed = desk.case(id.as_str())?.land(repository, &landing, request, commit)?;
+        Ok(landed.map(|archived| (archived, landing.run.record.candidate.branch)))
+    }
+
+    /// Merges the candidate with HEAD, and checks that unless it has been.
+    pub fn get_ready(&self, factory: &Factory, request: &Request) -> Result<Landing> {
+        let (runner, id) = (self.runner, self.plan.id());
+        let repository = &runner.site.repository;
+        let desk = factory.desk()?;
+        let mut case = desk.case(id.as_str())?;
+        let gone =
+            || Error::refused("no-candidate", format!("the candidate of {id} is gone")).hint("run the command again");
+        let (last, tip) = LastRun::with_candidate(&factory.project, &case.trace).ok_or_else(gone)?;
+        let candidate = &last.record.candidate;
+
+        case.decide(Act::Archive, request, Checks::NotYetRun)?;
+        if let Some(obstacle) = self.obstacle(&last, &desk.queue)? {
+            return case.refuse(Act::Archive, obstacle);
+        }
+        let head = runner.head()?;
+        let merged = repository.merge(&candidate.base, &tip, &head)?;
+        if let Some(path) = merged.conflicts.first() {
+            let why = format!("it conflicts with the current branch in {path}");
+            let refusal = case.refuse(
+                Act::Archive,
+                Error::refused("conflict", &why).hint(format!("run `{}`", id.command("run --rebase"))),
+            );
+            drop(desk);
+            factory.act(Act::Reject, id.as_str(), &Request { reason: Some(why), ..Request::default() })?;
+            return refusal;
+        }
+        drop(desk);
+
+        let tree = factory.project.code_tree(repository, &merged.tree)?;
+        let checks: Vec<Check> = [self.plan.suite.checks(), self.plan.held_out.checks.clone()].concat();
+        let subject = Subject::of(&self.plan.entry.spec, &tree);
+        let already_green = last.is_current_and_green()
+            && candidate.checked_afresh
+            && last.is_trusted(&self.plan.intent)
+            && Verdict::of(&last.manifest.receipts, &checks, &subject, &runner.key) == Verdict::Green;
+        let receipts =
+            if already_green { last.manifest.receipts.clone() } else { self.check_merge(&merged.tree, &head)? };
+        Ok(Landing { head, merged: merged.tree, tree, checks, receipts, run: last, tip })
+    }
+
+    fn obstacle(&self, last: &LastRun, queue: &Queue) -> Result<Option<Error>> {
+        let (id, site) = (self.plan.id(), &self.runner.site);
+        let refusal = |code, why: String, hint: String| Ok(Some(Error::refused(code, why).hint(hint)));
+        if let Some(lower) = last.record.candidate.stacked_on.iter().find_map(|name| queue.open_entry(name)) {
+            let hint = format!("run `{}`", id.command("archive --accepted --through"));
+            return refusal(
+                "dependencies-met",
+                format!("it is stacked on {}, which is not accepted yet", lower.spec.id),
+                hint,
+            );
+        }
+        if let Some(operation) = site.repository.unfinished_operation() {
+            return refusal(
+                "local-edits",
+                format!("a {operation} is under way in your checkout"),
+                format!("finish or abort the {operation}"),
+            );
+        }
+        if site.repository.is_checked_out(&last.record.candidate.branch) {
+            return refusal(
+                "checked-out",
+                "its own branch is checked out".into(),
+                "switch to the branch that should get it".into(),
+            );
+        }
+        if !trial::edits(site, id, Role::Person)?.is_empty() {
+            let hint = format!("take them in with `{}`, or undo them", id.command("verify"));
+            return refusal("hand-edits", "it has edits, made in `try`, that are not part of it yet".into(), hint);
+        }
+        Ok(None)
+    }
+
+    fn check_merge(&self, tree: &str, head: &str) -> Result<Vec<Receipt>> {
+        self.phase("checking the merge");
+        let commit = self.runner.site.repository.commit(tree, &[head], "The merge to be checked", Author::Factory)?;
+        let mut receipts = self.check(Role::Candidate, &commit, &self.plan.suite.checks())?;
+        if receipts.iter().all(Receipt::passed) {
+            receipts.extend(self.check_held_out(&commit)?);
+        }
+        if receipts.iter().all(Receipt::passed) {
+            self.require_gates(head, &commit)?;
+        }
+        Ok(receipts)
+    }
+}

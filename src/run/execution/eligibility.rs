@@ -1,0 +1,90 @@
+//! Whether a spec may run now.
+
+use crate::base::error::{Error, Result};
+use crate::engine::Failure;
+use crate::factory::{Factory, lifecycle};
+use crate::host::git::Repository;
+use crate::run::Order;
+use crate::run::planning::stack;
+use crate::run::planning::stack::Foundation;
+use crate::run::status::journal::Store;
+use crate::store::queue::{Entry, Queue, State};
+use crate::store::record::{Candidate, LastRun, RunOutcome, Trace};
+
+/// The code of the refusal for a spec that has nothing left to run.
+pub const SETTLED: &str = "settled";
+
+/// Reads a spec's standing, and changes nothing.
+pub struct Eligibility<'a> {
+    pub factory: &'a Factory,
+    pub repository: &'a Repository,
+    pub store: &'a Store,
+    pub order: &'a Order,
+}
+
+impl Eligibility<'_> {
+    /// The guards of a named spec in the inbox are left to the lifecycle, which records its refusal.
+    pub fn check(&self, entry: &Entry, queue: &Queue, named: bool) -> Result<()> {
+        let id = &entry.require_valid()?.spec.id;
+        let republishes = named && self.order.choices.delivery.is_some();
+        if let Some(publication) = queue.publication(id) {
+            return if republishes && !publication.is_unsettled() { Ok(()) } else { Err(publication.obstacle()) };
+        }
+        let trace = Trace::read(&queue.project, id)?;
+        let refusal = |code: &str, why: String, next: &str| {
+            Err(Error::refused(code, why).hint(format!("run `{}`", id.command(next))))
+        };
+        if let Some(question) = trace.open_question() {
+            return refusal(RunOutcome::NEEDS_HUMAN, format!("it waits for an answer: {question}"), "grill");
+        }
+        let unfinished = || {
+            Ok::<_, Error>(
+                self.store
+                    .latest(&trace)?
+                    .is_some_and(|journal| journal.is_resumable() && (named || !journal.cancelled)),
+            )
+        };
+        match entry.state {
+            State::Archive => refusal(SETTLED, "it is archived".into(), "show"),
+            State::Inbox if named => Ok(()),
+            State::Inbox => {
+                let asked_for =
+                    self.order.choices.agent.as_ref().map(|agent| agent.resolve(&self.factory.settings)).transpose()?;
+                let blocker = lifecycle::blockers_if(entry, queue, self.order.choices.stack).into_iter().next();
+                let obstacle = blocker.or_else(|| {
+                    self.factory.wrong_agent(entry, asked_for.as_ref().filter(|agent| agent.typed_line().is_none()))
+                });
+                obstacle
+                    .map_or(Ok(()), |Failure { guard, message, hint }| Err(Error::refused(&guard, message).hint(hint)))
+            }
+            _ if unfinished()? => Ok(()),
+            State::Active if named || trace.was_sent_back() => Ok(()),
+            State::Active if self.order.rebase && self.is_stale(entry, queue, &trace)? => Ok(()),
+            State::Active => {
+                match LastRun::of(&queue.project, self.repository, &trace).and_then(|last| last.record.outcome) {
+                    Some(outcome) => refusal("tried", format!("its last run ended as {outcome}"), "run"),
+                    None => refusal("taken", "it was dispatched to your checkout".into(), "run"),
+                }
+            }
+            State::Review if LastRun::with_candidate(&queue.project, &trace).is_none() => {
+                refusal(SETTLED, "it waits in review".into(), "archive --accepted")
+            }
+            State::Review if republishes || (named && self.order.rebase) => Ok(()),
+            State::Review
+                if (self.order.rebase || self.order.choices.stack) && self.is_stale(entry, queue, &trace)? =>
+            {
+                Ok(())
+            }
+            State::Review => refusal(SETTLED, "it waits in review".into(), "archive --accepted"),
+        }
+    }
+
+    /// Whether its candidate, or what that stands on, has changed since it was checked.
+    fn is_stale(&self, entry: &Entry, queue: &Queue, trace: &Trace) -> Result<bool> {
+        let Some((last, tip)) = LastRun::with_candidate(&queue.project, trace) else { return Ok(false) };
+        let Candidate { base, commit, stacked_on, .. } = &last.record.candidate;
+        let foundation =
+            Foundation::of(&entry.spec, queue, self.repository, self.order.choices.stack || !stacked_on.is_empty())?;
+        Ok(tip != *commit || !stack::same_code(queue, self.repository, base, &foundation.commit)?)
+    }
+}

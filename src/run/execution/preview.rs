@@ -1,0 +1,96 @@
+//! `run --dry-run`: what would run, with which agent and limits. It starts nothing and moves nothing.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::eligibility::{Eligibility, SETTLED};
+use super::schedule;
+use super::schedule::Waiting;
+use crate::base::error::{Error, Result};
+use crate::base::text::Text;
+use crate::factory::{Factory, lifecycle};
+use crate::host::sandbox::Backend;
+use crate::run::checkouts::Site;
+use crate::run::planning::budget::Allowance;
+use crate::run::planning::plan::Plan;
+use crate::run::status::journal::Store;
+use crate::run::{Order, Selection};
+use crate::spec::{Spec, SpecId};
+use crate::store::queue::{Entry, Queue, State};
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Preview {
+    pub dry_run: bool,
+    pub sandbox: Backend,
+    pub setup: Option<String>,
+    pub runs: Vec<Planned>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Planned {
+    pub id: SpecId,
+    pub would_run: bool,
+    /// Why not.
+    pub reason: Option<String>,
+    pub agent: Option<String>,
+    pub checks: Vec<String>,
+    pub budget: Option<Allowance>,
+}
+
+/// `unfiled` is the spec of a taskpack or a contract, which a dry run does not write.
+pub fn preview(factory: &Factory, order: &Order, unfiled: Option<Spec>) -> Result<Preview> {
+    let queue = Queue::load(&factory.project);
+    let alone = |spec| Waiting {
+        entry: Entry { path: String::new(), state: State::Inbox, spec },
+        named: true,
+        after: Vec::new(),
+    };
+    let selected = unfiled.map_or_else(|| schedule::select(factory, &queue, order), |spec| Ok([alone(spec)].into()))?;
+    let site = Site::open(&factory.project, &factory.settings, order.choices.isolation)?;
+    crate::run::head(&site.repository)?;
+    let eligibility = Eligibility {
+        factory,
+        repository: &site.repository,
+        store: &Store::of(&factory.project, &site.repository),
+        order,
+    };
+    let (mut runs, mut ahead) = (Vec::new(), Vec::new());
+    for spec in &selected {
+        let follows = (order.choices.stack || order.choices.accept)
+            && !spec.after.is_empty()
+            && spec.after.iter().all(|path| ahead.contains(&path));
+        let is_excused =
+            |guard: &str| (follows && guard == "dependencies-met") || order.request.waive.as_deref() == Some(guard);
+        let blocker = lifecycle::blockers_if(&spec.entry, &queue, order.choices.stack)
+            .into_iter()
+            .find(|blocker| !is_excused(&blocker.guard));
+        let admitted = blocker.map_or_else(
+            || eligibility.check(&spec.entry, &queue, spec.named || follows),
+            |blocker| Err(Error::refused(&blocker.guard, blocker.message)),
+        );
+        let mut planned = Planned {
+            id: spec.entry.spec.id.clone(),
+            would_run: false,
+            reason: None,
+            agent: None,
+            checks: Vec::new(),
+            budget: None,
+        };
+        match admitted.and_then(|()| Plan::of_text(&spec.entry, Text::new(""), factory, &site, &order.choices)) {
+            Ok(plan) => {
+                let agent = plan.implementer()?.agent.name.clone();
+                planned.checks =
+                    plan.suite.checks().into_iter().chain(plan.held_out.checks).map(|check| check.run).collect();
+                (planned.would_run, planned.agent, planned.budget) = (true, Some(agent), Some(plan.allowance));
+                ahead.push(&spec.entry.path);
+            }
+            Err(why) if why.code == SETTLED && !spec.named => continue,
+            Err(why) => planned.reason = Some(why.message),
+        }
+        runs.push(planned);
+        if order.selection == Selection::Next && !ahead.is_empty() {
+            break;
+        }
+    }
+    Ok(Preview { dry_run: true, sandbox: site.sandbox.backend, setup: site.setup, runs })
+}

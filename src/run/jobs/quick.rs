@@ -1,0 +1,71 @@
+//! Specs that are written in order to be run at once: by `run --new`, and by `loops run`.
+
+use std::path::Path;
+
+use crate::base::error::{Error, Result};
+use crate::config::project::Project;
+use crate::engine::Actor;
+use crate::factory::catalog::Catalog;
+use crate::factory::lifecycle::Caller;
+use crate::factory::{Draft, Factory, Request};
+use crate::host::fs;
+use crate::host::git::Repository;
+use crate::run::AgentRef;
+use crate::spec::{Risk, SpecId, edit};
+use crate::store::queue::State;
+
+/// Returns the waiver of the grill too. Where there is no factory, it makes just the folder that the spec needs.
+pub fn write_quick_spec(
+    cwd: &Path,
+    caller: Caller,
+    title: &str,
+    checks: Vec<String>,
+    agent: Option<&AgentRef>,
+) -> Result<(Factory, SpecId, Request)> {
+    if caller.actor != Actor::Human {
+        return Err(Error::refused("actor", format!("only a human may skip the grill, not {}", caller.actor))
+            .hint("write the spec with `loop-factory new`, and have a person answer its grill"));
+    }
+    let repository = Repository::discover(cwd)?;
+    crate::run::head(&repository)?;
+    if Project::find(cwd).is_err() {
+        fs::make_dir(&repository.root.join(State::Inbox.folder()))?;
+    }
+    let factory = Factory::open(cwd, caller)?;
+    let agent = agent.map(|agent| agent.resolve(&factory.settings)).transpose()?;
+    factory.agent_for(None, agent.as_ref())?.require_installed()?;
+    let criterion = title.trim().trim_end_matches('?').to_owned();
+    let draft =
+        Draft { title: title.to_owned(), risk: Some(Risk::Low), criteria: vec![criterion], checks, ..Draft::default() };
+    let id = factory.create(&draft)?.spec.id;
+    Ok((
+        factory,
+        id,
+        Request {
+            waive: Some("grilled".into()),
+            reason: Some("a quick fix, with `run --new`".into()),
+            ..Request::default()
+        },
+    ))
+}
+
+/// The loop's definition stands in for the grill.
+pub fn write_loop_spec(factory: &Factory, name: &str, agent: Option<&AgentRef>) -> Result<SpecId> {
+    let catalog = Catalog::load(Some(&factory.project));
+    let chosen = catalog.get(name)?;
+    let agent = factory.agent_for(None, agent.map(|agent| agent.resolve(&factory.settings)).transpose()?.as_ref())?;
+    agent.require_installed()?;
+    let prompt: String = catalog.prompt(chosen, &agent)?.lines().map(|line| format!("> {line}\n")).collect();
+    let (criteria, checks) = (vec![chosen.exit_condition.clone()], vec![chosen.check.clone()]);
+    let entry =
+        factory.create(&Draft { title: format!("Loop: {}", chosen.id), criteria, checks, ..Draft::default() })?;
+    let mut text = entry.text(&factory.project)?;
+    edit::clear_section(&mut text, edit::Section::GrillGate);
+    edit::add_decision(&mut text, &format!("Settled by the loop `{}` in the catalog.", chosen.id));
+    edit::set_text(&mut text, "grill", "completed");
+    edit::set_key(&mut text, "budget", &format!(" {{iterations: {}}}", chosen.max_iterations));
+    let end = text.content.len();
+    text.splice(end..end, &format!("\n# The Loop\n\n{prompt}"));
+    fs::write(&factory.project.path(&entry.path), text.encode())?;
+    Ok(entry.spec.id)
+}

@@ -1,0 +1,229 @@
+//! The end of a run that leaves this machine: its claim, its branch and pull request, and those of its lessons.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::factory::{Request, prompt};
+use crate::remote::forge::Proposal;
+use crate::run::execution::attempt::Attempt;
+use crate::run::planning::allowlist;
+use crate::run::publishing::{Claim, Claims, Outlet};
+use crate::run::steps::context::Shift;
+use crate::run::{Order, RunReport, Runner, publishing};
+use crate::spec::SpecId;
+use crate::store::memory::Lesson;
+use crate::store::queue::Queue;
+use crate::store::record;
+use crate::store::record::{Acceptance, BRANCH_PREFIX, Effort, Publication, Stage, Trace};
+
+/// Where finished work goes.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Delivery {
+    pub remote: String,
+    pub pull_request: bool,
+    pub claim: bool,
+    /// `None` is the current branch.
+    pub target: Option<String>,
+    pub branch_prefix: Option<String>,
+    pub title: Option<String>,
+}
+
+/// A delivery that has been found possible.
+pub struct Channel {
+    delivery: Delivery,
+    outlet: Arc<Outlet>,
+    target: String,
+    /// Where the target was on the remote when the command began.
+    target_tip: String,
+}
+
+impl Channel {
+    /// Asks all that can be asked before any agent is paid.
+    pub fn open(runner: &Runner<'_>, order: &Order, delivery: &Delivery) -> Result<Self> {
+        let (project, repository, name) = (&runner.site.project, &runner.site.repository, &delivery.remote);
+        let outlet = match delivery.pull_request {
+            true => Outlet::open(project, name, order.installation.clone())?,
+            false => Outlet::for_git(project, name)?,
+        };
+        if let Some(forge) = &outlet.forge {
+            if let Some((variable, permit)) = forge.token_variable().zip(order.choices.permit.as_ref())
+                && !permit.for_publishing.contains(variable)
+            {
+                return Err(allowlist::unlisted(format!("{variable} as a publisher's credential")));
+            }
+            delivery.pull_request.then(|| forge.require_access()).transpose()?;
+        }
+        let target = delivery.target.clone().or_else(|| repository.current_branch());
+        let target =
+            target.map_or_else(|| outlet.remote().default_branch(), |target| Ok(Some(target)))?.unwrap_or_default();
+        let Some(target_tip) = outlet.remote().fetch_tip(&publishing::head_ref(&target))? else {
+            return Err(Error::refused("unpushed", format!("{name} has no branch `{target}` to merge into"))
+                .hint("push your branch, or name another with `--target`"));
+        };
+        let channel = Self { delivery: delivery.clone(), outlet: Arc::new(outlet), target, target_tip };
+        channel.require_pushed(runner, &runner.head()?).map(|()| channel)
+    }
+
+    fn require_pushed(&self, runner: &Runner<'_>, head: &str) -> Result<()> {
+        let (repository, target) = (&runner.site.repository, &self.target);
+        let now = || self.outlet.remote().fetch_tip(&publishing::head_ref(target)).ok().flatten();
+        if repository.is_ancestor(head, &self.target_tip) || now().is_some_and(|tip| repository.is_ancestor(head, &tip))
+        {
+            return Ok(());
+        }
+        let why =
+            format!("HEAD has commits that {}/{target} lacks, and each branch would carry them", self.delivery.remote);
+        Err(Error::refused("unpushed", why).hint("push them first, or name another branch with `--target`"))
+    }
+
+    pub fn token_variables(&self) -> Vec<String> {
+        self.outlet.forge.iter().flat_map(|forge| forge.token_variables.clone()).collect()
+    }
+
+    fn branch(&self, id: &SpecId) -> String {
+        format!("{}{}", self.delivery.branch_prefix.clone().unwrap_or(format!("{BRANCH_PREFIX}pr.")), id.slug())
+    }
+
+    /// Takes the spec's claim, if claims are in use, and makes sure that its branch can be pushed.
+    pub fn reserve(&self, runner: &Runner<'_>, id: &SpecId, intent: &str) -> Result<Option<Claim>> {
+        let (site, branch) = (&runner.site, self.branch(id));
+        if !site.repository.is_branch_name(&branch) {
+            return Err(
+                Error::usage("bad-branch", format!("`{branch}` cannot be a branch's name")).hint("correct the prefix")
+            );
+        }
+        if site.repository.resolve(&format!("{}:{}{}", self.target_tip, site.prefix, Acceptance::path(id))).is_some() {
+            let why = format!("it is archived on {}/{}", self.delivery.remote, self.target);
+            return Err(Error::refused(publishing::CLAIMED, why).hint("`git pull`"));
+        }
+        let take = || Claims::on(Arc::clone(&self.outlet), &site.project)?.take(id, intent, site.policy.claim.0);
+        let claim = self.delivery.claim.then(take).transpose()?;
+        self.outlet.own_tip(&branch, Publication::of(&site.project, id.as_str()).as_ref())?;
+        Ok(claim)
+    }
+
+    fn publication(&self, id: &str, proposal: Proposal, commit: String, files: Vec<String>) -> Publication {
+        Publication {
+            version: record::VERSION,
+            id: id.to_owned(),
+            stage: Stage::Pushing,
+            remote: self.delivery.remote.clone(),
+            proposal,
+            commit,
+            replaces: None,
+            wants_pull_request: self.delivery.pull_request,
+            pull_request: None,
+            files,
+            set_aside: false,
+            left: None,
+        }
+    }
+
+    fn proposal(&self, branch: String, title: &str, body: &str) -> Proposal {
+        // GitHub's limits are 256 and 65,536.
+        Proposal {
+            branch,
+            target: self.target.clone(),
+            title: text::shorten(title, 250),
+            body: text::shorten(body, 60_000),
+        }
+    }
+
+    /// Sets a spec that was begun here aside, since the merge of another runner's work would collide with it.
+    pub fn give_way(&self, runner: &Runner<'_>, id: &SpecId) -> Result<()> {
+        let (factory, queue) = (&runner.unattended, Queue::load(&runner.site.project));
+        let Some(entry) = queue.open_entry(id.as_str()).filter(|entry| entry.state.is_under_way()) else {
+            return Ok(());
+        };
+        let trace = Trace::read(&factory.project, id)?;
+        if trace.last_run().is_none() || Publication::of(&factory.project, id.as_str()).is_some() {
+            return Ok(());
+        }
+        let files = [vec![entry.path.clone(), trace.path.clone()], trace.record_files(&factory.project, id)].concat();
+        let proposal = self.proposal(self.branch(id), "", "");
+        factory.set_aside(&mut Publication {
+            stage: Stage::Elsewhere,
+            ..self.publication(id.as_str(), proposal, String::new(), files)
+        })
+    }
+}
+
+impl Attempt<'_> {
+    /// The commit that an acceptance would make goes on the branch, so that merging it is the acceptance.
+    pub fn deliver(self, channel: &Channel, lessons: &[Lesson], mut report: RunReport) -> RunReport {
+        let (runner, id) = (self.shift.runner, self.shift.plan.id().clone());
+        if self.candidate().commit == self.candidate().base {
+            self.shift.claim.iter().for_each(Claim::fail);
+            report.reason += ", so there is nothing to publish";
+            return report;
+        }
+        let published = self.shift.publish(channel, &report).and_then(|publication| {
+            report.hint = publication.obstacle().hint;
+            (report.branch, report.pull_request) = (Some(publication.proposal.branch), publication.pull_request);
+            report.published = true;
+            self.shift.publish_lessons(channel, lessons)
+        });
+        match published {
+            Ok(()) => report,
+            Err(error) if error.code == publishing::LOST => {
+                report.ended_by(channel.give_way(runner, &id).err().unwrap_or(error))
+            }
+            Err(error) => report.marred_by(error),
+        }
+    }
+}
+
+impl Shift<'_> {
+    fn publish(&self, channel: &Channel, report: &RunReport) -> Result<Publication> {
+        self.phase("publishing");
+        let (factory, id) = (&self.runner.unattended, self.plan.id());
+        let request =
+            Request { reason: Some("by the merge of its branch".into()), on_merge: true, ..Request::default() };
+        let ready = self.get_ready(factory, &request);
+        crate::host::fs::remove(&self.workspace)?;
+        let ready = ready?;
+        channel.require_pushed(self.runner, &ready.head)?;
+        let desk = factory.desk()?;
+        let guard = self.lease.guard()?;
+        let (commit, acceptance, files) =
+            desk.case(id.as_str())?.parcel(&self.runner.site.repository, &ready, &request)?;
+        drop((guard, desk));
+        let effort = Effort::of(&factory.project, &Trace::read(&factory.project, id)?);
+        let run = json!({"report": report, "record": ready.run.record, "effort": effort});
+        let body = self.runner.site.mask.apply(&prompt::pull_request(
+            &factory.project,
+            &self.plan.entry,
+            &self.plan.text,
+            &acceptance,
+            &run,
+        )?);
+        let title = channel.delivery.title.as_ref().unwrap_or(&self.plan.entry.spec.title);
+        let mut publication =
+            channel.publication(id.as_str(), channel.proposal(channel.branch(id), title, &body), commit, files);
+        let earlier = Publication::of(&factory.project, id.as_str());
+        publication.replaces = channel.outlet.own_tip(&publication.proposal.branch, earlier.as_ref())?;
+        publication.pull_request = earlier.and_then(|earlier| earlier.pull_request);
+        channel.outlet.publish(factory, &mut publication, self.claim.as_ref()).map(|()| publication)
+    }
+
+    fn publish_lessons(&self, channel: &Channel, lessons: &[Lesson]) -> Result<()> {
+        if lessons.is_empty() {
+            return Ok(());
+        }
+        let (factory, repository) = (&self.runner.unattended, &self.runner.site.repository);
+        let (id, title) =
+            (format!("lessons.{}.{}", self.plan.id().slug(), self.run_id), format!("Lessons from {}", self.plan.id()));
+        let commit = self.memory().commit(repository, &self.runner.head()?, lessons, &title)?;
+        let proposal =
+            channel.proposal(format!("{BRANCH_PREFIX}{id}"), &title, &prompt::lessons(&factory.project, lessons)?);
+        let mut publication = channel.publication(&id, proposal, commit, Vec::new());
+        channel.outlet.publish(factory, &mut publication, None)?;
+        crate::host::fs::remove(&publication.folder(&factory.project))?;
+        lessons.iter().try_for_each(|lesson| self.memory().forget(lesson))
+    }
+}

@@ -1,0 +1,54 @@
+//! A run's log: masked, and bounded whatever an agent prints.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use super::live::Beacon;
+use crate::host::mask::Mask;
+use crate::host::{clock, fs};
+
+/// For each phase.
+const MAX_BYTES: usize = 1 << 20;
+
+/// A log that cannot be written stops no run.
+#[derive(Default)]
+pub struct Log {
+    file: Option<File>,
+    room: Cell<usize>,
+    pub beacon: Beacon,
+}
+
+impl Log {
+    /// Each holder of the lease has a file of its own.
+    pub fn open(folder: &Path, fence: i64) -> Self {
+        let _ = fs::make_dir(folder);
+        Self {
+            file: File::create(folder.join(format!("{fence:010}.log"))).ok(),
+            room: Cell::new(MAX_BYTES),
+            beacon: Beacon::at(folder),
+        }
+    }
+
+    pub fn phase(&self, name: &str) {
+        self.room.set(MAX_BYTES);
+        self.line(&format!("== {} {name}", clock::now()), &Mask::default());
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.room.get() > 0
+    }
+
+    pub fn line(&self, text: &str, mask: &Mask) {
+        let Some(mut file) = self.file.as_ref().filter(|_| self.has_room()) else { return };
+        self.room.set(self.room.get().saturating_sub(text.len() + 1));
+        let end = if self.has_room() { "\n" } else { "\n[the rest of this phase is left out]\n" };
+        let _ = file.write_all((mask.apply(text) + end).as_bytes());
+    }
+
+    pub fn read_all(folder: &Path) -> String {
+        let files = fs::names_in(folder).into_iter().filter(|name| name.ends_with(".log"));
+        files.filter_map(|name| fs::read_left(folder, &name, 256 * fs::MIB)).collect()
+    }
+}

@@ -1,0 +1,172 @@
+//! Gives a prompt to an agent on a bench, and waits out any usage limit at no cost.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::context::Shift;
+use crate::agent::{Activity, Agent, Assignment, Fault, Report, Session, Task};
+use crate::base::error::{Error, Exit, Result};
+use crate::base::text;
+use crate::breaker::{History, Knowledge, Mode, Request, Step};
+use crate::config::policy::Purpose;
+use crate::host::clock::Stopwatch;
+use crate::host::mask::Mask;
+use crate::host::process::Job;
+use crate::host::sandbox::Access;
+use crate::host::{clock, env};
+use crate::run::Progress;
+use crate::run::checkouts::{Bench, Site};
+use crate::run::planning::budget::Meter;
+use crate::run::planning::plan::Cast;
+use crate::store::record::RunOutcome;
+
+/// The code of a login or billing error.
+pub const ACCOUNT: &str = "login";
+const FIRST_WAIT: Duration = Duration::from_secs(5);
+const LONGEST_GUESS: Duration = Duration::from_secs(15 * 60);
+/// More drift than this between the clocks means that the machine slept.
+const SLEEP: Duration = Duration::from_secs(30);
+
+pub struct Talk<'a> {
+    pub cast: &'a Cast,
+    pub task: Task,
+    pub prompt: &'a str,
+    pub variables: Vec<(&'static str, PathBuf)>,
+}
+
+impl Shift<'_> {
+    /// Returns with the mask that the agent's words need, which knows its login too.
+    pub fn converse(&self, bench: &mut Bench<'_>, talk: &Talk<'_>) -> Result<(Report, Mask)> {
+        let name = &talk.cast.agent.name;
+        bench.allow_program(talk.cast.agent.command().first().map_or("", String::as_str));
+        let typed = typed_paths(&talk.cast.agent, &self.runner.site).into_iter();
+        bench.paths.splice(0..0, typed.map(|path| (path, Access::Read)));
+        let (mut waited, mut guess) = (Duration::ZERO, FIRST_WAIT);
+        loop {
+            let stopwatch = Stopwatch::start();
+            let (report, mask) = self.session(bench, talk)?;
+            match &report.fault {
+                Some(Fault::Account(message)) => {
+                    return Err(Error::failed(
+                        ACCOUNT,
+                        format!("{name} has a login or billing error: {}", mask.apply(message)),
+                    )
+                    .hint(format!("log in to {name} or mend its key, then run the command again")));
+                }
+                Some(Fault::Limited { message, until }) => {
+                    let reset = until
+                        .map(|until| until.as_millisecond() - clock::now_ms())
+                        .and_then(|ms| u64::try_from(ms).ok());
+                    let wait = reset.map_or(guess, |ms| Duration::from_millis(ms) + Duration::from_secs(1));
+                    (waited, guess) = (waited + wait, (guess * 2).min(LONGEST_GUESS));
+                    if waited > self.plan.longest_wait {
+                        let when = until.map(|until| format!(" until {until}")).unwrap_or_default();
+                        return Err(Error::new(
+                            Exit::Budget,
+                            RunOutcome::LIMITED,
+                            format!("{name} is at its usage limit{when}: {}", mask.apply(message)),
+                        )
+                        .hint("run the command again later, or raise `--max-wait`"));
+                    }
+                    self.wait(wait, name)?;
+                }
+                Some(Fault::Other(_)) if stopwatch.drift() > SLEEP => {
+                    self.phase("starting again after the machine slept")
+                }
+                _ => return Ok((report, mask)),
+            }
+        }
+    }
+
+    fn session(&self, bench: &mut Bench<'_>, talk: &Talk<'_>) -> Result<(Report, Mask)> {
+        if let Some(refusal) = self.meters.iter().find_map(Meter::out_of_funds) {
+            return Err(refusal);
+        }
+        let site = &self.runner.site;
+        let calls_left = self.plan.max_model_calls.map_or(u32::MAX, |most| most.saturating_sub(self.model_calls.get()));
+        if calls_left == 0 {
+            return Err(
+                Error::new(Exit::Budget, "budget", "its budget of model calls is spent").hint("run it again to go on")
+            );
+        }
+        let mut loan = talk.cast.agent.lend_login(&bench.home(), !self.plan.is_managed)?;
+        loan.variables.retain(|name, _| !bench.withheld.contains(name));
+        loan.variables.extend(self.plan.lent.iter().filter_map(|name| Some((name.clone(), env::var(name)?))));
+        bench.paths.extend(loan.readable.iter().map(|path| (path.clone(), Access::Read)));
+        let mut mask = site.mask.clone();
+        mask.learn_from_file(&loan.credentials);
+        let assignment = Assignment {
+            task: talk.task,
+            model: talk.cast.part.model.as_deref(),
+            tools: talk.cast.part.tools.as_deref(),
+            usd_left: self.meters.iter().map(Meter::usd_left).fold(f64::MAX, f64::min),
+            mail: &bench.mail(),
+            is_confined: site.sandbox.confines(),
+        };
+        let mut job = Job::new(talk.cast.agent.command_for(&assignment), &bench.directory(), Duration::MAX);
+        job.stdin = talk.prompt.into();
+        job.env = Session::variables(self.plan.id(), &self.run_id, self.iteration.get().max(1));
+        job.env.extend(loan.variables.clone());
+        job.env.extend(talk.variables.iter().map(|(name, path)| ((*name).to_owned(), path.display().to_string())));
+        job.env.extend(assignment.model.map(|model| ("LOOP_FACTORY_MODEL".to_owned(), model.to_owned())));
+
+        let mut session = Session::new(&talk.cast.agent, bench.confine(job, Purpose::Agent)?);
+        // Every model call but a session's last asks for a tool, so counting those never undercounts.
+        session.tool_call_limit = calls_left;
+        session.silence_limit = self.plan.silence;
+        session.token_limit = self.meters.iter().map(Meter::tokens_left).min().unwrap_or(0);
+        let (tuning, run_id) = (site.settings.breaker, format!("{}-{}", self.run_id, clock::random_hex(2)?));
+        let history = OnceCell::new();
+        let brake = |step: Step| {
+            // A history that cannot be written stops no run; the budgets still hold.
+            let history = history.get_or_init(|| History::open(&site.project.root, tuning.keep_days)).as_ref().ok()?;
+            let step = Step { at_ms: Some(clock::now_ms()), ..step };
+            let request =
+                Request { run_id: run_id.clone(), step, knowledge: Knowledge::Results, limits: tuning.limits() };
+            // The run ends the agent itself, and leaves no halt behind for a person to reset.
+            let found = history.check_one(&request, Mode::Watch).ok()?.found.filter(|found| found.is_new)?;
+            let reason = found.describe(&request.step, &mask);
+            self.note_loop(&found, &reason);
+            (tuning.mode == Mode::Halt).then_some(reason)
+        };
+        session.brake = &brake;
+        let mut report = Report::default();
+        let ended = session.run(&mut report, &mut |activity, usage| {
+            if matches!(activity, Activity::Tool { .. }) || !self.log.beacon.is_fresh() {
+                self.log.beacon.step(&mask.apply(&activity.describe()), self.meters[0].spent().usage.plus(usage));
+            }
+            if self.log.has_room() {
+                self.log.line(&activity.describe(), &mask);
+            }
+            self.tell(Progress::Agent(activity));
+        });
+        self.meters.iter().for_each(|meter| meter.charge(0, report.usage));
+        self.model_calls.set(self.model_calls.get().saturating_add(report.tool_calls + 1));
+        ended.map(|()| (report, mask))
+    }
+
+    /// By the wall clock, which goes on while the machine sleeps, as the limit's does.
+    fn wait(&self, length: Duration, agent: &str) -> Result<()> {
+        self.phase(&format!("waiting {} for {agent}'s usage limit", text::duration(length)));
+        let until = clock::now_ms() + length.as_millis() as i64;
+        self.meters.iter().for_each(Meter::stop_clock);
+        let waited = self.lease.abort().wait_for(|| clock::now_ms() >= until);
+        self.meters.iter().for_each(Meter::start_clock);
+        waited
+    }
+}
+
+/// A file that the user named on the command line is theirs to grant. So is the folder that it lives in,
+/// unless that is private as a whole, or holds their other projects.
+fn typed_paths(agent: &Agent, site: &Site) -> Vec<PathBuf> {
+    let words = agent.typed_line().and_then(shlex::split).unwrap_or_default();
+    let named = words.iter().map(|word| env::expand(word.trim_end_matches([';', '&', '|', ')'])));
+    let checkout = &site.repository.root;
+    let holds_projects =
+        |folder: &Path| checkout.starts_with(folder) && env::home().is_some_and(|home| folder.starts_with(home));
+    let is_grantable =
+        |folder: &&Path| !site.singles_out(folder) && !folder.starts_with(checkout) && !holds_projects(folder);
+    let with_folder = |file: PathBuf| [file.parent().filter(is_grantable).map(Path::to_owned), Some(file)];
+    named.filter(|path| path.is_absolute() && path.is_file()).flat_map(with_folder).flatten().collect()
+}

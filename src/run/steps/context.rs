@@ -1,0 +1,190 @@
+//! One spec's turn at the benches, under its lease: where checks run, and where progress is told.
+
+use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
+
+use crate::base::error::{Error, Result};
+use crate::breaker::{Loop, Mode};
+use crate::config::policy::Purpose;
+use crate::host::fs;
+use crate::host::lease::Lease;
+use crate::host::process::Abort;
+use crate::host::sandbox::Access;
+use crate::proof::{CheckRunner, Place, Receipt, Subject, Suite};
+use crate::run::checkouts::{Bench, Role};
+use crate::run::planning::budget::{Meter, Spent};
+use crate::run::planning::plan::Plan;
+use crate::run::publishing::Claim;
+use crate::run::status::log::Log;
+use crate::run::{Progress, Runner, checkouts};
+use crate::spec::{Check, SpecId};
+use crate::store::memory::Memory;
+use crate::store::record::LoopRecord;
+
+pub struct Shift<'r> {
+    pub runner: &'r Runner<'r>,
+    pub plan: Plan,
+    pub lease: Lease,
+    pub claim: Option<Claim>,
+    pub model_calls: Cell<u32>,
+    pub workspace: PathBuf,
+    pub run_id: String,
+    pub log: Log,
+    /// The spec's own, then the whole run's.
+    pub meters: [Meter; 2],
+    pub iteration: Cell<u32>,
+    pub loops: RefCell<Vec<LoopRecord>>,
+}
+
+impl Runner<'_> {
+    pub fn lease(&self, id: &SpecId) -> Result<Lease> {
+        self.leases.acquire(&self.store.lease_key(id.as_str()), self.site.policy.lease.0)?.ok_or_else(|| running(id))
+    }
+
+    /// Its name says whose it is, and `tag` tells it from that spec's others.
+    pub fn workspace(&self, id: &SpecId, tag: impl std::fmt::Display) -> Result<PathBuf> {
+        Ok(checkouts::workspaces_of(&self.site.project)?.join(format!("{}.{tag}", id.slug())))
+    }
+
+    /// Runs checks on a bench that has been loaded.
+    pub fn check_on(
+        &self,
+        bench: &Bench<'_>,
+        subject: Subject,
+        suite: &Suite,
+        checks: &[Check],
+        starting: &mut dyn FnMut(&Check),
+    ) -> Result<Vec<Receipt>> {
+        let runner = CheckRunner {
+            directory: &bench.directory(),
+            subject,
+            key: &self.key,
+            default_timeout: self.site.settings.check_timeout.0,
+            mask: &self.site.mask,
+            place: Place::Isolated,
+            launch: &|job| bench.confine(job, Purpose::Checks),
+        };
+        runner.run_all(suite, checks, starting)
+    }
+}
+
+impl<'r> Shift<'r> {
+    /// For a single job outside any run, in a workspace that no other job has used.
+    pub fn brief(runner: &'r Runner<'r>, plan: Plan, lease: Lease) -> Result<Self> {
+        let meters = [Meter::for_spec(plan.allowance, Spent::default()), Meter::for_run(Default::default())];
+        let (workspace, run_id) = (runner.workspace(plan.id(), lease.fence)?, crate::host::clock::random_hex(6)?);
+        fs::remove(&workspace)?;
+        Ok(Self {
+            runner,
+            plan,
+            lease,
+            workspace,
+            claim: None,
+            model_calls: Cell::new(0),
+            run_id,
+            log: Log::default(),
+            meters,
+            iteration: Cell::new(0),
+            loops: RefCell::default(),
+        })
+    }
+
+    pub fn tell(&self, progress: Progress<'_>) {
+        let mask = &self.runner.site.mask;
+        match &progress {
+            Progress::Phase { iteration, name, usage } => {
+                self.log.phase(&format!("iteration {iteration}: {name}"));
+                self.log.beacon.phase(*iteration, name, *usage);
+            }
+            Progress::Running(command) => {
+                self.log.line(&format!("$ {command}"), mask);
+                self.log.beacon.step(&mask.apply(command), self.meters[0].spent().usage);
+            }
+            Progress::Setback(why) => self.log.line(why, mask),
+            Progress::Agent(_) | Progress::Ended(_) => {}
+        }
+        (self.runner.observe)(self.plan.id(), progress);
+    }
+
+    pub fn phase(&self, name: &str) {
+        self.tell(Progress::Phase { iteration: self.iteration.get(), name, usage: self.meters[0].spent().usage });
+    }
+
+    /// The record is tracked, so it gets the loop's summary, which quotes no argument.
+    pub fn note_loop(&self, found: &Loop, reason: &str) {
+        let halt = self.runner.site.settings.breaker.mode == Mode::Halt;
+        self.tell(Progress::Setback(&format!(
+            "{}: {reason}",
+            if halt { "stopped in a loop" } else { "would be stopped in a loop" }
+        )));
+        let record = LoopRecord {
+            iteration: self.iteration.get(),
+            rule: found.rule,
+            reason: found.summary(),
+            halt,
+            would_halt: true,
+        };
+        self.loops.borrow_mut().push(record);
+    }
+
+    pub fn abort(&self) -> Abort {
+        let meters = self.meters.clone();
+        let abort = self.lease.abort().or_when(move || meters.iter().find_map(Meter::out_of_time));
+        self.claim.iter().fold(abort, |abort, claim| abort.or_when(claim.loss()))
+    }
+
+    /// Does the work with the clock running.
+    pub fn on_the_clock<T>(meters: &[Meter], work: impl FnOnce() -> T) -> T {
+        meters.iter().for_each(Meter::start_clock);
+        let result = work();
+        meters.iter().for_each(Meter::stop_clock);
+        result
+    }
+
+    pub fn bench(&self, role: Role) -> Bench<'r> {
+        let mut bench = Bench::open(&self.runner.site, &self.workspace, role);
+        bench.abort = self.abort();
+        bench.withheld.clone_from(&self.plan.withheld);
+        bench.withheld.extend(self.runner.channel.iter().flat_map(|channel| channel.token_variables()));
+        bench.paths.extend(self.plan.hidden.iter().map(|path| (path.clone(), Access::Hidden)));
+        let held_out = &self.plan.held_out;
+        bench.paths.extend(held_out.root.iter().chain(&held_out.folder).map(|path| (path.clone(), Access::Hidden)));
+        bench
+            .paths
+            .extend(held_out.folder.clone().filter(|_| role == Role::HeldOut).map(|folder| (folder, Access::Read)));
+        bench
+    }
+
+    pub fn memory(&self) -> Memory<'_> {
+        Memory { project: &self.runner.site.project, rules: &self.plan.memory }
+    }
+
+    pub fn load(&self, bench: &mut Bench<'_>, commit: &str) -> Result<()> {
+        bench.load(commit, &mut |setup| self.tell(Progress::Running(setup)))
+    }
+
+    /// Runs checks in a clean checkout of the commit.
+    pub fn check(&self, role: Role, commit: &str, checks: &[Check]) -> Result<Vec<Receipt>> {
+        if checks.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (site, mut bench) = (&self.runner.site, self.bench(role));
+        self.load(&mut bench, commit)?;
+        let subject = Subject::of(&self.plan.entry.spec, &site.project.code_tree(&site.repository, commit)?);
+        let starting = &mut |check: &Check| self.tell(Progress::Running(&check.run));
+        let receipts = self.runner.check_on(&bench, subject, &self.plan.suite, checks, starting)?;
+        receipts.iter().for_each(|receipt| self.log.line(&receipt.report(usize::MAX), &self.runner.site.mask));
+        Ok(receipts)
+    }
+
+    /// What they print stays in the log, which no agent can read.
+    pub fn check_held_out(&self, commit: &str) -> Result<Vec<Receipt>> {
+        let receipts = self.check(Role::HeldOut, commit, &self.plan.held_out.checks)?;
+        Ok(receipts.into_iter().map(|receipt| receipt.without_output(&self.runner.key)).collect())
+    }
+}
+
+pub fn running(id: &SpecId) -> Error {
+    let cancel = format!("loop-factory runs cancel {}", crate::base::text::shell_word(id.as_str()));
+    Error::refused("running", format!("another runner has {id}")).hint(format!("wait for it, or run `{cancel}`"))
+}

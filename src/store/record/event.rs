@@ -1,0 +1,121 @@
+//! One line of a trace.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{Actor, EventKind};
+use crate::host::clock;
+use crate::host::git::Repository;
+use crate::spec::Intent;
+use crate::store::conversation::ConversationId;
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Event {
+    pub version: u32,
+    pub id: String,
+    pub parent: Option<String>,
+    /// The other ends of a fork, which this event joins.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub joins: Vec<String>,
+    pub at: String,
+    #[serde(rename = "type")]
+    pub kind: EventKind,
+    pub actor: Actor,
+    pub signal: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guard: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waived: Option<String>,
+    #[serde(flatten)]
+    pub intent: Option<Intent>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<Base>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub manifest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_id: Option<String>,
+    /// The chat whose agent dispatched it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<ConversationId>,
+    /// The text of the definition that an instance is pinned to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub definition: Option<String>,
+    /// The instance that started this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_by: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub evidence: BTreeMap<String, String>,
+    /// What an agent asked a person.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
+}
+
+/// What the code was when work began. The tree includes uncommitted files, so only this clone
+/// has it; the commit stands in elsewhere.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Base {
+    pub tree: Option<String>,
+    pub commit: Option<String>,
+}
+
+impl Base {
+    /// The closest thing to it that this clone has.
+    pub fn tree_in(&self, repository: &Repository) -> Option<String> {
+        self.tree.iter().chain(&self.commit).find_map(|id| repository.tree_of(id))
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Waiver {
+    pub guard: String,
+    pub reason: String,
+    pub at: String,
+}
+
+impl Event {
+    pub fn at_ms(&self) -> Option<i64> {
+        clock::ms_of(&self.at)
+    }
+
+    pub fn ms_since_last_transition(events: &[Self]) -> Option<i64> {
+        Some(clock::now_ms() - events.iter().rfind(|event| event.kind == EventKind::Executed)?.at_ms()?)
+    }
+
+    pub fn new(kind: EventKind, actor: Actor, signal: &str) -> Self {
+        Self {
+            version: super::VERSION,
+            id: String::new(),
+            parent: None,
+            joins: Vec::new(),
+            at: clock::now(),
+            kind,
+            actor,
+            signal: signal.to_owned(),
+            from: None,
+            to: None,
+            guard: None,
+            message: None,
+            reason: None,
+            waived: None,
+            intent: None,
+            base: None,
+            manifest: None,
+            run_id: None,
+            conversation: None,
+            definition: None,
+            started_by: None,
+            evidence: BTreeMap::new(),
+            question: None,
+        }
+    }
+}

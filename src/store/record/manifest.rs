@@ -1,0 +1,87 @@
+//! `runs/`: one manifest each time a spec is handed to an agent or has its checks run.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::RunRecord;
+use crate::base::error::Result;
+use crate::config::project;
+use crate::config::project::Project;
+use crate::host::{clock, fs};
+use crate::proof::Receipt;
+use crate::spec::Spec;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Dispatched,
+    Running,
+    /// The agent ended without an error. That says nothing of its work.
+    Executed,
+    Verified,
+    Failed,
+    Interrupted,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Manifest {
+    pub id: String,
+    pub title: String,
+    pub agent: Option<String>,
+    pub command: Vec<String>,
+    pub created_at: String,
+    pub updated_at: String,
+    pub prompt_path: Option<String>,
+    pub spec_path: String,
+    pub spec_sha256: String,
+    pub status: Status,
+    pub version: u32,
+    pub run_id: String,
+    pub intent: String,
+    pub receipts: Vec<Receipt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunRecord>,
+}
+
+impl Manifest {
+    pub fn new(spec: &Spec, spec_path: &str, spec_bytes: &[u8], status: Status) -> Result<Self> {
+        let now = clock::now();
+        Ok(Self {
+            id: spec.id.to_string(),
+            title: spec.title.clone(),
+            agent: None,
+            command: Vec::new(),
+            created_at: now.clone(),
+            updated_at: now,
+            prompt_path: None,
+            spec_path: spec_path.to_owned(),
+            spec_sha256: crate::base::text::sha256(spec_bytes),
+            status,
+            version: super::VERSION,
+            run_id: clock::random_hex(6)?,
+            intent: spec.intent().digest,
+            receipts: Vec::new(),
+            run: None,
+        })
+    }
+
+    /// Returns its path.
+    pub fn create(&self, project: &Project) -> Result<String> {
+        super::create_timed(project, |time| format!("{}/{time}.{}.json", project::RUNS, self.id), self)
+    }
+
+    pub fn update(&mut self, project: &Project, path: &str, status: Status) -> Result<()> {
+        (self.status, self.updated_at) = (status, clock::now());
+        fs::write(&project.path(&Self::inside(path)), super::to_json(self)?)
+    }
+
+    /// A path from a trace, kept within the folder of manifests.
+    pub fn inside(path: &str) -> String {
+        format!("{}/{}", project::RUNS, path.rsplit('/').next().unwrap_or(path))
+    }
+
+    /// `None` if it is gone or damaged: the checks then run again.
+    pub fn read(project: &Project, path: &str) -> Option<Self> {
+        super::read_json(project, &Self::inside(path)).ok()?
+    }
+}

@@ -1,0 +1,107 @@
+//! What this clone has published, or was about to. It is untracked, and written before each outside call.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Acceptance;
+use crate::base::error::{Error, Result};
+use crate::base::finding::Finding;
+use crate::base::text;
+use crate::config::project::Project;
+use crate::host::{fs, git};
+use crate::remote::forge::{Proposal, PullRequest, PullState};
+use crate::spec::SpecId;
+
+const FILE: &str = "publication.json";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    /// The push may or may not have happened.
+    Pushing,
+    /// The branch is there, and its pull request may or may not be.
+    Proposing,
+    Published,
+    /// Another runner took the spec over, and publishes it.
+    Elsewhere,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Publication {
+    pub version: u32,
+    /// A spec's, or that of its lessons.
+    pub id: String,
+    pub stage: Stage,
+    pub remote: String,
+    pub proposal: Proposal,
+    pub commit: String,
+    /// What this clone had pushed to the branch before.
+    pub replaces: Option<String>,
+    pub wants_pull_request: bool,
+    pub pull_request: Option<PullRequest>,
+    /// The spec, then its records. Lessons have none.
+    pub files: Vec<String>,
+    /// They are kept beside this record, and the checkout has what HEAD does.
+    pub set_aside: bool,
+    /// A digest of the spec as the checkout was left with it.
+    pub left: Option<String>,
+}
+
+impl Publication {
+    fn shelf(project: &Project) -> Option<PathBuf> {
+        let top = project.root.ancestors().find(|folder| folder.join(".git").exists())?;
+        let prefix = project.root.strip_prefix(top).ok()?.to_string_lossy();
+        Some(git::state_dir_above(top)?.join("published").join(&text::sha256(&*prefix)[..8]))
+    }
+
+    pub fn folder(&self, project: &Project) -> PathBuf {
+        Self::shelf(project).unwrap_or_default().join(&text::sha256(self.id.to_lowercase())[..16])
+    }
+
+    /// Where a file is kept while it is set aside.
+    pub fn kept(&self, project: &Project, path: &str) -> PathBuf {
+        self.folder(project).join(path)
+    }
+
+    pub fn all(project: &Project) -> Vec<Result<Self, Finding>> {
+        let read = |folder: PathBuf| {
+            let found = super::read_json(project, &project.relative(&folder.join(FILE))).transpose()?;
+            Some(found.map_err(|finding| finding.hint("take what you need from its folder, and delete that")))
+        };
+        let folders = |shelf: PathBuf| fs::names_in(&shelf).into_iter().map(move |name| shelf.join(name));
+        Self::shelf(project).into_iter().flat_map(folders).filter_map(read).collect()
+    }
+
+    pub fn of(project: &Project, id: &str) -> Option<Self> {
+        Self::all(project).into_iter().flatten().find(|publication| publication.id.to_lowercase() == id.to_lowercase())
+    }
+
+    pub fn write(&self, project: &Project) -> Result<()> {
+        fs::write(&self.folder(project).join(FILE), super::to_json(self)?)
+    }
+
+    /// The checkout has the merge.
+    pub fn has_arrived(&self, project: &Project) -> bool {
+        SpecId::parse(&self.id).is_ok_and(|id| project.path(&Acceptance::path(&id)).exists())
+    }
+
+    pub fn is_unsettled(&self) -> bool {
+        matches!(self.stage, Stage::Pushing | Stage::Proposing)
+    }
+
+    /// Why the spec is not ready.
+    pub fn obstacle(&self) -> Error {
+        let (branch, remote) = (&self.proposal.branch, &self.remote);
+        let (why, hint) = match (self.stage, &self.pull_request) {
+            _ if self.is_unsettled() => {
+                return Error::unknown_effect(&format!("it is not known how publishing {branch} ended"));
+            }
+            (Stage::Elsewhere, _) => (format!("another runner has it on {remote}"), "`git pull` once that is merged"),
+            (_, Some(pull)) if pull.state == PullState::Merged => (format!("it is merged: {}", pull.url), "`git pull`"),
+            (_, Some(pull)) => (format!("it waits in {}", pull.url), "merge that, then `git pull`"),
+            (_, None) => (format!("it waits on {remote}/{branch}"), "merge that, then `git pull`"),
+        };
+        Error::refused("published", why).hint(hint)
+    }
+}

@@ -1,0 +1,76 @@
+//! `archive`
+
+use super::Context;
+use super::console::Page;
+use super::flags::{Sandboxing, SpecName, Waiver, describe_move};
+use crate::base::error::{Exit, Result};
+use crate::base::text;
+use crate::factory::Archived;
+use crate::run;
+use crate::run::Acceptances;
+use crate::store::queue::State;
+
+/// Accept a spec; its checks run now unless they are green on exactly this code
+///
+/// A run's candidate is squashed onto the current branch, and committed with its spec and records.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  loop-factory archive add-login --accepted\n  loop-factory archive --accepted --through add-logout"
+)]
+pub struct Args {
+    #[command(flatten)]
+    spec: SpecName,
+    /// Say that the work is accepted
+    #[arg(long, required = true)]
+    accepted: bool,
+    /// First accept the specs that it depends on, in order, with a commit each
+    #[arg(long)]
+    through: bool,
+    /// Leave a candidate staged, for you to commit
+    #[arg(long, conflicts_with = "through")]
+    no_commit: bool,
+    #[command(flatten)]
+    waiver: Waiver,
+    #[command(flatten)]
+    sandboxing: Sandboxing,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let (console, request) = (context.console, args.waiver.into());
+    let how = Acceptances {
+        request: &request,
+        through: args.through,
+        commit: !args.no_commit,
+        isolation: args.sandboxing.into(),
+    };
+    let mut done = |archived: &Archived| {
+        console.stream(|page| describe(page, archived));
+        if let Some(first) = archived.changed_during_checks.first() {
+            let files = text::count(archived.changed_during_checks.len(), "file");
+            console.warn(format!(
+                "{files} changed while the checks ran, such as {first}; the record is for the tree before that"
+            ));
+        }
+    };
+    let accepted =
+        run::accept(&context.factory()?, &args.spec.name, &how, &|_, progress| console.step(&progress), &mut done)?;
+    console.result(&accepted, |_| {});
+    let backprop = accepted.last.moved.id.command("backprop");
+    console.next(match accepted.last {
+        Archived { commit: Some(_), .. } => format!("`git show`, then `{backprop}`"),
+        Archived { staged: true, .. } => "`git commit`".into(),
+        _ => format!("commit the change with factory/, then `{backprop}`"),
+    });
+    Ok(Exit::Done)
+}
+
+fn describe(page: &mut Page, archived: &Archived) {
+    describe_move(
+        page,
+        if archived.moved.from == State::Archive { "already archived" } else { "archived" },
+        &archived.moved,
+    );
+    if let Some(commit) = &archived.commit {
+        page.line(format!("  committed as {commit:.10}"));
+    }
+}

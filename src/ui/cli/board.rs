@@ -1,0 +1,53 @@
+//! `board`
+
+use std::io::{IsTerminal, stdin, stdout};
+
+use super::Context;
+use super::console::{ACCENT, BAD, BOLD, DIM, GOOD, Page, WARN};
+use crate::base::error::{Exit, Result};
+use crate::features::board::{Board, Tone};
+use crate::host::env;
+use crate::store::queue::State;
+use crate::ui::tui;
+
+/// Watch the queue live, and grill, dispatch, accept and reject with a key; piped, it prints once
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  loop-factory board")]
+pub struct Args {}
+
+const ARCHIVED_ROWS: usize = 10;
+
+pub fn run(_: Args, context: &Context) -> Result<Exit> {
+    let can_draw = stdout().is_terminal() && stdin().is_terminal() && env::var("TERM").as_deref() != Some("dumb");
+    if can_draw && !context.console.json {
+        return super::until_a_signal(tui::show(context.factory()?).map(|()| Exit::Done));
+    }
+    let board = Board::load(&context.project()?);
+    context.console.result(&board.view("", usize::MAX), |page| describe(page, &board));
+    context.console.findings(&board.findings);
+    Ok(Exit::Done)
+}
+
+fn describe(page: &mut Page, board: &Board) {
+    let needs: Vec<String> = board.needs().into_iter().map(|tally| tally.phrase).collect();
+    page.line(if needs.is_empty() { "nothing needs you".into() } else { format!("needs you: {}", needs.join(", ")) });
+    for state in State::ALL {
+        let cards = board.column(state, "");
+        page.put(BOLD, format!("{state} ({})", cards.len())).line("");
+        for card in cards.iter().take(if state == State::Archive { ARCHIVED_ROWS } else { usize::MAX }) {
+            let style = match card.tone {
+                Tone::Good => GOOD,
+                Tone::Warn => WARN,
+                Tone::Bad => BAD,
+                Tone::Busy => ACCENT,
+                Tone::Quiet => DIM,
+            };
+            let running = board.running.iter().find(|running| running.id == card.id);
+            let note =
+                running.map_or(card.note.clone(), |running| format!("{} {}", running.headline, running.live.step));
+            page.put(super::console::PLAIN, format!("  {}: {}  ", card.id, card.title))
+                .put(style, format!("[{}]", card.status));
+            page.line(format!(" {note}").trim_end());
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Results to stdout; progress, errors and the next step to stderr. All text is made inert first.
+
+use std::io;
+use std::io::{BufWriter, ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::base::error::Error;
+use crate::base::finding::Finding;
+use crate::base::text;
+use crate::base::text::inert;
+use crate::run::Progress;
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const WARN: Style = AnsiColor::Yellow.on_default().bold();
+pub const ACCENT: Style = AnsiColor::Cyan.on_default().bold();
+
+static OUTPUT_LOST: AtomicBool = AtomicBool::new(false);
+
+pub fn output_was_lost() -> bool {
+    OUTPUT_LOST.load(Ordering::Relaxed)
+}
+
+/// A reader that has seen enough and closed the pipe is no error. A full disk is.
+fn note_loss(written: io::Result<()>) {
+    if let Err(cause) = written
+        && cause.kind() != ErrorKind::BrokenPipe
+        && !OUTPUT_LOST.swap(true, Ordering::Relaxed)
+    {
+        let _ = writeln!(io::stderr(), "error: cannot write the output: {cause}");
+    }
+}
+
+/// Lines of styled text, built up and then printed at once.
+#[derive(Default)]
+pub struct Page(String);
+
+impl Page {
+    pub fn put(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
+        self.0 += &format!("{style}{}{style:#}", inert(text.as_ref()));
+        self
+    }
+
+    pub fn line(&mut self, text: impl AsRef<str>) -> &mut Self {
+        self.put(PLAIN, text).0.push('\n');
+        self
+    }
+
+    pub fn labelled(&mut self, style: Style, label: &str, text: impl AsRef<str>) -> &mut Self {
+        self.put(style, label).put(PLAIN, " ").line(text)
+    }
+
+    /// Nothing, if there are no items.
+    pub fn list(&mut self, heading: &str, items: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
+        for (place, item) in items.into_iter().enumerate() {
+            if place == 0 {
+                self.line("").put(BOLD, heading).line("");
+            }
+            self.put(PLAIN, "  ").line(item);
+        }
+        self
+    }
+
+    pub fn finding(&mut self, finding: &Finding) -> &mut Self {
+        let (style, severity) = if finding.is_error() { (BAD, "error") } else { (WARN, "warning") };
+        self.put(BOLD, format!("{}:{}: ", finding.path, finding.line));
+        self.labelled(style, &format!("{severity}[{}]:", finding.code), &finding.message);
+        self.labelled(ACCENT, "  hint:", &finding.hint)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Console {
+    pub json: bool,
+}
+
+impl Console {
+    /// Prints the result as JSON, or as the page that `describe` writes.
+    pub fn result<T: Serialize + ?Sized>(self, result: &T, describe: impl FnOnce(&mut Page)) {
+        if !self.json {
+            return self.stream(describe);
+        }
+        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        let written = serde_json::to_writer(&mut out, result).map_err(io::Error::from);
+        note_loss(written.and_then(|()| out.write_all(b"\n")).and_then(|()| out.flush()));
+    }
+
+    /// Part of a result, as it happens. Under `--json` it goes to stderr, since stdout holds one document.
+    pub fn stream(self, describe: impl FnOnce(&mut Page)) {
+        if self.json {
+            return self.aside(describe);
+        }
+        let mut page = Page::default();
+        describe(&mut page);
+        note_loss(anstream::stdout().lock().write_all(page.0.as_bytes()));
+    }
+
+    pub fn aside(self, describe: impl FnOnce(&mut Page)) {
+        let mut page = Page::default();
+        describe(&mut page);
+        let _ = anstream::stderr().lock().write_all(page.0.as_bytes());
+    }
+
+    pub fn findings<'a>(self, findings: impl IntoIterator<Item = &'a Finding>) {
+        self.aside(|page| findings.into_iter().for_each(|finding| _ = page.finding(finding)));
+    }
+
+    pub fn warn(self, message: impl AsRef<str>) {
+        self.aside(|page| _ = page.labelled(WARN, "warning:", message));
+    }
+
+    pub fn next(self, step: impl AsRef<str>) {
+        if !self.json {
+            self.aside(|page| _ = page.labelled(ACCENT, "next:", step));
+        }
+    }
+
+    pub fn error(self, error: &Error) {
+        if self.json {
+            self.result(&error.document(), |_| {});
+        }
+        self.complain(error);
+    }
+
+    pub fn complain(self, error: &Error) {
+        self.aside(|page| {
+            page.labelled(BAD, "error:", &error.message);
+            if !error.hint.is_empty() {
+                page.labelled(ACCENT, "hint:", &error.hint);
+            }
+        });
+    }
+
+    pub fn running(self, command: &str) {
+        self.aside(|page| _ = page.labelled(DIM, "running", text::one_line(command)));
+    }
+
+    /// The progress of a command that works on one thing.
+    pub fn step(self, progress: &Progress<'_>) {
+        match progress {
+            Progress::Running(command) => self.running(command),
+            Progress::Phase { name, .. } => self.aside(|page| _ = page.put(DIM, name).line("")),
+            Progress::Agent(_) | Progress::Setback(_) | Progress::Ended(_) => {}
+        }
+    }
+}

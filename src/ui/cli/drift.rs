@@ -1,0 +1,87 @@
+//! `drift`
+
+use super::Context;
+use super::console::{BAD, DIM, GOOD, Page, WARN};
+use crate::base::error::{Exit, Result};
+use crate::base::text;
+use crate::base::text::count;
+use crate::features::drift;
+use crate::features::drift::{Drift, Drifted, Standing};
+use crate::store::queue::Queue;
+
+/// List the archived specs whose files have changed since acceptance, and by which commits
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  loop-factory drift --verify --base origin/main")]
+pub struct Args {
+    /// Run their checks again in this checkout, each distinct command once; exit 1 if a promise is broken
+    #[arg(long)]
+    verify: bool,
+    /// Only what has changed since HEAD left this git revision
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// Every standing promise, drifted or not
+    #[arg(long, conflicts_with = "base")]
+    all: bool,
+}
+
+const MOST_LINES: usize = 8;
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let (queue, console) = (Queue::load(&context.project()?), context.console);
+    let mut drift = drift::drift(&queue, args.base.as_deref(), args.all)?;
+    if args.verify {
+        drift::recheck(&context.factory()?, &mut drift, &mut |check| console.running(&check.run))?;
+    }
+    console.result(&drift, |page| describe(page, &drift));
+    console.findings(&drift.findings);
+    console.next(match drift.specs.iter().find(|drifted| drifted.promise == Some(Standing::Broken)) {
+        Some(broken) => format!(
+            "mend the code, or retire the promise with `loop-factory new TITLE --supersedes {}`",
+            text::shell_word(broken.id.as_str())
+        ),
+        None if drift.specs.is_empty() => "`loop-factory scan`".into(),
+        None if args.verify => "`loop-factory backprop`".into(),
+        None => "the same command with `--verify`".into(),
+    });
+    Ok(Exit::failed_unless(drift.ok))
+}
+
+fn describe(page: &mut Page, drift: &Drift<'_>) {
+    drift.specs.iter().for_each(|drifted| describe_one(page, drifted));
+    let drifted = drift.specs.iter().filter(|drifted| !drifted.files.is_empty()).count();
+    let broken = drift.specs.iter().filter(|drifted| drifted.promise == Some(Standing::Broken)).count();
+    let parts =
+        [(broken, "broken"), (drift.superseded, "superseded"), (drift.unrecorded, "with no record of their files")];
+    let rest: String =
+        parts.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!(", {number} {what}")).collect();
+    page.line(format!("{}: {drifted} drifted{rest}", count(drift.standing, "standing promise")));
+}
+
+fn describe_one(page: &mut Page, drifted: &Drifted<'_>) {
+    let (style, label) = match drifted.promise {
+        Some(Standing::Broken) => (BAD, "broken"),
+        Some(Standing::Kept) => (GOOD, "kept"),
+        Some(Standing::Unchecked) => (WARN, "unchecked"),
+        None if drifted.files.is_empty() => (DIM, "unchanged"),
+        None => (WARN, "drifted"),
+    };
+    page.labelled(style, label, format!("{}: {}", drifted.id, drifted.title));
+    for file in drifted.files.iter().take(MOST_LINES) {
+        let then = if file.path == file.accepted_as { String::new() } else { format!(" (was {})", file.accepted_as) };
+        page.labelled(DIM, &format!("  {:10}", text::name_of(&file.change)), format!("{}{then}", file.path));
+    }
+    for commit in drifted.commits.iter().rev().take(MOST_LINES) {
+        page.labelled(
+            DIM,
+            &format!("  {:.10}", commit.id),
+            format!("{} ({}, {:.10})", commit.subject, commit.author, commit.date),
+        );
+    }
+    let unshown = drifted.files.len().saturating_sub(MOST_LINES) + drifted.commits.len().saturating_sub(MOST_LINES);
+    let remarks = [
+        drifted.uncommitted.then(|| "not all of it is committed".to_owned()),
+        (unshown > 0).then(|| format!("and {unshown} more, which --json lists")),
+    ];
+    remarks.iter().flatten().for_each(|remark| _ = page.put(DIM, format!("  {remark}")).line(""));
+    drifted.receipts.iter().filter(|receipt| !receipt.passed()).for_each(|receipt| _ = page.line(receipt.report(12)));
+}

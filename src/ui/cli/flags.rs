@@ -1,0 +1,149 @@
+//! Flags that several commands share.
+
+use super::Context;
+use super::console::{GOOD, Page, WARN};
+use crate::agent::Agent;
+use crate::base::error::{Exit, Result};
+use crate::config::settings::Settings;
+use crate::factory::lifecycle::Act;
+use crate::factory::{Moved, Request};
+use crate::host::sandbox::{Backend, Network};
+use crate::run::checkouts::Isolation;
+use crate::run::{AgentRef, Choices, Limits};
+use crate::spec::{Amount, Budget};
+
+#[derive(clap::Args)]
+pub struct SpecName {
+    /// The spec: its id, file name, path or a unique prefix
+    #[arg(value_name = "ID")]
+    pub name: String,
+}
+
+#[derive(clap::Args)]
+pub struct AgentName {
+    /// claude, codex, or a name under [agents] in factory.toml [default: the spec's, else the settings']
+    #[arg(long, value_name = "AGENT")]
+    agent: Option<String>,
+}
+
+impl AgentName {
+    pub fn resolve(&self, settings: &Settings) -> Result<Option<Agent>> {
+        self.agent.as_deref().map(|name| Agent::named(name, settings)?.require_known()).transpose()
+    }
+}
+
+#[derive(clap::Args)]
+pub struct AgentChoice {
+    #[command(flatten)]
+    name: AgentName,
+    /// A shell line to use as the agent; it gets the prompt on stdin
+    #[arg(long, value_name = "SHELL LINE", conflicts_with = "agent", value_parser = not_blank)]
+    agent_command: Option<String>,
+}
+
+impl AgentChoice {
+    pub fn reference(&self) -> Option<AgentRef> {
+        self.agent_command.clone().map(AgentRef::Line).or(self.name.agent.clone().map(AgentRef::Named))
+    }
+
+    pub fn resolve(&self, settings: &Settings) -> Result<Option<Agent>> {
+        self.reference().map(|agent| agent.resolve(settings)).transpose()
+    }
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Sandboxing {
+    /// `none` gives commands all of your rights [default: the first in host policy that works]
+    #[arg(long, value_name = "KIND", ignore_case = true)]
+    sandbox: Option<Backend>,
+    /// What checks may reach [default: host policy's, else none]
+    #[arg(long, value_name = "MODE", ignore_case = true)]
+    network: Option<Network>,
+}
+
+impl From<Sandboxing> for Isolation {
+    fn from(Sandboxing { sandbox, network }: Sandboxing) -> Self {
+        Self { sandbox, network, preferred: None }
+    }
+}
+
+/// For work that an agent does with nobody watching.
+#[derive(clap::Args)]
+pub struct Unattended {
+    #[command(flatten)]
+    agent: AgentChoice,
+    /// The agent's model
+    #[arg(long, value_parser = not_blank)]
+    model: Option<String>,
+    /// For each piece of work [default: 60]
+    #[arg(long, value_name = "N")]
+    max_minutes: Option<Amount>,
+    /// For each piece of work [default: 20]
+    #[arg(long, value_name = "N")]
+    max_usd: Option<Amount>,
+    #[command(flatten)]
+    sandboxing: Sandboxing,
+}
+
+impl Unattended {
+    pub fn choices(&self) -> Choices {
+        let limits = Limits {
+            budget: Budget { minutes: self.max_minutes, usd: self.max_usd, ..Budget::default() },
+            ..Limits::default()
+        };
+        Choices {
+            agent: self.agent.reference(),
+            model: self.model.clone(),
+            limits,
+            isolation: self.sandboxing.into(),
+            ..Choices::default()
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Waiver {
+    /// Pass this one guard by your own word (humans only); the waiver is recorded
+    #[arg(long, value_name = "GUARD", requires = "reason")]
+    waive: Option<String>,
+    /// Why the guard is waived
+    #[arg(long, value_name = "TEXT", requires = "waive", value_parser = not_blank, allow_hyphen_values = true)]
+    reason: Option<String>,
+}
+
+impl From<Waiver> for Request {
+    fn from(Waiver { waive, reason }: Waiver) -> Self {
+        Self { reason, waive, ..Self::default() }
+    }
+}
+
+/// An act that needs only a spec and a reason.
+#[derive(clap::Args)]
+pub struct Reasoned {
+    #[command(flatten)]
+    spec: SpecName,
+    /// Why; it is kept in the spec's trace
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: Option<String>,
+}
+
+impl Reasoned {
+    pub fn run(self, act: Act, done: &str, next: &str, context: &Context) -> Result<Exit> {
+        let moved =
+            context.factory()?.act(act, &self.spec.name, &Request { reason: self.reason, ..Request::default() })?;
+        context.console.result(&moved, |page| describe_move(page, done, &moved));
+        context.console.next(format!("`{}`", moved.id.command(next)));
+        Ok(Exit::Done)
+    }
+}
+
+pub fn describe_move(page: &mut Page, done: &str, moved: &Moved) {
+    page.labelled(GOOD, done, format!("{}: {}", moved.id, moved.path));
+    if let Some(guard) = &moved.waived {
+        page.labelled(WARN, "  waived", guard);
+    }
+}
+
+pub fn not_blank(typed: &str) -> Result<String, &'static str> {
+    if typed.trim().is_empty() { Err("it is empty") } else { Ok(typed.to_owned()) }
+}

@@ -1,0 +1,240 @@
+//! The command line: parse, call, print. Each command has a file, and no rules live here.
+
+mod adapters;
+mod amend;
+mod arch;
+mod archive;
+mod assert_json;
+mod backprop;
+mod baseline;
+mod board;
+mod breaker;
+mod check;
+mod completions;
+mod console;
+mod demo;
+mod diff;
+mod dispatch;
+mod doctor;
+mod drift;
+mod flags;
+mod glance;
+mod grill;
+mod hook;
+mod import;
+mod init;
+mod instances;
+mod log;
+mod loops;
+mod man;
+mod mcp;
+mod memory;
+mod new;
+mod progress;
+#[cfg(test)]
+mod reference;
+mod reject;
+mod review;
+mod run;
+mod runs;
+mod scan;
+mod schema;
+mod serve;
+mod show;
+mod stats;
+mod team;
+mod trial;
+mod verify;
+mod watch;
+mod why;
+mod withdraw;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use console::Console;
+
+use crate::base::error::{Error, Exit, Result};
+use crate::breaker::Tuning;
+use crate::config::project::Project;
+use crate::config::settings::Settings;
+use crate::engine::Actor;
+use crate::factory::Factory;
+use crate::host;
+use crate::host::fs;
+
+/// Write a spec, get back a proven change. Agents claim; the factory checks.
+///
+/// With no command, shows the queue at a glance and the next thing to do.
+#[derive(Parser)]
+#[command(name = "loop-factory", bin_name = "loop-factory", version, max_term_width = 120)]
+#[command(after_help = "Example:\n  loop-factory demo")]
+struct Cli {
+    /// Run as if started in this folder
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Global options")]
+    directory: Option<PathBuf>,
+    /// Print the result as one JSON document
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// Who is acting [default: LOOP_FACTORY_ACTOR, else automation under CI, else human]
+    #[arg(long, value_name = "TYPE", global = true, ignore_case = true, help_heading = "Global options")]
+    actor: Option<Actor>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+impl Cli {
+    fn built() -> clap::Command {
+        let mut command = Self::command();
+        command.build();
+        command
+    }
+}
+
+/// Declares each command once: its name, and the module that holds its `Args` and its `run`.
+macro_rules! commands {
+    ($($name:ident => $module:ident),* $(,)?) => {
+        #[derive(Subcommand)]
+        #[command(defer = true)]
+        enum Command {
+            $($name(Box<$module::Args>)),*
+        }
+
+        impl Command {
+            fn run(self, context: &Context) -> Result<Exit> {
+                match self {
+                    $(Self::$name(args) => $module::run(*args, context)),*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Init => init,
+    New => new,
+    Import => import,
+    Grill => grill,
+    Scan => scan,
+    Board => board,
+    Show => show,
+    Log => log,
+    Run => run,
+    Runs => runs,
+    Diff => diff,
+    Try => trial,
+    Dispatch => dispatch,
+    Verify => verify,
+    Review => review,
+    Reject => reject,
+    Archive => archive,
+    Withdraw => withdraw,
+    Amend => amend,
+    Drift => drift,
+    Why => why,
+    Backprop => backprop,
+    Stats => stats,
+    Memory => memory,
+    Loops => loops,
+    Arch => arch,
+    Breaker => breaker,
+    Serve => serve,
+    Adapters => adapters,
+    Hook => hook,
+    Mcp => mcp,
+    Check => check,
+    Watch => watch,
+    Doctor => doctor,
+    Baseline => baseline,
+    Demo => demo,
+    Completions => completions,
+    Man => man,
+    Schema => schema,
+    AssertJson => assert_json,
+}
+
+/// What every command starts from.
+struct Context {
+    cwd: PathBuf,
+    actor: Option<Actor>,
+    console: Console,
+}
+
+impl Context {
+    fn project(&self) -> Result<Project> {
+        Project::find(&self.cwd)
+    }
+
+    /// The breaker works outside a factory too.
+    fn breaker_settings(&self) -> Result<Tuning> {
+        Ok(self.project().ok().as_ref().map(Settings::load).transpose()?.unwrap_or_default().breaker)
+    }
+
+    fn factory(&self) -> Result<Factory> {
+        Factory::open(&self.cwd, crate::factory::caller::identify(self.actor)?)
+    }
+}
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    if let Some(code) = host::helper(&arguments) {
+        return code.into();
+    }
+    let exit = parse_and_run(&arguments);
+    // An agent takes a hook's exit 2 to mean "block".
+    let is_hook = || {
+        Cli::command()
+            .ignore_errors(true)
+            .try_get_matches_from(&arguments)
+            .is_ok_and(|found| found.subcommand_name() == Some("hook"))
+    };
+    let is_misspelt_hook =
+        || arguments.windows(2).any(|pair| pair[0] == "hook" && (pair[1] == "claude" || pair[1] == "codex"));
+    if exit == Exit::Usage && (is_hook() || is_misspelt_hook()) { Exit::Failed } else { exit }.code().into()
+}
+
+fn parse_and_run(arguments: &[OsString]) -> Exit {
+    // Only the command that was named is built, unless all are needed for the help or a mistake.
+    let in_full = |_| Cli::from_arg_matches(&Cli::built().try_get_matches_from(arguments)?);
+    let cli = match Cli::try_parse_from(arguments).or_else(in_full) {
+        Ok(cli) => cli,
+        Err(error) => return report_usage(&error, arguments.iter().any(|argument| argument == "--json")),
+    };
+    let implies_json = match &cli.command {
+        Some(Command::Check(args)) => args.wants_json(),
+        Some(Command::Scan(args)) => args.wants_json(),
+        _ => false,
+    };
+    let console = Console { json: cli.json || implies_json };
+    let exit = run(cli, console).unwrap_or_else(|error| {
+        console.error(&error);
+        error.exit
+    });
+    if exit == Exit::Done && console::output_was_lost() { Exit::Failed } else { exit }
+}
+
+fn run(cli: Cli, console: Console) -> Result<Exit> {
+    let cwd = fs::canonical(&cli.directory.unwrap_or_else(|| ".".into()))?;
+    let context = Context { cwd, actor: cli.actor, console };
+    cli.command.map_or_else(|| glance::run(&context), |command| command.run(&context))
+}
+
+/// For a command that only a signal ends, which therefore needs no message.
+fn until_a_signal(ended: Result<Exit>) -> Result<Exit> {
+    ended.or_else(|error| if error.is_interruption() { Ok(error.exit) } else { Err(error) })
+}
+
+fn report_usage(error: &clap::Error, json: bool) -> Exit {
+    if json && error.use_stderr() {
+        let rendered = error.to_string();
+        let cause = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        Console { json }
+            .error(&Error::usage("usage", crate::base::text::one_line(cause)).hint("add `--help` to see the usage"));
+    } else {
+        let _ = error.print();
+    }
+    if error.use_stderr() { Exit::Usage } else { Exit::Done }
+}

@@ -1,0 +1,63 @@
+//! `new`
+
+use super::Context;
+use super::console::GOOD;
+use crate::base::error::{Exit, Result};
+use crate::factory::{Draft, Summary};
+use crate::spec::Risk;
+use crate::store::queue::Queue;
+
+/// Write a new spec into the inbox
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  loop-factory new \"Add login\" --risk low --criterion \"A wrong password is refused\" --verify \"cargo test login\""
+)]
+pub struct Args {
+    /// What should change, in a few words
+    title: String,
+    /// The spec's id [default: made from the title]
+    #[arg(long)]
+    id: Option<String>,
+    /// Only a human accepts high-risk work [default: the template's]
+    #[arg(long, ignore_case = true)]
+    risk: Option<Risk>,
+    /// Something that must be true when the work is done; repeat for more
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    criterion: Vec<String>,
+    /// A shell line that passes only when it is done, or `manual`; repeat for more
+    #[arg(long, value_name = "CMD")]
+    verify: Vec<String>,
+    /// A spec that must be archived first; repeat for more
+    #[arg(long, value_name = "ID")]
+    after: Vec<String>,
+    /// An archived spec whose promise this one retires, once it is accepted; repeat for more
+    #[arg(long, value_name = "ID")]
+    supersedes: Vec<String>,
+    /// Reuse the grill answers of this spec
+    #[arg(long, value_name = "ID")]
+    grill_from: Option<String>,
+}
+
+pub fn run(
+    Args { title, id, risk, criterion, verify, after, supersedes, grill_from }: Args,
+    context: &Context,
+) -> Result<Exit> {
+    let factory = context.factory()?;
+    let entry = factory.create(&Draft {
+        title,
+        id,
+        risk,
+        criteria: criterion,
+        checks: verify,
+        after,
+        supersedes,
+        grill_from,
+        ..Draft::default()
+    })?;
+    let summary = Summary::of(&entry, &Queue::load(&factory.project));
+    context
+        .console
+        .result(&summary, |page| _ = page.labelled(GOOD, "created", format!("{}: {}", summary.id, summary.path)));
+    context.console.next(summary.next_step());
+    Ok(Exit::Done)
+}

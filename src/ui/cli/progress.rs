@@ -1,0 +1,157 @@
+//! Shows runs as they go, and how they ended: a live line a spec on a terminal, plain lines elsewhere.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use anstyle::Style;
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use super::console::{BAD, BOLD, Console, DIM, GOOD, Page, WARN};
+use crate::agent::Activity;
+use crate::base::text;
+use crate::run::{Live, Progress, RunReport, Runs};
+use crate::spec::SpecId;
+use crate::store::record::RunOutcome;
+
+const TICK: Duration = Duration::from_millis(120);
+
+pub struct Ticker {
+    console: Console,
+    screen: MultiProgress,
+    rows: Mutex<HashMap<SpecId, Row>>,
+}
+
+struct Row {
+    bar: ProgressBar,
+    spoke_at: Option<Instant>,
+}
+
+impl Ticker {
+    pub fn new(console: Console) -> Self {
+        Self { console, screen: MultiProgress::new(), rows: Mutex::default() }
+    }
+
+    pub fn show(&self, id: &SpecId, progress: Progress<'_>) {
+        let say = |style: Style, words: &str| {
+            self.screen.suspend(|| {
+                self.console.aside(|page| _ = page.put(BOLD, format!("{id}: ")).put(style, words).line(""))
+            });
+        };
+        let is_live = !self.screen.is_hidden();
+        match progress {
+            Progress::Phase { iteration, name, usage } => {
+                let phase = Live { iteration, phase: name.to_owned(), usage, ..Live::default() }.headline();
+                if is_live {
+                    self.with_row(id, |row| {
+                        row.bar.set_prefix(format!("{}  {phase}", text::inert(id.as_str())));
+                        row.bar.set_message("");
+                    });
+                } else {
+                    say(DIM, &phase);
+                }
+            }
+            Progress::Running(command) if is_live => self.with_row(id, |row| row.bar.set_message(plain(command))),
+            Progress::Agent(activity @ Activity::Tool { .. }) if !is_live => say(DIM, &self.masked(activity)),
+            Progress::Agent(activity) if is_live => self.with_row(id, |row| {
+                // A flood of output is not worth formatting line by line.
+                if matches!(activity, Activity::Tool { .. }) || row.spoke_at.is_none_or(|then| then.elapsed() > TICK) {
+                    row.spoke_at = Some(Instant::now());
+                    row.bar.set_message(plain(&self.masked(activity)));
+                }
+            }),
+            Progress::Setback(why) => say(WARN, why),
+            Progress::Ended(report) => {
+                if let Some(row) = self.rows.lock().unwrap_or_else(PoisonError::into_inner).remove(id) {
+                    row.bar.finish_and_clear();
+                }
+                if report.run_id.is_some() {
+                    let (style, outcome) = styled(Some(report.outcome));
+                    say(style, &outcome);
+                }
+            }
+            Progress::Running(_) | Progress::Agent(_) => {}
+        }
+    }
+
+    /// Progress often ends up in a CI log.
+    fn masked(&self, activity: &Activity) -> String {
+        crate::host::mask::Mask::from_environment().apply(&activity.describe())
+    }
+
+    fn with_row(&self, id: &SpecId, update: impl FnOnce(&mut Row)) {
+        let new_row = || {
+            let style = ProgressStyle::with_template("{spinner:.cyan} {elapsed:>4.dim} {prefix}  {wide_msg:.dim}");
+            let bar = self
+                .screen
+                .add(ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner())));
+            bar.enable_steady_tick(TICK);
+            Row { bar, spoke_at: None }
+        };
+        update(self.rows.lock().unwrap_or_else(PoisonError::into_inner).entry(id.clone()).or_insert_with(new_row));
+    }
+}
+
+impl Drop for Ticker {
+    fn drop(&mut self) {
+        self.rows.get_mut().unwrap_or_else(PoisonError::into_inner).values().for_each(|row| row.bar.finish_and_clear());
+    }
+}
+
+fn plain(words: &str) -> String {
+    text::shorten(&text::one_line(&text::inert(words)), 200)
+}
+
+pub fn styled(outcome: Option<RunOutcome>) -> (Style, String) {
+    let style = match outcome {
+        Some(RunOutcome::Proven) => GOOD,
+        Some(RunOutcome::Skipped) | None => DIM,
+        Some(RunOutcome::Failed | RunOutcome::Error | RunOutcome::Halted | RunOutcome::Refused) => BAD,
+        Some(_) => WARN,
+    };
+    (style, outcome.map_or("started".into(), |outcome| outcome.to_string()))
+}
+
+pub fn describe(page: &mut Page, runs: &Runs) {
+    for run in &runs.runs {
+        let (style, outcome) = styled(Some(run.outcome));
+        page.labelled(style, &format!("{outcome:8}"), format!("{}: {}", run.id, run.reason));
+        if let Some(branch) = &run.branch {
+            let place = run
+                .commit
+                .as_ref()
+                .map_or(format!("{} {branch}", if run.published { "pushed as" } else { "on" }), |commit| {
+                    format!("accepted as {commit:.10}")
+                });
+            let time = text::duration(Duration::try_from_secs_f64(run.seconds).unwrap_or_default());
+            let facts =
+                [Some(text::count(run.iterations as usize, "iteration")), Some(time), run.usage.cost(), Some(place)];
+            page.put(DIM, format!("{:9}{}", "", facts.into_iter().flatten().collect::<Vec<_>>().join(", "))).line("");
+        }
+        if let Some(pull) = &run.pull_request {
+            page.line(format!("{:9}{}", "", pull.url));
+        }
+        if !run.lessons.is_empty() {
+            let place = if run.published { "on a branch of their own" } else { "see `loop-factory memory list`" };
+            page.put(DIM, format!("{:9}{} proposed: {place}", "", text::count(run.lessons.len(), "lesson"))).line("");
+        }
+        for flag in &run.flag_details {
+            page.labelled(WARN, &format!("{:9}{}", "", flag.kind), &flag.message);
+        }
+    }
+    if runs.runs.len() != 1 {
+        page.line(runs.summary());
+    }
+}
+
+/// What went wrong comes before what waits, and that before what was passed over.
+pub fn next_step(runs: &Runs) -> String {
+    let urgency = |run: &&RunReport| match run.outcome {
+        _ if run.exit != crate::base::error::Exit::Done => 0,
+        RunOutcome::Skipped => 2,
+        _ if run.accepted => 3,
+        _ => 1,
+    };
+    let most_urgent = runs.runs.iter().filter(|run| !run.hint.is_empty()).min_by_key(urgency);
+    most_urgent.map_or("`loop-factory scan`".into(), |run| run.hint.clone())
+}

@@ -1,0 +1,88 @@
+//! `review`
+
+use super::Context;
+use super::console::{BAD, GOOD, WARN};
+use super::flags::{AgentChoice, Sandboxing, SpecName, Waiver, describe_move};
+use crate::agent::Route;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
+use crate::factory::Factory;
+use crate::factory::prompt::Standing;
+use crate::run;
+use crate::run::Choices;
+
+/// Move a spec to review, and write a prompt with its criteria, diff and receipts
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  loop-factory review add-login --agent codex")]
+pub struct Args {
+    #[command(flatten)]
+    spec: SpecName,
+    #[command(flatten)]
+    agent: AgentChoice,
+    /// Have the agent review it now, read-only; a confident objection sends the spec back
+    #[arg(long)]
+    execute: bool,
+    /// The reviewer's model
+    #[arg(long, requires = "execute")]
+    model: Option<String>,
+    #[command(flatten)]
+    sandboxing: Sandboxing,
+    #[command(flatten)]
+    waiver: Waiver,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let factory = context.factory()?;
+    if args.execute {
+        return execute(args, &factory, context);
+    }
+    let agent = args.agent.resolve(&factory.settings)?;
+    let review = factory.review(&args.spec.name, agent.as_ref(), &args.waiver.into(), false)?;
+    context.console.result(&review, |page| {
+        describe_move(page, "in review", &review.moved);
+        let checks = match review.checks {
+            Standing::Green => "the checks are green",
+            Standing::Red => "the checks are red",
+            Standing::Stale => "the checks have not run on this code",
+            Standing::NotRun => "the checks have not run",
+            Standing::Manual => "a person judges it",
+        };
+        page.line(format!("  {} changed; {checks}", text::count(review.changed_files.len(), "file")));
+        page.line(format!("  prompt: {}", review.prompt_path));
+    });
+    let id = &review.moved.id;
+    context.console.next(format!("`{}` or `{}`", id.command("archive --accepted"), id.command("reject --reason TEXT")));
+    Ok(Exit::Done)
+}
+
+fn execute(args: Args, factory: &Factory, context: &Context) -> Result<Exit> {
+    let console = context.console;
+    let choices = Choices {
+        agent: args.agent.reference(),
+        model: args.model,
+        isolation: args.sandboxing.into(),
+        ..Choices::default()
+    };
+    let reviewed =
+        run::review(factory, &args.spec.name, &choices, &args.waiver.into(), &|_, progress| console.step(&progress))?;
+    let id = &reviewed.review.moved.id;
+    let (style, label, next) = match reviewed.route {
+        Route::Approve => (GOOD, "approved", "archive --accepted"),
+        Route::Reject => (BAD, "sent back", "run"),
+        Route::Confirm => (WARN, "to confirm", "diff"),
+        Route::Escalate => (WARN, "escalated", "diff"),
+    };
+    console.result(&reviewed, |page| {
+        page.labelled(style, label, format!("{id}: {}", reviewed.message));
+        for criterion in reviewed.verdict.iter().flat_map(|verdict| &verdict.criteria) {
+            page.line(format!(
+                "  [{}] {}. {}",
+                if criterion.met { "x" } else { " " },
+                criterion.number,
+                criterion.evidence
+            ));
+        }
+    });
+    console.next(format!("`{}`", id.command(next)));
+    Ok(reviewed.exit())
+}

@@ -1,0 +1,55 @@
+//! `show`
+
+use super::Context;
+use super::console::{BOLD, Page, WARN};
+use super::flags::SpecName;
+use crate::base::error::{Exit, Result};
+use crate::factory::Detail;
+use crate::store::queue::Queue;
+
+/// Show one spec: its criteria, checks, decisions and what it waits for
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  loop-factory show add-login")]
+pub struct Args {
+    #[command(flatten)]
+    spec: SpecName,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let queue = Queue::load(&context.project()?);
+    let entry = queue.resolve(&args.spec.name, &context.cwd)?;
+    let detail = Detail::of(entry.require_valid()?, &queue)?;
+    context.console.result(&detail, |page| describe(page, &detail));
+    context.console.findings(&detail.findings);
+    context.console.next(detail.summary.next_step());
+    Ok(Exit::Done)
+}
+
+fn describe(page: &mut Page, detail: &Detail<'_>) {
+    let summary = &detail.summary;
+    page.labelled(BOLD, &format!("{}:", summary.id), summary.title);
+    page.line(format!("{}, {} risk, agent {}, {}", summary.state, summary.risk, summary.agent, summary.path));
+    if detail.intent_changed {
+        page.labelled(WARN, "warning:", "its intent changed since dispatch");
+    }
+    if let Some(run) = &summary.run {
+        let (style, outcome) = super::progress::styled(run.outcome);
+        page.line("").labelled(style, &outcome, format!("on {}: {}", run.candidate.branch, run.reason));
+        page.list("Flags", run.candidate.flags.iter().map(|flag| format!("{}: {}", flag.kind, flag.message)));
+        page.list("Stacked on", &run.candidate.stacked_on).list("Edited by hand", &run.candidate.edited_by);
+    }
+    let tick_box = if detail.manual { "[ ] " } else { "" };
+    let manual = detail.manual.then_some("manual: a person judges it");
+    page.list("Not ready", summary.blockers.iter().map(|blocker| &blocker.message))
+        .list("Waived", summary.waivers.iter().map(|waiver| format!("{}: {}", waiver.guard, waiver.reason)))
+        .list(
+            "Criteria",
+            (1..).zip(detail.criteria).map(|(number, criterion)| format!("{number}. {tick_box}{criterion}")),
+        )
+        .list("Checks", detail.verification.iter().map(|check| check.run.as_str()).chain(manual))
+        .list("Decisions", &detail.decisions)
+        .list("Depends on", detail.depends_on)
+        .list("Supersedes", detail.supersedes)
+        .list("Rejections", &detail.rejections)
+        .list("Last receipts", detail.receipts.iter().map(|receipt| receipt.report(0).trim_start().to_owned()));
+}

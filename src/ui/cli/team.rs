@@ -1,0 +1,182 @@
+//! The parts of `run` and `runs` that are about a team: publishing, claims, gates, taskpacks and registries.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::Context;
+use super::console::{BAD, DIM, GOOD, PLAIN};
+use crate::base::error::{Error, Exit, Result};
+use crate::base::text;
+use crate::config::policy::Policy;
+use crate::factory::Factory;
+use crate::features::loopwright;
+use crate::features::loopwright::Registry;
+use crate::remote::outside_gate::OutsideGate;
+use crate::run;
+use crate::run::publishing::{Claims, Outlet};
+use crate::run::{Delivery, Order, Selection};
+use crate::spec::Spec;
+use crate::store::queue::Queue;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Teams")]
+#[command(group = clap::ArgGroup::new("delivers").args(["publish", "claim"]).multiple(true).conflicts_with_all(["accept", "stack"]))]
+pub struct Team {
+    /// Push each green candidate, and open or update its pull request
+    #[arg(long)]
+    publish: bool,
+    /// Take each spec on this remote first, so that other machines leave it alone, and push its branch there
+    #[arg(long, value_name = "REMOTE")]
+    claim: Option<String>,
+    /// Where to publish [default: origin]
+    #[arg(long, value_name = "REMOTE", requires = "publish", conflicts_with = "claim")]
+    remote: Option<String>,
+    /// The branch to merge into [default: the current one]
+    #[arg(long, value_name = "BRANCH", requires = "delivers")]
+    target: Option<String>,
+    /// An outside gate, from host policy or the registry, that each candidate must pass; repeat for more
+    #[arg(long, value_name = "NAME")]
+    gate: Vec<String>,
+    /// Run a Loopwright Taskpack
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["names", "all", "new", "contract"])]
+    taskpack: Option<PathBuf>,
+    /// Run a TaskContract or a ControllerConfig
+    #[arg(long, value_name = "FILE", visible_alias = "config", requires = "registry")]
+    #[arg(conflicts_with_all = ["names", "all", "new", "agent", "agent_command", "model"])]
+    contract: Option<PathBuf>,
+    /// A TrustedRegistry, outside the repository: the only agents, checks, gates and credentials allowed
+    #[arg(long, value_name = "FILE", requires = "registry_sha256", conflicts_with = "new")]
+    registry: Option<PathBuf>,
+    /// The registry's digest
+    #[arg(long, value_name = "HEX", requires = "registry")]
+    registry_sha256: Option<String>,
+    /// A DecisionPolicy, outside the repository: how sure a reviewer must be
+    #[arg(long, value_name = "FILE")]
+    decisions: Option<PathBuf>,
+}
+
+impl Team {
+    pub fn delivery(&self) -> Option<Delivery> {
+        (self.publish || self.claim.is_some()).then(|| Delivery {
+            remote: self.claim.clone().or(self.remote.clone()).unwrap_or("origin".into()),
+            pull_request: self.publish,
+            claim: self.claim.is_some(),
+            target: self.target.clone(),
+            ..Delivery::default()
+        })
+    }
+
+    /// Reads the documents into the order. On a dry run, it gives back the spec that it would have written.
+    pub fn apply(
+        &self,
+        order: &mut Order,
+        factory: &Factory,
+        dry_run: bool,
+        context: &Context,
+    ) -> Result<Option<Spec>> {
+        let (project, at) = (&factory.project, |file: &PathBuf| context.cwd.join(file));
+        let pinned = self.registry.as_ref().zip(self.registry_sha256.as_ref());
+        let registry = pinned.map(|(file, sha256)| Registry::load(&at(file), sha256, project)).transpose()?;
+        order.choices.permit = registry.as_ref().map(|registry| registry.permit.clone());
+        order.choices.thresholds =
+            self.decisions.as_ref().map(|file| loopwright::read_decisions(&at(file), project)).transpose()?;
+        for name in &self.gate {
+            let endpoints = registry
+                .as_ref()
+                .map_or_else(|| Policy::load().map(|policy| policy.gates), |registry| Ok(registry.endpoints.clone()))?;
+            let unknown = || {
+                Error::refused("not-granted", format!("no gate is named `{name}`"))
+                    .hint("describe it under `[gates]` in host policy, or in the registry")
+            };
+            order.choices.gates.push(OutsideGate {
+                id: name.clone(),
+                endpoint: endpoints.get(name).cloned().ok_or_else(unknown)?,
+                required: true,
+            });
+        }
+        let work = match (&self.taskpack, self.contract.as_ref().zip(registry.as_ref())) {
+            (Some(file), _) => {
+                loopwright::compile_taskpack(&at(file), factory, order.choices.clone(), registry.as_ref())?
+            }
+            (None, Some((file, registry))) => {
+                loopwright::compile_contract(&at(file), factory, order.choices.clone(), registry)?
+            }
+            (None, None) => return Ok(None),
+        };
+        work.choices.permit.iter().try_for_each(|permit| permit.require(&work.spec, factory, &work.choices))?;
+        work.warnings.iter().for_each(|warning| context.console.warn(warning));
+        if !dry_run {
+            work.file(factory)?;
+        }
+        (order.selection, order.choices) = (Selection::Named(vec![work.spec.id.to_string()]), work.choices);
+        Ok(dry_run.then_some(work.spec))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RemoteName {
+    /// The remote that holds the claims
+    #[arg(long, value_name = "REMOTE", default_value = "origin")]
+    remote: String,
+}
+
+impl RemoteName {
+    fn claims(&self, context: &Context) -> Result<Claims> {
+        let project = context.project()?;
+        Claims::on(Arc::new(Outlet::for_git(&project, &self.remote)?), &project)
+    }
+}
+
+pub fn list_claims(remote: &RemoteName, context: &Context) -> Result<()> {
+    let read = remote.claims(context)?.list()?.into_iter();
+    let claims: Vec<_> =
+        read.filter_map(|claim| claim.map_err(|error| context.console.warn(error.message)).ok()).collect();
+    context.console.result(&json!({"claims": claims}), |page| {
+        if claims.is_empty() {
+            page.line("no claims");
+        }
+        for claim in &claims {
+            page.put(PLAIN, format!("{:10} {}", text::name_of(&claim.state), claim.id));
+            page.put(
+                DIM,
+                format!("  {}, fence {}  {}", claim.owner, claim.fence, claim.branch.as_deref().unwrap_or_default()),
+            )
+            .line("");
+        }
+    });
+    context.console.next(format!("`loop-factory run --all --claim {}`", text::shell_word(&remote.remote)));
+    Ok(())
+}
+
+pub fn release(name: &str, remote: &RemoteName, context: &Context) -> Result<()> {
+    let id = Queue::load(&context.project()?).resolve(name, &context.cwd)?.spec.id;
+    let claim = remote.claims(context)?.release(&id)?;
+    context.console.result(&claim, |page| _ = page.labelled(GOOD, "released", id.as_str()));
+    let first = claim.branch.iter().map(|branch| format!("delete {branch} on the remote, then ")).collect::<String>();
+    context
+        .console
+        .next(format!("{first}`{}`", id.command(&format!("run --claim {}", text::shell_word(&remote.remote)))));
+    Ok(())
+}
+
+pub fn reconcile(id: Option<&str>, context: &Context) -> Result<Exit> {
+    let results = run::status::history::reconcile(&context.factory()?, id)?;
+    context.console.result(&json!({"publications": results}), |page| {
+        if results.is_empty() {
+            page.line("nothing is published from here");
+        }
+        for result in &results {
+            let place = result.pull_request.as_ref().map_or(&result.branch, |pull| &pull.url);
+            let style = if result.exit == Exit::Done { GOOD } else { BAD };
+            page.labelled(
+                style,
+                &text::name_of(&result.status),
+                format!("{}: {}", result.id, result.reason.as_ref().unwrap_or(place)),
+            );
+        }
+    });
+    context.console.next("`git pull` for what is merged, then `loop-factory scan`");
+    Ok(Exit::gravest(results.iter().map(|result| result.exit)))
+}

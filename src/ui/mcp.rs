@@ -1,0 +1,288 @@
+//! The MCP server: the line's acts as tools, over stdio. Its actor is always an agent.
+
+use std::path::PathBuf;
+
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::{CallToolResult, Implementation, ServerCapabilities, ServerConfig};
+use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::base::embedded::ADAPTERS;
+use crate::base::error::{Error, Result};
+use crate::factory::lifecycle::{Act, Caller};
+use crate::factory::{Detail, DispatchOrder, Draft, Factory, Mode, Request, Summary, grill, validate};
+use crate::host::{fs, runtime};
+use crate::spec::Risk;
+use crate::store::queue::Queue;
+use crate::{breaker, run};
+
+#[derive(Clone)]
+pub struct Server {
+    pub cwd: PathBuf,
+    pub caller: Caller,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Named {
+    /// The spec: its id, file name or a unique prefix
+    id: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct List {
+    /// Include the archive
+    #[serde(default)]
+    all: bool,
+    /// Only specs that can be dispatched now
+    #[serde(default)]
+    ready: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct New {
+    title: String,
+    id: Option<String>,
+    /// low, medium or high
+    #[schemars(with = "Option<String>")]
+    risk: Option<Risk>,
+    /// What must be true when the work is done
+    #[serde(default)]
+    criteria: Vec<String>,
+    /// Shell lines that fail now, and pass when it is done
+    #[serde(default)]
+    verify: Vec<String>,
+    /// Specs that must come first
+    #[serde(default)]
+    after: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Grill {
+    id: String,
+    /// The person's own answers, by each question's key
+    #[serde(default)]
+    answers: std::collections::BTreeMap<String, String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Reject {
+    id: String,
+    /// What must change
+    reason: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Check {
+    /// A git revision; each spec archived since then needs a matching acceptance
+    base: Option<String>,
+    /// Fail on warnings too
+    #[serde(default)]
+    strict: bool,
+}
+
+#[derive(Deserialize, serde::Serialize, JsonSchema)]
+struct BreakerStep {
+    /// Any name for the run, the same for each of its steps
+    run_id: String,
+    tool: String,
+    /// Its arguments
+    #[schemars(with = "Option<serde_json::Map<String, Value>>")]
+    args: Option<Value>,
+    /// How it failed, if it did
+    error: Option<String>,
+    /// What came back; with this, progress clears suspicion
+    result: Option<String>,
+    max_failures: Option<u32>,
+    max_repeats: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct BreakerRun {
+    run_id: String,
+}
+
+#[tool_router]
+impl Server {
+    /// List the specs in dispatch order, with why any is not ready
+    #[tool(annotations(read_only_hint = true))]
+    async fn list(&self, Parameters(List { all, ready }): Parameters<List>) -> CallToolResult {
+        self.call(move |factory| {
+            let queue = Queue::load(&factory.project);
+            let entries = queue.in_dispatch_order().chain(if all { queue.archived() } else { &[] });
+            let specs = entries.map(|entry| Summary::of(entry, &queue)).filter(|summary| summary.ready || !ready);
+            Ok(json!({"specs": specs.collect::<Vec<_>>()}))
+        })
+        .await
+    }
+
+    /// Show one spec: its criteria, checks, decisions and last receipts
+    #[tool(annotations(read_only_hint = true))]
+    async fn show(&self, Parameters(Named { id }): Parameters<Named>) -> CallToolResult {
+        self.call(move |factory| {
+            let queue = Queue::load(&factory.project);
+            Ok(json!(Detail::of(queue.resolve(&id, &factory.cwd)?.require_valid()?, &queue)?))
+        })
+        .await
+    }
+
+    /// Write a new spec into the inbox, where it waits for the grill
+    #[tool(annotations(destructive_hint = false))]
+    async fn new(
+        &self,
+        Parameters(New { title, id, risk, criteria, verify, after }): Parameters<New>,
+    ) -> CallToolResult {
+        self.call(move |factory| {
+            let entry =
+                factory.create(&Draft { title, id, risk, criteria, checks: verify, after, ..Draft::default() })?;
+            Ok(json!(Summary::of(&entry, &Queue::load(&factory.project))))
+        })
+        .await
+    }
+
+    /// Save any answers, and get the next open question. Ask the person; never answer for them
+    #[tool(annotations(destructive_hint = false))]
+    async fn grill(&self, Parameters(Grill { id, answers }): Parameters<Grill>) -> CallToolResult {
+        self.call(move |factory| {
+            let answers: Vec<_> = answers
+                .into_iter()
+                .map(|(key, answer)| Ok((grill::Key::parse(&key)?, answer)))
+                .collect::<Result<_>>()?;
+            let entry = match answers.is_empty() {
+                true => Queue::load(&factory.project).resolve(&id, &factory.cwd)?,
+                false => grill::answer(factory, &id, &answers)?,
+            };
+            Ok(json!(grill::Status::of(&factory.project, entry.require_valid()?)?))
+        })
+        .await
+    }
+
+    /// Take a ready spec: moves it to active, and returns the prompt to follow
+    #[tool(annotations(destructive_hint = false))]
+    async fn dispatch(&self, Parameters(Named { id }): Parameters<Named>) -> CallToolResult {
+        self.call(move |factory| {
+            let order = DispatchOrder {
+                names: vec![id],
+                agent: None,
+                limit: 1,
+                mode: Mode::Stage,
+                request: Request::default(),
+                conversation: None,
+            };
+            let mut result = factory.dispatch(&order, &mut |_| {})?;
+            let refusal =
+                result.refusals.pop().unwrap_or_else(|| Error::failed("not-dispatched", "nothing was dispatched"));
+            let dispatched = result.dispatched.pop().ok_or(refusal)?;
+            let prompt = factory.project.read_text(&dispatched.prompt_path, 64 * fs::MIB)?;
+            Ok(with_prompt(json!(dispatched), prompt.map(|text| text.content).unwrap_or_default()))
+        })
+        .await
+    }
+
+    /// Run a spec's checks, and record a receipt for each. `ok` says whether they are green
+    #[tool]
+    async fn verify(&self, Parameters(Named { id }): Parameters<Named>) -> CallToolResult {
+        self.call(move |factory| {
+            let entry = Queue::load(&factory.project).resolve(&id, &factory.cwd)?;
+            Ok(json!(run::verify(factory, &entry, Default::default(), &|_, _| {})?))
+        })
+        .await
+    }
+
+    /// Move a spec to review, and return a prompt with its criteria, diff and receipts
+    #[tool(annotations(destructive_hint = false))]
+    async fn review(&self, Parameters(Named { id }): Parameters<Named>) -> CallToolResult {
+        self.call(move |factory| {
+            factory
+                .review(&id, None, &Request::default(), false)
+                .map(|review| with_prompt(json!(review), review.prompt))
+        })
+        .await
+    }
+
+    /// Send work back to active, with a reason that the next prompt carries
+    #[tool(annotations(destructive_hint = false))]
+    async fn reject(&self, Parameters(Reject { id, reason }): Parameters<Reject>) -> CallToolResult {
+        self.call(move |factory| {
+            Ok(json!(factory.act(Act::Reject, &id, &Request { reason: Some(reason), ..Request::default() })?))
+        })
+        .await
+    }
+
+    /// Validate the whole queue. It runs no command from a spec
+    #[tool(annotations(read_only_hint = true))]
+    async fn check(&self, Parameters(Check { base, strict }): Parameters<Check>) -> CallToolResult {
+        self.call(move |factory| Ok(json!(validate::queue(&Queue::load(&factory.project), base.as_deref(), strict)?)))
+            .await
+    }
+
+    /// Judge one step of a run. If `halt` is true the run is stuck: stop, and tell the person
+    #[tool(annotations(destructive_hint = false))]
+    async fn breaker_check(&self, Parameters(step): Parameters<BreakerStep>) -> CallToolResult {
+        self.call(move |factory| {
+            let tuning = factory.settings.breaker;
+            Ok(json!(
+                history(factory)?.check_one(&breaker::Request::read(&json!(step), tuning.limits())?, tuning.mode)?
+            ))
+        })
+        .await
+    }
+
+    /// Show a run's loops, whether it is halted, and its last steps
+    #[tool(annotations(read_only_hint = true))]
+    async fn breaker_status(&self, Parameters(BreakerRun { run_id }): Parameters<BreakerRun>) -> CallToolResult {
+        self.call(move |factory| Ok(json!(history(factory)?.status(breaker::Caller::LOCAL, &run_id)?))).await
+    }
+
+    /// Sum up the loops of the last seven days
+    #[tool(annotations(read_only_hint = true))]
+    async fn breaker_report(&self) -> CallToolResult {
+        self.call(|factory| Ok(json!(history(factory)?.week(breaker::Caller::LOCAL)?))).await
+    }
+}
+
+fn history(factory: &Factory) -> Result<breaker::History> {
+    breaker::History::open(&factory.cwd, factory.settings.breaker.keep_days)
+}
+
+fn with_prompt(mut result: Value, prompt: String) -> Value {
+    result["prompt"] = prompt.into();
+    result
+}
+
+#[tool_handler]
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("loop-factory", env!("CARGO_PKG_VERSION")))
+            .with_instructions(ADAPTERS.text("prompts/mcp.md"))
+    }
+}
+
+impl Server {
+    /// A refusal is a result, so that the model sees its hint.
+    async fn call(&self, act: impl FnOnce(&Factory) -> Result<Value> + Send + 'static) -> CallToolResult {
+        let Self { cwd, caller } = self.clone();
+        let done = tokio::task::spawn_blocking(move || act(&Factory::open(&cwd, caller)?)).await;
+        match done.unwrap_or_else(|cause| Err(Error::failed("internal", cause.to_string()))) {
+            Ok(result) => CallToolResult::structured(result),
+            Err(error) => CallToolResult::structured_error(error.document()),
+        }
+    }
+
+    /// Until the client closes stdin.
+    pub fn serve_stdio(self) -> Result<()> {
+        runtime::block_on(async {
+            let failure = |cause: String| Error::failed("mcp", cause).hint("start it from an MCP client");
+            let running = self.serve(rmcp::transport::stdio()).await.map_err(|cause| failure(cause.to_string()))?;
+            running.waiting().await.map(drop).map_err(|cause| failure(cause.to_string()))
+        })
+    }
+}

@@ -1,0 +1,214 @@
+//! The board's page, and the routes that it reads and acts through.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{Path, Query, Request, State};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use axum::{Extension, Json, Router, middleware};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::{Refusal, Server, auth, markdown};
+use crate::base::embedded::WEB;
+use crate::base::error::{Error, Result};
+use crate::base::signature;
+use crate::breaker::Caller;
+use crate::factory::Factory;
+use crate::features::architecture::{Map, diagram};
+use crate::features::board::{Board, Card, Dossier};
+use crate::features::{board, stats};
+use crate::store::queue::{Queue, State as Folder};
+
+const LONG_POLL: Duration = Duration::from_secs(25);
+const CARDS_IN_A_COLUMN: usize = 50;
+const MOST_IN_THE_GRAPH: usize = 300;
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; \
+    frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+/// A number that rises with every change, and the board, once it has been read.
+type Latest = (u64, Option<Result<Board>>);
+
+pub struct Site {
+    factory: Factory,
+    pub token: String,
+    /// Started by the first visit, so that a server for the breaker alone watches nothing.
+    feed: OnceLock<watch::Receiver<Latest>>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Wanted {
+    after: u64,
+    find: String,
+    limit: Option<usize>,
+    token: Option<String>,
+}
+
+type Visited = Extension<Arc<Site>>;
+type Answer = Result<Json<Value>, Refusal>;
+
+impl Site {
+    pub fn open(factory: Factory) -> Result<Self> {
+        Ok(Self { factory, token: crate::host::clock::random_hex(16)?, feed: OnceLock::new() })
+    }
+
+    fn feed(&self) -> watch::Receiver<Latest> {
+        let start = || {
+            let ((sender, receiver), project) = (watch::channel((0, None)), self.factory.project.clone());
+            let publish = move |board| sender.send_modify(|latest: &mut Latest| *latest = (latest.0 + 1, Some(board)));
+            std::thread::spawn(move || {
+                Board::follow(&project, |board| publish(Ok(board))).map_err(|error| publish(Err(error)))
+            });
+            receiver
+        };
+        self.feed.get_or_init(start).clone()
+    }
+
+    async fn board(&self) -> Result<Board> {
+        let mut feed = self.feed();
+        let latest = feed.wait_for(|(_, board)| board.is_some()).await.ok().and_then(|latest| latest.1.clone());
+        latest.unwrap_or_else(|| Err(Error::failed("io", "the queue could not be read").hint("start the server again")))
+    }
+
+    fn admits(&self, headers: &HeaderMap, wanted: &Wanted) -> bool {
+        // By their signatures, so that the comparison takes the same time whatever was sent.
+        let is_token = |sent: &str| {
+            signature::verify(&self.token, sent.as_bytes(), &signature::sign(&self.token, self.token.as_bytes()))
+        };
+        auth::bearer_in(headers).or(wanted.token.as_deref()).is_some_and(is_token)
+    }
+
+    /// Away from the thread that answers requests, with the settings as they are now.
+    async fn work<T: Send + 'static>(&self, work: impl FnOnce(&Factory) -> Result<T> + Send + 'static) -> Result<T> {
+        let factory = self.factory.clone();
+        let done = tokio::task::spawn_blocking(move || work(&factory.reopened()?)).await;
+        done.map_err(|cause| Error::failed("io", cause.to_string()))?
+    }
+}
+
+pub fn routes(server: &Arc<Server>, site: Site) -> Router<Arc<Server>> {
+    let mut routes = Router::new()
+        .route("/api/board", get(columns))
+        .route("/api/board/pulse", get(pulse))
+        .route("/api/board/specs/{id}", get(dossier).post(act))
+        .route("/api/board/graph", get(graph))
+        .route("/api/board/stats", get(figures))
+        .route("/api/board/breaker", get(breaker))
+        .route("/api/board/map", get(map))
+        .route_layer(middleware::from_fn_with_state(Arc::clone(server), require_token));
+    for name in WEB.names() {
+        let kind = match name.rsplit('.').next() {
+            Some("html") => "text/html; charset=utf-8",
+            Some("css") => "text/css",
+            Some("svg") => "image/svg+xml",
+            _ => "text/javascript",
+        };
+        let file =
+            async move || ([(header::CONTENT_TYPE, kind), (header::CONTENT_SECURITY_POLICY, POLICY)], WEB.text(name));
+        routes = routes.route(&format!("/{}", name.trim_start_matches("index.html")), get(file));
+    }
+    routes.layer(middleware::map_response(keep_private)).layer(Extension(Arc::new(site)))
+}
+
+async fn keep_private(mut response: Response) -> Response {
+    let headers = [
+        (header::CACHE_CONTROL, "no-store"),
+        (header::REFERRER_POLICY, "no-referrer"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ];
+    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}
+
+/// On loopback, reading needs none.
+async fn require_token(
+    State(server): State<Arc<Server>>,
+    site: Visited,
+    Query(wanted): Query<Wanted>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    let is_open = server.options.is_local() && request.method() == Method::GET;
+    if !is_open && !site.admits(request.headers(), &wanted) {
+        return Err(Refusal::new(
+            StatusCode::UNAUTHORIZED,
+            "bad_token",
+            "the token is missing or wrong",
+            "open the URL that `serve` printed",
+        ));
+    }
+    Ok(next.run(request).await)
+}
+
+/// Answers once the board is not the one that the page has.
+async fn pulse(site: Visited, headers: HeaderMap, Query(wanted): Query<Wanted>) -> Answer {
+    let mut feed = site.feed();
+    let _ = tokio::time::timeout(LONG_POLL, feed.wait_for(|(version, _)| *version != wanted.after)).await;
+    let version = feed.borrow().0;
+    let Board { name, edition, running, .. } = &site.board().await?;
+    Ok(Json(
+        json!({"version": version, "edition": edition, "name": name, "running": running, "may_act": site.admits(&headers, &wanted)}),
+    ))
+}
+
+async fn columns(site: Visited, Query(wanted): Query<Wanted>) -> Answer {
+    Ok(Json(json!(site.board().await?.view(&wanted.find, wanted.limit.unwrap_or(CARDS_IN_A_COLUMN)))))
+}
+
+async fn dossier(site: Visited, Path(id): Path<String>) -> Answer {
+    let dossier = site.work(move |factory| Dossier::of(factory, &id)).await?;
+    let mut answer = json!(dossier);
+    answer["prose"] = json!(markdown::pieces(&dossier.markdown));
+    Ok(Json(answer))
+}
+
+async fn act(site: Visited, Path(id): Path<String>, body: Bytes) -> Answer {
+    let deed = serde_json::from_slice(&body).map_err(|cause| {
+        Error::usage("bad_request", format!("this is not an act: {cause}"))
+            .hint("send `act`: answer, dispatch, accept or reject")
+    })?;
+    Ok(Json(json!({"message": site.work(move |factory| board::perform(factory, &id, deed, &|_, _| {})).await?})))
+}
+
+/// The open specs that wait for another, and those that they wait for.
+async fn graph(site: Visited) -> Answer {
+    let board = site.board().await?;
+    let waiting = board.cards.iter().filter(|card| card.state != Folder::Archive && !card.depends_on.is_empty());
+    let linked: std::collections::HashSet<_> =
+        waiting.flat_map(|card| card.depends_on.iter().chain([&card.id])).collect();
+    let cards: Vec<&Card> =
+        board.cards.iter().filter(|card| linked.contains(&card.id)).take(MOST_IN_THE_GRAPH).collect();
+    Ok(Json(json!({"cards": cards, "total": linked.len()})))
+}
+
+async fn figures(site: Visited) -> Answer {
+    let mut stats = site.work(|factory| Ok(stats::stats(&Queue::load(&factory.project)))).await?;
+    stats.specs.truncate(CARDS_IN_A_COLUMN);
+    Ok(Json(json!(stats)))
+}
+
+async fn breaker(State(server): State<Arc<Server>>) -> Answer {
+    let report = server.clerk.ask(|history| {
+        let names = history.run_names(Caller::LOCAL, 200)?;
+        let mut runs = names.iter().map(|name| history.status(Caller::LOCAL, name)).collect::<Result<Vec<_>>>()?;
+        runs.retain(|run| !run.loops.is_empty());
+        Ok(json!({"week": history.week(Caller::LOCAL)?, "runs": runs}))
+    });
+    Ok(Json(report.await?))
+}
+
+/// The page that `arch diagram` writes, with no rights on this site.
+async fn map(site: Visited) -> Result<Response, Refusal> {
+    let page = site.work(|factory| {
+        let path = Map::usual_path(&factory.project);
+        diagram::page(&Map::load(&factory.project.path(&path), &path)?, false)
+    });
+    Ok(([(header::CONTENT_SECURITY_POLICY, "sandbox allow-scripts; frame-ancestors 'self'")], Html(page.await?))
+        .into_response())
+}
