@@ -39,9 +39,9 @@ const PARSERS: [fn(Text); 10] = [
             .for_each(|command| _ = (command.operands(), command.only_reads(), command.edits_in_place()))
     },
     |text| {
-        let mut tally = proof::Tally::default();
-        text.content.lines().for_each(|line| tally.read(line));
-        proof::Tally::from_junit(&text.content);
+        let mut test_report = proof::TestReport::default();
+        text.content.lines().for_each(|line| test_report.read(line));
+        proof::TestReport::from_junit(&text.content);
     },
     |text| {
         let mut detector = Detector::default();

@@ -27,7 +27,7 @@ const CONVERSATION_MARKS: [&str; 6] = ["SESSION", "THREAD_ID", "TOOL_CALL", "SAN
 
 /// Ends when dropped: the copies go, and a login that the agent renewed goes back to the user.
 #[derive(Default)]
-pub struct Loan {
+pub struct BorrowedLogin {
     pub variables: BTreeMap<String, String>,
     pub readable: Vec<PathBuf>,
     /// The login's own text, for the mask to learn.
@@ -37,7 +37,7 @@ pub struct Loan {
 
 impl Agent {
     /// Without `stored_login`, it gets only its variables and settings.
-    pub fn lend_login(&self, home: &Path, stored_login: bool) -> Result<Loan> {
+    pub fn lend_login(&self, home: &Path, stored_login: bool) -> Result<BorrowedLogin> {
         let login = match self.kind {
             Kind::Claude => Some(&super::claude::LOGIN),
             Kind::Codex => Some(&super::codex::LOGIN),
@@ -48,38 +48,38 @@ impl Agent {
             prefixes.iter().any(|prefix| name.starts_with(prefix))
                 && !CONVERSATION_MARKS.iter().any(|mark| name.contains(mark))
         };
-        let mut loan = Loan::default();
-        loan.variables = env::vars().filter(|(name, _)| is_its_own(name)).collect();
+        let mut borrowed = BorrowedLogin::default();
+        borrowed.variables = env::vars().filter(|(name, _)| is_its_own(name)).collect();
         let Some((login, theirs)) = login.and_then(|login| Some((login, env::folder(login.variable, login.folder)?)))
         else {
-            return Ok(loan);
+            return Ok(borrowed);
         };
-        let ours = fs::clear_way(home, login.folder)?;
+        let ours = fs::clear_path(home, login.folder)?;
         fs::make_private_dir(&ours)?;
         for name in login.settings.iter().chain(stored_login.then_some(&login.credentials)) {
             let Ok(Some(bytes)) = fs::read(&theirs.join(name), 8 * fs::MIB) else { continue };
-            fs::plant(&ours, name, &bytes)?;
+            fs::write_nofollow(&ours, name, &bytes)?;
             let text = String::from_utf8_lossy(&bytes);
-            loan.variables.extend(
+            borrowed.variables.extend(
                 super::codex::key_variables(&text)
                     .into_iter()
                     .filter_map(|name| Some((name.clone(), env::var(&name)?))),
             );
             if *name == login.credentials {
-                loan.credentials = text.into_owned();
+                borrowed.credentials = text.into_owned();
             }
         }
         for name in login.libraries.iter().filter(|name| theirs.join(name).is_dir()) {
             fs::link(&theirs.join(name), &ours.join(name))?;
-            loan.readable.push(theirs.join(name));
+            borrowed.readable.push(theirs.join(name));
         }
-        loan.variables.insert(login.variable.into(), ours.to_string_lossy().into_owned());
-        loan.lent = Some((login, theirs, home.to_owned()));
-        Ok(loan)
+        borrowed.variables.insert(login.variable.into(), ours.to_string_lossy().into_owned());
+        borrowed.lent = Some((login, theirs, home.to_owned()));
+        Ok(borrowed)
     }
 }
 
-impl Drop for Loan {
+impl Drop for BorrowedLogin {
     fn drop(&mut self) {
         let Some((login, theirs, home)) = &self.lent else { return };
         let original = theirs.join(login.credentials);
@@ -95,7 +95,7 @@ impl Drop for Loan {
         let untouched =
             fs::read(&original, fs::MIB).ok().flatten().is_some_and(|now| now == self.credentials.as_bytes());
         // Renewing a subscription's token revokes the old one, which would log the user out.
-        if let Some(renewed) = fs::read_left(home, &format!("{}/{}", login.folder, login.credentials), fs::MIB)
+        if let Some(renewed) = fs::read_nofollow(home, &format!("{}/{}", login.folder, login.credentials), fs::MIB)
             && untouched
             && renewed != self.credentials
             && keys(&renewed).is_some_and(|renewed| keys(&self.credentials) == Some(renewed))

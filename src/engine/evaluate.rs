@@ -25,7 +25,7 @@ pub struct Failure {
 }
 
 #[derive(Debug)]
-pub struct Passage<'d> {
+pub struct ApprovedTransition<'d> {
     pub transition: &'d Transition,
     /// Soft guards that failed.
     pub warnings: Vec<Failure>,
@@ -89,7 +89,7 @@ impl Definition {
         &self,
         attempt: &Attempt<'_>,
         mut judge: impl FnMut(&Guard) -> Option<Result<(), Failure>>,
-    ) -> Result<Passage<'_>, Refusal<'_>> {
+    ) -> Result<ApprovedTransition<'_>, Refusal<'_>> {
         let transition = self.transition(attempt.state, attempt.signal).ok_or(Refusal::NoTransition)?;
         if !transition.allowed_actors.contains(&attempt.actor) {
             return Err(Refusal::Actor(transition));
@@ -103,16 +103,16 @@ impl Definition {
             }
         }
         let ending = self.ending_at(&transition.to);
-        let mut passage = Passage { transition, warnings: Vec::new(), waived: None, ending };
+        let mut approved = ApprovedTransition { transition, warnings: Vec::new(), waived: None, ending };
         for guard in transition.guards.iter().chain(attempt.more_guards) {
             let Err(failure) = judge(guard).unwrap_or_else(|| Err(unevaluated(guard))) else { continue };
             match guard.severity {
-                Severity::Soft => passage.warnings.push(failure),
-                Severity::Hard if attempt.waive == Some(&guard.id) => passage.waived = Some(failure),
+                Severity::Soft => approved.warnings.push(failure),
+                Severity::Hard if attempt.waive == Some(&guard.id) => approved.waived = Some(failure),
                 Severity::Hard => return Err(Refusal::Guard(failure)),
             }
         }
-        Ok(passage)
+        Ok(approved)
     }
 }
 
@@ -178,9 +178,9 @@ transitions:
             let [key, oiled, daytime] = verdicts.map(|verdict| verdict == Some(true));
             let may_act = actor == Actor::Human || (actor == Actor::System && waive.is_none());
             prop_assert_eq!(result.is_ok(), may_act && (key || waive.is_some()) && daytime);
-            if let Ok(passage) = result {
-                prop_assert_eq!(passage.warnings.is_empty(), oiled);
-                prop_assert_eq!(passage.waived.is_none(), key);
+            if let Ok(approved) = result {
+                prop_assert_eq!(approved.warnings.is_empty(), oiled);
+                prop_assert_eq!(approved.waived.is_none(), key);
             }
         }
     }

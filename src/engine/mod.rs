@@ -8,6 +8,6 @@ mod validate;
 
 pub use actor::Actor;
 pub use definition::{Definition, Guard, Transition};
-pub use evaluate::{Attempt, EventKind, Failure, Passage, Refusal};
+pub use evaluate::{ApprovedTransition, Attempt, EventKind, Failure, Refusal};
 pub use guards::Circumstances;
 pub use validate::misspelt_keys;

@@ -4,10 +4,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::review::starting_tree;
-use super::{Case, Factory, Moved, Request};
+use super::{Factory, LockedSpec, Moved, Request};
 use crate::base::error::Result;
 use crate::base::text;
-use crate::engine::Passage;
+use crate::engine::ApprovedTransition;
 use crate::factory::lifecycle::{Act, Checks};
 use crate::host::git::Change;
 use crate::proof::{Receipt, SigningKey, Subject, Verdict};
@@ -30,18 +30,18 @@ pub struct Archived {
 
 impl Factory {
     pub fn archive(&self, name: &str, request: &Request, starting: &mut dyn FnMut(&Check)) -> Result<Archived> {
-        let desk = self.desk()?;
-        let mut case = desk.case(name)?;
-        let spec = case.entry.spec.clone();
+        let locked_queue = self.locked_queue()?;
+        let mut locked_spec = locked_queue.locked_spec(name)?;
+        let spec = locked_spec.entry.spec.clone();
         let record_path = Acceptance::path(&spec.id);
-        if case.entry.state == State::Archive && Acceptance::read(&self.project, &spec.id)?.is_some() {
-            let (state, path) = (State::Archive, case.entry.path);
+        if locked_spec.entry.state == State::Archive && Acceptance::read(&self.project, &spec.id)?.is_some() {
+            let (state, path) = (State::Archive, locked_spec.entry.path);
             let moved = Moved { id: spec.id, from: state, state, path, waived: None };
             return Ok(Archived { moved, record_path, changed_during_checks: Vec::new(), commit: None, staged: false });
         }
-        case.decide(Act::Archive, request, Checks::NotYetRun)?;
-        let mut receipts = case.trace.last_receipts(&self.project);
-        drop(desk);
+        locked_spec.decide(Act::Archive, request, Checks::NotYetRun)?;
+        let mut receipts = locked_spec.trace.last_receipts(&self.project);
+        drop(locked_queue);
 
         let repository = self.project.repository()?;
         let key = SigningKey::load_or_create()?;
@@ -56,45 +56,49 @@ impl Factory {
             changed_during_checks.extend(changes.into_iter().map(|change| change.path));
         }
 
-        let desk = self.desk()?;
-        let mut case = desk.case(spec.id.as_str())?;
+        let locked_queue = self.locked_queue()?;
+        let mut locked_spec = locked_queue.locked_spec(spec.id.as_str())?;
         if !already_green && !receipts.is_empty() {
-            self.record_receipts(&mut case, &receipts)?;
+            self.record_receipts(&mut locked_spec, &receipts)?;
         }
         // The spec is read again, since it may have been edited while the checks ran.
-        let spec = case.entry.spec.clone();
+        let spec = locked_spec.entry.spec.clone();
         let verdict = Verdict::of(&receipts, &self.suite(&spec)?.checks(), &Subject::of(&spec, &tree), &key);
-        let base = starting_tree(&repository, &case.trace)?;
+        let base = starting_tree(&repository, &locked_spec.trace)?;
         let changes = repository.changes(&base, &tree, &self.project.bookkeeping(&repository))?;
         // A spec that was moved by hand has no known starting point.
-        let was_dispatched = case.trace.since_dispatch().any(|event| event.manifest.is_some() && event.base.is_some());
+        let was_dispatched =
+            locked_spec.trace.since_dispatch().any(|event| event.manifest.is_some() && event.base.is_some());
         let is_empty = spec.verification.is_manual() && was_dispatched && changes.is_empty();
-        let passage =
-            case.decide(Act::Archive, request, if is_empty { Checks::NothingToJudge } else { Checks::Ran(verdict) })?;
-        case.acceptance(&passage, request, tree, changes, receipts)?.write(&self.project, &spec.id)?;
-        let moved = case.pass(&passage, request, |_| {})?;
+        let approved = locked_spec.decide(
+            Act::Archive,
+            request,
+            if is_empty { Checks::NothingToJudge } else { Checks::Ran(verdict) },
+        )?;
+        locked_spec.acceptance(&approved, request, tree, changes, receipts)?.write(&self.project, &spec.id)?;
+        let moved = locked_spec.pass(&approved, request, |_| {})?;
         Ok(Archived { moved, record_path, changed_during_checks, commit: None, staged: false })
     }
 }
 
-impl Case<'_> {
+impl LockedSpec<'_> {
     pub(super) fn acceptance(
         &self,
-        passage: &Passage<'_>,
+        approved: &ApprovedTransition<'_>,
         request: &Request,
         tree: String,
         changes: Vec<Change>,
         receipts: Vec<Receipt>,
     ) -> Result<Acceptance> {
         Ok(Acceptance {
-            archived_path: self.destination(passage)?.1,
+            archived_path: self.destination(approved)?.1,
             spec_sha256: text::sha256(self.entry.text(&self.factory().project)?.encode()),
             accepted_by: Some(self.actor(request)),
             intent: Some(self.entry.spec.intent()),
             tree: Some(tree),
             changes,
             receipts,
-            waivers: self.waivers_after(passage, request),
+            waivers: self.waivers_after(approved, request),
             ..Acceptance::new(&self.entry.spec.id)
         })
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Desk, Factory, Request};
+use super::{Factory, LockedQueue, Request};
 use crate::agent::{Activity, Agent, Report, Session, Usage};
 use crate::base::error::{Error, Exit, Result};
 use crate::config::project;
@@ -112,15 +112,15 @@ impl Factory {
         seen: &mut HashSet<String>,
         result: &mut Dispatches,
     ) -> Result<Option<Prepared>> {
-        let desk = self.desk()?;
+        let locked_queue = self.locked_queue()?;
         let named = !order.names.is_empty();
         let mut base = None;
-        for entry in self.candidates(&desk, order)? {
+        for entry in self.candidates(&locked_queue, order)? {
             let id = entry.spec.id.clone();
             if !seen.insert(entry.file_name().to_owned() + id.as_str()) {
                 continue;
             }
-            let obstacle = if named { None } else { self.obstacle(&desk, &entry, order) };
+            let obstacle = if named { None } else { self.obstacle(&locked_queue, &entry, order) };
             let full = result.dispatched.len() >= order.limit;
             let over_limit =
                 || full.then(|| skip("limit", format!("--limit is {}", order.limit), "raise `--limit`".into()));
@@ -128,7 +128,7 @@ impl Factory {
                 result.skipped.push(Skipped { id, why });
                 continue;
             }
-            match self.prepare(&desk, entry, order, &mut base) {
+            match self.prepare(&locked_queue, entry, order, &mut base) {
                 Ok(prepared) if order.mode == Mode::Execute => return Ok(Some(prepared)),
                 Ok(prepared) => result.dispatched.push(prepared.dispatched),
                 Err(error) if error.exit == Exit::Refused || (named && error.exit == Exit::Usage) => {
@@ -143,23 +143,23 @@ impl Factory {
         Ok(None)
     }
 
-    fn candidates(&self, desk: &Desk<'_>, order: &DispatchOrder) -> Result<Vec<Entry>> {
-        let in_order = desk.queue.in_dispatch_order();
+    fn candidates(&self, locked_queue: &LockedQueue<'_>, order: &DispatchOrder) -> Result<Vec<Entry>> {
+        let in_order = locked_queue.queue.in_dispatch_order();
         if order.names.is_empty() {
             return Ok(in_order.filter(|entry| entry.state == State::Inbox).cloned().collect());
         }
         let mut named: Vec<Entry> =
-            order.names.iter().map(|name| desk.queue.resolve(name, &self.cwd)).collect::<Result<_>>()?;
+            order.names.iter().map(|name| locked_queue.queue.resolve(name, &self.cwd)).collect::<Result<_>>()?;
         let paths: Vec<&String> = in_order.map(|entry| &entry.path).collect();
         named.sort_by_cached_key(|entry| paths.iter().position(|path| **path == entry.path));
         Ok(named)
     }
 
     /// Why a spec that nobody named is passed over.
-    fn obstacle(&self, desk: &Desk<'_>, entry: &Entry, order: &DispatchOrder) -> Option<Failure> {
-        let blocker = lifecycle::blockers(entry, &desk.queue).into_iter().next();
+    fn obstacle(&self, locked_queue: &LockedQueue<'_>, entry: &Entry, order: &DispatchOrder) -> Option<Failure> {
+        let blocker = lifecycle::blockers(entry, &locked_queue.queue).into_iter().next();
         blocker.or_else(|| self.wrong_agent(entry, order.agent.as_ref())).or_else(|| {
-            let error = desk.queue.require_unique(entry).err()?;
+            let error = locked_queue.queue.require_unique(entry).err()?;
             Some(skip(&error.code, error.message, error.hint))
         })
     }
@@ -176,25 +176,26 @@ impl Factory {
 
     fn prepare(
         &self,
-        desk: &Desk<'_>,
+        locked_queue: &LockedQueue<'_>,
         entry: Entry,
         order: &DispatchOrder,
         base: &mut Option<Base>,
     ) -> Result<Prepared> {
-        let mut case = desk.case_of(entry)?;
-        let passage = case.decide(Act::Dispatch, &order.request, Checks::NotYetRun)?;
-        let agent = self.agent_for(Some(&case.entry.spec), order.agent.as_ref())?;
+        let mut locked_spec = locked_queue.spec_of(entry)?;
+        let approved = locked_spec.decide(Act::Dispatch, &order.request, Checks::NotYetRun)?;
+        let agent = self.agent_for(Some(&locked_spec.entry.spec), order.agent.as_ref())?;
         if order.mode == Mode::Execute {
             agent.require_installed()?;
         }
-        let text = case.entry.text(&self.project)?;
-        let mut entry = case.entry.clone();
+        let text = locked_spec.entry.text(&self.project)?;
+        let mut entry = locked_spec.entry.clone();
         if order.mode != Mode::PromptOnly {
-            (entry.state, entry.path) = case.destination(&passage)?;
+            (entry.state, entry.path) = locked_spec.destination(&approved)?;
         }
         let spec = &entry.spec;
         let lessons = Memory { project: &self.project, rules: &self.settings.memory }.recall(spec, &text.content);
-        let prompt = prompt::implement(&self.project, &entry, &text, &agent, &case.trace.rejections(), &lessons, None)?;
+        let prompt =
+            prompt::implement(&self.project, &entry, &text, &agent, &locked_spec.trace.rejections(), &lessons, None)?;
         let prompt_path = project::prompt_path(&spec.id, "implement", &agent.name);
         fs::write(&self.project.path(&prompt_path), &prompt)?;
         let mut manifest = Manifest::new(spec, &entry.path, &text.encode(), Status::Dispatched)?;
@@ -204,11 +205,11 @@ impl Factory {
 
         if order.mode != Mode::PromptOnly {
             let conversation = order.conversation.clone().filter(|_| order.mode == Mode::Stage);
-            let first_time = case.entry.state == State::Inbox;
+            let first_time = locked_spec.entry.state == State::Inbox;
             if first_time && base.is_none() {
                 *base = self.base_now()?;
             }
-            case.pass(&passage, &order.request, |event| {
+            locked_spec.pass(&approved, &order.request, |event| {
                 event.manifest = Some(manifest_path.clone());
                 event.conversation.clone_from(&conversation);
                 if first_time {
@@ -233,7 +234,7 @@ impl Factory {
             prompt_path,
             manifest_path,
             status: Status::Dispatched,
-            waived: passage.waived.map(|failure| failure.guard),
+            waived: approved.waived.map(|failure| failure.guard),
             error: None,
             usage: Usage::default(),
         };

@@ -84,10 +84,10 @@ pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Resul
     if let [(Key::Question, answer)] = answers {
         return answer_the_agent(factory, name, answer);
     }
-    let desk = factory.desk()?;
-    let mut entry = desk.queue.resolve(name, &factory.cwd)?;
+    let locked_queue = factory.locked_queue()?;
+    let mut entry = locked_queue.queue.resolve(name, &factory.cwd)?;
     require_open(factory, &entry)?;
-    desk.queue.publication(&entry.spec.id).map_or(Ok(()), |publication| Err(publication.obstacle()))?;
+    locked_queue.queue.publication(&entry.spec.id).map_or(Ok(()), |publication| Err(publication.obstacle()))?;
     let mut text = entry.text(&factory.project)?;
     for (key, answer) in answers {
         write(&mut text, &entry.spec, *key, answer.trim());
@@ -145,27 +145,27 @@ pub fn to_ask(project: &Project, entry: &Entry) -> Result<Vec<(Key, String)>> {
 
 /// The answer changes the spec's intent, so it is recorded as an amendment.
 fn answer_the_agent(factory: &Factory, name: &str, answer: &str) -> Result<Entry> {
-    let desk = factory.desk()?;
-    let mut case = desk.case(name)?;
-    let id = case.entry.spec.id.clone();
+    let locked_queue = factory.locked_queue()?;
+    let mut locked_spec = locked_queue.locked_spec(name)?;
+    let id = locked_spec.entry.spec.id.clone();
     let none = || {
         Error::refused("no-question", format!("no agent has an open question about {id}"))
             .hint(format!("run `{}`", id.command("show")))
     };
     let decision = format!(
         "Asked: {} Answered: {}",
-        case.trace.open_question().ok_or_else(none)?,
+        locked_spec.trace.open_question().ok_or_else(none)?,
         text::one_line(&text::inert(answer))
     );
     let request = Request { reason: Some(decision.clone()), ..Request::default() };
-    let passage = case.decide(Act::Amend, &request, Checks::NotYetRun)?;
-    let mut text = case.entry.text(&factory.project)?;
+    let approved = locked_spec.decide(Act::Amend, &request, Checks::NotYetRun)?;
+    let mut text = locked_spec.entry.text(&factory.project)?;
     edit::add_decision(&mut text, &decision);
-    case.entry.spec = Spec::parse(&text.content, case.entry.stem());
-    fs::write(&factory.project.path(&case.entry.path), text.encode())?;
-    let intent = case.entry.spec.intent();
-    case.pass(&passage, &request, |event| event.intent = Some(intent))?;
-    Ok(case.entry)
+    locked_spec.entry.spec = Spec::parse(&text.content, locked_spec.entry.stem());
+    fs::write(&factory.project.path(&locked_spec.entry.path), text.encode())?;
+    let intent = locked_spec.entry.spec.intent();
+    locked_spec.pass(&approved, &request, |event| event.intent = Some(intent))?;
+    Ok(locked_spec.entry)
 }
 
 pub fn require_open(factory: &Factory, entry: &Entry) -> Result<()> {

@@ -1,9 +1,9 @@
 //! Landing: one commit of a candidate's code, its archived spec and its records, on the user's branch.
 
-use super::{Archived, Case, Moved, Request};
+use super::{Archived, LockedSpec, Moved, Request};
 use crate::base::error::{Error, Result};
 use crate::config::project;
-use crate::engine::{Actor, Passage};
+use crate::engine::{Actor, ApprovedTransition};
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::prompt;
 use crate::host::fs;
@@ -27,14 +27,14 @@ pub struct Landing {
     pub tip: String,
 }
 
-impl Case<'_> {
+impl LockedSpec<'_> {
     /// Asks the lifecycle, and makes the record. The trace gets its events in memory only.
     fn admit(
         &mut self,
         repository: &Repository,
         landing: &Landing,
         request: &Request,
-    ) -> Result<(Acceptance, Passage<'static>)> {
+    ) -> Result<(Acceptance, ApprovedTransition<'static>)> {
         let Landing { head, merged, run, .. } = landing;
         let (factory, spec) = (self.factory(), self.entry.spec.clone());
         if landing.receipts != run.manifest.receipts {
@@ -51,7 +51,7 @@ impl Case<'_> {
                 .hint(format!("that is with the current branch merged in; run `{}`", spec.id.command("run --rebase"))),
             _ => error,
         };
-        let passage = self.decide(Act::Archive, request, Checks::Ran(verdict)).map_err(with_rebase)?;
+        let approved = self.decide(Act::Archive, request, Checks::Ran(verdict)).map_err(with_rebase)?;
         let earlier = [run.manifest.receipts.as_slice(), &run.record.receipts_without].concat();
         if let Some(flag) =
             rules::from_receipts(&landing.receipts, &earlier).first().filter(|_| self.actor(request) != Actor::Human)
@@ -74,10 +74,10 @@ impl Case<'_> {
         let changes = repository.changes(head, merged, &[])?;
         let acceptance = Acceptance {
             run: Some(accepted_run),
-            ..self.acceptance(&passage, request, landing.tree.clone(), changes, landing.receipts.clone())?
+            ..self.acceptance(&approved, request, landing.tree.clone(), changes, landing.receipts.clone())?
         };
-        self.push_passage(&passage, request, |_| {})?;
-        Ok((acceptance, passage))
+        self.push_transition(&approved, request, |_| {})?;
+        Ok((acceptance, approved))
     }
 
     fn commit(
@@ -92,7 +92,7 @@ impl Case<'_> {
     }
 
     /// The commit that a landing would make, its acceptance, and the checkout's files that it holds. Nothing moves.
-    pub fn parcel(
+    pub fn commit_for_publishing(
         mut self,
         repository: &Repository,
         landing: &Landing,
@@ -120,7 +120,7 @@ impl Case<'_> {
         if repository.head().as_ref() != Some(head) {
             return Ok(None);
         }
-        let (acceptance, passage) = self.admit(repository, landing, request)?;
+        let (acceptance, approved) = self.admit(repository, landing, request)?;
         let mut files = self.trace.record_files(project, &spec.id);
         for keep in State::ALL.map(|state| format!("{}/.gitkeep", state.folder())) {
             fs::create(&project.path(&keep), "")?;
@@ -141,7 +141,7 @@ impl Case<'_> {
             return Err(error);
         }
         self.trace.save(project)?;
-        let waived = passage.waived.map(|failure| failure.guard);
+        let waived = approved.waived.map(|failure| failure.guard);
         self.complete(repository, &acceptance, &records, commit, waived).map(Some)
     }
 

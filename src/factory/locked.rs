@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Factory;
 use crate::base::error::{Error, Result};
 use crate::config::project;
-use crate::engine::{Actor, Attempt, Circumstances, EventKind, Guard, Passage, Refusal};
+use crate::engine::{Actor, ApprovedTransition, Attempt, Circumstances, EventKind, Guard, Refusal};
 use crate::factory::lifecycle;
 use crate::factory::lifecycle::{Act, Caller, Checks, DEFINITION, Facts};
 use crate::host::{clock, fs};
@@ -35,22 +35,22 @@ pub struct Moved {
 }
 
 /// The queue, as it stays for as long as this is held. Never hold it while a check or an agent runs.
-pub struct Desk<'f> {
+pub struct LockedQueue<'f> {
     pub factory: &'f Factory,
     pub queue: Queue,
     _lock: fs::Lock,
 }
 
-pub struct Case<'d> {
-    desk: &'d Desk<'d>,
+pub struct LockedSpec<'d> {
+    locked_queue: &'d LockedQueue<'d>,
     pub entry: Entry,
     pub trace: Trace,
 }
 
 impl Factory {
-    pub fn desk(&self) -> Result<Desk<'_>> {
+    pub fn locked_queue(&self) -> Result<LockedQueue<'_>> {
         let lock = fs::lock(&self.project.path(project::FACTORY))?;
-        Ok(Desk { factory: self, queue: Queue::load(&self.project), _lock: lock })
+        Ok(LockedQueue { factory: self, queue: Queue::load(&self.project), _lock: lock })
     }
 
     /// Reject, withdraw or amend: the acts that need only a reason.
@@ -58,18 +58,18 @@ impl Factory {
         if request.reason.as_ref().is_some_and(|reason| !reason.trim().is_empty()) {
             self.take_back(name)?;
         }
-        let desk = self.desk()?;
+        let locked_queue = self.locked_queue()?;
         let needs_reason = |error: Error| {
             if error.code == "published" { error.hint("to take it back, add `--reason TEXT`") } else { error }
         };
-        let mut case = desk.case(name).map_err(needs_reason)?;
-        let passage = case.decide(act, request, Checks::NotYetRun)?;
+        let mut locked_spec = locked_queue.locked_spec(name).map_err(needs_reason)?;
+        let approved = locked_spec.decide(act, request, Checks::NotYetRun)?;
         if act == Act::Reject {
             let reason = request.reason.as_deref().unwrap_or_default();
-            Rejection::write(&self.project, &case.entry.spec.id, self.caller.actor, reason)?;
+            Rejection::write(&self.project, &locked_spec.entry.spec.id, self.caller.actor, reason)?;
         }
-        let intent = (act == Act::Amend).then(|| case.entry.spec.intent());
-        case.pass(&passage, request, |event| event.intent = intent)
+        let intent = (act == Act::Amend).then(|| locked_spec.entry.spec.intent());
+        locked_spec.pass(&approved, request, |event| event.intent = intent)
     }
 
     pub(super) fn base_now(&self) -> Result<Option<Base>> {
@@ -78,12 +78,12 @@ impl Factory {
     }
 }
 
-impl Desk<'_> {
-    pub fn case(&self, name: &str) -> Result<Case<'_>> {
-        self.case_of(self.queue.resolve(name, &self.factory.cwd)?)
+impl LockedQueue<'_> {
+    pub fn locked_spec(&self, name: &str) -> Result<LockedSpec<'_>> {
+        self.spec_of(self.queue.resolve(name, &self.factory.cwd)?)
     }
 
-    pub fn case_of(&self, entry: Entry) -> Result<Case<'_>> {
+    pub fn spec_of(&self, entry: Entry) -> Result<LockedSpec<'_>> {
         entry.require_valid()?;
         if let Some(publication) = self.queue.publication(&entry.spec.id) {
             return Err(publication.obstacle());
@@ -92,28 +92,28 @@ impl Desk<'_> {
         if let Some(finding) = trace.damaged_run(&self.factory.project).filter(|_| entry.state.is_under_way()) {
             return Err(finding.into());
         }
-        let mut case = Case { desk: self, entry, trace };
-        case.record_where_it_is()?;
-        Ok(case)
+        let mut locked_spec = LockedSpec { locked_queue: self, entry, trace };
+        locked_spec.record_where_it_is()?;
+        Ok(locked_spec)
     }
 }
 
-impl<'d> Case<'d> {
+impl<'d> LockedSpec<'d> {
     pub(super) fn factory(&self) -> &'d Factory {
-        self.desk.factory
+        self.locked_queue.factory
     }
 
     pub(super) fn actor(&self, request: &Request) -> Actor {
-        if request.on_merge { Actor::Human } else { self.desk.factory.caller.actor }
+        if request.on_merge { Actor::Human } else { self.locked_queue.factory.caller.actor }
     }
 
     pub fn event(&self, kind: EventKind, signal: &str) -> Event {
-        Event::new(kind, self.desk.factory.caller.actor, signal)
+        Event::new(kind, self.locked_queue.factory.caller.actor, signal)
     }
 
     pub fn record(&mut self, event: Event) -> Result<()> {
         self.trace.push(event)?;
-        self.trace.save(&self.desk.factory.project)
+        self.trace.save(&self.locked_queue.factory.project)
     }
 
     /// The folder wins over the trace: people move files by hand, and commands get killed.
@@ -126,15 +126,15 @@ impl<'d> Case<'d> {
         let mut event = self.event(EventKind::Signal, "moved");
         (event.from, event.to) = (Some(last_seen), Some(self.entry.state.to_string()));
         if needs_intent {
-            let commit = self.desk.factory.project.repository().ok().and_then(|repository| repository.head());
+            let commit = self.locked_queue.factory.project.repository().ok().and_then(|repository| repository.head());
             (event.intent, event.base) = (Some(self.entry.spec.intent()), Some(Base { tree: None, commit }));
         }
         self.record(event)
     }
 
     /// Asks the lifecycle. A refusal goes into the trace, and comes back as the error.
-    pub fn decide(&mut self, act: Act, request: &Request, checks: Checks<'_>) -> Result<Passage<'static>> {
-        let factory = self.desk.factory;
+    pub fn decide(&mut self, act: Act, request: &Request, checks: Checks<'_>) -> Result<ApprovedTransition<'static>> {
+        let factory = self.locked_queue.factory;
         let attempt = Attempt {
             state: self.entry.state.name(),
             signal: act.signal(),
@@ -159,7 +159,7 @@ impl<'d> Case<'d> {
             ms_since_last_transition: Event::ms_since_last_transition(&self.trace.events),
         };
         let judge = |guard: &Guard| {
-            lifecycle::judge(guard, &self.entry, &self.desk.queue, &facts).or_else(|| guard.judge(&given))
+            lifecycle::judge(guard, &self.entry, &self.locked_queue.queue, &facts).or_else(|| guard.judge(&given))
         };
         DEFINITION
             .evaluate(&attempt, judge)
@@ -190,7 +190,7 @@ impl<'d> Case<'d> {
                 }
             }),
             Refusal::Actor(transition) => {
-                let message = transition.only_allowed(self.desk.factory.caller.actor);
+                let message = transition.only_allowed(self.locked_queue.factory.caller.actor);
                 Error::refused("actor", message)
                     .hint(format!("ask a person to run `{}`", spec.id.command(act.signal())))
             }
@@ -205,66 +205,71 @@ impl<'d> Case<'d> {
         }
     }
 
-    /// Where the file is after this passage. Fails before anything is written if that place is taken.
-    pub fn destination(&self, passage: &Passage<'_>) -> Result<(State, String)> {
-        let state = State::named(&passage.transition.to).unwrap_or(self.entry.state);
+    /// Where the file is after this transition. Fails before anything is written if that place is taken.
+    pub fn destination(&self, approved: &ApprovedTransition<'_>) -> Result<(State, String)> {
+        let state = State::named(&approved.transition.to).unwrap_or(self.entry.state);
         let path = match state {
             _ if state == self.entry.state => return Ok((state, self.entry.path.clone())),
             State::Archive => format!("{}/{}/{}", state.folder(), clock::now_as("%Y"), self.entry.file_name()),
             _ => format!("{}/{}", state.folder(), self.entry.file_name()),
         };
-        if self.desk.factory.project.path(&path).symlink_metadata().is_ok() {
+        if self.locked_queue.factory.project.path(&path).symlink_metadata().is_ok() {
             return Err(Error::refused("name-taken", format!("cannot move {}: {path} exists", self.entry.path))
                 .hint("rename one of the two files"));
         }
         Ok((state, path))
     }
 
-    /// Those in the trace, and this passage's.
-    pub fn waivers_after(&self, passage: &Passage<'_>, request: &Request) -> Vec<Waiver> {
+    /// Those in the trace, and this transition's.
+    pub fn waivers_after(&self, approved: &ApprovedTransition<'_>, request: &Request) -> Vec<Waiver> {
         let reason = request.reason.clone().unwrap_or_default();
         let latest =
-            passage.waived.as_ref().map(|failure| Waiver { guard: failure.guard.clone(), reason, at: clock::now() });
+            approved.waived.as_ref().map(|failure| Waiver { guard: failure.guard.clone(), reason, at: clock::now() });
         self.trace.waivers().into_iter().chain(latest).collect()
     }
 
-    /// Adds the passage's events to the trace, in memory.
-    pub fn push_passage(
+    /// Adds the transition's events to the trace, in memory.
+    pub fn push_transition(
         &mut self,
-        passage: &Passage<'_>,
+        approved: &ApprovedTransition<'_>,
         request: &Request,
         detail: impl FnOnce(&mut Event),
     ) -> Result<()> {
-        let signal = passage.transition.signal();
-        for warning in &passage.warnings {
+        let signal = approved.transition.signal();
+        for warning in &approved.warnings {
             let mut event = self.event(EventKind::GuardFailed, signal);
             (event.guard, event.message) = (Some(warning.guard.clone()), Some(warning.message.clone()));
             self.trace.push(event)?;
         }
         let actor = self.actor(request);
         let mut event = Event::new(EventKind::Executed, actor, signal);
-        (event.from, event.to) = (Some(passage.transition.from.clone()), Some(passage.transition.to.clone()));
+        (event.from, event.to) = (Some(approved.transition.from.clone()), Some(approved.transition.to.clone()));
         event.reason.clone_from(&request.reason);
-        event.waived = passage.waived.as_ref().map(|failure| failure.guard.clone());
+        event.waived = approved.waived.as_ref().map(|failure| failure.guard.clone());
         detail(&mut event);
         self.trace.push(event)?;
-        passage.ending.map_or(Ok(()), |kind| self.trace.push(Event::new(kind, actor, signal)))
+        approved.ending.map_or(Ok(()), |kind| self.trace.push(Event::new(kind, actor, signal)))
     }
 
     /// The move comes last, so a command that is killed has not happened, and can be run again.
-    pub fn pass(&mut self, passage: &Passage<'_>, request: &Request, detail: impl FnOnce(&mut Event)) -> Result<Moved> {
-        let project = &self.desk.factory.project;
-        let (state, path) = self.destination(passage)?;
-        self.push_passage(passage, request, detail)?;
+    pub fn pass(
+        &mut self,
+        approved: &ApprovedTransition<'_>,
+        request: &Request,
+        detail: impl FnOnce(&mut Event),
+    ) -> Result<Moved> {
+        let project = &self.locked_queue.factory.project;
+        let (state, path) = self.destination(approved)?;
+        self.push_transition(approved, request, detail)?;
         self.trace.save(project)?;
         let from = self.entry.state;
         self.move_to(state, &path)?;
-        let waived = passage.waived.as_ref().map(|failure| failure.guard.clone());
+        let waived = approved.waived.as_ref().map(|failure| failure.guard.clone());
         Ok(Moved { id: self.entry.spec.id.clone(), from, state, path, waived })
     }
 
     pub(super) fn move_to(&mut self, state: State, path: &str) -> Result<()> {
-        let project = &self.desk.factory.project;
+        let project = &self.locked_queue.factory.project;
         if self.entry.state != state {
             // Git would take a folder's last spec leaving for a rename of the folder.
             for folder in [self.entry.state, state] {

@@ -25,7 +25,7 @@ pub use archive::Archived;
 pub use dispatch::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode};
 pub use init::{Initialised, init};
 pub use landing::Landing;
-pub use locked::{Case, Desk, Moved, Request};
+pub use locked::{LockedQueue, LockedSpec, Moved, Request};
 pub use new::{Draft, UsedIds};
 pub use review::InReview;
 pub use since::archived_since;

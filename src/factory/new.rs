@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Desk, Factory};
+use super::{Factory, LockedQueue};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::base::{embedded, text};
@@ -41,23 +41,23 @@ impl Factory {
             return Err(Error::usage("not-an-answer", format!("`{text}` is a placeholder or a question"))
                 .hint("state it, or leave it out for now"));
         }
-        let desk = self.desk()?;
+        let locked_queue = self.locked_queue()?;
         let ids = |names: &[String]| -> Result<Vec<String>> {
-            names.iter().map(|name| Ok(desk.queue.resolve(name, &self.cwd)?.spec.id.to_string())).collect()
+            names.iter().map(|name| Ok(locked_queue.queue.resolve(name, &self.cwd)?.spec.id.to_string())).collect()
         };
-        let mut used = UsedIds::of(&desk.queue);
+        let mut used = UsedIds::of(&locked_queue.queue);
         let id = match &draft.id {
             Some(typed) => used.require_free(typed)?,
             None => used.take_like(&SpecId::from_title(&title)),
         };
-        desk.file(
+        locked_queue.file(
             &id,
             &Draft { title, after: ids(&draft.after)?, supersedes: ids(&draft.supersedes)?, ..draft.clone() },
         )
     }
 }
 
-impl Desk<'_> {
+impl LockedQueue<'_> {
     /// The draft names other specs by their ids, and is taken as it is.
     pub fn file(&self, id: &SpecId, draft: &Draft) -> Result<Entry> {
         let Factory { project, cwd, .. } = self.factory;

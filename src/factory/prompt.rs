@@ -51,7 +51,8 @@ impl Diff {
 /// What the receipts say about the code as it is now.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Standing {
+#[schemars(rename = "Standing")]
+pub enum CheckStatus {
     Green,
     Red,
     Stale,
@@ -62,7 +63,7 @@ pub enum Standing {
 #[derive(Serialize)]
 pub struct Evidence<'a> {
     pub diff: Option<&'a Diff>,
-    pub checks: Standing,
+    pub checks: CheckStatus,
     pub receipts: &'a [Receipt],
     pub waivers: Vec<Waiver>,
     pub rejections: Vec<&'a str>,
@@ -74,7 +75,7 @@ pub struct Evidence<'a> {
 
 /// Why an iteration did not do.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Setback {
+pub struct Feedback {
     pub cause: Cause,
     /// One line, with nothing in it that changes from one time to the next.
     pub summary: String,
@@ -95,7 +96,7 @@ pub enum Cause {
     Gate,
 }
 
-impl Setback {
+impl Feedback {
     pub fn new(cause: Cause, summary: impl Into<String>, details: Vec<String>) -> Self {
         Self { cause, summary: summary.into(), details, agent_fault: None }
     }
@@ -110,7 +111,8 @@ pub struct Iteration<'a> {
     pub base: &'a str,
     pub regression: Vec<&'a str>,
     pub known_failures: &'a BTreeSet<String>,
-    pub setback: Option<&'a Setback>,
+    #[serde(rename = "setback")]
+    pub feedback: Option<&'a Feedback>,
     pub loops: &'a [String],
     pub notes: &'a str,
     pub notes_path: PathBuf,

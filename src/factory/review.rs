@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::config::project;
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::prompt;
-use crate::factory::prompt::{Diff, Standing};
+use crate::factory::prompt::{CheckStatus, Diff};
 use crate::host::fs;
 use crate::host::git::Repository;
 use crate::proof::{Receipt, SigningKey, Subject, Verdict};
@@ -23,7 +23,7 @@ pub struct InReview {
     pub moved: Moved,
     pub prompt_path: String,
     pub changed_files: Vec<String>,
-    pub checks: Standing,
+    pub checks: CheckStatus,
     #[serde(skip)]
     pub prompt: String,
 }
@@ -31,24 +31,25 @@ pub struct InReview {
 impl Factory {
     /// `structured` asks for a verdict that a program can read.
     pub fn review(&self, name: &str, agent: Option<&Agent>, request: &Request, structured: bool) -> Result<InReview> {
-        let desk = self.desk()?;
-        let mut case = desk.case(name)?;
-        let passage = case.decide(Act::Review, request, Checks::NotYetRun)?;
-        let mut entry = case.entry.clone();
+        let locked_queue = self.locked_queue()?;
+        let mut locked_spec = locked_queue.locked_spec(name)?;
+        let approved = locked_spec.decide(Act::Review, request, Checks::NotYetRun)?;
+        let mut entry = locked_spec.entry.clone();
         let text = entry.text(&self.project)?;
-        (entry.state, entry.path) = case.destination(&passage)?;
+        (entry.state, entry.path) = locked_spec.destination(&approved)?;
         let spec = &entry.spec;
 
-        let diff = self.diff_of(&entry, &case.trace)?;
-        let receipts = case.trace.last_receipts(&self.project);
-        let candidate = LastRun::with_candidate(&self.project, &case.trace).map(|(last, _)| last.record.candidate);
+        let diff = self.diff_of(&entry, &locked_spec.trace)?;
+        let receipts = locked_spec.trace.last_receipts(&self.project);
+        let candidate =
+            LastRun::with_candidate(&self.project, &locked_spec.trace).map(|(last, _)| last.record.candidate);
         let checks = self.standing(spec, &receipts, diff.as_ref().map(|diff| diff.to.as_str()))?;
         let evidence = prompt::Evidence {
             diff: diff.as_ref(),
             checks,
             receipts: &receipts,
-            waivers: case.waivers_after(&passage, request),
-            rejections: case.trace.rejections(),
+            waivers: locked_spec.waivers_after(&approved, request),
+            rejections: locked_spec.trace.rejections(),
             candidate: candidate.as_ref(),
             structured,
             brief: "",
@@ -58,19 +59,25 @@ impl Factory {
         let prompt = prompt::review(&self.project, &entry, &text, &evidence)?;
         fs::write(&self.project.path(&prompt_path), &prompt)?;
         let changed_files = diff.map(|diff| diff.files).unwrap_or_default();
-        Ok(InReview { moved: case.pass(&passage, request, |_| {})?, prompt_path, changed_files, checks, prompt })
+        Ok(InReview {
+            moved: locked_spec.pass(&approved, request, |_| {})?,
+            prompt_path,
+            changed_files,
+            checks,
+            prompt,
+        })
     }
 
     /// What receipts say of a tree.
-    pub fn standing(&self, spec: &Spec, receipts: &[Receipt], tree: Option<&str>) -> Result<Standing> {
+    pub fn standing(&self, spec: &Spec, receipts: &[Receipt], tree: Option<&str>) -> Result<CheckStatus> {
         let all = self.suite(spec)?.checks();
         let verdict = |(tree, key)| Verdict::of(receipts, &all, &Subject::of(spec, tree), &key);
         Ok(match tree.zip(SigningKey::load()).map(verdict) {
-            Some(Verdict::Red { .. }) => Standing::Red,
-            _ if spec.verification.is_manual() => Standing::Manual,
-            Some(Verdict::Green) => Standing::Green,
-            _ if receipts.is_empty() => Standing::NotRun,
-            _ => Standing::Stale,
+            Some(Verdict::Red { .. }) => CheckStatus::Red,
+            _ if spec.verification.is_manual() => CheckStatus::Manual,
+            Some(Verdict::Green) => CheckStatus::Green,
+            _ if receipts.is_empty() => CheckStatus::NotRun,
+            _ => CheckStatus::Stale,
         })
     }
 

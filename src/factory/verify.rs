@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Case, Factory};
+use super::{Factory, LockedSpec};
 use crate::base::error::{Error, Result};
 use crate::config::project::Project;
 use crate::engine::EventKind;
@@ -44,7 +44,7 @@ impl Factory {
         if !checks.is_empty() {
             let tree = self.project.snapshot(&self.project.repository()?)?;
             receipts = self.check_in_place(spec, &checks, &tree, &SigningKey::load_or_create()?, starting)?;
-            self.record_receipts(&mut self.desk()?.case(spec.id.as_str())?, &receipts)?;
+            self.record_receipts(&mut self.locked_queue()?.locked_spec(spec.id.as_str())?, &receipts)?;
         }
         let (ok, manual) = (receipts.iter().all(Receipt::passed), spec.verification.is_manual());
         Ok(Verified { id: spec.id.clone(), ok, manual, criteria: spec.criteria.clone(), receipts })
@@ -85,15 +85,15 @@ impl Factory {
         runner.run_all(&self.suite(spec)?, checks, starting)
     }
 
-    pub fn record_receipts(&self, case: &mut Case<'_>, receipts: &[Receipt]) -> Result<()> {
+    pub fn record_receipts(&self, locked_spec: &mut LockedSpec<'_>, receipts: &[Receipt]) -> Result<()> {
         let passed = receipts.iter().filter(|receipt| receipt.passed()).count();
         let status = if passed == receipts.len() { Status::Verified } else { Status::Failed };
-        let bytes = case.entry.text(&self.project)?.encode();
-        let mut manifest = Manifest::new(&case.entry.spec, &case.entry.path, &bytes, status)?;
+        let bytes = locked_spec.entry.text(&self.project)?.encode();
+        let mut manifest = Manifest::new(&locked_spec.entry.spec, &locked_spec.entry.path, &bytes, status)?;
         manifest.receipts = receipts.to_vec();
-        let mut event = case.event(EventKind::Signal, "verify");
+        let mut event = locked_spec.event(EventKind::Signal, "verify");
         event.message = Some(format!("{passed} of {} checks passed", receipts.len()));
         event.manifest = Some(manifest.create(&self.project)?);
-        case.record(event)
+        locked_spec.record(event)
     }
 }

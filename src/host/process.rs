@@ -1,4 +1,4 @@
-//! The one process runner: a command under a keeper, with a time limit and streamed output.
+//! The one process runner: a command under a supervisor, with a time limit and streamed output.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -138,7 +138,7 @@ pub fn run<Reason>(job: Job, mut observe: impl FnMut(Output) -> ControlFlow<Reas
         }
         aborted = job.abort.check();
         if !matches!(child.try_wait(), Ok(None)) {
-            // Only a process that escaped the keeper can still hold the pipes open.
+            // Only a process that escaped the supervisor can still hold the pipes open.
             give_up = Some(Instant::now() + supervisor::GRACE);
         } else if cut_short.is_some() || aborted.is_err() {
             os::ask_to_end(child.id());

@@ -19,7 +19,7 @@ pub fn block_on(server: impl Future<Output = Result<()>>) -> Result<()> {
             ended = signalled => ended,
         }
     });
-    // A check that is still running is ended by its keeper.
+    // A check that is still running is ended by its supervisor.
     runtime.shutdown_background();
     ended
 }

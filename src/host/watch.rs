@@ -15,7 +15,7 @@ const SETTLE: Duration = Duration::from_millis(100);
 const LONGEST_BURST: Duration = Duration::from_secs(1);
 
 #[derive(PartialEq, Eq)]
-enum Stir {
+enum FsEvent {
     Inside,
     /// The folder itself came or went, or events were lost.
     Uprooted,
@@ -24,7 +24,7 @@ enum Stir {
 pub struct Changes {
     folder: PathBuf,
     watcher: RecommendedWatcher,
-    events: Receiver<Stir>,
+    events: Receiver<FsEvent>,
 }
 
 impl Changes {
@@ -32,18 +32,18 @@ impl Changes {
     pub fn below(folder: &Path) -> Result<Self> {
         let (sender, events) = mpsc::channel();
         let (signalled, watched) = (sender.clone(), folder.to_owned());
-        signals::on_arrival(move || _ = signalled.send(Stir::Inside));
+        signals::on_arrival(move || _ = signalled.send(FsEvent::Inside));
         let on_event = move |event: notify::Result<notify::Event>| {
-            let stir = match event {
+            let event = match event {
                 Ok(event) if event.kind.is_access() => return,
                 Ok(event) if event.need_rescan() || event.paths.iter().any(|path| watched.starts_with(path)) => {
-                    Stir::Uprooted
+                    FsEvent::Uprooted
                 }
-                Ok(event) if event.paths.iter().any(|path| path.starts_with(&watched)) => Stir::Inside,
+                Ok(event) if event.paths.iter().any(|path| path.starts_with(&watched)) => FsEvent::Inside,
                 Ok(_) => return,
-                Err(_) => Stir::Uprooted,
+                Err(_) => FsEvent::Uprooted,
             };
-            let _ = sender.send(stir);
+            let _ = sender.send(event);
         };
         let watcher = notify::recommended_watcher(on_event).map_err(|cause| failure(folder, &cause))?;
         let mut changes = Self { folder: folder.to_owned(), watcher, events };
@@ -70,14 +70,14 @@ impl Changes {
         signals::check()?;
         let first = match self.events.recv_timeout(limit.unwrap_or(Duration::MAX)) {
             Err(RecvTimeoutError::Timeout) => return Ok(false),
-            stir => stir.ok(),
+            event => event.ok(),
         };
         signals::check()?;
         let started = Instant::now();
         let burst = std::iter::from_fn(|| {
             (started.elapsed() < LONGEST_BURST).then(|| self.events.recv_timeout(SETTLE).ok())?
         });
-        if first.into_iter().chain(burst).filter(|stir| *stir == Stir::Uprooted).count() > 0 {
+        if first.into_iter().chain(burst).filter(|event| *event == FsEvent::Uprooted).count() > 0 {
             self.arm()?;
         }
         Ok(true)

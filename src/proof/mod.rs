@@ -14,4 +14,4 @@ pub use known::KnownFailures;
 pub use receipt::{Outcome, Place, Receipt, Subject, Verdict};
 pub use runner::CheckRunner;
 pub use suite::Suite;
-pub use test_report::Tally;
+pub use test_report::TestReport;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Signature, SigningKey, Tally};
+use super::{Signature, SigningKey, TestReport};
 use crate::spec::{Check, Spec};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -55,8 +55,8 @@ pub struct Receipt {
     pub duration_ms: u64,
     /// The masked end of what a check printed, if it did not pass.
     pub output: String,
-    #[serde(default, skip_serializing_if = "Tally::is_empty")]
-    pub tally: Tally,
+    #[serde(default, rename = "tally", skip_serializing_if = "TestReport::is_empty")]
+    pub test_report: TestReport,
     /// It was red, and then ended another way on the same tree.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub flaky: bool,
@@ -70,7 +70,7 @@ impl Receipt {
 
     /// With nothing of what the check printed.
     pub fn without_output(self, key: &SigningKey) -> Self {
-        Self { output: String::new(), tally: Tally::default(), ..self }.signed_by(key)
+        Self { output: String::new(), test_report: TestReport::default(), ..self }.signed_by(key)
     }
 
     pub(super) fn signed_by(mut self, key: &SigningKey) -> Self {
@@ -104,7 +104,8 @@ impl Receipt {
     pub fn report(&self, lines: usize) -> String {
         let all: Vec<&str> = self.output.lines().collect();
         let last: String = all[all.len().saturating_sub(lines)..].iter().map(|line| format!("\n  | {line}")).collect();
-        let unseen = self.tally.failures.iter().filter(|name| lines > 0 && !self.passed() && !last.contains(*name));
+        let unseen =
+            self.test_report.failures.iter().filter(|name| lines > 0 && !self.passed() && !last.contains(*name));
         let names: String = unseen.take(10).map(|name| format!("\n  failed: {name}")).collect();
         format!("  {}   {}{last}{names}", crate::base::text::one_line(&self.run), self.ending())
     }

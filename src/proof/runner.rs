@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::{Outcome, Place, Receipt, SigningKey, Subject, Suite, Tally};
+use super::{Outcome, Place, Receipt, SigningKey, Subject, Suite, TestReport};
 use crate::base::error::Result;
 use crate::host::mask::Mask;
 use crate::host::process::{Ending, Job, Output};
@@ -57,33 +57,33 @@ impl CheckRunner<'_> {
             job.env.insert("LOOP_FACTORY_BINARY".into(), binary.display().to_string());
         }
         if let Some(report) = &check.junit {
-            fs::clear_way(self.directory, report.as_str())?;
+            fs::clear_path(self.directory, report.as_str())?;
         }
-        let (mut tail, mut tally) = (Tail::new(KEPT_BYTES), Tally::default());
+        let (mut tail, mut test_report) = (Tail::new(KEPT_BYTES), TestReport::default());
         let (mut stdout, mut stderr) = (Lines::default(), Lines::default());
         let started = Instant::now();
         let ending = process::run::<Infallible>((self.launch)(job)?, |output| {
             tail.push(output.bytes());
             let lines = if matches!(output, Output::Stderr(_)) { &mut stderr } else { &mut stdout };
-            lines.push(output.bytes(), |line| tally.read(line));
+            lines.push(output.bytes(), |line| test_report.read(line));
             ControlFlow::Continue(())
         })?;
         receipt.duration_ms = started.elapsed().as_millis() as u64;
-        [stdout, stderr].iter_mut().for_each(|lines| lines.finish(|line| tally.read(line)));
+        [stdout, stderr].iter_mut().for_each(|lines| lines.finish(|line| test_report.read(line)));
         if let Some(report) = &check.junit {
-            let xml = fs::read_left(self.directory, report.as_str(), MAX_JUNIT_BYTES);
-            tally = xml.and_then(|xml| Tally::from_junit(&xml)).unwrap_or_default();
-            fs::clear_way(self.directory, report.as_str())?;
+            let xml = fs::read_nofollow(self.directory, report.as_str(), MAX_JUNIT_BYTES);
+            test_report = xml.and_then(|xml| TestReport::from_junit(&xml)).unwrap_or_default();
+            fs::clear_path(self.directory, report.as_str())?;
         }
         let mut mask = self.mask.clone();
         mask.replace_path(self.directory, ".");
-        tally.failures = tally.failures.iter().map(|name| mask.apply(name)).collect();
+        test_report.failures = test_report.failures.iter().map(|name| mask.apply(name)).collect();
 
-        let excused = suite.excused_for(check).filter(|_| tally.names_every_failure());
+        let excused = suite.excused_for(check).filter(|_| test_report.names_every_failure());
         (receipt.outcome, receipt.exit_code) = match ending {
             Ending::Exited(0) => (Outcome::Passed, Some(0)),
             Ending::Exited(code @ (126 | 127)) => (Outcome::Missing, Some(code)),
-            Ending::Exited(code) if excused.is_some_and(|known| tally.failures.is_subset(known)) => {
+            Ending::Exited(code) if excused.is_some_and(|known| test_report.failures.is_subset(known)) => {
                 (Outcome::KnownFailures, Some(code))
             }
             Ending::Exited(code) => (Outcome::Failed, Some(code)),
@@ -92,7 +92,7 @@ impl CheckRunner<'_> {
         if !receipt.passed() {
             receipt.output = mask.apply(tail.into_text().trim_matches('\n').trim_end());
         }
-        Ok(Receipt { tally, ..receipt })
+        Ok(Receipt { test_report, ..receipt })
     }
 
     fn blank_receipt(&self, check: &Check) -> Receipt {
@@ -107,7 +107,7 @@ impl CheckRunner<'_> {
             started_at: clock::now(),
             duration_ms: 0,
             output: String::new(),
-            tally: Tally::default(),
+            test_report: TestReport::default(),
             flaky: false,
             signature: Default::default(),
         }
@@ -120,11 +120,11 @@ fn agreed(first: Receipt, second: Receipt) -> Receipt {
         return Receipt { flaky: true, ..second };
     }
     let mut receipt = second;
-    if first.tally.names_every_failure() && receipt.tally.names_every_failure() {
-        let both = &first.tally.failures & &receipt.tally.failures;
+    if first.test_report.names_every_failure() && receipt.test_report.names_every_failure() {
+        let both = &first.test_report.failures & &receipt.test_report.failures;
         receipt.flaky = both.is_empty();
         if !both.is_empty() {
-            (receipt.tally.failed, receipt.tally.failures) = (both.len() as u64, both);
+            (receipt.test_report.failed, receipt.test_report.failures) = (both.len() as u64, both);
         }
     }
     receipt

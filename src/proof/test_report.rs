@@ -14,7 +14,8 @@ const MAX_LINE: usize = 2000;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Tally {
+#[schemars(rename = "Tally")]
+pub struct TestReport {
     /// Passed and failed, but not skipped. `None` if no runner gave a summary.
     pub ran: Option<u64>,
     /// By the runner's own count, which may be more than it named.
@@ -79,7 +80,7 @@ static READERS: LazyLock<Readers> = LazyLock::new(|| {
     }
 });
 
-impl Tally {
+impl TestReport {
     pub fn read(&mut self, line: &str) {
         if line.len() > MAX_LINE || line.is_empty() {
             return;
@@ -130,17 +131,17 @@ impl Tally {
     /// `None` unless it is well-formed.
     pub fn from_junit(xml: &str) -> Option<Self> {
         let document = roxmltree::Document::parse(xml).ok()?;
-        let mut tally = Self { ran: Some(0), ..Self::default() };
+        let mut test_report = Self { ran: Some(0), ..Self::default() };
         for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
             let has = |tag: &str| case.children().any(|child| child.has_tag_name(tag));
-            tally.add_ran(u64::from(!has("skipped")));
+            test_report.add_ran(u64::from(!has("skipped")));
             if has("failure") || has("error") {
                 let parts: Vec<&str> = ["classname", "name"].iter().filter_map(|key| case.attribute(*key)).collect();
-                tally.add_failure(&parts.join("::"));
-                tally.failed += 1;
+                test_report.add_failure(&parts.join("::"));
+                test_report.failed += 1;
             }
         }
-        Some(tally)
+        Some(test_report)
     }
 
     /// Whether the names account for the whole of a red result.
@@ -159,10 +160,10 @@ mod tests {
 
     use super::*;
 
-    fn tally(output: &str) -> Tally {
-        let mut tally = Tally::default();
-        output.lines().for_each(|line| tally.read(line));
-        tally
+    fn test_report(output: &str) -> TestReport {
+        let mut test_report = TestReport::default();
+        output.lines().for_each(|line| test_report.read(line));
+        test_report
     }
 
     #[test]
@@ -186,13 +187,13 @@ mod tests {
             (" FAIL  a.test.ts > adds\n      Tests  1 failed | 3 passed (4)", Some(4), "a.test.ts > adds"),
             ("--- FAIL: TestAdd (0.00s)\nFAIL", None, "TestAdd"),
         ] {
-            let tally = tally(output);
+            let test_report = test_report(output);
             assert_eq!(
-                (tally.ran, Vec::from_iter(tally.failures.clone())),
+                (test_report.ran, Vec::from_iter(test_report.failures.clone())),
                 (ran, vec![failure.to_owned()]),
                 "{output}"
             );
-            assert!(tally.names_every_failure(), "{output}");
+            assert!(test_report.names_every_failure(), "{output}");
         }
     }
 
@@ -200,7 +201,7 @@ mod tests {
     fn a_suite_that_stops_early_or_does_not_build_is_not_explained_by_its_names() {
         let whole = "running 1 test\ntest a ... FAILED\ntest result: FAILED. 0 passed; 1 failed\n";
         for rest in ["running 2 tests", "error: could not compile `x`", "test result: FAILED. 0 passed; 1 failed"] {
-            assert!(!tally(&format!("{whole}{rest}")).names_every_failure(), "{rest}");
+            assert!(!test_report(&format!("{whole}{rest}")).names_every_failure(), "{rest}");
         }
     }
 
@@ -208,9 +209,9 @@ mod tests {
     fn junit_names_failures_and_errors_and_leaves_out_skips() {
         let xml = r#"<testsuites><testsuite><testcase classname="m" name="a"/><testcase name="s"><skipped/></testcase>
             <testcase classname="m" name="b &amp; c"><error/></testcase></testsuite></testsuites>"#;
-        let tally = Tally::from_junit(xml).unwrap();
-        assert_eq!((tally.ran, tally.failures.first().unwrap().as_str()), (Some(2), "m::b & c"));
-        assert_eq!(Tally::from_junit(&xml[..60]), None);
+        let test_report = TestReport::from_junit(xml).unwrap();
+        assert_eq!((test_report.ran, test_report.failures.first().unwrap().as_str()), (Some(2), "m::b & c"));
+        assert_eq!(TestReport::from_junit(&xml[..60]), None);
     }
 
     proptest! {
@@ -220,7 +221,7 @@ mod tests {
             let suite = |(passed, failed, noise): &(u64, u64, String)| {
                 format!("running 1 test\n> {noise}\ntest result: ok. {passed} passed; {failed} failed; 3 ignored\n")
             };
-            let read = tally(&suites.iter().map(suite).collect::<String>());
+            let read = test_report(&suites.iter().map(suite).collect::<String>());
             prop_assert_eq!(read.ran, Some(suites.iter().map(|(passed, failed, _)| passed + failed).sum()));
             prop_assert_eq!(read.unfinished, 0);
         }

@@ -12,16 +12,16 @@ pub mod steps;
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-pub use acceptance::accept::{Acceptances, Accepted, accept};
+pub use acceptance::accept::{AcceptOptions, Accepted, accept};
 pub use execution::preview::{Preview, preview};
 pub use execution::schedule::{require_permitted, run};
-pub use jobs::agent_job::{Drafted, Errand, ErrandReport, draft_changes, run_errand};
+pub use jobs::agent_job::{AgentJob, AgentJobReport, Drafted, draft_changes, run_agent_job};
 pub use jobs::quick::{write_loop_spec, write_quick_spec};
 pub use jobs::rehearse::{Rehearsed, rehearse};
 pub use jobs::trial::{Checked, Trial, open_for_trial, verify};
-pub use planning::allowlist::{Permit, unlisted};
-pub use planning::new_work::Standby;
-pub use planning::request::{AgentRef, Choices, Limits, Order, Selection};
+pub use planning::allowlist::{Allowlist, unlisted};
+pub use planning::new_work::NewWork;
+pub use planning::request::{AgentRef, Limits, RunOptions, RunRequest, Selection};
 pub use planning::steps::{Action, Arrangement, Part, Rework, Step, in_order};
 pub use publishing::deliver::Delivery;
 pub use status::live::Live;
@@ -35,7 +35,7 @@ use crate::factory::Factory;
 use crate::host::lease::Leases;
 use crate::host::signals;
 use crate::proof::{Receipt, SigningKey};
-use crate::run::checkouts::{Isolation, Site};
+use crate::run::checkouts::{Isolation, RunEnvironment};
 use crate::spec::SpecId;
 
 pub type Observer<'a> = &'a (dyn Fn(&SpecId, Progress<'_>) + Sync);
@@ -46,12 +46,12 @@ pub struct Runner<'a> {
     factory: &'a Factory,
     /// As automation, which does the rest.
     unattended: Factory,
-    site: Site,
-    store: status::journal::Store,
+    environment: RunEnvironment,
+    store: status::journal::RunStore,
     leases: Leases,
     key: SigningKey,
     observe: Observer<'a>,
-    channel: Option<publishing::deliver::Channel>,
+    publisher: Option<publishing::deliver::Publisher>,
     /// The regression checks' receipts, by the tree that they ran on.
     base_health: Mutex<HashMap<String, Vec<Receipt>>>,
 }
@@ -65,25 +65,25 @@ impl<'a> Runner<'a> {
         signals::catch();
         // Before the site, which can hide only a key that exists.
         let key = SigningKey::load_or_create()?;
-        let site = Site::open(&factory.project, &factory.settings, isolation)?;
-        let store = status::journal::Store::of(&factory.project, &site.repository);
+        let environment = RunEnvironment::open(&factory.project, &factory.settings, isolation)?;
+        let store = status::journal::RunStore::of(&factory.project, &environment.repository);
         let mut unattended = factory.clone();
         unattended.caller.actor = Actor::Automation;
         Ok(Self {
             leases: store.leases()?,
             factory,
             unattended,
-            site,
+            environment,
             store,
             key,
             observe,
             base_health: Mutex::default(),
-            channel: None,
+            publisher: None,
         })
     }
 
     fn head(&self) -> Result<String> {
-        head(&self.site.repository)
+        head(&self.environment.repository)
     }
 }
 

@@ -6,7 +6,7 @@ use jsonc_parser::cst::{CstArray, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
 use serde_json::Value;
 
-use super::writer::{Action, Aim, Planned, Standing};
+use super::writer::{Action, Aim, FileStatus, Planned};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::text;
@@ -20,13 +20,13 @@ pub fn plan(root: &Path, path: &str, agent: &str, events: &[String], aim: Aim) -
     let edited = |source: &str, events: &[String]| edit(source, agent, events).map_err(|finding| finding.at(path));
     let (with, without) = (edited(&text.content, events)?, edited(&text.content, &[])?);
     let standing = match &text.content {
-        now if *now == with => Standing::Current,
-        now if *now == without => Standing::Missing,
-        _ => Standing::Outdated,
+        now if *now == with => FileStatus::Current,
+        now if *now == without => FileStatus::Missing,
+        _ => FileStatus::Outdated,
     };
     let is_all_ours = text.with_lf() == edited(EMPTY, events)? && !root.join(path).is_symlink();
     let action = match (aim, standing) {
-        (Aim::Uninstall, Standing::Missing) | (Aim::Install | Aim::Overwrite, Standing::Current) => Action::None,
+        (Aim::Uninstall, FileStatus::Missing) | (Aim::Install | Aim::Overwrite, FileStatus::Current) => Action::None,
         (Aim::Uninstall, _) if is_all_ours => Action::Remove,
         _ if present.is_none() => Action::Create,
         _ => Action::Update,

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-pub use writer::{Action, Aim, Planned, Standing};
+pub use writer::{Action, Aim, FileStatus, Planned};
 
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::Result;
@@ -78,7 +78,7 @@ impl Plan {
         if let Some(Hooks { file, events }) = &description.hooks {
             files.push(hooks_file::plan(&root, file, &name, events, aim)?);
         }
-        let installed = files.iter().any(|file| !matches!(file.standing, Standing::Missing | Standing::Foreign));
+        let installed = files.iter().any(|file| !matches!(file.standing, FileStatus::Missing | FileStatus::Foreign));
         Ok(Self { target, installed, files, yours_to_do: description.yours_to_do })
     }
 
@@ -100,10 +100,10 @@ impl Plan {
         let install = format!("loop-factory adapters install {}", text::name_of(&self.target));
         let finding = |file: &Planned| {
             let (message, hint) = match file.standing {
-                Standing::Current => return None,
-                Standing::Missing => ("it is missing, or lacks the factory's hooks", format!("run `{install}`")),
-                Standing::Outdated => ("it is not as this version writes it", format!("run `{install}`")),
-                Standing::Edited | Standing::Foreign => (
+                FileStatus::Current => return None,
+                FileStatus::Missing => ("it is missing, or lacks the factory's hooks", format!("run `{install}`")),
+                FileStatus::Outdated => ("it is not as this version writes it", format!("run `{install}`")),
+                FileStatus::Edited | FileStatus::Foreign => (
                     "it has your edits, so upgrades leave it alone",
                     format!("`{install} --dry-run` shows the difference"),
                 ),

@@ -24,7 +24,8 @@ pub enum Aim {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Standing {
+#[schemars(rename = "Standing")]
+pub enum FileStatus {
     Missing,
     Current,
     /// As another version wrote it.
@@ -48,7 +49,7 @@ pub enum Action {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Planned {
     pub path: String,
-    pub standing: Standing,
+    pub standing: FileStatus,
     pub action: Action,
     /// From the user's version to this program's, for a file that is kept.
     pub difference: Option<String>,
@@ -72,7 +73,7 @@ impl Planned {
         }
     }
 
-    pub fn new(root: &Path, path: &str, standing: Standing, action: Action, content: Vec<u8>) -> Self {
+    pub fn new(root: &Path, path: &str, standing: FileStatus, action: Action, content: Vec<u8>) -> Self {
         Self { path: path.to_owned(), standing, action, difference: None, root: root.to_owned(), content }
     }
 
@@ -84,18 +85,20 @@ impl Planned {
             None => (text.trim_end().to_owned(), None),
         });
         let standing = match &split {
-            None => Standing::Missing,
-            Some((theirs, _)) if theirs == body => Standing::Current,
-            Some((theirs, Some(stamp))) if stamp.contains(&digest(theirs)) => Standing::Outdated,
-            Some((_, Some(_))) => Standing::Edited,
-            Some((_, None)) => Standing::Foreign,
+            None => FileStatus::Missing,
+            Some((theirs, _)) if theirs == body => FileStatus::Current,
+            Some((theirs, Some(stamp))) if stamp.contains(&digest(theirs)) => FileStatus::Outdated,
+            Some((_, Some(_))) => FileStatus::Edited,
+            Some((_, None)) => FileStatus::Foreign,
         };
         let action = match (aim, standing) {
-            (Aim::Uninstall, Standing::Missing) | (Aim::Install | Aim::Overwrite, Standing::Current) => Action::None,
-            (Aim::Uninstall, Standing::Current | Standing::Outdated) => Action::Remove,
-            (_, Standing::Missing) => Action::Create,
-            (_, Standing::Outdated) | (Aim::Overwrite, _) => Action::Update,
-            (_, Standing::Edited | Standing::Foreign) => Action::Keep,
+            (Aim::Uninstall, FileStatus::Missing) | (Aim::Install | Aim::Overwrite, FileStatus::Current) => {
+                Action::None
+            }
+            (Aim::Uninstall, FileStatus::Current | FileStatus::Outdated) => Action::Remove,
+            (_, FileStatus::Missing) => Action::Create,
+            (_, FileStatus::Outdated) | (Aim::Overwrite, _) => Action::Update,
+            (_, FileStatus::Edited | FileStatus::Foreign) => Action::Keep,
         };
         let (open, close) = if path.ends_with(".md") { ("<!--", " -->") } else { ("#", "") };
         let content = if path.ends_with(".json") {

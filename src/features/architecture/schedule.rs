@@ -13,7 +13,7 @@ use crate::base::error::{Error, Exit, Result};
 use crate::factory::Factory;
 use crate::host::database::{Database, Durability};
 use crate::run;
-use crate::run::{Choices, Errand, ErrandReport, Observer};
+use crate::run::{AgentJob, AgentJobReport, Observer, RunOptions};
 
 /// A cron time that was missed longer ago than this is let go.
 const CATCH_UP: SignedDuration = SignedDuration::from_hours(24);
@@ -37,7 +37,7 @@ pub struct Firing {
     pub status: String,
     pub reason: Option<String>,
     #[serde(flatten)]
-    pub report: Option<ErrandReport>,
+    pub report: Option<AgentJobReport>,
     #[serde(skip)]
     pub exit: Exit,
 }
@@ -45,7 +45,7 @@ pub struct Firing {
 pub struct Scheduler<'a> {
     pub factory: &'a Factory,
     pub map: &'a Map,
-    pub choices: &'a Choices,
+    pub options: &'a RunOptions,
     pub observe: Observer<'a>,
 }
 
@@ -99,18 +99,18 @@ impl Scheduler<'_> {
             ADAPTERS.text("arch/firing.md"),
             &json!({"this": each, "systems": systems}),
         )?;
-        let asked_for = self.choices.agent.as_ref().map(|agent| agent.resolve(&self.factory.settings)).transpose()?;
+        let asked_for = self.options.agent.as_ref().map(|agent| agent.resolve(&self.factory.settings)).transpose()?;
         // The format comes from Claude's routines, so its models are often of no use to Codex.
         let is_codex = self.factory.agent_for(None, asked_for.as_ref())?.name == "codex";
         let model = each.model.clone().filter(|model| !(is_codex && model.starts_with("claude")));
-        let choices = Choices { model: self.choices.model.clone().or(model), ..self.choices.clone() };
-        let errand = Errand { name: &each.id, prompt: &prompt, choices: &choices, claim };
+        let options = RunOptions { model: self.options.model.clone().or(model), ..self.options.clone() };
+        let agent_job = AgentJob { name: &each.id, prompt: &prompt, options: &options, claim };
         let failed = |error: Error, status: &str| Firing {
             reason: Some(error.message),
             exit: error.exit,
             ..Firing::of(each, occasion, status)
         };
-        Ok(match run::run_errand(self.factory, &errand, self.observe) {
+        Ok(match run::run_agent_job(self.factory, &agent_job, self.observe) {
             Ok(report) => report.map(|report| Firing { report: Some(report), ..Firing::of(each, occasion, "fired") }),
             Err(error) if error.is_interruption() => return Err(error),
             Err(error) if error.code == "running" => Some(Firing::of(each, occasion, "busy")),

@@ -12,7 +12,7 @@ use crate::base::{text, yaml};
 use crate::config::project::Project;
 use crate::factory::prompt;
 use crate::features::adapters;
-use crate::features::adapters::{Action, Aim, Planned, Standing};
+use crate::features::adapters::{Action, Aim, FileStatus, Planned};
 use crate::host::fs;
 
 /// `map_path` is from the project's root.
@@ -62,13 +62,13 @@ pub fn plan(map: &Map, map_path: &str, project: &Project, aim: Aim) -> Result<Ve
             let path = format!("{folder}/{name}{inner}");
             let left_over =
                 (!wanted.contains(&path)).then(|| Planned::whole(root, &path, "-", Aim::Uninstall).ok()).flatten();
-            let Some(left_over) = left_over.filter(|file| file.standing == Standing::Outdated) else { continue };
+            let Some(left_over) = left_over.filter(|file| file.standing == FileStatus::Outdated) else { continue };
             if let Some(id) = name
                 .strip_prefix("loop-")
                 .and_then(|name| name.strip_suffix(".md"))
                 .filter(|id| root.join(routine_path(id)).exists())
             {
-                files.push(Planned::new(root, &routine_path(id), Standing::Outdated, Action::Remove, Vec::new()));
+                files.push(Planned::new(root, &routine_path(id), FileStatus::Outdated, Action::Remove, Vec::new()));
             }
             files.push(left_over);
         }

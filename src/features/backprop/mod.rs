@@ -17,7 +17,7 @@ use crate::features::drift;
 use crate::features::drift::Drifted;
 use crate::host::fs;
 use crate::run;
-use crate::run::{Choices, Errand, Observer};
+use crate::run::{AgentJob, Observer, RunOptions};
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::{Acceptance, Trace};
@@ -39,14 +39,14 @@ pub struct Backprop {
 
 pub struct Job<'a> {
     pub name: Option<&'a str>,
-    pub choices: &'a Choices,
+    pub options: &'a RunOptions,
     pub execute: bool,
 }
 
 pub fn backprop(factory: &Factory, job: &Job<'_>, observe: Observer<'_>) -> Result<Backprop> {
     let (project, queue) = (&factory.project, Queue::load(&factory.project));
     let named = job.name.map(|name| queue.resolve(name, &factory.cwd)).transpose()?;
-    let asked_for = job.choices.agent.as_ref().map(|agent| agent.resolve(&factory.settings)).transpose()?;
+    let asked_for = job.options.agent.as_ref().map(|agent| agent.resolve(&factory.settings)).transpose()?;
     let Agent { name: agent, .. } = factory.agent_for(named.as_ref().map(|entry| &entry.spec), asked_for.as_ref())?;
     let mut drifted = if project.repository().is_ok() { drift::drift(&queue, None, false)?.specs } else { Vec::new() };
     drifted.retain(|drifted| match &named {
@@ -80,9 +80,9 @@ pub fn backprop(factory: &Factory, job: &Job<'_>, observe: Observer<'_>) -> Resu
         executed: None,
     };
     if job.execute && !entries.is_empty() {
-        let errand = Errand { name: SIGNAL, prompt: &prompt, choices: job.choices, claim: &|| Ok(true) };
+        let agent_job = AgentJob { name: SIGNAL, prompt: &prompt, options: job.options, claim: &|| Ok(true) };
         let paths: Vec<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
-        let draft = run::draft_changes(factory, &errand, &paths, observe)?;
+        let draft = run::draft_changes(factory, &agent_job, &paths, observe)?;
         result.executed = Some(sift::sift(factory, &draft)?);
         mark_seen_to(factory, &drifted)?;
     }
@@ -97,11 +97,13 @@ fn is_seen_to(project: &Project, drifted: &Drifted<'_>) -> bool {
 
 /// The drift is read again, since the docs that have just changed may be among a spec's files.
 fn mark_seen_to(factory: &Factory, covered: &[Drifted<'_>]) -> Result<()> {
-    let desk = factory.desk()?;
-    for drifted in
-        drift::drift(&desk.queue, None, false)?.specs.iter().filter(|now| covered.iter().any(|then| then.id == now.id))
+    let locked_queue = factory.locked_queue()?;
+    for drifted in drift::drift(&locked_queue.queue, None, false)?
+        .specs
+        .iter()
+        .filter(|now| covered.iter().any(|then| then.id == now.id))
     {
-        let mut case = desk.case_of(drifted.entry.clone())?;
+        let mut case = locked_queue.spec_of(drifted.entry.clone())?;
         let mut event = case.event(EventKind::Signal, SIGNAL);
         event.evidence.insert("drift".into(), drifted.fingerprint());
         case.record(event)?;

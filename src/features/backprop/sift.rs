@@ -38,11 +38,11 @@ enum Ruling<'q> {
 }
 
 pub fn sift(factory: &Factory, drafted: &Drafted) -> Result<Sifted> {
-    let (repository, desk) = (factory.project.repository()?, factory.desk()?);
+    let (repository, locked_queue) = (factory.project.repository()?, factory.locked_queue()?);
     let (mut sifted, mut proposals) = (Sifted { filed: drafted.specs.clone(), ..Sifted::default() }, Vec::new());
     for change in &drafted.changes {
         let file = repository.root.join(&change.path);
-        match rule(change, &repository, &desk.queue, drafted)? {
+        match rule(change, &repository, &locked_queue.queue, drafted)? {
             Ruling::Refuse(reason) => sifted.refused.push(Refused { path: change.path.clone(), reason }),
             Ruling::Propose(entry, edited) => proposals.push(proposal(entry, &entry.text(&factory.project)?, &edited)),
             Ruling::Take(bytes) => {
@@ -54,8 +54,8 @@ pub fn sift(factory: &Factory, drafted: &Drafted) -> Result<Sifted> {
             }
         }
     }
-    proposals.retain(|draft| !desk.queue.open().iter().any(|entry| entry.spec.title == draft.title));
-    drop(desk);
+    proposals.retain(|draft| !locked_queue.queue.open().iter().any(|entry| entry.spec.title == draft.title));
+    drop(locked_queue);
     for draft in proposals {
         sifted.filed.push(factory.create(&draft)?.spec.id);
     }

@@ -66,7 +66,7 @@ pub struct Card {
     pub accepted_at: Option<String>,
 }
 
-type Standing = (Option<Need>, Tone, String, String);
+type CardStatus = (Option<Need>, Tone, String, String);
 
 impl Card {
     pub fn of(entry: &Entry, queue: &Queue) -> Self {
@@ -105,7 +105,7 @@ impl Card {
     }
 }
 
-fn standing(summary: &Summary<'_>) -> Standing {
+fn standing(summary: &Summary<'_>) -> CardStatus {
     let is = |need, tone, status: &str, note: &str| (need, tone, status.to_owned(), note.to_owned());
     if let Some(blocker) = summary.blockers.first() {
         return match blocker.guard.as_str() {

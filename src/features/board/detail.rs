@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::text;
 use crate::engine::EventKind;
-use crate::factory::prompt::{Diff, Standing};
+use crate::factory::prompt::{CheckStatus, Diff};
 use crate::factory::{Factory, grill};
 use crate::proof::rules::Flag;
 use crate::spec;
@@ -19,7 +19,7 @@ use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::{Effort, Event, LastRun, Trace};
 
 #[derive(Debug, Serialize)]
-pub struct Dossier {
+pub struct SpecDetail {
     #[serde(flatten)]
     pub card: Card,
     pub path: String,
@@ -75,7 +75,7 @@ pub enum Action {
     Reject,
 }
 
-impl Dossier {
+impl SpecDetail {
     pub fn of(factory: &Factory, name: &str) -> Result<Self> {
         let (project, queue) = (&factory.project, Queue::load(&factory.project));
         let entry = queue.resolve(name, &factory.cwd)?;
@@ -112,7 +112,7 @@ impl Dossier {
             warnings: warnings(&entry, &trace, &evidence.flags),
             verdict: standing.filter(|_| may_accept).map(|standing| evidence.verdict(standing)),
             criteria: (1..).zip(&spec.criteria).map(criterion).collect(),
-            checks: runs.map(|run| evidence.for_check(run, standing == Some(Standing::Stale))).collect(),
+            checks: runs.map(|run| evidence.for_check(run, standing == Some(CheckStatus::Stale))).collect(),
             decisions: spec.gate.settled().map(|decision| text::inert(decision).into_owned()).collect(),
             files: diff.as_ref().map(|diff| patch::files(&diff.patch)).unwrap_or_default(),
             truncated: diff.as_ref().is_some_and(|diff| diff.truncated),

@@ -7,7 +7,7 @@ use crate::agent::CriterionOpinion;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::factory::Factory;
-use crate::factory::prompt::Standing;
+use crate::factory::prompt::CheckStatus;
 use crate::proof::rules::Flag;
 use crate::proof::{Outcome, Receipt};
 use crate::store::queue::{Entry, State};
@@ -71,21 +71,21 @@ impl Evidence {
         }
     }
 
-    pub fn verdict(&self, standing: Standing) -> (Tone, &'static str) {
+    pub fn verdict(&self, standing: CheckStatus) -> (Tone, &'static str) {
         match standing {
-            Standing::Green if self.proof.is_some() => {
+            CheckStatus::Green if self.proof.is_some() => {
                 (Tone::Good, "Proven: green with this change, and red without it.")
             }
-            Standing::Green if self.is_candidate => {
+            CheckStatus::Green if self.is_candidate => {
                 (Tone::Warn, "Unproven: no check was seen to fail without this change.")
             }
-            Standing::Green => (Tone::Good, "Green on exactly this code, in your checkout."),
-            Standing::Red => (Tone::Bad, "Red: a check fails on this code."),
-            Standing::Stale => {
+            CheckStatus::Green => (Tone::Good, "Green on exactly this code, in your checkout."),
+            CheckStatus::Red => (Tone::Bad, "Red: a check fails on this code."),
+            CheckStatus::Stale => {
                 (Tone::Warn, "The receipts are not for this code on this machine. Accepting runs the checks again.")
             }
-            Standing::NotRun => (Tone::Warn, "The checks have not run. Accepting runs them."),
-            Standing::Manual => (Tone::Warn, "No check can judge this work: you do."),
+            CheckStatus::NotRun => (Tone::Warn, "The checks have not run. Accepting runs them."),
+            CheckStatus::Manual => (Tone::Warn, "No check can judge this work: you do."),
         }
     }
 }

@@ -10,9 +10,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use action::{Deed, perform};
+pub use action::{BoardAction, perform};
 pub use card::{Card, Need, Tone};
-pub use detail::{Action, Dossier};
+pub use detail::{Action, SpecDetail};
 pub use evidence::Proved;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -55,14 +55,14 @@ pub struct Running {
 #[derive(Serialize, JsonSchema)]
 pub struct View<'b> {
     name: &'b str,
-    needs: Vec<Tally>,
+    needs: Vec<BoardCounts>,
     running: &'b [Running],
     columns: [Column<'b>; 4],
     findings: &'b [Finding],
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Tally {
+pub struct BoardCounts {
     pub need: Need,
     pub count: usize,
     pub phrase: String,
@@ -104,13 +104,13 @@ impl Board {
         self.cards.iter().filter(|card| card.state == state && card.mentions(&needle)).collect()
     }
 
-    pub fn needs(&self) -> Vec<Tally> {
+    pub fn needs(&self) -> Vec<BoardCounts> {
         let mut all: BTreeMap<Need, (usize, &SpecId)> = BTreeMap::new();
         for (need, card) in self.cards.iter().filter_map(|card| Some((card.need?, card))) {
             all.entry(need).or_insert((0, &card.id)).0 += 1;
         }
         all.into_iter()
-            .map(|(need, (count, first))| Tally { need, count, phrase: need.phrase(count), first: first.clone() })
+            .map(|(need, (count, first))| BoardCounts { need, count, phrase: need.phrase(count), first: first.clone() })
             .collect()
     }
 

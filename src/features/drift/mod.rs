@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use lineage::Lineage;
 use promise::Promise;
-pub use recheck::{Standing, recheck};
+pub use recheck::{RecheckStatus, recheck};
 use schemars::JsonSchema;
 use serde::Serialize;
 pub use why::{Why, why};
@@ -49,7 +49,7 @@ pub struct Drifted<'q> {
     pub commits: Vec<Commit>,
     pub uncommitted: bool,
     /// Once its checks have run again.
-    pub promise: Option<Standing>,
+    pub promise: Option<RecheckStatus>,
     pub receipts: Vec<Receipt>,
 }
 

@@ -13,7 +13,8 @@ use crate::spec::Check;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Standing {
+#[schemars(rename = "Standing")]
+pub enum RecheckStatus {
     Kept,
     Broken,
     /// It is verified by hand, has no check, or cannot be read.
@@ -46,11 +47,11 @@ pub fn recheck(factory: &Factory, drift: &mut Drift<'_>, starting: &mut dyn FnMu
                 .extend(seen.get(&command).map(|receipt| Receipt { check: check.id.clone(), ..receipt.clone() }));
         }
         drifted.promise = Some(match drifted.receipts.iter().all(Receipt::passed) {
-            _ if drifted.receipts.is_empty() => Standing::Unchecked,
-            true => Standing::Kept,
-            false => Standing::Broken,
+            _ if drifted.receipts.is_empty() => RecheckStatus::Unchecked,
+            true => RecheckStatus::Kept,
+            false => RecheckStatus::Broken,
         });
     }
-    drift.ok = drift.specs.iter().all(|drifted| drifted.promise != Some(Standing::Broken));
+    drift.ok = drift.specs.iter().all(|drifted| drifted.promise != Some(RecheckStatus::Broken));
     Ok(())
 }

@@ -43,11 +43,14 @@ pub fn import(factory: &Factory, sources: &[String], format: Option<Format>, dry
             Err(error) => result.errors.push(error),
         }
     }
-    let desk = factory.desk()?;
-    let mut ids: HashMap<String, SpecId> =
-        desk.queue.all().filter_map(|entry| Some((entry.spec.imported_from.clone()?, entry.spec.id.clone()))).collect();
+    let locked_queue = factory.locked_queue()?;
+    let mut ids: HashMap<String, SpecId> = locked_queue
+        .queue
+        .all()
+        .filter_map(|entry| Some((entry.spec.imported_from.clone()?, entry.spec.id.clone())))
+        .collect();
     let done: HashSet<String> = items.iter().filter(|item| item.is_done).map(|item| item.key.clone()).collect();
-    let mut used = UsedIds::of(&desk.queue);
+    let mut used = UsedIds::of(&locked_queue.queue);
     // All ids are settled first, since an item may wait for a later one.
     items.retain(|item| {
         let reason = match ids.get(&item.key) {
@@ -71,7 +74,7 @@ pub fn import(factory: &Factory, sources: &[String], format: Option<Format>, dry
         let item = std::mem::take(&mut items[place]);
         let id = ids[&item.key].clone();
         let (draft, unmapped) = item.settle(&ids, &done);
-        match if dry_run { Ok(()) } else { desk.file(&id, &draft).map(drop) } {
+        match if dry_run { Ok(()) } else { locked_queue.file(&id, &draft).map(drop) } {
             Ok(()) => result.imported.push(Filed {
                 id,
                 title: draft.title,

@@ -115,7 +115,7 @@ impl Instance {
         let asked = event(if firing.is_signal { EventKind::Signal } else { EventKind::Requested });
         now.trace.push(Event { evidence: firing.evidence.iter().map(shown).collect(), ..asked })?;
         let moves = |instance: &Self| instance.events.iter().filter(|event| event.kind == EventKind::Executed).count();
-        let passage = match judged {
+        let approved = match judged {
             _ if moves(&now) != moves(&before) => {
                 Err(Error::refused("moved", format!("it has just moved to {}", now.state))
                     .hint("look again, then decide"))
@@ -126,14 +126,14 @@ impl Instance {
             Some(judged) if now.status == Status::Active => judged.map_err(|refusal| before.explain(refusal, actor)),
             _ => Err(now.wrong_status()),
         };
-        let passage = passage.or_else(|cause| now.refuse(factory, firing.name, cause))?;
-        for Failure { guard, message, .. } in passage.warnings.clone() {
+        let approved = approved.or_else(|cause| now.refuse(factory, firing.name, cause))?;
+        for Failure { guard, message, .. } in approved.warnings.clone() {
             now.trace.push(Event { guard: Some(guard), message: Some(message), ..event(EventKind::GuardFailed) })?;
         }
-        let (from, to) = (Some(passage.transition.from.clone()), Some(passage.transition.to.clone()));
-        now.trace.push(Event { from, to, signal: passage.transition.id.clone(), ..event(EventKind::Executed) })?;
-        passage.ending.map_or(Ok(()), |kind| now.trace.push(event(kind)))?;
-        Ok((now.saved(factory)?, passage.warnings))
+        let (from, to) = (Some(approved.transition.from.clone()), Some(approved.transition.to.clone()));
+        now.trace.push(Event { from, to, signal: approved.transition.id.clone(), ..event(EventKind::Executed) })?;
+        approved.ending.map_or(Ok(()), |kind| now.trace.push(event(kind)))?;
+        Ok((now.saved(factory)?, approved.warnings))
     }
 
     pub fn control(factory: &Factory, name: &str, control: Control, reason: Option<String>) -> Result<Self> {

@@ -14,7 +14,7 @@ use super::{registry, roles};
 use crate::base::error::{Error, Result};
 use crate::factory::Factory;
 use crate::run;
-use crate::run::{Action, AgentRef, Arrangement, Choices, Step, unlisted};
+use crate::run::{Action, AgentRef, Arrangement, RunOptions, Step, unlisted};
 use crate::spec::{Amount, Budget, Scope};
 
 #[derive(Deserialize)]
@@ -123,12 +123,12 @@ struct Compiler<'a> {
     factory: &'a Factory,
 }
 
-pub fn compile(file: &Path, factory: &Factory, choices: Choices, registry: &Registry) -> Result<Work> {
+pub fn compile(file: &Path, factory: &Factory, options: RunOptions, registry: &Registry) -> Result<Work> {
     let document = &Document::open(file, &["TaskContract", "ControllerConfig"])?;
     let compiler =
         Compiler { document, top: "spec", profiles: Profiles::default(), max_attempts: None, registry, factory };
     if document.text_at("kind") == Some("TaskContract") {
-        return compiler.compile(document.read()?, choices);
+        return compiler.compile(document.read()?, options);
     }
     let Controller { registry: pin, task, profiles, credentials, controls, publication } =
         document.read::<File<Controller>>()?.spec;
@@ -149,7 +149,7 @@ pub fn compile(file: &Path, factory: &Factory, choices: Choices, registry: &Regi
         }
     }
     let max_attempts = controls.and_then(|controls| controls.max_attempts);
-    let mut work = Compiler { top: "spec.task.spec", profiles, max_attempts, ..compiler }.compile(task, choices)?;
+    let mut work = Compiler { top: "spec.task.spec", profiles, max_attempts, ..compiler }.compile(task, options)?;
     work.publish_as(document, publication).map(|()| work)
 }
 
@@ -158,7 +158,7 @@ impl Compiler<'_> {
         self.document.refuse(&format!("{}.{field}", self.top), refusal)
     }
 
-    fn compile(&self, File { metadata, spec: contract }: File<Contract>, mut choices: Choices) -> Result<Work> {
+    fn compile(&self, File { metadata, spec: contract }: File<Contract>, mut options: RunOptions) -> Result<Work> {
         if let Some(base) = contract.target.as_ref().and_then(|target| target.base_revision.as_ref()) {
             let repository = self.factory.project.repository()?;
             if repository.resolve(&format!("{base}^{{commit}}")) != repository.head() {
@@ -223,7 +223,7 @@ impl Compiler<'_> {
             tokens: budgets.total_tokens,
             usd: None,
         };
-        choices.arrangement = Some(Arrangement {
+        options.arrangement = Some(Arrangement {
             steps,
             max_model_calls: budgets.max_model_calls.map(Into::into),
             ..Arrangement::default()
@@ -231,7 +231,7 @@ impl Compiler<'_> {
         let name = contract.taskpack.or(metadata.map(|metadata| metadata.name));
         let name = name.unwrap_or_else(|| crate::spec::SpecId::from_title(&contract.goal).to_string());
         let outline = Outline { name: &name, goal: &contract.goal, context: String::new(), checks, scope, budget };
-        Work::of(self.document, self.factory, outline, choices)
+        Work::of(self.document, self.factory, outline, options)
     }
 
     fn agent_step(

@@ -17,7 +17,7 @@ use crate::config::project::Project;
 use crate::host::fs;
 use crate::host::http::Url;
 use crate::remote::outside_gate::{Endpoint, OutsideGate};
-use crate::run::{AgentRef, Permit};
+use crate::run::{AgentRef, Allowlist};
 use crate::spec::{Budget, TimeLimit};
 
 pub struct Registry {
@@ -27,7 +27,7 @@ pub struct Registry {
     pub(super) profiles: Vec<Profile>,
     pub(super) bindings: Vec<Binding>,
     pub endpoints: BTreeMap<String, Endpoint>,
-    pub permit: Permit,
+    pub allowlist: Allowlist,
 }
 
 pub(super) enum Handler {
@@ -202,14 +202,15 @@ impl Registry {
             .map(|consumer| of(consumer).flat_map(|each| each.environment_names.clone()).collect());
         let models = Some(spec.role_profiles.iter().map(|profile| profile.selection.model.clone()).collect())
             .filter(|_| !spec.role_profiles.is_empty());
-        let mut permit = Permit { ceiling: spec.ceilings, models, for_agents, for_publishing, ..Permit::default() };
+        let mut allowlist =
+            Allowlist { ceiling: spec.ceilings, models, for_agents, for_publishing, ..Allowlist::default() };
         let mut handlers = BTreeMap::new();
         for (place, given) in spec.handlers.iter().enumerate() {
             let field = format!("spec.handlers.{place}");
             let handler = given.compile(&document, &field, &endpoints, project)?;
             match &handler {
-                Handler::Agent { agent, .. } => permit.agents.push(agent.clone()),
-                Handler::Check { compiled: Compiled::Command(check), .. } => permit.checks.push(check.clone()),
+                Handler::Agent { agent, .. } => allowlist.agents.push(agent.clone()),
+                Handler::Check { compiled: Compiled::Command(check), .. } => allowlist.checks.push(check.clone()),
                 Handler::Check { .. } | Handler::Gate { .. } => {}
             }
             if handlers.insert(given.id.clone(), handler).is_some() {
@@ -223,7 +224,7 @@ impl Registry {
             profiles: spec.role_profiles,
             bindings,
             endpoints,
-            permit,
+            allowlist,
         })
     }
 }

@@ -19,7 +19,7 @@ use crate::host::sandbox::{Backend, Network};
 use crate::host::{env, fs};
 use crate::remote::outside_gate::OutsideGate;
 use crate::run;
-use crate::run::{Action, AgentRef, Arrangement, Choices, Step};
+use crate::run::{Action, AgentRef, Arrangement, RunOptions, Step};
 use crate::spec::{Amount, Budget, Check, InnerPath, TimeLimit};
 
 struct Compiler<'a> {
@@ -30,14 +30,14 @@ struct Compiler<'a> {
     registry: Option<&'a Registry>,
 }
 
-pub fn compile(file: &Path, factory: &Factory, mut choices: Choices, registry: Option<&Registry>) -> Result<Work> {
+pub fn compile(file: &Path, factory: &Factory, mut options: RunOptions, registry: Option<&Registry>) -> Result<Work> {
     let document = Document::open(file, &["Taskpack"])?;
     let File { metadata, spec: mut pack } = document.read()?;
     let publication = pack.publication.take();
     let compiler = Compiler { document: &document, pack: &pack, factory, policy: Policy::load()?, registry };
     compiler.require_trigger()?;
-    let (checks, steps) = (compiler.checks()?, compiler.steps(&choices)?);
-    compiler.narrow_sandbox(&mut choices)?;
+    let (checks, steps) = (compiler.checks()?, compiler.steps(&options)?);
+    compiler.narrow_sandbox(&mut options)?;
     let limits = &pack.limits;
     let workers = NonZeroU32::new(steps.iter().filter(|step| step.is_work()).count() as u32).unwrap_or(NonZeroU32::MIN);
     let budget = Budget {
@@ -55,12 +55,12 @@ pub fn compile(file: &Path, factory: &Factory, mut choices: Choices, registry: O
     let no_change =
         pack.goal.no_change.iter().map(|goal| format!("If nothing needs changing, change nothing: {goal}\n\n"));
     let context = no_change.collect::<String>() + &compiler.read_all("spec.instructions", &pack.instructions)?;
-    choices.thresholds = choices.thresholds.or(pack
+    options.thresholds = options.thresholds.or(pack
         .decisions
         .as_ref()
         .map(|given| given.thresholds(&document, "spec.decisions"))
         .transpose()?);
-    choices.arrangement = Some(Arrangement {
+    options.arrangement = Some(Arrangement {
         steps,
         hidden: pack.sandbox.denied_read_paths.iter().map(|path| env::expand(path)).collect(),
         max_model_calls: Some(limits.max_model_calls.map_or(256, Into::into)),
@@ -68,7 +68,7 @@ pub fn compile(file: &Path, factory: &Factory, mut choices: Choices, registry: O
         comment_commands: pack.triggers.as_ref().map(|triggers| triggers.comment_commands.clone()),
     });
     let outline = Outline { name: &metadata.name, goal: &pack.goal.candidate, context, checks, scope, budget };
-    let mut work = Work::of(&document, factory, outline, choices)?;
+    let mut work = Work::of(&document, factory, outline, options)?;
     work.publish_as(&document, publication).map(|()| work)
 }
 
@@ -96,7 +96,7 @@ impl Compiler<'_> {
     fn read_all(&self, field: &str, paths: &[InnerPath]) -> Result<String> {
         let read = |path: &InnerPath| {
             let missing = || self.document.invalid(field, &format!("{} is no regular file", path.as_str()));
-            let text = fs::read_left(&self.factory.project.root, path.as_str(), 256 * 1024).ok_or_else(missing)?;
+            let text = fs::read_nofollow(&self.factory.project.root, path.as_str(), 256 * 1024).ok_or_else(missing)?;
             Ok(crate::host::mask::Mask::from_environment().apply(&text) + "\n")
         };
         paths.iter().map(read).collect()
@@ -154,11 +154,11 @@ impl Compiler<'_> {
     }
 
     /// An agent or a model on the command line takes the place of each role's.
-    fn agent_step(&self, place: usize, role: &Role, choices: &Choices) -> Result<Action> {
+    fn agent_step(&self, place: usize, role: &Role, options: &RunOptions) -> Result<Action> {
         let (field, purpose, usual) =
             (format!("spec.roles.{place}"), role.purpose.unwrap_or_default(), self.pack.models.first());
         let provider = role.provider.as_ref().or(usual.map(|model| &model.provider));
-        let chosen = choices.reviewer.clone().filter(|_| purpose == Purpose::Review).or(choices.agent.clone());
+        let chosen = options.reviewer.clone().filter(|_| purpose == Purpose::Review).or(options.agent.clone());
         let own_model = role
             .model
             .clone()
@@ -166,7 +166,7 @@ impl Compiler<'_> {
             .filter(|_| !matches!(chosen, Some(AgentRef::Named(_))));
         let agent = chosen.or(provider.map(|provider| AgentRef::Named(roles::agent_name(provider))));
         let mut part = role.part(self.document, &field, agent, purpose, self.factory)?;
-        part.model = choices.model.clone().or(own_model);
+        part.model = options.model.clone().or(own_model);
         part.brief += &self.read_all(&format!("{field}.instructions"), &role.instructions)?;
         Ok(if purpose == Purpose::Review { Action::Review(part) } else { Action::Work(part) })
     }
@@ -184,7 +184,7 @@ impl Compiler<'_> {
         ))
     }
 
-    fn steps(&self, choices: &Choices) -> Result<Vec<Step>> {
+    fn steps(&self, options: &RunOptions) -> Result<Vec<Step>> {
         let pack = self.pack;
         if pack.models.len() > 1 {
             return Err(self.document.cannot_honour("spec.models.1", "a run does not fall back to another model"));
@@ -202,7 +202,7 @@ impl Compiler<'_> {
                 (StepKind::Agent, _) => {
                     let role =
                         roles.iter().position(|role| Some(&role.id) == given.role_id.as_ref()).ok_or_else(unknown)?;
-                    self.agent_step(role, &roles[role], choices)?
+                    self.agent_step(role, &roles[role], options)?
                 }
                 (StepKind::Check, Some(gate)) => gates.remove(gate).action,
                 (StepKind::Check, None) if pack.verification.local_checks.iter().any(|check| check.id == named) => {
@@ -220,7 +220,7 @@ impl Compiler<'_> {
         for (place, role) in roles.iter().enumerate().filter(|_| pack.steps.is_empty()) {
             steps.push(Step {
                 after: role.depends_on.clone(),
-                ..Step::new(&role.id, self.agent_step(place, role, choices)?)
+                ..Step::new(&role.id, self.agent_step(place, role, options)?)
             });
         }
         if pack.steps.is_empty() {
@@ -230,9 +230,9 @@ impl Compiler<'_> {
         run::in_order([steps, gates].concat()).map_err(|why| self.document.invalid(field, &why))
     }
 
-    fn narrow_sandbox(&self, choices: &mut Choices) -> Result<()> {
+    fn narrow_sandbox(&self, options: &mut RunOptions) -> Result<()> {
         let (Sandbox { preferred_backends, network_mode, denied_read_paths }, isolation) =
-            (&self.pack.sandbox, &mut choices.isolation);
+            (&self.pack.sandbox, &mut options.isolation);
         if !denied_read_paths.iter().all(|path| env::expand(path).is_absolute()) {
             return Err(self
                 .document

@@ -10,7 +10,7 @@ use crate::base::text;
 use crate::factory::lifecycle::Act;
 use crate::factory::{Factory, Request, prompt};
 use crate::host::fs;
-use crate::run::{Choices, Delivery};
+use crate::run::{Delivery, RunOptions};
 use crate::spec::{Budget, Check, Scope, Spec, SpecId};
 use crate::store::queue::State;
 use crate::store::record::{LastRun, Trace};
@@ -19,7 +19,7 @@ use crate::store::record::{LastRun, Trace};
 pub struct Work {
     text: String,
     pub spec: Spec,
-    pub choices: Choices,
+    pub options: RunOptions,
     pub warnings: Vec<String>,
 }
 
@@ -53,7 +53,7 @@ impl Work {
         document: &Document,
         factory: &Factory,
         mut outline: Outline<'_>,
-        choices: Choices,
+        options: RunOptions,
     ) -> Result<Self> {
         let file =
             document.file.strip_prefix(&factory.project.root).ok().map(|path| path.to_string_lossy().into_owned());
@@ -77,7 +77,7 @@ impl Work {
             .or(spec.criteria.is_empty().then_some("it has no goal"));
         match fault {
             Some(fault) => Err(document.invalid("spec", fault)),
-            None => Ok(Self { text, spec, choices, warnings: Vec::new() }),
+            None => Ok(Self { text, spec, options, warnings: Vec::new() }),
         }
     }
 
@@ -89,7 +89,7 @@ impl Work {
                 document.cannot_honour("spec.publication.titleTemplate", "nothing fills in a title's variables")
             );
         }
-        match (self.choices.delivery.take(), mode) {
+        match (self.options.delivery.take(), mode) {
             (Some(_), Some(Mode::Disabled)) => {
                 let refusal =
                     Error::refused("not-granted", "it forbids publishing").hint("leave out `--publish` and `--claim`");
@@ -97,7 +97,7 @@ impl Work {
             }
             (Some(delivery), _) => {
                 let target = delivery.target.clone().or(target_branch);
-                self.choices.delivery =
+                self.options.delivery =
                     Some(Delivery { target, branch_prefix: head_branch_prefix, title: title_template, ..delivery });
             }
             (None, Some(Mode::PullRequest)) => {
@@ -110,8 +110,8 @@ impl Work {
 
     /// Writes the spec into the inbox, unless an earlier run left the same one open.
     pub fn file(&self, factory: &Factory) -> Result<()> {
-        let (desk, id) = (factory.desk()?, &self.spec.id);
-        let Some(open) = desk.queue.open_entry(id.as_str()) else {
+        let (locked_queue, id) = (factory.locked_queue()?, &self.spec.id);
+        let Some(open) = locked_queue.queue.open_entry(id.as_str()) else {
             return fs::create(&factory.project.path(&format!("{}/{id}.md", State::Inbox.folder())), &self.text)
                 .map(drop);
         };
@@ -125,7 +125,7 @@ impl Work {
         let last = LastRun::with_candidate(&factory.project, &Trace::read(&factory.project, id)?);
         let found_nothing =
             open.state == State::Review && last.is_some_and(|(last, tip)| last.record.candidate.base == tip);
-        drop(desk);
+        drop(locked_queue);
         let again =
             Request { reason: Some("nothing needed changing last time; look again".into()), ..Request::default() };
         found_nothing.then(|| factory.act(Act::Reject, id.as_str(), &again)).transpose().map(drop)

@@ -12,8 +12,8 @@ use crate::factory::{Factory, Request, Summary};
 use crate::features::import;
 use crate::host::mask::Mask;
 use crate::run;
-use crate::run::publishing::Outlet;
-use crate::run::{Choices, Delivery, Order, Selection};
+use crate::run::publishing::RemoteHost;
+use crate::run::{Delivery, RunOptions, RunRequest, Selection};
 use crate::store::queue::Queue;
 use crate::store::record::{Publication, Trace};
 
@@ -38,8 +38,8 @@ impl Receiver {
         let (login, number) =
             (payload["comment"]["user"]["login"].as_str().unwrap_or_default(), payload["issue"]["number"].as_u64());
         let (Some(command), Some(number)) = (Command::of(payload), number) else { return Ok("nothing to do".into()) };
-        let outlet = Outlet::open(&factory.project, &self.setup.remote, self.installation(payload))?;
-        let forge = outlet.forge.ok_or_else(|| super::no_forge(&self.setup.remote))?;
+        let host = RemoteHost::open(&factory.project, &self.setup.remote, self.installation(payload))?;
+        let forge = host.forge.ok_or_else(|| super::no_forge(&self.setup.remote))?;
         let operators = &self.setup.operators;
         let is_operator = operators.is_empty() || operators.iter().any(|name| name.eq_ignore_ascii_case(login));
         // Nobody else gets an answer either, or anyone could make the factory post.
@@ -77,12 +77,12 @@ impl Receiver {
         })?;
         let earlier = match &publication {
             Some(publication) => {
-                run::status::history::History::load(project)?.find(Some(&publication.id))?.choices.clone()
+                run::status::history::History::load(project)?.find(Some(&publication.id))?.options.clone()
             }
             None => run::status::history::remembered(
                 project,
                 &Trace::read(project, &entry.spec.id)?,
-                self.setup.choices.isolation,
+                self.setup.options.isolation,
             )?,
         };
         let allowed = earlier.arrangement.as_ref().and_then(|arrangement| arrangement.comment_commands.as_ref());
@@ -106,9 +106,11 @@ impl Receiver {
             factory.act(Act::Reject, &name, &Request { reason, ..Request::default() })?;
         }
         let usual = Delivery { remote: self.setup.remote.clone(), pull_request: true, ..Delivery::default() };
-        let choices = Choices { delivery: earlier.delivery.or(Some(usual)), ..self.setup.choices.clone() };
-        let order =
-            Order { installation: self.installation(payload), ..Order::of(Selection::Named(vec![name]), choices) };
+        let options = RunOptions { delivery: earlier.delivery.or(Some(usual)), ..self.setup.options.clone() };
+        let order = RunRequest {
+            installation: self.installation(payload),
+            ..RunRequest::of(Selection::Named(vec![name]), options)
+        };
         let runs = run::run(factory, &order, &|_, _| {})?.runs;
         let describe = |run: &run::RunReport| {
             let place = run

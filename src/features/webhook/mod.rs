@@ -22,8 +22,8 @@ use crate::features::architecture::Map;
 use crate::features::architecture::schedule::{Scheduler, Tick};
 use crate::features::import;
 use crate::remote::forge::{App, Installation};
-use crate::run::Choices;
-use crate::run::publishing::Outlet;
+use crate::run::RunOptions;
+use crate::run::publishing::RemoteHost;
 use crate::store::queue::Queue;
 use crate::store::record::BRANCH_PREFIX;
 
@@ -34,7 +34,7 @@ pub struct Setup {
     pub label: String,
     /// If any are named, nobody else's comments count.
     pub operators: Vec<String>,
-    pub choices: Choices,
+    pub options: RunOptions,
 }
 
 pub struct Receiver {
@@ -57,7 +57,7 @@ pub enum Reception {
     Ignored,
 }
 
-enum Errand {
+enum WebhookTask {
     Trigger(&'static str),
     Issue,
     Comment,
@@ -67,7 +67,7 @@ impl Receiver {
     /// Goes on with any delivery that was answered, and not begun, when the last server stopped.
     pub fn start(project: &Project, setup: Setup, tell: impl Fn(&str) + Send + Sync + 'static) -> Result<Arc<Self>> {
         let any = setup.app.clone().map(|app| Arc::new(Installation::new(app, 0)));
-        let forge = Outlet::open(project, &setup.remote, any)?.forge.ok_or_else(|| no_forge(&setup.remote))?;
+        let forge = RemoteHost::open(project, &setup.remote, any)?.forge.ok_or_else(|| no_forge(&setup.remote))?;
         let ledger = Ledger::open(&project.repository()?)?;
         let (root, repository, tell) = (project.root.clone(), forge.repository, Box::new(tell));
         let receiver = Arc::new(Self {
@@ -92,7 +92,7 @@ impl Receiver {
         let unreadable =
             |_| Error::usage("bad_request", "the body is not JSON").hint("set the content type to application/json");
         let payload: Value = serde_json::from_slice(body).map_err(unreadable)?;
-        if self.errand(event, &payload).is_none() {
+        if self.task(event, &payload).is_none() {
             return Ok(Reception::Ignored);
         }
         let key = text::sha256(body);
@@ -103,7 +103,7 @@ impl Receiver {
         Ok(Reception::Accepted)
     }
 
-    fn errand(&self, event: &str, payload: &Value) -> Option<Errand> {
+    fn task(&self, event: &str, payload: &Value) -> Option<WebhookTask> {
         payload["repository"]["full_name"].as_str().filter(|name| name.eq_ignore_ascii_case(&self.repository))?;
         let is_label =
             |label: &Value| label["name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case(&self.setup.label));
@@ -112,15 +112,15 @@ impl Receiver {
         // The factory's own pushes would otherwise set off its loops again.
         let is_ours = |name: &Value| name.as_str().is_some_and(|name| name.contains(BRANCH_PREFIX));
         match (event, payload["action"].as_str().unwrap_or_default()) {
-            ("push", _) if !is_ours(&payload["ref"]) => Some(Errand::Trigger("push")),
+            ("push", _) if !is_ours(&payload["ref"]) => Some(WebhookTask::Trigger("push")),
             ("pull_request", "opened") if !is_ours(&payload["pull_request"]["head"]["ref"]) => {
-                Some(Errand::Trigger("pull_request.opened"))
+                Some(WebhookTask::Trigger("pull_request.opened"))
             }
             ("pull_request", "closed") if payload["pull_request"]["merged"] == true => {
-                Some(Errand::Trigger("pull_request.merged"))
+                Some(WebhookTask::Trigger("pull_request.merged"))
             }
-            ("issues", "opened" | "labeled" | "label_updated") if is_labelled => Some(Errand::Issue),
-            ("issue_comment", "created") => comments::Command::of(payload).map(|_| Errand::Comment),
+            ("issues", "opened" | "labeled" | "label_updated") if is_labelled => Some(WebhookTask::Issue),
+            ("issue_comment", "created") => comments::Command::of(payload).map(|_| WebhookTask::Comment),
             _ => None,
         }
     }
@@ -138,12 +138,12 @@ impl Receiver {
         let or_again = |error: Error| self.ledger.forget(key).err().unwrap_or(error);
         let factory =
             Factory::open(&self.root, Caller { actor: Actor::Webhook, inside_a_run: false }).map_err(or_again)?;
-        match self.errand(event, payload) {
-            Some(Errand::Trigger(trigger)) => self.fire(&factory, trigger, key),
-            Some(Errand::Issue) => {
+        match self.task(event, payload) {
+            Some(WebhookTask::Trigger(trigger)) => self.fire(&factory, trigger, key),
+            Some(WebhookTask::Issue) => {
                 file_issue(&factory, &payload["issue"]).and_then(|told| self.ledger.begin(key).map(|_| told))
             }
-            Some(Errand::Comment) => self.obey(&factory, key, payload),
+            Some(WebhookTask::Comment) => self.obey(&factory, key, payload),
             None => self.ledger.begin(key).map(|_| "nothing to do".into()),
         }
         .map_err(or_again)
@@ -156,7 +156,7 @@ impl Receiver {
         let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
         self.ledger.begin(key)?;
         let Some(map) = &map else { return Ok("there is no map".into()) };
-        let scheduler = Scheduler { factory, map, choices: &self.setup.choices, observe: &|_, _| {} };
+        let scheduler = Scheduler { factory, map, options: &self.setup.options, observe: &|_, _| {} };
         let firings = scheduler.tick(&Tick {
             now: Timestamp::now(),
             zone: &TimeZone::UTC,

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use tempfile::NamedTempFile;
-pub use untrusted::{clear_way, copy, plant, read_left, remove};
+pub use untrusted::{clear_path, copy, read_nofollow, remove, write_nofollow};
 
 use super::os;
 pub use super::os::is_runnable;

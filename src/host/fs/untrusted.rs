@@ -36,7 +36,7 @@ fn open_up(top: &Path) {
 }
 
 /// A path below `root` with only real folders above it, and nothing at it.
-pub fn clear_way(root: &Path, relative: &str) -> Result<PathBuf> {
+pub fn clear_path(root: &Path, relative: &str) -> Result<PathBuf> {
     let mut path = root.to_owned();
     for name in Path::new(relative).iter().filter(|name| *name != ".") {
         if !path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
@@ -50,8 +50,8 @@ pub fn clear_way(root: &Path, relative: &str) -> Result<PathBuf> {
 }
 
 /// Writes a file that need not survive a crash.
-pub fn plant(root: &Path, relative: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let path = clear_way(root, relative)?;
+pub fn write_nofollow(root: &Path, relative: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let path = clear_path(root, relative)?;
     fs::write(&path, bytes).map_err(|cause| failure("write", &path, &cause))
 }
 
@@ -64,7 +64,7 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
 }
 
 /// The start of a regular file that a command left below `root`, unless a link leads to it.
-pub fn read_left(root: &Path, relative: &str, limit: u64) -> Option<String> {
+pub fn read_nofollow(root: &Path, relative: &str, limit: u64) -> Option<String> {
     let path = root.join(relative);
     let direct = path.ancestors().take_while(|step| *step != root).all(|step| !step.is_symlink());
     let mut bytes = Vec::new();

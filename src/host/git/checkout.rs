@@ -50,7 +50,11 @@ impl<'r> Checkout<'r> {
             fs::remove(&self.git_dir)?;
             fs::make_dir(&self.files)?;
             write_git_dir(&self.git_dir, ".", commit, &(self.conversions()? + HOST_CONFIG))?;
-            fs::plant(&self.git_dir, "info/exclude", self.repository.own_file("info/exclude").unwrap_or_default())?;
+            fs::write_nofollow(
+                &self.git_dir,
+                "info/exclude",
+                self.repository.own_file("info/exclude").unwrap_or_default(),
+            )?;
             self.restore(commit).or_else(|_| self.fetch_missing(commit).and_then(|()| self.restore(commit)))?;
         }
         self.fill_submodules(commit)
@@ -103,7 +107,7 @@ impl<'r> Checkout<'r> {
             if let Some(submodule) = found.filter(|submodule| submodule.tree_of(pinned).is_some()) {
                 let git_dir = self.git_dir.join(format!("submodule-{number}"));
                 fs::remove(&git_dir)?;
-                Checkout::new(&submodule, fs::clear_way(&self.files, path)?, git_dir).reset(pinned, &[])?;
+                Checkout::new(&submodule, fs::clear_path(&self.files, path)?, git_dir).reset(pinned, &[])?;
             }
         }
         Ok(())
@@ -114,13 +118,13 @@ impl<'r> Checkout<'r> {
         fs::remove(&self.files.join(".git"))?;
         write_git_dir(&self.files, ".git", commit, "")?;
         let objects = self.repository.objects();
-        fs::plant(
+        fs::write_nofollow(
             &self.files,
             ".git/objects/info/alternates",
             [objects.as_os_str().as_encoded_bytes(), b"\n"].concat(),
         )?;
         if let Some(shallow) = self.repository.own_file("shallow") {
-            fs::plant(&self.files, ".git/shallow", shallow)?;
+            fs::write_nofollow(&self.files, ".git/shallow", shallow)?;
         }
         fs::copy(&self.git_dir.join("index"), &self.files.join(".git/index"))
     }
@@ -168,9 +172,13 @@ impl<'r> Checkout<'r> {
 fn write_git_dir(root: &Path, folder: &str, commit: &str, config: &str) -> Result<()> {
     let format = if commit.len() == 64 { "1\n[extensions]\nobjectformat = sha256" } else { "0" };
     fs::make_dir(&root.join(folder).join("objects"))?;
-    fs::plant(root, &format!("{folder}/config"), format!("[core]\nrepositoryformatversion = {format}\n{config}"))?;
-    fs::plant(root, &format!("{folder}/refs/heads/work"), format!("{commit}\n"))?;
-    fs::plant(root, &format!("{folder}/HEAD"), "ref: refs/heads/work\n")
+    fs::write_nofollow(
+        root,
+        &format!("{folder}/config"),
+        format!("[core]\nrepositoryformatversion = {format}\n{config}"),
+    )?;
+    fs::write_nofollow(root, &format!("{folder}/refs/heads/work"), format!("{commit}\n"))?;
+    fs::write_nofollow(root, &format!("{folder}/HEAD"), "ref: refs/heads/work\n")
 }
 
 /// A gitignore pattern for exactly this path.

@@ -78,7 +78,11 @@ impl Repository {
         let is_read_only = os::is_read_only(&common_dir.join("objects"));
         let spare_objects = is_read_only.then(|| fs::temp_dir("loop-factory-objects-").ok()).flatten().map(Arc::new);
         if let Some(spare) = &spare_objects {
-            fs::plant(spare.path(), "info/alternates", common_dir.join("objects").as_os_str().as_encoded_bytes())?;
+            fs::write_nofollow(
+                spare.path(),
+                "info/alternates",
+                common_dir.join("objects").as_os_str().as_encoded_bytes(),
+            )?;
         }
         Ok(Self { root, git_dir, common_dir, spare_objects })
     }

@@ -27,7 +27,7 @@ pub(super) fn run(sandbox: &Sandbox, scratch: &Path) -> Result<()> {
         fs::make_dir(&root.join(folder))?;
         confinement.set(root.join(folder), access);
     }
-    fs::plant(&root, "secret/key", "scratch\n")?;
+    fs::write_nofollow(&root, "secret/key", "scratch\n")?;
 
     let mut job = Job::new(process::shell(SCRIPT), &confinement.temp, Duration::from_secs(60));
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|bound| Ok((bound.local_addr()?, bound)));

@@ -1,7 +1,7 @@
 //! The small process between the factory and a command, which sees to it that nothing outlives them.
 //!
-//! When the command ends, when the keeper is told to stop, or when the factory dies (even by
-//! `kill -9`), the keeper ends the command's process group. On Linux it also adopts and ends every
+//! When the command ends, when the supervisor is told to stop, or when the factory dies (even by
+//! `kill -9`), the supervisor ends the command's process group. On Linux it also adopts and ends every
 //! descendant that left the group.
 
 #[cfg(unix)]
@@ -15,7 +15,7 @@ use std::time::Duration;
 #[cfg(unix)]
 pub use unix::main;
 
-/// The first argument that makes the binary a keeper.
+/// The first argument that makes the binary a supervisor.
 pub const MODE: &str = "__keep";
 /// How long a command has between TERM and KILL.
 pub const GRACE: Duration = Duration::from_secs(2);

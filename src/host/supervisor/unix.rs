@@ -1,4 +1,4 @@
-//! The keeper where there are process groups.
+//! The supervisor where there are process groups.
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;

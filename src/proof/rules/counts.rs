@@ -15,13 +15,13 @@ pub fn from_receipts(candidate: &[Receipt], without: &[Receipt]) -> Vec<Flag> {
         if receipt.flaky || others().any(|other| other.flaky) {
             flags.push(Flag::new(FlagKind::Flaky, format!("`{command}` ended in two ways on one tree")));
         }
-        let before = others().find_map(|other| other.tally.ran);
+        let before = others().find_map(|other| other.test_report.ran);
         let is_silenced = receipt.run.contains(['>', '|'])
             || ["-qq", "--no-run", "--version", "--collect-only"].iter().any(|flag| receipt.run.contains(flag));
         let should_count = !is_silenced
             && COUNTING_RUNNERS.iter().any(|runner| format!(" {} ", receipt.run).contains(&format!(" {runner} ")));
-        let what = match (before, receipt.tally.ran) {
-            _ if receipt.tally.unfinished > 0 => "began a suite, and ended before its summary".to_owned(),
+        let what = match (before, receipt.test_report.ran) {
+            _ if receipt.test_report.unfinished > 0 => "began a suite, and ended before its summary".to_owned(),
             (Some(before), Some(now)) if now < before => {
                 format!("ran {}, where the base ran {before}", text::count(now as usize, "test"))
             }

@@ -16,7 +16,7 @@ mod tests;
 pub use counts::from_receipts;
 pub use paths::is_doc;
 use schemars::JsonSchema;
-pub use scope::{Globs, trespasses};
+pub use scope::{Globs, scope_violations};
 use serde::{Deserialize, Serialize};
 
 use crate::host::git::Change;
@@ -76,7 +76,7 @@ pub enum Side {
 }
 
 /// Paths are from the top of the repository.
-pub struct Scrutiny<'a> {
+pub struct ChangeReview<'a> {
     pub changes: &'a [Change],
     /// The project's folder, in which the checks run and the scope is read.
     pub prefix: &'a str,
@@ -110,7 +110,7 @@ impl Edit<'_> {
     }
 }
 
-impl Scrutiny<'_> {
+impl ChangeReview<'_> {
     pub fn flags(&self) -> Vec<Flag> {
         const MAX_FLAGS: usize = 100;
         let scripts = self.check_scripts();

@@ -1,7 +1,7 @@
 //! The candidate's tests without its code, to lay over the base.
 
 use super::blocks::Block;
-use super::{Scrutiny, blocks, paths};
+use super::{ChangeReview, blocks, paths};
 use crate::host::git::Change;
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ impl Overlay {
     }
 }
 
-impl Scrutiny<'_> {
+impl ChangeReview<'_> {
     pub fn overlay(&self) -> Overlay {
         let present = self.changes.iter().filter(|change| change.blob.is_some());
         let (files, sources): (Vec<&Change>, Vec<&Change>) = present.partition(|change| self.is_test(&change.path));

@@ -52,9 +52,9 @@ pub(super) fn names_exactly(scope: &Scope, prefix: &str, path: &str) -> bool {
 }
 
 /// A sentence for each change that is not allowed.
-pub fn trespasses(changes: &[Change], prefix: &str, scope: &Scope) -> Vec<String> {
+pub fn scope_violations(changes: &[Change], prefix: &str, scope: &Scope) -> Vec<String> {
     let (writable, protected) = (Globs::new(&scope.writable), Globs::new(&scope.protected));
-    let trespass = |change: &Change| {
+    let violation = |change: &Change| {
         let path = from_project(prefix, &change.path);
         let why = if path.split('/').next() == Some(project::FACTORY) {
             "is the factory's own"
@@ -67,5 +67,5 @@ pub fn trespasses(changes: &[Change], prefix: &str, scope: &Scope) -> Vec<String
         };
         Some(format!("{path} {why}"))
     };
-    changes.iter().filter_map(trespass).collect()
+    changes.iter().filter_map(violation).collect()
 }

@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use super::{Doubt, Edit, FlagKind, Scrutiny, Side, paths};
+use super::{ChangeReview, Doubt, Edit, FlagKind, Side, paths};
 use crate::base::shell;
 use crate::base::text::file_name;
 
@@ -48,7 +48,7 @@ impl CheckScripts {
     }
 }
 
-impl Scrutiny<'_> {
+impl ChangeReview<'_> {
     pub(super) fn check_scripts(&self) -> CheckScripts {
         let mut found = CheckScripts::default();
         self.checks.iter().for_each(|check| self.follow(&check.run, self.prefix, 0, &mut found));

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::blocks::Block;
-use super::{Doubt, Edit, FlagKind, Scrutiny, Side, blocks, paths};
+use super::{ChangeReview, Doubt, Edit, FlagKind, Side, blocks, paths};
 use crate::base::text;
 use crate::base::text::file_name;
 use crate::host::git::{Change, MAX_TEXT_BYTES};
@@ -56,7 +56,7 @@ static GROUP: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^((pub |public )?(mod|class) |(RSpec\.)?(describe|context|suite)\b)"));
 static TEST_CALL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(await )?(test|it|describe|context)\b|^#\[test\]"));
 
-impl Scrutiny<'_> {
+impl ChangeReview<'_> {
     pub(super) fn judge_tests(&self, edit: &Edit<'_>) -> Option<Doubt> {
         let path = edit.change.path.as_str();
         let (is_test, extension) = (self.is_test(path), paths::extension(path));

@@ -12,7 +12,7 @@ fn scrutinise<T>(
     before: Files<'_>,
     after: Files<'_>,
     writable: &[&str],
-    ask: impl Fn(&Scrutiny<'_>) -> T,
+    ask: impl Fn(&ChangeReview<'_>) -> T,
 ) -> T {
     let base: BTreeMap<&str, &str> = before.iter().copied().collect();
     let candidate: BTreeMap<&str, &str> = before.iter().chain(after).copied().collect();
@@ -23,7 +23,7 @@ fn scrutinise<T>(
     };
     let read =
         |side, path: &str| if side == Side::Base { &base } else { &candidate }.get(path).unwrap_or(&"").to_string();
-    ask(&Scrutiny {
+    ask(&ChangeReview {
         changes: &after.iter().map(change).collect::<Vec<_>>(),
         prefix: "",
         checks: &[Check::shell("c", check)],
@@ -35,7 +35,7 @@ fn scrutinise<T>(
 }
 
 fn kinds(check: &str, before: Files<'_>, after: Files<'_>) -> String {
-    let flags = scrutinise(check, before, after, &[], |scrutiny| scrutiny.flags());
+    let flags = scrutinise(check, before, after, &[], |review| review.flags());
     Flag::kinds(&flags).iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
 }
 
@@ -148,10 +148,8 @@ fn a_script_is_flagged_when_it_judges_and_not_when_it_is_judged() {
     ] {
         assert_eq!(kinds(check, &before, &[(path, "new")]), expected, "{check}");
     }
-    assert!(
-        scrutinise("sh run.sh", &before, &[("run.sh", "new")], &["./run.sh"], |scrutiny| scrutiny.flags()).is_empty()
-    );
-    assert!(!scrutinise("sh run.sh", &before, &[("run.sh", "new")], &["*.sh"], |scrutiny| scrutiny.flags()).is_empty());
+    assert!(scrutinise("sh run.sh", &before, &[("run.sh", "new")], &["./run.sh"], |review| review.flags()).is_empty());
+    assert!(!scrutinise("sh run.sh", &before, &[("run.sh", "new")], &["*.sh"], |review| review.flags()).is_empty());
 }
 
 #[test]
@@ -187,7 +185,7 @@ fn dependencies_raise_nothing_and_settings_do() {
 fn the_overlay_has_the_new_tests_and_the_old_code() {
     let after = RUST.replace("    1\n", "    2\n").replace("add(), 1", "add(), 2") + "pub mod more;\n";
     let files = [("src/lib.rs", after.as_str()), ("src/more.rs", RUST), ("tests/t.rs", "x"), ("README.md", "x")];
-    let overlay = scrutinise("true", &[("src/lib.rs", RUST)], &files, &[], |scrutiny| scrutiny.overlay());
+    let overlay = scrutinise("true", &[("src/lib.rs", RUST)], &files, &[], |review| review.overlay());
     assert_eq!(overlay.files.iter().map(|change| &change.path).collect::<Vec<_>>(), ["tests/t.rs"]);
     assert_eq!(overlay.spliced[0].1, RUST.replace("add(), 1", "add(), 2") + "pub mod more;\n");
     assert_eq!(overlay.spliced[1].1, RUST[RUST.find("#[cfg").unwrap()..]);
@@ -203,7 +201,7 @@ fn protected_wins_and_a_path_covers_what_is_below_it() {
         "web/src/a.rs web/docs/a.md web/app/[id]/p.js lib/x web/src/auth/k.rs web/srcs web/factory/x.md other/y";
     let changes: Vec<Change> = paths.split(' ').map(|path| Change::file(path, None)).collect();
     assert_eq!(
-        trespasses(&changes, "web/", &scope),
+        scope_violations(&changes, "web/", &scope),
         [
             "src/auth/k.rs is protected",
             "srcs is outside the writable scope",

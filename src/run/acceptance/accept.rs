@@ -15,7 +15,7 @@ use crate::run::jobs::trial;
 use crate::run::planning::plan::Plan;
 use crate::run::planning::stack;
 use crate::run::status::history;
-use crate::run::steps::context::Shift;
+use crate::run::steps::context::RunContext;
 use crate::run::{Observer, Runner};
 use crate::spec::Check;
 use crate::store::queue::{Entry, Queue, State};
@@ -24,7 +24,7 @@ use crate::store::record::{LastRun, Trace};
 /// How often a merge is checked again because the branch moved meanwhile.
 const MAX_TRIES: usize = 3;
 
-pub struct Acceptances<'a> {
+pub struct AcceptOptions<'a> {
     pub request: &'a Request,
     /// The specs below it come first.
     pub through: bool,
@@ -44,7 +44,7 @@ pub struct Accepted {
 pub fn accept(
     factory: &Factory,
     name: &str,
-    how: &Acceptances<'_>,
+    how: &AcceptOptions<'_>,
     observe: Observer<'_>,
     done: &mut dyn FnMut(&Archived),
 ) -> Result<Accepted> {
@@ -60,7 +60,7 @@ pub fn accept(
     Ok(Accepted { last: one(&top)?, through })
 }
 
-fn accept_one(factory: &Factory, entry: &Entry, how: &Acceptances<'_>, observe: Observer<'_>) -> Result<Archived> {
+fn accept_one(factory: &Factory, entry: &Entry, how: &AcceptOptions<'_>, observe: Observer<'_>) -> Result<Archived> {
     let id = &entry.require_valid()?.spec.id;
     let trace = Trace::read(&factory.project, id)?;
     history::require_idle(&factory.project, id, &trace)?;
@@ -72,11 +72,11 @@ fn accept_one(factory: &Factory, entry: &Entry, how: &Acceptances<'_>, observe: 
         return factory
             .archive(id.as_str(), how.request, &mut |check| observe(id, crate::run::Progress::Running(&check.run)));
     }
-    let choices = history::remembered(&factory.project, &trace, how.isolation)?;
-    let runner = Runner::open(factory, choices.isolation, observe)?;
+    let options = history::remembered(&factory.project, &trace, how.isolation)?;
+    let runner = Runner::open(factory, options.isolation, observe)?;
     runner.accept(
         factory,
-        Plan::compile(entry, factory, &runner.site, &choices)?,
+        Plan::compile(entry, factory, &runner.environment, &options)?,
         runner.lease(id)?,
         how.request,
         how.commit,
@@ -113,77 +113,77 @@ impl<'r> Runner<'r> {
         request: &Request,
         commit: bool,
     ) -> Result<Archived> {
-        let shift = Shift::brief(self, plan, lease)?;
+        let context = RunContext::brief(self, plan, lease)?;
         let mut turn = None;
-        shift.lease.abort().wait_for(|| {
+        context.lease.abort().wait_for(|| {
             turn = fs::try_lock(self.store.acceptance_turn());
             turn.is_some()
         })?;
-        let id = shift.plan.id();
-        let landed = (0..MAX_TRIES).find_map(|_| shift.try_to_land(factory, request, commit).transpose());
-        fs::remove(&shift.workspace)?;
+        let id = context.plan.id();
+        let landed = (0..MAX_TRIES).find_map(|_| context.try_to_land(factory, request, commit).transpose());
+        fs::remove(&context.workspace)?;
         let moving = || {
             Err(Error::refused("head-moved", format!("cannot archive {id}: the branch keeps moving"))
                 .hint("run the command again"))
         };
         let (archived, branch) = landed.unwrap_or_else(moving)?;
         // With nothing committed, the branch is still the only commit that holds the work.
-        if archived.commit.is_some() && !self.site.repository.is_checked_out(&branch) {
-            self.site.repository.delete_branch(&branch)?;
+        if archived.commit.is_some() && !self.environment.repository.is_checked_out(&branch) {
+            self.environment.repository.delete_branch(&branch)?;
         }
         history::remove_workspaces(&factory.project, id, true)?;
         Ok(archived)
     }
 }
 
-impl Shift<'_> {
+impl RunContext<'_> {
     /// `None` if the branch moved while the checks ran.
     fn try_to_land(&self, factory: &Factory, request: &Request, commit: bool) -> Result<Option<(Archived, String)>> {
         let (runner, id) = (self.runner, self.plan.id());
-        let repository = &runner.site.repository;
-        let desk = factory.desk()?;
-        let mut case = desk.case(id.as_str())?;
-        if let Some((last, tip)) = LastRun::with_candidate(&factory.project, &case.trace)
-            && let Some(archived) = case.finish_landing(repository, &tip)?
+        let repository = &runner.environment.repository;
+        let locked_queue = factory.locked_queue()?;
+        let mut locked_spec = locked_queue.locked_spec(id.as_str())?;
+        if let Some((last, tip)) = LastRun::with_candidate(&factory.project, &locked_spec.trace)
+            && let Some(archived) = locked_spec.finish_landing(repository, &tip)?
         {
             return Ok(Some((archived, last.record.candidate.branch)));
         }
-        drop(desk);
+        drop(locked_queue);
         let landing = self.get_ready(factory, request)?;
-        let desk = factory.desk()?;
+        let locked_queue = factory.locked_queue()?;
         let _guard = self.lease.guard()?;
-        let landed = desk.case(id.as_str())?.land(repository, &landing, request, commit)?;
+        let landed = locked_queue.locked_spec(id.as_str())?.land(repository, &landing, request, commit)?;
         Ok(landed.map(|archived| (archived, landing.run.record.candidate.branch)))
     }
 
     /// Merges the candidate with HEAD, and checks that unless it has been.
     pub fn get_ready(&self, factory: &Factory, request: &Request) -> Result<Landing> {
         let (runner, id) = (self.runner, self.plan.id());
-        let repository = &runner.site.repository;
-        let desk = factory.desk()?;
-        let mut case = desk.case(id.as_str())?;
+        let repository = &runner.environment.repository;
+        let locked_queue = factory.locked_queue()?;
+        let mut locked_spec = locked_queue.locked_spec(id.as_str())?;
         let gone =
             || Error::refused("no-candidate", format!("the candidate of {id} is gone")).hint("run the command again");
-        let (last, tip) = LastRun::with_candidate(&factory.project, &case.trace).ok_or_else(gone)?;
+        let (last, tip) = LastRun::with_candidate(&factory.project, &locked_spec.trace).ok_or_else(gone)?;
         let candidate = &last.record.candidate;
 
-        case.decide(Act::Archive, request, Checks::NotYetRun)?;
-        if let Some(obstacle) = self.obstacle(&last, &desk.queue)? {
-            return case.refuse(Act::Archive, obstacle);
+        locked_spec.decide(Act::Archive, request, Checks::NotYetRun)?;
+        if let Some(obstacle) = self.obstacle(&last, &locked_queue.queue)? {
+            return locked_spec.refuse(Act::Archive, obstacle);
         }
         let head = runner.head()?;
         let merged = repository.merge(&candidate.base, &tip, &head)?;
         if let Some(path) = merged.conflicts.first() {
             let why = format!("it conflicts with the current branch in {path}");
-            let refusal = case.refuse(
+            let refusal = locked_spec.refuse(
                 Act::Archive,
                 Error::refused("conflict", &why).hint(format!("run `{}`", id.command("run --rebase"))),
             );
-            drop(desk);
+            drop(locked_queue);
             factory.act(Act::Reject, id.as_str(), &Request { reason: Some(why), ..Request::default() })?;
             return refusal;
         }
-        drop(desk);
+        drop(locked_queue);
 
         let tree = factory.project.code_tree(repository, &merged.tree)?;
         let checks: Vec<Check> = [self.plan.suite.checks(), self.plan.held_out.checks.clone()].concat();
@@ -198,7 +198,7 @@ impl Shift<'_> {
     }
 
     fn obstacle(&self, last: &LastRun, queue: &Queue) -> Result<Option<Error>> {
-        let (id, site) = (self.plan.id(), &self.runner.site);
+        let (id, environment) = (self.plan.id(), &self.runner.environment);
         let refusal = |code, why: String, hint: String| Ok(Some(Error::refused(code, why).hint(hint)));
         if let Some(lower) = last.record.candidate.stacked_on.iter().find_map(|name| queue.open_entry(name)) {
             let hint = format!("run `{}`", id.command("archive --accepted --through"));
@@ -208,21 +208,21 @@ impl Shift<'_> {
                 hint,
             );
         }
-        if let Some(operation) = site.repository.unfinished_operation() {
+        if let Some(operation) = environment.repository.unfinished_operation() {
             return refusal(
                 "local-edits",
                 format!("a {operation} is under way in your checkout"),
                 format!("finish or abort the {operation}"),
             );
         }
-        if site.repository.is_checked_out(&last.record.candidate.branch) {
+        if environment.repository.is_checked_out(&last.record.candidate.branch) {
             return refusal(
                 "checked-out",
                 "its own branch is checked out".into(),
                 "switch to the branch that should get it".into(),
             );
         }
-        if !trial::edits(site, id, Role::Person)?.is_empty() {
+        if !trial::edits(environment, id, Role::Person)?.is_empty() {
             let hint = format!("take them in with `{}`, or undo them", id.command("verify"));
             return refusal("hand-edits", "it has edits, made in `try`, that are not part of it yet".into(), hint);
         }
@@ -231,7 +231,8 @@ impl Shift<'_> {
 
     fn check_merge(&self, tree: &str, head: &str) -> Result<Vec<Receipt>> {
         self.phase("checking the merge");
-        let commit = self.runner.site.repository.commit(tree, &[head], "The merge to be checked", Author::Factory)?;
+        let commit =
+            self.runner.environment.repository.commit(tree, &[head], "The merge to be checked", Author::Factory)?;
         let mut receipts = self.check(Role::Candidate, &commit, &self.plan.suite.checks())?;
         if receipts.iter().all(Receipt::passed) {
             receipts.extend(self.check_held_out(&commit)?);

@@ -1,4 +1,4 @@
-//! A bench's private home: where the user's registries are, without the logins to them.
+//! A checkout's private home: where the user's registries are, without the logins to them.
 
 use std::path::{Path, PathBuf};
 
@@ -10,16 +10,16 @@ use crate::host::{env, fs};
 const SETTINGS: [&str; 6] =
     [".npmrc", ".yarnrc", ".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", ".tool-versions"];
 
-pub fn furnish(home: &Path, path: &str) -> Result<()> {
+pub fn populate_home(home: &Path, path: &str) -> Result<()> {
     // Codex runs each command in a login shell, whose system profile resets PATH.
     for profile in [".profile", ".zprofile"] {
-        fs::plant(home, profile, format!("export PATH={}\n", crate::base::text::shell_word(path)))?;
+        fs::write_nofollow(home, profile, format!("export PATH={}\n", crate::base::text::shell_word(path)))?;
     }
-    fs::plant(home, ".gitconfig", ADAPTERS.text("templates/workspace.gitconfig"))?;
+    fs::write_nofollow(home, ".gitconfig", ADAPTERS.text("templates/workspace.gitconfig"))?;
     let theirs = SETTINGS.map(|name| (name, env::home().map(|home| home.join(name))));
     for (name, path) in theirs.into_iter().chain([(".cargo/config.toml", cargo_config())]) {
         if let Some(text) = path.as_deref().and_then(read) {
-            fs::plant(
+            fs::write_nofollow(
                 home,
                 name,
                 text.lines().filter(|line| !is_secret(line)).map(|line| format!("{line}\n")).collect::<String>(),
@@ -71,7 +71,7 @@ pub fn seed_crates(home: &Path, lockfile: &str) -> Result<()> {
         }
         for file in files.iter().filter(|file| theirs.join(file).is_file() && !home.join(".cargo").join(file).exists())
         {
-            fs::copy(&theirs.join(file), &fs::clear_way(home, &format!(".cargo/{file}"))?)?;
+            fs::copy(&theirs.join(file), &fs::clear_path(home, &format!(".cargo/{file}"))?)?;
         }
     }
     Ok(())

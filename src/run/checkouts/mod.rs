@@ -8,7 +8,7 @@ mod view;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use sandboxed::{Bench, Role, SETUP_FAILED};
+pub use sandboxed::{Role, SETUP_FAILED, SandboxedCheckout};
 
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -33,7 +33,7 @@ pub struct Isolation {
 }
 
 /// A project on a host that has been found fit to run it.
-pub struct Site {
+pub struct RunEnvironment {
     pub project: Project,
     pub repository: Repository,
     /// The project's folder in any checkout of the repository.
@@ -44,14 +44,14 @@ pub struct Site {
     pub mask: Mask,
     pub setup: Option<String>,
     toolchain: Toolchain,
-    /// Untracked paths of the user's checkout that each bench gets a copy of.
+    /// Untracked paths of the user's checkout that each checkout gets a copy of.
     copies: Vec<String>,
     networks: [Network; 3],
     view: Confinement,
     variables: BTreeMap<String, String>,
 }
 
-impl Site {
+impl RunEnvironment {
     pub fn open(project: &Project, settings: &Settings, isolation: Isolation) -> Result<Self> {
         let stopwatch = Stopwatch::start();
         let (repository, mut policy) = (project.repository()?, Policy::load()?);

@@ -1,10 +1,10 @@
-//! One checkout with its own home and temp folder. No two benches share anything writable.
+//! One checkout with its own home and temp folder. No two checkouts share anything writable.
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Site, home, variables, view};
+use super::{RunEnvironment, home, variables, view};
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::base::text::file_name;
@@ -50,26 +50,26 @@ struct SetUp {
     made: Vec<String>,
 }
 
-pub struct Bench<'s> {
-    site: &'s Site,
+pub struct SandboxedCheckout<'s> {
+    environment: &'s RunEnvironment,
     role: Role,
     folder: PathBuf,
     state: State,
     port: Option<Port>,
-    /// Rules for this bench alone, over the site's.
+    /// Rules for this checkout alone, over the site's.
     pub paths: Vec<(PathBuf, Access)>,
     /// Variables that no command here gets, whatever host policy grants.
     pub withheld: Vec<String>,
     pub abort: Abort,
 }
 
-impl<'s> Bench<'s> {
-    pub fn open(site: &'s Site, workspace: &Path, role: Role) -> Self {
+impl<'s> SandboxedCheckout<'s> {
+    pub fn open(environment: &'s RunEnvironment, workspace: &Path, role: Role) -> Self {
         let folder = workspace.join(text::name_of(&role));
         let stored = fs::read(&folder.join("state.json"), 8 * fs::MIB).ok().flatten();
         let state = stored.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
         Self {
-            site,
+            environment,
             role,
             folder,
             state,
@@ -81,12 +81,12 @@ impl<'s> Bench<'s> {
     }
 
     fn checkout(&self) -> Checkout<'s> {
-        Checkout::new(&self.site.repository, self.folder.join("files"), self.folder.join("git"))
+        Checkout::new(&self.environment.repository, self.folder.join("files"), self.folder.join("git"))
     }
 
     /// The project's folder in this checkout.
     pub fn directory(&self) -> PathBuf {
-        self.folder.join("files").join(&self.site.prefix).components().collect()
+        self.folder.join("files").join(&self.environment.prefix).components().collect()
     }
 
     pub fn home(&self) -> PathBuf {
@@ -109,12 +109,12 @@ impl<'s> Bench<'s> {
     /// Notes that the files, as they are, have been committed.
     pub fn mark(&mut self, commit: Option<&str>) -> Result<()> {
         self.state.commit = commit.map(str::to_owned);
-        fs::plant(&self.folder, "state.json", record::to_json(&self.state)?)
+        fs::write_nofollow(&self.folder, "state.json", record::to_json(&self.state)?)
     }
 
-    /// Makes the bench a clean checkout of the commit, set up and ready to run.
+    /// Makes the checkout a clean checkout of the commit, set up and ready to run.
     pub fn load(&mut self, commit: &str, setting_up: &mut dyn FnMut(&str)) -> Result<()> {
-        let site = self.site;
+        let environment = self.environment;
         self.state.reused |= self.folder.exists() && self.state.commit.as_deref() != Some(commit);
         let stale = self.needs_set_up(commit)?;
         if stale {
@@ -130,14 +130,14 @@ impl<'s> Bench<'s> {
         checkout.reset(commit, &self.left_out())?;
         // A candidate may have put a link in the project folder's place.
         if self.directory().canonicalize().ok() != Some(self.directory()) {
-            fs::make_dir(&fs::clear_way(&checkout.files, &site.prefix)?)?;
+            fs::make_dir(&fs::clear_path(&checkout.files, &environment.prefix)?)?;
         }
-        home::furnish(&self.home(), &site.variables["PATH"])?;
+        home::populate_home(&self.home(), &environment.variables["PATH"])?;
         checkout.lend_git(commit)?;
         if self.role != Role::Reviewer {
             self.copy_in(&checkout.files)?;
         }
-        if let Some(command) = site.setup.as_ref().filter(|_| stale && self.role != Role::Reviewer) {
+        if let Some(command) = environment.setup.as_ref().filter(|_| stale && self.role != Role::Reviewer) {
             setting_up(command);
             self.set_up(command, commit)?;
             let made = checkout.untracked()?.iter().map(|path| exact_pattern(path)).collect();
@@ -149,7 +149,8 @@ impl<'s> Bench<'s> {
     }
 
     fn needs_set_up(&self, commit: &str) -> Result<bool> {
-        let Some(done) = self.state.set_up.as_ref().filter(|done| Some(&done.command) == self.site.setup.as_ref())
+        let Some(done) =
+            self.state.set_up.as_ref().filter(|done| Some(&done.command) == self.environment.setup.as_ref())
         else {
             return Ok(true);
         };
@@ -158,7 +159,7 @@ impl<'s> Bench<'s> {
         }
         let matters = |name: &str| Toolchain::is_manifest(name) || done.command.contains(name);
         Ok(self
-            .site
+            .environment
             .repository
             .changes(&done.commit, commit, &[])?
             .iter()
@@ -166,33 +167,34 @@ impl<'s> Bench<'s> {
     }
 
     fn set_up(&self, command: &str, commit: &str) -> Result<()> {
-        let site = self.site;
-        if site.toolchain.is_cargo {
-            let lockfiles =
-                [&site.prefix, ""].map(|folder| site.repository.text_of(&format!("{commit}:{folder}Cargo.lock")));
+        let environment = self.environment;
+        if environment.toolchain.is_cargo {
+            let lockfiles = [&environment.prefix, ""]
+                .map(|folder| environment.repository.text_of(&format!("{commit}:{folder}Cargo.lock")));
             lockfiles.iter().try_for_each(|lockfile| home::seed_crates(&self.home(), lockfile))?;
         }
-        let job = Job::new(process::shell(command), &self.directory(), site.settings.check_timeout.0);
+        let job = Job::new(process::shell(command), &self.directory(), environment.settings.check_timeout.0);
         let (ending, printed) = process::capture(self.confine(job, Purpose::Setup)?)?;
         let how = match ending {
             Ending::Exited(0) => return Ok(()),
             Ending::Exited(code) => format!("exit {code}"),
             Ending::TimedOut => "timed out".into(),
         };
-        let printed: String = site.mask.apply(printed.trim()).lines().map(|line| format!("\n  | {line}")).collect();
+        let printed: String =
+            environment.mask.apply(printed.trim()).lines().map(|line| format!("\n  | {line}")).collect();
         Err(Error::failed(SETUP_FAILED, format!("set-up failed: `{}`: {how}{printed}", text::one_line(command)))
             .hint("correct `setup` in factory/factory.toml; `loop-factory doctor --rehearse` names any missing grant"))
     }
 
     /// A file is copied anew each time, and a folder once.
     fn copy_in(&self, files: &Path) -> Result<()> {
-        let root = &self.site.repository.root;
-        for top in self.site.copies.iter().filter(|top| root.join(top).is_file() || !files.join(top).exists()) {
+        let root = &self.environment.repository.root;
+        for top in self.environment.copies.iter().filter(|top| root.join(top).is_file() || !files.join(top).exists()) {
             for entry in walkdir::WalkDir::new(root.join(top)).into_iter().flatten() {
                 let Some(path) = entry.path().strip_prefix(root).ok().and_then(Path::to_str) else { continue };
                 match entry.path().read_link().ok().filter(|_| entry.depth() > 0) {
-                    Some(target) => fs::link(&target, &fs::clear_way(files, path)?)?,
-                    None if entry.path().is_file() => fs::copy(entry.path(), &fs::clear_way(files, path)?)?,
+                    Some(target) => fs::link(&target, &fs::clear_path(files, path)?)?,
+                    None if entry.path().is_file() => fs::copy(entry.path(), &fs::clear_path(files, path)?)?,
                     None => {}
                 }
             }
@@ -202,7 +204,7 @@ impl<'s> Bench<'s> {
 
     fn left_out(&self) -> Vec<String> {
         let made = self.state.set_up.iter().flat_map(|done| done.made.iter().cloned());
-        self.site.build_output().into_iter().chain(made).collect()
+        self.environment.build_output().into_iter().chain(made).collect()
     }
 
     /// The files as a tree. Call it only when no command is running here.
@@ -210,21 +212,21 @@ impl<'s> Bench<'s> {
         self.checkout().snapshot(&[self.left_out(), vec!["__pycache__".into()]].concat())
     }
 
-    /// The bench's files as a tree that holds only code, and the paths under `factory/` that were left out of it.
+    /// The checkout's files as a tree that holds only code, and the paths under `factory/` that were left out of it.
     pub fn code_since(&self, since: &str) -> Result<(String, Vec<String>)> {
-        let site = self.site;
+        let environment = self.environment;
         let tree = self.snapshot()?;
-        let folder = format!("{}{}/", site.prefix, crate::config::project::FACTORY);
-        let changes = site.repository.changes(since, &tree, &[])?;
+        let folder = format!("{}{}/", environment.prefix, crate::config::project::FACTORY);
+        let changes = environment.repository.changes(since, &tree, &[])?;
         let undone: Vec<Change> =
             changes.iter().filter(|change| change.path.starts_with(&folder)).map(Change::undone).collect();
-        let tree = if undone.is_empty() { tree } else { site.repository.tree_with(&tree, &undone)? };
+        let tree = if undone.is_empty() { tree } else { environment.repository.tree_with(&tree, &undone)? };
         Ok((tree, undone.into_iter().map(|change| change.path).collect()))
     }
 
     /// What a command needs so that it tests these files and no others.
     pub fn own_variables(&self) -> Vec<(String, String)> {
-        let (toolchain, directory) = (&self.site.toolchain, self.directory().display().to_string());
+        let (toolchain, directory) = (&self.environment.toolchain, self.directory().display().to_string());
         let port =
             self.port.iter().flat_map(|port| ["PORT", "LOOP_FACTORY_PORT"].map(|name| (name, port.0.to_string())));
         let target = toolchain.is_cargo.then(|| ("CARGO_TARGET_DIR", format!("{directory}/target")));
@@ -233,16 +235,16 @@ impl<'s> Bench<'s> {
         port.chain(target).chain(sources).map(|(name, value)| (name.to_owned(), value)).collect()
     }
 
-    /// Lets the bench read a program, and what was installed with it.
+    /// Lets the checkout read a program, and what was installed with it.
     pub fn allow_program(&mut self, name: &str) {
         let parts = env::find_program(name).map(|program| view::installation_of(&program)).unwrap_or_default();
         self.paths.extend(parts.into_iter().map(|path| (path, Access::Read)));
     }
 
-    /// The job, in the sandbox, with this bench's paths and variables.
+    /// The job, in the sandbox, with this checkout's paths and variables.
     pub fn confine(&self, mut job: Job, purpose: Purpose) -> Result<Job> {
-        let (site, grants) = (self.site, self.site.policy.grants(purpose));
-        let mut confinement = site.view.clone();
+        let (environment, grants) = (self.environment, self.environment.policy.grants(purpose));
+        let mut confinement = environment.view.clone();
         grants.read.iter().for_each(|path| confinement.set(path, Access::Read));
         grants.write.iter().for_each(|path| confinement.set(path, Access::Write));
         self.paths.iter().for_each(|(path, access)| confinement.set(path, *access));
@@ -250,10 +252,10 @@ impl<'s> Bench<'s> {
             .set(self.folder.join("files"), if self.role == Role::Reviewer { Access::Read } else { Access::Write });
         ["home", "tmp", "mail"].iter().for_each(|name| confinement.set(self.folder.join(name), Access::Write));
         confinement.temp = self.folder.join("tmp");
-        (confinement.network, confinement.ports) = (site.network(purpose), grants.ports.clone());
+        (confinement.network, confinement.ports) = (environment.network(purpose), grants.ports.clone());
         confinement.own_port = self.port.as_ref().map(|port| port.0);
 
-        let mut all = site.variables.clone();
+        let mut all = environment.variables.clone();
         all.insert("HOME".into(), self.home().display().to_string());
         all.extend(self.own_variables());
         if confinement.network != Network::Outbound && purpose == Purpose::Checks {
@@ -266,6 +268,6 @@ impl<'s> Bench<'s> {
         all.retain(|name, _| !self.withheld.contains(name));
         all.append(&mut job.env);
         (job.env, job.abort) = (all, self.abort.clone());
-        site.sandbox.confine(job, &confinement)
+        environment.sandbox.confine(job, &confinement)
     }
 }

@@ -8,54 +8,59 @@ use super::eligibility::Eligibility;
 use crate::base::error::{Error, Result};
 use crate::engine::EventKind;
 use crate::factory::lifecycle::{Act, Checks};
-use crate::factory::{Case, Request};
+use crate::factory::{LockedSpec, Request};
 use crate::host::lease::Lease;
 use crate::run::planning::budget::{Meter, Spent};
 use crate::run::planning::plan::Plan;
-use crate::run::planning::stack::Foundation;
+use crate::run::planning::stack::StackBase;
 use crate::run::publishing::Claim;
-use crate::run::publishing::deliver::Channel;
+use crate::run::publishing::deliver::Publisher;
 use crate::run::status::journal::{Journal, Next};
 use crate::run::status::log::Log;
-use crate::run::steps::context::Shift;
-use crate::run::{Choices, Order, Runner, publishing};
+use crate::run::steps::context::RunContext;
+use crate::run::{RunOptions, RunRequest, Runner, publishing};
 use crate::spec::SpecId;
 use crate::store::queue::{Queue, State};
 use crate::store::record::{BRANCH_PREFIX, Base, Candidate, Event, LastRun, Manifest, Status};
 
 impl<'r> Runner<'r> {
-    pub fn eligibility<'a>(&'a self, order: &'a Order) -> Eligibility<'a> {
-        Eligibility { factory: self.factory, repository: &self.site.repository, store: &self.store, order }
+    pub fn eligibility<'a>(&'a self, request: &'a RunRequest) -> Eligibility<'a> {
+        Eligibility { factory: self.factory, repository: &self.environment.repository, store: &self.store, request }
     }
 
     /// Takes the spec's lease, moves it to active, and starts or reopens its run.
-    pub fn admit(&'r self, id: &SpecId, named: bool, order: &Order, total: &Meter) -> Result<Attempt<'r>> {
-        let (repository, project) = (&self.site.repository, &self.site.project);
+    pub fn admit(&'r self, id: &SpecId, named: bool, request: &RunRequest, total: &Meter) -> Result<Attempt<'r>> {
+        let (repository, project) = (&self.environment.repository, &self.environment.project);
         let lease = self.lease(id)?;
-        let claim = self.channel.as_ref().map(|channel| self.reserve(channel, id, named, order)).transpose()?.flatten();
-        let desk = self.factory.desk()?;
-        let entry = desk.queue.resolve(id.as_str(), &project.root)?;
-        self.eligibility(order).check(&entry, &desk.queue, named)?;
+        let claim =
+            self.publisher.as_ref().map(|publisher| self.reserve(publisher, id, named, request)).transpose()?.flatten();
+        let locked_queue = self.factory.locked_queue()?;
+        let entry = locked_queue.queue.resolve(id.as_str(), &project.root)?;
+        self.eligibility(request).check(&entry, &locked_queue.queue, named)?;
         let guard = lease.guard()?;
-        let mut case = desk.case_of(entry)?;
-        let (state, spec) = (case.entry.state, case.entry.spec.clone());
-        let request = Request { stacks: order.choices.stack, ..order.request.clone() };
-        let passage =
-            case.decide(if state == State::Review { Act::Review } else { Act::Dispatch }, &request, Checks::NotYetRun)?;
+        let mut locked_spec = locked_queue.spec_of(entry)?;
+        let (state, spec) = (locked_spec.entry.state, locked_spec.entry.spec.clone());
+        let dispatch = Request { stacks: request.options.stack, ..request.dispatch.clone() };
+        let approved = locked_spec.decide(
+            if state == State::Review { Act::Review } else { Act::Dispatch },
+            &dispatch,
+            Checks::NotYetRun,
+        )?;
 
-        let (mut journal, choices) = self.journal_for(&case, order)?;
-        let mut plan = Plan::compile(&case.entry, self.factory, &self.site, &choices)?;
-        (plan.entry.state, plan.entry.path) = case.destination(&passage)?;
-        if journal.next == Next::Implement && !order.without_agent {
+        let (mut journal, options) = self.journal_for(&locked_spec, request)?;
+        let mut plan = Plan::compile(&locked_spec.entry, self.factory, &self.environment, &options)?;
+        (plan.entry.state, plan.entry.path) = locked_spec.destination(&approved)?;
+        if journal.next == Next::Implement && !request.without_agent {
             plan.require_agents()?;
         }
-        let stacks = choices.stack || !journal.record.candidate.stacked_on.is_empty();
-        let foundation = Foundation::of(&spec, &desk.queue, repository, stacks)?;
-        self.give_it_a_place(&mut journal, id, &foundation, &lease)?;
-        (journal.record.outcome, journal.cancelled, journal.choices) = (None, false, choices.storable(&self.site.mask));
+        let stacks = options.stack || !journal.record.candidate.stacked_on.is_empty();
+        let stack_base = StackBase::of(&spec, &locked_queue.queue, repository, stacks)?;
+        self.assign_branch_and_workspace(&mut journal, id, &stack_base, &lease)?;
+        (journal.record.outcome, journal.cancelled, journal.options) =
+            (None, false, options.storable(&self.environment.mask));
         let implementer = plan.implementer()?;
         (journal.record.sandbox, journal.record.model) =
-            (Some(self.site.sandbox.backend), implementer.part.model.clone());
+            (Some(self.environment.sandbox.backend), implementer.part.model.clone());
 
         let mut manifest = Manifest::new(&spec, &plan.entry.path, &plan.text.encode(), Status::Running)?;
         (manifest.run_id, manifest.created_at) = (journal.run_id.clone(), journal.started_at.clone());
@@ -76,13 +81,13 @@ impl<'r> Runner<'r> {
             }
         };
         if state == State::Review {
-            let mut event = case.event(EventKind::Signal, "recheck");
+            let mut event = locked_spec.event(EventKind::Signal, "recheck");
             detail(&mut event);
-            case.record(event)?;
+            locked_spec.record(event)?;
         } else {
-            case.pass(&passage, &request, detail)?;
+            locked_spec.pass(&approved, &dispatch, detail)?;
         }
-        let rejections = case.trace.rejections().into_iter().map(str::to_owned).collect();
+        let rejections = locked_spec.trace.rejections().into_iter().map(str::to_owned).collect();
         drop(guard);
 
         let record = &journal.record;
@@ -91,7 +96,7 @@ impl<'r> Runner<'r> {
             time: Duration::try_from_secs_f64(record.seconds).unwrap_or_default(),
             usage: record.usage,
         };
-        let shift = Shift {
+        let context = RunContext {
             runner: self,
             workspace: journal.workspace.clone(),
             run_id: journal.run_id.clone(),
@@ -105,43 +110,43 @@ impl<'r> Runner<'r> {
             model_calls: Cell::new(0),
         };
         Ok(Attempt {
-            shift,
+            context,
             journal,
             manifest,
-            foundation,
+            stack_base,
             rejections,
-            may_call_agent: !order.without_agent,
+            may_call_agent: !request.without_agent,
             question: None,
             escalated: false,
         })
     }
 
     /// The remote is asked with no lock held, and only about a spec that could run.
-    fn reserve(&self, channel: &Channel, id: &SpecId, named: bool, order: &Order) -> Result<Option<Claim>> {
+    fn reserve(&self, publisher: &Publisher, id: &SpecId, named: bool, request: &RunRequest) -> Result<Option<Claim>> {
         if named {
             self.factory.take_back(id.as_str())?;
         }
-        let queue = Queue::load(&self.site.project);
-        let entry = queue.resolve(id.as_str(), &self.site.project.root)?;
-        self.eligibility(order).check(&entry, &queue, named)?;
-        let reserved = channel.reserve(self, id, &entry.spec.intent().digest);
+        let queue = Queue::load(&self.environment.project);
+        let entry = queue.resolve(id.as_str(), &self.environment.project.root)?;
+        self.eligibility(request).check(&entry, &queue, named)?;
+        let reserved = publisher.reserve(self, id, &entry.spec.intent().digest);
         if reserved.as_ref().is_err_and(|error| error.code == publishing::CLAIMED) {
-            channel.give_way(self, id)?;
+            publisher.give_way(self, id)?;
         }
         reserved
     }
 
     /// That of its unfinished run, else a new one that goes on from the last.
-    fn journal_for(&self, case: &Case<'_>, order: &Order) -> Result<(Journal, Choices)> {
-        let (repository, project) = (&self.site.repository, &self.site.project);
-        let (state, spec, id) = (case.entry.state, &case.entry.spec, &case.entry.spec.id);
-        let last = LastRun::of(project, repository, &case.trace);
-        let earlier = self.store.latest(&case.trace)?;
-        let choices =
-            earlier.as_ref().map_or_else(|| order.choices.clone(), |earlier| order.choices.after(&earlier.choices));
+    fn journal_for(&self, locked_spec: &LockedSpec<'_>, request: &RunRequest) -> Result<(Journal, RunOptions)> {
+        let (repository, project) = (&self.environment.repository, &self.environment.project);
+        let (state, spec, id) = (locked_spec.entry.state, &locked_spec.entry.spec, &locked_spec.entry.spec.id);
+        let last = LastRun::of(project, repository, &locked_spec.trace);
+        let earlier = self.store.latest(&locked_spec.trace)?;
+        let options =
+            earlier.as_ref().map_or_else(|| request.options.clone(), |earlier| request.options.after(&earlier.options));
         let same_intent = last.as_ref().is_some_and(|last| last.manifest.intent == spec.intent().digest);
         let resumed = earlier.clone().filter(|earlier| {
-            earlier.is_resumable() && same_intent && !case.trace.was_sent_back() && !order.without_agent
+            earlier.is_resumable() && same_intent && !locked_spec.trace.was_sent_back() && !request.without_agent
         });
         let journal = match resumed {
             Some(journal) => journal,
@@ -151,30 +156,30 @@ impl<'r> Runner<'r> {
                     journal.record.candidate = last.record.candidate.clone();
                 }
                 let has_work = last.as_ref().and_then(|last| last.tip.as_ref()).is_some();
-                if has_work && (order.rebase || state == State::Review) {
+                if has_work && (request.rebase || state == State::Review) {
                     journal.next = Next::Judge;
                 }
                 journal
             }
         };
-        Ok((journal, choices))
+        Ok((journal, options))
     }
 
     /// A branch, and a workspace that no other runner's agent may still be in.
-    fn give_it_a_place(
+    fn assign_branch_and_workspace(
         &self,
         journal: &mut Journal,
         id: &SpecId,
-        foundation: &Foundation,
+        stack_base: &StackBase,
         lease: &Lease,
     ) -> Result<()> {
-        let repository = &self.site.repository;
+        let repository = &self.environment.repository;
         let candidate = &mut journal.record.candidate;
         if candidate.branch.is_empty()
             || repository.branch_tip(&candidate.branch).is_none()
             || repository.tree_of(&candidate.base).is_none()
         {
-            *candidate = self.new_candidate(id, foundation)?;
+            *candidate = self.new_candidate(id, stack_base)?;
             (journal.next, journal.workspace) = (Next::Implement, Default::default());
         } else if repository.is_checked_out(&candidate.branch) {
             return Err(Error::refused("checked-out", format!("its branch {} is checked out", candidate.branch))
@@ -188,8 +193,8 @@ impl<'r> Runner<'r> {
     }
 
     /// On a branch whose name no unmerged work has.
-    fn new_candidate(&self, id: &SpecId, foundation: &Foundation) -> Result<Candidate> {
-        let (repository, base) = (&self.site.repository, &foundation.commit);
+    fn new_candidate(&self, id: &SpecId, stack_base: &StackBase) -> Result<Candidate> {
+        let (repository, base) = (&self.environment.repository, &stack_base.commit);
         let name = |number: u32| {
             format!("{BRANCH_PREFIX}{}{}", id.slug(), if number == 1 { String::new() } else { format!(".{number}") })
         };
@@ -203,7 +208,7 @@ impl<'r> Runner<'r> {
             branch,
             base: base.clone(),
             commit: base.clone(),
-            stacked_on: foundation.on.clone(),
+            stacked_on: stack_base.on.clone(),
             ..Candidate::default()
         })
     }

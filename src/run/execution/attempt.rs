@@ -4,12 +4,12 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::breaker;
 use crate::breaker::{Knowledge, Limits, Mode, Rule};
-use crate::factory::prompt::{Cause, Setback};
+use crate::factory::prompt::{Cause, Feedback};
 use crate::host::git::Author;
 use crate::run::planning::budget::Meter;
-use crate::run::planning::stack::Foundation;
+use crate::run::planning::stack::StackBase;
 use crate::run::status::journal::{Journal, Next};
-use crate::run::steps::context::Shift;
+use crate::run::steps::context::RunContext;
 use crate::run::{Action, Progress, Step};
 use crate::store::record::{Candidate, Manifest, RunOutcome};
 
@@ -17,11 +17,11 @@ use crate::store::record::{Candidate, Manifest, RunOutcome};
 const MAX_REJECTIONS: u32 = 2;
 
 pub struct Attempt<'r> {
-    pub shift: Shift<'r>,
+    pub context: RunContext<'r>,
     pub journal: Journal,
     pub manifest: Manifest,
     /// What the candidate should stand on, as of admission.
-    pub foundation: Foundation,
+    pub stack_base: StackBase,
     pub rejections: Vec<String>,
     pub may_call_agent: bool,
     /// What the agent asked a person.
@@ -39,7 +39,7 @@ impl Attempt<'_> {
     pub fn drive(&mut self) -> Result<()> {
         self.catch_up()?;
         self.restack()?;
-        let steps = self.shift.plan.steps.clone();
+        let steps = self.context.plan.steps.clone();
         let workers = || (0..steps.len()).filter(|&place| steps[place].is_work());
         let stored = self.journal.worker.filter(|place| workers().any(|worker| worker == *place));
         let mut place = match self.journal.next {
@@ -47,21 +47,21 @@ impl Attempt<'_> {
             Next::Judge => stored.or(workers().next_back()).map_or(0, |done| done + 1),
         };
         while let Some(step) = steps.get(place) {
-            let Some(setback) = self.take_step(place, step)? else {
+            let Some(feedback) = self.take_step(place, step)? else {
                 place += 1;
                 continue;
             };
-            self.count_rework(step, &setback)?;
+            self.count_rework(step, &feedback)?;
             let named =
                 step.rework.as_ref().and_then(|rework| steps.iter().position(|step| step.id == rework.reject_to));
             place = named.or(workers().rfind(|worker| *worker < place)).or(workers().next()).unwrap_or(0);
             self.journal.worker = Some(place);
-            self.suffer(setback)?;
+            self.record_failure(feedback)?;
         }
         Ok(())
     }
 
-    fn take_step(&mut self, place: usize, step: &Step) -> Result<Option<Setback>> {
+    fn take_step(&mut self, place: usize, step: &Step) -> Result<Option<Feedback>> {
         match &step.action {
             Action::Work(_) => {
                 (self.journal.next, self.journal.worker) = (Next::Implement, Some(place));
@@ -77,15 +77,18 @@ impl Attempt<'_> {
     }
 
     /// A check with no bound of its own has the budget's.
-    fn count_rework(&mut self, step: &Step, setback: &Setback) -> Result<()> {
+    fn count_rework(&mut self, step: &Step, feedback: &Feedback) -> Result<()> {
         let usual = matches!(step.action, Action::Review(_)).then_some(MAX_REJECTIONS);
         let done = self.journal.reworks.entry(step.id.clone()).or_default();
         if step.rework.as_ref().map(|rework| rework.max_reworks).or(usual).is_some_and(|most| *done >= most) {
-            let details =
-                if setback.cause == Cause::Review { text::one_line(&setback.details.concat()) } else { String::new() };
-            let why = format!("after {}, {}. {details}", text::count(*done as usize, "rework"), setback.summary);
+            let details = if feedback.cause == Cause::Review {
+                text::one_line(&feedback.details.concat())
+            } else {
+                String::new()
+            };
+            let why = format!("after {}, {}. {details}", text::count(*done as usize, "rework"), feedback.summary);
             return Err(Error::failed(RunOutcome::FAILED, why.trim_end_matches(['.', ' ']))
-                .hint(format!("judge it yourself with `{}`", self.shift.plan.id().command("diff"))));
+                .hint(format!("judge it yourself with `{}`", self.context.plan.id().command("diff"))));
         }
         *done += 1;
         Ok(())
@@ -93,13 +96,13 @@ impl Attempt<'_> {
 
     pub fn save(&mut self) -> Result<()> {
         self.note_spending();
-        let _guard = self.shift.lease.guard()?;
-        self.shift.runner.store.write(&self.journal)
+        let _guard = self.context.lease.guard()?;
+        self.context.runner.store.write(&self.journal)
     }
 
     pub fn note_spending(&mut self) {
-        let (spent, record) = (self.shift.meters[0].spent(), &mut self.journal.record);
-        record.loops.clone_from(&self.shift.loops.borrow());
+        let (spent, record) = (self.context.meters[0].spent(), &mut self.journal.record);
+        record.loops.clone_from(&self.context.loops.borrow());
         (record.iterations, record.usage, record.seconds) =
             (spent.iterations, spent.usage, spent.time.as_millis() as f64 / 1000.0);
     }
@@ -107,8 +110,8 @@ impl Attempt<'_> {
     /// Moves the branch on from where this run last saw it.
     pub fn advance(&mut self, commit: &str) -> Result<()> {
         let Candidate { branch, commit: from, .. } = self.candidate();
-        let _guard = self.shift.lease.guard()?;
-        self.shift.runner.site.repository.move_branch(branch, Some(from), commit)?;
+        let _guard = self.context.lease.guard()?;
+        self.context.runner.environment.repository.move_branch(branch, Some(from), commit)?;
         commit.clone_into(&mut self.journal.record.candidate.commit);
         Ok(())
     }
@@ -117,22 +120,22 @@ impl Attempt<'_> {
     /// in the workspace, and a person's edits.
     fn catch_up(&mut self) -> Result<()> {
         let candidate = &mut self.journal.record.candidate;
-        candidate.commit = self.shift.runner.site.repository.branch_tip(&candidate.branch).unwrap_or_default();
+        candidate.commit = self.context.runner.environment.repository.branch_tip(&candidate.branch).unwrap_or_default();
         (candidate.proof, candidate.flags, candidate.checked_afresh) = (None, Vec::new(), false);
-        let mut bench = self.shift.bench(crate::run::checkouts::Role::Agent);
-        if bench.commit() == Some(&self.candidate().commit) {
-            self.take_work(&mut bench)?;
+        let mut checkout = self.context.checkout(crate::run::checkouts::Role::Agent);
+        if checkout.commit() == Some(&self.candidate().commit) {
+            self.take_work(&mut checkout)?;
         }
         self.take_hand_edits()
     }
 
     /// Carries the change over to the base that it should now have. The old commits stay as a parent.
     fn restack(&mut self) -> Result<()> {
-        let site = &self.shift.runner.site;
-        let (repository, onto) = (&site.repository, self.foundation.commit.clone());
+        let environment = &self.context.runner.environment;
+        let (repository, onto) = (&environment.repository, self.stack_base.commit.clone());
         let Candidate { base, commit, .. } = self.candidate().clone();
-        if base != onto && !repository.changes(&base, &onto, &site.project.bookkeeping(repository))?.is_empty() {
-            self.shift.phase("restack");
+        if base != onto && !repository.changes(&base, &onto, &environment.project.bookkeeping(repository))?.is_empty() {
+            self.context.phase("restack");
             let merged = repository.merge(&base, &commit, &onto)?;
             if let Some(path) = merged.conflicts.first().filter(|_| !self.may_call_agent) {
                 return Err(self.stop(format!("it conflicts with its new base in {path}")));
@@ -144,35 +147,35 @@ impl Attempt<'_> {
             self.advance(&restacked)?;
             self.journal.record.candidate.base = onto;
             if !merged.conflicts.is_empty() {
-                self.journal.setback = Some(conflict_setback(&merged.conflicts));
+                self.journal.feedback = Some(conflict_feedback(&merged.conflicts));
                 (self.journal.conflicts, self.journal.next) = (merged.conflicts, Next::Implement);
             }
         }
-        self.journal.record.candidate.stacked_on = self.foundation.on.clone();
+        self.journal.record.candidate.stacked_on = self.stack_base.on.clone();
         self.save()
     }
 
     fn stop(&self, why: String) -> Error {
-        let hint = format!("run `{}` to have an agent mend it", self.shift.plan.id().command("run --rebase"));
+        let hint = format!("run `{}` to have an agent mend it", self.context.plan.id().command("run --rebase"));
         Error::failed(RunOutcome::FAILED, why).hint(hint)
     }
 
     fn require_another_iteration(&self) -> Result<()> {
-        let last = self.journal.setback.as_ref().map(|setback| setback.summary.as_str());
+        let last = self.journal.feedback.as_ref().map(|feedback| feedback.summary.as_str());
         if !self.may_call_agent {
             return Err(self.stop(last.unwrap_or("it has no work to check").to_owned()));
         }
-        match (self.shift.meters.iter().find_map(Meter::refusal), last) {
+        match (self.context.meters.iter().find_map(Meter::refusal), last) {
             (Some(refusal), Some(last)) => Err(Error { message: format!("{}; {last}", refusal.message), ..refusal }),
             (Some(refusal), None) => Err(refusal),
-            (None, _) => self.shift.plan.require_agents(),
+            (None, _) => self.context.plan.require_agents(),
         }
     }
 
-    fn suffer(&mut self, setback: Setback) -> Result<()> {
-        self.shift.tell(Progress::Setback(&setback.summary));
-        let repository = &self.shift.runner.site.repository;
-        let (tree, summary) = (repository.tree_of(&self.candidate().commit), setback.summary.clone());
+    fn record_failure(&mut self, feedback: Feedback) -> Result<()> {
+        self.context.tell(Progress::Feedback(&feedback.summary));
+        let repository = &self.context.runner.environment.repository;
+        let (tree, summary) = (repository.tree_of(&self.candidate().commit), feedback.summary.clone());
         let round =
             breaker::Step { tool: "iteration".into(), error: Some(summary.clone()), tree, ..Default::default() };
         // A whole iteration is dear, so once more is already too often.
@@ -182,18 +185,20 @@ impl Attempt<'_> {
         found
             .iter()
             .filter(|found| found.rule == Rule::SameTree)
-            .for_each(|found| self.shift.note_loop(found, &went_back));
+            .for_each(|found| self.context.note_loop(found, &went_back));
         let agent_fault = self.journal.agent_fault.take();
         self.journal.record.false_claims += u32::from(agent_fault.is_none() && self.journal.record.iterations > 0);
-        (self.journal.setback, self.journal.next) =
-            (Some(Setback { agent_fault: agent_fault.clone(), ..setback }), Next::Implement);
+        (self.journal.feedback, self.journal.next) =
+            (Some(Feedback { agent_fault: agent_fault.clone(), ..feedback }), Next::Implement);
         self.save()?;
 
         let look = format!("see `loop-factory runs logs {}`", self.journal.run_id);
         let agent_fault = agent_fault.filter(|fault| !self.journal.loops.contains(fault));
         let why = match (self.journal.loops.get(1), found.map(|found| found.rule), agent_fault) {
             (Some(second), ..) => format!("a second loop: {second}"),
-            (_, Some(Rule::SameTree), _) if self.shift.runner.site.settings.breaker.mode == Mode::Halt => went_back,
+            (_, Some(Rule::SameTree), _) if self.context.runner.environment.settings.breaker.mode == Mode::Halt => {
+                went_back
+            }
             (_, None | Some(Rule::SameTree), _) => return Ok(()),
             (_, _, Some(fault)) => {
                 return Err(Error::failed(
@@ -208,8 +213,8 @@ impl Attempt<'_> {
     }
 }
 
-pub fn conflict_setback(paths: &[String]) -> Setback {
-    Setback::new(
+pub fn conflict_feedback(paths: &[String]) -> Feedback {
+    Feedback::new(
         Cause::Conflict,
         format!("conflict markers are left in {}", text::count(paths.len(), "file")),
         vec![paths.join("\n")],

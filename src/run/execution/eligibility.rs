@@ -4,10 +4,10 @@ use crate::base::error::{Error, Result};
 use crate::engine::Failure;
 use crate::factory::{Factory, lifecycle};
 use crate::host::git::Repository;
-use crate::run::Order;
+use crate::run::RunRequest;
 use crate::run::planning::stack;
-use crate::run::planning::stack::Foundation;
-use crate::run::status::journal::Store;
+use crate::run::planning::stack::StackBase;
+use crate::run::status::journal::RunStore;
 use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::{Candidate, LastRun, RunOutcome, Trace};
 
@@ -18,15 +18,15 @@ pub const SETTLED: &str = "settled";
 pub struct Eligibility<'a> {
     pub factory: &'a Factory,
     pub repository: &'a Repository,
-    pub store: &'a Store,
-    pub order: &'a Order,
+    pub store: &'a RunStore,
+    pub request: &'a RunRequest,
 }
 
 impl Eligibility<'_> {
     /// The guards of a named spec in the inbox are left to the lifecycle, which records its refusal.
     pub fn check(&self, entry: &Entry, queue: &Queue, named: bool) -> Result<()> {
         let id = &entry.require_valid()?.spec.id;
-        let republishes = named && self.order.choices.delivery.is_some();
+        let republishes = named && self.request.options.delivery.is_some();
         if let Some(publication) = queue.publication(id) {
             return if republishes && !publication.is_unsettled() { Ok(()) } else { Err(publication.obstacle()) };
         }
@@ -48,9 +48,14 @@ impl Eligibility<'_> {
             State::Archive => refusal(SETTLED, "it is archived".into(), "show"),
             State::Inbox if named => Ok(()),
             State::Inbox => {
-                let asked_for =
-                    self.order.choices.agent.as_ref().map(|agent| agent.resolve(&self.factory.settings)).transpose()?;
-                let blocker = lifecycle::blockers_if(entry, queue, self.order.choices.stack).into_iter().next();
+                let asked_for = self
+                    .request
+                    .options
+                    .agent
+                    .as_ref()
+                    .map(|agent| agent.resolve(&self.factory.settings))
+                    .transpose()?;
+                let blocker = lifecycle::blockers_if(entry, queue, self.request.options.stack).into_iter().next();
                 let obstacle = blocker.or_else(|| {
                     self.factory.wrong_agent(entry, asked_for.as_ref().filter(|agent| agent.typed_line().is_none()))
                 });
@@ -59,7 +64,7 @@ impl Eligibility<'_> {
             }
             _ if unfinished()? => Ok(()),
             State::Active if named || trace.was_sent_back() => Ok(()),
-            State::Active if self.order.rebase && self.is_stale(entry, queue, &trace)? => Ok(()),
+            State::Active if self.request.rebase && self.is_stale(entry, queue, &trace)? => Ok(()),
             State::Active => {
                 match LastRun::of(&queue.project, self.repository, &trace).and_then(|last| last.record.outcome) {
                     Some(outcome) => refusal("tried", format!("its last run ended as {outcome}"), "run"),
@@ -69,9 +74,9 @@ impl Eligibility<'_> {
             State::Review if LastRun::with_candidate(&queue.project, &trace).is_none() => {
                 refusal(SETTLED, "it waits in review".into(), "archive --accepted")
             }
-            State::Review if republishes || (named && self.order.rebase) => Ok(()),
+            State::Review if republishes || (named && self.request.rebase) => Ok(()),
             State::Review
-                if (self.order.rebase || self.order.choices.stack) && self.is_stale(entry, queue, &trace)? =>
+                if (self.request.rebase || self.request.options.stack) && self.is_stale(entry, queue, &trace)? =>
             {
                 Ok(())
             }
@@ -83,8 +88,8 @@ impl Eligibility<'_> {
     fn is_stale(&self, entry: &Entry, queue: &Queue, trace: &Trace) -> Result<bool> {
         let Some((last, tip)) = LastRun::with_candidate(&queue.project, trace) else { return Ok(false) };
         let Candidate { base, commit, stacked_on, .. } = &last.record.candidate;
-        let foundation =
-            Foundation::of(&entry.spec, queue, self.repository, self.order.choices.stack || !stacked_on.is_empty())?;
-        Ok(tip != *commit || !stack::same_code(queue, self.repository, base, &foundation.commit)?)
+        let stack_base =
+            StackBase::of(&entry.spec, queue, self.repository, self.request.options.stack || !stacked_on.is_empty())?;
+        Ok(tip != *commit || !stack::same_code(queue, self.repository, base, &stack_base.commit)?)
     }
 }

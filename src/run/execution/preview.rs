@@ -10,11 +10,11 @@ use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::factory::{Factory, lifecycle};
 use crate::host::sandbox::Backend;
-use crate::run::checkouts::Site;
+use crate::run::checkouts::RunEnvironment;
 use crate::run::planning::budget::Allowance;
 use crate::run::planning::plan::Plan;
-use crate::run::status::journal::Store;
-use crate::run::{Order, Selection};
+use crate::run::status::journal::RunStore;
+use crate::run::{RunRequest, Selection};
 use crate::spec::{Spec, SpecId};
 use crate::store::queue::{Entry, Queue, State};
 
@@ -38,30 +38,31 @@ pub struct Planned {
 }
 
 /// `unfiled` is the spec of a taskpack or a contract, which a dry run does not write.
-pub fn preview(factory: &Factory, order: &Order, unfiled: Option<Spec>) -> Result<Preview> {
+pub fn preview(factory: &Factory, request: &RunRequest, unfiled: Option<Spec>) -> Result<Preview> {
     let queue = Queue::load(&factory.project);
     let alone = |spec| Waiting {
         entry: Entry { path: String::new(), state: State::Inbox, spec },
         named: true,
         after: Vec::new(),
     };
-    let selected = unfiled.map_or_else(|| schedule::select(factory, &queue, order), |spec| Ok([alone(spec)].into()))?;
-    let site = Site::open(&factory.project, &factory.settings, order.choices.isolation)?;
-    crate::run::head(&site.repository)?;
+    let selected =
+        unfiled.map_or_else(|| schedule::select(factory, &queue, request), |spec| Ok([alone(spec)].into()))?;
+    let environment = RunEnvironment::open(&factory.project, &factory.settings, request.options.isolation)?;
+    crate::run::head(&environment.repository)?;
     let eligibility = Eligibility {
         factory,
-        repository: &site.repository,
-        store: &Store::of(&factory.project, &site.repository),
-        order,
+        repository: &environment.repository,
+        store: &RunStore::of(&factory.project, &environment.repository),
+        request,
     };
     let (mut runs, mut ahead) = (Vec::new(), Vec::new());
     for spec in &selected {
-        let follows = (order.choices.stack || order.choices.accept)
+        let follows = (request.options.stack || request.options.accept)
             && !spec.after.is_empty()
             && spec.after.iter().all(|path| ahead.contains(&path));
         let is_excused =
-            |guard: &str| (follows && guard == "dependencies-met") || order.request.waive.as_deref() == Some(guard);
-        let blocker = lifecycle::blockers_if(&spec.entry, &queue, order.choices.stack)
+            |guard: &str| (follows && guard == "dependencies-met") || request.dispatch.waive.as_deref() == Some(guard);
+        let blocker = lifecycle::blockers_if(&spec.entry, &queue, request.options.stack)
             .into_iter()
             .find(|blocker| !is_excused(&blocker.guard));
         let admitted = blocker.map_or_else(
@@ -76,7 +77,8 @@ pub fn preview(factory: &Factory, order: &Order, unfiled: Option<Spec>) -> Resul
             checks: Vec::new(),
             budget: None,
         };
-        match admitted.and_then(|()| Plan::of_text(&spec.entry, Text::new(""), factory, &site, &order.choices)) {
+        match admitted.and_then(|()| Plan::of_text(&spec.entry, Text::new(""), factory, &environment, &request.options))
+        {
             Ok(plan) => {
                 let agent = plan.implementer()?.agent.name.clone();
                 planned.checks =
@@ -88,9 +90,9 @@ pub fn preview(factory: &Factory, order: &Order, unfiled: Option<Spec>) -> Resul
             Err(why) => planned.reason = Some(why.message),
         }
         runs.push(planned);
-        if order.selection == Selection::Next && !ahead.is_empty() {
+        if request.selection == Selection::Next && !ahead.is_empty() {
             break;
         }
     }
-    Ok(Preview { dry_run: true, sandbox: site.sandbox.backend, setup: site.setup, runs })
+    Ok(Preview { dry_run: true, sandbox: environment.sandbox.backend, setup: environment.setup, runs })
 }

@@ -10,8 +10,8 @@ use crate::factory::Factory;
 use crate::host::{awake, signals};
 use crate::run::planning::budget::Meter;
 use crate::run::planning::stack;
-use crate::run::publishing::deliver::Channel;
-use crate::run::{Observer, Order, Progress, RunReport, Runner, Runs, Selection};
+use crate::run::publishing::deliver::Publisher;
+use crate::run::{Observer, Progress, RunReport, RunRequest, Runner, Runs, Selection};
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::RunOutcome;
@@ -25,8 +25,8 @@ pub struct Waiting {
 }
 
 /// The specs that an order is about, in dispatch order.
-pub fn select(factory: &Factory, queue: &Queue, order: &Order) -> Result<VecDeque<Waiting>> {
-    let names = if let Selection::Named(names) = &order.selection { names.as_slice() } else { &[] };
+pub fn select(factory: &Factory, queue: &Queue, request: &RunRequest) -> Result<VecDeque<Waiting>> {
+    let names = if let Selection::Named(names) = &request.selection { names.as_slice() } else { &[] };
     let named: Vec<Entry> = names.iter().map(|name| queue.resolve(name, &factory.cwd)).collect::<Result<_>>()?;
     let mut chosen: HashSet<&str> = HashSet::new();
     let mut selected = VecDeque::new();
@@ -40,7 +40,7 @@ pub fn select(factory: &Factory, queue: &Queue, order: &Order) -> Result<VecDequ
             .collect();
         let is_named = named.iter().any(|other| other.path == entry.path);
         let is_above =
-            order.rebase && entry.state.is_under_way() && after.iter().any(|path| chosen.contains(path.as_str()));
+            request.rebase && entry.state.is_under_way() && after.iter().any(|path| chosen.contains(path.as_str()));
         if (named.is_empty() || is_named || is_above) && chosen.insert(&entry.path) {
             selected.push_back(Waiting { entry: entry.clone(), named: is_named, after });
         }
@@ -49,33 +49,33 @@ pub fn select(factory: &Factory, queue: &Queue, order: &Order) -> Result<VecDequ
 }
 
 /// For the specs that were named, before any process starts. The rest are held to it as they are admitted.
-pub fn require_permitted(factory: &Factory, order: &Order) -> Result<()> {
-    let Some(permit) = &order.choices.permit else { return Ok(()) };
-    let selected = select(factory, &Queue::load(&factory.project), order)?;
+pub fn require_permitted(factory: &Factory, request: &RunRequest) -> Result<()> {
+    let Some(allowlist) = &request.options.allowlist else { return Ok(()) };
+    let selected = select(factory, &Queue::load(&factory.project), request)?;
     selected
         .iter()
         .filter(|spec| spec.named)
-        .try_for_each(|spec| permit.require(&spec.entry.spec, factory, &order.choices))
+        .try_for_each(|spec| allowlist.require(&spec.entry.spec, factory, &request.options))
 }
 
-pub fn run(factory: &Factory, order: &Order, observe: Observer<'_>) -> Result<Runs> {
+pub fn run(factory: &Factory, request: &RunRequest, observe: Observer<'_>) -> Result<Runs> {
     let queue = Queue::load(&factory.project);
-    let mut waiting = select(factory, &queue, order)?;
-    let mut runner = Runner::open(factory, order.choices.isolation, observe)?;
+    let mut waiting = select(factory, &queue, request)?;
+    let mut runner = Runner::open(factory, request.options.isolation, observe)?;
     runner.head()?;
-    runner.channel =
-        order.choices.delivery.as_ref().map(|delivery| Channel::open(&runner, order, delivery)).transpose()?;
-    order
-        .choices
+    runner.publisher =
+        request.options.delivery.as_ref().map(|delivery| Publisher::open(&runner, request, delivery)).transpose()?;
+    request
+        .options
         .agent
         .iter()
-        .chain(&order.choices.reviewer)
+        .chain(&request.options.reviewer)
         .try_for_each(|agent| agent.resolve(&factory.settings)?.require_installed())?;
-    order.choices.holdout.as_deref().map(crate::host::fs::canonical).transpose()?;
+    request.options.holdout.as_deref().map(crate::host::fs::canonical).transpose()?;
     let places: Vec<SpecId> = waiting.iter().map(|spec| spec.entry.spec.id.clone()).collect();
     let _awake = awake::stay_awake();
-    let total = Meter::for_run(order.total);
-    let jobs = if order.selection == Selection::Next { 1 } else { order.jobs.get() };
+    let total = Meter::for_run(request.total);
+    let jobs = if request.selection == Selection::Next { 1 } else { request.jobs.get() };
 
     let mut runs = Runs::default();
     let mut running: Vec<Entry> = Vec::new();
@@ -85,8 +85,9 @@ pub fn run(factory: &Factory, order: &Order, observe: Observer<'_>) -> Result<Ru
             let Some(next) = take_next(&mut waiting, &running, jobs) else {
                 let Ok((path, report)) = finished.recv() else { return };
                 running.retain(|entry| entry.path != path);
-                runner.conclude(report, order, &mut runs);
-                if order.selection == Selection::Next && runs.runs.iter().any(|run| run.outcome != RunOutcome::Skipped)
+                runner.conclude(report, request, &mut runs);
+                if request.selection == Selection::Next
+                    && runs.runs.iter().any(|run| run.outcome != RunOutcome::Skipped)
                 {
                     waiting.clear();
                 }
@@ -95,20 +96,20 @@ pub fn run(factory: &Factory, order: &Order, observe: Observer<'_>) -> Result<Ru
             if let Some(report) = runner.reason_to_hold(&next, &running, &runs, &total) {
                 runner.conclude(
                     Some(report).filter(|_| next.named || next.entry.state != State::Review),
-                    order,
+                    request,
                     &mut runs,
                 );
                 continue;
             }
             running.push(next.entry.clone());
             let (sender, runner, total, queue) = (sender.clone(), &runner, &total, &queue);
-            let work = move || _ = sender.send((next.entry.path.clone(), runner.take(&next, queue, order, total)));
+            let work = move || _ = sender.send((next.entry.path.clone(), runner.take(&next, queue, request, total)));
             if jobs == 1 { work() } else { _ = scope.spawn(work) }
         }
     });
     runs.runs.sort_by_cached_key(|run| places.iter().position(|id| *id == run.id));
-    if !order.without_agent && runs.runs.iter().any(|run| run.run_id.is_some()) {
-        notify::send(&runner.site, "done", None, &runs.summary());
+    if !request.without_agent && runs.runs.iter().any(|run| run.run_id.is_some()) {
+        notify::send(&runner.environment, "done", None, &runs.summary());
     }
     Ok(runs)
 }
@@ -126,13 +127,16 @@ fn take_next(waiting: &mut VecDeque<Waiting>, running: &[Entry], jobs: usize) ->
 
 impl<'r> Runner<'r> {
     /// `None` for a spec that nobody named, and that has nothing to run.
-    fn take(&'r self, spec: &Waiting, queue: &Queue, order: &Order, total: &Meter) -> Option<RunReport> {
+    fn take(&'r self, spec: &Waiting, queue: &Queue, request: &RunRequest, total: &Meter) -> Option<RunReport> {
         let id = &spec.entry.spec.id;
         // What it waits for may have changed since the queue was read; anything else is known already.
-        let known =
-            if spec.after.is_empty() { self.eligibility(order).check(&spec.entry, queue, spec.named) } else { Ok(()) };
-        match known.and_then(|()| self.admit(id, spec.named, order, total)) {
-            Ok(attempt) => Some(attempt.run_to_its_end(order.choices.accept)),
+        let known = if spec.after.is_empty() {
+            self.eligibility(request).check(&spec.entry, queue, spec.named)
+        } else {
+            Ok(())
+        };
+        match known.and_then(|()| self.admit(id, spec.named, request, total)) {
+            Ok(attempt) => Some(attempt.run_to_its_end(request.options.accept)),
             Err(why) if why.code == crate::run::publishing::CLAIMED => Some(RunReport::skipped(id, why)),
             Err(why) if spec.named => Some(RunReport::not_started(id, why)),
             Err(why) if why.code == SETTLED => None,
@@ -164,12 +168,12 @@ impl<'r> Runner<'r> {
             .then(|| RunReport::skipped(id, why.hint("accept or reject what is in review")))
     }
 
-    fn conclude(&self, report: Option<RunReport>, order: &Order, runs: &mut Runs) {
+    fn conclude(&self, report: Option<RunReport>, request: &RunRequest, runs: &mut Runs) {
         let Some(report) = report else { return };
         (self.observe)(&report.id, Progress::Ended(&report));
-        if report.needs_a_person() && report.run_id.is_some() && !order.without_agent {
+        if report.needs_a_person() && report.run_id.is_some() && !request.without_agent {
             notify::send(
-                &self.site,
+                &self.environment,
                 "needs-human",
                 Some(&report.id),
                 &format!("{}: {}: {}", report.id, report.outcome, report.reason),

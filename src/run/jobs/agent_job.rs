@@ -1,4 +1,4 @@
-//! An errand: one agent session with a prompt and no check, for a loop of the map or for backprop.
+//! An agent job: one agent session with a prompt and no check, for a loop of the map or for backprop.
 //!
 //! What it changes and what it proposes both wait for a person.
 
@@ -14,12 +14,12 @@ use crate::factory::{Draft, Factory};
 use crate::host::fs;
 use crate::host::git::{Author, Change};
 use crate::host::mask::Mask;
-use crate::run::checkouts::{Bench, Role};
+use crate::run::checkouts::{Role, SandboxedCheckout};
 use crate::run::planning::plan::Plan;
 use crate::run::status::log::Log;
-use crate::run::steps::call_agent::Talk;
-use crate::run::steps::context::Shift;
-use crate::run::{Choices, Observer, Runner};
+use crate::run::steps::call_agent::AgentCall;
+use crate::run::steps::context::RunContext;
+use crate::run::{Observer, RunOptions, Runner};
 use crate::spec::{Spec, SpecId};
 use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::{BRANCH_PREFIX, RunOutcome};
@@ -27,16 +27,16 @@ use crate::store::record::{BRANCH_PREFIX, RunOutcome};
 const PROPOSALS: &str = "specs.jsonl";
 const MAX_PROPOSALS: usize = 10;
 
-pub struct Errand<'a> {
+pub struct AgentJob<'a> {
     pub name: &'a str,
     pub prompt: &'a str,
-    pub choices: &'a Choices,
-    /// Asked once the errand has its lease. It goes ahead only on `true`.
+    pub options: &'a RunOptions,
+    /// Asked once the job has its lease. It goes ahead only on `true`.
     pub claim: &'a dyn Fn() -> Result<bool>,
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct ErrandReport {
+pub struct AgentJobReport {
     pub branch: Option<String>,
     pub specs: Vec<SpecId>,
     pub log: String,
@@ -49,62 +49,62 @@ struct Proposal {
     criteria: Vec<String>,
 }
 
-/// What an errand changed, which is on no branch.
+/// What an agent job changed, which is on no branch.
 pub struct Drafted {
     pub changes: Vec<Change>,
     pub specs: Vec<SpecId>,
     pub mask: Mask,
 }
 
-pub fn run_errand(factory: &Factory, errand: &Errand<'_>, observe: Observer<'_>) -> Result<Option<ErrandReport>> {
-    let runner = Runner::open(factory, errand.choices.isolation, observe)?;
+pub fn run_agent_job(factory: &Factory, job: &AgentJob<'_>, observe: Observer<'_>) -> Result<Option<AgentJobReport>> {
+    let runner = Runner::open(factory, job.options.isolation, observe)?;
     let head = runner.head()?;
-    let Some((shift, log)) = runner.shift_for(errand)? else { return Ok(None) };
-    let mut report = ErrandReport { log: log.display().to_string(), ..ErrandReport::default() };
-    let done = Shift::on_the_clock(&shift.meters, || shift.errand(errand, &head, &mut report));
-    fs::remove(&shift.workspace)?;
+    let Some((context, log)) = runner.context_for(job)? else { return Ok(None) };
+    let mut report = AgentJobReport { log: log.display().to_string(), ..AgentJobReport::default() };
+    let done = RunContext::on_the_clock(&context.meters, || context.job(job, &head, &mut report));
+    fs::remove(&context.workspace)?;
     let kept = report.branch.as_ref().map(|branch| format!("; its work is on {branch}")).unwrap_or_default();
     done.map(|()| Some(report)).map_err(|error| Error { message: error.message + &kept, ..error })
 }
 
 /// The agent starts from HEAD, with these files of the project as the checkout has them.
-pub fn draft_changes(factory: &Factory, errand: &Errand<'_>, files: &[&str], observe: Observer<'_>) -> Result<Drafted> {
-    let runner = Runner::open(factory, errand.choices.isolation, observe)?;
-    let (repository, head) = (&runner.site.repository, runner.head()?);
-    let files: Vec<String> = files.iter().map(|path| format!("{}{path}", runner.site.prefix)).collect();
+pub fn draft_changes(factory: &Factory, job: &AgentJob<'_>, files: &[&str], observe: Observer<'_>) -> Result<Drafted> {
+    let runner = Runner::open(factory, job.options.isolation, observe)?;
+    let (repository, head) = (&runner.environment.repository, runner.head()?);
+    let files: Vec<String> = files.iter().map(|path| format!("{}{path}", runner.environment.prefix)).collect();
     let tree = repository.tree_with(&head, &repository.store_files(&files)?)?;
     let start = repository.commit(&tree, &[&head], "The specs as they are", Author::Factory)?;
-    let (shift, _) =
-        runner.shift_for(errand)?.ok_or_else(|| Error::refused("running", "another runner has this work"))?;
-    let drafted = Shift::on_the_clock(&shift.meters, || {
-        let (bench, answer) = shift.send(errand, &start)?;
+    let (context, _) =
+        runner.context_for(job)?.ok_or_else(|| Error::refused("running", "another runner has this work"))?;
+    let drafted = RunContext::on_the_clock(&context.meters, || {
+        let (checkout, answer) = context.send(job, &start)?;
         let (said, mask) = answer?;
         require_sound(said, &mask)?;
         Ok(Drafted {
-            changes: repository.changes(&start, &bench.snapshot()?, &[])?,
-            specs: shift.file(&bench, &mask),
+            changes: repository.changes(&start, &checkout.snapshot()?, &[])?,
+            specs: context.file(&checkout, &mask),
             mask,
         })
     });
-    fs::remove(&shift.workspace).and(drafted)
+    fs::remove(&context.workspace).and(drafted)
 }
 
 impl<'r> Runner<'r> {
     /// With the folder of its log.
-    fn shift_for(&'r self, errand: &Errand<'_>) -> Result<Option<(Shift<'r>, PathBuf)>> {
-        let spec = Spec::parse("", &format!("loop {}", errand.name));
+    fn context_for(&'r self, job: &AgentJob<'_>) -> Result<Option<(RunContext<'r>, PathBuf)>> {
+        let spec = Spec::parse("", &format!("loop {}", job.name));
         let entry = Entry { path: String::new(), state: State::Active, spec };
-        let plan = Plan::of_text(&entry, Text::new(""), self.factory, &self.site, errand.choices)?;
+        let plan = Plan::of_text(&entry, Text::new(""), self.factory, &self.environment, job.options)?;
         plan.require_agents()?;
         let lease = self.lease(plan.id())?;
-        if !(errand.claim)()? {
+        if !(job.claim)()? {
             return Ok(None);
         }
         crate::run::status::history::remove_workspaces(&self.factory.project, plan.id(), true)?;
         // Each firing takes the place of the last one's log.
         let folder = self.store.folder(&plan.id().slug());
         fs::remove(&folder)?;
-        Ok(Some((Shift { log: Log::open(&folder, lease.fence), ..Shift::brief(self, plan, lease)? }, folder)))
+        Ok(Some((RunContext { log: Log::open(&folder, lease.fence), ..RunContext::brief(self, plan, lease)? }, folder)))
     }
 }
 
@@ -119,37 +119,37 @@ fn require_sound(said: Report, mask: &Mask) -> Result<()> {
 
 type Answer = Result<(Report, Mask)>;
 
-impl<'r> Shift<'r> {
-    /// The bench holds the agent's work however its session ended.
-    fn send(&self, errand: &Errand<'_>, start: &str) -> Result<(Bench<'r>, Answer)> {
-        let mut bench = self.bench(Role::Agent);
+impl<'r> RunContext<'r> {
+    /// The checkout holds the agent's work however its session ended.
+    fn send(&self, job: &AgentJob<'_>, start: &str) -> Result<(SandboxedCheckout<'r>, Answer)> {
+        let mut checkout = self.checkout(Role::Agent);
         self.phase("agent");
-        self.load(&mut bench, start)?;
-        let variables = vec![("LOOP_FACTORY_SPECS", bench.mail().join(PROPOSALS))];
-        let talk = Talk { cast: self.plan.implementer()?, task: Task::Build, prompt: errand.prompt, variables };
-        let answer = self.converse(&mut bench, &talk);
-        Ok((bench, answer))
+        self.load(&mut checkout, start)?;
+        let variables = vec![("LOOP_FACTORY_SPECS", checkout.mail().join(PROPOSALS))];
+        let call = AgentCall { resolved: self.plan.implementer()?, task: Task::Build, prompt: job.prompt, variables };
+        let answer = self.call_agent(&mut checkout, &call);
+        Ok((checkout, answer))
     }
 
-    fn errand(&self, errand: &Errand<'_>, head: &str, report: &mut ErrandReport) -> Result<()> {
-        let (repository, (bench, answer)) = (&self.runner.site.repository, self.send(errand, head)?);
-        let (tree, _) = bench.code_since(head)?;
+    fn job(&self, job: &AgentJob<'_>, head: &str, report: &mut AgentJobReport) -> Result<()> {
+        let (repository, (checkout, answer)) = (&self.runner.environment.repository, self.send(job, head)?);
+        let (tree, _) = checkout.code_since(head)?;
         let guard = self.lease.guard()?;
         if repository.tree_of(head).as_ref() != Some(&tree) {
-            let branch = format!("{BRANCH_PREFIX}loop.{}.{}", errand.name, self.run_id);
-            let commit = repository.commit(&tree, &[head], &format!("The loop {}", errand.name), Author::Factory)?;
+            let branch = format!("{BRANCH_PREFIX}loop.{}.{}", job.name, self.run_id);
+            let commit = repository.commit(&tree, &[head], &format!("The loop {}", job.name), Author::Factory)?;
             repository.move_branch(&branch, None, &commit)?;
             report.branch = Some(branch);
         }
         drop(guard);
         let (said, mask) = answer?;
-        report.specs = self.file(&bench, &mask);
+        report.specs = self.file(&checkout, &mask);
         require_sound(said, &mask)
     }
 
     /// With no check, since that would be a command of the agent's for the user to run. An open title is not filed twice.
-    fn file(&self, bench: &Bench<'_>, mask: &Mask) -> Vec<SpecId> {
-        let proposals = fs::read_left(&bench.mail(), PROPOSALS, fs::MIB).unwrap_or_default();
+    fn file(&self, checkout: &SandboxedCheckout<'_>, mask: &Mask) -> Vec<SpecId> {
+        let proposals = fs::read_nofollow(&checkout.mail(), PROPOSALS, fs::MIB).unwrap_or_default();
         let factory = &self.runner.unattended;
         let file = |line: &str| {
             let Proposal { title, criteria } =
@@ -170,7 +170,7 @@ impl<'r> Shift<'r> {
         lines
             .filter_map(|line| {
                 file(line)
-                    .map_err(|why| self.tell(crate::run::Progress::Setback(&format!("a spec was not filed: {why}"))))
+                    .map_err(|why| self.tell(crate::run::Progress::Feedback(&format!("a spec was not filed: {why}"))))
                     .ok()
             })
             .collect()

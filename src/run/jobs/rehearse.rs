@@ -11,7 +11,7 @@ use crate::factory::Factory;
 use crate::host::sandbox::Network;
 use crate::host::{env, fs};
 use crate::proof::{Outcome, Receipt, Subject, Suite};
-use crate::run::checkouts::{Bench, Isolation, Role, SETUP_FAILED, Site};
+use crate::run::checkouts::{Isolation, Role, RunEnvironment, SETUP_FAILED, SandboxedCheckout};
 use crate::run::{Observer, Progress, Runner, checkouts};
 use crate::spec::{Check, SpecId};
 use crate::store::queue::Queue;
@@ -30,17 +30,17 @@ impl Runner<'_> {
     /// Runs checks on HEAD, in a workspace that is then thrown away.
     pub fn check_head(&self, suite: &Suite, checks: &[Check]) -> Result<Vec<Receipt>> {
         let (head, id) = (self.head()?, SpecId::from_title("head"));
-        let scratch = fs::temp_dir_in(&checkouts::workspaces_of(&self.site.project)?, "rehearsal-")?;
-        let mut bench = Bench::open(&self.site, scratch.path(), Role::Base);
+        let scratch = fs::temp_dir_in(&checkouts::workspaces_of(&self.environment.project)?, "rehearsal-")?;
+        let mut checkout = SandboxedCheckout::open(&self.environment, scratch.path(), Role::Base);
         let subject = Subject {
             spec: String::new(),
             intent: String::new(),
-            tree: self.site.project.code_tree(&self.site.repository, &head)?,
+            tree: self.environment.project.code_tree(&self.environment.repository, &head)?,
         };
         let running = |command: &str| (self.observe)(&id, Progress::Running(command));
-        let loaded = bench.load(&head, &mut |setup| running(setup));
+        let loaded = checkout.load(&head, &mut |setup| running(setup));
         let receipts =
-            loaded.and_then(|()| self.check_on(&bench, subject, suite, checks, &mut |check| running(&check.run)));
+            loaded.and_then(|()| self.check_on(&checkout, subject, suite, checks, &mut |check| running(&check.run)));
         fs::remove(scratch.path())?;
         receipts
     }
@@ -48,7 +48,7 @@ impl Runner<'_> {
 
 pub fn rehearse(factory: &Factory, isolation: Isolation, observe: Observer<'_>) -> Result<Vec<Rehearsed>> {
     let runner = Runner::open(factory, isolation, observe)?;
-    let (site, suite) = (&runner.site, Suite::of(None, &factory.settings, &factory.project)?);
+    let (environment, suite) = (&runner.environment, Suite::of(None, &factory.settings, &factory.project)?);
     let mut checks = suite.regression.clone();
     for check in Queue::load(&factory.project).open().iter().flat_map(|entry| entry.spec.verification.checks()) {
         if checks.iter().all(|other| other.run != check.run) {
@@ -56,8 +56,8 @@ pub fn rehearse(factory: &Factory, isolation: Isolation, observe: Observer<'_>) 
         }
     }
     let setup = |fault: Option<String>| {
-        let missing = missing_grants(site, Purpose::Setup, fault.as_deref().unwrap_or_default());
-        site.setup.clone().map(|command| Rehearsed { command, fault, may_be_red: false, missing })
+        let missing = missing_grants(environment, Purpose::Setup, fault.as_deref().unwrap_or_default());
+        environment.setup.clone().map(|command| Rehearsed { command, fault, may_be_red: false, missing })
     };
     let receipts = match runner.check_head(&suite, &checks) {
         Err(error) if error.code == SETUP_FAILED => return Ok(Vec::from_iter(setup(Some(error.message)))),
@@ -71,14 +71,14 @@ pub fn rehearse(factory: &Factory, isolation: Isolation, observe: Observer<'_>) 
             command: receipt.run.clone(),
             fault,
             may_be_red,
-            missing: missing_grants(site, Purpose::Checks, &clues),
+            missing: missing_grants(environment, Purpose::Checks, &clues),
         }
     };
     Ok(setup(None).into_iter().chain(receipts.iter().enumerate().map(rehearsed)).collect())
 }
 
 /// What a failed command's words name that the user has and the sandbox lacks.
-fn missing_grants(site: &Site, purpose: Purpose, clues: &str) -> BTreeSet<String> {
+fn missing_grants(environment: &RunEnvironment, purpose: Purpose, clues: &str) -> BTreeSet<String> {
     let in_policy = |line: String| format!("`{line}` under `[{}]` in {}", purpose.name(), Policy::path().display());
     let found = |pattern: &str| -> Vec<&str> {
         let captured =
@@ -88,7 +88,7 @@ fn missing_grants(site: &Site, purpose: Purpose, clues: &str) -> BTreeSet<String
     let mut missing = BTreeSet::new();
     let own = ["HOME", "PWD", "TMPDIR", "PORT"];
     for name in found(r"\b([A-Z][A-Z0-9_]{2,})\b") {
-        if env::var(name).is_some() && !site.passes_variable(name, purpose) && !own.contains(&name) {
+        if env::var(name).is_some() && !environment.passes_variable(name, purpose) && !own.contains(&name) {
             missing.insert(in_policy(format!("env = [\"{name}\"]")));
         }
     }
@@ -106,12 +106,12 @@ fn missing_grants(site: &Site, purpose: Purpose, clues: &str) -> BTreeSet<String
                 Some(folder) if writes && !folder.starts_with("/bin") => {
                     _ = missing.insert(in_policy(format!("write = [{folder:?}]")))
                 }
-                Some(_) if site.hides(&path) => _ = missing.insert(in_policy(format!("read = [{path:?}]"))),
-                _ => missing.extend(uncopied(site, word)),
+                Some(_) if environment.hides(&path) => _ = missing.insert(in_policy(format!("read = [{path:?}]"))),
+                _ => missing.extend(uncopied(environment, word)),
             }
         }
     }
-    if site.network(purpose) != Network::Outbound {
+    if environment.network(purpose) != Network::Outbound {
         let refused = !found(
             r"(?i)(connection ?refused|ECONNREFUSED|EACCES|permission denied|could not connect|couldn't connect|failed to connect)",
         )
@@ -126,13 +126,13 @@ fn missing_grants(site: &Site, purpose: Purpose, clues: &str) -> BTreeSet<String
 }
 
 /// A file in the user's checkout that no commit has.
-fn uncopied(site: &Site, word: &str) -> Option<String> {
+fn uncopied(environment: &RunEnvironment, word: &str) -> Option<String> {
     let relative = word.trim_start_matches("./").trim_end_matches('.');
     let is_there = !relative.is_empty()
         && !relative.starts_with('/')
         && !relative.contains("..")
-        && site.project.path(relative).is_file();
-    let is_missing = site.repository.resolve(&format!("HEAD:{}{relative}", site.prefix)).is_none()
-        && site.settings.copy.iter().all(|copied| !relative.starts_with(copied.as_str()));
+        && environment.project.path(relative).is_file();
+    let is_missing = environment.repository.resolve(&format!("HEAD:{}{relative}", environment.prefix)).is_none()
+        && environment.settings.copy.iter().all(|copied| !relative.starts_with(copied.as_str()));
     (is_there && is_missing).then(|| format!("`copy = [{relative:?}]` in factory/factory.toml, or commit that file"))
 }

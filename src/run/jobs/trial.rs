@@ -10,10 +10,10 @@ use crate::engine::Actor;
 use crate::factory::{Factory, Verified};
 use crate::host::fs;
 use crate::host::git::Author;
-use crate::run::checkouts::{Bench, Isolation, Role, Site};
+use crate::run::checkouts::{Isolation, Role, RunEnvironment, SandboxedCheckout};
 use crate::run::execution::attempt::Attempt;
 use crate::run::status::history;
-use crate::run::{Observer, Order, Progress, Runner, Runs, Selection};
+use crate::run::{Observer, Progress, RunRequest, Runner, Runs, Selection};
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue};
 use crate::store::record::{LastRun, Trace};
@@ -32,16 +32,21 @@ pub struct Trial {
     pub variables: Vec<(String, String)>,
 }
 
-fn edits_on(site: &Site, bench: &Bench<'_>) -> Result<Vec<String>> {
-    let Some(commit) = bench.commit() else { return Ok(Vec::new()) };
-    let factory = format!("{}{}", site.prefix, crate::config::project::FACTORY);
-    Ok(site.repository.changes(commit, &bench.snapshot()?, &[factory])?.into_iter().map(|change| change.path).collect())
+fn edits_on(environment: &RunEnvironment, checkout: &SandboxedCheckout<'_>) -> Result<Vec<String>> {
+    let Some(commit) = checkout.commit() else { return Ok(Vec::new()) };
+    let factory = format!("{}{}", environment.prefix, crate::config::project::FACTORY);
+    Ok(environment
+        .repository
+        .changes(commit, &checkout.snapshot()?, &[factory])?
+        .into_iter()
+        .map(|change| change.path)
+        .collect())
 }
 
-/// The files, on the spec's benches in this role, that hold work which no commit does.
-pub fn edits(site: &Site, id: &SpecId, role: Role) -> Result<Vec<String>> {
-    let on_each = |workspace: &PathBuf| edits_on(site, &Bench::open(site, workspace, role));
-    Ok(history::workspaces(&site.project, id)?.iter().map(on_each).collect::<Result<Vec<_>>>()?.concat())
+/// The files, on the spec's checkouts in this role, that hold work which no commit does.
+pub fn edits(environment: &RunEnvironment, id: &SpecId, role: Role) -> Result<Vec<String>> {
+    let on_each = |workspace: &PathBuf| edits_on(environment, &SandboxedCheckout::open(environment, workspace, role));
+    Ok(history::workspaces(&environment.project, id)?.iter().map(on_each).collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// Checks the candidate out, and sets it up in the sandbox.
@@ -55,13 +60,13 @@ pub fn open_for_trial(factory: &Factory, name: &str, isolation: Isolation, obser
     let workspace = runner.workspace(&id, TRIAL)?;
     fs::make_dir(&workspace)?;
     let _one_at_a_time = fs::lock(&workspace)?;
-    let mut bench = Bench::open(&runner.site, &workspace, Role::Person);
-    let edited = !edits_on(&runner.site, &bench)?.is_empty();
-    if !edited && bench.commit() != Some(&tip) {
-        bench.load(&tip, &mut |setup| observe(&id, Progress::Running(setup)))?;
+    let mut checkout = SandboxedCheckout::open(&runner.environment, &workspace, Role::Person);
+    let edited = !edits_on(&runner.environment, &checkout)?.is_empty();
+    if !edited && checkout.commit() != Some(&tip) {
+        checkout.load(&tip, &mut |setup| observe(&id, Progress::Running(setup)))?;
     }
-    let commit = bench.commit().unwrap_or(&tip).to_owned();
-    Ok(Trial { id, path: bench.directory(), commit, edited, variables: bench.own_variables() })
+    let commit = checkout.commit().unwrap_or(&tip).to_owned();
+    Ok(Trial { id, path: checkout.directory(), commit, edited, variables: checkout.own_variables() })
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -81,9 +86,11 @@ pub fn verify(factory: &Factory, entry: &Entry, isolation: Isolation, observe: O
         return Ok(Checked { verified, runs: None });
     }
     let isolation = history::remembered(&factory.project, &trace, isolation)?.isolation;
-    let order =
-        Order::of(Selection::Named(vec![id.to_string()]), crate::run::Choices { isolation, ..Default::default() });
-    let runs = crate::run::run(factory, &Order { rebase: true, without_agent: true, ..order }, observe)?;
+    let request = RunRequest::of(
+        Selection::Named(vec![id.to_string()]),
+        crate::run::RunOptions { isolation, ..Default::default() },
+    );
+    let runs = crate::run::run(factory, &RunRequest { rebase: true, without_agent: true, ..request }, observe)?;
     Ok(Checked {
         verified: Verified::as_recorded(&factory.project, &entry.spec, runs.exit() == Exit::Done)?,
         runs: Some(runs),
@@ -93,12 +100,12 @@ pub fn verify(factory: &Factory, entry: &Entry, isolation: Isolation, observe: O
 impl Attempt<'_> {
     /// Commits what was edited in `try`, as the user.
     pub fn take_hand_edits(&mut self) -> Result<()> {
-        let (runner, id) = (self.shift.runner, self.shift.plan.id().clone());
-        let repository = &runner.site.repository;
+        let (runner, id) = (self.context.runner, self.context.plan.id().clone());
+        let repository = &runner.environment.repository;
         let workspace = runner.workspace(&id, TRIAL)?;
-        let mut bench = Bench::open(&runner.site, &workspace, Role::Person);
-        let Some(opened_at) = bench.commit().map(str::to_owned) else { return Ok(()) };
-        let (tree, _) = bench.code_since(&opened_at)?;
+        let mut checkout = SandboxedCheckout::open(&runner.environment, &workspace, Role::Person);
+        let Some(opened_at) = checkout.commit().map(str::to_owned) else { return Ok(()) };
+        let (tree, _) = checkout.code_since(&opened_at)?;
         if repository.tree_of(&opened_at).as_ref() == Some(&tree) {
             return Ok(());
         }
@@ -115,7 +122,7 @@ impl Attempt<'_> {
             )
             .hint(format!(
                 "undo it in {}, and open the candidate again with `{}`",
-                bench.directory().display(),
+                checkout.directory().display(),
                 id.command("try")
             )));
         }
@@ -125,18 +132,18 @@ impl Attempt<'_> {
             repository.commit(&merged.tree, &[&tip, &edited], &message, author)?
         };
         self.advance(&commit)?;
-        bench.mark(Some(&edited))?;
+        checkout.mark(Some(&edited))?;
         let editor =
             repository.user().filter(|_| is_human).map_or(runner.factory.caller.actor.to_string(), |(name, _)| name);
         let editors = &mut self.journal.record.candidate.edited_by;
         if !editors.contains(&editor) {
             editors.push(editor.clone());
         }
-        let desk = runner.factory.desk()?;
-        let _guard = self.shift.lease.guard()?;
-        let mut case = desk.case(id.as_str())?;
-        let mut event = case.event(crate::engine::EventKind::Signal, "edit");
+        let locked_queue = runner.factory.locked_queue()?;
+        let _guard = self.context.lease.guard()?;
+        let mut locked_spec = locked_queue.locked_spec(id.as_str())?;
+        let mut event = locked_spec.event(crate::engine::EventKind::Signal, "edit");
         event.message = Some(format!("{editor} edited the candidate by hand: {edited}"));
-        case.record(event)
+        locked_spec.record(event)
     }
 }

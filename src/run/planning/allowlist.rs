@@ -9,12 +9,12 @@ use crate::config::settings::Settings;
 use crate::factory::Factory;
 use crate::host::env;
 use crate::host::mask::Mask;
-use crate::run::{AgentRef, Choices};
+use crate::run::{AgentRef, RunOptions};
 use crate::spec::{Budget, Check, Spec};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Permit {
+pub struct Allowlist {
     pub agents: Vec<AgentRef>,
     /// `None` allows any.
     pub models: Option<Vec<String>>,
@@ -30,13 +30,13 @@ pub fn unlisted(what: impl std::fmt::Display) -> Error {
     Error::refused("unlisted", format!("the registry does not list {what}")).hint("ask whoever keeps the registry")
 }
 
-impl Permit {
+impl Allowlist {
     /// It starts no process.
-    pub fn require(&self, spec: &Spec, factory: &Factory, choices: &Choices) -> Result<()> {
+    pub fn require(&self, spec: &Spec, factory: &Factory, options: &RunOptions) -> Result<()> {
         let settings = &factory.settings;
-        for step in choices.steps() {
+        for step in options.steps() {
             let Some(part) = step.part() else { continue };
-            self.require_agent(&choices.agent_of(part, spec, factory)?)?;
+            self.require_agent(&options.agent_of(part, spec, factory)?)?;
             if let Some((model, listed)) = part.model.as_ref().zip(self.models.as_ref())
                 && !listed.contains(model)
             {
@@ -49,10 +49,10 @@ impl Permit {
                 return Err(unlisted(format!("the command `{}`", text::one_line(&check.run))));
             }
         }
-        if choices.holdout.is_some() {
+        if options.holdout.is_some() {
             return Err(unlisted("held-out checks"));
         }
-        for budget in [spec.budget, choices.limits.budget] {
+        for budget in [spec.budget, options.limits.budget] {
             for ((name, asked), (_, most)) in budget.figures().into_iter().zip(self.ceiling.figures()) {
                 if let Some(most) = most.filter(|most| asked > Some(*most)) {
                     return Err(unlisted(format!("a budget of more than {most} {name}")));

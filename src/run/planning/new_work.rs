@@ -6,12 +6,12 @@ use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::Trace;
 
 #[derive(Default)]
-pub struct Standby {
+pub struct NewWork {
     /// The queue as the last run found it.
     tried: String,
 }
 
-impl Standby {
+impl NewWork {
     /// True once for each state of the queue in which a spec is ready or has been sent back.
     pub fn has_new_work(&mut self, queue: &Queue, stacks: bool) -> bool {
         let standing = |entry: &Entry| {

@@ -13,8 +13,8 @@ use crate::config::settings::MemoryRules;
 use crate::factory::Factory;
 use crate::host::fs;
 use crate::proof::Suite;
-use crate::run::checkouts::Site;
-use crate::run::{Action, Choices, Part, Step};
+use crate::run::checkouts::RunEnvironment;
+use crate::run::{Action, Part, RunOptions, Step};
 use crate::spec::{Check, SpecId};
 use crate::store::queue::Entry;
 
@@ -26,7 +26,7 @@ pub struct Plan {
     pub held_out: HeldOut,
     pub steps: Vec<Step>,
     /// Each step that has an agent, by its place.
-    cast: BTreeMap<usize, Cast>,
+    resolved: BTreeMap<usize, ResolvedAgent>,
     pub thresholds: Thresholds,
     pub hidden: Vec<PathBuf>,
     /// Secrets that no command of the run gets.
@@ -41,7 +41,7 @@ pub struct Plan {
     pub longest_wait: Duration,
 }
 
-pub struct Cast {
+pub struct ResolvedAgent {
     pub agent: Agent,
     pub part: Part,
 }
@@ -55,49 +55,61 @@ pub struct HeldOut {
 }
 
 impl Plan {
-    pub fn compile(entry: &Entry, factory: &Factory, site: &Site, choices: &Choices) -> Result<Self> {
-        Self::of_text(entry, entry.require_valid()?.text(&factory.project)?, factory, site, choices)
+    pub fn compile(
+        entry: &Entry,
+        factory: &Factory,
+        environment: &RunEnvironment,
+        options: &RunOptions,
+    ) -> Result<Self> {
+        Self::of_text(entry, entry.require_valid()?.text(&factory.project)?, factory, environment, options)
     }
 
-    pub fn of_text(entry: &Entry, text: Text, factory: &Factory, site: &Site, choices: &Choices) -> Result<Self> {
-        let (spec, settings, limits) = (&entry.require_valid()?.spec, &factory.settings, choices.limits);
-        choices.permit.iter().try_for_each(|permit| permit.require(spec, factory, choices))?;
-        let (steps, arrangement) = (choices.steps(), choices.arrangement.clone().unwrap_or_default());
-        let (mut cast, mut withheld) = (BTreeMap::new(), Vec::new());
+    pub fn of_text(
+        entry: &Entry,
+        text: Text,
+        factory: &Factory,
+        environment: &RunEnvironment,
+        options: &RunOptions,
+    ) -> Result<Self> {
+        let (spec, settings, limits) = (&entry.require_valid()?.spec, &factory.settings, options.limits);
+        options.allowlist.iter().try_for_each(|allowlist| allowlist.require(spec, factory, options))?;
+        let (steps, arrangement) = (options.steps(), options.arrangement.clone().unwrap_or_default());
+        let (mut resolved, mut withheld) = (BTreeMap::new(), Vec::new());
         for (place, step) in steps.iter().enumerate() {
             if let Some(part) = step.part() {
-                cast.insert(place, Cast { agent: choices.agent_of(part, spec, factory)?, part: part.clone() });
+                resolved
+                    .insert(place, ResolvedAgent { agent: options.agent_of(part, spec, factory)?, part: part.clone() });
             }
             if let Action::Gate(gate) = &step.action {
                 gate.required.then(|| gate.endpoint.secret()).transpose()?;
                 withheld.extend(gate.endpoint.variables().cloned());
             }
         }
-        withheld.extend(choices.permit.iter().flat_map(|permit| permit.unbound_secrets()));
+        withheld.extend(options.allowlist.iter().flat_map(|allowlist| allowlist.unbound_secrets()));
         let allowance = Allowance::PER_SPEC.least_of(&[settings.budget]).least_of(&[limits.budget, spec.budget]);
         Ok(Self {
             entry: entry.clone(),
             text,
             intent: spec.intent().digest,
             suite: Suite::of(Some(spec), settings, &factory.project)?,
-            held_out: choices
+            held_out: options
                 .holdout
                 .as_deref()
-                .map(|root| HeldOut::find(root, &spec.id, site))
+                .map(|root| HeldOut::find(root, &spec.id, environment))
                 .transpose()?
                 .unwrap_or_default(),
             steps,
-            cast,
+            resolved,
             withheld,
-            thresholds: choices.thresholds.unwrap_or_default(),
+            thresholds: options.thresholds.unwrap_or_default(),
             hidden: arrangement.hidden,
-            lent: choices.permit.iter().flat_map(|permit| permit.for_agents.clone()).collect(),
-            is_managed: choices.permit.is_some(),
+            lent: options.allowlist.iter().flat_map(|allowlist| allowlist.for_agents.clone()).collect(),
+            is_managed: options.allowlist.is_some(),
             max_model_calls: arrangement.max_model_calls,
             memory: arrangement.memory.unwrap_or_else(|| settings.memory.clone()),
             allowance: allowance
-                .within(site.policy.budget)
-                .within(choices.permit.as_ref().map(|permit| permit.ceiling).unwrap_or_default()),
+                .within(environment.policy.budget)
+                .within(options.allowlist.as_ref().map(|allowlist| allowlist.ceiling).unwrap_or_default()),
             silence: limits.silence.unwrap_or(settings.silence).0,
             longest_wait: limits.wait.map_or(Duration::from_secs(8 * 3600), |wait| wait.0),
         })
@@ -108,26 +120,26 @@ impl Plan {
     }
 
     pub fn require_agents(&self) -> Result<()> {
-        self.cast.values().try_for_each(|cast| cast.agent.require_installed())
+        self.resolved.values().try_for_each(|resolved| resolved.agent.require_installed())
     }
 
-    pub fn cast_at(&self, place: usize) -> Result<&Cast> {
+    pub fn agent_at(&self, place: usize) -> Result<&ResolvedAgent> {
         let broken = || {
             Error::usage("bad-record", "the stored plan of this run has no agent").hint("run `loop-factory runs clean`")
         };
-        self.cast.get(&place).ok_or_else(broken)
+        self.resolved.get(&place).ok_or_else(broken)
     }
 
     /// The first agent that works.
-    pub fn implementer(&self) -> Result<&Cast> {
-        self.cast_at(self.steps.iter().position(Step::is_work).unwrap_or(0))
+    pub fn implementer(&self) -> Result<&ResolvedAgent> {
+        self.agent_at(self.steps.iter().position(Step::is_work).unwrap_or(0))
     }
 }
 
 impl HeldOut {
-    fn find(root: &Path, id: &SpecId, site: &Site) -> Result<Self> {
+    fn find(root: &Path, id: &SpecId, environment: &RunEnvironment) -> Result<Self> {
         let root = fs::canonical(root)?;
-        if root.starts_with(&site.repository.root) {
+        if root.starts_with(&environment.repository.root) {
             return Err(Error::usage(
                 "bad-holdout",
                 format!("{} is inside the repository, where the agent may read it", root.display()),

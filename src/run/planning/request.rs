@@ -14,7 +14,7 @@ use crate::host::mask::Mask;
 use crate::remote::forge::Installation;
 use crate::remote::outside_gate::OutsideGate;
 use crate::run::checkouts::Isolation;
-use crate::run::{Action, Arrangement, Delivery, Part, Permit, Step};
+use crate::run::{Action, Allowlist, Arrangement, Delivery, Part, Step};
 use crate::spec::{Budget, Spec, TimeLimit};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,10 +25,10 @@ pub enum Selection {
 }
 
 #[derive(Debug, Clone)]
-pub struct Order {
+pub struct RunRequest {
     pub selection: Selection,
     pub jobs: NonZeroUsize,
-    pub choices: Choices,
+    pub options: RunOptions,
     /// For all the specs together.
     pub total: Budget,
     /// Check the candidate again on a fresh base, and those stacked on it, before any agent is called.
@@ -36,22 +36,22 @@ pub struct Order {
     /// With `rebase`: a red check or a conflict ends the run.
     pub without_agent: bool,
     /// What came with the dispatch.
-    pub request: crate::factory::Request,
+    pub dispatch: crate::factory::Request,
     /// A GitHub App's, in place of a token in the environment.
     pub installation: Option<Arc<Installation>>,
 }
 
-impl Order {
-    pub fn of(selection: Selection, choices: Choices) -> Self {
-        let (total, request) = Default::default();
+impl RunRequest {
+    pub fn of(selection: Selection, options: RunOptions) -> Self {
+        let (total, dispatch) = Default::default();
         Self {
             selection,
             jobs: NonZeroUsize::MIN,
-            choices,
+            options,
             total,
             rebase: false,
             without_agent: false,
-            request,
+            dispatch,
             installation: None,
         }
     }
@@ -60,7 +60,7 @@ impl Order {
 /// Kept with a run, so that it can be resumed as it was started.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Choices {
+pub struct RunOptions {
     pub agent: Option<AgentRef>,
     pub model: Option<String>,
     pub reviewer: Option<AgentRef>,
@@ -73,7 +73,8 @@ pub struct Choices {
     pub gates: Vec<OutsideGate>,
     pub thresholds: Option<Thresholds>,
     pub arrangement: Option<Arrangement>,
-    pub permit: Option<Permit>,
+    #[serde(rename = "permit")]
+    pub allowlist: Option<Allowlist>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -101,7 +102,7 @@ impl AgentRef {
     }
 }
 
-impl Choices {
+impl RunOptions {
     /// Who works on a spec and what judges it stay as they were, unless they are given anew.
     pub fn after(&self, earlier: &Self) -> Self {
         Self {
@@ -112,7 +113,7 @@ impl Choices {
             gates: if self.gates.is_empty() { earlier.gates.clone() } else { self.gates.clone() },
             thresholds: self.thresholds.or(earlier.thresholds),
             arrangement: self.arrangement.clone().or(earlier.arrangement.clone()),
-            permit: self.permit.clone().or(earlier.permit.clone()),
+            allowlist: self.allowlist.clone().or(earlier.allowlist.clone()),
             ..self.clone()
         }
     }

@@ -8,7 +8,7 @@ use crate::spec::Spec;
 use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::{Candidate, LastRun, RunOutcome, Trace};
 
-pub struct Foundation {
+pub struct StackBase {
     pub commit: String,
     /// Lowest first.
     pub on: Vec<String>,
@@ -39,9 +39,9 @@ pub fn below<'q>(spec: &Spec, queue: &'q Queue) -> Vec<&'q Entry> {
     found
 }
 
-impl Foundation {
+impl StackBase {
     pub fn of(spec: &Spec, queue: &Queue, repository: &Repository, stacks: bool) -> Result<Self> {
-        let mut foundation = Self { commit: crate::run::head(repository)?, on: Vec::new() };
+        let mut stack_base = Self { commit: crate::run::head(repository)?, on: Vec::new() };
         for lower in if stacks { below(spec, queue) } else { Vec::new() } {
             let id = &lower.spec.id;
             let last = LastRun::of(&queue.project, repository, &Trace::read(&queue.project, id)?);
@@ -55,13 +55,13 @@ impl Foundation {
                     )
                 })?;
             let Candidate { base, commit, .. } = green.record.candidate;
-            if same_code(queue, repository, &base, &foundation.commit)? {
-                foundation.commit = commit;
+            if same_code(queue, repository, &base, &stack_base.commit)? {
+                stack_base.commit = commit;
             } else {
-                let merged = repository.merge(&base, &commit, &foundation.commit)?;
+                let merged = repository.merge(&base, &commit, &stack_base.commit)?;
                 if let Some(path) = merged.conflicts.first() {
                     let others =
-                        if foundation.on.is_empty() { "the current branch".into() } else { foundation.on.join(" or ") };
+                        if stack_base.on.is_empty() { "the current branch".into() } else { stack_base.on.join(" or ") };
                     return Err(Error::refused(
                         RunOutcome::NEEDS_HUMAN,
                         format!("{id} conflicts with {others} in {path}"),
@@ -71,13 +71,13 @@ impl Foundation {
                         id.command("run --rebase --stack")
                     )));
                 }
-                let parents = [foundation.commit.as_str(), &commit];
-                foundation.commit =
+                let parents = [stack_base.commit.as_str(), &commit];
+                stack_base.commit =
                     repository.commit(&merged.tree, &parents, &format!("Stack on {id}"), Author::Factory)?;
             }
-            foundation.on.push(id.to_string());
+            stack_base.on.push(id.to_string());
         }
-        Ok(foundation)
+        Ok(stack_base)
     }
 }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Outlet;
+use super::RemoteHost;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::config::project::Project;
@@ -68,16 +68,16 @@ impl Terms {
 #[derive(Clone)]
 pub struct Claims {
     repository: Repository,
-    outlet: Arc<Outlet>,
+    host: Arc<RemoteHost>,
     namespace: String,
 }
 
 impl Claims {
-    pub fn on(outlet: Arc<Outlet>, project: &Project) -> Result<Self> {
+    pub fn on(host: Arc<RemoteHost>, project: &Project) -> Result<Self> {
         let repository = project.repository()?;
         let prefix = repository.prefix_of(&project.root);
         let folder = if prefix.is_empty() { prefix } else { format!("in.{}/", &text::sha256(prefix)[..8]) };
-        Ok(Self { repository, outlet, namespace: format!("refs/loop-factory/claims/{folder}") })
+        Ok(Self { repository, host, namespace: format!("refs/loop-factory/claims/{folder}") })
     }
 
     fn reference(&self, id: &SpecId) -> String {
@@ -85,7 +85,7 @@ impl Claims {
     }
 
     fn read(&self, reference: &str) -> Result<Option<(String, Terms)>> {
-        let Some(commit) = self.outlet.remote().fetch_tip(reference)? else { return Ok(None) };
+        let Some(commit) = self.host.remote().fetch_tip(reference)? else { return Ok(None) };
         let terms = serde_json::from_str::<Terms>(&self.repository.message_of(&commit)?).ok();
         let terms = terms.filter(|terms| terms.version <= VERSION).ok_or_else(|| {
             Error::refused("bad-claim", format!("{reference} is no claim that this version reads"))
@@ -95,7 +95,7 @@ impl Claims {
     }
 
     pub fn list(&self) -> Result<Vec<Result<Terms>>> {
-        let all = self.outlet.remote().list(&[&format!("{}*", self.namespace)])?;
+        let all = self.host.remote().list(&[&format!("{}*", self.namespace)])?;
         let own = all.iter().filter(|(name, _)| name.strip_prefix(&self.namespace).is_some_and(|id| !id.contains('/')));
         Ok(own.filter_map(|(name, _)| self.read(name).transpose()).map(|read| read.map(|(_, terms)| terms)).collect())
     }
@@ -113,7 +113,7 @@ impl Claims {
     fn swap(&self, reference: &str, from: Option<&str>, terms: &Terms) -> Result<Option<String>> {
         let to = self.commit(terms)?;
         // A claim is read afresh each time, so a push of one leaves nothing to reconcile.
-        let swapped = self.outlet.remote().swap(&[Swap { reference, from, to: &to }]);
+        let swapped = self.host.remote().swap(&[Swap { reference, from, to: &to }]);
         let swapped =
             swapped.map_err(|error| Error::failed("git", error.message).hint("try again when the remote is back"))?;
         Ok(matches!(swapped, Swapped::Done).then_some(to))

@@ -11,9 +11,9 @@ use crate::factory::{Request, prompt};
 use crate::remote::forge::Proposal;
 use crate::run::execution::attempt::Attempt;
 use crate::run::planning::allowlist;
-use crate::run::publishing::{Claim, Claims, Outlet};
-use crate::run::steps::context::Shift;
-use crate::run::{Order, RunReport, Runner, publishing};
+use crate::run::publishing::{Claim, Claims, RemoteHost};
+use crate::run::steps::context::RunContext;
+use crate::run::{RunReport, RunRequest, Runner, publishing};
 use crate::spec::SpecId;
 use crate::store::memory::Lesson;
 use crate::store::queue::Queue;
@@ -34,25 +34,26 @@ pub struct Delivery {
 }
 
 /// A delivery that has been found possible.
-pub struct Channel {
+pub struct Publisher {
     delivery: Delivery,
-    outlet: Arc<Outlet>,
+    host: Arc<RemoteHost>,
     target: String,
     /// Where the target was on the remote when the command began.
     target_tip: String,
 }
 
-impl Channel {
+impl Publisher {
     /// Asks all that can be asked before any agent is paid.
-    pub fn open(runner: &Runner<'_>, order: &Order, delivery: &Delivery) -> Result<Self> {
-        let (project, repository, name) = (&runner.site.project, &runner.site.repository, &delivery.remote);
-        let outlet = match delivery.pull_request {
-            true => Outlet::open(project, name, order.installation.clone())?,
-            false => Outlet::for_git(project, name)?,
+    pub fn open(runner: &Runner<'_>, request: &RunRequest, delivery: &Delivery) -> Result<Self> {
+        let (project, repository, name) =
+            (&runner.environment.project, &runner.environment.repository, &delivery.remote);
+        let host = match delivery.pull_request {
+            true => RemoteHost::open(project, name, request.installation.clone())?,
+            false => RemoteHost::for_git(project, name)?,
         };
-        if let Some(forge) = &outlet.forge {
-            if let Some((variable, permit)) = forge.token_variable().zip(order.choices.permit.as_ref())
-                && !permit.for_publishing.contains(variable)
+        if let Some(forge) = &host.forge {
+            if let Some((variable, allowlist)) = forge.token_variable().zip(request.options.allowlist.as_ref())
+                && !allowlist.for_publishing.contains(variable)
             {
                 return Err(allowlist::unlisted(format!("{variable} as a publisher's credential")));
             }
@@ -60,18 +61,18 @@ impl Channel {
         }
         let target = delivery.target.clone().or_else(|| repository.current_branch());
         let target =
-            target.map_or_else(|| outlet.remote().default_branch(), |target| Ok(Some(target)))?.unwrap_or_default();
-        let Some(target_tip) = outlet.remote().fetch_tip(&publishing::head_ref(&target))? else {
+            target.map_or_else(|| host.remote().default_branch(), |target| Ok(Some(target)))?.unwrap_or_default();
+        let Some(target_tip) = host.remote().fetch_tip(&publishing::head_ref(&target))? else {
             return Err(Error::refused("unpushed", format!("{name} has no branch `{target}` to merge into"))
                 .hint("push your branch, or name another with `--target`"));
         };
-        let channel = Self { delivery: delivery.clone(), outlet: Arc::new(outlet), target, target_tip };
-        channel.require_pushed(runner, &runner.head()?).map(|()| channel)
+        let publisher = Self { delivery: delivery.clone(), host: Arc::new(host), target, target_tip };
+        publisher.require_pushed(runner, &runner.head()?).map(|()| publisher)
     }
 
     fn require_pushed(&self, runner: &Runner<'_>, head: &str) -> Result<()> {
-        let (repository, target) = (&runner.site.repository, &self.target);
-        let now = || self.outlet.remote().fetch_tip(&publishing::head_ref(target)).ok().flatten();
+        let (repository, target) = (&runner.environment.repository, &self.target);
+        let now = || self.host.remote().fetch_tip(&publishing::head_ref(target)).ok().flatten();
         if repository.is_ancestor(head, &self.target_tip) || now().is_some_and(|tip| repository.is_ancestor(head, &tip))
         {
             return Ok(());
@@ -82,7 +83,7 @@ impl Channel {
     }
 
     pub fn token_variables(&self) -> Vec<String> {
-        self.outlet.forge.iter().flat_map(|forge| forge.token_variables.clone()).collect()
+        self.host.forge.iter().flat_map(|forge| forge.token_variables.clone()).collect()
     }
 
     fn branch(&self, id: &SpecId) -> String {
@@ -91,19 +92,24 @@ impl Channel {
 
     /// Takes the spec's claim, if claims are in use, and makes sure that its branch can be pushed.
     pub fn reserve(&self, runner: &Runner<'_>, id: &SpecId, intent: &str) -> Result<Option<Claim>> {
-        let (site, branch) = (&runner.site, self.branch(id));
-        if !site.repository.is_branch_name(&branch) {
+        let (environment, branch) = (&runner.environment, self.branch(id));
+        if !environment.repository.is_branch_name(&branch) {
             return Err(
                 Error::usage("bad-branch", format!("`{branch}` cannot be a branch's name")).hint("correct the prefix")
             );
         }
-        if site.repository.resolve(&format!("{}:{}{}", self.target_tip, site.prefix, Acceptance::path(id))).is_some() {
+        if environment
+            .repository
+            .resolve(&format!("{}:{}{}", self.target_tip, environment.prefix, Acceptance::path(id)))
+            .is_some()
+        {
             let why = format!("it is archived on {}/{}", self.delivery.remote, self.target);
             return Err(Error::refused(publishing::CLAIMED, why).hint("`git pull`"));
         }
-        let take = || Claims::on(Arc::clone(&self.outlet), &site.project)?.take(id, intent, site.policy.claim.0);
+        let take =
+            || Claims::on(Arc::clone(&self.host), &environment.project)?.take(id, intent, environment.policy.claim.0);
         let claim = self.delivery.claim.then(take).transpose()?;
-        self.outlet.own_tip(&branch, Publication::of(&site.project, id.as_str()).as_ref())?;
+        self.host.own_tip(&branch, Publication::of(&environment.project, id.as_str()).as_ref())?;
         Ok(claim)
     }
 
@@ -136,7 +142,7 @@ impl Channel {
 
     /// Sets a spec that was begun here aside, since the merge of another runner's work would collide with it.
     pub fn give_way(&self, runner: &Runner<'_>, id: &SpecId) -> Result<()> {
-        let (factory, queue) = (&runner.unattended, Queue::load(&runner.site.project));
+        let (factory, queue) = (&runner.unattended, Queue::load(&runner.environment.project));
         let Some(entry) = queue.open_entry(id.as_str()).filter(|entry| entry.state.is_under_way()) else {
             return Ok(());
         };
@@ -155,31 +161,31 @@ impl Channel {
 
 impl Attempt<'_> {
     /// The commit that an acceptance would make goes on the branch, so that merging it is the acceptance.
-    pub fn deliver(self, channel: &Channel, lessons: &[Lesson], mut report: RunReport) -> RunReport {
-        let (runner, id) = (self.shift.runner, self.shift.plan.id().clone());
+    pub fn deliver(self, publisher: &Publisher, lessons: &[Lesson], mut report: RunReport) -> RunReport {
+        let (runner, id) = (self.context.runner, self.context.plan.id().clone());
         if self.candidate().commit == self.candidate().base {
-            self.shift.claim.iter().for_each(Claim::fail);
+            self.context.claim.iter().for_each(Claim::fail);
             report.reason += ", so there is nothing to publish";
             return report;
         }
-        let published = self.shift.publish(channel, &report).and_then(|publication| {
+        let published = self.context.publish(publisher, &report).and_then(|publication| {
             report.hint = publication.obstacle().hint;
             (report.branch, report.pull_request) = (Some(publication.proposal.branch), publication.pull_request);
             report.published = true;
-            self.shift.publish_lessons(channel, lessons)
+            self.context.publish_lessons(publisher, lessons)
         });
         match published {
             Ok(()) => report,
             Err(error) if error.code == publishing::LOST => {
-                report.ended_by(channel.give_way(runner, &id).err().unwrap_or(error))
+                report.ended_by(publisher.give_way(runner, &id).err().unwrap_or(error))
             }
-            Err(error) => report.marred_by(error),
+            Err(error) => report.failed_afterwards(error),
         }
     }
 }
 
-impl Shift<'_> {
-    fn publish(&self, channel: &Channel, report: &RunReport) -> Result<Publication> {
+impl RunContext<'_> {
+    fn publish(&self, publisher: &Publisher, report: &RunReport) -> Result<Publication> {
         self.phase("publishing");
         let (factory, id) = (&self.runner.unattended, self.plan.id());
         let request =
@@ -187,42 +193,45 @@ impl Shift<'_> {
         let ready = self.get_ready(factory, &request);
         crate::host::fs::remove(&self.workspace)?;
         let ready = ready?;
-        channel.require_pushed(self.runner, &ready.head)?;
-        let desk = factory.desk()?;
+        publisher.require_pushed(self.runner, &ready.head)?;
+        let locked_queue = factory.locked_queue()?;
         let guard = self.lease.guard()?;
-        let (commit, acceptance, files) =
-            desk.case(id.as_str())?.parcel(&self.runner.site.repository, &ready, &request)?;
-        drop((guard, desk));
+        let (commit, acceptance, files) = locked_queue.locked_spec(id.as_str())?.commit_for_publishing(
+            &self.runner.environment.repository,
+            &ready,
+            &request,
+        )?;
+        drop((guard, locked_queue));
         let effort = Effort::of(&factory.project, &Trace::read(&factory.project, id)?);
         let run = json!({"report": report, "record": ready.run.record, "effort": effort});
-        let body = self.runner.site.mask.apply(&prompt::pull_request(
+        let body = self.runner.environment.mask.apply(&prompt::pull_request(
             &factory.project,
             &self.plan.entry,
             &self.plan.text,
             &acceptance,
             &run,
         )?);
-        let title = channel.delivery.title.as_ref().unwrap_or(&self.plan.entry.spec.title);
+        let title = publisher.delivery.title.as_ref().unwrap_or(&self.plan.entry.spec.title);
         let mut publication =
-            channel.publication(id.as_str(), channel.proposal(channel.branch(id), title, &body), commit, files);
+            publisher.publication(id.as_str(), publisher.proposal(publisher.branch(id), title, &body), commit, files);
         let earlier = Publication::of(&factory.project, id.as_str());
-        publication.replaces = channel.outlet.own_tip(&publication.proposal.branch, earlier.as_ref())?;
+        publication.replaces = publisher.host.own_tip(&publication.proposal.branch, earlier.as_ref())?;
         publication.pull_request = earlier.and_then(|earlier| earlier.pull_request);
-        channel.outlet.publish(factory, &mut publication, self.claim.as_ref()).map(|()| publication)
+        publisher.host.publish(factory, &mut publication, self.claim.as_ref()).map(|()| publication)
     }
 
-    fn publish_lessons(&self, channel: &Channel, lessons: &[Lesson]) -> Result<()> {
+    fn publish_lessons(&self, publisher: &Publisher, lessons: &[Lesson]) -> Result<()> {
         if lessons.is_empty() {
             return Ok(());
         }
-        let (factory, repository) = (&self.runner.unattended, &self.runner.site.repository);
+        let (factory, repository) = (&self.runner.unattended, &self.runner.environment.repository);
         let (id, title) =
             (format!("lessons.{}.{}", self.plan.id().slug(), self.run_id), format!("Lessons from {}", self.plan.id()));
         let commit = self.memory().commit(repository, &self.runner.head()?, lessons, &title)?;
         let proposal =
-            channel.proposal(format!("{BRANCH_PREFIX}{id}"), &title, &prompt::lessons(&factory.project, lessons)?);
-        let mut publication = channel.publication(&id, proposal, commit, Vec::new());
-        channel.outlet.publish(factory, &mut publication, None)?;
+            publisher.proposal(format!("{BRANCH_PREFIX}{id}"), &title, &prompt::lessons(&factory.project, lessons)?);
+        let mut publication = publisher.publication(&id, proposal, commit, Vec::new());
+        publisher.host.publish(factory, &mut publication, None)?;
         crate::host::fs::remove(&publication.folder(&factory.project))?;
         lessons.iter().try_for_each(|lesson| self.memory().forget(lesson))
     }

@@ -19,7 +19,7 @@ use crate::remote::forge::{Forge, Installation, PullState};
 use crate::store::record::{Publication, Stage};
 
 /// A remote, and the forge behind it if it has one.
-pub struct Outlet {
+pub struct RemoteHost {
     remote: Remote,
     pub forge: Option<Forge>,
 }
@@ -28,7 +28,7 @@ pub fn head_ref(branch: &str) -> String {
     format!("refs/heads/{branch}")
 }
 
-impl Outlet {
+impl RemoteHost {
     pub fn open(project: &Project, remote: &str, installation: Option<Arc<Installation>>) -> Result<Self> {
         let remote = project.repository()?.remote(remote)?;
         Ok(Self { forge: Forge::locate(&remote.url, &Policy::load()?.forge, installation)?, remote })

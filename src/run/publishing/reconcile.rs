@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Outlet, head_ref};
+use super::{RemoteHost, head_ref};
 use crate::base::error::{Error, Exit, Result};
 use crate::factory::Factory;
 use crate::host::fs;
@@ -81,20 +81,18 @@ fn settle(factory: &Factory, publication: &mut Publication) -> Result<Finding> {
     if publication.stage == Stage::Elsewhere {
         return Ok(Finding::Elsewhere);
     }
-    let outlet = match publication.wants_pull_request {
-        true => Outlet::open(project, &publication.remote, None)?,
-        false => Outlet::for_git(project, &publication.remote)?,
+    let host = match publication.wants_pull_request {
+        true => RemoteHost::open(project, &publication.remote, None)?,
+        false => RemoteHost::for_git(project, &publication.remote)?,
     };
     let (branch, commit) = (publication.proposal.branch.clone(), publication.commit.clone());
-    let pull = match (outlet.forge.as_ref().filter(|_| publication.wants_pull_request), &publication.pull_request) {
+    let pull = match (host.forge.as_ref().filter(|_| publication.wants_pull_request), &publication.pull_request) {
         (Some(forge), Some(known)) if !publication.is_unsettled() => Some(forge.pull(known.number)?),
         (Some(forge), _) => forge.find_pull(&branch, Some(&commit))?,
         (None, _) => None,
     };
     let ended = pull.as_ref().map(|pull| pull.state).filter(|state| *state != PullState::Open);
-    if ended.is_none()
-        && publication.stage == Stage::Pushing
-        && outlet.remote().tip(&head_ref(&branch))? != Some(commit)
+    if ended.is_none() && publication.stage == Stage::Pushing && host.remote().tip(&head_ref(&branch))? != Some(commit)
     {
         match publication.replaces.take() {
             Some(earlier) => {
@@ -106,7 +104,7 @@ fn settle(factory: &Factory, publication: &mut Publication) -> Result<Finding> {
         return Ok(Finding::NotPublished);
     }
     if ended.is_none() && publication.is_unsettled() {
-        outlet.follow_up(factory, publication)?;
+        host.follow_up(factory, publication)?;
         return Ok(Finding::Published);
     }
     (publication.stage, publication.pull_request) = (Stage::Published, pull);

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::journal::{Journal, Store};
+use super::journal::{Journal, RunStore};
 use super::log::Log;
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -18,10 +18,10 @@ use crate::host::git::Repository;
 use crate::host::process::Abort;
 use crate::host::sandbox::Backend;
 use crate::proof::rules::{Flag, FlagKind};
-use crate::run::checkouts::{Isolation, Role, Site};
+use crate::run::checkouts::{Isolation, Role, RunEnvironment};
 use crate::run::jobs::trial;
 use crate::run::publishing::Reconciled;
-use crate::run::{Choices, checkouts, publishing};
+use crate::run::{RunOptions, checkouts, publishing};
 use crate::spec::SpecId;
 use crate::store::queue::Queue;
 use crate::store::record::{Acceptance, RunRecord, Trace};
@@ -41,13 +41,13 @@ pub struct Listed {
     pub workspace: Option<PathBuf>,
     pub notes: String,
     #[serde(skip)]
-    pub choices: Choices,
+    pub options: RunOptions,
 }
 
 pub struct History {
     project: Project,
     repository: Repository,
-    store: Store,
+    store: RunStore,
     /// Newest first.
     pub runs: Vec<Listed>,
     pub unreadable: Vec<Error>,
@@ -68,12 +68,12 @@ pub struct Kept {
 impl History {
     pub fn load(project: &Project) -> Result<Self> {
         let repository = project.repository()?;
-        let store = Store::of(project, &repository);
+        let store = RunStore::of(project, &repository);
         let (journals, unreadable) = store.all();
         let leases =
             journals.iter().any(|journal| journal.record.outcome.is_none()).then(|| store.leases()).transpose()?;
         let (mut runs, mut seen) = (Vec::new(), HashSet::new());
-        for Journal { id, run_id, started_at, record, workspace, notes, choices, .. } in journals.into_iter().rev() {
+        for Journal { id, run_id, started_at, record, workspace, notes, options, .. } in journals.into_iter().rev() {
             let may_be_live = leases.as_ref().filter(|_| seen.insert(id.clone()));
             let status = match record.outcome {
                 Some(outcome) => outcome.to_string(),
@@ -84,7 +84,7 @@ impl History {
             };
             let (branch, flags) = (record.candidate.branch.clone(), Flag::kinds(&record.candidate.flags));
             let workspace = Some(workspace).filter(|workspace| workspace.exists());
-            runs.push(Listed { id, run_id, started_at, status, branch, flags, record, workspace, notes, choices });
+            runs.push(Listed { id, run_id, started_at, status, branch, flags, record, workspace, notes, options });
         }
         Ok(Self { project: project.clone(), repository, store, runs, unreadable })
     }
@@ -127,7 +127,7 @@ impl History {
     /// Removes a spec's workspaces, branches and logs, unless that loses work. A live run is never touched.
     pub fn clean(&self, factory: &Factory, only: Option<&Listed>, force: bool) -> Result<Cleaned> {
         // No command runs here, so no sandbox is needed.
-        let site = Site::open(
+        let environment = RunEnvironment::open(
             &self.project,
             &factory.settings,
             Isolation { sandbox: Some(Backend::None), ..Isolation::default() },
@@ -136,12 +136,12 @@ impl History {
         for run in self.runs.iter().filter(|run| only.is_none_or(|only| only.id == run.id) && seen.insert(&run.id)) {
             let Ok(id) = SpecId::parse(&run.id) else { continue };
             let key = self.store.lease_key(&run.id);
-            let lease = if leases.is_held(&key)? { None } else { leases.acquire(&key, site.policy.lease.0)? };
+            let lease = if leases.is_held(&key)? { None } else { leases.acquire(&key, environment.policy.lease.0)? };
             let all: Vec<&Listed> = self.runs.iter().filter(|other| other.id == run.id).collect();
             let loss = match lease {
                 None => Some("a live run; cancel it first".to_owned()),
                 Some(_) if force => None,
-                Some(_) => self.loss(&site, &id, &all)?,
+                Some(_) => self.loss(&environment, &id, &all)?,
             };
             if let Some(would_lose) = loss {
                 result.kept.push(Kept { id: run.id.clone(), would_lose });
@@ -159,7 +159,7 @@ impl History {
         Ok(result)
     }
 
-    fn loss(&self, site: &Site, id: &SpecId, runs: &[&Listed]) -> Result<Option<String>> {
+    fn loss(&self, environment: &RunEnvironment, id: &SpecId, runs: &[&Listed]) -> Result<Option<String>> {
         let mut losses = Vec::new();
         let accepted = Acceptance::read(&self.project, id)?.and_then(|record| record.run).map(|run| run.commit);
         for run in runs {
@@ -174,7 +174,7 @@ impl History {
         }
         losses.dedup();
         for (role, whose) in [(Role::Agent, "the agent's workspace"), (Role::Person, "the folder that `try` opened")] {
-            let paths = trial::edits(site, id, role)?;
+            let paths = trial::edits(environment, id, role)?;
             losses.extend(
                 paths.first().map(|first| {
                     format!("{} in {whose}, such as {first}", text::count(paths.len(), "uncommitted file"))
@@ -187,7 +187,7 @@ impl History {
 
 /// Asks about each publication that no run is busy with.
 pub fn reconcile(factory: &Factory, only: Option<&str>) -> Result<Vec<Reconciled>> {
-    let store = Store::of(&factory.project, &factory.project.repository()?);
+    let store = RunStore::of(&factory.project, &factory.project.repository()?);
     let (leases, term) = (store.leases()?, Policy::load()?.lease.0);
     publishing::reconcile(factory, only, |id| leases.acquire(&store.lease_key(id), term))
 }
@@ -203,19 +203,19 @@ pub fn remove_workspaces(project: &Project, id: &SpecId, trial_too: bool) -> Res
 }
 
 /// The choices of the spec's last run. What that was granted holds for checking its candidate again.
-pub fn remembered(project: &Project, trace: &Trace, given: Isolation) -> Result<Choices> {
-    let mut choices =
-        Store::of(project, &project.repository()?).latest(trace)?.map(|journal| journal.choices).unwrap_or_default();
-    let earlier = choices.isolation;
-    choices.isolation =
+pub fn remembered(project: &Project, trace: &Trace, given: Isolation) -> Result<RunOptions> {
+    let mut options =
+        RunStore::of(project, &project.repository()?).latest(trace)?.map(|journal| journal.options).unwrap_or_default();
+    let earlier = options.isolation;
+    options.isolation =
         Isolation { sandbox: given.sandbox.or(earlier.sandbox), network: given.network.or(earlier.network), ..earlier };
-    Ok(choices)
+    Ok(options)
 }
 
 /// Fails while a run has the spec.
 pub fn require_idle(project: &Project, id: &SpecId, trace: &Trace) -> Result<()> {
     let Some(repository) = trace.last_run().and_then(|_| project.repository().ok()) else { return Ok(()) };
-    let store = Store::of(project, &repository);
+    let store = RunStore::of(project, &repository);
     if store.leases()?.is_held(&store.lease_key(id.as_str()))? {
         Err(crate::run::steps::context::running(id))
     } else {

@@ -9,11 +9,11 @@ use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::breaker::Detector;
 use crate::config::project::Project;
-use crate::factory::prompt::Setback;
+use crate::factory::prompt::Feedback;
 use crate::host::git::Repository;
 use crate::host::lease::Leases;
 use crate::host::{clock, fs};
-use crate::run::Choices;
+use crate::run::RunOptions;
 use crate::spec::SpecId;
 use crate::store::record;
 use crate::store::record::{RunRecord, Trace};
@@ -36,7 +36,8 @@ pub struct Journal {
     pub started_at: String,
     pub manifest: String,
     pub workspace: PathBuf,
-    pub choices: Choices,
+    #[serde(rename = "choices")]
+    pub options: RunOptions,
     pub next: Next,
     /// The place of the agent's step that is next, or has just been done. `None` is the first, or the last.
     pub worker: Option<usize>,
@@ -44,8 +45,9 @@ pub struct Journal {
     pub record: RunRecord,
     /// What the agent wrote for its next iteration.
     pub notes: String,
-    pub setback: Option<Setback>,
-    /// Sees each setback of this run as one failed step.
+    #[serde(rename = "setback")]
+    pub feedback: Option<Feedback>,
+    /// Sees each failure of this run as one failed step.
     pub rounds: Detector,
     /// The loops that its agents were stopped in, for the next not to repeat.
     pub loops: Vec<String>,
@@ -67,7 +69,7 @@ pub struct Journal {
 impl Journal {
     /// A new run, which inherits the work and the knowledge of the one before, and none of its spending.
     pub fn following(earlier: Option<Self>, id: &SpecId) -> Result<Self> {
-        let Self { workspace, notes, setback, conflicts, record: earlier, .. } = earlier.unwrap_or_default();
+        let Self { workspace, notes, feedback, conflicts, record: earlier, .. } = earlier.unwrap_or_default();
         let mut record = RunRecord::default();
         record.candidate = earlier.candidate;
         let (run_id, started_at) = (clock::random_hex(6)?, clock::now());
@@ -78,7 +80,7 @@ impl Journal {
             started_at,
             workspace,
             notes,
-            setback,
+            feedback,
             conflicts,
             record,
             ..Self::default()
@@ -91,14 +93,14 @@ impl Journal {
 }
 
 /// The journals, logs and leases of one project.
-pub struct Store {
+pub struct RunStore {
     /// Shared by all work trees, so that none runs a spec that another is running.
     shared: PathBuf,
     runs: PathBuf,
     prefix: String,
 }
 
-impl Store {
+impl RunStore {
     pub fn of(project: &Project, repository: &Repository) -> Self {
         let shared = repository.state_dir();
         let prefix = repository.prefix_of(&project.root);

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::journal::Store;
+use super::journal::RunStore;
 use crate::agent::Usage;
 use crate::base::text;
 use crate::config::project::Project;
@@ -31,10 +31,12 @@ pub struct Live {
 impl Live {
     /// `None` unless its runner is alive.
     pub fn of(project: &Project, id: &SpecId, run_id: &str) -> Option<Self> {
-        let store = Store::of(project, &project.repository().ok()?);
+        let store = RunStore::of(project, &project.repository().ok()?);
         let folder = Some(store.folder(run_id)).filter(|folder| folder.exists())?;
         store.leases().ok()?.is_held(&store.lease_key(id.as_str())).ok()?.then(|| {
-            fs::read_left(&folder, FILE, fs::MIB).and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
+            fs::read_nofollow(&folder, FILE, fs::MIB)
+                .and_then(|json| serde_json::from_str(&json).ok())
+                .unwrap_or_default()
         })
     }
 
@@ -52,13 +54,13 @@ impl Live {
 
 /// One that cannot be written stops no run.
 #[derive(Default)]
-pub struct Beacon {
+pub struct LiveStatus {
     folder: Option<PathBuf>,
     now: RefCell<Live>,
     written_at: Cell<Option<Instant>>,
 }
 
-impl Beacon {
+impl LiveStatus {
     pub fn at(folder: &Path) -> Self {
         Self { folder: Some(folder.to_owned()), ..Self::default() }
     }
@@ -82,7 +84,7 @@ impl Beacon {
     fn write(&self) {
         self.written_at.set(Some(Instant::now()));
         if let (Some(folder), Ok(json)) = (&self.folder, serde_json::to_vec(&*self.now.borrow())) {
-            let _ = fs::plant(folder, "now.part", json)
+            let _ = fs::write_nofollow(folder, "now.part", json)
                 .and_then(|()| fs::rename(&folder.join("now.part"), &folder.join(FILE)));
         }
     }

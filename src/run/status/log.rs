@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use super::live::Beacon;
+use super::live::LiveStatus;
 use crate::host::mask::Mask;
 use crate::host::{clock, fs};
 
@@ -17,7 +17,7 @@ const MAX_BYTES: usize = 1 << 20;
 pub struct Log {
     file: Option<File>,
     room: Cell<usize>,
-    pub beacon: Beacon,
+    pub live: LiveStatus,
 }
 
 impl Log {
@@ -27,7 +27,7 @@ impl Log {
         Self {
             file: File::create(folder.join(format!("{fence:010}.log"))).ok(),
             room: Cell::new(MAX_BYTES),
-            beacon: Beacon::at(folder),
+            live: LiveStatus::at(folder),
         }
     }
 
@@ -49,6 +49,6 @@ impl Log {
 
     pub fn read_all(folder: &Path) -> String {
         let files = fs::names_in(folder).into_iter().filter(|name| name.ends_with(".log"));
-        files.filter_map(|name| fs::read_left(folder, &name, 256 * fs::MIB)).collect()
+        files.filter_map(|name| fs::read_nofollow(folder, &name, 256 * fs::MIB)).collect()
     }
 }

@@ -20,7 +20,7 @@ pub enum Progress<'a> {
     Running(&'a str),
     Agent(&'a Activity),
     /// Why an iteration did not do.
-    Setback(&'a str),
+    Feedback(&'a str),
     Ended(&'a RunReport),
 }
 
@@ -108,7 +108,7 @@ impl RunReport {
     }
 
     /// The work is green, and what came after it failed.
-    pub fn marred_by(self, error: Error) -> Self {
+    pub fn failed_afterwards(self, error: Error) -> Self {
         let (reason, stops_the_rest) = (format!("{}; but {error}", self.reason), error.is_interruption());
         Self { reason, stops_the_rest, exit: error.exit, hint: error.hint, ..self }
     }

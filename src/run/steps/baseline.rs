@@ -14,14 +14,14 @@ use crate::run::{Observer, Runner};
 impl Attempt<'_> {
     /// The regression checks on the base. Specs that share a base share the result.
     fn base_health(&self) -> Result<Vec<Receipt>> {
-        let (runner, checks) = (self.shift.runner, &self.shift.plan.suite.regression);
+        let (runner, checks) = (self.context.runner, &self.context.plan.suite.regression);
         let base = &self.candidate().base;
         let cache = || runner.base_health.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(receipts) = cache().get(base).cloned().or(checks.is_empty().then(Vec::new)) {
             return Ok(receipts);
         }
-        self.shift.phase("checking the base");
-        let receipts = self.shift.check(Role::Base, base, checks)?;
+        self.context.phase("checking the base");
+        let receipts = self.context.check(Role::Base, base, checks)?;
         cache().insert(base.clone(), receipts.clone());
         Ok(receipts)
     }
@@ -29,30 +29,33 @@ impl Attempt<'_> {
     /// The spec's own checks on the base, then the regression checks there.
     pub fn check_base(&self) -> Result<Vec<Receipt>> {
         let health = self.base_health()?;
-        Ok([self.shift.check(Role::Base, &self.candidate().base, &self.shift.plan.suite.own)?, health].concat())
+        Ok([self.context.check(Role::Base, &self.candidate().base, &self.context.plan.suite.own)?, health].concat())
     }
 
     /// A red on the base is the spec's business only if the spec's own checks fail in the same way.
     pub fn require_healthy_base(&self) -> Result<()> {
         let health = self.base_health()?;
-        let suite = &self.shift.plan.suite;
+        let suite = &self.context.plan.suite;
         let is_unexpected = |receipt: &&Receipt| {
             !receipt.passed()
-                && !suite
-                    .own
-                    .iter()
-                    .any(|check| Suite::same_tests(&check.run, &receipt.run) && !receipt.tally.names_every_failure())
+                && !suite.own.iter().any(|check| {
+                    Suite::same_tests(&check.run, &receipt.run) && !receipt.test_report.names_every_failure()
+                })
         };
         if self.journal.record.iterations > 0 || !health.iter().any(|receipt| is_unexpected(&receipt)) {
             return Ok(());
         }
-        let own = self.shift.check(Role::Base, &self.candidate().base, &suite.own)?;
+        let own = self.context.check(Role::Base, &self.candidate().base, &suite.own)?;
         let own: Vec<&Receipt> = own.iter().filter(|receipt| !receipt.passed()).collect();
-        let expected: BTreeSet<String> =
-            own.iter().flat_map(|receipt| &receipt.tally.failures).chain(suite.known_failures()).cloned().collect();
-        let is_explained = |red: &&Receipt| match red.tally.names_every_failure() {
-            true => red.tally.failures.is_subset(&expected),
-            false => red.tally.unfinished > 0 && own.iter().any(|receipt| receipt.tally.unfinished > 0),
+        let expected: BTreeSet<String> = own
+            .iter()
+            .flat_map(|receipt| &receipt.test_report.failures)
+            .chain(suite.known_failures())
+            .cloned()
+            .collect();
+        let is_explained = |red: &&Receipt| match red.test_report.names_every_failure() {
+            true => red.test_report.failures.is_subset(&expected),
+            false => red.test_report.unfinished > 0 && own.iter().any(|receipt| receipt.test_report.unfinished > 0),
         };
         let Some(red) = health.iter().filter(is_unexpected).find(|red| !is_explained(red)) else { return Ok(()) };
         let hint = match red.outcome {
@@ -84,12 +87,12 @@ pub fn record_known_failures(
     let receipts = Runner::open(factory, isolation, observe)?.check_head(&Suite::default(), checks)?;
     let red: Vec<&Receipt> = receipts.iter().filter(|receipt| !receipt.passed()).collect();
     if let Some(unread) =
-        red.iter().find(|receipt| receipt.outcome != Outcome::Failed || !receipt.tally.names_every_failure())
+        red.iter().find(|receipt| receipt.outcome != Outcome::Failed || !receipt.test_report.names_every_failure())
     {
         return Err(Error::failed("unnamed-failures", format!("cannot tell which tests fail\n{}", unread.report(12)))
             .hint("have the check write JUnit XML, and name the file: `{ run = \"...\", junit = \"report.xml\" }`"));
     }
-    let tests: BTreeSet<String> = red.iter().flat_map(|receipt| receipt.tally.failures.clone()).collect();
+    let tests: BTreeSet<String> = red.iter().flat_map(|receipt| receipt.test_report.failures.clone()).collect();
     KnownFailures::save(&factory.project, tests.clone())?;
     Ok(tests)
 }

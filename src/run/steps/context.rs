@@ -1,4 +1,4 @@
-//! One spec's turn at the benches, under its lease: where checks run, and where progress is told.
+//! One spec's turn at the checkouts, under its lease: where checks run, and where progress is told.
 
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use crate::host::lease::Lease;
 use crate::host::process::Abort;
 use crate::host::sandbox::Access;
 use crate::proof::{CheckRunner, Place, Receipt, Subject, Suite};
-use crate::run::checkouts::{Bench, Role};
+use crate::run::checkouts::{Role, SandboxedCheckout};
 use crate::run::planning::budget::{Meter, Spent};
 use crate::run::planning::plan::Plan;
 use crate::run::publishing::Claim;
@@ -21,7 +21,7 @@ use crate::spec::{Check, SpecId};
 use crate::store::memory::Memory;
 use crate::store::record::LoopRecord;
 
-pub struct Shift<'r> {
+pub struct RunContext<'r> {
     pub runner: &'r Runner<'r>,
     pub plan: Plan,
     pub lease: Lease,
@@ -38,37 +38,39 @@ pub struct Shift<'r> {
 
 impl Runner<'_> {
     pub fn lease(&self, id: &SpecId) -> Result<Lease> {
-        self.leases.acquire(&self.store.lease_key(id.as_str()), self.site.policy.lease.0)?.ok_or_else(|| running(id))
+        self.leases
+            .acquire(&self.store.lease_key(id.as_str()), self.environment.policy.lease.0)?
+            .ok_or_else(|| running(id))
     }
 
     /// Its name says whose it is, and `tag` tells it from that spec's others.
     pub fn workspace(&self, id: &SpecId, tag: impl std::fmt::Display) -> Result<PathBuf> {
-        Ok(checkouts::workspaces_of(&self.site.project)?.join(format!("{}.{tag}", id.slug())))
+        Ok(checkouts::workspaces_of(&self.environment.project)?.join(format!("{}.{tag}", id.slug())))
     }
 
-    /// Runs checks on a bench that has been loaded.
+    /// Runs checks on a checkout that has been loaded.
     pub fn check_on(
         &self,
-        bench: &Bench<'_>,
+        checkout: &SandboxedCheckout<'_>,
         subject: Subject,
         suite: &Suite,
         checks: &[Check],
         starting: &mut dyn FnMut(&Check),
     ) -> Result<Vec<Receipt>> {
         let runner = CheckRunner {
-            directory: &bench.directory(),
+            directory: &checkout.directory(),
             subject,
             key: &self.key,
-            default_timeout: self.site.settings.check_timeout.0,
-            mask: &self.site.mask,
+            default_timeout: self.environment.settings.check_timeout.0,
+            mask: &self.environment.mask,
             place: Place::Isolated,
-            launch: &|job| bench.confine(job, Purpose::Checks),
+            launch: &|job| checkout.confine(job, Purpose::Checks),
         };
         runner.run_all(suite, checks, starting)
     }
 }
 
-impl<'r> Shift<'r> {
+impl<'r> RunContext<'r> {
     /// For a single job outside any run, in a workspace that no other job has used.
     pub fn brief(runner: &'r Runner<'r>, plan: Plan, lease: Lease) -> Result<Self> {
         let meters = [Meter::for_spec(plan.allowance, Spent::default()), Meter::for_run(Default::default())];
@@ -90,17 +92,17 @@ impl<'r> Shift<'r> {
     }
 
     pub fn tell(&self, progress: Progress<'_>) {
-        let mask = &self.runner.site.mask;
+        let mask = &self.runner.environment.mask;
         match &progress {
             Progress::Phase { iteration, name, usage } => {
                 self.log.phase(&format!("iteration {iteration}: {name}"));
-                self.log.beacon.phase(*iteration, name, *usage);
+                self.log.live.phase(*iteration, name, *usage);
             }
             Progress::Running(command) => {
                 self.log.line(&format!("$ {command}"), mask);
-                self.log.beacon.step(&mask.apply(command), self.meters[0].spent().usage);
+                self.log.live.step(&mask.apply(command), self.meters[0].spent().usage);
             }
-            Progress::Setback(why) => self.log.line(why, mask),
+            Progress::Feedback(why) => self.log.line(why, mask),
             Progress::Agent(_) | Progress::Ended(_) => {}
         }
         (self.runner.observe)(self.plan.id(), progress);
@@ -112,8 +114,8 @@ impl<'r> Shift<'r> {
 
     /// The record is tracked, so it gets the loop's summary, which quotes no argument.
     pub fn note_loop(&self, found: &Loop, reason: &str) {
-        let halt = self.runner.site.settings.breaker.mode == Mode::Halt;
-        self.tell(Progress::Setback(&format!(
+        let halt = self.runner.environment.settings.breaker.mode == Mode::Halt;
+        self.tell(Progress::Feedback(&format!(
             "{}: {reason}",
             if halt { "stopped in a loop" } else { "would be stopped in a loop" }
         )));
@@ -141,26 +143,26 @@ impl<'r> Shift<'r> {
         result
     }
 
-    pub fn bench(&self, role: Role) -> Bench<'r> {
-        let mut bench = Bench::open(&self.runner.site, &self.workspace, role);
-        bench.abort = self.abort();
-        bench.withheld.clone_from(&self.plan.withheld);
-        bench.withheld.extend(self.runner.channel.iter().flat_map(|channel| channel.token_variables()));
-        bench.paths.extend(self.plan.hidden.iter().map(|path| (path.clone(), Access::Hidden)));
+    pub fn checkout(&self, role: Role) -> SandboxedCheckout<'r> {
+        let mut checkout = SandboxedCheckout::open(&self.runner.environment, &self.workspace, role);
+        checkout.abort = self.abort();
+        checkout.withheld.clone_from(&self.plan.withheld);
+        checkout.withheld.extend(self.runner.publisher.iter().flat_map(|publisher| publisher.token_variables()));
+        checkout.paths.extend(self.plan.hidden.iter().map(|path| (path.clone(), Access::Hidden)));
         let held_out = &self.plan.held_out;
-        bench.paths.extend(held_out.root.iter().chain(&held_out.folder).map(|path| (path.clone(), Access::Hidden)));
-        bench
+        checkout.paths.extend(held_out.root.iter().chain(&held_out.folder).map(|path| (path.clone(), Access::Hidden)));
+        checkout
             .paths
             .extend(held_out.folder.clone().filter(|_| role == Role::HeldOut).map(|folder| (folder, Access::Read)));
-        bench
+        checkout
     }
 
     pub fn memory(&self) -> Memory<'_> {
-        Memory { project: &self.runner.site.project, rules: &self.plan.memory }
+        Memory { project: &self.runner.environment.project, rules: &self.plan.memory }
     }
 
-    pub fn load(&self, bench: &mut Bench<'_>, commit: &str) -> Result<()> {
-        bench.load(commit, &mut |setup| self.tell(Progress::Running(setup)))
+    pub fn load(&self, checkout: &mut SandboxedCheckout<'_>, commit: &str) -> Result<()> {
+        checkout.load(commit, &mut |setup| self.tell(Progress::Running(setup)))
     }
 
     /// Runs checks in a clean checkout of the commit.
@@ -168,12 +170,13 @@ impl<'r> Shift<'r> {
         if checks.is_empty() {
             return Ok(Vec::new());
         }
-        let (site, mut bench) = (&self.runner.site, self.bench(role));
-        self.load(&mut bench, commit)?;
-        let subject = Subject::of(&self.plan.entry.spec, &site.project.code_tree(&site.repository, commit)?);
+        let (environment, mut checkout) = (&self.runner.environment, self.checkout(role));
+        self.load(&mut checkout, commit)?;
+        let subject =
+            Subject::of(&self.plan.entry.spec, &environment.project.code_tree(&environment.repository, commit)?);
         let starting = &mut |check: &Check| self.tell(Progress::Running(&check.run));
-        let receipts = self.runner.check_on(&bench, subject, &self.plan.suite, checks, starting)?;
-        receipts.iter().for_each(|receipt| self.log.line(&receipt.report(usize::MAX), &self.runner.site.mask));
+        let receipts = self.runner.check_on(&checkout, subject, &self.plan.suite, checks, starting)?;
+        receipts.iter().for_each(|receipt| self.log.line(&receipt.report(usize::MAX), &self.runner.environment.mask));
         Ok(receipts)
     }
 

@@ -1,9 +1,9 @@
 //! Puts a candidate to an outside gate.
 
-use super::context::Shift;
+use super::context::RunContext;
 use crate::base::error::{Error, Result};
 use crate::base::text;
-use crate::factory::prompt::{Cause, Setback};
+use crate::factory::prompt::{Cause, Feedback};
 use crate::host::fs::MIB;
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::outside_gate;
@@ -13,11 +13,11 @@ use crate::run::planning::steps::Action;
 
 const MAX_PATCH_BYTES: u64 = 16 * MIB;
 
-impl Shift<'_> {
+impl RunContext<'_> {
     fn ask_gate(&self, gate: &OutsideGate, base: &str, revision: &str) -> Result<GateVerdict> {
         self.phase(&format!("the gate {}", gate.id));
-        let site = &self.runner.site;
-        let patch = site.repository.patch(base, revision, &[], MAX_PATCH_BYTES)?;
+        let environment = &self.runner.environment;
+        let patch = environment.repository.patch(base, revision, &[], MAX_PATCH_BYTES)?;
         if patch.len() as u64 == MAX_PATCH_BYTES {
             return Err(Error::refused(outside_gate::UNVERIFIED, "the change is too large to send to a gate")
                 .hint("split it into changes of less than 16 MiB"));
@@ -26,14 +26,14 @@ impl Shift<'_> {
             gate: gate.id.clone(),
             run_id: self.run_id.clone(),
             fence: self.claim.as_ref().map_or(self.lease.fence.unsigned_abs(), |claim| claim.fence),
-            tree: site.repository.tree_of(revision).unwrap_or_default(),
+            tree: environment.repository.tree_of(revision).unwrap_or_default(),
             nonce: String::new(),
         };
         let patch = String::from_utf8_lossy(&patch);
         let question =
             Question { binding, spec: self.plan.id().as_str(), intent: &self.plan.intent, base, patch: &patch };
         let verdict = gate.ask(question, &self.abort())?;
-        Ok(GateVerdict { message: site.mask.apply(&verdict.message), ..verdict })
+        Ok(GateVerdict { message: environment.mask.apply(&verdict.message), ..verdict })
     }
 
     /// For a merge, which is another tree than the one that the gates saw.
@@ -54,15 +54,17 @@ impl Shift<'_> {
 }
 
 impl Attempt<'_> {
-    pub fn pass_gate(&mut self, gate: &OutsideGate) -> Result<Option<Setback>> {
-        let answer = self.shift.ask_gate(gate, &self.candidate().base, &self.candidate().commit);
+    pub fn pass_gate(&mut self, gate: &OutsideGate) -> Result<Option<Feedback>> {
+        let answer = self.context.ask_gate(gate, &self.candidate().base, &self.candidate().commit);
         let record = &mut self.journal.record;
         record.gates.retain(|earlier| earlier.binding.gate != gate.id);
         record.gates.extend(answer.as_ref().ok().cloned());
         let summary = format!("the gate {} refused it", gate.id);
         let doubt = match answer {
             Ok(GateVerdict { verdict: Ruling::Pass, .. }) => return Ok(None),
-            Ok(verdict) if gate.required => return Ok(Some(Setback::new(Cause::Gate, summary, vec![verdict.message]))),
+            Ok(verdict) if gate.required => {
+                return Ok(Some(Feedback::new(Cause::Gate, summary, vec![verdict.message])));
+            }
             Ok(verdict) => format!("{summary}: {}", text::one_line(&verdict.message)),
             Err(error) if error.code == outside_gate::UNVERIFIED && !gate.required => error.message,
             Err(error) => return Err(error),

@@ -1,6 +1,6 @@
 //! One iteration of the implementing agent, and taking its work onto the candidate's branch.
 
-use super::call_agent::Talk;
+use super::call_agent::AgentCall;
 use crate::agent::{Fault, Task};
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
@@ -9,7 +9,7 @@ use crate::factory::prompt;
 use crate::factory::prompt::Iteration;
 use crate::host::fs;
 use crate::host::git::Author;
-use crate::run::checkouts::{Bench, Role, SETUP_FAILED};
+use crate::run::checkouts::{Role, SETUP_FAILED, SandboxedCheckout};
 use crate::run::execution::attempt::Attempt;
 use crate::run::status::journal::Next;
 use crate::store::record::RunOutcome;
@@ -22,27 +22,32 @@ const MAX_NOTES_BYTES: u64 = 16 * 1024;
 impl Attempt<'_> {
     pub fn implement(&mut self, place: usize) -> Result<()> {
         let number = self.journal.record.iterations + 1;
-        self.shift.iteration.set(number);
-        self.shift.phase("agent");
-        let mut bench = self.shift.bench(Role::Agent);
-        self.prepare(&mut bench)?;
-        let (mail, started_at) = (bench.mail(), self.candidate().commit.clone());
-        fs::plant(&mail, NOTES, &self.journal.notes)?;
+        self.context.iteration.set(number);
+        self.context.phase("agent");
+        let mut checkout = self.context.checkout(Role::Agent);
+        self.prepare(&mut checkout)?;
+        let (mail, started_at) = (checkout.mail(), self.candidate().commit.clone());
+        fs::write_nofollow(&mail, NOTES, &self.journal.notes)?;
         fs::remove(&mail.join(QUESTION))?;
-        fs::plant(&mail, LESSONS, self.journal.lessons.iter().map(|line| format!("{line}\n")).collect::<String>())?;
+        fs::write_nofollow(
+            &mail,
+            LESSONS,
+            self.journal.lessons.iter().map(|line| format!("{line}\n")).collect::<String>(),
+        )?;
 
-        let prompt = self.write_prompt(number, place, &bench)?;
+        let prompt = self.write_prompt(number, place, &checkout)?;
         let variables = vec![
             ("LOOP_FACTORY_NOTES", mail.join(NOTES)),
             ("LOOP_FACTORY_QUESTION", mail.join(QUESTION)),
             ("LOOP_FACTORY_LESSONS", mail.join(LESSONS)),
         ];
-        let talk = Talk { cast: self.shift.plan.cast_at(place)?, task: Task::Build, prompt: &prompt, variables };
-        let answer = self.shift.converse(&mut bench, &talk);
+        let call =
+            AgentCall { resolved: self.context.plan.agent_at(place)?, task: Task::Build, prompt: &prompt, variables };
+        let answer = self.context.call_agent(&mut checkout, &call);
         // However the agent ended, its work and its notes are kept.
-        let mask = answer.as_ref().map_or(&self.shift.runner.site.mask, |(_, mask)| mask);
+        let mask = answer.as_ref().map_or(&self.context.runner.environment.mask, |(_, mask)| mask);
         let left = |name| {
-            fs::read_left(&mail, name, MAX_NOTES_BYTES)
+            fs::read_nofollow(&mail, name, MAX_NOTES_BYTES)
                 .map(|words| mask.apply(words.trim()))
                 .filter(|words| !words.is_empty())
         };
@@ -54,7 +59,7 @@ impl Attempt<'_> {
             .map(str::to_owned)
             .collect();
         self.journal.notes = notes.unwrap_or_default();
-        let taken = self.take_work(&mut bench);
+        let taken = self.take_work(&mut checkout);
         let (report, mask) = answer?;
         taken?;
 
@@ -67,38 +72,38 @@ impl Attempt<'_> {
         if let Some(Fault::Looped(reason)) = &report.fault {
             self.journal.loops.push(reason.clone());
         }
-        self.shift.meters.iter().for_each(|meter| meter.charge(1, Default::default()));
+        self.context.meters.iter().for_each(|meter| meter.charge(1, Default::default()));
         (self.journal.agent_fault, self.journal.next) = (fault.clone(), Next::Judge);
         if let Some(question) = question.map(|question| text::shorten(&text::one_line(&question), 2000)) {
             let error = Error::refused(RunOutcome::NEEDS_HUMAN, format!("the agent asks: {question}"));
             self.question = Some(question);
-            return Err(error.hint(format!("run `{}`", self.shift.plan.id().command("grill"))));
+            return Err(error.hint(format!("run `{}`", self.context.plan.id().command("grill"))));
         }
         if matches!(report.fault, Some(Fault::Spent(_))) {
-            let spent = self.shift.meters.iter().find_map(|meter| meter.out_of_funds());
+            let spent = self.context.meters.iter().find_map(|meter| meter.out_of_funds());
             return Err(spent.unwrap_or_else(|| Error::new(Exit::Budget, "budget", fault.unwrap_or_default())));
         }
         self.save()
     }
 
     /// The agent's folder is kept from one iteration to the next, with all that it has built.
-    fn prepare(&self, bench: &mut Bench<'_>) -> Result<()> {
+    fn prepare(&self, checkout: &mut SandboxedCheckout<'_>) -> Result<()> {
         let candidate = self.candidate();
-        if bench.commit() == Some(&candidate.commit) {
+        if checkout.commit() == Some(&candidate.commit) {
             return Ok(());
         }
-        match self.shift.load(bench, &candidate.commit) {
+        match self.context.load(checkout, &candidate.commit) {
             // The candidate broke it, as a conflict in a manifest does, and the agent is there to mend that.
             Err(error) if error.code == SETUP_FAILED && candidate.commit != candidate.base => {
-                bench.mark(Some(&candidate.commit))
+                checkout.mark(Some(&candidate.commit))
             }
             loaded => loaded,
         }
     }
 
-    fn write_prompt(&mut self, number: u32, place: usize, bench: &Bench<'_>) -> Result<String> {
-        let (plan, site) = (&self.shift.plan, &self.shift.runner.site);
-        let cast = plan.cast_at(place)?;
+    fn write_prompt(&mut self, number: u32, place: usize, checkout: &SandboxedCheckout<'_>) -> Result<String> {
+        let (plan, environment) = (&self.context.plan, &self.context.runner.environment);
+        let resolved = plan.agent_at(place)?;
         let iteration = Iteration {
             number,
             of: plan.allowance.iterations,
@@ -106,44 +111,44 @@ impl Attempt<'_> {
             base: &self.candidate().base,
             regression: plan.suite.regression.iter().map(|check| check.run.as_str()).collect(),
             known_failures: plan.suite.known_failures(),
-            setback: self.journal.setback.as_ref(),
+            feedback: self.journal.feedback.as_ref(),
             loops: &self.journal.loops,
             notes: &self.journal.notes,
-            notes_path: bench.mail().join(NOTES),
-            question_path: bench.mail().join(QUESTION),
-            lessons_path: plan.memory.enabled.then(|| bench.mail().join(LESSONS)),
-            brief: &cast.part.brief,
+            notes_path: checkout.mail().join(NOTES),
+            question_path: checkout.mail().join(QUESTION),
+            lessons_path: plan.memory.enabled.then(|| checkout.mail().join(LESSONS)),
+            brief: &resolved.part.brief,
         };
         let rejections: Vec<&str> = self.rejections.iter().map(String::as_str).collect();
         let prompt = prompt::implement(
-            &site.project,
+            &environment.project,
             &plan.entry,
             &plan.text,
-            &cast.agent,
+            &resolved.agent,
             &rejections,
-            &self.shift.memory().recall(&plan.entry.spec, &plan.text.content),
+            &self.context.memory().recall(&plan.entry.spec, &plan.text.content),
             Some(&iteration),
         )?;
-        let path = project::prompt_path(plan.id(), "implement", &cast.agent.name);
-        let mut mask = site.mask.clone();
-        mask.replace_path(&self.shift.workspace, "<workspace>");
-        let _guard = self.shift.lease.guard()?;
-        fs::write(&site.project.path(&path), mask.apply(&prompt))?;
+        let path = project::prompt_path(plan.id(), "implement", &resolved.agent.name);
+        let mut mask = environment.mask.clone();
+        mask.replace_path(&self.context.workspace, "<workspace>");
+        let _guard = self.context.lease.guard()?;
+        fs::write(&environment.project.path(&path), mask.apply(&prompt))?;
         self.manifest.prompt_path = Some(path);
         Ok(prompt)
     }
 
     /// Commits the agent's files, whatever it did with its own `.git`.
-    pub fn take_work(&mut self, bench: &mut Bench<'_>) -> Result<()> {
-        drop(self.shift.lease.guard()?);
-        let (repository, tip) = (&self.shift.runner.site.repository, self.candidate().commit.clone());
-        let (tree, records_touched) = bench.code_since(&tip)?;
+    pub fn take_work(&mut self, checkout: &mut SandboxedCheckout<'_>) -> Result<()> {
+        drop(self.context.lease.guard()?);
+        let (repository, tip) = (&self.context.runner.environment.repository, self.candidate().commit.clone());
+        let (tree, records_touched) = checkout.code_since(&tip)?;
         self.journal.records_touched = records_touched;
         if repository.tree_of(&tip).as_ref() != Some(&tree) {
-            let message = format!("{}: iteration {}", self.shift.plan.id(), self.shift.iteration.get());
+            let message = format!("{}: iteration {}", self.context.plan.id(), self.context.iteration.get());
             let commit = repository.commit(&tree, &[&tip], &message, Author::Factory)?;
             self.advance(&commit)?;
-            bench.mark(Some(&commit))?;
+            checkout.mark(Some(&commit))?;
         }
         Ok(())
     }

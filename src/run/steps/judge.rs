@@ -2,41 +2,41 @@
 
 use crate::base::error::Result;
 use crate::base::text;
-use crate::factory::prompt::{Cause, Setback};
+use crate::factory::prompt::{Cause, Feedback};
 use crate::host::git::{Author, Change};
-use crate::proof::rules::{Globs, Scrutiny, Side};
+use crate::proof::rules::{ChangeReview, Globs, Side};
 use crate::proof::{Outcome, Receipt, rules};
 use crate::run::checkouts::{Role, SETUP_FAILED};
-use crate::run::execution::attempt::{Attempt, conflict_setback};
+use crate::run::execution::attempt::{Attempt, conflict_feedback};
 use crate::spec::Check;
 use crate::store::record::{Candidate, Proof};
 
 impl Attempt<'_> {
     /// `None` if it is green. Its proof and flags are then in the journal.
-    pub fn judge(&mut self) -> Result<Option<Setback>> {
+    pub fn judge(&mut self) -> Result<Option<Feedback>> {
         let Candidate { base, commit, .. } = self.candidate().clone();
-        let changes = self.shift.runner.site.repository.changes(&base, &commit, &[])?;
+        let changes = self.context.runner.environment.repository.changes(&base, &commit, &[])?;
         self.manifest.receipts.clear();
         self.escalated = false;
-        if let Some(setback) = self.unfit_to_check(&changes) {
-            return Ok(Some(setback));
+        if let Some(feedback) = self.unfit_to_check(&changes) {
+            return Ok(Some(feedback));
         }
-        self.shift.phase("checks");
-        let checks = self.shift.plan.suite.checks();
-        self.manifest.receipts = match self.shift.check(Role::Candidate, &commit, &checks) {
+        self.context.phase("checks");
+        let checks = self.context.plan.suite.checks();
+        self.manifest.receipts = match self.context.check(Role::Candidate, &commit, &checks) {
             Err(error) if error.code == SETUP_FAILED && commit != base => {
-                return Ok(Some(Setback::new(Cause::Setup, "set-up fails on the candidate", vec![error.message])));
+                return Ok(Some(Feedback::new(Cause::Setup, "set-up fails on the candidate", vec![error.message])));
             }
             receipts => receipts?,
         };
-        if let Some(setback) = red_checks(&self.manifest.receipts) {
-            return Ok(Some(setback));
+        if let Some(feedback) = red_checks(&self.manifest.receipts) {
+            return Ok(Some(feedback));
         }
-        let held_out = self.shift.check_held_out(&commit)?;
+        let held_out = self.context.check_held_out(&commit)?;
         let failed = held_out.iter().filter(|receipt| !receipt.passed()).count();
         self.manifest.receipts.extend(held_out);
         if failed > 0 {
-            return Ok(Some(Setback::new(
+            return Ok(Some(Feedback::new(
                 Cause::HeldOut,
                 format!("{} failed", text::count(failed, "held-out check")),
                 Vec::new(),
@@ -46,51 +46,54 @@ impl Attempt<'_> {
     }
 
     /// Between two agents' steps. One that only the last judgement can make passes here.
-    pub fn check_one(&mut self, id: &str) -> Result<Option<Setback>> {
-        let checks: Vec<Check> = self.shift.plan.suite.own.iter().filter(|check| check.id == id).cloned().collect();
-        self.shift.phase("checks");
-        self.manifest.receipts = self.shift.check(Role::Candidate, &self.candidate().commit, &checks)?;
+    pub fn check_one(&mut self, id: &str) -> Result<Option<Feedback>> {
+        let checks: Vec<Check> = self.context.plan.suite.own.iter().filter(|check| check.id == id).cloned().collect();
+        self.context.phase("checks");
+        self.manifest.receipts = self.context.check(Role::Candidate, &self.candidate().commit, &checks)?;
         Ok(red_checks(&self.manifest.receipts))
     }
 
-    fn unfit_to_check(&self, changes: &[Change]) -> Option<Setback> {
-        let (site, spec) = (&self.shift.runner.site, &self.shift.plan.entry.spec);
+    fn unfit_to_check(&self, changes: &[Change]) -> Option<Feedback> {
+        let (environment, spec) = (&self.context.runner.environment, &self.context.plan.entry.spec);
         let touched = self.journal.records_touched.iter().map(|path| Change::file(path, None));
-        let trespasses =
-            rules::trespasses(&changes.iter().cloned().chain(touched).collect::<Vec<_>>(), &site.prefix, &spec.scope);
-        if let Some(first) = trespasses.first() {
-            let listed = trespasses.iter().take(50).map(String::as_str).collect::<Vec<_>>().join("\n");
-            return Some(Setback::new(Cause::Scope, format!("it changed what it may not: {first}"), vec![listed]));
+        let scope_violations = rules::scope_violations(
+            &changes.iter().cloned().chain(touched).collect::<Vec<_>>(),
+            &environment.prefix,
+            &spec.scope,
+        );
+        if let Some(first) = scope_violations.first() {
+            let listed = scope_violations.iter().take(50).map(String::as_str).collect::<Vec<_>>().join("\n");
+            return Some(Feedback::new(Cause::Scope, format!("it changed what it may not: {first}"), vec![listed]));
         }
         let has_markers = |path: &&String| {
-            let content = site.repository.text_of(&format!("{}:{path}", self.candidate().commit));
+            let content = environment.repository.text_of(&format!("{}:{path}", self.candidate().commit));
             content.lines().any(|line| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> "))
         };
         let unresolved: Vec<String> = self.journal.conflicts.iter().filter(has_markers).cloned().collect();
         if !unresolved.is_empty() {
-            return Some(conflict_setback(&unresolved));
+            return Some(conflict_feedback(&unresolved));
         }
         let agent_did_nothing = self.journal.agent_fault.is_some() && self.journal.agent_idle;
         (changes.is_empty() && (spec.verification.is_manual() || agent_did_nothing))
-            .then(|| Setback::new(Cause::NoChange, "nothing was changed", Vec::new()))
+            .then(|| Feedback::new(Cause::NoChange, "nothing was changed", Vec::new()))
     }
 
     /// Finds the proof and the flags of a green candidate.
     fn weigh(&mut self, changes: &[Change], checks: &[Check]) -> Result<()> {
-        self.shift.phase("checks without the change");
+        self.context.phase("checks without the change");
         let Candidate { base, commit, .. } = self.candidate().clone();
         let mut without = self.check_base()?;
-        let (site, plan) = (&self.shift.runner.site, &self.shift.plan);
-        let scrutiny = Scrutiny {
+        let (environment, plan) = (&self.context.runner.environment, &self.context.plan);
+        let review = ChangeReview {
             changes,
-            prefix: &site.prefix,
+            prefix: &environment.prefix,
             checks,
             scope: &plan.entry.spec.scope,
-            more_tests: &Globs::new(&site.settings.tests),
+            more_tests: &Globs::new(&environment.settings.tests),
             read: &|side, path| {
-                site.repository.text_of(&format!("{}:{path}", if side == Side::Base { &base } else { &commit }))
+                environment.repository.text_of(&format!("{}:{path}", if side == Side::Base { &base } else { &commit }))
             },
-            holds_secret: &|text| site.mask.finds_known_secret(text),
+            holds_secret: &|text| environment.mask.finds_known_secret(text),
         };
         let receipts = &self.manifest.receipts;
         let proves = |red: &[Receipt], check: &Check| {
@@ -100,16 +103,16 @@ impl Attempt<'_> {
         };
         let own = &plan.suite.own;
         let base_red =
-            !changes.is_empty() && own.iter().any(|check| proves(&without, check) && !scrutiny.names_added_test(check));
+            !changes.is_empty() && own.iter().any(|check| proves(&without, check) && !review.names_added_test(check));
         let mut proof = base_red.then_some(Proof::BaseRed);
         if proof.is_none() && !own.is_empty() {
-            let overlaid = self.check_overlay(&scrutiny)?;
+            let overlaid = self.check_overlay(&review)?;
             proof = own.iter().any(|check| proves(&overlaid, check)).then_some(Proof::OverlayRed);
             without.extend(overlaid);
         }
-        let flags = [scrutiny.flags(), rules::from_receipts(receipts, &without)].concat();
+        let flags = [review.flags(), rules::from_receipts(receipts, &without)].concat();
         let checked_afresh =
-            [Role::Candidate, Role::HeldOut].into_iter().all(|role| !self.shift.bench(role).is_reused());
+            [Role::Candidate, Role::HeldOut].into_iter().all(|role| !self.context.checkout(role).is_reused());
         let record = &mut self.journal.record;
         (record.candidate.proof, record.candidate.flags, record.candidate.checked_afresh) =
             (proof, flags, checked_afresh);
@@ -118,13 +121,13 @@ impl Attempt<'_> {
     }
 
     /// Nothing, if the candidate has no tests of its own to lay over the base.
-    fn check_overlay(&self, scrutiny: &Scrutiny<'_>) -> Result<Vec<Receipt>> {
-        let (repository, base) = (&self.shift.runner.site.repository, &self.candidate().base);
-        let mut overlay = scrutiny.overlay();
+    fn check_overlay(&self, review: &ChangeReview<'_>) -> Result<Vec<Receipt>> {
+        let (repository, base) = (&self.context.runner.environment.repository, &self.candidate().base);
+        let mut overlay = review.overlay();
         if overlay.is_empty() {
             return Ok(Vec::new());
         }
-        self.shift.phase("its tests without its code");
+        self.context.phase("its tests without its code");
         for (path, content) in overlay.spliced {
             overlay.files.push(repository.store(&path, content)?);
         }
@@ -134,22 +137,23 @@ impl Attempt<'_> {
             "The candidate's tests",
             Author::Factory,
         )?;
-        match self.shift.check(Role::Base, &commit, &self.shift.plan.suite.own) {
+        match self.context.check(Role::Base, &commit, &self.context.plan.suite.own) {
             Err(error) if error.code == SETUP_FAILED => Ok(Vec::new()),
             receipts => receipts,
         }
     }
 }
 
-fn red_checks(receipts: &[Receipt]) -> Option<Setback> {
+fn red_checks(receipts: &[Receipt]) -> Option<Feedback> {
     let red: Vec<&Receipt> = receipts.iter().filter(|receipt| !receipt.passed()).collect();
     let detail = |receipt: &&Receipt| {
-        let names: String = receipt.tally.failures.iter().take(50).map(|name| format!("\nfailed: {name}")).collect();
+        let names: String =
+            receipt.test_report.failures.iter().take(50).map(|name| format!("\nfailed: {name}")).collect();
         format!("$ {}\n{}\n[{}]{names}", receipt.run, receipt.output, receipt.ending())
     };
     let first = red.first()?;
     let how = first.exit_code.map_or("timed out".into(), |code| format!("failed with exit {code}"));
     let others = if red.len() > 1 { format!(", and {} more did not pass", red.len() - 1) } else { String::new() };
     let summary = format!("`{}` {how}{others}", text::shorten(&text::one_line(&first.run), 80));
-    Some(Setback::new(Cause::Checks, summary, red.iter().map(detail).collect()))
+    Some(Feedback::new(Cause::Checks, summary, red.iter().map(detail).collect()))
 }

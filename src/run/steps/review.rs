@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::call_agent::Talk;
-use super::context::Shift;
+use super::call_agent::AgentCall;
+use super::context::RunContext;
 use crate::agent;
 use crate::agent::{Opinion, Route, Task};
 use crate::base::error::{Error, Exit, Result};
@@ -12,37 +12,37 @@ use crate::base::text;
 use crate::config::project;
 use crate::engine::{Actor, EventKind};
 use crate::factory::lifecycle::Act;
-use crate::factory::prompt::{Cause, Diff, Evidence, Setback, Standing};
+use crate::factory::prompt::{Cause, CheckStatus, Diff, Evidence, Feedback};
 use crate::factory::{Factory, InReview, Request, prompt};
 use crate::host::fs;
 use crate::host::git::Author;
 use crate::proof::rules::{Flag, FlagKind};
 use crate::run::checkouts::Role;
 use crate::run::execution::attempt::Attempt;
-use crate::run::planning::plan::{Cast, Plan};
-use crate::run::{AgentRef, Choices, Observer, Runner};
+use crate::run::planning::plan::{Plan, ResolvedAgent};
+use crate::run::{AgentRef, Observer, RunOptions, Runner};
 use crate::store::queue::{Queue, State};
 use crate::store::record::{LastRun, Trace};
 
 const VERDICT: &str = "verdict.json";
 
-impl Shift<'_> {
+impl RunContext<'_> {
     /// The inner error is an answer that is no verdict.
-    fn ask_reviewer(&self, reviewer: &Cast, commit: &str, prompt: &str) -> Result<Result<Opinion, String>> {
+    fn ask_reviewer(&self, reviewer: &ResolvedAgent, commit: &str, prompt: &str) -> Result<Result<Opinion, String>> {
         self.phase("review");
         fs::remove(&self.workspace.join(text::name_of(&Role::Reviewer)))?;
-        let mut bench = self.bench(Role::Reviewer);
-        self.load(&mut bench, commit)?;
-        let mail = bench.mail();
-        fs::plant(&mail, agent::SCHEMA_FILE, agent::verdict_schema())?;
-        let talk = Talk {
-            cast: reviewer,
+        let mut checkout = self.checkout(Role::Reviewer);
+        self.load(&mut checkout, commit)?;
+        let mail = checkout.mail();
+        fs::write_nofollow(&mail, agent::SCHEMA_FILE, agent::verdict_schema())?;
+        let call = AgentCall {
+            resolved: reviewer,
             task: Task::Review,
             prompt,
             variables: vec![("LOOP_FACTORY_VERDICT", mail.join(VERDICT))],
         };
-        let (report, mask) = self.converse(&mut bench, &talk)?;
-        let answer = fs::read_left(&mail, VERDICT, fs::MIB).unwrap_or(report.answer);
+        let (report, mask) = self.call_agent(&mut checkout, &call)?;
+        let answer = fs::read_nofollow(&mail, VERDICT, fs::MIB).unwrap_or(report.answer);
         Ok(match report.fault {
             Some(fault) => Err(format!("the reviewer failed: {}", mask.apply(fault.message()))),
             None => Opinion::parse(&answer, self.plan.entry.spec.criteria.len(), &mask),
@@ -67,9 +67,9 @@ fn route(opinion: &Result<Opinion, String>, plan: &Plan) -> Route {
 }
 
 impl Attempt<'_> {
-    pub fn seek_review(&mut self, place: usize) -> Result<Option<Setback>> {
-        let (plan, site) = (&self.shift.plan, &self.shift.runner.site);
-        let (reviewer, is_judged) = (plan.cast_at(place)?, !plan.steps[place..].iter().any(crate::run::Step::is_work));
+    pub fn seek_review(&mut self, place: usize) -> Result<Option<Feedback>> {
+        let (plan, environment) = (&self.context.plan, &self.context.runner.environment);
+        let (reviewer, is_judged) = (plan.agent_at(place)?, !plan.steps[place..].iter().any(crate::run::Step::is_work));
         let candidate = self.candidate();
         if !self.may_call_agent {
             let flag = Flag::new(FlagKind::ReviewUnsure, "the reviewer has not seen it since it was checked again");
@@ -78,41 +78,41 @@ impl Attempt<'_> {
         }
         let evidence = Evidence {
             diff: Some(&Diff::between(
-                &site.project,
-                &site.repository,
+                &environment.project,
+                &environment.repository,
                 candidate.base.clone(),
                 candidate.commit.clone(),
             )?),
             checks: if plan.entry.spec.verification.is_manual() {
-                Standing::Manual
+                CheckStatus::Manual
             } else if is_judged {
-                Standing::Green
+                CheckStatus::Green
             } else {
-                Standing::Stale
+                CheckStatus::Stale
             },
             receipts: &self.manifest.receipts,
-            waivers: Trace::waivers_of(&site.project, plan.id()),
+            waivers: Trace::waivers_of(&environment.project, plan.id()),
             rejections: self.rejections.iter().map(String::as_str).collect(),
             candidate: Some(candidate),
             structured: true,
             brief: &reviewer.part.brief,
         };
-        let prompt = prompt::review(&site.project, &plan.entry, &plan.text, &evidence)?;
-        let guard = self.shift.lease.guard()?;
+        let prompt = prompt::review(&environment.project, &plan.entry, &plan.text, &evidence)?;
+        let guard = self.context.lease.guard()?;
         fs::write(
-            &site.project.path(&project::prompt_path(plan.id(), "review", &reviewer.agent.name)),
-            site.mask.apply(&prompt),
+            &environment.project.path(&project::prompt_path(plan.id(), "review", &reviewer.agent.name)),
+            environment.mask.apply(&prompt),
         )?;
         drop(guard);
 
-        let opinion = self.shift.ask_reviewer(reviewer, &candidate.commit, &prompt)?;
+        let opinion = self.context.ask_reviewer(reviewer, &candidate.commit, &prompt)?;
         self.journal.record.review = opinion.clone().ok();
         let route = route(&opinion, plan);
         self.escalated |= route == Route::Escalate;
         match (route, &opinion) {
             (Route::Approve, _) => {}
             (Route::Reject, Ok(opinion)) => {
-                return Ok(Some(Setback::new(Cause::Review, "the reviewer sent it back", vec![opinion.objections()])));
+                return Ok(Some(Feedback::new(Cause::Review, "the reviewer sent it back", vec![opinion.objections()])));
             }
             _ => self.journal.record.candidate.flags.push(Flag::new(FlagKind::ReviewUnsure, describe(&opinion))),
         }
@@ -143,22 +143,23 @@ impl Reviewed {
 pub fn review(
     factory: &Factory,
     name: &str,
-    choices: &Choices,
+    options: &RunOptions,
     request: &Request,
     observe: Observer<'_>,
 ) -> Result<Reviewed> {
-    let runner = Runner::open(factory, choices.isolation, observe)?;
-    let (project, repository) = (&factory.project, &runner.site.repository);
+    let runner = Runner::open(factory, options.isolation, observe)?;
+    let (project, repository) = (&factory.project, &runner.environment.repository);
     let entry = Queue::load(project).resolve(name, &factory.cwd)?;
     let id = &entry.spec.id;
     let reviewer = factory.agent_for(
         Some(&entry.spec),
-        choices.agent.as_ref().map(|agent: &AgentRef| agent.resolve(&factory.settings)).transpose()?.as_ref(),
+        options.agent.as_ref().map(|agent: &AgentRef| agent.resolve(&factory.settings)).transpose()?.as_ref(),
     )?;
     reviewer.require_installed()?;
-    let shift = Shift::brief(&runner, Plan::compile(&entry, factory, &runner.site, choices)?, runner.lease(id)?)?;
+    let context =
+        RunContext::brief(&runner, Plan::compile(&entry, factory, &runner.environment, options)?, runner.lease(id)?)?;
     let mut review = factory.review(id.as_str(), Some(&reviewer), request, true)?;
-    if !matches!(review.checks, Standing::Green | Standing::Manual) {
+    if !matches!(review.checks, CheckStatus::Green | CheckStatus::Manual) {
         return Err(Error::refused(
             "checks-green",
             format!("cannot have {id} reviewed: its checks are not green on this code"),
@@ -171,21 +172,24 @@ pub fn review(
             repository.commit(&project.snapshot(repository)?, &[&runner.head()?], "Under review", Author::Factory)?
         }
     };
-    let reviewer =
-        Cast { agent: reviewer, part: crate::run::Part { model: choices.model.clone(), ..Default::default() } };
-    let opinion = Shift::on_the_clock(&shift.meters, || shift.ask_reviewer(&reviewer, &commit, &review.prompt));
-    fs::remove(&shift.workspace)?;
+    let reviewer = ResolvedAgent {
+        agent: reviewer,
+        part: crate::run::Part { model: options.model.clone(), ..Default::default() },
+    };
+    let opinion =
+        RunContext::on_the_clock(&context.meters, || context.ask_reviewer(&reviewer, &commit, &review.prompt));
+    fs::remove(&context.workspace)?;
     let opinion = opinion?;
-    let (route, message) = (route(&opinion, &shift.plan), describe(&opinion));
+    let (route, message) = (route(&opinion, &context.plan), describe(&opinion));
 
     let mut as_reviewer = factory.clone();
     as_reviewer.caller.actor = Actor::AiAgent;
-    let desk = as_reviewer.desk()?;
-    let mut case = desk.case(id.as_str())?;
-    let mut event = case.event(EventKind::Signal, "verdict");
+    let locked_queue = as_reviewer.locked_queue()?;
+    let mut locked_spec = locked_queue.locked_spec(id.as_str())?;
+    let mut event = locked_spec.event(EventKind::Signal, "verdict");
     event.message = Some(message.clone());
-    case.record(event)?;
-    drop(desk);
+    locked_spec.record(event)?;
+    drop(locked_queue);
     if let (Route::Reject, Ok(opinion)) = (route, &opinion) {
         let rejected = as_reviewer.act(
             Act::Reject,

@@ -16,7 +16,8 @@ pub const MAX_PATHS: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Standing {
+#[schemars(rename = "Standing")]
+pub enum LessonStatus {
     Proposed,
     Accepted,
     Expired,
@@ -25,7 +26,7 @@ pub enum Standing {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Lesson {
     pub id: String,
-    pub status: Standing,
+    pub status: LessonStatus,
     pub text: String,
     /// What it is about. With none, it is about everything.
     pub paths: Vec<String>,
@@ -62,7 +63,7 @@ impl Lesson {
         if text.is_empty() || text.chars().count() > MAX_LESSON_CHARS {
             return Err(bad(line, &format!("a lesson holds from 1 to {MAX_LESSON_CHARS} characters")));
         }
-        let status = if end.to_string() < date_in(0) { Standing::Expired } else { Standing::Accepted };
+        let status = if end.to_string() < date_in(0) { LessonStatus::Expired } else { LessonStatus::Accepted };
         let id = text::file_name(path).trim_end_matches(".md").to_owned();
         Ok(Self { id, status, text, paths, spec, expires: end.to_string(), path: path.to_owned(), branch: None })
     }

@@ -2,7 +2,7 @@
 
 mod lesson;
 
-pub use lesson::{Lesson, Standing};
+pub use lesson::{Lesson, LessonStatus};
 use lesson::{MAX_LESSON_CHARS, MAX_PATHS, date_in};
 
 use crate::base::error::{Error, Result};
@@ -52,7 +52,7 @@ impl Memory<'_> {
     /// What a prompt for this spec is told, the most relevant first.
     pub fn recall(&self, spec: &Spec, spec_text: &str) -> Vec<String> {
         let lessons = if self.rules.enabled { self.kept().0 } else { Vec::new() };
-        let current = lessons.into_iter().filter(|lesson| lesson.status == Standing::Accepted);
+        let current = lessons.into_iter().filter(|lesson| lesson.status == LessonStatus::Accepted);
         let current = current.take(self.rules.max_entries.get() as usize);
         let mut ranked: Vec<_> =
             current.filter_map(|lesson| Some((lesson.relevance(spec, spec_text)?, lesson.text))).collect();
@@ -97,7 +97,7 @@ impl Memory<'_> {
             let id = format!("{words}-{}", &text::sha256(&text)[..6]);
             let branch = format!("{}{id}", self.branch_prefix(repository));
             let lesson = Lesson {
-                status: Standing::Proposed,
+                status: LessonStatus::Proposed,
                 paths: paths.take(MAX_PATHS).map(|path| path.as_str().to_owned()).collect(),
                 spec: Some(spec.to_string()),
                 expires: date_in(self.rules.days.get()),
@@ -124,7 +124,7 @@ impl Memory<'_> {
             let change = repository.changes(&format!("{tip}^"), &tip, &[]).ok()?.pop()?;
             let path = InnerPath::try_from(change.path.strip_prefix(&prefix)?.to_owned()).ok()?;
             let lesson = Lesson::parse(path.as_str(), &repository.text_of(&change.blob?)).ok()?;
-            Some(Lesson { status: Standing::Proposed, branch: Some(branch.to_owned()), ..lesson })
+            Some(Lesson { status: LessonStatus::Proposed, branch: Some(branch.to_owned()), ..lesson })
         };
         Ok(repository
             .git(["for-each-ref", "--format=%(refname:lstrip=2)", &pattern])
@@ -160,13 +160,13 @@ impl Memory<'_> {
     pub fn accept(&self, name: &str, actor: Actor) -> Result<Lesson> {
         let lesson = self.decide_on(name, actor)?;
         let others =
-            self.kept().0.into_iter().filter(|other| other.status == Standing::Accepted && other.id != lesson.id);
+            self.kept().0.into_iter().filter(|other| other.status == LessonStatus::Accepted && other.id != lesson.id);
         if others.count() >= self.rules.max_entries.get() as usize {
             return Err(Error::refused("memory-full", format!("{} lessons are kept already", self.rules.max_entries))
                 .hint("drop one with `loop-factory memory reject ID`, or raise `memory.max_entries`"));
         }
         let accepted = Lesson {
-            status: Standing::Accepted,
+            status: LessonStatus::Accepted,
             expires: date_in(self.rules.days.get()),
             branch: None,
             ..lesson.clone()

@@ -187,7 +187,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             let scheduler = Scheduler {
                 factory: &context.factory()?,
                 map: &map,
-                choices: &unattended.choices(),
+                options: &unattended.options(),
                 observe: &|id, progress| ticker.show(id, progress),
             };
             let firings = Vec::from_iter(scheduler.fire(
@@ -212,7 +212,7 @@ fn schedule(flags: &Schedule, context: &Context) -> Result<Exit> {
         let scheduler = Scheduler {
             factory: &factory,
             map: &map,
-            choices: &flags.unattended.choices(),
+            options: &flags.unattended.options(),
             observe: &|id, progress| ticker.show(id, progress),
         };
         scheduler.tick(&Tick {

@@ -7,7 +7,7 @@ use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::factory::Archived;
 use crate::run;
-use crate::run::Acceptances;
+use crate::run::AcceptOptions;
 use crate::store::queue::State;
 
 /// Accept a spec; its checks run now unless they are green on exactly this code
@@ -37,7 +37,7 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (console, request) = (context.console, args.waiver.into());
-    let how = Acceptances {
+    let how = AcceptOptions {
         request: &request,
         through: args.through,
         commit: !args.no_commit,

@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = context.console;
-    let job = Job { name: args.name.as_deref(), choices: &args.unattended.choices(), execute: args.execute };
+    let job = Job { name: args.name.as_deref(), options: &args.unattended.options(), execute: args.execute };
     let result = backprop::backprop(&context.factory()?, &job, &|_, progress| console.step(&progress))?;
     console.result(&result, |page| describe(page, &result, args.execute));
     console.next(match &result.executed {

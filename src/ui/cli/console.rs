@@ -146,7 +146,7 @@ impl Console {
         match progress {
             Progress::Running(command) => self.running(command),
             Progress::Phase { name, .. } => self.aside(|page| _ = page.put(DIM, name).line("")),
-            Progress::Agent(_) | Progress::Setback(_) | Progress::Ended(_) => {}
+            Progress::Agent(_) | Progress::Feedback(_) | Progress::Ended(_) => {}
         }
     }
 }

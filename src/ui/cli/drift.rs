@@ -6,7 +6,7 @@ use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::base::text::count;
 use crate::features::drift;
-use crate::features::drift::{Drift, Drifted, Standing};
+use crate::features::drift::{Drift, Drifted, RecheckStatus};
 use crate::store::queue::Queue;
 
 /// List the archived specs whose files have changed since acceptance, and by which commits
@@ -34,7 +34,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     console.result(&drift, |page| describe(page, &drift));
     console.findings(&drift.findings);
-    console.next(match drift.specs.iter().find(|drifted| drifted.promise == Some(Standing::Broken)) {
+    console.next(match drift.specs.iter().find(|drifted| drifted.promise == Some(RecheckStatus::Broken)) {
         Some(broken) => format!(
             "mend the code, or retire the promise with `loop-factory new TITLE --supersedes {}`",
             text::shell_word(broken.id.as_str())
@@ -49,7 +49,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 fn describe(page: &mut Page, drift: &Drift<'_>) {
     drift.specs.iter().for_each(|drifted| describe_one(page, drifted));
     let drifted = drift.specs.iter().filter(|drifted| !drifted.files.is_empty()).count();
-    let broken = drift.specs.iter().filter(|drifted| drifted.promise == Some(Standing::Broken)).count();
+    let broken = drift.specs.iter().filter(|drifted| drifted.promise == Some(RecheckStatus::Broken)).count();
     let parts =
         [(broken, "broken"), (drift.superseded, "superseded"), (drift.unrecorded, "with no record of their files")];
     let rest: String =
@@ -59,9 +59,9 @@ fn describe(page: &mut Page, drift: &Drift<'_>) {
 
 fn describe_one(page: &mut Page, drifted: &Drifted<'_>) {
     let (style, label) = match drifted.promise {
-        Some(Standing::Broken) => (BAD, "broken"),
-        Some(Standing::Kept) => (GOOD, "kept"),
-        Some(Standing::Unchecked) => (WARN, "unchecked"),
+        Some(RecheckStatus::Broken) => (BAD, "broken"),
+        Some(RecheckStatus::Kept) => (GOOD, "kept"),
+        Some(RecheckStatus::Unchecked) => (WARN, "unchecked"),
         None if drifted.files.is_empty() => (DIM, "unchanged"),
         None => (WARN, "drifted"),
     };

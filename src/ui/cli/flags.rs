@@ -9,7 +9,7 @@ use crate::factory::lifecycle::Act;
 use crate::factory::{Moved, Request};
 use crate::host::sandbox::{Backend, Network};
 use crate::run::checkouts::Isolation;
-use crate::run::{AgentRef, Choices, Limits};
+use crate::run::{AgentRef, Limits, RunOptions};
 use crate::spec::{Amount, Budget};
 
 #[derive(clap::Args)]
@@ -86,17 +86,17 @@ pub struct Unattended {
 }
 
 impl Unattended {
-    pub fn choices(&self) -> Choices {
+    pub fn options(&self) -> RunOptions {
         let limits = Limits {
             budget: Budget { minutes: self.max_minutes, usd: self.max_usd, ..Budget::default() },
             ..Limits::default()
         };
-        Choices {
+        RunOptions {
             agent: self.agent.reference(),
             model: self.model.clone(),
             limits,
             isolation: self.sandboxing.into(),
-            ..Choices::default()
+            ..RunOptions::default()
         }
     }
 }

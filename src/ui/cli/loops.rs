@@ -10,7 +10,7 @@ use crate::base::error::{Exit, Result};
 use crate::config::settings::Settings;
 use crate::factory::catalog::{Catalog, Loop};
 use crate::run;
-use crate::run::{Order, Selection};
+use crate::run::{RunRequest, Selection};
 
 /// The catalog of agent loops, and governed loops of your own; both live in factory/loops
 #[derive(clap::Args)]
@@ -57,11 +57,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     match args.command {
         Command::Governed(command) => return instances::run(command, context),
         Command::Run { id, unattended } => {
-            let (factory, choices) = (context.factory()?, unattended.choices());
-            let spec = run::write_loop_spec(&factory, &id, choices.agent.as_ref())?;
+            let (factory, options) = (context.factory()?, unattended.options());
+            let spec = run::write_loop_spec(&factory, &id, options.agent.as_ref())?;
             return super::run::carry_out(
                 &factory,
-                &Order::of(Selection::Named(vec![spec.to_string()]), choices),
+                &RunRequest::of(Selection::Named(vec![spec.to_string()]), options),
                 context,
             );
         }

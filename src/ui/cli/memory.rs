@@ -7,7 +7,7 @@ use super::console::{BOLD, DIM, GOOD, Page, WARN};
 use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::spec::InnerPath;
-use crate::store::memory::{Lesson, Memory, Standing};
+use crate::store::memory::{Lesson, LessonStatus, Memory};
 
 /// Decide which of the lessons that runs propose are told to later agents
 #[derive(clap::Args)]
@@ -53,7 +53,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             let (lessons, findings) = memory.all();
             console.result(&json!({"lessons": lessons}), |page| list(page, &lessons));
             console.aside(|page| findings.iter().for_each(|finding| _ = page.finding(finding)));
-            let proposal = lessons.iter().find(|lesson| lesson.status == Standing::Proposed);
+            let proposal = lessons.iter().find(|lesson| lesson.status == LessonStatus::Proposed);
             next = proposal.map_or("`loop-factory run`".into(), |lesson| {
                 format!("`loop-factory memory accept {}`, or `reject`", text::shell_word(&lesson.id))
             });
@@ -88,9 +88,9 @@ fn list(page: &mut Page, lessons: &[Lesson]) {
     }
     for lesson in lessons {
         let style = match lesson.status {
-            Standing::Proposed => WARN,
-            Standing::Accepted => GOOD,
-            Standing::Expired => DIM,
+            LessonStatus::Proposed => WARN,
+            LessonStatus::Accepted => GOOD,
+            LessonStatus::Expired => DIM,
         };
         page.put(style, format!("{:9}", text::name_of(&lesson.status))).put(BOLD, &lesson.id);
         page.put(DIM, format!("  until {}  {}", lesson.expires, lesson.paths.join(", "))).line("");

@@ -60,7 +60,7 @@ impl Ticker {
                     row.bar.set_message(plain(&self.masked(activity)));
                 }
             }),
-            Progress::Setback(why) => say(WARN, why),
+            Progress::Feedback(why) => say(WARN, why),
             Progress::Ended(report) => {
                 if let Some(row) = self.rows.lock().unwrap_or_else(PoisonError::into_inner).remove(id) {
                     row.bar.finish_and_clear();

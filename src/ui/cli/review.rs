@@ -7,9 +7,9 @@ use crate::agent::Route;
 use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::factory::Factory;
-use crate::factory::prompt::Standing;
+use crate::factory::prompt::CheckStatus;
 use crate::run;
-use crate::run::Choices;
+use crate::run::RunOptions;
 
 /// Move a spec to review, and write a prompt with its criteria, diff and receipts
 #[derive(clap::Args)]
@@ -41,11 +41,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     context.console.result(&review, |page| {
         describe_move(page, "in review", &review.moved);
         let checks = match review.checks {
-            Standing::Green => "the checks are green",
-            Standing::Red => "the checks are red",
-            Standing::Stale => "the checks have not run on this code",
-            Standing::NotRun => "the checks have not run",
-            Standing::Manual => "a person judges it",
+            CheckStatus::Green => "the checks are green",
+            CheckStatus::Red => "the checks are red",
+            CheckStatus::Stale => "the checks have not run on this code",
+            CheckStatus::NotRun => "the checks have not run",
+            CheckStatus::Manual => "a person judges it",
         };
         page.line(format!("  {} changed; {checks}", text::count(review.changed_files.len(), "file")));
         page.line(format!("  prompt: {}", review.prompt_path));
@@ -57,14 +57,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 fn execute(args: Args, factory: &Factory, context: &Context) -> Result<Exit> {
     let console = context.console;
-    let choices = Choices {
+    let options = RunOptions {
         agent: args.agent.reference(),
         model: args.model,
         isolation: args.sandboxing.into(),
-        ..Choices::default()
+        ..RunOptions::default()
     };
     let reviewed =
-        run::review(factory, &args.spec.name, &choices, &args.waiver.into(), &|_, progress| console.step(&progress))?;
+        run::review(factory, &args.spec.name, &options, &args.waiver.into(), &|_, progress| console.step(&progress))?;
     let id = &reviewed.review.moved.id;
     let (style, label, next) = match reviewed.route {
         Route::Approve => (GOOD, "approved", "archive --accepted"),

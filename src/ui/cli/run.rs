@@ -12,7 +12,7 @@ use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::factory::{Factory, caller};
 use crate::run;
-use crate::run::{AgentRef, Choices, Limits, Order, Preview, Runs, Selection};
+use crate::run::{AgentRef, Limits, Preview, RunOptions, RunRequest, Runs, Selection};
 use crate::spec::{Amount, Budget, TimeLimit};
 
 /// Have an agent work on specs in a sandbox, until the factory's own checks pass
@@ -115,14 +115,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         tokens: given.max_tokens,
         usd: given.max_usd,
     };
-    let mut order = Order {
+    let mut order = RunRequest {
         selection: match (args.all, args.names.is_empty()) {
             (true, _) => Selection::All,
             (false, true) => Selection::Next,
             (false, false) => Selection::Named(args.names),
         },
         jobs: args.jobs,
-        choices: Choices {
+        options: RunOptions {
             agent: args.agent.reference(),
             model: args.model,
             reviewer: args.reviewer_command.map(AgentRef::Line).or(args.reviewer.map(AgentRef::Named)),
@@ -132,7 +132,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             accept: args.accept,
             stack: args.stack,
             delivery: args.team.delivery(),
-            ..Choices::default()
+            ..RunOptions::default()
         },
         total: Budget {
             iterations: given.total_iterations,
@@ -142,7 +142,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         },
         rebase: args.rebase,
         without_agent: false,
-        request: args.waiver.into(),
+        dispatch: args.waiver.into(),
         installation: None,
     };
     if let Some(title) = &args.new {
@@ -151,10 +151,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             caller::identify(context.actor)?,
             title,
             args.verify,
-            order.choices.agent.as_ref(),
+            order.options.agent.as_ref(),
         )?;
         args.team.apply(&mut order, &factory, false, context)?;
-        (order.selection, order.request) = (Selection::Named(vec![id.to_string()]), request);
+        (order.selection, order.dispatch) = (Selection::Named(vec![id.to_string()]), request);
         return carry_out(&factory, &order, context);
     }
     let factory = context.factory()?;
@@ -168,11 +168,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-pub fn carry_out(factory: &Factory, order: &Order, context: &Context) -> Result<Exit> {
+pub fn carry_out(factory: &Factory, order: &RunRequest, context: &Context) -> Result<Exit> {
     report_on(factory, order, context).map(|runs| runs.exit())
 }
 
-pub fn report_on(factory: &Factory, order: &Order, context: &Context) -> Result<Runs> {
+pub fn report_on(factory: &Factory, order: &RunRequest, context: &Context) -> Result<Runs> {
     run::require_permitted(factory, order)?;
     let uncommitted = factory.project.uncommitted_code()?;
     if let Some(first) = uncommitted.first() {

@@ -8,7 +8,7 @@ use super::{Context, progress, team};
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::run::status::history::{History, Listed};
-use crate::run::{Order, Selection};
+use crate::run::{RunRequest, Selection};
 
 /// Look at, stop, resume and clean up this clone's runs
 #[derive(clap::Args)]
@@ -101,7 +101,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
         Command::Resume(RunName { name }) => {
             let run = history.find(name.as_deref())?;
-            let order = Order::of(Selection::Named(vec![run.id.clone()]), run.choices.clone());
+            let order = RunRequest::of(Selection::Named(vec![run.id.clone()]), run.options.clone());
             return super::run::carry_out(&context.factory()?, &order, context);
         }
         Command::Reconcile { name } => {

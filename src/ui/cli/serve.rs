@@ -16,7 +16,7 @@ use crate::features::loopwright::AppConfig;
 use crate::features::webhook::{Receiver, Setup};
 use crate::host::env;
 use crate::ui::serve;
-use crate::ui::serve::{Options, Site, Webhook};
+use crate::ui::serve::{BoardServer, Options, Webhook};
 
 /// Serve the board as a page, and the Loop Breaker API, until Ctrl-C
 #[derive(clap::Args)]
@@ -79,7 +79,7 @@ impl Hooks {
             operators,
             remote: self.remote,
             label: self.label,
-            choices: self.unattended.choices(),
+            options: self.unattended.options(),
         };
         let console = context.console;
         let receiver =
@@ -106,8 +106,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         requests_per_second: args.rate_limit.map_or(if is_local { 100_000 } else { 1000 }, NonZeroU32::get),
     };
     // The breaker works outside a factory too.
-    let site = context.project().ok().map(|_| Site::open(context.factory()?)).transpose()?;
-    let token = site.as_ref().map(|site| site.token.clone());
+    let board_server = context.project().ok().map(|_| BoardServer::open(context.factory()?)).transpose()?;
+    let token = board_server.as_ref().map(|board_server| board_server.token.clone());
     let listening = |address| {
         let url = format!("http://{address}");
         let board_url = token.map(|token| format!("{url}/?token={token}"));
@@ -120,5 +120,5 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
     };
     let (history, webhook) = (History::open(&context.cwd, settings.keep_days)?, args.hooks.open(config, context)?);
-    super::until_a_signal(serve::serve(options, history, site, webhook, listening).map(|()| Exit::Done))
+    super::until_a_signal(serve::serve(options, history, board_server, webhook, listening).map(|()| Exit::Done))
 }

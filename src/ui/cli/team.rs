@@ -15,8 +15,8 @@ use crate::features::loopwright;
 use crate::features::loopwright::Registry;
 use crate::remote::outside_gate::OutsideGate;
 use crate::run;
-use crate::run::publishing::{Claims, Outlet};
-use crate::run::{Delivery, Order, Selection};
+use crate::run::publishing::{Claims, RemoteHost};
+use crate::run::{Delivery, RunRequest, Selection};
 use crate::spec::Spec;
 use crate::store::queue::Queue;
 
@@ -71,7 +71,7 @@ impl Team {
     /// Reads the documents into the order. On a dry run, it gives back the spec that it would have written.
     pub fn apply(
         &self,
-        order: &mut Order,
+        order: &mut RunRequest,
         factory: &Factory,
         dry_run: bool,
         context: &Context,
@@ -79,8 +79,8 @@ impl Team {
         let (project, at) = (&factory.project, |file: &PathBuf| context.cwd.join(file));
         let pinned = self.registry.as_ref().zip(self.registry_sha256.as_ref());
         let registry = pinned.map(|(file, sha256)| Registry::load(&at(file), sha256, project)).transpose()?;
-        order.choices.permit = registry.as_ref().map(|registry| registry.permit.clone());
-        order.choices.thresholds =
+        order.options.allowlist = registry.as_ref().map(|registry| registry.allowlist.clone());
+        order.options.thresholds =
             self.decisions.as_ref().map(|file| loopwright::read_decisions(&at(file), project)).transpose()?;
         for name in &self.gate {
             let endpoints = registry
@@ -90,7 +90,7 @@ impl Team {
                 Error::refused("not-granted", format!("no gate is named `{name}`"))
                     .hint("describe it under `[gates]` in host policy, or in the registry")
             };
-            order.choices.gates.push(OutsideGate {
+            order.options.gates.push(OutsideGate {
                 id: name.clone(),
                 endpoint: endpoints.get(name).cloned().ok_or_else(unknown)?,
                 required: true,
@@ -98,19 +98,22 @@ impl Team {
         }
         let work = match (&self.taskpack, self.contract.as_ref().zip(registry.as_ref())) {
             (Some(file), _) => {
-                loopwright::compile_taskpack(&at(file), factory, order.choices.clone(), registry.as_ref())?
+                loopwright::compile_taskpack(&at(file), factory, order.options.clone(), registry.as_ref())?
             }
             (None, Some((file, registry))) => {
-                loopwright::compile_contract(&at(file), factory, order.choices.clone(), registry)?
+                loopwright::compile_contract(&at(file), factory, order.options.clone(), registry)?
             }
             (None, None) => return Ok(None),
         };
-        work.choices.permit.iter().try_for_each(|permit| permit.require(&work.spec, factory, &work.choices))?;
+        work.options
+            .allowlist
+            .iter()
+            .try_for_each(|allowlist| allowlist.require(&work.spec, factory, &work.options))?;
         work.warnings.iter().for_each(|warning| context.console.warn(warning));
         if !dry_run {
             work.file(factory)?;
         }
-        (order.selection, order.choices) = (Selection::Named(vec![work.spec.id.to_string()]), work.choices);
+        (order.selection, order.options) = (Selection::Named(vec![work.spec.id.to_string()]), work.options);
         Ok(dry_run.then_some(work.spec))
     }
 }
@@ -125,7 +128,7 @@ pub struct RemoteName {
 impl RemoteName {
     fn claims(&self, context: &Context) -> Result<Claims> {
         let project = context.project()?;
-        Claims::on(Arc::new(Outlet::for_git(&project, &self.remote)?), &project)
+        Claims::on(Arc::new(RemoteHost::for_git(&project, &self.remote)?), &project)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::base::error::{Exit, Result};
 use crate::config::project;
 use crate::factory::validate;
 use crate::host::watch::Changes;
-use crate::run::{Choices, Order, Selection, Standby};
+use crate::run::{NewWork, RunOptions, RunRequest, Selection};
 use crate::spec::Need;
 use crate::store::queue::Queue;
 
@@ -36,14 +36,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let choices = Choices { accept: args.accept, stack: args.stack, ..args.unattended.choices() };
-    let order = args.run.then(|| Order { jobs: args.jobs, ..Order::of(Selection::All, choices) });
+    let options = RunOptions { accept: args.accept, stack: args.stack, ..args.unattended.options() };
+    let order = args.run.then(|| RunRequest { jobs: args.jobs, ..RunRequest::of(Selection::All, options) });
     super::until_a_signal(watch(order.as_ref(), context))
 }
 
-fn watch(order: Option<&Order>, context: &Context) -> Result<Exit> {
+fn watch(order: Option<&RunRequest>, context: &Context) -> Result<Exit> {
     let (project, console) = (context.project()?, context.console);
-    let (mut changes, mut standby) = (Changes::below(&project.path(project::FACTORY))?, Standby::default());
+    let (mut changes, mut new_work) = (Changes::below(&project.path(project::FACTORY))?, NewWork::default());
     loop {
         let queue = Queue::load_for(Need::Intent, &project);
         let report = validate::queue(&queue, None, false)?;
@@ -51,7 +51,7 @@ fn watch(order: Option<&Order>, context: &Context) -> Result<Exit> {
         // Settings that are being edited are among the findings, and no reason to stop.
         if let Some(order) = order
             && let Ok(factory) = context.factory()
-            && standby.has_new_work(&queue, order.choices.stack)
+            && new_work.has_new_work(&queue, order.options.stack)
         {
             let runs = super::run::report_on(&factory, order, context)?;
             if runs.was_cut_short() {

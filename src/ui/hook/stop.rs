@@ -14,7 +14,7 @@ use crate::store::record::Trace;
 
 const MAX_REMINDERS: u32 = 3;
 
-enum Standing {
+enum StopStatus {
     /// Accepted, withdrawn, or another's by now.
     NoLongerItsOwn,
     Green,
@@ -32,9 +32,9 @@ pub fn hold(mut conversation: Conversation) -> Result<Option<Value>> {
     for mut taken in std::mem::take(&mut conversation.taken) {
         if answer.is_none() && taken.reminders <= MAX_REMINDERS {
             match standing(&taken, &conversation.id)? {
-                Standing::NoLongerItsOwn => continue,
-                Standing::Green => taken.reminders = 0,
-                Standing::Unfinished { why, reports } => {
+                StopStatus::NoLongerItsOwn => continue,
+                StopStatus::Green => taken.reminders = 0,
+                StopStatus::Unfinished { why, reports } => {
                     taken.reminders += 1;
                     answer = Some(reminder(&taken, &why, &reports)?);
                 }
@@ -56,16 +56,16 @@ fn reminder(Taken { id, reminders, .. }: &Taken, why: &str, reports: &[String]) 
     Ok(json!({"decision": "block", "reason": prompt::render(template, ADAPTERS.text(template), &values)?}))
 }
 
-fn standing(taken: &Taken, conversation: &ConversationId) -> Result<Standing> {
+fn standing(taken: &Taken, conversation: &ConversationId) -> Result<StopStatus> {
     let factory = Factory::open(taken.root.as_ref(), Caller { actor: Actor::AiAgent, inside_a_run: false })?;
-    let Some((entry, trace)) = find(&factory, &taken.id)? else { return Ok(Standing::NoLongerItsOwn) };
+    let Some((entry, trace)) = find(&factory, &taken.id)? else { return Ok(StopStatus::NoLongerItsOwn) };
     let dispatch = trace.last_dispatch().filter(|_| trace.last_run().is_none());
     if dispatch.is_none_or(|dispatch| dispatch.conversation.as_ref().is_some_and(|whose| whose != conversation)) {
-        return Ok(Standing::NoLongerItsOwn);
+        return Ok(StopStatus::NoLongerItsOwn);
     }
     let intent = entry.spec.intent();
     if let Some(dispatched) = trace.intent().filter(|dispatched| dispatched.digest != intent.digest) {
-        return Ok(Standing::Unfinished {
+        return Ok(StopStatus::Unfinished {
             why: format!("its intent was changed ({}). Undo that.", dispatched.changed_parts(&intent)),
             reports: Vec::new(),
         });
@@ -77,9 +77,9 @@ fn standing(taken: &Taken, conversation: &ConversationId) -> Result<Standing> {
     let reports: Vec<String> =
         receipts.iter().filter(|receipt| !receipt.passed()).map(|receipt| Receipt::report(receipt, 40)).collect();
     Ok(if reports.is_empty() {
-        Standing::Green
+        StopStatus::Green
     } else {
-        Standing::Unfinished { why: "its checks are red.".into(), reports }
+        StopStatus::Unfinished { why: "its checks are red.".into(), reports }
     })
 }
 

@@ -21,7 +21,7 @@ use crate::base::signature;
 use crate::breaker::Caller;
 use crate::factory::Factory;
 use crate::features::architecture::{Map, diagram};
-use crate::features::board::{Board, Card, Dossier};
+use crate::features::board::{Board, Card, SpecDetail};
 use crate::features::{board, stats};
 use crate::store::queue::{Queue, State as Folder};
 
@@ -34,7 +34,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; c
 /// A number that rises with every change, and the board, once it has been read.
 type Latest = (u64, Option<Result<Board>>);
 
-pub struct Site {
+pub struct BoardServer {
     factory: Factory,
     pub token: String,
     /// Started by the first visit, so that a server for the breaker alone watches nothing.
@@ -50,10 +50,10 @@ struct Wanted {
     token: Option<String>,
 }
 
-type Visited = Extension<Arc<Site>>;
+type Visited = Extension<Arc<BoardServer>>;
 type Answer = Result<Json<Value>, Refusal>;
 
-impl Site {
+impl BoardServer {
     pub fn open(factory: Factory) -> Result<Self> {
         Ok(Self { factory, token: crate::host::clock::random_hex(16)?, feed: OnceLock::new() })
     }
@@ -92,11 +92,11 @@ impl Site {
     }
 }
 
-pub fn routes(server: &Arc<Server>, site: Site) -> Router<Arc<Server>> {
+pub fn routes(server: &Arc<Server>, board_server: BoardServer) -> Router<Arc<Server>> {
     let mut routes = Router::new()
         .route("/api/board", get(columns))
         .route("/api/board/pulse", get(pulse))
-        .route("/api/board/specs/{id}", get(dossier).post(act))
+        .route("/api/board/specs/{id}", get(detail).post(act))
         .route("/api/board/graph", get(graph))
         .route("/api/board/stats", get(figures))
         .route("/api/board/breaker", get(breaker))
@@ -113,7 +113,7 @@ pub fn routes(server: &Arc<Server>, site: Site) -> Router<Arc<Server>> {
             async move || ([(header::CONTENT_TYPE, kind), (header::CONTENT_SECURITY_POLICY, POLICY)], WEB.text(name));
         routes = routes.route(&format!("/{}", name.trim_start_matches("index.html")), get(file));
     }
-    routes.layer(middleware::map_response(keep_private)).layer(Extension(Arc::new(site)))
+    routes.layer(middleware::map_response(keep_private)).layer(Extension(Arc::new(board_server)))
 }
 
 async fn keep_private(mut response: Response) -> Response {
@@ -129,13 +129,13 @@ async fn keep_private(mut response: Response) -> Response {
 /// On loopback, reading needs none.
 async fn require_token(
     State(server): State<Arc<Server>>,
-    site: Visited,
+    board_server: Visited,
     Query(wanted): Query<Wanted>,
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
     let is_open = server.options.is_local() && request.method() == Method::GET;
-    if !is_open && !site.admits(request.headers(), &wanted) {
+    if !is_open && !board_server.admits(request.headers(), &wanted) {
         return Err(Refusal::new(
             StatusCode::UNAUTHORIZED,
             "bad_token",
@@ -147,38 +147,40 @@ async fn require_token(
 }
 
 /// Answers once the board is not the one that the page has.
-async fn pulse(site: Visited, headers: HeaderMap, Query(wanted): Query<Wanted>) -> Answer {
-    let mut feed = site.feed();
+async fn pulse(board_server: Visited, headers: HeaderMap, Query(wanted): Query<Wanted>) -> Answer {
+    let mut feed = board_server.feed();
     let _ = tokio::time::timeout(LONG_POLL, feed.wait_for(|(version, _)| *version != wanted.after)).await;
     let version = feed.borrow().0;
-    let Board { name, edition, running, .. } = &site.board().await?;
+    let Board { name, edition, running, .. } = &board_server.board().await?;
     Ok(Json(
-        json!({"version": version, "edition": edition, "name": name, "running": running, "may_act": site.admits(&headers, &wanted)}),
+        json!({"version": version, "edition": edition, "name": name, "running": running, "may_act": board_server.admits(&headers, &wanted)}),
     ))
 }
 
-async fn columns(site: Visited, Query(wanted): Query<Wanted>) -> Answer {
-    Ok(Json(json!(site.board().await?.view(&wanted.find, wanted.limit.unwrap_or(CARDS_IN_A_COLUMN)))))
+async fn columns(board_server: Visited, Query(wanted): Query<Wanted>) -> Answer {
+    Ok(Json(json!(board_server.board().await?.view(&wanted.find, wanted.limit.unwrap_or(CARDS_IN_A_COLUMN)))))
 }
 
-async fn dossier(site: Visited, Path(id): Path<String>) -> Answer {
-    let dossier = site.work(move |factory| Dossier::of(factory, &id)).await?;
-    let mut answer = json!(dossier);
-    answer["prose"] = json!(markdown::pieces(&dossier.markdown));
+async fn detail(board_server: Visited, Path(id): Path<String>) -> Answer {
+    let detail = board_server.work(move |factory| SpecDetail::of(factory, &id)).await?;
+    let mut answer = json!(detail);
+    answer["prose"] = json!(markdown::pieces(&detail.markdown));
     Ok(Json(answer))
 }
 
-async fn act(site: Visited, Path(id): Path<String>, body: Bytes) -> Answer {
-    let deed = serde_json::from_slice(&body).map_err(|cause| {
+async fn act(board_server: Visited, Path(id): Path<String>, body: Bytes) -> Answer {
+    let action = serde_json::from_slice(&body).map_err(|cause| {
         Error::usage("bad_request", format!("this is not an act: {cause}"))
             .hint("send `act`: answer, dispatch, accept or reject")
     })?;
-    Ok(Json(json!({"message": site.work(move |factory| board::perform(factory, &id, deed, &|_, _| {})).await?})))
+    Ok(Json(
+        json!({"message": board_server.work(move |factory| board::perform(factory, &id, action, &|_, _| {})).await?}),
+    ))
 }
 
 /// The open specs that wait for another, and those that they wait for.
-async fn graph(site: Visited) -> Answer {
-    let board = site.board().await?;
+async fn graph(board_server: Visited) -> Answer {
+    let board = board_server.board().await?;
     let waiting = board.cards.iter().filter(|card| card.state != Folder::Archive && !card.depends_on.is_empty());
     let linked: std::collections::HashSet<_> =
         waiting.flat_map(|card| card.depends_on.iter().chain([&card.id])).collect();
@@ -187,14 +189,14 @@ async fn graph(site: Visited) -> Answer {
     Ok(Json(json!({"cards": cards, "total": linked.len()})))
 }
 
-async fn figures(site: Visited) -> Answer {
-    let mut stats = site.work(|factory| Ok(stats::stats(&Queue::load(&factory.project)))).await?;
+async fn figures(board_server: Visited) -> Answer {
+    let mut stats = board_server.work(|factory| Ok(stats::stats(&Queue::load(&factory.project)))).await?;
     stats.specs.truncate(CARDS_IN_A_COLUMN);
     Ok(Json(json!(stats)))
 }
 
 async fn breaker(State(server): State<Arc<Server>>) -> Answer {
-    let report = server.clerk.ask(|history| {
+    let report = server.writer.ask(|history| {
         let names = history.run_names(Caller::LOCAL, 200)?;
         let mut runs = names.iter().map(|name| history.status(Caller::LOCAL, name)).collect::<Result<Vec<_>>>()?;
         runs.retain(|run| !run.loops.is_empty());
@@ -204,8 +206,8 @@ async fn breaker(State(server): State<Arc<Server>>) -> Answer {
 }
 
 /// The page that `arch diagram` writes, with no rights on this site.
-async fn map(site: Visited) -> Result<Response, Refusal> {
-    let page = site.work(|factory| {
+async fn map(board_server: Visited) -> Result<Response, Refusal> {
+    let page = board_server.work(|factory| {
         let path = Map::usual_path(&factory.project);
         diagram::page(&Map::load(&factory.project.path(&path), &path)?, false)
     });

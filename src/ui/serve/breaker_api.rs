@@ -58,7 +58,7 @@ async fn issue_key(State(server): State<Arc<Server>>) -> Answer {
         ));
     }
     server.rates.admit(" keys", KEYS_PER_SECOND)?;
-    Ok(Json(json!({"api_key": server.clerk.ask(History::issue_key).await?})).into_response())
+    Ok(Json(json!({"api_key": server.writer.ask(History::issue_key).await?})).into_response())
 }
 
 fn admit(server: &Server, headers: &HeaderMap, body: Body) -> Result<(Option<String>, Value), Refusal> {
@@ -96,7 +96,7 @@ async fn job<T: Serialize + Send + 'static>(
         outcome: T,
         usage: U,
     }
-    let done = server.clerk.ask(move |history| {
+    let done = server.writer.ask(move |history| {
         let caller = key.map_or(Ok(Some(Caller::LOCAL)), |key| history.caller_with(&key))?;
         caller.map(|caller| Ok((work(history, caller)?, history.usage(caller)?))).transpose()
     });

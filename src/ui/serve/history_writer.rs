@@ -12,13 +12,13 @@ const LARGEST_BATCH: usize = 256;
 const PRUNE_EVERY_MS: i64 = 3600 * 1000;
 
 /// Does its work, and gives back the way to answer once that is committed.
-type Errand = Box<dyn FnOnce(&History) -> Result<Box<dyn FnOnce() + Send>> + Send>;
+type HistoryTask = Box<dyn FnOnce(&History) -> Result<Box<dyn FnOnce() + Send>> + Send>;
 
-pub struct Clerk(mpsc::Sender<Errand>);
+pub struct HistoryWriter(mpsc::Sender<HistoryTask>);
 
-impl Clerk {
+impl HistoryWriter {
     pub fn start(history: History) -> Self {
-        let (sender, errands) = mpsc::channel::<Errand>();
+        let (sender, errands) = mpsc::channel::<HistoryTask>();
         std::thread::spawn(move || {
             let mut pruned_ms = 0;
             while let Ok(first) = errands.recv() {
@@ -28,7 +28,7 @@ impl Clerk {
                         pruned_ms = clock::now_ms();
                         history.prune(pruned_ms)?;
                     }
-                    batch.map(|errand| errand(&history)).collect::<Result<Vec<_>>>()
+                    batch.map(|task| task(&history)).collect::<Result<Vec<_>>>()
                 });
                 match committed {
                     Ok(answers) => answers.into_iter().for_each(|answer| answer()),

@@ -15,7 +15,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router, middleware};
-pub use board_api::Site;
+pub use board_api::BoardServer;
 pub use webhook_api::Webhook;
 
 use crate::base::error::{Error, Exit, Result};
@@ -33,7 +33,7 @@ pub struct Options {
 
 struct Server {
     options: Options,
-    clerk: history_writer::Clerk,
+    writer: history_writer::HistoryWriter,
     rates: auth::Rates,
 }
 
@@ -48,7 +48,7 @@ impl Options {
 pub fn serve(
     options: Options,
     history: History,
-    site: Option<Site>,
+    board_server: Option<BoardServer>,
     webhook: Option<Webhook>,
     listening: impl FnOnce(SocketAddr),
 ) -> Result<()> {
@@ -56,11 +56,14 @@ pub fn serve(
     let cannot = |cause: std::io::Error| {
         Error::failed("io", format!("cannot serve on {address}: {cause}")).hint("choose another `--port`")
     };
-    let server =
-        Arc::new(Server { options, clerk: history_writer::Clerk::start(history), rates: auth::Rates::default() });
+    let server = Arc::new(Server {
+        options,
+        writer: history_writer::HistoryWriter::start(history),
+        rates: auth::Rates::default(),
+    });
     let routes = Router::new()
         .merge(breaker_api::routes())
-        .merge(site.map(|site| board_api::routes(&server, site)).unwrap_or_default())
+        .merge(board_server.map(|board_server| board_api::routes(&server, board_server)).unwrap_or_default())
         .route("/health", get(async || StatusCode::NO_CONTENT))
         .route(
             "/openapi.json",

@@ -9,7 +9,7 @@ use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Wrap};
 use super::draw::{mark, plain, style};
 use super::screen::{Screen, TABS};
 use crate::base::text;
-use crate::features::board::{Dossier, Proved, Tone};
+use crate::features::board::{Proved, SpecDetail, Tone};
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, screen: &mut Screen) {
     let tab = |(place, name): (usize, &&str)| {
@@ -26,8 +26,8 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, screen: &mut Screen) {
         .border_type(BorderType::Rounded)
         .border_style(Style::new().dim())
         .padding(Padding::horizontal(1));
-    let lines = match &screen.dossier {
-        Some(Ok(dossier)) => [criteria, diff, receipts, trace][screen.tab](dossier),
+    let lines = match &screen.detail {
+        Some(Ok(detail)) => [criteria, diff, receipts, trace][screen.tab](detail),
         Some(Err(error)) => vec![marked(Tone::Bad, &error.message), plain(&error.hint).into()],
         None if screen.board.cards.is_empty() && screen.board.edition > 0 => {
             vec!["Write a spec with: loop-factory new \"What should change\"".dim().into()]
@@ -53,8 +53,8 @@ fn check(check: &Proved) -> Line<'static> {
     Line::from(vec![mark(check.tone), plain(&check.run), plain(format!("  {}{proof}", check.ending)).dim()])
 }
 
-fn criteria(dossier: &Dossier) -> Vec<Line<'static>> {
-    let Dossier { card, warnings, verdict, .. } = dossier;
+fn criteria(detail: &SpecDetail) -> Vec<Line<'static>> {
+    let SpecDetail { card, warnings, verdict, .. } = detail;
     let mut lines: Vec<_> =
         warnings.iter().map(|warning| marked(Tone::Warn, format!("{}: {}", warning.kind, warning.message))).collect();
     let says_more = !card.note.is_empty() && !warnings.iter().any(|warning| warning.message.starts_with(&card.note));
@@ -64,22 +64,22 @@ fn criteria(dossier: &Dossier) -> Vec<Line<'static>> {
             .map(|(tone, words)| marked(tone, words))
             .or_else(|| (!says_more).then(|| marked(card.tone, &card.status))),
     );
-    for (number, criterion) in (1..).zip(&dossier.criteria) {
+    for (number, criterion) in (1..).zip(&detail.criteria) {
         lines.push(Line::from(vec![format!("{number} ").dim(), plain(&criterion.text)]));
         lines.extend(criterion.reviewer.as_ref().map(|opinion| {
             let tone = if opinion.met { Tone::Good } else { Tone::Bad };
             Line::from(vec!["  ".into(), mark(tone), plain(format!("reviewer: {}", opinion.evidence)).dim()])
         }));
     }
-    lines.extend(dossier.checks.iter().map(check));
-    lines.extend((!dossier.decisions.is_empty()).then(Line::default));
-    lines.extend(dossier.decisions.iter().map(|decision| plain(decision).dim().into()));
+    lines.extend(detail.checks.iter().map(check));
+    lines.extend((!detail.decisions.is_empty()).then(Line::default));
+    lines.extend(detail.decisions.iter().map(|decision| plain(decision).dim().into()));
     lines
 }
 
-fn diff(dossier: &Dossier) -> Vec<Line<'static>> {
+fn diff(detail: &SpecDetail) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
-    for file in &dossier.files {
+    for file in &detail.files {
         let counts = format!("  +{} -{}  {}", file.added, file.removed, file.remarks.join(", "));
         lines.push(Line::from(vec![plain(&file.path).bold(), plain(counts).dim()]));
         lines.extend(file.lines.iter().map(|line| {
@@ -92,23 +92,23 @@ fn diff(dossier: &Dossier) -> Vec<Line<'static>> {
         }));
     }
     lines.extend(
-        dossier
+        detail
             .truncated
-            .then(|| marked(Tone::Warn, format!("cut short: read it all with `{}`", dossier.card.id.command("diff")))),
+            .then(|| marked(Tone::Warn, format!("cut short: read it all with `{}`", detail.card.id.command("diff")))),
     );
     or_else(lines, "No change to show.")
 }
 
-fn receipts(dossier: &Dossier) -> Vec<Line<'static>> {
+fn receipts(detail: &SpecDetail) -> Vec<Line<'static>> {
     let with_output = |each: &Proved| {
         let output: Vec<_> = each.output.lines().map(|line| Line::from(vec!["  │ ".dim(), plain(line)])).collect();
         std::iter::once(check(each)).chain(output)
     };
-    or_else(dossier.checks.iter().flat_map(with_output).collect(), "It has no check.")
+    or_else(detail.checks.iter().flat_map(with_output).collect(), "It has no check.")
 }
 
-fn trace(dossier: &Dossier) -> Vec<Line<'static>> {
-    let lines = dossier.trace.iter().rev().map(|step| {
+fn trace(detail: &SpecDetail) -> Vec<Line<'static>> {
+    let lines = detail.trace.iter().rev().map(|step| {
         let signal = plain(format!("{:9}", step.signal)).bold();
         let when = format!("{:.16}Z  {:11}", step.at.replace('T', " "), step.actor);
         Line::from(vec![

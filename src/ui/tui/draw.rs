@@ -162,7 +162,7 @@ fn footer(screen: &Screen, width: usize) -> Vec<Line<'static>> {
 }
 
 fn keys(screen: &Screen) -> Line<'static> {
-    let actions = screen.dossier.iter().flatten().flat_map(|dossier| &dossier.actions).map(|action| match action {
+    let actions = screen.detail.iter().flatten().flat_map(|detail| &detail.actions).map(|action| match action {
         Action::Grill => ("g", "grill"),
         Action::Dispatch => ("d", "dispatch"),
         Action::Accept => ("a", "accept"),

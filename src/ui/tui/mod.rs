@@ -10,12 +10,12 @@ use std::thread::spawn;
 
 use ratatui::crossterm::event::{Event, KeyEventKind};
 use ratatui::crossterm::{ExecutableCommand, cursor, event};
-use screen::{Screen, Wish};
+use screen::{Screen, UiCommand};
 
 use crate::base::error::{Error, Result};
 use crate::factory::Factory;
 use crate::features::board;
-use crate::features::board::{Board, Deed, Dossier};
+use crate::features::board::{Board, BoardAction, SpecDetail};
 use crate::host::signals;
 use crate::run::Progress;
 use crate::spec::SpecId;
@@ -23,7 +23,7 @@ use crate::spec::SpecId;
 enum Message {
     Input(Event),
     Board(Board),
-    Dossier((SpecId, u64), Box<Result<Dossier>>),
+    SpecDetail((SpecId, u64), Box<Result<SpecDetail>>),
     Progress(String),
     Done(Result<String>),
     End(Result<()>),
@@ -57,21 +57,21 @@ pub fn show(factory: Factory) -> Result<()> {
     loop {
         terminal.draw(|frame| draw::draw(frame, &mut screen)).map_err(broken)?;
         for message in next_burst(&messages) {
-            let mut wish = None;
+            let mut command = None;
             match message {
-                Message::Input(Event::Key(key)) if key.kind == KeyEventKind::Press => wish = screen.press(key),
+                Message::Input(Event::Key(key)) if key.kind == KeyEventKind::Press => command = screen.press(key),
                 Message::Input(Event::Paste(text)) => screen.paste(&text),
                 Message::Input(_) => {}
                 Message::Board(board) => screen.update(board),
-                Message::Dossier(subject, dossier) => wish = screen.fill(&subject, *dossier),
+                Message::SpecDetail(subject, detail) => command = screen.fill(&subject, *detail),
                 Message::Progress(words) => screen.progress(&words),
                 Message::Done(result) => screen.finish(result),
                 Message::End(result) => ending = Some(result),
             }
-            match wish {
-                Some(Wish::Do(id, deed)) => start(&factory, id, deed, &sender),
-                Some(Wish::Quit) => ending = Some(Ok(())),
-                Some(Wish::Interrupt) => signals::interrupt(),
+            match command {
+                Some(UiCommand::Do(id, action)) => start(&factory, id, action, &sender),
+                Some(UiCommand::Quit) => ending = Some(Ok(())),
+                Some(UiCommand::Interrupt) => signals::interrupt(),
                 None => {}
             }
         }
@@ -106,14 +106,14 @@ fn read_dossiers(factory: &Factory, sender: &Sender<Message>) -> Sender<(SpecId,
     let ((wanted, asked), factory, sender) = (mpsc::channel::<(SpecId, u64)>(), factory.clone(), sender.clone());
     spawn(move || {
         while let Some(subject) = asked.recv().into_iter().chain(asked.try_iter()).last() {
-            let dossier = factory.reopened().and_then(|factory| Dossier::of(&factory, subject.0.as_str()));
-            let _ = sender.send(Message::Dossier(subject, Box::new(dossier)));
+            let detail = factory.reopened().and_then(|factory| SpecDetail::of(&factory, subject.0.as_str()));
+            let _ = sender.send(Message::SpecDetail(subject, Box::new(detail)));
         }
     });
     wanted
 }
 
-fn start(factory: &Factory, id: SpecId, deed: Deed, sender: &Sender<Message>) {
+fn start(factory: &Factory, id: SpecId, action: BoardAction, sender: &Sender<Message>) {
     let (factory, sender) = (factory.clone(), sender.clone());
     spawn(move || {
         let observe = |_: &SpecId, progress: Progress<'_>| {
@@ -121,7 +121,7 @@ fn start(factory: &Factory, id: SpecId, deed: Deed, sender: &Sender<Message>) {
                 let _ = sender.send(Message::Progress(words.to_owned()));
             }
         };
-        let result = factory.reopened().and_then(|factory| board::perform(&factory, id.as_str(), deed, &observe));
+        let result = factory.reopened().and_then(|factory| board::perform(&factory, id.as_str(), action, &observe));
         sender.send(Message::Done(result)).is_ok()
     });
 }

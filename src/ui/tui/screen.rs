@@ -4,15 +4,15 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use crate::base::error::Result;
 use crate::base::text;
-use crate::features::board::{Action, Board, Card, Deed, Dossier, Tone};
+use crate::features::board::{Action, Board, BoardAction, Card, SpecDetail, Tone};
 use crate::spec::SpecId;
 use crate::store::queue::State;
 
 pub const TABS: [&str; 4] = ["Criteria", "Diff", "Receipts", "Trace"];
 const PAGE: isize = 10;
 
-pub enum Wish {
-    Do(SpecId, Deed),
+pub enum UiCommand {
+    Do(SpecId, BoardAction),
     Quit,
     Interrupt,
 }
@@ -32,7 +32,7 @@ pub struct Screen {
     pub column: usize,
     pub rows: [usize; 4],
     pub filter: String,
-    pub dossier: Option<Result<Dossier>>,
+    pub detail: Option<Result<SpecDetail>>,
     pub tab: usize,
     pub scroll: usize,
     pub is_zoomed: bool,
@@ -83,18 +83,18 @@ impl Screen {
             }
         }
         if self.selected().map(|card| &card.id) != before {
-            (self.dossier, self.scroll, self.pending, self.moves) = (None, 0, None, self.moves + 1);
+            (self.detail, self.scroll, self.pending, self.moves) = (None, 0, None, self.moves + 1);
         }
     }
 
     /// Takes up any action that was waiting for the spec to be read.
-    pub fn fill(&mut self, (id, acts): &(SpecId, u64), dossier: Result<Dossier>) -> Option<Wish> {
+    pub fn fill(&mut self, (id, acts): &(SpecId, u64), detail: Result<SpecDetail>) -> Option<UiCommand> {
         self.selected().filter(|card| card.id == *id && *acts == self.acts)?;
-        self.dossier = Some(dossier);
+        self.detail = Some(detail);
         let (action, notice) = (self.pending.take()?, self.notice.clone());
-        let wish = self.begin(action);
+        let command = self.begin(action);
         self.notice = notice.or(self.notice.take());
-        wish
+        command
     }
 
     pub fn progress(&mut self, words: &str) {
@@ -123,26 +123,26 @@ impl Screen {
         }
     }
 
-    pub fn press(&mut self, key: KeyEvent) -> Option<Wish> {
+    pub fn press(&mut self, key: KeyEvent) -> Option<UiCommand> {
         if key.modifiers.contains(KeyModifiers::CONTROL) {
-            return (key.code == KeyCode::Char('c')).then_some(Wish::Interrupt);
+            return (key.code == KeyCode::Char('c')).then_some(UiCommand::Interrupt);
         }
         if !self.is_busy {
             self.notice = None;
         }
         let before = self.selected().map(|card| card.id.clone());
-        let wish = match self.asking.take() {
+        let command = match self.asking.take() {
             Some(asking) => self.type_in(asking, key.code),
             None => self.command(key.code),
         };
         let now = self.selected().map(|card| card.id.clone());
         self.select(now.as_ref(), before.as_ref());
-        wish
+        command
     }
 
-    fn command(&mut self, key: KeyCode) -> Option<Wish> {
+    fn command(&mut self, key: KeyCode) -> Option<UiCommand> {
         match key {
-            KeyCode::Char('q') => return Some(Wish::Quit),
+            KeyCode::Char('q') => return Some(UiCommand::Quit),
             KeyCode::Char('g') => return self.begin(Action::Grill),
             KeyCode::Char('d') => return self.begin(Action::Dispatch),
             KeyCode::Char('a') => return self.begin(Action::Accept),
@@ -174,12 +174,12 @@ impl Screen {
         }
     }
 
-    fn begin(&mut self, action: Action) -> Option<Wish> {
-        let Some(dossier) = self.dossier.as_ref().filter(|_| !self.is_busy) else {
+    fn begin(&mut self, action: Action) -> Option<UiCommand> {
+        let Some(detail) = self.detail.as_ref().filter(|_| !self.is_busy) else {
             self.pending = Some(action).filter(|_| !self.is_busy);
             return None;
         };
-        let Dossier { card, actions, question, seen, warnings, .. } = dossier.as_ref().ok()?;
+        let SpecDetail { card, actions, question, seen, warnings, .. } = detail.as_ref().ok()?;
         let id = card.id.clone();
         self.typed.clear();
         self.asking = match action {
@@ -187,7 +187,7 @@ impl Screen {
                 self.notice = Some((Tone::Warn, format!("cannot {} {id}: {}", text::name_of(&action), card.status)));
                 None
             }
-            Action::Dispatch => return self.ask_for(id, Deed::Dispatch {}),
+            Action::Dispatch => return self.ask_for(id, BoardAction::Dispatch {}),
             Action::Grill => question.clone().map(|(key, question)| Asking::Answer { id, key, question }),
             Action::Accept => Some(Asking::Confirmation { id, seen: seen.clone(), warnings: warnings.len() }),
             Action::Reject => Some(Asking::Reason(id)),
@@ -195,16 +195,16 @@ impl Screen {
         None
     }
 
-    fn ask_for(&mut self, id: SpecId, deed: Deed) -> Option<Wish> {
+    fn ask_for(&mut self, id: SpecId, action: BoardAction) -> Option<UiCommand> {
         (self.is_busy, self.notice) = (true, Some((Tone::Busy, "working".into())));
-        Some(Wish::Do(id, deed))
+        Some(UiCommand::Do(id, action))
     }
 
-    fn type_in(&mut self, asking: Asking, key: KeyCode) -> Option<Wish> {
+    fn type_in(&mut self, asking: Asking, key: KeyCode) -> Option<UiCommand> {
         let line = if matches!(asking, Asking::Filter) { &mut self.filter } else { &mut self.typed };
         match (key, asking.clone()) {
             (KeyCode::Char('y' | 'Y'), Asking::Confirmation { id, seen, .. }) => {
-                return self.ask_for(id, Deed::Accept { seen, reason: None });
+                return self.ask_for(id, BoardAction::Accept { seen, reason: None });
             }
             (_, Asking::Confirmation { .. }) | (KeyCode::Enter, Asking::Filter) => return None,
             (KeyCode::Esc, _) => {
@@ -213,11 +213,11 @@ impl Screen {
             }
             (KeyCode::Enter, Asking::Reason(id)) => {
                 self.last_asked = Some(asking);
-                return self.ask_for(id, Deed::Reject { reason: Some(self.typed.clone()) });
+                return self.ask_for(id, BoardAction::Reject { reason: Some(self.typed.clone()) });
             }
             (KeyCode::Enter, Asking::Answer { id, key, .. }) => {
                 self.last_asked = Some(asking);
-                return self.ask_for(id, Deed::Answer { key, text: self.typed.clone() });
+                return self.ask_for(id, BoardAction::Answer { key, text: self.typed.clone() });
             }
             (KeyCode::Backspace, _) => _ = line.pop(),
             (KeyCode::Char(letter), _) => line.push(letter),
