@@ -15,6 +15,7 @@ pub use report::{Activity, Fault, Report, Usage};
 pub use session::Session;
 pub use steps::Steps;
 
+use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
 use crate::config::settings;
@@ -66,7 +67,7 @@ pub fn verdict_schema() -> &'static str {
 impl Agent {
     pub fn named(name: &str, settings: &Settings) -> Result<Self> {
         let name = settings::parse_agent_name(name)
-            .map_err(|fault| Error::usage("unknown-agent", fault).hint("name claude, codex or one of your own"))?;
+            .map_err(|fault| Error::usage(Code::UnknownAgent, fault).hint("name claude, codex or one of your own"))?;
         let custom = settings.agents.iter().find(|(key, _)| key.to_lowercase() == name);
         let kind = match (custom, name.as_str()) {
             (Some((_, custom)), _) if !custom.command.is_empty() => Kind::Command(custom.command.clone()),
@@ -92,7 +93,7 @@ impl Agent {
     pub fn require_installed(&self) -> Result<()> {
         match self.clone().require_known()?.command().first() {
             Some(program) if !program.contains('/') && env::find_program(program).is_none() => {
-                Err(Error::usage("no-agent", format!("`{program}` is not on PATH"))
+                Err(Error::usage(Code::NoAgent, format!("`{program}` is not on PATH"))
                     .hint("install it, or choose another with `--agent`"))
             }
             _ => Ok(()),
@@ -104,7 +105,7 @@ impl Agent {
             return Ok(self);
         }
         let name = &self.name;
-        Err(Error::usage("unknown-agent", format!("the agent `{name}` is not configured")).hint(format!(
+        Err(Error::usage(Code::UnknownAgent, format!("the agent `{name}` is not configured")).hint(format!(
             "use `--agent claude` or `--agent codex`, or add `[agents.{name}]` with `command = [...]` to factory/factory.toml"
         )))
     }

@@ -5,6 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::code::Code;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// How a command ended.
@@ -58,35 +60,35 @@ impl Exit {
 pub struct Error {
     #[serde(skip)]
     pub exit: Exit,
-    pub code: String,
+    pub code: Code,
     pub message: String,
     pub hint: String,
 }
 
 impl Error {
-    pub fn new(exit: Exit, code: &str, message: impl Into<String>) -> Self {
-        Self { exit, code: code.into(), message: message.into(), hint: String::new() }
+    pub fn new(exit: Exit, code: Code, message: impl Into<String>) -> Self {
+        Self { exit, code, message: message.into(), hint: String::new() }
     }
 
-    pub fn failed(code: &str, message: impl Into<String>) -> Self {
+    pub fn failed(code: Code, message: impl Into<String>) -> Self {
         Self::new(Exit::Failed, code, message)
     }
 
-    pub fn usage(code: &str, message: impl Into<String>) -> Self {
+    pub fn usage(code: Code, message: impl Into<String>) -> Self {
         Self::new(Exit::Usage, code, message)
     }
 
-    pub fn refused(code: &str, message: impl Into<String>) -> Self {
+    pub fn refused(code: Code, message: impl Into<String>) -> Self {
         Self::new(Exit::Refused, code, message)
     }
 
     /// Something outside may or may not have happened, and must not be tried again on a guess.
     pub fn unknown_effect(message: &str) -> Self {
-        Self::new(Exit::UnknownEffect, "effect-unknown", message).hint("run `loop-factory runs reconcile`")
+        Self::new(Exit::UnknownEffect, Code::EffectUnknown, message).hint("run `loop-factory runs reconcile`")
     }
 
     pub fn interrupted(signal: u8) -> Self {
-        Self::new(Exit::Signal(signal), "interrupted", "interrupted").hint("run the same command again to go on")
+        Self::new(Exit::Signal(signal), Code::Interrupted, "interrupted").hint("run the same command again to go on")
     }
 
     pub fn is_interruption(&self) -> bool {

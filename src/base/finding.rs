@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::code::Code;
 use crate::base::error::Error;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -14,7 +15,7 @@ pub enum Severity {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Finding {
-    pub code: &'static str,
+    pub code: Code,
     pub severity: Severity,
     pub path: String,
     pub line: usize,
@@ -23,7 +24,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn error(code: &'static str, line: usize, message: impl Into<String>) -> Self {
+    pub fn error(code: Code, line: usize, message: impl Into<String>) -> Self {
         Self {
             code,
             severity: Severity::Error,
@@ -34,7 +35,7 @@ impl Finding {
         }
     }
 
-    pub fn warning(code: &'static str, line: usize, message: impl Into<String>) -> Self {
+    pub fn warning(code: Code, line: usize, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, line, message) }
     }
 
@@ -59,6 +60,7 @@ impl Finding {
 
 impl From<Finding> for Error {
     fn from(finding: Finding) -> Self {
-        Self::usage(finding.code, finding.located()).hint(finding.hint)
+        let message = finding.located();
+        Self::usage(finding.code, message).hint(finding.hint)
     }
 }

@@ -1,5 +1,6 @@
 //! What every layer shares, and what touches nothing outside: errors, text, YAML and graphs.
 
+pub mod code;
 pub mod embedded;
 pub mod error;
 pub mod finding;

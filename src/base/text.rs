@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use sha2::{Digest, Sha256};
 
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,7 +82,7 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Finding> {
 }
 
 fn bad_encoding(line: usize, cause: &str) -> Finding {
-    Finding::error("bad-encoding", line, format!("cannot read the file as text: {cause}")).hint("save it as UTF-8")
+    Finding::error(Code::BadEncoding, line, format!("cannot read the file as text: {cause}")).hint("save it as UTF-8")
 }
 
 /// As `split_inclusive('\n')`, several times faster.
@@ -174,7 +175,7 @@ mod tests {
     #[test]
     fn latin_1_is_refused_at_its_line() {
         let finding = Text::decode(b"one\ncaf\xe9\n".to_vec()).unwrap_err();
-        assert_eq!((finding.code, finding.line), ("bad-encoding", 2));
+        assert_eq!((finding.code.as_str(), finding.line), ("bad-encoding", 2));
     }
 
     #[test]

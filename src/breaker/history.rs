@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Detector, Loop, Request, Rule};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::host::database::{Database, Durability};
@@ -92,7 +93,7 @@ impl History {
     pub fn open(folder: &Path, keep_days: u32) -> Result<Self> {
         let state = git::state_dir_above(folder).or_else(env::state_dir);
         let state = state.ok_or_else(|| {
-            Error::usage("no-home", "there is no repository and no home folder").hint("set XDG_STATE_HOME")
+            Error::usage(Code::NoHome, "there is no repository and no home folder").hint("set XDG_STATE_HOME")
         })?;
         Ok(Self {
             database: Database::open(&state.join("breaker/history.db"), SCHEMA, Durability::PastAKill)?,
@@ -148,7 +149,7 @@ impl History {
         });
 
         let detector = postcard::to_allocvec(&state.detector).unwrap_or_default();
-        let saved = serde_json::to_string(&state).map_err(|cause| Error::failed("io", cause.to_string()))?;
+        let saved = serde_json::to_string(&state).map_err(|cause| Error::failed(Code::Io, cause.to_string()))?;
         self.database.with(|sql| {
             let save = "INSERT INTO runs VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7)
                 ON CONFLICT (caller, name) DO UPDATE SET steps = ?3, updated_ms = ?4, is_halted = ?5, state = ?6, detector = ?7";

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use serde_json::{Value, json};
 
 use super::{Knowledge, Limits, Step};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::host::mask::Mask;
 
@@ -18,7 +19,7 @@ pub struct Request {
 }
 
 fn bad_field(field: &str, must_be: &str) -> Error {
-    Error::usage("bad_request", format!("`{field}` must be {must_be}")).hint(format!("correct `{field}`"))
+    Error::usage(Code::ApiBadRequest, format!("`{field}` must be {must_be}")).hint(format!("correct `{field}`"))
 }
 
 impl Request {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::text::Text;
@@ -40,7 +41,7 @@ impl Project {
                 break;
             }
         }
-        Err(Error::usage("no-factory", format!("there is no factory in {} or above it", start.display()))
+        Err(Error::usage(Code::NoFactory, format!("there is no factory in {} or above it", start.display()))
             .hint("run `loop-factory init`"))
     }
 

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Serialize};
 
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::shape::{Either, OneOrMany};
 use crate::base::text;
@@ -142,13 +143,13 @@ pub fn parse_toml<T: DeserializeOwned>(source: &str) -> Result<T, Finding> {
     }
     let line = |offset: usize| text::line_at(source, offset.min(source.len()));
     let invalid = |error: toml::de::Error| {
-        Finding::error("bad-settings", error.span().map_or(1, |span| line(span.start)), error.message().trim())
+        Finding::error(Code::BadSettings, error.span().map_or(1, |span| line(span.start)), error.message().trim())
             .hint("correct that line, or remove it to get the default")
     };
     let versioned: Versioned = toml::from_str(source).map_err(invalid)?;
     if let Some(version) = versioned.version.filter(|version| *version.get_ref() > FORMAT_VERSION) {
         let message = format!("format version {} is newer than this program reads", version.get_ref());
-        return Err(Finding::error("newer-format", line(version.span().start), message).hint("upgrade loop-factory"));
+        return Err(Finding::error(Code::NewerFormat, line(version.span().start), message).hint("upgrade loop-factory"));
     }
     toml::from_str(source).map_err(invalid)
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::{Actor, EventKind};
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::yaml;
 
@@ -91,7 +92,7 @@ impl Definition {
         let examined = yaml::parse(source, 1).and_then(|node| {
             let definition: Self = node.read()?;
             let nameless = definition.id.trim().is_empty().then(|| {
-                Finding::error("bad-value", node.line, "missing field `id`").hint("give the definition an id")
+                Finding::error(Code::BadValue, node.line, "missing field `id`").hint("give the definition an id")
             });
             Ok(nameless.into_iter().chain(super::validate::findings(&definition, &node)).collect())
         });

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::definition::Severity;
 use super::{Actor, Definition, Guard, Transition};
+use crate::base::code::Code;
+use crate::base::error::Error;
 
 pub struct Attempt<'a> {
     pub state: &'a str,
@@ -19,9 +21,21 @@ pub struct Attempt<'a> {
 /// Why a guard does not pass.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Failure {
-    pub guard: String,
+    pub guard: Code,
     pub message: String,
     pub hint: String,
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::refused(failure.guard, failure.message).hint(failure.hint)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { guard: error.code, message: error.message, hint: error.hint }
+    }
 }
 
 #[derive(Debug)]
@@ -118,7 +132,7 @@ impl Definition {
 
 fn unevaluated(guard: &Guard) -> Failure {
     Failure {
-        guard: guard.id.clone(),
+        guard: Code::of_guard(&guard.id),
         message: guard.failure_message.clone().unwrap_or_else(|| format!("nothing can evaluate `{}`", guard.id)),
         hint: "remove the guard from the definition".into(),
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::definition::Evaluator;
 use super::{Actor, Failure, Guard};
+use crate::base::code::Code;
 
 const BUILT_IN: [&str; 5] =
     ["human-only", "evidence-required", "confidence-threshold", "cooldown", "actor_has_permission"];
@@ -72,6 +73,6 @@ impl Guard {
     }
 
     pub fn failure(&self, why: String, hint: String) -> Failure {
-        Failure { guard: self.id.clone(), message: self.failure_message.clone().unwrap_or(why), hint }
+        Failure { guard: Code::of_guard(&self.id), message: self.failure_message.clone().unwrap_or(why), hint }
     }
 }

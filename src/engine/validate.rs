@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::definition::Severity;
 use super::{Definition, guards};
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::suggest;
 use crate::base::yaml::{Node, Value};
@@ -17,7 +18,7 @@ pub(super) fn findings(definition: &Definition, node: &Node) -> Vec<Finding> {
         let mut seen = HashSet::new();
         for (place, id) in ids.iter().enumerate().filter(|(_, id)| !seen.insert(**id)) {
             found.push(
-                Finding::error("duplicate-id", line(list, place, "id"), format!("two {list} have the id `{id}`"))
+                Finding::error(Code::DuplicateId, line(list, place, "id"), format!("two {list} have the id `{id}`"))
                     .hint("rename one"),
             );
         }
@@ -25,7 +26,7 @@ pub(super) fn findings(definition: &Definition, node: &Node) -> Vec<Finding> {
     let known: HashSet<&str> = states.iter().copied().collect();
     let unknown = |id: &str, line| {
         (!known.contains(id)).then(|| {
-            Finding::error("unknown-state", line, format!("no state has the id `{id}`"))
+            Finding::error(Code::UnknownState, line, format!("no state has the id `{id}`"))
                 .hint("correct it, or add it under `states`")
         })
     };
@@ -39,7 +40,7 @@ pub(super) fn findings(definition: &Definition, node: &Node) -> Vec<Finding> {
             let message =
                 format!("nothing can evaluate the hard guard `{}`, so `{}` is always blocked", guard.id, transition.id);
             found.push(
-                Finding::warning("unknown-guard", line("transitions", place, "guards"), message)
+                Finding::warning(Code::UnknownGuard, line("transitions", place, "guards"), message)
                     .hint("use a built-in guard, or `evaluatedBy: external`"),
             );
         }
@@ -63,13 +64,13 @@ pub(super) fn findings(definition: &Definition, node: &Node) -> Vec<Finding> {
         let (id, line) = (state.id.as_str(), line("states", place, "id"));
         if !reached.contains(id) {
             found.push(
-                Finding::warning("unreachable-state", line, format!("nothing leads to `{id}`"))
+                Finding::warning(Code::UnreachableState, line, format!("nothing leads to `{id}`"))
                     .hint("add a transition to it, or remove it"),
             );
         }
         if !state.is_terminal && !exits.contains_key(id) {
             found.push(
-                Finding::warning("dead-end", line, format!("`{id}` is not terminal, and nothing leaves it"))
+                Finding::warning(Code::DeadEnd, line, format!("`{id}` is not terminal, and nothing leaves it"))
                     .hint("add a transition from it, or `isTerminal: true`"),
             );
         }
@@ -103,7 +104,7 @@ pub fn misspelt_keys(node: &Node) -> Vec<Finding> {
                 by_case.or_else(|| suggest::typo_of(&field.key, KEYS)).filter(|_| !KEYS.contains(&field.key.as_str()))
             {
                 found.push(
-                    Finding::error("near-miss-key", field.line, format!("the key `{}` is not read", field.key))
+                    Finding::error(Code::NearMissKey, field.line, format!("the key `{}` is not read", field.key))
                         .hint(format!("did you mean `{meant}`?")),
                 );
             }

@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 
 use crate::agent::Session;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::engine::Actor;
 use crate::factory::lifecycle::Caller;
@@ -30,7 +31,7 @@ pub fn conversation() -> Option<ConversationId> {
 pub fn identify(flag: Option<Actor>) -> Result<Caller> {
     let from_variable = |name: String| {
         Actor::from_str(&name, true).map_err(|_| {
-            Error::usage("usage", format!("LOOP_FACTORY_ACTOR is `{name}`"))
+            Error::usage(Code::Usage, format!("LOOP_FACTORY_ACTOR is `{name}`"))
                 .hint("use human, automation, ai-agent, webhook or system")
         })
     };
@@ -40,7 +41,7 @@ pub fn identify(flag: Option<Actor>) -> Result<Caller> {
     let under_ci = env::var("CI").is_some_and(|value| !["false", "0"].contains(&value.to_lowercase().as_str()));
     let actor = match (mark, stated) {
         (Some(mark), Some(Actor::Human)) => {
-            return Err(Error::refused("actor", format!("an agent cannot act as a human ({mark} is set)"))
+            return Err(Error::refused(Code::Actor, format!("an agent cannot act as a human ({mark} is set)"))
                 .hint("ask a person to run the command in their own terminal"));
         }
         (Some(_), _) => Actor::AiAgent,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::agent::Agent;
+use crate::base::code::Code;
 use crate::base::embedded::{ADAPTERS, CATALOG};
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
@@ -100,7 +101,7 @@ impl Catalog {
         }
         let found: Loop = node.read()?;
         crate::spec::SpecId::parse(&found.id)
-            .map_err(|reason| Finding::error("bad-id", node.line, reason).hint("rename it"))?;
+            .map_err(|reason| Finding::error(Code::BadId, node.line, reason).hint("rename it"))?;
         let check = found.check.replace("{{ test_command }}", &self.test_command);
         Ok(Some(Loop { source: source.to_owned(), check, ..found }))
     }
@@ -113,7 +114,7 @@ impl Catalog {
         }
         self.loops.get(id).ok_or_else(|| {
             let nearest = suggest::most_like(id, self.loops.keys().map(String::as_str));
-            Error::usage("no-such-loop", format!("no loop is named `{id}`")).hint(
+            Error::usage(Code::NoSuchLoop, format!("no loop is named `{id}`")).hint(
                 nearest.map_or("list them with `loop-factory loops list`".into(), |id| format!("did you mean `{id}`?")),
             )
         })
@@ -161,7 +162,7 @@ pub fn definition_source(project: Option<&Project>, cwd: &std::path::Path, name:
         fs::names_in(&project.path(project::LOOPS)).into_iter().find_map(|file| read(project, file))
     });
     found.unwrap_or_else(|| {
-        Err(Error::usage("no-such-loop", format!("no definition is named `{name}`"))
+        Err(Error::usage(Code::NoSuchLoop, format!("no definition is named `{name}`"))
             .hint("name a file, or run `loop-factory loops validate FILE`"))
     })
 }

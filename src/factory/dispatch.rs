@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::{Factory, LockedQueue, Request};
 use crate::agent::{Activity, Agent, Report, Session, Usage};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::config::project;
 use crate::engine::Failure;
@@ -93,7 +94,7 @@ struct Prepared {
 impl Factory {
     pub fn dispatch(&self, order: &DispatchOrder, observe: &mut dyn FnMut(DispatchProgress<'_>)) -> Result<Dispatches> {
         if order.request.waive.is_some() && order.names.is_empty() {
-            return Err(Error::usage("usage", "a waiver is for one spec").hint("name the spec"));
+            return Err(Error::usage(Code::Usage, "a waiver is for one spec").hint("name the spec"));
         }
         let mut result = Dispatches::default();
         let mut seen = HashSet::new();
@@ -123,7 +124,7 @@ impl Factory {
             let obstacle = if named { None } else { self.obstacle(&locked_queue, &entry, order) };
             let full = result.dispatched.len() >= order.limit;
             let over_limit =
-                || full.then(|| skip("limit", format!("--limit is {}", order.limit), "raise `--limit`".into()));
+                || full.then(|| skip(Code::Limit, format!("--limit is {}", order.limit), "raise `--limit`".into()));
             if let Some(why) = obstacle.or_else(over_limit) {
                 result.skipped.push(Skipped { id, why });
                 continue;
@@ -132,9 +133,7 @@ impl Factory {
                 Ok(prepared) if order.mode == Mode::Execute => return Ok(Some(prepared)),
                 Ok(prepared) => result.dispatched.push(prepared.dispatched),
                 Err(error) if error.exit == Exit::Refused || (named && error.exit == Exit::Usage) => {
-                    result
-                        .skipped
-                        .push(Skipped { id, why: skip(&error.code, error.message.clone(), error.hint.clone()) });
+                    result.skipped.push(Skipped { id, why: error.clone().into() });
                     result.refusals.extend(named.then_some(error));
                 }
                 Err(error) => return Err(error),
@@ -160,7 +159,7 @@ impl Factory {
         let blocker = lifecycle::blockers(entry, &locked_queue.queue).into_iter().next();
         blocker.or_else(|| self.wrong_agent(entry, order.agent.as_ref())).or_else(|| {
             let error = locked_queue.queue.require_unique(entry).err()?;
-            Some(skip(&error.code, error.message, error.hint))
+            Some(error.into())
         })
     }
 
@@ -171,7 +170,7 @@ impl Factory {
             (Ok(_), Some(agent)) if agent.name != wanted => format!("it asks for {wanted}, not {}", agent.name),
             (Ok(_), _) => return None,
         };
-        Some(skip("agent", message, "name the spec to give it to another agent".into()))
+        Some(skip(Code::Agent, message, "name the spec to give it to another agent".into()))
     }
 
     fn prepare(
@@ -234,7 +233,7 @@ impl Factory {
             prompt_path,
             manifest_path,
             status: Status::Dispatched,
-            waived: approved.waived.map(|failure| failure.guard),
+            waived: approved.waived.map(|failure| failure.guard.to_string()),
             error: None,
             usage: Usage::default(),
         };
@@ -261,6 +260,6 @@ impl Factory {
     }
 }
 
-fn skip(guard: &str, message: String, hint: String) -> Failure {
-    Failure { guard: guard.into(), message, hint }
+fn skip(guard: Code, message: String, hint: String) -> Failure {
+    Failure { guard, message, hint }
 }

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::base::{embedded, text, yaml};
@@ -48,7 +49,7 @@ impl Key {
         let name = typed.trim().to_lowercase().replace(['-', ' '], "_");
         Self::all().find(|key| key.name() == name).ok_or_else(|| {
             let names: Vec<String> = Self::all().map(Self::name).collect();
-            Error::usage("unknown-question", format!("the grill has no question `{typed}`"))
+            Error::usage(Code::UnknownQuestion, format!("the grill has no question `{typed}`"))
                 .hint(format!("use one of: {}", names.join(", ")))
         })
     }
@@ -61,7 +62,7 @@ impl Key {
         let answer = answer.trim();
         let open = if self == Self::Check { Check::is_placeholder(answer) } else { is_placeholder(answer) };
         if open || Self::all().any(|key| key.wording() == answer) {
-            return Err(Error::usage("not-an-answer", format!("`{answer}` does not settle `{}`", self.name()))
+            return Err(Error::usage(Code::NotAnAnswer, format!("`{answer}` does not settle `{}`", self.name()))
                 .hint("state a decision, not a placeholder or a question; the spec can wait until there is one"));
         }
         Ok(())
@@ -100,7 +101,7 @@ pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Resul
     let lost = open_questions(&entry.spec).into_iter().any(|open| answers.iter().any(|(key, _)| *key == open));
     if lost || entry.spec.first_error().is_some() {
         return Err(Error::usage(
-            "cannot-edit",
+            Code::CannotEdit,
             format!("{} is laid out in a way that would lose the answer", entry.path),
         )
         .hint("mend what `loop-factory check` reports, or write the answer into the file"));
@@ -149,7 +150,7 @@ fn answer_the_agent(factory: &Factory, name: &str, answer: &str) -> Result<Entry
     let mut locked_spec = locked_queue.locked_spec(name)?;
     let id = locked_spec.entry.spec.id.clone();
     let none = || {
-        Error::refused("no-question", format!("no agent has an open question about {id}"))
+        Error::refused(Code::NoQuestion, format!("no agent has an open question about {id}"))
             .hint(format!("run `{}`", id.command("show")))
     };
     let decision = format!(
@@ -171,11 +172,11 @@ fn answer_the_agent(factory: &Factory, name: &str, answer: &str) -> Result<Entry
 pub fn require_open(factory: &Factory, entry: &Entry) -> Result<()> {
     let id = &entry.require_valid()?.spec.id;
     if factory.caller.inside_a_run {
-        return Err(Error::refused("actor", "an agent that the factory started cannot answer the grill")
+        return Err(Error::refused(Code::Actor, "an agent that the factory started cannot answer the grill")
             .hint("record the open question for a person"));
     }
     if entry.state != State::Inbox {
-        return Err(Error::refused("wrong-state", format!("cannot grill {id}: it is in {}", entry.state))
+        return Err(Error::refused(Code::WrongState, format!("cannot grill {id}: it is in {}", entry.state))
             .hint(format!("edit the spec, then run `{}`", id.command("amend --reason TEXT"))));
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! Landing: one commit of a candidate's code, its archived spec and its records, on the user's branch.
 
 use super::{Archived, LockedSpec, Moved, Request};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::config::project;
 use crate::engine::{Actor, ApprovedTransition};
@@ -46,8 +47,8 @@ impl LockedSpec<'_> {
             &Subject::of(&spec, &landing.tree),
             &SigningKey::load_or_create()?,
         );
-        let with_rebase = |error: Error| match error.code.as_str() {
-            "checks-green" => error
+        let with_rebase = |error: Error| match error.code {
+            Code::ChecksGreen => error
                 .hint(format!("that is with the current branch merged in; run `{}`", spec.id.command("run --rebase"))),
             _ => error,
         };
@@ -59,7 +60,7 @@ impl LockedSpec<'_> {
             let hint = format!("ask a person to run `{}`", spec.id.command("archive --accepted"));
             return self.refuse(
                 Act::Archive,
-                Error::refused("may-accept", format!("on the merge, {}", flag.message)).hint(hint),
+                Error::refused(Code::MayAccept, format!("on the merge, {}", flag.message)).hint(hint),
             );
         }
         let candidate = &run.record.candidate;
@@ -141,7 +142,7 @@ impl LockedSpec<'_> {
             return Err(error);
         }
         self.trace.save(project)?;
-        let waived = approved.waived.map(|failure| failure.guard);
+        let waived = approved.waived.map(|failure| failure.guard.to_string());
         self.complete(repository, &acceptance, &records, commit, waived).map(Some)
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::base::error::Error;
+use crate::base::code::Code;
 use crate::base::{embedded, text};
 use crate::config::settings::Acceptors;
 use crate::engine::{Actor, Definition, Failure, Guard};
@@ -85,7 +85,7 @@ pub fn judge(guard: &Guard, entry: &Entry, queue: &Queue, facts: &Facts<'_>) -> 
 }
 
 fn failure(guard: &Guard, (message, hint): (String, String)) -> Failure {
-    Failure { guard: guard.id.clone(), message, hint }
+    Failure { guard: Code::of_guard(&guard.id), message, hint }
 }
 
 fn require(holds: bool, fault: impl FnOnce() -> (String, String)) -> Judgement {
@@ -176,14 +176,13 @@ pub fn blockers_if(entry: &Entry, queue: &Queue, stacks: bool) -> Vec<Failure> {
     let twin = || queue.twin(entry).map(|twin| crate::store::queue::duplicate(entry, &twin));
     if let Some(finding) = entry.spec.first_error().cloned().or_else(twin) {
         return vec![Failure {
-            guard: finding.code.into(),
+            guard: finding.code.clone(),
             message: text::one_line(&finding.located()),
             hint: finding.hint,
         }];
     }
     if let Some(publication) = queue.publication(&entry.spec.id) {
-        let Error { code, message, hint, .. } = publication.obstacle();
-        return vec![Failure { guard: code, message, hint }];
+        return vec![publication.obstacle().into()];
     }
     let dispatch = DEFINITION.transition(entry.state.name(), Act::Dispatch.signal());
     let failed =

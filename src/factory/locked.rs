@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Factory;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::config::project;
 use crate::engine::{Actor, ApprovedTransition, Attempt, Circumstances, EventKind, Guard, Refusal};
@@ -60,7 +61,7 @@ impl Factory {
         }
         let locked_queue = self.locked_queue()?;
         let needs_reason = |error: Error| {
-            if error.code == "published" { error.hint("to take it back, add `--reason TEXT`") } else { error }
+            if error.code == Code::Published { error.hint("to take it back, add `--reason TEXT`") } else { error }
         };
         let mut locked_spec = locked_queue.locked_spec(name).map_err(needs_reason)?;
         let approved = locked_spec.decide(act, request, Checks::NotYetRun)?;
@@ -171,7 +172,7 @@ impl<'d> LockedSpec<'d> {
     pub fn refuse<T>(&mut self, act: Act, cause: Error) -> Result<T> {
         let mut event = self.event(EventKind::Blocked, act.signal());
         event.from = Some(self.entry.state.to_string());
-        (event.guard, event.message) = (Some(cause.code.clone()), cause.message.lines().next().map(str::to_owned));
+        (event.guard, event.message) = (Some(cause.code.to_string()), cause.message.lines().next().map(str::to_owned));
         self.record(event)?;
         let (first, rest) = cause.message.split_at(cause.message.find('\n').unwrap_or(cause.message.len()));
         let message = format!("cannot {} {}: {first} [{}]{rest}", act.signal(), self.entry.spec.id, cause.code);
@@ -181,8 +182,8 @@ impl<'d> LockedSpec<'d> {
     fn explain(&self, act: Act, refusal: Refusal<'_>) -> Error {
         let Entry { spec, state, .. } = &self.entry;
         match refusal {
-            Refusal::Guard(failure) => Error::refused(&failure.guard, failure.message).hint(failure.hint),
-            Refusal::NoTransition => Error::refused("wrong-state", format!("it is in {state}")).hint(match state {
+            Refusal::Guard(failure) => failure.into(),
+            Refusal::NoTransition => Error::refused(Code::WrongState, format!("it is in {state}")).hint(match state {
                 State::Inbox => format!("run `{}` first", spec.id.command("dispatch --stage")),
                 State::Archive => "write a new spec, or move the file back to factory/specs/review".into(),
                 State::Active | State::Review => {
@@ -191,15 +192,15 @@ impl<'d> LockedSpec<'d> {
             }),
             Refusal::Actor(transition) => {
                 let message = transition.only_allowed(self.locked_queue.factory.caller.actor);
-                Error::refused("actor", message)
+                Error::refused(Code::Actor, message)
                     .hint(format!("ask a person to run `{}`", spec.id.command(act.signal())))
             }
             Refusal::WaiverNeedsHuman => {
-                Error::refused("actor", "only a human may waive a guard").hint("satisfy the guard, or ask a person")
+                Error::refused(Code::Actor, "only a human may waive a guard").hint("satisfy the guard, or ask a person")
             }
             Refusal::WaiverOfUnknownGuard(transition) => {
                 let guards: Vec<&str> = transition.guards.iter().map(|guard| guard.id.as_str()).collect();
-                Error::usage("unknown-guard", "it has no such guard")
+                Error::usage(Code::UnknownGuard, "it has no such guard")
                     .hint(format!("waive one of: {}", guards.join(", ")))
             }
         }
@@ -214,7 +215,7 @@ impl<'d> LockedSpec<'d> {
             _ => format!("{}/{}", state.folder(), self.entry.file_name()),
         };
         if self.locked_queue.factory.project.path(&path).symlink_metadata().is_ok() {
-            return Err(Error::refused("name-taken", format!("cannot move {}: {path} exists", self.entry.path))
+            return Err(Error::refused(Code::NameTaken, format!("cannot move {}: {path} exists", self.entry.path))
                 .hint("rename one of the two files"));
         }
         Ok((state, path))
@@ -223,8 +224,11 @@ impl<'d> LockedSpec<'d> {
     /// Those in the trace, and this transition's.
     pub fn waivers_after(&self, approved: &ApprovedTransition<'_>, request: &Request) -> Vec<Waiver> {
         let reason = request.reason.clone().unwrap_or_default();
-        let latest =
-            approved.waived.as_ref().map(|failure| Waiver { guard: failure.guard.clone(), reason, at: clock::now() });
+        let latest = approved.waived.as_ref().map(|failure| Waiver {
+            guard: failure.guard.to_string(),
+            reason,
+            at: clock::now(),
+        });
         self.trace.waivers().into_iter().chain(latest).collect()
     }
 
@@ -238,14 +242,14 @@ impl<'d> LockedSpec<'d> {
         let signal = approved.transition.signal();
         for warning in &approved.warnings {
             let mut event = self.event(EventKind::GuardFailed, signal);
-            (event.guard, event.message) = (Some(warning.guard.clone()), Some(warning.message.clone()));
+            (event.guard, event.message) = (Some(warning.guard.to_string()), Some(warning.message.clone()));
             self.trace.push(event)?;
         }
         let actor = self.actor(request);
         let mut event = Event::new(EventKind::Executed, actor, signal);
         (event.from, event.to) = (Some(approved.transition.from.clone()), Some(approved.transition.to.clone()));
         event.reason.clone_from(&request.reason);
-        event.waived = approved.waived.as_ref().map(|failure| failure.guard.clone());
+        event.waived = approved.waived.as_ref().map(|failure| failure.guard.to_string());
         detail(&mut event);
         self.trace.push(event)?;
         approved.ending.map_or(Ok(()), |kind| self.trace.push(Event::new(kind, actor, signal)))
@@ -264,7 +268,7 @@ impl<'d> LockedSpec<'d> {
         self.trace.save(project)?;
         let from = self.entry.state;
         self.move_to(state, &path)?;
-        let waived = approved.waived.as_ref().map(|failure| failure.guard.clone());
+        let waived = approved.waived.as_ref().map(|failure| failure.guard.to_string());
         Ok(Moved { id: self.entry.spec.id.clone(), from, state, path, waived })
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Factory, LockedQueue};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::base::{embedded, text};
@@ -34,11 +35,13 @@ impl Factory {
     pub fn create(&self, draft: &Draft) -> Result<Entry> {
         let title = text::one_line(&text::inert(&draft.title));
         if title.is_empty() {
-            return Err(Error::usage("empty-title", "the title is empty").hint("say in a few words what should change"));
+            return Err(
+                Error::usage(Code::EmptyTitle, "the title is empty").hint("say in a few words what should change")
+            );
         }
         let placeholder = draft.criteria.iter().find(|criterion| is_placeholder(criterion.trim()));
         if let Some(text) = placeholder.or(draft.checks.iter().find(|check| Check::is_placeholder(check.trim()))) {
-            return Err(Error::usage("not-an-answer", format!("`{text}` is a placeholder or a question"))
+            return Err(Error::usage(Code::NotAnAnswer, format!("`{text}` is a placeholder or a question"))
                 .hint("state it, or leave it out for now"));
         }
         let locked_queue = self.locked_queue()?;
@@ -105,7 +108,7 @@ impl LockedQueue<'_> {
 fn copy_answers(sibling: &Entry, text: &mut Text) -> Result<()> {
     let Spec { id, gate, .. } = &sibling.require_valid()?.spec;
     if !gate.is_passed() {
-        return Err(Error::refused("grilled", format!("{id} is not grilled, so it has no answers to reuse"))
+        return Err(Error::refused(Code::Grilled, format!("{id} is not grilled, so it has no answers to reuse"))
             .hint(format!("run `{}`", id.command("grill"))));
     }
     gate.settled().for_each(|decision| edit::add_decision(text, decision));
@@ -128,7 +131,7 @@ impl<'q> UsedIds<'q> {
 
     fn require_free(&self, typed: &str) -> Result<SpecId> {
         let id = SpecId::parse(typed)
-            .map_err(|reason| Error::usage("bad-id", reason).hint("use letters, digits, `-` and `_`"))?;
+            .map_err(|reason| Error::usage(Code::BadId, reason).hint("use letters, digits, `-` and `_`"))?;
         if self.folded.contains(&id.folded()) { Err(taken(&id)) } else { Ok(id) }
     }
 
@@ -141,5 +144,5 @@ impl<'q> UsedIds<'q> {
 }
 
 fn taken(id: &SpecId) -> Error {
-    Error::usage("duplicate-id", format!("the id `{id}` is taken")).hint("choose another with `--id`")
+    Error::usage(Code::DuplicateId, format!("the id `{id}` is taken")).hint("choose another with `--id`")
 }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::agent::Agent;
+use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -232,7 +233,7 @@ pub fn render(path: &str, source: &str, values: &Value) -> Result<String, Findin
     };
     render().map_err(|error| {
         let message = format!("cannot render the template: {} {}", error.kind(), error.detail().unwrap_or_default());
-        Finding::error("bad-template", error.line().unwrap_or(1), message.trim())
+        Finding::error(Code::BadTemplate, error.line().unwrap_or(1), message.trim())
             .at(path)
             .hint("correct it, or delete the file to use the built-in template")
     })

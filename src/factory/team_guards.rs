@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::yaml;
 use crate::config::project;
@@ -37,7 +38,7 @@ impl TeamGuards {
         let team: Self = engine::misspelt_keys(&node).pop().map_or_else(|| node.read(), Err)?;
         for (place, Added { id, guards }) in team.transitions.iter().enumerate() {
             let fault =
-                |key, message: String| Finding::error("bad-value", node.line_in("transitions", place, key), message);
+                |key, message: String| Finding::error(Code::BadValue, node.line_in("transitions", place, key), message);
             if DEFINITION.transitions.iter().all(|transition| transition.id != *id) {
                 return Err(fault("id", format!("a spec has no transition `{id}`"))
                     .hint("use dispatch, review, reject, archive, withdraw or amend"));

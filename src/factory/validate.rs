@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::finding::{Finding, Severity};
 use crate::base::{suggest, text};
@@ -44,7 +45,7 @@ pub fn queue(queue: &Queue, base: Option<&str>, strict: bool) -> Result<Report> 
     let of_entry = |entry: &&Entry| spec_findings(entry, queue, newly_archived.contains(entry.path.as_str()));
     let all: Vec<Finding> = queue::map_all(&entries, of_entry).into_iter().flatten().collect();
     let (unrecorded, mut findings): (Vec<_>, Vec<_>) =
-        all.into_iter().partition(|finding| finding.code == UNRECORDED_ARCHIVE);
+        all.into_iter().partition(|finding| finding.code == Code::ArchivedWithoutRecord);
     findings.extend(as_one_line(unrecorded));
     findings.extend(dependency_findings(queue));
     findings.extend(queue.unreadable().cloned());
@@ -63,8 +64,6 @@ pub fn queue(queue: &Queue, base: Option<&str>, strict: bool) -> Result<Report> 
     Ok(Report { ok, findings, specs: entries.len() })
 }
 
-const UNRECORDED_ARCHIVE: &str = "archived-without-record";
-
 fn spec_findings(entry: &Entry, queue: &Queue, newly_archived: bool) -> Vec<Finding> {
     let project = &queue.project;
     let mut findings = entry.spec.findings.clone();
@@ -81,7 +80,8 @@ fn spec_findings(entry: &Entry, queue: &Queue, newly_archived: bool) -> Vec<Find
     let readable = entry.spec.first_error().is_none();
     if entry.state == State::Archive {
         let left_by_an_older_tool = trace.events.is_empty() && !newly_archived;
-        for finding in findings.iter_mut().filter(|finding| left_by_an_older_tool && finding.code != "conflict-marker")
+        for finding in
+            findings.iter_mut().filter(|finding| left_by_an_older_tool && finding.code != Code::ConflictMarker)
         {
             finding.severity = Severity::Warning;
         }
@@ -90,7 +90,7 @@ fn spec_findings(entry: &Entry, queue: &Queue, newly_archived: bool) -> Vec<Find
         findings.extend(trace_findings(entry, &trace));
     }
     if trace.tips().len() > 1 {
-        let finding = Finding::warning("forked-trace", 1, "two branches both added to this trace");
+        let finding = Finding::warning(Code::ForkedTrace, 1, "two branches both added to this trace");
         findings.push(
             finding.at(&trace.path).hint(format!(
                 "read it with `{}`; the next act on the spec joins the two",
@@ -107,7 +107,7 @@ fn trace_findings(entry: &Entry, trace: &Trace) -> Vec<Finding> {
     let id = &entry.spec.id;
     if trace.state().unwrap_or(State::Inbox.name()) != entry.state.name() {
         let finding =
-            Finding::warning("unrecorded-move", 1, format!("there is no record of its move to {}", entry.state));
+            Finding::warning(Code::UnrecordedMove, 1, format!("there is no record of its move to {}", entry.state));
         findings.push(finding.at(&entry.path).hint("the folder counts, and the next act on the spec records the move"));
     }
     if let Some(dispatched) = trace.intent().filter(|_| entry.state.is_under_way()) {
@@ -115,7 +115,7 @@ fn trace_findings(entry: &Entry, trace: &Trace) -> Vec<Finding> {
         if now.digest != dispatched.digest {
             let message = format!("its intent changed since dispatch ({})", dispatched.changed_parts(&now));
             let hint = format!("undo the edit, or run `{}`", id.command("amend --reason TEXT"));
-            findings.push(Finding::error("intent-changed", 1, message).at(&entry.path).hint(hint));
+            findings.push(Finding::error(Code::IntentChanged, 1, message).at(&entry.path).hint(hint));
         }
     }
     findings
@@ -130,14 +130,14 @@ fn acceptance_finding(entry: &Entry, project: &Project, trace: &Trace, newly_arc
             return Some(Finding { severity: Severity::Warning, ..damaged });
         }
         Err(damaged) => return Some(damaged),
-        Ok(None) if trace.intent().is_none() && !newly_archived => Finding::warning(UNRECORDED_ARCHIVE, 1, ""),
-        Ok(None) => Finding::error("archive-without-acceptance", 1, "it is in the archive, but was never accepted")
+        Ok(None) if trace.intent().is_none() && !newly_archived => Finding::warning(Code::ArchivedWithoutRecord, 1, ""),
+        Ok(None) => Finding::error(Code::ArchiveWithoutAcceptance, 1, "it is in the archive, but was never accepted")
             .hint(accept_properly()),
         Ok(Some(_)) if entry.spec.first_error().is_some() => return None,
         Ok(Some(Acceptance { intent: Some(accepted), .. })) => {
             let now = Some(entry.spec.intent()).filter(|now| now.digest != accepted.digest)?;
             Finding::error(
-                "intent-changed",
+                Code::IntentChanged,
                 1,
                 format!("its intent changed since it was accepted ({})", accepted.changed_parts(&now)),
             )
@@ -149,7 +149,7 @@ fn acceptance_finding(entry: &Entry, project: &Project, trace: &Trace, newly_arc
             if [text::sha256(text.encode()), text::sha256(text.with_lf())].contains(&spec_sha256) {
                 return None;
             }
-            Finding::error("archive-without-acceptance", 1, "its acceptance record is for another text")
+            Finding::error(Code::ArchiveWithoutAcceptance, 1, "its acceptance record is for another text")
                 .hint(accept_properly())
         }
     };
@@ -176,13 +176,13 @@ fn dependency_findings(queue: &Queue) -> Vec<Finding> {
             let nearest = (findings.len() < MAX_SUGGESTIONS).then(|| suggest::most_like(name, ids)).flatten();
             let hint = nearest.map_or("remove it from `depends_on`".into(), |id| format!("did you mean `{id}`?"));
             findings
-                .push(at_dependencies("unknown-dependency", entry, format!("no spec is named `{name}`")).hint(hint));
+                .push(at_dependencies(Code::UnknownDependency, entry, format!("no spec is named `{name}`")).hint(hint));
         }
     }
     for entry in queue.all() {
         for name in entry.spec.supersedes.iter().filter(|name| queue.state_of(name).is_none()) {
             let finding = Finding::warning(
-                "unknown-supersedes",
+                Code::UnknownSupersedes,
                 entry.spec.lines.supersedes,
                 format!("no spec is named `{name}`"),
             );
@@ -195,7 +195,7 @@ fn dependency_findings(queue: &Queue) -> Vec<Finding> {
         findings.extend(
             cycle
                 .first()
-                .map(|first| at_dependencies("dependency-cycle", first, message).hint("remove one of the links")),
+                .map(|first| at_dependencies(Code::DependencyCycle, first, message).hint("remove one of the links")),
         );
     }
     findings

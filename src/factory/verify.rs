@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Factory, LockedSpec};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::config::project::Project;
 use crate::engine::EventKind;
@@ -36,7 +37,7 @@ impl Factory {
     pub fn verify(&self, entry: &Entry, starting: &mut dyn FnMut(&Check)) -> Result<Verified> {
         let spec = &entry.require_valid()?.spec;
         if spec.verification.is_missing() {
-            return Err(Error::refused("has-check", format!("cannot verify {}: it has no check", spec.id))
+            return Err(Error::refused(Code::HasCheck, format!("cannot verify {}: it has no check", spec.id))
                 .hint(format!("add one under `verification` in {}", entry.path)));
         }
         let mut receipts = Vec::new();

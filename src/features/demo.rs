@@ -8,6 +8,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::code::Code;
 use crate::base::embedded::DEMO;
 use crate::base::error::{Error, Result};
 use crate::base::yaml;
@@ -55,8 +56,11 @@ pub fn play(keep: bool, observe: &mut dyn FnMut(DemoProgress<'_>)) -> Result<Pla
         observe(DemoProgress::Step(step));
         let ending = run(step, &root, &mut |line| observe(DemoProgress::Output(line)))?;
         if ending != Ending::Exited(step.exit as i32) {
-            return Err(Error::failed("demo", format!("`{}` should exit {}, but: {ending:?}", step.run, step.exit))
-                .hint("run `loop-factory doctor`"));
+            return Err(Error::failed(
+                Code::Demo,
+                format!("`{}` should exit {}, but: {ending:?}", step.run, step.exit),
+            )
+            .hint("run `loop-factory doctor`"));
         }
     }
     Ok(Played { ok: true, agent: "scripted", steps, path: keep.then_some(project) })

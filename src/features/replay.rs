@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::agent::Steps;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::breaker::{Detector, Knowledge, Limits, Rule, Step};
@@ -39,7 +40,7 @@ pub struct Replayed {
 }
 
 pub fn replay(path: &Path, shown_as: &str, rules: Rules, limits: Limits) -> Result<Replayed> {
-    let missing = || Error::usage("no-such-path", format!("cannot find {shown_as}")).hint("check the path");
+    let missing = || Error::usage(Code::NoSuchPath, format!("cannot find {shown_as}")).hint("check the path");
     let text = fs::read_text(path, MAX_BYTES).map_err(|finding| finding.at(shown_as))?.ok_or_else(missing)?;
     let (mut replayed, mut detector, mut transcript) = (Replayed::default(), Detector::default(), Steps::default());
     let (mut halted_at_ms, mut last_message, mut is_transcript) = (None, String::new(), false);
@@ -56,7 +57,7 @@ pub fn replay(path: &Path, shown_as: &str, rules: Rules, limits: Limits) -> Resu
         };
         let steps = serde_json::from_str(line).and_then(read).unwrap_or_else(|cause| {
             let finding = Finding::warning(
-                "bad-step",
+                Code::BadStep,
                 number,
                 format!("this line is skipped: {}", cause.to_string().split(" at line").next().unwrap_or_default()),
             );

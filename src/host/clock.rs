@@ -4,6 +4,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use jiff::Timestamp;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
 /// UTC, to the millisecond, so that the text sorts as the time does.
@@ -25,7 +26,8 @@ pub fn now_as(format: &str) -> String {
 
 pub fn random_hex(bytes: usize) -> Result<String> {
     let mut buffer = vec![0; bytes];
-    getrandom::fill(&mut buffer).map_err(|error| Error::failed("io", format!("no source of randomness: {error}")))?;
+    getrandom::fill(&mut buffer)
+        .map_err(|error| Error::failed(Code::Io, format!("no source of randomness: {error}")))?;
     Ok(hex::encode(buffer))
 }
 

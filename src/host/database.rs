@@ -6,6 +6,7 @@ use std::time::Duration;
 use rusqlite::Connection;
 
 use super::fs;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
 const FORMAT_VERSION: i64 = 1;
@@ -47,7 +48,7 @@ impl Database {
             found = version()?;
         }
         if found > FORMAT_VERSION {
-            return Err(Error::usage("newer-format", format!("{} was written by a newer version", path.display()))
+            return Err(Error::usage(Code::NewerFormat, format!("{} was written by a newer version", path.display()))
                 .hint("upgrade loop-factory"));
         }
         Ok(database)
@@ -69,6 +70,6 @@ impl Database {
 }
 
 fn failure(path: &Path, cause: &rusqlite::Error) -> Error {
-    Error::failed("io", format!("cannot use {}: {cause}", path.display()))
+    Error::failed(Code::Io, format!("cannot use {}: {cause}", path.display()))
         .hint("check the free space; if the file is damaged, delete its folder while nothing is running")
 }

@@ -13,6 +13,7 @@ use rusqlite::{Connection, OptionalExtension};
 use super::database::{Database, Durability};
 use super::process::Abort;
 use super::{clock, fs, supervisor};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 
 const POLL: Duration = Duration::from_millis(200);
@@ -107,7 +108,7 @@ impl Leases {
                 }
                 if row.cancelled {
                     let _ = ended.set(Error {
-                        code: "cancelled".into(),
+                        code: Code::Cancelled,
                         message: "cancelled".into(),
                         ..Error::interrupted(15)
                     });
@@ -169,7 +170,7 @@ fn expiry(term: Duration) -> i64 {
 }
 
 fn lost() -> Error {
-    Error::new(Exit::Refused, "lease-lost", "it was paused for too long, and another runner took over")
+    Error::new(Exit::Refused, Code::LeaseLost, "it was paused for too long, and another runner took over")
         .hint("see `loop-factory runs list`")
 }
 

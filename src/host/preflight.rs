@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::clock::Stopwatch;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
 pub fn platform() -> Result<String> {
@@ -36,5 +37,5 @@ pub fn steady_clock(stopwatch: &Stopwatch) -> Result<()> {
 }
 
 fn unfit(message: String, hint: &str) -> Error {
-    Error::refused("unfit-host", message).hint(hint)
+    Error::refused(Code::UnfitHost, message).hint(hint)
 }

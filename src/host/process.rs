@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use super::stream::Tail;
 use super::{fs, os, signals, supervisor};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -208,7 +209,7 @@ pub fn attend(
         process.stdout(std::io::stderr());
     }
     let cannot_start = |cause| {
-        Error::usage("no-such-program", format!("cannot start {}: {cause}", program.display())).hint("check its name")
+        Error::usage(Code::NoSuchProgram, format!("cannot start {}: {cause}", program.display())).hint("check its name")
     };
     Ok(process.status().map_err(cannot_start)?.code().unwrap_or(1))
 }

@@ -1,12 +1,13 @@
 //! The async runtime, which only the servers start.
 
 use super::signals;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
 /// Runs a server until it ends, or a signal comes.
 pub fn block_on(server: impl Future<Output = Result<()>>) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|cause| Error::failed("io", format!("cannot start a server: {cause}")))?;
+    let runtime = runtime.map_err(|cause| Error::failed(Code::Io, format!("cannot start a server: {cause}")))?;
     let (wake, mut woken) = tokio::sync::mpsc::unbounded_channel();
     signals::on_arrival(move || _ = wake.send(()));
     let signalled = async {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::signals;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
 /// An editor's save or a branch switch is a burst of events: this much quiet ends one.
@@ -85,6 +86,6 @@ impl Changes {
 }
 
 fn failure(folder: &Path, cause: &notify::Error) -> Error {
-    Error::failed("io", format!("cannot watch {}: {cause}", folder.display()))
+    Error::failed(Code::Io, format!("cannot watch {}: {cause}", folder.display()))
         .hint("raise the system's limit on watched files")
 }

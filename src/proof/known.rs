@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::config::project;
@@ -27,6 +28,9 @@ impl KnownFailures {
 
     pub fn save(project: &Project, tests: BTreeSet<String>) -> Result<()> {
         let text = toml::to_string_pretty(&Self { version: 1, tests });
-        fs::write(&project.path(project::KNOWN_FAILURES), text.map_err(|cause| Error::failed("io", cause.to_string()))?)
+        fs::write(
+            &project.path(project::KNOWN_FAILURES),
+            text.map_err(|cause| Error::failed(Code::Io, cause.to_string()))?,
+        )
     }
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::{signature, text};
 use crate::host::http::{Method, Url};
@@ -15,7 +16,6 @@ use crate::spec::TimeLimit;
 const HEADER: &str = "x-loop-factory-signature";
 const FRESH_MS: u64 = 5 * 60 * 1000;
 const TIME_LIMIT: Duration = Duration::from_secs(60);
-pub const UNVERIFIED: &str = "gate-unverified";
 
 /// Only host policy or a registry can describe one.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -82,7 +82,7 @@ impl Endpoint {
     pub fn secret(&self) -> Result<String> {
         env::var(&self.secret_env).ok_or_else(|| {
             Error::refused(
-                "no-secret",
+                Code::NoSecret,
                 format!("{} is not set, so a gate's verdict cannot be trusted", self.secret_env),
             )
             .hint("set it to the secret that the gate signs with")
@@ -100,7 +100,7 @@ impl OutsideGate {
         let (secret, started) = (self.endpoint.secret()?, Instant::now());
         let bearer = self.endpoint.token_env.as_deref().and_then(env::var).map(|token| format!("Bearer {token}"));
         let unverified = |why: &str| {
-            Error::refused(UNVERIFIED, format!("the gate {} gave no verdict that counts: {why}", self.id))
+            Error::refused(Code::GateUnverified, format!("the gate {} gave no verdict that counts: {why}", self.id))
                 .hint("mend the gate, then run the spec again")
         };
         let mut pause = Duration::from_millis(500);

@@ -29,6 +29,7 @@ pub use status::report::{Progress, RunReport, Runs};
 pub use steps::baseline::record_known_failures;
 pub use steps::review::{Reviewed, review};
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::engine::Actor;
 use crate::factory::Factory;
@@ -59,7 +60,7 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     fn open(factory: &'a Factory, isolation: Isolation, observe: Observer<'a>) -> Result<Self> {
         if factory.caller.inside_a_run {
-            return Err(Error::refused("actor", "an agent that the factory started cannot start a run")
+            return Err(Error::refused(Code::Actor, "an agent that the factory started cannot start a run")
                 .hint("leave that to the person who started this one"));
         }
         signals::catch();
@@ -89,7 +90,7 @@ impl<'a> Runner<'a> {
 
 fn head(repository: &crate::host::git::Repository) -> Result<String> {
     let missing = || {
-        Error::refused("no-commit", "a run starts from a commit, and there is none yet")
+        Error::refused(Code::NoCommit, "a run starts from a commit, and there is none yet")
             .hint("commit your project first")
     };
     repository.head().ok_or_else(missing)

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{InnerPath, TimeLimit, is_placeholder};
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::graph;
 use crate::base::yaml::{Node, Value};
@@ -125,5 +126,5 @@ impl Verification {
 }
 
 fn bad_check(line: usize, fault: &str) -> Finding {
-    Finding::error("bad-check", line, format!("cannot read this check: {fault}"))
+    Finding::error(Code::BadCheck, line, format!("cannot read this check: {fault}"))
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gate::Declared;
 use super::{Spec, SpecId, Verification, id, repair};
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::yaml::{Field, Node, Value};
 use crate::base::{suggest, text, yaml};
@@ -78,7 +79,7 @@ pub fn read(source: &str, first_line: usize, spec: &mut Spec) {
         Ok(Node { value: Value::Map(fields), .. }) => fields,
         Ok(Node { value: Value::Null, .. }) => Vec::new(),
         Ok(Node { line, .. }) => {
-            let finding = Finding::error("bad-front-matter", line, "the front matter is not a set of keys");
+            let finding = Finding::error(Code::BadFrontMatter, line, "the front matter is not a set of keys");
             return spec.findings.push(finding.hint("write one `key: value` a line"));
         }
         Err(finding) => {
@@ -104,11 +105,11 @@ pub fn read(source: &str, first_line: usize, spec: &mut Spec) {
 
 fn read_field(key: &str, Field { node, line, .. }: &Field, spec: &mut Spec) -> Result<(), Finding> {
     let text = || {
-        let not_text = || Finding::error("bad-value", *line, format!("`{key}` must be one piece of text"));
+        let not_text = || Finding::error(Code::BadValue, *line, format!("`{key}` must be one piece of text"));
         node.text().map(str::trim).ok_or_else(|| not_text().hint("put quotes around the value"))
     };
     let in_key = |finding: Finding| Finding { message: format!("{key}: {}", finding.message), ..finding };
-    let ignored = |hint: &str| Finding::warning("bad-value", *line, format!("this `{key}` is ignored")).hint(hint);
+    let ignored = |hint: &str| Finding::warning(Code::BadValue, *line, format!("this `{key}` is ignored")).hint(hint);
     match key {
         "id" => {
             spec.lines.id = *line;
@@ -149,7 +150,7 @@ fn near_miss(field: &Field) -> Option<Finding> {
         typed => suggest::typo_of(typed, KEYS)?,
     };
     let message = format!("the key `{}` is not read", field.key);
-    Some(Finding::warning("near-miss-key", field.line, message).hint(format!("did you mean `{meant}`?")))
+    Some(Finding::warning(Code::NearMissKey, field.line, message).hint(format!("did you mean `{meant}`?")))
 }
 
 /// Takes the id and title from front matter that cannot be parsed.
@@ -167,7 +168,7 @@ fn with_quoting_hint(finding: Finding, source: &str, first_line: usize) -> Findi
     const LOOK_BACK: usize = 20;
     let lines: Vec<(usize, &str)> = (first_line..=finding.line).zip(source.lines().map(str::trim)).collect();
     let culprit = lines.into_iter().rev().take(LOOK_BACK).find(|(_, line)| yaml::parse(line, 1).is_err());
-    let Some((number, line)) = culprit.filter(|_| finding.code == "bad-yaml") else { return finding };
+    let Some((number, line)) = culprit.filter(|_| finding.code == Code::BadYaml) else { return finding };
     let finding = Finding { line: number, ..finding };
     match line.strip_prefix("- ").map(|value| ("-", value)).or_else(|| Some(line.split_at(line.find(": ")? + 1))) {
         Some((lead, value)) => finding.hint(format!("if this is text, quote it: {lead} {}", yaml::quote(value.trim()))),

@@ -6,6 +6,7 @@ use gray_matter::engine::Engine;
 use gray_matter::{Matter, Pod};
 use serde::de::IgnoredAny;
 
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::text;
 
@@ -52,6 +53,6 @@ pub fn locate(content: &str) -> Result<Option<FrontMatter>, Finding> {
         }
         end += line.len();
     }
-    Err(Finding::error("bad-front-matter", first_line - 1, "the front matter is never closed")
+    Err(Finding::error(Code::BadFrontMatter, first_line - 1, "the front matter is never closed")
         .hint("end it with a line that holds only `---`"))
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::text;
 
@@ -82,5 +83,5 @@ impl fmt::Display for SpecId {
 }
 
 pub(super) fn invalid(line: usize, reason: &str) -> Finding {
-    Finding::error("bad-id", line, reason).hint("give it an `id:` of letters, digits, `-` and `_`")
+    Finding::error(Code::BadId, line, reason).hint("give it an `id:` of letters, digits, `-` and `_`")
 }

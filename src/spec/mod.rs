@@ -26,6 +26,7 @@ pub use limits::{Amount, Budget, TimeLimit};
 pub use outline::short_cut_agrees;
 use outline::{Outline, Section};
 
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::text;
 
@@ -153,7 +154,7 @@ impl Spec {
         if let Some(offset) = outline.open_fence {
             let message = "this code fence is never closed, so all that follows is read as code";
             self.findings
-                .push(Finding::warning("open-fence", text::line_at(content, offset), message).hint("close it"));
+                .push(Finding::warning(Code::OpenFence, text::line_at(content, offset), message).hint("close it"));
         }
     }
 
@@ -194,7 +195,7 @@ pub fn conflict_marker(content: &str) -> Option<Finding> {
         } else if line.starts_with("<<<<<<< ") && !fenced {
             opened = opened.or(Some(number));
         } else if let Some(first) = opened.filter(|_| line.starts_with(">>>>>>> ")) {
-            let finding = Finding::error("conflict-marker", first, "a merge conflict is not resolved");
+            let finding = Finding::error(Code::ConflictMarker, first, "a merge conflict is not resolved");
             return Some(finding.hint("keep one side, and delete the marker lines"));
         }
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::{text, yaml};
 
@@ -31,7 +32,7 @@ pub fn quote_what_was_meant<'a>(source: &'a str, first_line: usize, findings: &m
         if let Some(meant) = meant {
             let quoted = yaml::quote(meant);
             let message = format!("this needs quotes to be valid YAML; it is read as `{meant}`");
-            findings.push(Finding::warning("needs-quotes", number, message).hint(format!("write it as {quoted}")));
+            findings.push(Finding::warning(Code::NeedsQuotes, number, message).hint(format!("write it as {quoted}")));
             repairs.push((end - value.len()..end, quoted));
         } else if value.starts_with(['|', '>']) {
             // A block's lines are its text, whatever they look like.
@@ -40,7 +41,7 @@ pub fn quote_what_was_meant<'a>(source: &'a str, first_line: usize, findings: &m
             let outcome = if in_checks { "what will run is" } else { "the title is" };
             let message = format!("YAML takes ` #` for a comment, so {outcome} `{kept}`");
             let hint = format!("to keep the rest, write it as {}", yaml::quote(value));
-            findings.push(Finding::warning("cut-at-comment", number, message).hint(hint));
+            findings.push(Finding::warning(Code::CutAtComment, number, message).hint(hint));
         }
     }
     let mut repaired = Cow::Borrowed(source);

@@ -44,7 +44,7 @@ fn runs(spec: &Spec) -> Vec<&str> {
 }
 
 fn codes(spec: &Spec) -> Vec<(&str, usize)> {
-    spec.findings.iter().map(|finding| (finding.code, finding.line)).collect()
+    spec.findings.iter().map(|finding| (finding.code.as_str(), finding.line)).collect()
 }
 
 #[test]

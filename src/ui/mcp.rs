@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
 use crate::factory::lifecycle::{Act, Caller};
@@ -178,7 +179,7 @@ impl Server {
             };
             let mut result = factory.dispatch(&order, &mut |_| {})?;
             let refusal =
-                result.refusals.pop().unwrap_or_else(|| Error::failed("not-dispatched", "nothing was dispatched"));
+                result.refusals.pop().unwrap_or_else(|| Error::failed(Code::NotDispatched, "nothing was dispatched"));
             let dispatched = result.dispatched.pop().ok_or(refusal)?;
             let prompt = factory.project.read_text(&dispatched.prompt_path, 64 * fs::MIB)?;
             Ok(with_prompt(json!(dispatched), prompt.map(|text| text.content).unwrap_or_default()))
@@ -271,7 +272,7 @@ impl Server {
     async fn call(&self, act: impl FnOnce(&Factory) -> Result<Value> + Send + 'static) -> CallToolResult {
         let Self { cwd, caller } = self.clone();
         let done = tokio::task::spawn_blocking(move || act(&Factory::open(&cwd, caller)?)).await;
-        match done.unwrap_or_else(|cause| Err(Error::failed("internal", cause.to_string()))) {
+        match done.unwrap_or_else(|cause| Err(Error::failed(Code::Internal, cause.to_string()))) {
             Ok(result) => CallToolResult::structured(result),
             Err(error) => CallToolResult::structured_error(error.document()),
         }
@@ -280,7 +281,7 @@ impl Server {
     /// Until the client closes stdin.
     pub fn serve_stdio(self) -> Result<()> {
         runtime::block_on(async {
-            let failure = |cause: String| Error::failed("mcp", cause).hint("start it from an MCP client");
+            let failure = |cause: String| Error::failed(Code::Mcp, cause).hint("start it from an MCP client");
             let running = self.serve(rmcp::transport::stdio()).await.map_err(|cause| failure(cause.to_string()))?;
             running.waiting().await.map(drop).map_err(|cause| failure(cause.to_string()))
         })

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 
 const MAX_DEPTH: usize = 64;
@@ -153,7 +154,7 @@ pub fn quote_strictly(text: &str) -> String {
 }
 
 fn invalid(line: usize, message: impl Into<String>) -> Finding {
-    Finding::error("bad-yaml", line, message)
+    Finding::error(Code::BadYaml, line, message)
 }
 
 struct Reader<'a> {
@@ -248,7 +249,7 @@ impl<'a> Reader<'a> {
         self.copied += bytes;
         if self.copied > MAX_ALIAS_BYTES {
             return Err(
-                Finding::error("too-large", line, "aliases expand to more than 1 MiB").hint("use fewer aliases")
+                Finding::error(Code::TooLarge, line, "aliases expand to more than 1 MiB").hint("use fewer aliases")
             );
         }
         Ok(())
@@ -256,11 +257,11 @@ impl<'a> Reader<'a> {
 }
 
 pub fn duplicate_key(field: &Field) -> Finding {
-    Finding::error("duplicate-key", field.line, format!("the key `{}` appears twice", field.key)).hint("keep one")
+    Finding::error(Code::DuplicateKey, field.line, format!("the key `{}` appears twice", field.key)).hint("keep one")
 }
 
 fn too_deep(line: usize) -> Finding {
-    Finding::error("too-large", line, format!("YAML is nested more than {MAX_DEPTH} levels deep")).hint("flatten it")
+    Finding::error(Code::TooLarge, line, format!("YAML is nested more than {MAX_DEPTH} levels deep")).hint("flatten it")
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
 use super::{Node, Value};
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 
 impl Node {
@@ -15,7 +16,7 @@ impl Node {
     }
 
     pub fn finding(&self, mismatch: Mismatch) -> Finding {
-        Finding::error("bad-value", mismatch.line.unwrap_or(self.line), mismatch.message)
+        Finding::error(Code::BadValue, mismatch.line.unwrap_or(self.line), mismatch.message)
             .hint("correct the key or the value as the message says")
     }
 

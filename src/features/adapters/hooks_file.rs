@@ -7,6 +7,7 @@ use jsonc_parser::{ParseOptions, json};
 use serde_json::Value;
 
 use super::writer::{Action, Aim, FileStatus, Planned};
+use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::text;
@@ -38,7 +39,7 @@ pub fn plan(root: &Path, path: &str, agent: &str, events: &[String], aim: Aim) -
 /// The settings with one entry of ours for each of the events, and none for any other.
 fn edit(source: &str, agent: &str, events: &[String]) -> Result<String, Finding> {
     let unreadable = |line, why: String| {
-        Finding::error("bad-settings", line, why).hint("correct it, then run the command again; nothing was written")
+        Finding::error(Code::BadSettings, line, why).hint("correct it, then run the command again; nothing was written")
     };
     let value: Value = serde_json::from_str(source)
         .map_err(|cause| unreadable(cause.line().max(1), format!("this is not JSON: {cause}")))?;

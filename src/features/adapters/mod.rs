@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 pub use writer::{Action, Aim, FileStatus, Planned};
 
+use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -108,7 +109,7 @@ impl Plan {
                     format!("`{install} --dry-run` shows the difference"),
                 ),
             };
-            Some(Finding::warning("adapter-drift", 1, message).at(&file.path).hint(hint))
+            Some(Finding::warning(Code::AdapterDrift, 1, message).at(&file.path).hint(hint))
         };
         self.files.iter().filter(|_| self.installed).filter_map(finding).collect()
     }

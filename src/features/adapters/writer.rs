@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::base::text::Text;
@@ -65,7 +66,7 @@ impl Planned {
         let is_in_the_way = |step: &&Path| step.symlink_metadata().is_ok() && !step.is_dir();
         match root.join(path).ancestors().find(is_in_the_way).filter(|_| text.is_none()) {
             Some(step) => Err(Error::usage(
-                "in-the-way",
+                Code::InTheWay,
                 format!("cannot write {path}: {} is a file or a broken link", step.display()),
             )
             .hint("move it aside")),

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Map, Trigger};
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::graph;
 use crate::base::yaml::Node;
@@ -12,7 +13,7 @@ pub fn findings(map: &Map, node: &Node) -> Vec<Finding> {
     let mut found = Vec::new();
     let (mut systems, mut loops, mut used) = (HashSet::new(), HashSet::new(), HashSet::new());
     let duplicate = |list, place, id: &str| {
-        Finding::error("duplicate-id", line(list, place, "id"), format!("two {list} have the id `{id}`"))
+        Finding::error(Code::DuplicateId, line(list, place, "id"), format!("two {list} have the id `{id}`"))
             .hint("rename one")
     };
     for (place, system) in map.systems.iter().enumerate() {
@@ -27,14 +28,14 @@ pub fn findings(map: &Map, node: &Node) -> Vec<Finding> {
         {
             used.insert(system);
             let unknown = || {
-                Finding::error("unknown-system", at(key), format!("no system has the id `{system}`"))
+                Finding::error(Code::UnknownSystem, at(key), format!("no system has the id `{system}`"))
                     .hint("correct it, or add it under `systems`")
             };
             found.extend((!systems.contains(system)).then(unknown));
         }
         for fault in each.trigger.iter().filter_map(|typed| Trigger::parse(typed).err()) {
             found.push(
-                Finding::error("bad-trigger", at("trigger"), fault).hint(
+                Finding::error(Code::BadTrigger, at("trigger"), fault).hint(
                     "use five cron fields, an ISO time, push, pull_request.opened, pull_request.merged or manual",
                 ),
             );
@@ -44,19 +45,19 @@ pub fn findings(map: &Map, node: &Node) -> Vec<Finding> {
             if let Some(&first) = others.first().filter(|&&first| first != place) {
                 let message = format!("`{}` and `{id}` both write `{system}`", map.loops[first].id);
                 found.push(
-                    Finding::warning("shared-write", at("act"), message)
+                    Finding::warning(Code::SharedWrite, at("act"), message)
                         .hint("make sure that they cannot undo each other"),
                 );
             }
             others.push(place);
         }
         if each.owner.as_ref().is_none_or(|owner| owner.trim().is_empty()) {
-            found.push(Finding::warning("no-owner", at("id"), format!("`{id}` has no owner")).hint("add `owner:`"));
+            found.push(Finding::warning(Code::NoOwner, at("id"), format!("`{id}` has no owner")).hint("add `owner:`"));
         }
     }
     for (place, system) in map.systems.iter().enumerate().filter(|(_, system)| !used.contains(&system.id)) {
         found.push(
-            Finding::warning("unused-system", line("systems", place, "id"), format!("no loop uses `{}`", system.id))
+            Finding::warning(Code::UnusedSystem, line("systems", place, "id"), format!("no loop uses `{}`", system.id))
                 .hint("remove it, or use it"),
         );
     }
@@ -73,7 +74,7 @@ pub fn findings(map: &Map, node: &Node) -> Vec<Finding> {
         let ids: Vec<&str> = cycle.iter().map(|&place| map.loops[place].id.as_str()).collect();
         found.push(
             Finding::warning(
-                "feedback",
+                Code::Feedback,
                 line("loops", cycle[0], "observe"),
                 format!("these loops feed each other: {}", ids.join(", ")),
             )

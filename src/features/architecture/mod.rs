@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 pub use trigger::Trigger;
 
+use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
@@ -81,7 +82,7 @@ impl Map {
     /// The map if it meets the schema, and all that is wrong with it.
     pub fn examine(path: &Path, shown_as: &str, depth: Depth) -> Result<(Option<Self>, Vec<Finding>)> {
         let missing = || {
-            Error::usage("no-such-path", format!("cannot find {shown_as}"))
+            Error::usage(Code::NoSuchPath, format!("cannot find {shown_as}"))
                 .hint("name a map, or write one with `loop-factory arch init`")
         };
         let node: Result<Node, Finding> = match fs::read_text(path, fs::MIB) {
@@ -104,7 +105,7 @@ impl Map {
         let (map, findings) = Self::examine(path, shown_as, Depth::Lint)?;
         let error = findings.into_iter().find(Finding::is_error).map(Error::from);
         map.filter(|_| error.is_none())
-            .ok_or_else(|| error.unwrap_or_else(|| Error::usage("bad-map", format!("cannot read {shown_as}"))))
+            .ok_or_else(|| error.unwrap_or_else(|| Error::usage(Code::BadMap, format!("cannot read {shown_as}"))))
     }
 
     /// The factory's own, else the first at the project's root that is named as the format's own tool names them.

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Loop, Map, Trigger, trigger};
+use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Exit, Result};
 use crate::factory::Factory;
@@ -113,7 +114,7 @@ impl Scheduler<'_> {
         Ok(match run::run_agent_job(self.factory, &agent_job, self.observe) {
             Ok(report) => report.map(|report| Firing { report: Some(report), ..Firing::of(each, occasion, "fired") }),
             Err(error) if error.is_interruption() => return Err(error),
-            Err(error) if error.code == "running" => Some(Firing::of(each, occasion, "busy")),
+            Err(error) if error.code == Code::Running => Some(Firing::of(each, occasion, "busy")),
             Err(error) => Some(failed(error.clone(), &crate::store::record::RunOutcome::of(&error).to_string())),
         })
     }

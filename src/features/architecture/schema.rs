@@ -1,5 +1,6 @@
 //! The format's schema, with its two extensions: `instructions` for `prompt`, and a top-level `description`.
 
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::suggest;
 use crate::base::yaml::{Node, Value};
@@ -50,7 +51,7 @@ pub fn findings(node: &Node) -> Vec<Finding> {
 }
 
 fn fault(line: usize, message: String, hint: impl Into<String>) -> Finding {
-    Finding::error("schema", line, message).hint(hint)
+    Finding::error(Code::Schema, line, message).hint(hint)
 }
 
 fn object(node: &Node, keys: &[Key], found: &mut Vec<Finding>) {

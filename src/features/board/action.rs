@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::SpecDetail;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::grill::Key;
 use crate::factory::lifecycle::Act;
@@ -47,9 +48,8 @@ pub fn perform(factory: &Factory, id: &str, action: BoardAction, observe: Observ
         }
         BoardAction::Accept { seen, reason } => {
             if SpecDetail::of(factory, id)?.seen != seen {
-                return Err(
-                    Error::refused("changed", format!("{id} has changed since it was shown")).hint("look at it again")
-                );
+                return Err(Error::refused(Code::Changed, format!("{id} has changed since it was shown"))
+                    .hint("look at it again"));
             }
             let how = AcceptOptions {
                 request: &request(reason),

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::code::Code;
 use crate::base::text;
 use crate::factory::Summary;
 use crate::proof::rules::{Flag, FlagKind};
@@ -108,14 +109,14 @@ impl Card {
 fn standing(summary: &Summary<'_>) -> CardStatus {
     let is = |need, tone, status: &str, note: &str| (need, tone, status.to_owned(), note.to_owned());
     if let Some(blocker) = summary.blockers.first() {
-        return match blocker.guard.as_str() {
-            "grilled" => is(Some(Need::Grill), Tone::Warn, "not grilled", ""),
-            "has-criteria" => is(Some(Need::Grill), Tone::Warn, "no criteria", ""),
-            "has-check" => is(Some(Need::Grill), Tone::Warn, "no check", ""),
-            "dependencies-met" if blocker.message.starts_with("it waits") => {
+        return match blocker.guard {
+            Code::Grilled => is(Some(Need::Grill), Tone::Warn, "not grilled", ""),
+            Code::HasCriteria => is(Some(Need::Grill), Tone::Warn, "no criteria", ""),
+            Code::HasCheck => is(Some(Need::Grill), Tone::Warn, "no check", ""),
+            Code::DependenciesMet if blocker.message.starts_with("it waits") => {
                 is(None, Tone::Quiet, &format!("waits for {}", summary.blocked_by.join(", ")), "")
             }
-            "published" => is(Some(Need::Review), Tone::Good, "published", &blocker.message),
+            Code::Published => is(Some(Need::Review), Tone::Good, "published", &blocker.message),
             _ => is(Some(Need::Mend), Tone::Bad, "broken", &blocker.message),
         };
     }

@@ -152,7 +152,11 @@ fn warnings(entry: &Entry, trace: &Trace, flags: &[Flag]) -> Vec<Warning> {
             }),
         )
         .chain(trace.waivers().iter().map(|waiver| warning("waived", &format!("{}: {}", waiver.guard, waiver.reason))))
-        .chain(faults.map(|fault @ Finding { code, hint, .. }| warning(code, &format!("{}; {hint}", fault.located()))))
+        .chain(
+            faults.map(|fault @ Finding { code, hint, .. }| {
+                warning(code.as_str(), &format!("{}; {hint}", fault.located()))
+            }),
+        )
         .collect()
 }
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::promise::Promise;
 use super::{Present, promise};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::host::fs;
 use crate::spec::SpecId;
@@ -40,7 +41,8 @@ pub fn why<'q>(queue: &'q Queue, typed: &Path) -> Result<Why<'q>> {
     let real = || Some(fs::canonical(whole.parent()?).ok()?.join(whole.file_name()?));
     let inside = [Some(whole.clone()), real()].into_iter().flatten().find(|path| path.starts_with(&repository.root));
     let inside = inside.ok_or_else(|| {
-        Error::usage("no-such-path", format!("{} is outside the repository", whole.display())).hint("name a file in it")
+        Error::usage(Code::NoSuchPath, format!("{} is outside the repository", whole.display()))
+            .hint("name a file in it")
     })?;
     let (folder, present) = (repository.prefix_of(&inside), Present::of(&queue.project, &repository)?);
     let path = folder.trim_end_matches('/').to_owned();

@@ -2,6 +2,7 @@
 
 use super::plain::Keys;
 use super::{Item, Source, markdown};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::Draft;
 use crate::spec;
@@ -19,7 +20,7 @@ pub fn read(source: &Source<'_>) -> Result<Item> {
     let (keys, body) = spec::split_front_matter(&content).map_err(|finding| finding.at(&shown))?.unzip();
     let keys = Keys(keys);
     let id = keys.text("id").ok_or_else(|| {
-        Error::usage("bad-source", format!("{shown}:1: a task needs an `id` in its front matter"))
+        Error::usage(Code::BadSource, format!("{shown}:1: a task needs an `id` in its front matter"))
             .hint("import it with `--from markdown`")
     })?;
     let lines = body.unwrap_or_default().lines().filter(|line| !(line.starts_with("<!--") && line.ends_with("-->")));

@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::{Item, markdown};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::factory::Draft;
@@ -76,7 +77,7 @@ pub fn read(cwd: &Path, typed: &str) -> Result<Item> {
 
 fn ask_gh(cwd: &Path, typed: &str) -> Result<Issue> {
     let gh = env::find_program("gh").ok_or_else(|| {
-        Error::usage("no-such-program", "importing an issue needs `gh`")
+        Error::usage(Code::NoSuchProgram, "importing an issue needs `gh`")
             .hint("install the GitHub CLI, and run `gh auth login`")
     })?;
     let arguments =
@@ -90,8 +91,11 @@ fn ask_gh(cwd: &Path, typed: &str) -> Result<Issue> {
     })?;
     let issue = serde_json::from_str(&answer.into_text()).ok().filter(|_| ending == Ending::Exited(0));
     issue.ok_or_else(|| {
-        Error::failed("gh", format!("gh did not give the issue {typed}: {}", text::one_line(&complaint.into_text())))
-            .hint("check the number, and `gh auth status`")
+        Error::failed(
+            Code::Gh,
+            format!("gh did not give the issue {typed}: {}", text::one_line(&complaint.into_text())),
+        )
+        .hint("check the number, and `gh auth status`")
     })
 }
 

@@ -17,6 +17,7 @@ pub use filing::{Imported, import};
 pub use github::{from_issue, issue_id};
 use serde::Serialize;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::config::project::Project;
 use crate::factory::Draft;
@@ -141,7 +142,7 @@ fn read(project: &Project, cwd: &Path, typed: &str, given: Option<Format>) -> Ve
         };
     if pieces.is_empty() {
         let hint = "name an OpenSpec change, a Spec Kit feature, Backlog.md tasks, a prd.json, or markdown";
-        return vec![Err(Error::usage("nothing-to-import", format!("there is no work in {typed}")).hint(hint))];
+        return vec![Err(Error::usage(Code::NothingToImport, format!("there is no work in {typed}")).hint(hint))];
     }
     let read_piece = |(source, format): &(Source<'_>, Format)| match format {
         Format::OpenSpec => openspec::read(source).map(|item| vec![item]),

@@ -1,6 +1,7 @@
 //! A markdown file of no particular tool: one spec.
 
 use super::{Item, Source, markdown};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::yaml::{Node, Value};
 use crate::factory::Draft;
@@ -9,7 +10,7 @@ use crate::spec;
 pub fn read(source: &Source<'_>) -> Result<Item> {
     let (shown, content) = (source.shown(), source.text()?);
     if content.trim().is_empty() {
-        return Err(Error::usage("nothing-to-import", format!("{shown} is empty")).hint("write the work down first"));
+        return Err(Error::usage(Code::NothingToImport, format!("{shown} is empty")).hint("write the work down first"));
     }
     let (keys, body) = spec::split_front_matter(&content).map_err(|finding| finding.at(&shown))?.unzip();
     let (body, keys) = (body.unwrap_or(&content), Keys(keys));

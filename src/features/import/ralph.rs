@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{Item, Source};
+use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::factory::Draft;
@@ -47,7 +48,7 @@ pub fn read(source: &Source<'_>) -> Result<Vec<Item>> {
     let shown = source.shown();
     let Document { project, branch_name, description, mut user_stories } = serde_json::from_str(&source.text()?)
         .map_err(|cause| {
-            Finding::error("bad-source", cause.line().max(1), format!("this is not a Ralph prd.json: {cause}"))
+            Finding::error(Code::BadSource, cause.line().max(1), format!("this is not a Ralph prd.json: {cause}"))
                 .at(&shown)
                 .hint("it needs `userStories`, each with an `id` and a `title`")
         })?;

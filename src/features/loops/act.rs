@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Instance, Status, parse_id, path_of};
+use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -53,7 +54,7 @@ impl Instance {
                 return parent.refuse(
                     factory,
                     "start",
-                    Error::refused("spawnable-loops", why).hint("list it under the parent's `spawnableLoops`"),
+                    Error::refused(Code::SpawnableLoops, why).hint("list it under the parent's `spawnableLoops`"),
                 );
             }
         }
@@ -65,9 +66,8 @@ impl Instance {
             .iter()
             .any(|name| name.eq_ignore_ascii_case(&format!("{id}.jsonl")))
         {
-            return Err(
-                Error::usage("duplicate-id", format!("the instance `{id}` exists")).hint("choose another with `--id`")
-            );
+            return Err(Error::usage(Code::DuplicateId, format!("the instance `{id}` exists"))
+                .hint("choose another with `--id`"));
         }
         fs::create(
             &project.path(&format!("{}/.gitattributes", project::INSTANCES)),
@@ -117,7 +117,7 @@ impl Instance {
         let moves = |instance: &Self| instance.events.iter().filter(|event| event.kind == EventKind::Executed).count();
         let approved = match judged {
             _ if moves(&now) != moves(&before) => {
-                Err(Error::refused("moved", format!("it has just moved to {}", now.state))
+                Err(Error::refused(Code::Moved, format!("it has just moved to {}", now.state))
                     .hint("look again, then decide"))
             }
             Some(Err(Refusal::NoTransition)) if firing.is_signal => {
@@ -128,7 +128,11 @@ impl Instance {
         };
         let approved = approved.or_else(|cause| now.refuse(factory, firing.name, cause))?;
         for Failure { guard, message, .. } in approved.warnings.clone() {
-            now.trace.push(Event { guard: Some(guard), message: Some(message), ..event(EventKind::GuardFailed) })?;
+            now.trace.push(Event {
+                guard: Some(guard.to_string()),
+                message: Some(message),
+                ..event(EventKind::GuardFailed)
+            })?;
         }
         let (from, to) = (Some(approved.transition.from.clone()), Some(approved.transition.to.clone()));
         now.trace.push(Event { from, to, signal: approved.transition.id.clone(), ..event(EventKind::Executed) })?;
@@ -155,12 +159,12 @@ impl Instance {
     /// Goes on from one side of a fork. The other's events stay in the file, and no longer count.
     pub fn keep_side(factory: &Factory, name: &str, tip: &str) -> Result<Self> {
         if factory.caller.actor != Actor::Human {
-            return Err(Error::refused("actor", "only a human may pick a side").hint("ask a person"));
+            return Err(Error::refused(Code::Actor, "only a human may pick a side").hint("ask a person"));
         }
         let _lock = lock(factory)?;
         let mut instance = Self::load(&factory.project, name)?;
         if !instance.forks.iter().any(|fork| fork == tip) {
-            return Err(Error::usage("no-such-side", format!("`{tip}` does not end a side of a fork"))
+            return Err(Error::usage(Code::NoSuchSide, format!("`{tip}` does not end a side of a fork"))
                 .hint(format!("see `loop-factory loops status {}`", text::shell_word(name))));
         }
         instance.trace.push_after(Some(tip), Event::new(EventKind::Signal, Actor::Human, "keep"))?;
@@ -179,7 +183,7 @@ impl Instance {
         );
         let forked = || {
             Error::refused(
-                "forked",
+                Code::Forked,
                 format!("a merge forked {}; its sides end at {}", self.id, self.forks.join(" and ")),
             )
             .hint(hint)
@@ -194,16 +198,16 @@ impl Instance {
         } else {
             "see `loop-factory loops status`".into()
         };
-        Error::refused("status", format!("it is {}", text::name_of(&self.status))).hint(hint)
+        Error::refused(Code::Status, format!("it is {}", text::name_of(&self.status))).hint(hint)
     }
 
     fn explain(&self, refusal: Refusal<'_>, actor: Actor) -> Error {
         match refusal {
-            Refusal::Guard(failure) => Error::refused(&failure.guard, failure.message).hint(failure.hint),
+            Refusal::Guard(failure) => failure.into(),
             Refusal::Actor(transition) => {
-                Error::refused("actor", transition.only_allowed(actor)).hint("have one of those fire it")
+                Error::refused(Code::Actor, transition.only_allowed(actor)).hint("have one of those fire it")
             }
-            _ => Error::refused("wrong-state", format!("no such transition leaves {}", self.state))
+            _ => Error::refused(Code::WrongState, format!("no such transition leaves {}", self.state))
                 .hint(format!("these do: {}", self.next.join(", "))),
         }
     }
@@ -211,7 +215,7 @@ impl Instance {
     fn refuse<T>(&mut self, factory: &Factory, signal: &str, cause: Error) -> Result<T> {
         self.require_unforked()?;
         let (from, guard, message) =
-            (Some(self.state.clone()), Some(cause.code.clone()), cause.message.lines().next().map(str::to_owned));
+            (Some(self.state.clone()), Some(cause.code.to_string()), cause.message.lines().next().map(str::to_owned));
         self.trace.push(Event {
             from,
             guard,

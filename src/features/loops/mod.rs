@@ -10,6 +10,7 @@ pub use report::{Report, report};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::config::project;
 use crate::config::project::Project;
@@ -54,7 +55,7 @@ fn path_of(id: &SpecId) -> String {
 }
 
 fn parse_id(typed: &str) -> Result<SpecId> {
-    SpecId::parse(typed).map_err(|reason| Error::usage("bad-id", reason).hint("use letters, digits, `-` and `_`"))
+    SpecId::parse(typed).map_err(|reason| Error::usage(Code::BadId, reason).hint("use letters, digits, `-` and `_`"))
 }
 
 /// Every instance, and an error for each that cannot be read.
@@ -74,11 +75,11 @@ impl Instance {
         let id = parse_id(name)?;
         let trace = Trace::at(project, path_of(&id))?;
         if let Some(finding) = trace.findings.first() {
-            return Err(Error::usage(finding.code, finding.located().replace(", and is skipped", ""))
+            return Err(Error::usage(finding.code.clone(), finding.located().replace(", and is skipped", ""))
                 .hint("restore it from git"));
         }
         if trace.events.is_empty() {
-            return Err(Error::usage("no-such-instance", format!("no instance is named `{name}`"))
+            return Err(Error::usage(Code::NoSuchInstance, format!("no instance is named `{name}`"))
                 .hint("list them with `loop-factory loops status`"));
         }
         Self::replay(id, trace)
@@ -91,7 +92,7 @@ impl Instance {
         let mut events: Vec<Event> = chain.take(by_id.len()).cloned().collect();
         events.reverse();
         let broken = || {
-            Error::usage("bad-record", format!("{}:1: its events do not lead back to its start", trace.path))
+            Error::usage(Code::BadRecord, format!("{}:1: its events do not lead back to its start", trace.path))
                 .hint("restore it from git")
         };
         let source = events.first().and_then(|first| first.definition.as_deref()).ok_or_else(broken)?;

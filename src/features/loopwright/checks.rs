@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::document::Document;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text::shell_word;
 use crate::spec::{Check, InnerPath, TimeLimit};
@@ -93,7 +94,7 @@ pub struct JsonDemands {
 
 impl JsonDemands {
     pub fn judge(&self, content: &str) -> Result<()> {
-        let fails = |why: String| Error::failed("unmet", why).hint("correct the file");
+        let fails = |why: String| Error::failed(Code::Unmet, why).hint("correct the file");
         let object: serde_json::Map<String, Value> =
             serde_json::from_str(content).map_err(|cause| fails(format!("it is no JSON object: {cause}")))?;
         let absent = self.has.iter().filter(|key| !object.contains_key(*key)).map(|key| format!("it has no `{key}`"));

@@ -11,6 +11,7 @@ use super::registry::{Digest, Handler, Metadata, Registry};
 use super::roles::{GivenStep, Purpose, Role, StepKind};
 use super::work::{Outline, Publishing, Work};
 use super::{registry, roles};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::Factory;
 use crate::run;
@@ -164,7 +165,7 @@ impl Compiler<'_> {
             if repository.resolve(&format!("{base}^{{commit}}")) != repository.head() {
                 return Err(self.refuse(
                     "target.baseRevision",
-                    Error::refused("wrong-base", "HEAD is elsewhere").hint("check that out"),
+                    Error::refused(Code::WrongBase, "HEAD is elsewhere").hint("check that out"),
                 ));
             }
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde_ignored::Path as Route;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::text::Text;
@@ -47,7 +48,7 @@ impl Document {
         let top = project.root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&project.root);
         let folder = fs::canonical(file.parent().unwrap_or(file))?;
         if fs::canonical(file)?.starts_with(top) || folder.starts_with(top) {
-            return Err(Error::refused("untrusted-file", format!("{} is inside the repository", file.display()))
+            return Err(Error::refused(Code::UntrustedFile, format!("{} is inside the repository", file.display()))
                 .hint(format!("keep a {kind} outside it, where no commit can change it")));
         }
         Self::open(file, &[kind])
@@ -79,11 +80,11 @@ impl Document {
     }
 
     pub fn invalid(&self, field: &str, why: &str) -> Error {
-        Error::usage("bad-value", format!("{}: {why}", self.locate(field))).hint("correct it")
+        Error::usage(Code::BadValue, format!("{}: {why}", self.locate(field))).hint("correct it")
     }
 
     pub fn cannot_honour(&self, field: &str, why: &str) -> Error {
-        Error::usage("cannot-honour", format!("{} cannot be honoured: {why}", self.locate(field)))
+        Error::usage(Code::CannotHonour, format!("{} cannot be honoured: {why}", self.locate(field)))
             .hint("change it or remove it")
     }
 
@@ -106,7 +107,7 @@ impl Document {
         }
         let lines: Vec<String> =
             unread.iter().take(30).map(|field| format!("{} cannot be honoured", self.locate(field))).collect();
-        Err(Error::usage("cannot-honour", lines.join("\n"))
+        Err(Error::usage(Code::CannotHonour, lines.join("\n"))
             .hint("check the spelling, or remove what the factory does not do"))
     }
 }

@@ -11,6 +11,7 @@ use super::checks::{Compiled, Parameters, Variables};
 use super::document::Document;
 use super::roles::{Purpose, StepKind};
 use crate::agent::Thresholds;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::config::project::Project;
@@ -146,7 +147,7 @@ impl Binding {
 }
 
 pub(super) fn wrong_digest(what: &str, found: &str) -> Error {
-    Error::refused("wrong-digest", format!("{what} is not the one that was approved: its SHA-256 is {found}"))
+    Error::refused(Code::WrongDigest, format!("{what} is not the one that was approved: its SHA-256 is {found}"))
         .hint("restore it, or have the new one approved")
 }
 

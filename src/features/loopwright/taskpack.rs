@@ -10,6 +10,7 @@ use super::roles::{Purpose, Role, StepKind};
 use super::taskpack_file::{Apply, ExternalGate, File, Memory, NetworkMode, Sandbox, Taskpack};
 use super::work::{Outline, Work};
 use super::{Registry, checks, roles};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::config::policy;
 use crate::config::policy::Policy;
@@ -89,7 +90,7 @@ impl Compiler<'_> {
     fn not_granted(&self, field: &str, what: String) -> Error {
         let hint = format!("only the command line and {} can grant it", Policy::path().display());
         self.document
-            .refuse(field, Error::refused("not-granted", format!("this host does not grant {what}")).hint(hint))
+            .refuse(field, Error::refused(Code::NotGranted, format!("this host does not grant {what}")).hint(hint))
     }
 
     /// Never through a link, which could lead to the user's own files.
@@ -121,7 +122,7 @@ impl Compiler<'_> {
             "release" => ("releasePublished", triggers.release_published),
             _ => return Ok(()),
         };
-        let refusal = || Error::refused("trigger", format!("it does not run on `{event}`")).hint("set it to true");
+        let refusal = || Error::refused(Code::Trigger, format!("it does not run on `{event}`")).hint("set it to true");
         if is_allowed { Ok(()) } else { Err(self.document.refuse(&format!("spec.triggers.{key}"), refusal())) }
     }
 

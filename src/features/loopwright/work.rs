@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::document::Document;
+use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -91,8 +92,8 @@ impl Work {
         }
         match (self.options.delivery.take(), mode) {
             (Some(_), Some(Mode::Disabled)) => {
-                let refusal =
-                    Error::refused("not-granted", "it forbids publishing").hint("leave out `--publish` and `--claim`");
+                let refusal = Error::refused(Code::NotGranted, "it forbids publishing")
+                    .hint("leave out `--publish` and `--claim`");
                 return Err(document.refuse("spec.publication.mode", refusal));
             }
             (Some(delivery), _) => {
@@ -117,7 +118,7 @@ impl Work {
         };
         if open.spec.intent() != self.spec.intent() {
             return Err(Error::refused(
-                "intent-unchanged",
+                Code::IntentUnchanged,
                 format!("{} is open, and asks for something else", open.path),
             )
             .hint("finish that spec or delete it, or give this task another name"));

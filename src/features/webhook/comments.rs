@@ -5,6 +5,7 @@ use std::sync::PoisonError;
 use serde_json::Value;
 
 use super::Receiver;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::factory::lifecycle::Act;
@@ -72,7 +73,7 @@ impl Receiver {
         let (queue, name) =
             (Queue::load(project), publication.as_ref().map_or(import::issue_id(number), |found| found.id.clone()));
         let entry = queue.find(&name).ok_or_else(|| {
-            Error::refused("no-such-spec", "this server has no spec for that")
+            Error::refused(Code::NoSuchSpec, "this server has no spec for that")
                 .hint("it knows what it published, and labelled issues")
         })?;
         let earlier = match &publication {
@@ -87,7 +88,7 @@ impl Receiver {
         };
         let allowed = earlier.arrangement.as_ref().and_then(|arrangement| arrangement.comment_commands.as_ref());
         if allowed.is_some_and(|verbs| verbs.iter().all(|verb| verb != command.verb)) {
-            return Err(Error::refused("trigger", format!("its taskpack takes no `{}`", command.verb))
+            return Err(Error::refused(Code::Trigger, format!("its taskpack takes no `{}`", command.verb))
                 .hint("see its `commentCommands`"));
         }
         if command.verb == "status" {
@@ -99,7 +100,7 @@ impl Receiver {
         if command.verb == "revise" {
             if command.words.is_empty() {
                 return Err(
-                    Error::refused("reason-given", "it needs a reason").hint("say what to change, after `revise`")
+                    Error::refused(Code::ReasonGiven, "it needs a reason").hint("say what to change, after `revise`")
                 );
             }
             let reason = Some(format!("{login}: {}", command.words));

@@ -12,6 +12,7 @@ use jiff::tz::TimeZone;
 use ledger::Ledger;
 use serde_json::Value;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::{signature, text};
 use crate::config::project::Project;
@@ -89,8 +90,9 @@ impl Receiver {
 
     /// For a body whose signature holds. The headers are not signed, so the body is what tells a redelivery.
     pub fn receive(self: &Arc<Self>, event: &str, delivery: Option<&str>, body: &[u8]) -> Result<Reception> {
-        let unreadable =
-            |_| Error::usage("bad_request", "the body is not JSON").hint("set the content type to application/json");
+        let unreadable = |_| {
+            Error::usage(Code::ApiBadRequest, "the body is not JSON").hint("set the content type to application/json")
+        };
         let payload: Value = serde_json::from_slice(body).map_err(unreadable)?;
         if self.task(event, &payload).is_none() {
             return Ok(Reception::Ignored);
@@ -175,7 +177,7 @@ impl Receiver {
 }
 
 fn no_forge(remote: &str) -> Error {
-    Error::usage("no-forge", format!("the remote {remote} is a folder, so it sends no webhook"))
+    Error::usage(Code::NoForge, format!("the remote {remote} is a folder, so it sends no webhook"))
         .hint("name another with `--remote`")
 }
 

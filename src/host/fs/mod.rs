@@ -12,6 +12,7 @@ pub use untrusted::{clear_path, copy, read_nofollow, remove, write_nofollow};
 
 use super::os;
 pub use super::os::is_runnable;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::text::Text;
@@ -21,14 +22,14 @@ pub const MIB: u64 = 1 << 20;
 const STAGING: &str = ".loop-factory.tmp";
 
 pub fn failure(action: &str, path: &Path, cause: &io::Error) -> Error {
-    Error::failed("io", format!("cannot {action} {}: {cause}", path.display()))
+    Error::failed(Code::Io, format!("cannot {action} {}: {cause}", path.display()))
         .hint("check the permissions and the free space, then run the command again")
 }
 
 /// A regular file's bytes, or `None` if it does not exist.
 pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>, Finding> {
     let unreadable = |cause: io::Error| {
-        Finding::error("unreadable", 1, format!("cannot read the file: {cause}")).hint("check its permissions")
+        Finding::error(Code::Unreadable, 1, format!("cannot read the file: {cause}")).hint("check its permissions")
     };
     let file = match os::open(path) {
         Ok(file) => file,
@@ -42,7 +43,7 @@ pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>, Finding> {
     if metadata.len() > limit {
         let size = if limit < MIB { format!("{} KiB", limit / 1024) } else { format!("{} MiB", limit / MIB) };
         let message = format!("the file is larger than {size}");
-        return Err(Finding::error("too-large", 1, message).hint("move the bulk to a file of its own"));
+        return Err(Finding::error(Code::TooLarge, 1, message).hint("move the bulk to a file of its own"));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     file.take(metadata.len()).read_to_end(&mut bytes).map_err(unreadable)?;
@@ -101,7 +102,7 @@ pub fn make_dir(path: &Path) -> Result<()> {
 
 pub fn canonical(path: &Path) -> Result<PathBuf> {
     dunce::canonicalize(path).map_err(|cause| {
-        Error::usage("no-such-path", format!("cannot find {}: {cause}", path.display())).hint("check the path")
+        Error::usage(Code::NoSuchPath, format!("cannot find {}: {cause}", path.display())).hint("check the path")
     })
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Change, Repository};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
 impl Repository {
@@ -27,7 +28,7 @@ impl Repository {
     /// Takes the index and the files from one tree to another, or changes nothing.
     pub fn switch_files(&self, from: &str, to: &str, changes: &[Change]) -> Result<()> {
         let in_the_way = |what: &str| {
-            Error::refused("local-edits", format!("your local changes are in the way: {what}"))
+            Error::refused(Code::LocalEdits, format!("your local changes are in the way: {what}"))
                 .hint("commit them, stash them or move them aside, then run the command again")
         };
         // Git would overwrite an ignored file without a word.

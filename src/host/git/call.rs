@@ -8,6 +8,7 @@ use std::sync::mpsc;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::host::os;
 
@@ -81,8 +82,9 @@ impl Call {
     }
 
     pub fn bytes(mut self) -> Result<Vec<u8>> {
-        let unavailable =
-            |cause| Error::usage("no-git", format!("cannot run git: {cause}")).hint("install git, and put it on PATH");
+        let unavailable = |cause| {
+            Error::usage(Code::NoGit, format!("cannot run git: {cause}")).hint("install git, and put it on PATH")
+        };
         let piped = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = piped.spawn().map_err(unavailable)?;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
@@ -113,7 +115,7 @@ impl Call {
             .find(|word| !word.starts_with('-') && !word.contains('='))
             .unwrap_or_default();
         let said = String::from_utf8_lossy(if complaint.is_empty() { &output } else { &complaint });
-        Err(Error::failed("git", format!("git {name} failed: {}", said.trim()))
+        Err(Error::failed(Code::Git, format!("git {name} failed: {}", said.trim()))
             .hint("mend what git reports, then run the command again"))
     }
 }

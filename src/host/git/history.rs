@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Repository;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -77,7 +78,7 @@ impl Repository {
 }
 
 pub fn no_such_revision(revision: &str) -> Error {
-    Error::usage("no-such-revision", format!("git has no revision `{revision}`"))
+    Error::usage(Code::NoSuchRevision, format!("git has no revision `{revision}`"))
         .hint("fetch it first; in GitHub Actions, check out with `fetch-depth: 0`")
 }
 

@@ -20,6 +20,7 @@ pub use objects::{Author, MAX_TEXT_BYTES};
 pub use remote::{Remote, Swap, Swapped};
 
 use super::{fs, os};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
 #[derive(Debug, Clone)]
@@ -63,9 +64,9 @@ impl Repository {
             ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"],
         )
         .text();
-        let found = found.map_err(|error| match error.code.as_str() {
-            "git" => {
-                Error::usage("no-repository", format!("this needs a git repository: {error}")).hint("run `git init`")
+        let found = found.map_err(|error| match error.code {
+            Code::Git => {
+                Error::usage(Code::NoRepository, format!("this needs a git repository: {error}")).hint("run `git init`")
             }
             _ => error,
         })?;

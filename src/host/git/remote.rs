@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Call, Repository};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::host::env;
 
@@ -33,7 +34,7 @@ pub enum Swapped {
 impl Repository {
     pub fn remote(&self, name: &str) -> Result<Remote> {
         let url = self.git(["remote", "get-url", "--", name]).text().map_err(|_| {
-            Error::usage("no-such-remote", format!("git has no remote `{name}`")).hint("add it with `git remote add`")
+            Error::usage(Code::NoSuchRemote, format!("git has no remote `{name}`")).hint("add it with `git remote add`")
         })?;
         Ok(Remote { repository: self.clone(), name: name.to_owned(), url, authorization: None })
     }
@@ -88,7 +89,8 @@ impl Remote {
                 return Ok(Some(tip));
             }
         }
-        Err(Error::failed("git", format!("{reference} keeps moving on {}", self.name)).hint("run the command again"))
+        Err(Error::failed(Code::Git, format!("{reference} keeps moving on {}", self.name))
+            .hint("run the command again"))
     }
 
     pub fn default_branch(&self) -> Result<Option<String>> {

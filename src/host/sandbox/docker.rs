@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::{Access, Confinement, Network};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::host::process::Job;
 use crate::host::{clock, env, fs, os};
@@ -15,9 +16,9 @@ const GUARD: &str = r#"name=$1; shift; set -m
 set +m; trap '"$1" kill "$name" > /dev/null 2>&1' EXIT TERM; "$@""#;
 
 pub fn wrap(mut job: Job, confinement: &Confinement, image: Option<&str>) -> Result<Job> {
-    let image = image.ok_or_else(|| Error::refused("no-sandbox", "host policy names no `docker_image`"))?;
+    let image = image.ok_or_else(|| Error::refused(Code::NoSandbox, "host policy names no `docker_image`"))?;
     if !confinement.reachable_ports().is_empty() {
-        return Err(Error::refused("no-sandbox", "a container cannot be limited to ports on this host's loopback")
+        return Err(Error::refused(Code::NoSandbox, "a container cannot be limited to ports on this host's loopback")
             .hint("use another sandbox, or another network mode"));
     }
     // The image has its own programs.

@@ -20,6 +20,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::process::Job;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, JsonSchema)]
@@ -69,7 +70,7 @@ impl Sandbox {
                 Err(error) => faults.push(format!("\n  {backend}: {error}")),
             }
         }
-        Err(Error::refused("no-sandbox", format!("no sandbox works here{}", faults.concat()))
+        Err(Error::refused(Code::NoSandbox, format!("no sandbox works here{}", faults.concat()))
             .hint("install bubblewrap, or give the agent all of your own rights with `--sandbox none`"))
     }
 
@@ -85,7 +86,7 @@ impl Sandbox {
             #[cfg(unix)]
             Backend::Bubblewrap => bubblewrap::wrap(job, confinement),
             #[cfg(windows)]
-            Backend::Bubblewrap => Err(Error::refused("no-sandbox", "it needs Linux")),
+            Backend::Bubblewrap => Err(Error::refused(Code::NoSandbox, "it needs Linux")),
             Backend::Landlock => inside::wrap(job, Vec::new(), &super::supervisor::own_binary(), Some(confinement)),
             Backend::Seatbelt => seatbelt::wrap(job, confinement),
             Backend::Docker => docker::wrap(job, confinement, self.docker_image.as_deref()),
@@ -97,5 +98,5 @@ impl Sandbox {
 /// Looked up on the user's PATH, never on the one that the job gets.
 fn launcher(program: &str) -> Result<std::ffi::OsString> {
     let found = super::env::find_program(program).filter(|path| path.is_absolute());
-    found.map(Into::into).ok_or_else(|| Error::refused("no-sandbox", format!("`{program}` is not on PATH")))
+    found.map(Into::into).ok_or_else(|| Error::refused(Code::NoSandbox, format!("`{program}` is not on PATH")))
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::{Access, Backend, Confinement, Sandbox};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::host::process::Job;
@@ -47,7 +48,7 @@ pub(super) fn run(sandbox: &Sandbox, scratch: &Path) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::refused("no-sandbox", fault))
+    Err(Error::refused(Code::NoSandbox, fault))
 }
 
 /// Succeeds if the loopback port in the arguments can be reached.

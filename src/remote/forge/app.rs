@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::client::Client;
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::host::clock;
 use crate::host::http::{Method, Url};
@@ -49,7 +50,7 @@ impl App {
         let mut signature = vec![0; self.key.public_modulus_len()];
         let signed =
             self.key.sign(&RSA_PKCS1_SHA256, &aws_lc_rs::rand::SystemRandom::new(), message.as_bytes(), &mut signature);
-        signed.map_err(|_| Error::failed("bad-app-key", "the App's key cannot sign").hint("generate a new key"))?;
+        signed.map_err(|_| Error::failed(Code::BadAppKey, "the App's key cannot sign").hint("generate a new key"))?;
         Ok(format!("{message}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)))
     }
 }
@@ -77,7 +78,7 @@ impl Installation {
         let granted = Client { api: &self.app.api, token: self.app.jwt(now)? }.call(Method::POST, &path, Some(&wanted));
         // A token that was made and lost leaves nothing to reconcile.
         let Granted { token, expires_at } = granted.map_err(|error| match error.exit {
-            Exit::UnknownEffect => Error::failed("forge", error.message).hint("try again"),
+            Exit::UnknownEffect => Error::failed(Code::Forge, error.message).hint("try again"),
             _ => error,
         })?;
         let expiry = expires_at.parse::<jiff::Timestamp>().map_or(now, |time| time.as_second());

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::host::http::{Answer, Method, Silence, Url};
@@ -15,8 +16,6 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 const MAX_TRIES: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(5 * 60);
 const MAX_PAGES: usize = 200;
-pub const NOT_FOUND: &str = "forge-not-found";
-pub const REJECTED: &str = "forge-rejected";
 
 pub struct Client<'a> {
     pub api: &'a Url,
@@ -40,7 +39,8 @@ impl Client<'_> {
                 None => return Ok(found),
             }
         }
-        Err(Error::failed("forge", format!("the forge lists more than {MAX_PAGES} pages")).hint("look there by hand"))
+        Err(Error::failed(Code::Forge, format!("the forge lists more than {MAX_PAGES} pages"))
+            .hint("look there by hand"))
     }
 
     fn send(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<Answer> {
@@ -68,7 +68,7 @@ impl Client<'_> {
                     }
                     Err(silence) => {
                         let why = format!("cannot reach {}: {}", self.api.host(), silence.cause());
-                        (backoff, Error::failed("forge", why).hint("try again when it is back"))
+                        (backoff, Error::failed(Code::Forge, why).hint("try again when it is back"))
                     }
                 };
             if tries == MAX_TRIES || wait > LONGEST_WAIT {
@@ -83,7 +83,9 @@ fn read<T: DeserializeOwned>(answer: &Answer, method: &Method) -> Result<T> {
     serde_json::from_slice(&answer.body).map_err(|cause| {
         let why = format!("the forge's answer cannot be read: {cause}");
         match *method {
-            Method::GET => Error::failed("forge", why).hint("check `kind` and `api` under `[[forge]]` in host policy"),
+            Method::GET => {
+                Error::failed(Code::Forge, why).hint("check `kind` and `api` under `[[forge]]` in host policy")
+            }
             _ => Error::unknown_effect(&why),
         }
     })
@@ -107,7 +109,7 @@ fn rate_limit(answer: &Answer) -> Option<Duration> {
 }
 
 fn limited(wait: Duration) -> Error {
-    Error::new(Exit::Budget, "limited", format!("the forge's rate limit holds for {}", text::duration(wait)))
+    Error::new(Exit::Budget, Code::Limited, format!("the forge's rate limit holds for {}", text::duration(wait)))
         .hint("try again after that")
 }
 
@@ -122,11 +124,11 @@ fn said(answer: &Answer) -> String {
 
 fn refusal(answer: &Answer) -> Error {
     let (code, hint) = match answer.status {
-        301 | 302 | 307 | 308 => ("forge", "the repository has moved: correct the remote's URL"),
-        401 | 403 => ("forge-denied", "use a token that may push and open pull requests"),
-        404 => (NOT_FOUND, "check the remote's URL, and that the token can see the repository"),
-        409 | 422 => (REJECTED, "mend what the forge reports"),
-        _ => ("forge", "try again later"),
+        301 | 302 | 307 | 308 => (Code::Forge, "the repository has moved: correct the remote's URL"),
+        401 | 403 => (Code::ForgeDenied, "use a token that may push and open pull requests"),
+        404 => (Code::ForgeNotFound, "check the remote's URL, and that the token can see the repository"),
+        409 | 422 => (Code::ForgeRejected, "mend what the forge reports"),
+        _ => (Code::Forge, "try again later"),
     };
     Error::failed(code, format!("the forge answered {}: {}", answer.status, said(answer))).hint(hint)
 }

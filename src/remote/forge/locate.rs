@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Forge, Installation, Kind};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::host::env;
 use crate::host::http::Url;
@@ -45,7 +46,7 @@ impl Forge {
             return Ok(None);
         };
         let unclear = |why: String| {
-            Error::usage("no-forge", why)
+            Error::usage(Code::NoForge, why)
                 .hint("describe it under `[[forge]]` in host policy: `kind`, `api`, `repository`")
         };
         let parts: Vec<&str> = path.rsplitn(3, '/').collect();
@@ -81,7 +82,7 @@ mod tests {
     #[test]
     fn each_form_of_remote_leads_to_its_forge_and_to_that_forge_s_token_alone() {
         let found = |remote| {
-            let forge = Forge::locate(remote, &[], None).map_err(|error| error.code)?;
+            let forge = Forge::locate(remote, &[], None).map_err(|error| error.code.to_string())?;
             Ok(forge.map(|forge| format!("{} {} {}", forge.api.as_str(), forge.repository, forge.token_variables[0])))
         };
         for remote in ["git@github.com:a/b.git", "https://me:pw@GitHub.com/a/b/", "ssh://git@ssh.github.com:443/a/b"] {

@@ -14,6 +14,7 @@ pub use pulls::{Proposal, PullRequest, PullState};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::host::env;
 use crate::host::git::Remote;
@@ -48,7 +49,7 @@ impl Forge {
             return installation.token(&self.repository);
         }
         self.token_variable().and_then(|name| env::var(name)).map(|token| token.trim().to_owned()).ok_or_else(|| {
-            Error::refused("no-token", format!("there is no token for {}", self.api.host()))
+            Error::refused(Code::NoToken, format!("there is no token for {}", self.api.host()))
                 .hint(format!("set {} to one that may push and open pull requests", self.token_variables.join(" or ")))
         })
     }

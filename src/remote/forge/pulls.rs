@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::client::Client;
-use super::{Forge, Kind, client};
+use super::{Forge, Kind};
+use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::host::http;
 use crate::host::http::Method;
@@ -95,7 +96,7 @@ impl Forge {
         let new = json!({"title": title, "body": body, "head": branch, "base": target});
         match self.client()?.call::<Described>(Method::POST, &self.path("/pulls"), Some(&new)) {
             // The forge refuses a second one, which is how a slow first one shows.
-            Err(error) if error.code == client::REJECTED => self.find_pull(branch, None)?.map_or(Err(error), update),
+            Err(error) if error.code == Code::ForgeRejected => self.find_pull(branch, None)?.map_or(Err(error), update),
             opened => opened.map(Into::into),
         }
     }
@@ -108,7 +109,7 @@ impl Forge {
     pub fn may_write(&self, login: &str) -> Result<bool> {
         let path = self.path(&format!("/collaborators/{}/permission", http::encode(login)));
         match self.client()?.call::<Value>(Method::GET, &path, None) {
-            Err(error) if error.code == client::NOT_FOUND => Ok(false),
+            Err(error) if error.code == Code::ForgeNotFound => Ok(false),
             answer => Ok(matches!(answer?["permission"].as_str(), Some("owner" | "admin" | "write"))),
         }
     }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{Archived, Factory, Landing, Request};
@@ -92,7 +93,7 @@ fn require_no_lost_branch(factory: &Factory, entry: &Entry, trace: &Trace) -> Re
         Some(lost) if entry.state == State::Review && !repository.is_ancestor(&lost.commit, "HEAD") => {
             let id = &entry.spec.id;
             Err(Error::refused(
-                "no-candidate",
+                Code::NoCandidate,
                 format!("cannot archive {id}: its branch {} is not in this clone", lost.branch),
             )
             .hint(format!(
@@ -123,7 +124,7 @@ impl<'r> Runner<'r> {
         let landed = (0..MAX_TRIES).find_map(|_| context.try_to_land(factory, request, commit).transpose());
         fs::remove(&context.workspace)?;
         let moving = || {
-            Err(Error::refused("head-moved", format!("cannot archive {id}: the branch keeps moving"))
+            Err(Error::refused(Code::HeadMoved, format!("cannot archive {id}: the branch keeps moving"))
                 .hint("run the command again"))
         };
         let (archived, branch) = landed.unwrap_or_else(moving)?;
@@ -162,8 +163,9 @@ impl RunContext<'_> {
         let repository = &runner.environment.repository;
         let locked_queue = factory.locked_queue()?;
         let mut locked_spec = locked_queue.locked_spec(id.as_str())?;
-        let gone =
-            || Error::refused("no-candidate", format!("the candidate of {id} is gone")).hint("run the command again");
+        let gone = || {
+            Error::refused(Code::NoCandidate, format!("the candidate of {id} is gone")).hint("run the command again")
+        };
         let (last, tip) = LastRun::with_candidate(&factory.project, &locked_spec.trace).ok_or_else(gone)?;
         let candidate = &last.record.candidate;
 
@@ -177,7 +179,7 @@ impl RunContext<'_> {
             let why = format!("it conflicts with the current branch in {path}");
             let refusal = locked_spec.refuse(
                 Act::Archive,
-                Error::refused("conflict", &why).hint(format!("run `{}`", id.command("run --rebase"))),
+                Error::refused(Code::Conflict, &why).hint(format!("run `{}`", id.command("run --rebase"))),
             );
             drop(locked_queue);
             factory.act(Act::Reject, id.as_str(), &Request { reason: Some(why), ..Request::default() })?;
@@ -203,28 +205,28 @@ impl RunContext<'_> {
         if let Some(lower) = last.record.candidate.stacked_on.iter().find_map(|name| queue.open_entry(name)) {
             let hint = format!("run `{}`", id.command("archive --accepted --through"));
             return refusal(
-                "dependencies-met",
+                Code::DependenciesMet,
                 format!("it is stacked on {}, which is not accepted yet", lower.spec.id),
                 hint,
             );
         }
         if let Some(operation) = environment.repository.unfinished_operation() {
             return refusal(
-                "local-edits",
+                Code::LocalEdits,
                 format!("a {operation} is under way in your checkout"),
                 format!("finish or abort the {operation}"),
             );
         }
         if environment.repository.is_checked_out(&last.record.candidate.branch) {
             return refusal(
-                "checked-out",
+                Code::CheckedOut,
                 "its own branch is checked out".into(),
                 "switch to the branch that should get it".into(),
             );
         }
         if !trial::edits(environment, id, Role::Person)?.is_empty() {
             let hint = format!("take them in with `{}`, or undo them", id.command("verify"));
-            return refusal("hand-edits", "it has edits, made in `try`, that are not part of it yet".into(), hint);
+            return refusal(Code::HandEdits, "it has edits, made in `try`, that are not part of it yet".into(), hint);
         }
         Ok(None)
     }

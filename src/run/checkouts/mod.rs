@@ -8,8 +8,9 @@ mod view;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use sandboxed::{Role, SETUP_FAILED, SandboxedCheckout};
+pub use sandboxed::{Role, SandboxedCheckout};
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::config::policy::{Policy, Purpose};
@@ -58,7 +59,7 @@ impl RunEnvironment {
         policy.sandbox.sort_by_key(|backend| Some(*backend) != isolation.preferred);
         let workspaces = workspaces_of(project)?;
         if workspaces.starts_with(&repository.root) {
-            return Err(Error::refused("unfit-host", format!("{} is inside the repository", workspaces.display()))
+            return Err(Error::refused(Code::UnfitHost, format!("{} is inside the repository", workspaces.display()))
                 .hint("set XDG_STATE_HOME to a folder outside it"));
         }
         preflight::platform()?;
@@ -135,7 +136,7 @@ pub fn negotiate(policy: &Policy, asked_for: Option<Backend>) -> Result<Sandbox>
 
 fn state_dir() -> Result<PathBuf> {
     env::state_dir()
-        .ok_or_else(|| Error::refused("unfit-host", "there is no home folder").hint("set HOME or XDG_STATE_HOME"))
+        .ok_or_else(|| Error::refused(Code::UnfitHost, "there is no home folder").hint("set HOME or XDG_STATE_HOME"))
 }
 
 /// The folder that holds this project's workspaces.
@@ -156,7 +157,7 @@ fn network(purpose: Purpose, policy: &Policy, settings: &Settings, isolation: Is
         Some(wanted) if wanted > granted => {
             let name = purpose.name();
             Err(Error::refused(
-                "not-granted",
+                Code::NotGranted,
                 format!("the settings ask for network `{wanted}` for {name}, and this host grants `{granted}`"),
             )
             .hint(format!("put `network = \"{wanted}\"` under `[{name}]` in {}", Policy::path().display())))

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{RunEnvironment, home, variables, view};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::base::text::file_name;
@@ -16,8 +17,6 @@ use crate::host::sandbox::{Access, Network};
 use crate::host::{env, fs, process};
 use crate::proof::toolchain::Toolchain;
 use crate::store::record;
-
-pub const SETUP_FAILED: &str = "setup-failed";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -182,7 +181,7 @@ impl<'s> SandboxedCheckout<'s> {
         };
         let printed: String =
             environment.mask.apply(printed.trim()).lines().map(|line| format!("\n  | {line}")).collect();
-        Err(Error::failed(SETUP_FAILED, format!("set-up failed: `{}`: {how}{printed}", text::one_line(command)))
+        Err(Error::failed(Code::SetupFailed, format!("set-up failed: `{}`: {how}{printed}", text::one_line(command)))
             .hint("correct `setup` in factory/factory.toml; `loop-factory doctor --rehearse` names any missing grant"))
     }
 

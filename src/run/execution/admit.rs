@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::attempt::Attempt;
 use super::eligibility::Eligibility;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::engine::EventKind;
 use crate::factory::lifecycle::{Act, Checks};
@@ -18,7 +19,7 @@ use crate::run::publishing::deliver::Publisher;
 use crate::run::status::journal::{Journal, Next};
 use crate::run::status::log::Log;
 use crate::run::steps::context::RunContext;
-use crate::run::{RunOptions, RunRequest, Runner, publishing};
+use crate::run::{RunOptions, RunRequest, Runner};
 use crate::spec::SpecId;
 use crate::store::queue::{Queue, State};
 use crate::store::record::{BRANCH_PREFIX, Base, Candidate, Event, LastRun, Manifest, Status};
@@ -130,7 +131,7 @@ impl<'r> Runner<'r> {
         let entry = queue.resolve(id.as_str(), &self.environment.project.root)?;
         self.eligibility(request).check(&entry, &queue, named)?;
         let reserved = publisher.reserve(self, id, &entry.spec.intent().digest);
-        if reserved.as_ref().is_err_and(|error| error.code == publishing::CLAIMED) {
+        if reserved.as_ref().is_err_and(|error| error.code == Code::Claimed) {
             publisher.give_way(self, id)?;
         }
         reserved
@@ -182,7 +183,7 @@ impl<'r> Runner<'r> {
             *candidate = self.new_candidate(id, stack_base)?;
             (journal.next, journal.workspace) = (Next::Implement, Default::default());
         } else if repository.is_checked_out(&candidate.branch) {
-            return Err(Error::refused("checked-out", format!("its branch {} is checked out", candidate.branch))
+            return Err(Error::refused(Code::CheckedOut, format!("its branch {} is checked out", candidate.branch))
                 .hint(format!("switch to another branch; `{}` opens a candidate for editing", id.command("try"))));
         }
         if lease.ousted || journal.workspace.as_os_str().is_empty() {

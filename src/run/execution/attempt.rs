@@ -1,5 +1,6 @@
 //! One spec's loop: the agent works, the factory judges, and the failure goes back.
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::breaker;
@@ -11,7 +12,7 @@ use crate::run::planning::stack::StackBase;
 use crate::run::status::journal::{Journal, Next};
 use crate::run::steps::context::RunContext;
 use crate::run::{Action, Progress, Step};
-use crate::store::record::{Candidate, Manifest, RunOutcome};
+use crate::store::record::{Candidate, Manifest};
 
 /// How often a reviewer may send one run's work back, unless its step says.
 const MAX_REJECTIONS: u32 = 2;
@@ -87,7 +88,7 @@ impl Attempt<'_> {
                 String::new()
             };
             let why = format!("after {}, {}. {details}", text::count(*done as usize, "rework"), feedback.summary);
-            return Err(Error::failed(RunOutcome::FAILED, why.trim_end_matches(['.', ' ']))
+            return Err(Error::failed(Code::Failed, why.trim_end_matches(['.', ' ']))
                 .hint(format!("judge it yourself with `{}`", self.context.plan.id().command("diff"))));
         }
         *done += 1;
@@ -157,7 +158,7 @@ impl Attempt<'_> {
 
     fn stop(&self, why: String) -> Error {
         let hint = format!("run `{}` to have an agent mend it", self.context.plan.id().command("run --rebase"));
-        Error::failed(RunOutcome::FAILED, why).hint(hint)
+        Error::failed(Code::Failed, why).hint(hint)
     }
 
     fn require_another_iteration(&self) -> Result<()> {
@@ -202,14 +203,14 @@ impl Attempt<'_> {
             (_, None | Some(Rule::SameTree), _) => return Ok(()),
             (_, _, Some(fault)) => {
                 return Err(Error::failed(
-                    RunOutcome::FAILED,
+                    Code::Failed,
                     format!("the agent failed twice and changed nothing: {fault}"),
                 )
                 .hint(look));
             }
             (_, _, None) => format!("the same failure twice on an unchanged tree: {summary}"),
         };
-        Err(Error::new(Exit::Halted, "halted", why).hint(look))
+        Err(Error::new(Exit::Halted, Code::Halted, why).hint(look))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Whether a spec may run now.
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::engine::Failure;
 use crate::factory::{Factory, lifecycle};
 use crate::host::git::Repository;
 use crate::run::RunRequest;
@@ -9,10 +9,7 @@ use crate::run::planning::stack;
 use crate::run::planning::stack::StackBase;
 use crate::run::status::journal::RunStore;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Candidate, LastRun, RunOutcome, Trace};
-
-/// The code of the refusal for a spec that has nothing left to run.
-pub const SETTLED: &str = "settled";
+use crate::store::record::{Candidate, LastRun, Trace};
 
 /// Reads a spec's standing, and changes nothing.
 pub struct Eligibility<'a> {
@@ -31,11 +28,11 @@ impl Eligibility<'_> {
             return if republishes && !publication.is_unsettled() { Ok(()) } else { Err(publication.obstacle()) };
         }
         let trace = Trace::read(&queue.project, id)?;
-        let refusal = |code: &str, why: String, next: &str| {
+        let refusal = |code: Code, why: String, next: &str| {
             Err(Error::refused(code, why).hint(format!("run `{}`", id.command(next))))
         };
         if let Some(question) = trace.open_question() {
-            return refusal(RunOutcome::NEEDS_HUMAN, format!("it waits for an answer: {question}"), "grill");
+            return refusal(Code::NeedsHuman, format!("it waits for an answer: {question}"), "grill");
         }
         let unfinished = || {
             Ok::<_, Error>(
@@ -45,7 +42,7 @@ impl Eligibility<'_> {
             )
         };
         match entry.state {
-            State::Archive => refusal(SETTLED, "it is archived".into(), "show"),
+            State::Archive => refusal(Code::Settled, "it is archived".into(), "show"),
             State::Inbox if named => Ok(()),
             State::Inbox => {
                 let asked_for = self
@@ -59,20 +56,19 @@ impl Eligibility<'_> {
                 let obstacle = blocker.or_else(|| {
                     self.factory.wrong_agent(entry, asked_for.as_ref().filter(|agent| agent.typed_line().is_none()))
                 });
-                obstacle
-                    .map_or(Ok(()), |Failure { guard, message, hint }| Err(Error::refused(&guard, message).hint(hint)))
+                obstacle.map_or(Ok(()), |failure| Err(failure.into()))
             }
             _ if unfinished()? => Ok(()),
             State::Active if named || trace.was_sent_back() => Ok(()),
             State::Active if self.request.rebase && self.is_stale(entry, queue, &trace)? => Ok(()),
             State::Active => {
                 match LastRun::of(&queue.project, self.repository, &trace).and_then(|last| last.record.outcome) {
-                    Some(outcome) => refusal("tried", format!("its last run ended as {outcome}"), "run"),
-                    None => refusal("taken", "it was dispatched to your checkout".into(), "run"),
+                    Some(outcome) => refusal(Code::Tried, format!("its last run ended as {outcome}"), "run"),
+                    None => refusal(Code::Taken, "it was dispatched to your checkout".into(), "run"),
                 }
             }
             State::Review if LastRun::with_candidate(&queue.project, &trace).is_none() => {
-                refusal(SETTLED, "it waits in review".into(), "archive --accepted")
+                refusal(Code::Settled, "it waits in review".into(), "archive --accepted")
             }
             State::Review if republishes || (named && self.request.rebase) => Ok(()),
             State::Review
@@ -80,7 +76,7 @@ impl Eligibility<'_> {
             {
                 Ok(())
             }
-            State::Review => refusal(SETTLED, "it waits in review".into(), "archive --accepted"),
+            State::Review => refusal(Code::Settled, "it waits in review".into(), "archive --accepted"),
         }
     }
 

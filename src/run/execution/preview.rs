@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::eligibility::{Eligibility, SETTLED};
+use super::eligibility::Eligibility;
 use super::schedule;
 use super::schedule::Waiting;
-use crate::base::error::{Error, Result};
+use crate::base::code::Code;
+use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::factory::{Factory, lifecycle};
 use crate::host::sandbox::Backend;
@@ -60,14 +61,15 @@ pub fn preview(factory: &Factory, request: &RunRequest, unfiled: Option<Spec>) -
         let follows = (request.options.stack || request.options.accept)
             && !spec.after.is_empty()
             && spec.after.iter().all(|path| ahead.contains(&path));
-        let is_excused =
-            |guard: &str| (follows && guard == "dependencies-met") || request.dispatch.waive.as_deref() == Some(guard);
+        let is_excused = |guard: &Code| {
+            (follows && *guard == Code::DependenciesMet) || request.dispatch.waive.as_deref() == Some(guard.as_str())
+        };
         let blocker = lifecycle::blockers_if(&spec.entry, &queue, request.options.stack)
             .into_iter()
             .find(|blocker| !is_excused(&blocker.guard));
         let admitted = blocker.map_or_else(
             || eligibility.check(&spec.entry, &queue, spec.named || follows),
-            |blocker| Err(Error::refused(&blocker.guard, blocker.message)),
+            |blocker| Err(blocker.into()),
         );
         let mut planned = Planned {
             id: spec.entry.spec.id.clone(),
@@ -86,7 +88,7 @@ pub fn preview(factory: &Factory, request: &RunRequest, unfiled: Option<Spec>) -
                 (planned.would_run, planned.agent, planned.budget) = (true, Some(agent), Some(plan.allowance));
                 ahead.push(&spec.entry.path);
             }
-            Err(why) if why.code == SETTLED && !spec.named => continue,
+            Err(why) if why.code == Code::Settled && !spec.named => continue,
             Err(why) => planned.reason = Some(why.message),
         }
         runs.push(planned);

@@ -3,8 +3,8 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::mpsc;
 
-use super::eligibility::SETTLED;
 use super::notify;
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::factory::Factory;
 use crate::host::{awake, signals};
@@ -137,9 +137,9 @@ impl<'r> Runner<'r> {
         };
         match known.and_then(|()| self.admit(id, spec.named, request, total)) {
             Ok(attempt) => Some(attempt.run_to_its_end(request.options.accept)),
-            Err(why) if why.code == crate::run::publishing::CLAIMED => Some(RunReport::skipped(id, why)),
+            Err(why) if why.code == Code::Claimed => Some(RunReport::skipped(id, why)),
             Err(why) if spec.named => Some(RunReport::not_started(id, why)),
-            Err(why) if why.code == SETTLED => None,
+            Err(why) if why.code == Code::Settled => None,
             Err(why) if why.exit == Exit::Refused || spec.entry.require_valid().is_err() => {
                 Some(RunReport::skipped(id, why))
             }
@@ -151,7 +151,7 @@ impl<'r> Runner<'r> {
         let id = &spec.entry.spec.id;
         if let Some(stopper) = runs.runs.iter().find(|run| run.stops_the_rest) {
             let why = format!("the run stopped at {}: {}", stopper.id, stopper.outcome);
-            return Some(RunReport::skipped(id, Error::refused("stopped", why).hint(&stopper.hint)));
+            return Some(RunReport::skipped(id, Error::refused(Code::Stopped, why).hint(&stopper.hint)));
         }
         if let Some(why) = signals::check().err().or_else(|| total.refusal()) {
             return Some(RunReport::not_started(id, why));
@@ -163,7 +163,7 @@ impl<'r> Runner<'r> {
             queue.open().iter().filter(|entry| entry.state == State::Review || is_coming(entry)).collect();
         let before = stack::stacks_among(&waiting, &queue);
         waiting.push(queue.open_entry(id.as_str())?);
-        let why = Error::refused("review-limit", format!("the limit on work waiting in review is {limit}"));
+        let why = Error::refused(Code::ReviewLimit, format!("the limit on work waiting in review is {limit}"));
         (stack::stacks_among(&waiting, &queue) > limit.get().max(before))
             .then(|| RunReport::skipped(id, why.hint("accept or reject what is in review")))
     }

@@ -1,14 +1,15 @@
 //! The end of a run: records how it ended, and leaves the spec in review or in active.
 
 use super::attempt::Attempt;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::engine::EventKind;
 use crate::factory::Request;
 use crate::factory::lifecycle::{Act, Checks};
+use crate::run::RunReport;
 use crate::run::publishing::Claim;
 use crate::run::status::history;
 use crate::run::steps::context::RunContext;
-use crate::run::{RunReport, publishing};
 use crate::spec::Risk;
 use crate::store::queue::State;
 use crate::store::record::{Proof, RunOutcome, Status};
@@ -33,13 +34,12 @@ impl Attempt<'_> {
             lessons = proposed.unwrap_or_default();
             report.lessons = lessons.iter().map(|lesson| lesson.id.clone()).collect();
         }
-        let unjudged =
-            Error::refused(RunOutcome::NEEDS_HUMAN, "its checks are green, but the reviewer could not judge it");
+        let unjudged = Error::refused(Code::NeedsHuman, "its checks are green, but the reviewer could not judge it");
         match (
             ended.and_then(|()| if self.escalated { Err(unjudged.hint(&report.hint)) } else { Ok(()) }),
             &runner.publisher,
         ) {
-            (Err(error), Some(publisher)) if error.code == publishing::LOST => {
+            (Err(error), Some(publisher)) if error.code == Code::ClaimLost => {
                 report.ended_by(publisher.give_way(runner, &id).err().unwrap_or(error))
             }
             (Err(error), _) => {
@@ -65,7 +65,7 @@ impl Attempt<'_> {
                 || !locked_spec.entry.state.is_under_way())
         {
             let hint = format!("record any edit with `{}`, and run it again", id.command("amend --reason TEXT"));
-            ended = Err(Error::refused("intent-unchanged", "the spec was edited or moved while it ran").hint(hint));
+            ended = Err(Error::refused(Code::IntentUnchanged, "the spec was edited or moved while it ran").hint(hint));
         }
         let (outcome, reason) = match &ended {
             Ok(()) => self.green_outcome(),
@@ -73,8 +73,8 @@ impl Attempt<'_> {
         };
         self.context.log.phase(&format!("{outcome}"));
         self.context.log.line(&reason, &runner.environment.mask);
-        self.journal.cancelled = ended.as_ref().is_err_and(|error| error.code == "cancelled");
-        self.journal.outspent = ended.as_ref().is_err_and(|error| error.code == crate::run::planning::budget::TOTAL);
+        self.journal.cancelled = ended.as_ref().is_err_and(|error| error.code == Code::Cancelled);
+        self.journal.outspent = ended.as_ref().is_err_and(|error| error.code == Code::TotalBudget);
         let record = &mut self.journal.record;
         (record.outcome, record.reason) = (Some(outcome), reason.clone());
         if outcome.is_green() {
@@ -144,13 +144,13 @@ impl Attempt<'_> {
         let RunContext { runner, plan, lease, .. } = self.context;
         let accepted = left.map_or_else(
             || runner.accept(&runner.unattended, plan, lease, &Request::default(), true),
-            |why| Err(Error::refused("may-accept", why)),
+            |why| Err(Error::refused(Code::MayAccept, why)),
         );
         match accepted {
             Ok(archived) => {
                 (report.accepted, report.commit, report.hint) = (true, archived.commit, "`git show`".into())
             }
-            Err(error) if ["may-accept", "dependencies-met", "human-only"].contains(&error.code.as_str()) => {
+            Err(error) if matches!(error.code, Code::MayAccept | Code::DependenciesMet | Code::HumanOnly) => {
                 report.reason += &format!("; left for a person: {error}");
             }
             Err(error) => return report.failed_afterwards(error),

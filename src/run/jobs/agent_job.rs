@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Fault, Report, Task};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text::Text;
 use crate::factory::{Draft, Factory};
@@ -22,7 +23,7 @@ use crate::run::steps::context::RunContext;
 use crate::run::{Observer, RunOptions, Runner};
 use crate::spec::{Spec, SpecId};
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{BRANCH_PREFIX, RunOutcome};
+use crate::store::record::BRANCH_PREFIX;
 
 const PROPOSALS: &str = "specs.jsonl";
 const MAX_PROPOSALS: usize = 10;
@@ -75,7 +76,7 @@ pub fn draft_changes(factory: &Factory, job: &AgentJob<'_>, files: &[&str], obse
     let tree = repository.tree_with(&head, &repository.store_files(&files)?)?;
     let start = repository.commit(&tree, &[&head], "The specs as they are", Author::Factory)?;
     let (context, _) =
-        runner.context_for(job)?.ok_or_else(|| Error::refused("running", "another runner has this work"))?;
+        runner.context_for(job)?.ok_or_else(|| Error::refused(Code::Running, "another runner has this work"))?;
     let drafted = RunContext::on_the_clock(&context.meters, || {
         let (checkout, answer) = context.send(job, &start)?;
         let (said, mask) = answer?;
@@ -111,9 +112,9 @@ impl<'r> Runner<'r> {
 fn require_sound(said: Report, mask: &Mask) -> Result<()> {
     match said.fault {
         None => Ok(()),
-        Some(Fault::Looped(reason)) => Err(Error::new(Exit::Halted, "halted", reason)),
-        Some(Fault::Spent(reason)) => Err(Error::new(Exit::Budget, "budget", reason)),
-        Some(fault) => Err(Error::failed(RunOutcome::FAILED, mask.apply(fault.message()))),
+        Some(Fault::Looped(reason)) => Err(Error::new(Exit::Halted, Code::Halted, reason)),
+        Some(Fault::Spent(reason)) => Err(Error::new(Exit::Budget, Code::Budget, reason)),
+        Some(fault) => Err(Error::failed(Code::Failed, mask.apply(fault.message()))),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::config::project::Project;
 use crate::engine::Actor;
@@ -23,7 +24,7 @@ pub fn write_quick_spec(
     agent: Option<&AgentRef>,
 ) -> Result<(Factory, SpecId, Request)> {
     if caller.actor != Actor::Human {
-        return Err(Error::refused("actor", format!("only a human may skip the grill, not {}", caller.actor))
+        return Err(Error::refused(Code::Actor, format!("only a human may skip the grill, not {}", caller.actor))
             .hint("write the spec with `loop-factory new`, and have a person answer its grill"));
     }
     let repository = Repository::discover(cwd)?;

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use regex::Regex;
 
+use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::config::policy::{Policy, Purpose};
 use crate::factory::Factory;
 use crate::host::sandbox::Network;
 use crate::host::{env, fs};
 use crate::proof::{Outcome, Receipt, Subject, Suite};
-use crate::run::checkouts::{Isolation, Role, RunEnvironment, SETUP_FAILED, SandboxedCheckout};
+use crate::run::checkouts::{Isolation, Role, RunEnvironment, SandboxedCheckout};
 use crate::run::{Observer, Progress, Runner, checkouts};
 use crate::spec::{Check, SpecId};
 use crate::store::queue::Queue;
@@ -60,7 +61,7 @@ pub fn rehearse(factory: &Factory, isolation: Isolation, observe: Observer<'_>) 
         environment.setup.clone().map(|command| Rehearsed { command, fault, may_be_red: false, missing })
     };
     let receipts = match runner.check_head(&suite, &checks) {
-        Err(error) if error.code == SETUP_FAILED => return Ok(Vec::from_iter(setup(Some(error.message)))),
+        Err(error) if error.code == Code::SetupFailed => return Ok(Vec::from_iter(setup(Some(error.message)))),
         receipts => receipts?,
     };
     let rehearsed = |(place, receipt): (usize, &Receipt)| {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::engine::Actor;
 use crate::factory::{Factory, Verified};
@@ -54,7 +55,7 @@ pub fn open_for_trial(factory: &Factory, name: &str, isolation: Isolation, obser
     let id = Queue::load(&factory.project).resolve(name, &factory.cwd)?.spec.id;
     let trace = Trace::read(&factory.project, &id)?;
     let (_, tip) = LastRun::with_candidate(&factory.project, &trace).ok_or_else(|| {
-        Error::refused("no-candidate", format!("{id} has no candidate")).hint(format!("run `{}`", id.command("run")))
+        Error::refused(Code::NoCandidate, format!("{id} has no candidate")).hint(format!("run `{}`", id.command("run")))
     })?;
     let runner = Runner::open(factory, history::remembered(&factory.project, &trace, isolation)?.isolation, observe)?;
     let workspace = runner.workspace(&id, TRIAL)?;
@@ -117,7 +118,7 @@ impl Attempt<'_> {
         let merged = repository.merge(&opened_at, &edited, &tip)?;
         if let Some(path) = merged.conflicts.first() {
             return Err(Error::refused(
-                "conflict",
+                Code::Conflict,
                 format!("your edit of {path} conflicts with what the candidate has since become"),
             )
             .hint(format!(

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Agent;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::config::settings::Settings;
@@ -27,7 +28,7 @@ pub struct Allowlist {
 }
 
 pub fn unlisted(what: impl std::fmt::Display) -> Error {
-    Error::refused("unlisted", format!("the registry does not list {what}")).hint("ask whoever keeps the registry")
+    Error::refused(Code::Unlisted, format!("the registry does not list {what}")).hint("ask whoever keeps the registry")
 }
 
 impl Allowlist {

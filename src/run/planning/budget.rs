@@ -7,12 +7,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agent::Usage;
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit};
 use crate::base::text;
 use crate::spec::Budget;
-
-/// The code of the error that ends a whole run.
-pub const TOTAL: &str = "total-budget";
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 pub struct Allowance {
@@ -139,7 +137,7 @@ impl Meter {
 
     fn exhausted(&self, amount: String, figure: &str) -> Error {
         let (code, whose, flag) =
-            if self.is_total { (TOTAL, "the whole run's", "total") } else { ("budget", "its", "max") };
+            if self.is_total { (Code::TotalBudget, "the whole run's", "total") } else { (Code::Budget, "its", "max") };
         Error::new(Exit::Budget, code, format!("{whose} budget of {amount} is spent"))
             .hint(format!("run it again to go on with a new budget, which `--{flag}-{figure}` sets"))
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::budget::Allowance;
 use crate::agent::{Agent, Thresholds};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::base::text::Text;
@@ -125,7 +126,8 @@ impl Plan {
 
     pub fn agent_at(&self, place: usize) -> Result<&ResolvedAgent> {
         let broken = || {
-            Error::usage("bad-record", "the stored plan of this run has no agent").hint("run `loop-factory runs clean`")
+            Error::usage(Code::BadRecord, "the stored plan of this run has no agent")
+                .hint("run `loop-factory runs clean`")
         };
         self.resolved.get(&place).ok_or_else(broken)
     }
@@ -141,7 +143,7 @@ impl HeldOut {
         let root = fs::canonical(root)?;
         if root.starts_with(&environment.repository.root) {
             return Err(Error::usage(
-                "bad-holdout",
+                Code::BadHoldout,
                 format!("{} is inside the repository, where the agent may read it", root.display()),
             )
             .hint("move the held-out checks outside"));
@@ -158,7 +160,7 @@ impl HeldOut {
         };
         let checks: Vec<Check> = programs.map(check).collect();
         if let Some(folder) = folder.as_ref().filter(|_| checks.is_empty()) {
-            return Err(Error::usage("bad-holdout", format!("{} holds nothing executable", folder.display()))
+            return Err(Error::usage(Code::BadHoldout, format!("{} holds nothing executable", folder.display()))
                 .hint("make each check executable with `chmod +x`"));
         }
         Ok(Self { root: Some(root), folder, checks })

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::host::git::{Author, Repository};
 use crate::spec::Spec;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Candidate, LastRun, RunOutcome, Trace};
+use crate::store::record::{Candidate, LastRun, Trace};
 
 pub struct StackBase {
     pub commit: String,
@@ -47,12 +48,11 @@ impl StackBase {
             let last = LastRun::of(&queue.project, repository, &Trace::read(&queue.project, id)?);
             let green =
                 last.filter(|last| lower.state == State::Review && last.is_current_and_green()).ok_or_else(|| {
-                    Error::refused("dependencies-met", format!("it waits for {id}, which has no green candidate")).hint(
-                        format!(
+                    Error::refused(Code::DependenciesMet, format!("it waits for {id}, which has no green candidate"))
+                        .hint(format!(
                             "run `{}`",
                             id.command(if lower.state == State::Review { "verify" } else { "run --stack" })
-                        ),
-                    )
+                        ))
                 })?;
             let Candidate { base, commit, .. } = green.record.candidate;
             if same_code(queue, repository, &base, &stack_base.commit)? {
@@ -62,14 +62,11 @@ impl StackBase {
                 if let Some(path) = merged.conflicts.first() {
                     let others =
                         if stack_base.on.is_empty() { "the current branch".into() } else { stack_base.on.join(" or ") };
-                    return Err(Error::refused(
-                        RunOutcome::NEEDS_HUMAN,
-                        format!("{id} conflicts with {others} in {path}"),
-                    )
-                    .hint(format!(
-                        "make one depend on the other if they are siblings, then run `{}`",
-                        id.command("run --rebase --stack")
-                    )));
+                    return Err(Error::refused(Code::NeedsHuman, format!("{id} conflicts with {others} in {path}"))
+                        .hint(format!(
+                            "make one depend on the other if they are siblings, then run `{}`",
+                            id.command("run --rebase --stack")
+                        )));
                 }
                 let parents = [stack_base.commit.as_str(), &commit];
                 stack_base.commit =

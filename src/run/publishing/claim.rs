@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::RemoteHost;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::config::project::Project;
@@ -17,9 +18,6 @@ use crate::host::git::{Author, Remote, Repository, Swap, Swapped};
 use crate::host::{clock, fs};
 use crate::spec::SpecId;
 
-/// The code of the refusal for a spec that another runner has or has finished.
-pub const CLAIMED: &str = "claimed";
-pub const LOST: &str = "claim-lost";
 const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -88,7 +86,7 @@ impl Claims {
         let Some(commit) = self.host.remote().fetch_tip(reference)? else { return Ok(None) };
         let terms = serde_json::from_str::<Terms>(&self.repository.message_of(&commit)?).ok();
         let terms = terms.filter(|terms| terms.version <= VERSION).ok_or_else(|| {
-            Error::refused("bad-claim", format!("{reference} is no claim that this version reads"))
+            Error::refused(Code::BadClaim, format!("{reference} is no claim that this version reads"))
                 .hint("upgrade loop-factory, or delete that ref on the remote")
         })?;
         Ok(Some((commit, terms)))
@@ -114,8 +112,8 @@ impl Claims {
         let to = self.commit(terms)?;
         // A claim is read afresh each time, so a push of one leaves nothing to reconcile.
         let swapped = self.host.remote().swap(&[Swap { reference, from, to: &to }]);
-        let swapped =
-            swapped.map_err(|error| Error::failed("git", error.message).hint("try again when the remote is back"))?;
+        let swapped = swapped
+            .map_err(|error| Error::failed(Code::Git, error.message).hint("try again when the remote is back"))?;
         Ok(matches!(swapped, Swapped::Done).then_some(to))
     }
 
@@ -131,7 +129,7 @@ impl Claims {
         let (reference, owner) = (self.reference(id), self.owner()?);
         let taken = |why: String| {
             let release = format!("loop-factory runs release {}", text::shell_word(id.as_str()));
-            Error::refused(CLAIMED, why).hint(format!("see `loop-factory runs claims`; `{release}` frees it"))
+            Error::refused(Code::Claimed, why).hint(format!("see `loop-factory runs claims`; `{release}` frees it"))
         };
         let (from, before) = self.read(&reference)?.unzip();
         if let Some(why) = before.as_ref().and_then(|terms| terms.obstacle(&owner, intent, clock::now_ms())) {
@@ -169,10 +167,11 @@ impl Claims {
     /// Frees a spec whoever has it. A runner that is still at work can then publish nothing.
     pub fn release(&self, id: &SpecId) -> Result<Terms> {
         let reference = self.reference(id);
-        let none = || Error::refused("no-claim", format!("{id} has no claim")).hint("see `loop-factory runs claims`");
+        let none =
+            || Error::refused(Code::NoClaim, format!("{id} has no claim")).hint("see `loop-factory runs claims`");
         let (from, terms) = self.read(&reference)?.ok_or_else(none)?;
         let terms = Terms { state: ClaimState::Released, expires_ms: None, ..terms };
-        let moved = || Error::refused(CLAIMED, "its claim has just changed").hint("run the command again");
+        let moved = || Error::refused(Code::Claimed, "its claim has just changed").hint("run the command again");
         self.swap(&reference, Some(&from), &terms)?.map(|_| terms).ok_or_else(moved)
     }
 }
@@ -190,7 +189,8 @@ impl Hold {
     }
 
     fn lose(&self) -> Error {
-        let lost = || Error::refused(LOST, "its claim ran out or was released, so this runner publishes nothing");
+        let lost =
+            || Error::refused(Code::ClaimLost, "its claim ran out or was released, so this runner publishes nothing");
         self.lost.get_or_init(|| lost().hint("see `loop-factory runs claims`")).clone()
     }
 

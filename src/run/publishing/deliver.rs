@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::factory::{Request, prompt};
@@ -63,7 +64,7 @@ impl Publisher {
         let target =
             target.map_or_else(|| host.remote().default_branch(), |target| Ok(Some(target)))?.unwrap_or_default();
         let Some(target_tip) = host.remote().fetch_tip(&publishing::head_ref(&target))? else {
-            return Err(Error::refused("unpushed", format!("{name} has no branch `{target}` to merge into"))
+            return Err(Error::refused(Code::Unpushed, format!("{name} has no branch `{target}` to merge into"))
                 .hint("push your branch, or name another with `--target`"));
         };
         let publisher = Self { delivery: delivery.clone(), host: Arc::new(host), target, target_tip };
@@ -79,7 +80,7 @@ impl Publisher {
         }
         let why =
             format!("HEAD has commits that {}/{target} lacks, and each branch would carry them", self.delivery.remote);
-        Err(Error::refused("unpushed", why).hint("push them first, or name another branch with `--target`"))
+        Err(Error::refused(Code::Unpushed, why).hint("push them first, or name another branch with `--target`"))
     }
 
     pub fn token_variables(&self) -> Vec<String> {
@@ -94,9 +95,8 @@ impl Publisher {
     pub fn reserve(&self, runner: &Runner<'_>, id: &SpecId, intent: &str) -> Result<Option<Claim>> {
         let (environment, branch) = (&runner.environment, self.branch(id));
         if !environment.repository.is_branch_name(&branch) {
-            return Err(
-                Error::usage("bad-branch", format!("`{branch}` cannot be a branch's name")).hint("correct the prefix")
-            );
+            return Err(Error::usage(Code::BadBranch, format!("`{branch}` cannot be a branch's name"))
+                .hint("correct the prefix"));
         }
         if environment
             .repository
@@ -104,7 +104,7 @@ impl Publisher {
             .is_some()
         {
             let why = format!("it is archived on {}/{}", self.delivery.remote, self.target);
-            return Err(Error::refused(publishing::CLAIMED, why).hint("`git pull`"));
+            return Err(Error::refused(Code::Claimed, why).hint("`git pull`"));
         }
         let take =
             || Claims::on(Arc::clone(&self.host), &environment.project)?.take(id, intent, environment.policy.claim.0);
@@ -176,7 +176,7 @@ impl Attempt<'_> {
         });
         match published {
             Ok(()) => report,
-            Err(error) if error.code == publishing::LOST => {
+            Err(error) if error.code == Code::ClaimLost => {
                 report.ended_by(publisher.give_way(runner, &id).err().unwrap_or(error))
             }
             Err(error) => report.failed_afterwards(error),

@@ -6,9 +6,10 @@ mod reconcile;
 
 use std::sync::Arc;
 
-pub use claim::{CLAIMED, Claim, Claims, LOST, Terms};
+pub use claim::{Claim, Claims, Terms};
 pub use reconcile::{Reconciled, reconcile};
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::config::policy::Policy;
 use crate::config::project::Project;
@@ -54,7 +55,7 @@ impl RemoteHost {
             && earlier.is_some_and(|earlier| !earlier.files.is_empty())
             && forge.pull(pull.number)?.state == PullState::Merged
         {
-            return Err(Error::refused("published", format!("it is merged already: {}", pull.url))
+            return Err(Error::refused(Code::Published, format!("it is merged already: {}", pull.url))
                 .hint("run `loop-factory runs reconcile`, then `git pull`"));
         }
         match self.remote().tip(&head_ref(branch))? {
@@ -65,7 +66,7 @@ impl RemoteHost {
 
     fn not_ours(&self, branch: &str) -> Error {
         Error::refused(
-            "branch-taken",
+            Code::BranchTaken,
             format!("{}/{branch} has commits that this clone did not push", self.remote.name),
         )
         .hint("merge that branch, or delete it")

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::journal::{Journal, RunStore};
 use super::log::Log;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::config::policy::Policy;
@@ -100,7 +101,7 @@ impl History {
             }
         };
         let message = name.map_or("there has been no run here".into(), |name| format!("no run is named `{name}`"));
-        found.ok_or_else(|| Error::usage("no-such-run", message).hint("list them with `loop-factory runs list`"))
+        found.ok_or_else(|| Error::usage(Code::NoSuchRun, message).hint("list them with `loop-factory runs list`"))
     }
 
     pub fn log(&self, run: &Listed) -> String {
@@ -110,14 +111,14 @@ impl History {
     /// Returns once the run has stopped, or says that it has not.
     pub fn cancel(&self, run: &Listed) -> Result<()> {
         if run.status != "running" {
-            return Err(Error::refused("not-running", format!("run {} is not running: {}", run.run_id, run.status))
+            return Err(Error::refused(Code::NotRunning, format!("run {} is not running: {}", run.run_id, run.status))
                 .hint("see `loop-factory runs list`"));
         }
         let (leases, key, asked) = (self.store.leases()?, self.store.lease_key(&run.id), std::time::Instant::now());
         leases.cancel(&key)?;
         let too_long = move || {
             (asked.elapsed().as_secs() > 30).then(|| {
-                Error::failed("not-stopped", "its runner does not answer")
+                Error::failed(Code::NotStopped, "its runner does not answer")
                     .hint("it may be paused; it stops when it wakes")
             })
         };

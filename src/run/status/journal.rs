@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::breaker::Detector;
@@ -131,7 +132,7 @@ impl RunStore {
         };
         serde_json::from_slice(&json).map(Some).map_err(|cause| {
             Error::usage(
-                "bad-record",
+                Code::BadRecord,
                 format!("{}:{}: cannot read this journal: {cause}", path.display(), cause.line().max(1)),
             )
             .hint("delete it; the next run goes on from the candidate's branch")

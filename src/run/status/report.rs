@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agent::{Activity, Usage};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::forge::PullRequest;
@@ -90,16 +91,10 @@ impl RunReport {
     }
 
     pub fn ended_by(self, error: Error) -> Self {
-        let for_all = [
-            crate::run::steps::call_agent::ACCOUNT,
-            RunOutcome::LIMITED,
-            crate::run::planning::budget::TOTAL,
-            crate::run::checkouts::SETUP_FAILED,
-            "interrupted",
-        ];
+        let for_all = [Code::Login, Code::Limited, Code::TotalBudget, Code::SetupFailed, Code::Interrupted];
         Self {
             outcome: RunOutcome::of(&error),
-            stops_the_rest: for_all.contains(&error.code.as_str()),
+            stops_the_rest: for_all.contains(&error.code),
             exit: error.exit,
             reason: error.message,
             hint: error.hint,

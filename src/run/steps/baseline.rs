@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::PoisonError;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::engine::Actor;
 use crate::factory::Factory;
@@ -64,7 +65,7 @@ impl Attempt<'_> {
             }
             _ => "run `loop-factory doctor --rehearse`",
         };
-        Err(Error::refused("base-red", format!("a regression check is red before any change\n{}", red.report(12)))
+        Err(Error::refused(Code::BaseRed, format!("a regression check is red before any change\n{}", red.report(12)))
             .hint(hint))
     }
 }
@@ -76,12 +77,12 @@ pub fn record_known_failures(
     observe: Observer<'_>,
 ) -> Result<BTreeSet<String>> {
     if factory.caller.actor != Actor::Human {
-        return Err(Error::refused("actor", "only a human may excuse a failing test")
+        return Err(Error::refused(Code::Actor, "only a human may excuse a failing test")
             .hint("ask a person to run `loop-factory baseline`"));
     }
     let checks = &factory.settings.regression.0;
     if checks.is_empty() {
-        return Err(Error::usage("no-regression", "there is no regression check")
+        return Err(Error::usage(Code::NoRegression, "there is no regression check")
             .hint("add `regression = [\"...\"]` to factory/factory.toml"));
     }
     let receipts = Runner::open(factory, isolation, observe)?.check_head(&Suite::default(), checks)?;
@@ -89,8 +90,11 @@ pub fn record_known_failures(
     if let Some(unread) =
         red.iter().find(|receipt| receipt.outcome != Outcome::Failed || !receipt.test_report.names_every_failure())
     {
-        return Err(Error::failed("unnamed-failures", format!("cannot tell which tests fail\n{}", unread.report(12)))
-            .hint("have the check write JUnit XML, and name the file: `{ run = \"...\", junit = \"report.xml\" }`"));
+        return Err(Error::failed(
+            Code::UnnamedFailures,
+            format!("cannot tell which tests fail\n{}", unread.report(12)),
+        )
+        .hint("have the check write JUnit XML, and name the file: `{ run = \"...\", junit = \"report.xml\" }`"));
     }
     let tests: BTreeSet<String> = red.iter().flat_map(|receipt| receipt.test_report.failures.clone()).collect();
     KnownFailures::save(&factory.project, tests.clone())?;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::context::RunContext;
 use crate::agent::{Activity, Agent, Assignment, Fault, Report, Session, Task};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::breaker::{History, Knowledge, Mode, Request, Step};
@@ -19,10 +20,7 @@ use crate::run::Progress;
 use crate::run::checkouts::{RunEnvironment, SandboxedCheckout};
 use crate::run::planning::budget::Meter;
 use crate::run::planning::plan::ResolvedAgent;
-use crate::store::record::RunOutcome;
 
-/// The code of a login or billing error.
-pub const ACCOUNT: &str = "login";
 const FIRST_WAIT: Duration = Duration::from_secs(5);
 const LONGEST_GUESS: Duration = Duration::from_secs(15 * 60);
 /// More drift than this between the clocks means that the machine slept.
@@ -49,7 +47,7 @@ impl RunContext<'_> {
             match &report.fault {
                 Some(Fault::Account(message)) => {
                     return Err(Error::failed(
-                        ACCOUNT,
+                        Code::Login,
                         format!("{name} has a login or billing error: {}", mask.apply(message)),
                     )
                     .hint(format!("log in to {name} or mend its key, then run the command again")));
@@ -64,7 +62,7 @@ impl RunContext<'_> {
                         let when = until.map(|until| format!(" until {until}")).unwrap_or_default();
                         return Err(Error::new(
                             Exit::Budget,
-                            RunOutcome::LIMITED,
+                            Code::Limited,
                             format!("{name} is at its usage limit{when}: {}", mask.apply(message)),
                         )
                         .hint("run the command again later, or raise `--max-wait`"));
@@ -86,9 +84,8 @@ impl RunContext<'_> {
         let environment = &self.runner.environment;
         let calls_left = self.plan.max_model_calls.map_or(u32::MAX, |most| most.saturating_sub(self.model_calls.get()));
         if calls_left == 0 {
-            return Err(
-                Error::new(Exit::Budget, "budget", "its budget of model calls is spent").hint("run it again to go on")
-            );
+            return Err(Error::new(Exit::Budget, Code::Budget, "its budget of model calls is spent")
+                .hint("run it again to go on"));
         }
         let mut login = call.resolved.agent.lend_login(&checkout.home(), !self.plan.is_managed)?;
         login.variables.retain(|name, _| !checkout.withheld.contains(name));

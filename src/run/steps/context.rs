@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::breaker::{Loop, Mode};
 use crate::config::policy::Purpose;
@@ -189,5 +190,5 @@ impl<'r> RunContext<'r> {
 
 pub fn running(id: &SpecId) -> Error {
     let cancel = format!("loop-factory runs cancel {}", crate::base::text::shell_word(id.as_str()));
-    Error::refused("running", format!("another runner has {id}")).hint(format!("wait for it, or run `{cancel}`"))
+    Error::refused(Code::Running, format!("another runner has {id}")).hint(format!("wait for it, or run `{cancel}`"))
 }

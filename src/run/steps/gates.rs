@@ -1,12 +1,12 @@
 //! Puts a candidate to an outside gate.
 
 use super::context::RunContext;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::factory::prompt::{Cause, Feedback};
 use crate::host::fs::MIB;
 use crate::proof::rules::{Flag, FlagKind};
-use crate::remote::outside_gate;
 use crate::remote::outside_gate::{Binding, GateVerdict, OutsideGate, Question, Ruling};
 use crate::run::execution::attempt::Attempt;
 use crate::run::planning::steps::Action;
@@ -19,7 +19,7 @@ impl RunContext<'_> {
         let environment = &self.runner.environment;
         let patch = environment.repository.patch(base, revision, &[], MAX_PATCH_BYTES)?;
         if patch.len() as u64 == MAX_PATCH_BYTES {
-            return Err(Error::refused(outside_gate::UNVERIFIED, "the change is too large to send to a gate")
+            return Err(Error::refused(Code::GateUnverified, "the change is too large to send to a gate")
                 .hint("split it into changes of less than 16 MiB"));
         }
         let binding = Binding {
@@ -43,7 +43,7 @@ impl RunContext<'_> {
             let GateVerdict { verdict, message, .. } = self.ask_gate(gate, base, tree)?;
             if verdict != Ruling::Pass {
                 return Err(Error::refused(
-                    "gate-failed",
+                    Code::GateFailed,
                     format!("the gate {} refuses it: {}", gate.id, text::one_line(&message)),
                 )
                 .hint(format!("run `{}`", self.plan.id().command("run --rebase"))));
@@ -66,7 +66,7 @@ impl Attempt<'_> {
                 return Ok(Some(Feedback::new(Cause::Gate, summary, vec![verdict.message])));
             }
             Ok(verdict) => format!("{summary}: {}", text::one_line(&verdict.message)),
-            Err(error) if error.code == outside_gate::UNVERIFIED && !gate.required => error.message,
+            Err(error) if error.code == Code::GateUnverified && !gate.required => error.message,
             Err(error) => return Err(error),
         };
         record.candidate.flags.push(Flag::new(FlagKind::Gate, doubt));

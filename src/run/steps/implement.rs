@@ -2,6 +2,7 @@
 
 use super::call_agent::AgentCall;
 use crate::agent::{Fault, Task};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::config::project;
@@ -9,10 +10,9 @@ use crate::factory::prompt;
 use crate::factory::prompt::Iteration;
 use crate::host::fs;
 use crate::host::git::Author;
-use crate::run::checkouts::{Role, SETUP_FAILED, SandboxedCheckout};
+use crate::run::checkouts::{Role, SandboxedCheckout};
 use crate::run::execution::attempt::Attempt;
 use crate::run::status::journal::Next;
-use crate::store::record::RunOutcome;
 
 const NOTES: &str = "notes.md";
 const QUESTION: &str = "question.md";
@@ -66,8 +66,13 @@ impl Attempt<'_> {
         let fault = report.fault.as_ref().map(|fault| mask.apply(fault.message()));
         self.journal.agent_idle = self.candidate().commit == started_at && self.journal.records_touched.is_empty();
         if matches!(report.fault, Some(Fault::Missing(_))) && self.journal.agent_idle {
-            return Err(Error::failed("no-agent", format!("the agent did not start: {}", fault.unwrap_or_default()))
-                .hint("a run sees committed files, programs on PATH, and files that `--agent-command` names by absolute path"));
+            return Err(Error::failed(
+                Code::NoAgent,
+                format!("the agent did not start: {}", fault.unwrap_or_default()),
+            )
+            .hint(
+                "a run sees committed files, programs on PATH, and files that `--agent-command` names by absolute path",
+            ));
         }
         if let Some(Fault::Looped(reason)) = &report.fault {
             self.journal.loops.push(reason.clone());
@@ -75,13 +80,13 @@ impl Attempt<'_> {
         self.context.meters.iter().for_each(|meter| meter.charge(1, Default::default()));
         (self.journal.agent_fault, self.journal.next) = (fault.clone(), Next::Judge);
         if let Some(question) = question.map(|question| text::shorten(&text::one_line(&question), 2000)) {
-            let error = Error::refused(RunOutcome::NEEDS_HUMAN, format!("the agent asks: {question}"));
+            let error = Error::refused(Code::NeedsHuman, format!("the agent asks: {question}"));
             self.question = Some(question);
             return Err(error.hint(format!("run `{}`", self.context.plan.id().command("grill"))));
         }
         if matches!(report.fault, Some(Fault::Spent(_))) {
             let spent = self.context.meters.iter().find_map(|meter| meter.out_of_funds());
-            return Err(spent.unwrap_or_else(|| Error::new(Exit::Budget, "budget", fault.unwrap_or_default())));
+            return Err(spent.unwrap_or_else(|| Error::new(Exit::Budget, Code::Budget, fault.unwrap_or_default())));
         }
         self.save()
     }
@@ -94,7 +99,7 @@ impl Attempt<'_> {
         }
         match self.context.load(checkout, &candidate.commit) {
             // The candidate broke it, as a conflict in a manifest does, and the agent is there to mend that.
-            Err(error) if error.code == SETUP_FAILED && candidate.commit != candidate.base => {
+            Err(error) if error.code == Code::SetupFailed && candidate.commit != candidate.base => {
                 checkout.mark(Some(&candidate.commit))
             }
             loaded => loaded,

@@ -1,12 +1,13 @@
 //! Judges a candidate: its scope, its checks, and whether they would have been red without it.
 
+use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::factory::prompt::{Cause, Feedback};
 use crate::host::git::{Author, Change};
 use crate::proof::rules::{ChangeReview, Globs, Side};
 use crate::proof::{Outcome, Receipt, rules};
-use crate::run::checkouts::{Role, SETUP_FAILED};
+use crate::run::checkouts::Role;
 use crate::run::execution::attempt::{Attempt, conflict_feedback};
 use crate::spec::Check;
 use crate::store::record::{Candidate, Proof};
@@ -24,7 +25,7 @@ impl Attempt<'_> {
         self.context.phase("checks");
         let checks = self.context.plan.suite.checks();
         self.manifest.receipts = match self.context.check(Role::Candidate, &commit, &checks) {
-            Err(error) if error.code == SETUP_FAILED && commit != base => {
+            Err(error) if error.code == Code::SetupFailed && commit != base => {
                 return Ok(Some(Feedback::new(Cause::Setup, "set-up fails on the candidate", vec![error.message])));
             }
             receipts => receipts?,
@@ -138,7 +139,7 @@ impl Attempt<'_> {
             Author::Factory,
         )?;
         match self.context.check(Role::Base, &commit, &self.context.plan.suite.own) {
-            Err(error) if error.code == SETUP_FAILED => Ok(Vec::new()),
+            Err(error) if error.code == Code::SetupFailed => Ok(Vec::new()),
             receipts => receipts,
         }
     }

@@ -7,6 +7,7 @@ use super::call_agent::AgentCall;
 use super::context::RunContext;
 use crate::agent;
 use crate::agent::{Opinion, Route, Task};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::config::project;
@@ -161,7 +162,7 @@ pub fn review(
     let mut review = factory.review(id.as_str(), Some(&reviewer), request, true)?;
     if !matches!(review.checks, CheckStatus::Green | CheckStatus::Manual) {
         return Err(Error::refused(
-            "checks-green",
+            Code::ChecksGreen,
             format!("cannot have {id} reviewed: its checks are not green on this code"),
         )
         .hint(format!("run `{}`", id.command("verify"))));

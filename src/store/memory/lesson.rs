@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::{text, yaml};
@@ -49,7 +50,7 @@ impl Lesson {
             expires: String,
         }
         let bad = |line, why: &str| {
-            Finding::error("bad-lesson", line, why)
+            Finding::error(Code::BadLesson, line, why)
                 .hint("give it front matter with `expires: YYYY-MM-DD`, then a few sentences")
         };
         let (node, body) = spec::split_front_matter(content)?.ok_or_else(|| bad(1, "it has no front matter"))?;
@@ -58,7 +59,7 @@ impl Lesson {
         let end = expires.parse::<jiff::civil::Date>().map_err(|_| bad(line, "`expires` is not a date"))?;
         let text = text::one_line(body);
         if version > Some(1) {
-            return Err(Finding::error("newer-format", 1, "a newer version wrote it").hint("upgrade loop-factory"));
+            return Err(Finding::error(Code::NewerFormat, 1, "a newer version wrote it").hint("upgrade loop-factory"));
         }
         if text.is_empty() || text.chars().count() > MAX_LESSON_CHARS {
             return Err(bad(line, &format!("a lesson holds from 1 to {MAX_LESSON_CHARS} characters")));

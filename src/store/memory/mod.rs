@@ -5,6 +5,7 @@ mod lesson;
 pub use lesson::{Lesson, LessonStatus};
 use lesson::{MAX_LESSON_CHARS, MAX_PATHS, date_in};
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::text;
@@ -143,7 +144,7 @@ impl Memory<'_> {
 
     fn decide_on(&self, name: &str, actor: Actor) -> Result<Lesson> {
         if actor != Actor::Human {
-            return Err(Error::refused("actor", "only a human decides what agents are taught").hint("ask a person"));
+            return Err(Error::refused(Code::Actor, "only a human decides what agents are taught").hint("ask a person"));
         }
         let mut found: Vec<Lesson> = self.all().0.into_iter().filter(|lesson| lesson.id.starts_with(name)).collect();
         if found.iter().any(|lesson| lesson.id == name) {
@@ -151,7 +152,7 @@ impl Memory<'_> {
         }
         let count = found.len();
         found.pop().filter(|_| count == 1).ok_or_else(|| {
-            Error::usage("no-such-lesson", format!("`{name}` names {}", text::count(count, "lesson")))
+            Error::usage(Code::NoSuchLesson, format!("`{name}` names {}", text::count(count, "lesson")))
                 .hint("list them with `loop-factory memory list`")
         })
     }
@@ -162,8 +163,11 @@ impl Memory<'_> {
         let others =
             self.kept().0.into_iter().filter(|other| other.status == LessonStatus::Accepted && other.id != lesson.id);
         if others.count() >= self.rules.max_entries.get() as usize {
-            return Err(Error::refused("memory-full", format!("{} lessons are kept already", self.rules.max_entries))
-                .hint("drop one with `loop-factory memory reject ID`, or raise `memory.max_entries`"));
+            return Err(Error::refused(
+                Code::MemoryFull,
+                format!("{} lessons are kept already", self.rules.max_entries),
+            )
+            .hint("drop one with `loop-factory memory reject ID`, or raise `memory.max_entries`"));
         }
         let accepted = Lesson {
             status: LessonStatus::Accepted,

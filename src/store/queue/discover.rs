@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use rayon::prelude::*;
 
 use super::{Entry, State, file_name};
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::suggest;
 use crate::config::project;
@@ -46,13 +47,13 @@ fn list(project: &Project, state: State, files: &mut Vec<Found>, unreadable: &mu
             Ok(file) if file.file_type().is_dir() => continue,
             Ok(file) => file,
             Err(cause) => {
-                let finding = Finding::error("unreadable", 1, format!("cannot list the folder: {cause}"));
+                let finding = Finding::error(Code::Unreadable, 1, format!("cannot list the folder: {cause}"));
                 unreadable.push(finding.at(&relative).hint("check its permissions"));
                 continue;
             }
         };
         let stray =
-            |message, hint| Finding::warning("stray-spec", 1, message).at(&project.relative(file.path())).hint(hint);
+            |message, hint| Finding::warning(Code::StraySpec, 1, message).at(&project.relative(file.path())).hint(hint);
         match str::from_utf8(&file.path().as_os_str().as_encoded_bytes()[folder.as_os_str().len()..]) {
             _ if file.file_type().is_symlink() => {
                 unreadable.push(stray("this is a link, and links are not followed", "put the file itself here"))
@@ -138,7 +139,9 @@ pub fn strays(project: &Project) -> Vec<Finding> {
             ("this folder is not a state, so its specs are not listed", meant)
         };
         Some(
-            Finding::warning("stray-spec", 1, message).at(&path).hint(format!("move it to {}/{state}", project::SPECS)),
+            Finding::warning(Code::StraySpec, 1, message)
+                .at(&path)
+                .hint(format!("move it to {}/{state}", project::SPECS)),
         )
     };
     fs::names_in(&project.path(project::SPECS)).into_iter().filter_map(stray).collect()

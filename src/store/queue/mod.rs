@@ -12,6 +12,7 @@ pub use discover::{is_markdown, map_all, strays};
 pub use resolve::duplicate;
 pub use state::State;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::graph;
@@ -56,7 +57,7 @@ impl Entry {
 
     pub fn text(&self, project: &Project) -> Result<Text> {
         project.read_text(&self.path, spec::MAX_BYTES)?.ok_or_else(|| {
-            Error::usage("no-such-spec", format!("{} has just been moved", self.path)).hint("run the command again")
+            Error::usage(Code::NoSuchSpec, format!("{} has just been moved", self.path)).hint("run the command again")
         })
     }
 

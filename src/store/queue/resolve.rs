@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Entry, Queue, State, discover};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::suggest;
@@ -69,7 +70,7 @@ impl Queue {
             [] => Err(self.no_such_spec(name)),
             _ => {
                 let ids: Vec<_> = matches.iter().take(5).map(|entry| entry.spec.id.as_str()).collect();
-                Err(Error::usage("ambiguous-spec", format!("`{name}` matches {} specs", matches.len()))
+                Err(Error::usage(Code::AmbiguousSpec, format!("`{name}` matches {} specs", matches.len()))
                     .hint(format!("name one in full, such as {}", ids.join(", "))))
             }
         }
@@ -82,7 +83,7 @@ impl Queue {
             (None, Some(finding)) => format!("it may be in a file that cannot be read: {}", finding.located()),
             (None, None) => "list them with `loop-factory scan --all`".into(),
         };
-        Error::usage("no-such-spec", format!("no spec is named `{name}`")).hint(hint)
+        Error::usage(Code::NoSuchSpec, format!("no spec is named `{name}`")).hint(hint)
     }
 
     pub fn require_unique(&self, entry: &Entry) -> Result<()> {
@@ -122,7 +123,7 @@ impl Queue {
 
 pub fn duplicate(entry: &Entry, twin: &str) -> Finding {
     let message = format!("the id `{}` is also used by {twin} (letter case does not count)", entry.spec.id);
-    Finding::error("duplicate-id", entry.spec.lines.id, message)
+    Finding::error(Code::DuplicateId, entry.spec.lines.id, message)
         .at(&entry.path)
         .hint("delete one of the two files, or give it another id")
 }

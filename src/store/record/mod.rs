@@ -18,6 +18,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use trace::Trace;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::config::project::Project;
@@ -30,7 +31,7 @@ fn read_json<T: DeserializeOwned>(project: &Project, path: &str) -> Result<Optio
     let Some(text) = project.read_text(path, MAX_BYTES)? else { return Ok(None) };
     serde_json::from_str(&text.content).map(Some).map_err(|cause| {
         let damaged = || {
-            Finding::error("bad-record", cause.line().max(1), format!("cannot read this record: {cause}"))
+            Finding::error(Code::BadRecord, cause.line().max(1), format!("cannot read this record: {cause}"))
                 .hint("restore it from git")
         };
         crate::spec::conflict_marker(&text.content).unwrap_or_else(damaged).at(path)
@@ -39,7 +40,7 @@ fn read_json<T: DeserializeOwned>(project: &Project, path: &str) -> Result<Optio
 
 pub fn to_json(record: &impl Serialize) -> Result<String> {
     let json = serde_json::to_string_pretty(record);
-    json.map(|json| json + "\n").map_err(|cause| Error::failed("io", format!("cannot write a record: {cause}")))
+    json.map(|json| json + "\n").map_err(|cause| Error::failed(Code::Io, format!("cannot write a record: {cause}")))
 }
 
 /// Writes a record under a name that holds the time and that no other record has.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Acceptance;
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::text;
@@ -102,6 +103,6 @@ impl Publication {
             (_, Some(pull)) => (format!("it waits in {}", pull.url), "merge that, then `git pull`"),
             (_, None) => (format!("it waits on {remote}/{branch}"), "merge that, then `git pull`"),
         };
-        Error::refused("published", why).hint(hint)
+        Error::refused(Code::Published, why).hint(hint)
     }
 }

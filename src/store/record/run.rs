@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Manifest, Trace};
 use crate::agent::{Opinion, Usage};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit};
 use crate::base::text;
 use crate::breaker::Rule;
@@ -35,16 +36,11 @@ pub enum RunOutcome {
 }
 
 impl RunOutcome {
-    /// The codes of errors that are outcomes of their own.
-    pub const FAILED: &'static str = "failed";
-    pub const NEEDS_HUMAN: &'static str = "needs-human";
-    pub const LIMITED: &'static str = "limited";
-
     pub fn of(error: &Error) -> Self {
-        match (error.exit, error.code.as_str()) {
-            (_, Self::FAILED) => Self::Failed,
-            (_, Self::NEEDS_HUMAN) => Self::NeedsHuman,
-            (_, Self::LIMITED) => Self::Limited,
+        match (error.exit, &error.code) {
+            (_, Code::Failed) => Self::Failed,
+            (_, Code::NeedsHuman) => Self::NeedsHuman,
+            (_, Code::Limited) => Self::Limited,
             (Exit::Refused, _) => Self::Refused,
             (Exit::Halted, _) => Self::Halted,
             (Exit::Budget, _) => Self::Budget,

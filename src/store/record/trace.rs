@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Base, Event, Manifest, Waiver};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::text::Text;
@@ -53,7 +54,8 @@ impl Trace {
                 Ok(event) if seen.insert(event.id.clone()) => events.push(event),
                 Ok(_) => {}
                 Err(_) => {
-                    let finding = Finding::warning("bad-record", number, "this line is not an event, and is skipped");
+                    let finding =
+                        Finding::warning(Code::BadRecord, number, "this line is not an event, and is skipped");
                     findings.push(finding.at(&path).hint("restore it from git, or delete it"));
                 }
             }
@@ -83,7 +85,7 @@ impl Trace {
         tips.sort_by_key(|id| Some(id.as_str()) == tip);
         (event.id, event.parent) = (clock::random_hex(8)?, tips.pop());
         event.joins = tips;
-        let line = serde_json::to_string(&event).map_err(|cause| Error::failed("io", cause.to_string()))?;
+        let line = serde_json::to_string(&event).map_err(|cause| Error::failed(Code::Io, cause.to_string()))?;
         let end = self.text.content.len();
         let unfinished = end > 0 && !self.text.content.ends_with('\n');
         self.text.splice(end..end, &format!("{}{line}\n", if unfinished { "\n" } else { "" }));

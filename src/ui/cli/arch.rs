@@ -10,6 +10,7 @@ use super::console::{BAD, GOOD, PLAIN, Page};
 use super::flags::Unattended;
 use super::progress::Ticker;
 use super::{Context, adapters, check};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::features::adapters::{Action, Aim, Planned};
 use crate::features::architecture::schedule::{Firing, Scheduler, Tick};
@@ -181,7 +182,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         Command::Fire { id, map, unattended } => {
             let (map, ticker) = (File { path: map }.load(context)?, Ticker::new(console));
             let unknown = || {
-                Error::usage("no-such-loop", format!("the map has no loop `{id}`"))
+                Error::usage(Code::NoSuchLoop, format!("the map has no loop `{id}`"))
                     .hint("see `loop-factory arch diagram`")
             };
             let scheduler = Scheduler {
@@ -205,7 +206,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 fn schedule(flags: &Schedule, context: &Context) -> Result<Exit> {
     let zone = TimeZone::get(&flags.tz)
-        .map_err(|cause| Error::usage("usage", cause.to_string()).hint("name a zone such as Europe/Berlin"))?;
+        .map_err(|cause| Error::usage(Code::Usage, cause.to_string()).hint("name a zone such as Europe/Berlin"))?;
     let event = flags.event.as_deref().zip(flags.delivery.as_deref());
     let look = || {
         let (factory, map, ticker) = (context.factory()?, flags.file.load(context)?, Ticker::new(context.console));

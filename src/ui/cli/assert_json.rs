@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Context;
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::features::loopwright::JsonDemands;
 use crate::host::fs;
@@ -24,7 +25,7 @@ pub struct Args {
 pub fn run(Args { file, has, equals }: Args, context: &Context) -> Result<Exit> {
     let text =
         fs::read_text(&context.cwd.join(&file), 16 * fs::MIB).map_err(|fault| fault.at(&file.to_string_lossy()))?;
-    let missing = || Error::failed("unmet", "it does not exist").hint("write the file");
+    let missing = || Error::failed(Code::Unmet, "it does not exist").hint("write the file");
     let judged = text.ok_or_else(missing).and_then(|text| JsonDemands { has, equals }.judge(&text.content));
     judged.map(|()| Exit::Done).map_err(|error| Error { message: format!("{}: {error}", file.display()), ..error })
 }

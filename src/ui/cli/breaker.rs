@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::Context;
 use super::console::{BAD, BOLD, DIM, GOOD, Page, WARN};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::breaker::{Caller, History, Limits, Request, Status};
@@ -110,7 +111,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (settings, console) = (context.breaker_settings()?, context.console);
     let history = || History::open(&context.cwd, settings.keep_days);
     let unknown = |what: String| {
-        Error::usage("no-such-run", format!("there is no {what}")).hint("see `loop-factory breaker status`")
+        Error::usage(Code::NoSuchRun, format!("there is no {what}")).hint("see `loop-factory breaker status`")
     };
     match args.command {
         Command::Check(StepFlags { run_id, tool, args, error, result, thresholds }) => {
@@ -171,7 +172,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
         Command::Reset { run } => {
             if caller::identify(context.actor)?.actor == Actor::AiAgent {
-                return Err(Error::refused("actor", "an agent cannot lift a halt")
+                return Err(Error::refused(Code::Actor, "an agent cannot lift a halt")
                     .hint("ask a person to run it in their own terminal"));
             }
             history()?.reset(&run)?.then_some(()).ok_or_else(|| unknown(format!("run `{run}`")))?;
@@ -191,7 +192,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             history()?
                 .revoke_key(&key)?
                 .then_some(())
-                .ok_or_else(|| Error::usage("bad_agent_key", "there is no such key").hint("give the whole key"))?;
+                .ok_or_else(|| Error::usage(Code::ApiBadAgentKey, "there is no such key").hint("give the whole key"))?;
             console.result(&json!({"revoked": true}), |page| _ = page.line("revoked"));
         }
         Command::Key { revoke: None } => {

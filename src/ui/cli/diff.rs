@@ -6,6 +6,7 @@ use serde_json::json;
 use super::Context;
 use super::console::{BOLD, PLAIN};
 use super::flags::SpecName;
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::factory::Summary;
 use crate::host::fs::MIB;
@@ -29,7 +30,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let summary = Summary::of(&entry, &queue);
     if !entry.state.is_under_way() {
         return Err(Error::refused(
-            "wrong-state",
+            Code::WrongState,
             format!("{} has no work under way: it is in {}", summary.id, entry.state),
         )
         .hint(summary.next_step()));

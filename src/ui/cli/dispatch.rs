@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use super::Context;
 use super::console::{BAD, BOLD, DIM, GOOD, Page, WARN};
 use super::flags::{AgentChoice, Waiver};
+use crate::base::code::Code;
 use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::factory::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode};
@@ -89,7 +90,8 @@ fn describe(page: &mut Page, result: &Dispatches, mode: Mode) {
             page.labelled(WARN, "  waived", guard);
         }
     }
-    let (waiting, skipped): (Vec<_>, Vec<_>) = result.skipped.iter().partition(|skipped| skipped.why.guard == "limit");
+    let (waiting, skipped): (Vec<_>, Vec<_>) =
+        result.skipped.iter().partition(|skipped| skipped.why.guard == Code::Limit);
     for skipped in skipped {
         page.labelled(WARN, "skipped", format!("{}: {}", skipped.id, skipped.why.message));
     }

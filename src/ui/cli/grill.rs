@@ -7,6 +7,7 @@ use dialoguer::Input;
 use super::Context;
 use super::console::{BOLD, GOOD};
 use super::flags::SpecName;
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::factory::grill::Key;
 use crate::factory::{Factory, Summary, grill};
@@ -43,7 +44,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 fn parse_answer(pair: &str) -> Result<(Key, String)> {
     let malformed =
-        || Error::usage("usage", format!("`{pair}` is not KEY=TEXT")).hint("write it as `owner=\"The team\"`");
+        || Error::usage(Code::Usage, format!("`{pair}` is not KEY=TEXT")).hint("write it as `owner=\"The team\"`");
     let (key, answer) = pair.split_once('=').ok_or_else(malformed)?;
     Ok((Key::parse(key)?, answer.to_owned()))
 }
@@ -73,7 +74,7 @@ fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<E
         grill::require_open(factory, &entry)?;
     }
     if !stdin().is_terminal() || !stderr().is_terminal() {
-        return Err(Error::usage("no-terminal", "the grill asks a person, and there is no terminal")
+        return Err(Error::usage(Code::NoTerminal, "the grill asks a person, and there is no terminal")
             .hint(format!("relay it with `{}` and `--answer KEY=TEXT`", id.command("grill --next"))));
     }
     signals::catch();

@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 
 use super::Context;
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::ui::hook;
 use crate::ui::hook::Host;
@@ -25,7 +26,7 @@ pub fn run(Args { host }: Args, Context { cwd, .. }: &Context) -> Result<Exit> {
         let event = read.and_then(|_| serde_json::from_slice(&input));
         hook::answer(
             host,
-            &event.map_err(|cause| Error::failed("bad-event", format!("cannot read the event: {cause}")))?,
+            &event.map_err(|cause| Error::failed(Code::BadEvent, format!("cannot read the event: {cause}")))?,
             cwd,
         )
     };

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::console::{BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use super::{Context, check, log};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::finding::Finding;
 use crate::base::text;
@@ -145,7 +146,7 @@ pub fn run(command: Command, context: &Context) -> Result<Exit> {
 }
 
 fn validate(file: &std::path::Path, context: &Context) -> Vec<Finding> {
-    let missing = || Finding::error("no-such-path", 1, "there is no such file").hint("check the path");
+    let missing = || Finding::error(Code::NoSuchPath, 1, "there is no such file").hint("check the path");
     let text = crate::host::fs::read_text(&context.cwd.join(file), crate::host::fs::MIB)
         .and_then(|text| text.ok_or_else(missing));
     let findings = text.map_or_else(|finding| vec![finding], |text| Definition::examine(&text.content));
@@ -156,7 +157,7 @@ fn fire(fired: &Fired, is_signal: bool, context: &Context) -> Result<Instance> {
     let pair = |typed: &String| {
         let parts = typed.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned()));
         parts.ok_or_else(|| {
-            Error::usage("usage", format!("`{typed}` is not KEY=VALUE")).hint("write it as `approved=true`")
+            Error::usage(Code::Usage, format!("`{typed}` is not KEY=VALUE")).hint("write it as `approved=true`")
         })
     };
     let firing = Firing {

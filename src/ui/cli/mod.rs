@@ -56,6 +56,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::Console;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::breaker::Tuning;
 use crate::config::project::Project;
@@ -231,8 +232,9 @@ fn report_usage(error: &clap::Error, json: bool) -> Exit {
     if json && error.use_stderr() {
         let rendered = error.to_string();
         let cause = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        Console { json }
-            .error(&Error::usage("usage", crate::base::text::one_line(cause)).hint("add `--help` to see the usage"));
+        Console { json }.error(
+            &Error::usage(Code::Usage, crate::base::text::one_line(cause)).hint("add `--help` to see the usage"),
+        );
     } else {
         let _ = error.print();
     }

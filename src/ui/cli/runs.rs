@@ -5,6 +5,7 @@ use serde_json::json;
 use super::console::{BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use super::team::RemoteName;
 use super::{Context, progress, team};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::run::status::history::{History, Listed};
@@ -120,7 +121,7 @@ fn clean(history: &History, name: Option<&str>, force: bool, context: &Context) 
     let result = history.clean(&context.factory()?, only, force)?;
     if let (Some(_), Some(kept)) = (only, result.kept.first()) {
         return Err(Error::refused(
-            "unmerged-work",
+            Code::UnmergedWork,
             format!("cannot clean {}: that would lose {}", kept.id, kept.would_lose),
         )
         .hint("accept the work, or add `--force` to throw it away"));

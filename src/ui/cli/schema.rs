@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::Context;
 use super::console::GOOD;
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::finding::Finding;
 use crate::base::shape::{Either, OneOrMany};
@@ -184,7 +185,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     if let Some(name) = &args.name {
         let nearest = || suggest::most_like(name, all.keys().copied()).map(|name| format!("did you mean `{name}`?"));
         let unknown = || {
-            Error::usage("no-such-schema", format!("no schema is named `{name}`"))
+            Error::usage(Code::NoSuchSchema, format!("no schema is named `{name}`"))
                 .hint(nearest().unwrap_or("list them with `loop-factory schema`".into()))
         };
         let schema = titled(name, all.get(name.as_str()).ok_or_else(unknown)?);

@@ -10,6 +10,7 @@ use serde_json::json;
 use super::Context;
 use super::console::GOOD;
 use super::flags::Unattended;
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::breaker::{History, Mode};
 use crate::features::loopwright::AppConfig;
@@ -61,7 +62,7 @@ impl Hooks {
     fn open(self, config: Option<AppConfig>, context: &Context) -> Result<Option<Webhook>> {
         const MAX_BYTES: u32 = 25 << 20;
         let unset = |name: &String| {
-            Error::usage("no-secret", format!("{name} is not set")).hint("set it to the webhook's secret")
+            Error::usage(Code::NoSecret, format!("{name} is not set")).hint("set it to the webhook's secret")
         };
         let plain =
             self.webhook_secret_env.as_ref().map(|name| env::var(name).ok_or_else(|| unset(name))).transpose()?;

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::Context;
 use super::console::{BAD, DIM, GOOD, PLAIN};
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::config::policy::Policy;
@@ -87,7 +88,7 @@ impl Team {
                 .as_ref()
                 .map_or_else(|| Policy::load().map(|policy| policy.gates), |registry| Ok(registry.endpoints.clone()))?;
             let unknown = || {
-                Error::refused("not-granted", format!("no gate is named `{name}`"))
+                Error::refused(Code::NotGranted, format!("no gate is named `{name}`"))
                     .hint("describe it under `[gates]` in host policy, or in the registry")
             };
             order.options.gates.push(OutsideGate {

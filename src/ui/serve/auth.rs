@@ -10,6 +10,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 
 use super::{Refusal, Server};
+use crate::base::code::Code;
 use crate::host::{clock, http};
 
 /// A web page can reach a loopback server, by its own origin or by a name that it points here.
@@ -29,7 +30,7 @@ fn require_own_site(headers: &HeaderMap, server: &Server) -> Result<(), Refusal>
     if server.options.is_local() && !host.parse().is_ok_and(names_loopback) {
         return Err(Refusal::new(
             StatusCode::FORBIDDEN,
-            "bad_host",
+            Code::ApiBadHost,
             "the Host header does not name this machine",
             "use the URL that `serve` printed",
         ));
@@ -39,7 +40,7 @@ fn require_own_site(headers: &HeaderMap, server: &Server) -> Result<(), Refusal>
     {
         return Err(Refusal::new(
             StatusCode::FORBIDDEN,
-            "bad_origin",
+            Code::ApiBadOrigin,
             "another site's pages may not call this server",
             "call it from a program",
         ));
@@ -49,7 +50,7 @@ fn require_own_site(headers: &HeaderMap, server: &Server) -> Result<(), Refusal>
 
 pub fn bad_key() -> Refusal {
     let hint = "send `Authorization: Bearer KEY`, with a key from `loop-factory breaker key`";
-    Refusal::new(StatusCode::UNAUTHORIZED, "bad_agent_key", "the key is missing or wrong", hint)
+    Refusal::new(StatusCode::UNAUTHORIZED, Code::ApiBadAgentKey, "the key is missing or wrong", hint)
 }
 
 /// `None` is a caller on this machine who sent no key.
@@ -81,7 +82,7 @@ impl Rates {
         let too_many = || {
             Refusal::new(
                 StatusCode::TOO_MANY_REQUESTS,
-                "rate_limited",
+                Code::ApiRateLimited,
                 &format!("more than {per_second} requests in a second"),
                 "wait a second",
             )

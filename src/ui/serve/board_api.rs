@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::{Refusal, Server, auth, markdown};
+use crate::base::code::Code;
 use crate::base::embedded::WEB;
 use crate::base::error::{Error, Result};
 use crate::base::signature;
@@ -73,7 +74,9 @@ impl BoardServer {
     async fn board(&self) -> Result<Board> {
         let mut feed = self.feed();
         let latest = feed.wait_for(|(_, board)| board.is_some()).await.ok().and_then(|latest| latest.1.clone());
-        latest.unwrap_or_else(|| Err(Error::failed("io", "the queue could not be read").hint("start the server again")))
+        latest.unwrap_or_else(|| {
+            Err(Error::failed(Code::Io, "the queue could not be read").hint("start the server again"))
+        })
     }
 
     fn admits(&self, headers: &HeaderMap, wanted: &Wanted) -> bool {
@@ -88,7 +91,7 @@ impl BoardServer {
     async fn work<T: Send + 'static>(&self, work: impl FnOnce(&Factory) -> Result<T> + Send + 'static) -> Result<T> {
         let factory = self.factory.clone();
         let done = tokio::task::spawn_blocking(move || work(&factory.reopened()?)).await;
-        done.map_err(|cause| Error::failed("io", cause.to_string()))?
+        done.map_err(|cause| Error::failed(Code::Io, cause.to_string()))?
     }
 }
 
@@ -138,7 +141,7 @@ async fn require_token(
     if !is_open && !board_server.admits(request.headers(), &wanted) {
         return Err(Refusal::new(
             StatusCode::UNAUTHORIZED,
-            "bad_token",
+            Code::ApiBadToken,
             "the token is missing or wrong",
             "open the URL that `serve` printed",
         ));
@@ -170,7 +173,7 @@ async fn detail(board_server: Visited, Path(id): Path<String>) -> Answer {
 
 async fn act(board_server: Visited, Path(id): Path<String>, body: Bytes) -> Answer {
     let action = serde_json::from_slice(&body).map_err(|cause| {
-        Error::usage("bad_request", format!("this is not an act: {cause}"))
+        Error::usage(Code::ApiBadRequest, format!("this is not an act: {cause}"))
             .hint("send `act`: answer, dispatch, accept or reject")
     })?;
     Ok(Json(

@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Refusal, Server, auth};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::breaker::{Caller, History, Request};
 
@@ -52,7 +53,7 @@ async fn issue_key(State(server): State<Arc<Server>>) -> Answer {
     if !server.options.is_local() {
         return Err(Refusal::new(
             StatusCode::FORBIDDEN,
-            "keys_from_cli",
+            Code::ApiKeysFromCli,
             "this server issues no keys",
             "run `loop-factory breaker key` on it",
         ));
@@ -67,13 +68,13 @@ fn admit(server: &Server, headers: &HeaderMap, body: Body) -> Result<(Option<Str
     let bytes = body.map_err(|rejection| match rejection.status() {
         status @ StatusCode::PAYLOAD_TOO_LARGE => Refusal::new(
             status,
-            "too_large",
+            Code::ApiTooLarge,
             "the body is larger than 1 MiB",
             "send the start of long arguments and errors",
         ),
-        status => Refusal::new(status, "bad_request", "the body could not be read", "send it again"),
+        status => Refusal::new(status, Code::ApiBadRequest, "the body could not be read", "send it again"),
     })?;
-    let bad = |why: String| Error::usage("bad_request", why).hint("send one JSON object");
+    let bad = |why: String| Error::usage(Code::ApiBadRequest, why).hint("send one JSON object");
     let body = if bytes.is_empty() {
         json!({})
     } else {

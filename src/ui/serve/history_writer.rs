@@ -4,6 +4,7 @@ use std::sync::mpsc;
 
 use tokio::sync::oneshot;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::breaker::History;
 use crate::host::clock;
@@ -46,7 +47,7 @@ impl HistoryWriter {
             Ok(Box::new(move || _ = sender.send(value)))
         }));
         answer.await.map_err(|_| {
-            Error::failed("io", "the history could not be written")
+            Error::failed(Code::Io, "the history could not be written")
                 .hint("send it again; the server's stderr has the cause")
         })
     }

@@ -18,6 +18,7 @@ use axum::{Json, Router, middleware};
 pub use board_api::BoardServer;
 pub use webhook_api::Webhook;
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::breaker::{History, Limits, Mode};
 use crate::host::runtime;
@@ -54,7 +55,7 @@ pub fn serve(
 ) -> Result<()> {
     let address = options.address;
     let cannot = |cause: std::io::Error| {
-        Error::failed("io", format!("cannot serve on {address}: {cause}")).hint("choose another `--port`")
+        Error::failed(Code::Io, format!("cannot serve on {address}: {cause}")).hint("choose another `--port`")
     };
     let server = Arc::new(Server {
         options,
@@ -70,7 +71,7 @@ pub fn serve(
             get(async || ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"))),
         )
         .fallback(async || {
-            Refusal::new(StatusCode::NOT_FOUND, "not_found", "there is no such route", "see /openapi.json")
+            Refusal::new(StatusCode::NOT_FOUND, Code::ApiNotFound, "there is no such route", "see /openapi.json")
         })
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(Arc::clone(&server), auth::check_host_and_origin))
@@ -88,7 +89,7 @@ pub fn serve(
 struct Refusal(StatusCode, Error);
 
 impl Refusal {
-    fn new(status: StatusCode, code: &str, message: &str, hint: &str) -> Self {
+    fn new(status: StatusCode, code: Code, message: &str, hint: &str) -> Self {
         Self(status, Error::refused(code, message).hint(hint))
     }
 }
@@ -96,7 +97,7 @@ impl Refusal {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         let status = match error.exit {
-            Exit::Usage if error.code.starts_with("no-such-") => StatusCode::NOT_FOUND,
+            Exit::Usage if error.code.is_not_found() => StatusCode::NOT_FOUND,
             Exit::Usage => StatusCode::BAD_REQUEST,
             Exit::Refused => StatusCode::CONFLICT,
             _ => StatusCode::INTERNAL_SERVER_ERROR,

@@ -10,6 +10,7 @@ use axum::{Json, Router};
 use serde_json::json;
 
 use super::Refusal;
+use crate::base::code::Code;
 use crate::features::webhook::{Receiver, Reception};
 
 pub struct Webhook {
@@ -25,7 +26,7 @@ pub fn routes(Webhook { receiver, path, max_bytes }: Webhook) -> Router {
             let hint = "give the webhook the secret that this server has";
             return Err(Refusal::new(
                 StatusCode::UNAUTHORIZED,
-                "bad_signature",
+                Code::ApiBadSignature,
                 "the signature is missing or wrong",
                 hint,
             ));

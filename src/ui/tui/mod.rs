@@ -12,6 +12,7 @@ use ratatui::crossterm::event::{Event, KeyEventKind};
 use ratatui::crossterm::{ExecutableCommand, cursor, event};
 use screen::{Screen, UiCommand};
 
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::Factory;
 use crate::features::board;
@@ -42,7 +43,7 @@ impl Drop for Restore {
 
 pub fn show(factory: Factory) -> Result<()> {
     let broken = |cause| {
-        Error::failed("io", format!("cannot use the terminal: {cause}")).hint("pipe the output, to print it once")
+        Error::failed(Code::Io, format!("cannot use the terminal: {cause}")).hint("pipe the output, to print it once")
     };
     signals::catch();
     let _restore = Restore;
