@@ -30,6 +30,7 @@ mod import;
 mod instances;
 mod isolation;
 mod lab;
+mod layers;
 mod loopback;
 mod managed;
 mod manual;
