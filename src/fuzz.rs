@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::base::paths::ProjectPath;
 use crate::base::text::Text;
 use crate::base::{shell, text, yaml};
 use crate::breaker::{Detector, Knowledge, Limits, Request};
@@ -62,7 +63,7 @@ const PARSERS: [fn(Text); 10] = [
         let _ =
             (architecture::Trigger::parse(&text.content), settings::parse_toml::<settings::Settings>(&text.content));
     },
-    |text| _ = record::Trace::parse(String::new(), text).tips(),
+    |text| _ = record::Trace::parse(ProjectPath::default(), text).tips(),
 ];
 
 pub fn feed(bytes: &[u8]) {

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::report::{Activity, Fault, Report, Usage};
 use super::{Agent, Kind, Steps, claude, codex};
 use crate::base::error::Result;
+use crate::base::ids::RunId;
 use crate::base::text;
 use crate::breaker::Step;
 use crate::host::process;
@@ -45,11 +46,11 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub fn variables(spec: &SpecId, run_id: &str, iteration: u32) -> BTreeMap<String, String> {
+    pub fn variables(spec: &SpecId, run_id: &RunId, iteration: u32) -> BTreeMap<String, String> {
         BTreeMap::from([
             ("LOOP_FACTORY_SPEC".into(), spec.to_string()),
             ("LOOP_FACTORY_ITERATION".into(), iteration.to_string()),
-            (Self::RUN_VARIABLE.into(), run_id.into()),
+            (Self::RUN_VARIABLE.into(), run_id.to_string()),
         ])
     }
 

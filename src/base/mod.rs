@@ -5,6 +5,8 @@ pub mod embedded;
 pub mod error;
 pub mod finding;
 pub mod graph;
+pub mod ids;
+pub mod paths;
 pub mod shape;
 pub mod shell;
 pub mod signature;

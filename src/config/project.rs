@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
+use crate::base::ids::{TreeId, TreeIsh};
+use crate::base::paths::{ProjectPath, RepoPath};
 use crate::base::text::Text;
 use crate::host::fs;
 use crate::host::git::Repository;
@@ -64,27 +66,27 @@ impl Project {
     }
 
     /// The specs and records, which are no part of the tree that checks vouch for.
-    pub fn bookkeeping(&self, repository: &Repository) -> Vec<String> {
+    pub fn bookkeeping(&self, repository: &Repository) -> Vec<RepoPath> {
         let prefix = repository.prefix_of(&self.root);
-        [SPECS, PROMPTS, RUNS, REVIEWS, EVENTS, INSTANCES, MEMORY].map(|folder| format!("{prefix}{folder}")).into()
+        [SPECS, PROMPTS, RUNS, REVIEWS, EVENTS, INSTANCES, MEMORY].map(|folder| prefix.join(folder)).into()
     }
 
-    pub fn uncommitted_code(&self) -> Result<Vec<String>> {
+    pub fn uncommitted_code(&self) -> Result<Vec<RepoPath>> {
         let repository = self.repository()?;
-        repository.uncommitted(&format!("{}{FACTORY}", repository.prefix_of(&self.root)))
+        repository.uncommitted(&repository.prefix_of(&self.root).join(FACTORY))
     }
 
     /// A commit's or a tree's part that a receipt is about.
-    pub fn code_tree(&self, repository: &Repository, revision: &str) -> Result<String> {
+    pub fn code_tree(&self, repository: &Repository, revision: &impl TreeIsh) -> Result<TreeId> {
         repository.tree_without(revision, &self.bookkeeping(repository))
     }
 
     /// The same, of the user's checkout as it is now.
-    pub fn snapshot(&self, repository: &Repository) -> Result<String> {
+    pub fn snapshot(&self, repository: &Repository) -> Result<TreeId> {
         repository.snapshot(&self.bookkeeping(repository))
     }
 }
 
-pub fn prompt_path(id: &SpecId, purpose: &str, agent: &str) -> String {
-    format!("{PROMPTS}/{id}.{purpose}.{agent}.md")
+pub fn prompt_path(id: &SpecId, purpose: &str, agent: &str) -> ProjectPath {
+    ProjectPath::new(format!("{PROMPTS}/{id}.{purpose}.{agent}.md"))
 }

@@ -6,6 +6,8 @@ use serde::Serialize;
 use super::review::starting_tree;
 use super::{Factory, LockedSpec, Moved, Request};
 use crate::base::error::Result;
+use crate::base::ids::{CommitId, TreeId};
+use crate::base::paths::{ProjectPath, RepoPath};
 use crate::base::text;
 use crate::engine::ApprovedTransition;
 use crate::factory::lifecycle::{Act, Checks};
@@ -19,11 +21,11 @@ use crate::store::record::Acceptance;
 pub struct Archived {
     #[serde(flatten)]
     pub moved: Moved,
-    pub record_path: String,
+    pub record_path: ProjectPath,
     /// Files that changed while the checks ran. What was accepted is the tree before that.
-    pub changed_during_checks: Vec<String>,
+    pub changed_during_checks: Vec<RepoPath>,
     /// The commit that holds a candidate, its spec and its records.
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     /// They were put in the index instead.
     pub staged: bool,
 }
@@ -86,7 +88,7 @@ impl LockedSpec<'_> {
         &self,
         approved: &ApprovedTransition<'_>,
         request: &Request,
-        tree: String,
+        tree: TreeId,
         changes: Vec<Change>,
         receipts: Vec<Receipt>,
     ) -> Result<Acceptance> {

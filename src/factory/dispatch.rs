@@ -10,6 +10,7 @@ use super::{Factory, LockedQueue, Request};
 use crate::agent::{Activity, Agent, Report, Session, Usage};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::paths::ProjectPath;
 use crate::config::project;
 use crate::engine::Failure;
 use crate::factory::lifecycle::{Act, Checks};
@@ -47,9 +48,9 @@ pub struct Dispatched {
     pub id: SpecId,
     pub agent: String,
     pub state: State,
-    pub path: String,
-    pub prompt_path: String,
-    pub manifest_path: String,
+    pub path: ProjectPath,
+    pub prompt_path: ProjectPath,
+    pub manifest_path: ProjectPath,
     pub status: Status,
     pub waived: Option<String>,
     pub error: Option<String>,
@@ -149,7 +150,7 @@ impl Factory {
         }
         let mut named: Vec<Entry> =
             order.names.iter().map(|name| locked_queue.queue.resolve(name, &self.cwd)).collect::<Result<_>>()?;
-        let paths: Vec<&String> = in_order.map(|entry| &entry.path).collect();
+        let paths: Vec<&ProjectPath> = in_order.map(|entry| &entry.path).collect();
         named.sort_by_cached_key(|entry| paths.iter().position(|path| **path == entry.path));
         Ok(named)
     }

@@ -3,6 +3,8 @@
 use super::{Archived, LockedSpec, Moved, Request};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::{CommitId, TreeId};
+use crate::base::paths::{ProjectPath, RepoPath};
 use crate::config::project;
 use crate::engine::{Actor, ApprovedTransition};
 use crate::factory::lifecycle::{Act, Checks};
@@ -13,19 +15,18 @@ use crate::proof::{Receipt, SigningKey, Subject, Verdict, rules};
 use crate::spec::Check;
 use crate::store::queue::State;
 use crate::store::record;
-use crate::store::record::{Acceptance, AcceptedRun, LastRun, Trace};
+use crate::store::record::{Acceptance, AcceptedRun, CandidateWork, Trace};
 
 /// A candidate, merged with HEAD and checked.
 pub struct Landing {
-    pub head: String,
+    pub head: CommitId,
     /// HEAD's tree with the candidate's change.
-    pub merged: String,
+    pub merged: TreeId,
     /// The same, less specs and records.
-    pub tree: String,
+    pub tree: TreeId,
     pub checks: Vec<Check>,
     pub receipts: Vec<Receipt>,
-    pub run: LastRun,
-    pub tip: String,
+    pub work: CandidateWork,
 }
 
 impl LockedSpec<'_> {
@@ -36,7 +37,8 @@ impl LockedSpec<'_> {
         landing: &Landing,
         request: &Request,
     ) -> Result<(Acceptance, ApprovedTransition<'static>)> {
-        let Landing { head, merged, run, .. } = landing;
+        let Landing { head, merged, work, .. } = landing;
+        let run = &work.run;
         let (factory, spec) = (self.factory(), self.entry.spec.clone());
         if landing.receipts != run.manifest.receipts {
             factory.record_receipts(self, &landing.receipts)?;
@@ -66,7 +68,7 @@ impl LockedSpec<'_> {
         let candidate = &run.record.candidate;
         let accepted_run = AcceptedRun {
             run_id: run.manifest.run_id.clone(),
-            commit: landing.tip.to_owned(),
+            commit: work.tip.clone(),
             onto: head.to_owned(),
             proof: candidate.proof.filter(|_| run.is_current_and_green()),
             flags: candidate.flags.clone(),
@@ -87,7 +89,7 @@ impl LockedSpec<'_> {
         landing: &Landing,
         acceptance: &Acceptance,
         records: &[Change],
-    ) -> Result<String> {
+    ) -> Result<CommitId> {
         let message = prompt::commit_message(&self.factory().project, &self.entry, acceptance)?;
         repository.commit(&repository.tree_with(&landing.merged, records)?, &[&landing.head], &message, Author::User)
     }
@@ -98,7 +100,7 @@ impl LockedSpec<'_> {
         repository: &Repository,
         landing: &Landing,
         request: &Request,
-    ) -> Result<(String, Acceptance, Vec<String>)> {
+    ) -> Result<(CommitId, Acceptance, Vec<ProjectPath>)> {
         let (acceptance, _) = self.admit(repository, landing, request)?;
         let files = self.trace.record_files(&self.factory().project, &self.entry.spec.id);
         let commit =
@@ -123,7 +125,7 @@ impl LockedSpec<'_> {
         }
         let (acceptance, approved) = self.admit(repository, landing, request)?;
         let mut files = self.trace.record_files(project, &spec.id);
-        for keep in State::ALL.map(|state| format!("{}/.gitkeep", state.folder())) {
+        for keep in State::ALL.map(|state| state.path_of(".gitkeep")) {
             fs::create(&project.path(&keep), "")?;
             files.push(keep);
         }
@@ -147,20 +149,23 @@ impl LockedSpec<'_> {
     }
 
     /// Completes a landing that was killed after its commit.
-    pub fn finish_landing(&mut self, repository: &Repository, tip: &str) -> Result<Option<Archived>> {
+    pub fn finish_landing(&mut self, repository: &Repository, tip: &CommitId) -> Result<Option<Archived>> {
         let project = &self.factory().project;
         let (prefix, Some(head)) = (repository.prefix_of(&project.root), repository.head()) else { return Ok(None) };
-        let at_head = |path: &str| repository.text_of(&format!("{head}:{prefix}{path}"));
-        let Ok(acceptance) = serde_json::from_str::<Acceptance>(&at_head(&Acceptance::path(&self.entry.spec.id)))
-        else {
+        let at_head = |path: &str| repository.text_at(&head, &prefix.join(path));
+        let Some(record) = at_head(&Acceptance::path(&self.entry.spec.id))? else { return Ok(None) };
+        let Ok(acceptance) = serde_json::from_str::<Acceptance>(&record) else {
             return Ok(None);
         };
         let is_this_one =
-            |run: &&AcceptedRun| run.commit == tip && repository.resolve("HEAD^").as_ref() == Some(&run.onto);
+            |run: &&AcceptedRun| run.commit == *tip && repository.first_parent(&head).as_ref() == Some(&run.onto);
         let Some(run) = acceptance.run.as_ref().filter(is_this_one) else { return Ok(None) };
         let mut records = repository.changes(&run.onto, &head, &[])?;
-        records.retain(|change| change.path.starts_with(&format!("{prefix}{}/", project::FACTORY)));
-        fs::write(&project.path(&self.trace.path), at_head(&self.trace.path))?;
+        records.retain(|change| change.path.is_below(&prefix.join(project::FACTORY)));
+        // A trace that git ignores is in no commit.
+        if let Some(trace) = at_head(&self.trace.path)? {
+            fs::write(&project.path(&self.trace.path), trace)?;
+        }
         self.complete(repository, &acceptance, &records, Some(head.clone()), None).map(Some)
     }
 
@@ -169,15 +174,13 @@ impl LockedSpec<'_> {
         repository: &Repository,
         acceptance: &Acceptance,
         records: &[Change],
-        commit: Option<String>,
+        commit: Option<CommitId>,
         waived: Option<String>,
     ) -> Result<Archived> {
         let (id, from) = (self.entry.spec.id.clone(), self.entry.state);
-        let path = acceptance
-            .path_in_archive()
-            .unwrap_or_else(|| format!("{}/{}", State::Archive.folder(), self.entry.file_name()));
+        let path = acceptance.path_in_archive().unwrap_or_else(|| State::Archive.path_of(self.entry.file_name()));
         acceptance.write(&self.factory().project, &id)?;
-        repository.set_in_index(records, acceptance.tree.as_ref().map_or(0, String::len))?;
+        repository.set_in_index(records, acceptance.tree.as_ref().map_or(0, |tree| tree.as_str().len()))?;
         self.move_to(State::Archive, &path)?;
         let (record_path, moved) = (Acceptance::path(&id), Moved { id, from, state: State::Archive, path, waived });
         Ok(Archived { moved, record_path, changed_during_checks: Vec::new(), staged: commit.is_none(), commit })
@@ -188,25 +191,25 @@ impl LockedSpec<'_> {
         &self,
         repository: &Repository,
         acceptance: &Acceptance,
-        files: &[String],
+        files: &[ProjectPath],
     ) -> Result<Vec<Change>> {
         let (project, id) = (&self.factory().project, &self.entry.spec.id);
         let prefix = repository.prefix_of(&project.root);
-        let files: Vec<String> = files.iter().map(|path| format!("{prefix}{path}")).collect();
+        let files: Vec<RepoPath> = files.iter().map(|path| prefix.join(path)).collect();
         let mut changes = repository.store_files(&files)?;
         for (path, content) in [
             (&acceptance.archived_path, self.entry.text(project)?.encode()),
             (&self.trace.path, self.trace.encode()),
             (&Acceptance::path(id), record::to_json(acceptance)?.into_bytes()),
         ] {
-            changes.push(repository.store(&format!("{prefix}{path}"), content)?);
+            changes.push(repository.store(prefix.join(path), content)?);
         }
         let ignored =
             repository.ignored_among(&changes.iter().map(|change| change.path.clone()).collect::<Vec<_>>())?;
         changes.retain(|change| !ignored.contains(&change.path));
-        let places = State::OPEN.map(|state| format!("{}/{}", state.folder(), self.entry.file_name()));
+        let places = State::OPEN.map(|state| state.path_of(self.entry.file_name()));
         let vacated = places.iter().filter(|path| !project.path(path).exists()).chain([&self.entry.path]);
-        changes.extend(vacated.map(|path| Change::file(&format!("{prefix}{path}"), None)));
+        changes.extend(vacated.map(|path| Change::file(prefix.join(path), None)));
         Ok(changes)
     }
 }

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::Factory;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::paths::ProjectPath;
 use crate::config::project;
 use crate::engine::{Actor, ApprovedTransition, Attempt, Circumstances, EventKind, Guard, Refusal};
 use crate::factory::lifecycle;
@@ -13,7 +14,7 @@ use crate::factory::lifecycle::{Act, Caller, Checks, DEFINITION, Facts};
 use crate::host::{clock, fs};
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Base, Event, LastRun, Rejection, Trace, Waiver};
+use crate::store::record::{Base, Event, Rejection, Trace, Waiver, Work};
 
 /// What came with an act.
 #[derive(Debug, Clone, Default)]
@@ -31,7 +32,7 @@ pub struct Moved {
     pub id: SpecId,
     pub from: State,
     pub state: State,
-    pub path: String,
+    pub path: ProjectPath,
     pub waived: Option<String>,
 }
 
@@ -143,10 +144,15 @@ impl<'d> LockedSpec<'d> {
             waive: request.waive.as_deref(),
             more_guards: &factory.team_guards.for_act(self.entry.state.name(), act.signal()),
         };
-        let candidate = (act == Act::Archive).then(|| LastRun::with_candidate(&factory.project, &self.trace)).flatten();
+        let mut doubt = None;
+        if act == Act::Archive
+            && let Work::Candidate(work) = Work::of(&factory.project, &self.trace)
+        {
+            doubt = work.run.doubt(&self.entry.spec.intent().digest);
+        }
         let facts = Facts {
             stacks: request.stacks,
-            doubt: candidate.and_then(|(last, _)| last.doubt(&self.entry.spec.intent().digest)),
+            doubt,
             caller: Caller { actor: attempt.actor, ..factory.caller },
             acceptors: factory.settings.accept,
             reason: request.reason.as_deref(),
@@ -207,12 +213,12 @@ impl<'d> LockedSpec<'d> {
     }
 
     /// Where the file is after this transition. Fails before anything is written if that place is taken.
-    pub fn destination(&self, approved: &ApprovedTransition<'_>) -> Result<(State, String)> {
+    pub fn destination(&self, approved: &ApprovedTransition<'_>) -> Result<(State, ProjectPath)> {
         let state = State::named(&approved.transition.to).unwrap_or(self.entry.state);
         let path = match state {
             _ if state == self.entry.state => return Ok((state, self.entry.path.clone())),
-            State::Archive => format!("{}/{}/{}", state.folder(), clock::now_as("%Y"), self.entry.file_name()),
-            _ => format!("{}/{}", state.folder(), self.entry.file_name()),
+            State::Archive => state.path_of(&format!("{}/{}", clock::now_as("%Y"), self.entry.file_name())),
+            _ => state.path_of(self.entry.file_name()),
         };
         if self.locked_queue.factory.project.path(&path).symlink_metadata().is_ok() {
             return Err(Error::refused(Code::NameTaken, format!("cannot move {}: {path} exists", self.entry.path))
@@ -272,7 +278,7 @@ impl<'d> LockedSpec<'d> {
         Ok(Moved { id: self.entry.spec.id.clone(), from, state, path, waived })
     }
 
-    pub(super) fn move_to(&mut self, state: State, path: &str) -> Result<()> {
+    pub(super) fn move_to(&mut self, state: State, path: &ProjectPath) -> Result<()> {
         let project = &self.locked_queue.factory.project;
         if self.entry.state != state {
             // Git would take a folder's last spec leaving for a rename of the folder.

@@ -97,7 +97,7 @@ impl LockedQueue<'_> {
         if let Some(finding) = spec.first_error() {
             return Err(finding.clone().at(&template_path).into());
         }
-        let path = format!("{}/{id}.md", State::Inbox.folder());
+        let path = State::Inbox.path_of(&format!("{id}.md"));
         if !fs::create(&project.path(&path), text.encode())? {
             return Err(taken(id));
         }

@@ -15,6 +15,8 @@ use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
+use crate::base::ids::{CommitId, Revision, TreeId};
+use crate::base::paths::{ProjectPath, RepoPath};
 use crate::base::text;
 use crate::base::text::Text;
 use crate::config::project;
@@ -32,15 +34,20 @@ const MAX_TEMPLATE_STEPS: u64 = 1_000_000;
 
 #[derive(Debug, Serialize)]
 pub struct Diff {
-    pub from: String,
-    pub to: String,
-    pub files: Vec<String>,
+    pub from: Revision,
+    pub to: Revision,
+    pub files: Vec<RepoPath>,
     pub patch: String,
     pub truncated: bool,
 }
 
 impl Diff {
-    pub fn between(project: &Project, repository: &Repository, from: String, to: String) -> Result<Self> {
+    /// Its later side, for a diff that ends at a tree.
+    pub fn tree(&self) -> TreeId {
+        TreeId::new(self.to.as_str())
+    }
+
+    pub fn between(project: &Project, repository: &Repository, from: Revision, to: Revision) -> Result<Self> {
         let left_out = project.bookkeeping(repository);
         let files = repository.changes(&from, &to, &left_out)?.into_iter().map(|change| change.path).collect();
         let patch = repository.patch(&from, &to, &left_out, MAX_PATCH_BYTES)?;
@@ -109,7 +116,7 @@ pub struct Iteration<'a> {
     pub number: u32,
     pub of: u32,
     pub has_earlier_work: bool,
-    pub base: &'a str,
+    pub base: &'a CommitId,
     pub regression: Vec<&'a str>,
     pub known_failures: &'a BTreeSet<String>,
     #[serde(rename = "setback")]
@@ -127,10 +134,10 @@ pub struct Iteration<'a> {
 #[derive(Serialize)]
 pub struct Built {
     pub id: SpecId,
-    pub path: String,
+    pub path: ProjectPath,
     pub state: State,
     pub text: String,
-    pub files: Vec<String>,
+    pub files: Vec<RepoPath>,
     /// What has happened to those since.
     pub drift: Option<Value>,
 }

@@ -6,6 +6,8 @@ use serde::Serialize;
 use super::{Factory, Moved, Request};
 use crate::agent::Agent;
 use crate::base::error::Result;
+use crate::base::ids::{Revision, TreeId, TreeIsh};
+use crate::base::paths::{ProjectPath, RepoPath};
 use crate::config::project;
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::prompt;
@@ -15,14 +17,14 @@ use crate::host::git::Repository;
 use crate::proof::{Receipt, SigningKey, Subject, Verdict};
 use crate::spec::Spec;
 use crate::store::queue::{Entry, State};
-use crate::store::record::{Acceptance, LastRun, Trace};
+use crate::store::record::{Acceptance, Trace, Work};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct InReview {
     #[serde(flatten)]
     pub moved: Moved,
-    pub prompt_path: String,
-    pub changed_files: Vec<String>,
+    pub prompt_path: ProjectPath,
+    pub changed_files: Vec<RepoPath>,
     pub checks: CheckStatus,
     #[serde(skip)]
     pub prompt: String,
@@ -41,9 +43,11 @@ impl Factory {
 
         let diff = self.diff_of(&entry, &locked_spec.trace)?;
         let receipts = locked_spec.trace.last_receipts(&self.project);
-        let candidate =
-            LastRun::with_candidate(&self.project, &locked_spec.trace).map(|(last, _)| last.record.candidate);
-        let checks = self.standing(spec, &receipts, diff.as_ref().map(|diff| diff.to.as_str()))?;
+        let candidate = match Work::of(&self.project, &locked_spec.trace) {
+            Work::Candidate(work) => Some(work.run.record.candidate),
+            Work::Checkout => None,
+        };
+        let checks = self.standing(spec, &receipts, diff.as_ref().map(Diff::tree).as_ref())?;
         let evidence = prompt::Evidence {
             diff: diff.as_ref(),
             checks,
@@ -69,7 +73,7 @@ impl Factory {
     }
 
     /// What receipts say of a tree.
-    pub fn standing(&self, spec: &Spec, receipts: &[Receipt], tree: Option<&str>) -> Result<CheckStatus> {
+    pub fn standing(&self, spec: &Spec, receipts: &[Receipt], tree: Option<&TreeId>) -> Result<CheckStatus> {
         let all = self.suite(spec)?.checks();
         let verdict = |(tree, key)| Verdict::of(receipts, &all, &Subject::of(spec, tree), &key);
         Ok(match tree.zip(SigningKey::load()).map(verdict) {
@@ -87,26 +91,28 @@ impl Factory {
         let accepted = |record: Acceptance| {
             let before =
                 record.run.map_or_else(|| trace.base()?.tree_in(&repository), |run| repository.tree_of(&run.onto));
-            before.zip(repository.tree_of(&record.tree?))
+            Some((before?.to_revision(), repository.tree_of(&record.tree?)?))
         };
         let trees = match entry.state {
             State::Inbox => None,
             State::Active | State::Review => Some(self.work_of(&repository, trace)?),
             State::Archive => Acceptance::read(&self.project, &entry.spec.id)?.and_then(accepted),
         };
-        trees.map(|(from, to)| Diff::between(&self.project, &repository, from, to)).transpose()
+        trees.map(|(from, to)| Diff::between(&self.project, &repository, from, to.to_revision())).transpose()
     }
 
     /// The trees before and after a spec's work: on its candidate if it has one, else in the user's checkout.
-    pub fn work_of(&self, repository: &Repository, trace: &Trace) -> Result<(String, String)> {
-        Ok(match LastRun::with_candidate(&self.project, trace) {
-            Some((last, tip)) => (last.record.candidate.base, self.project.code_tree(repository, &tip)?),
-            None => (starting_tree(repository, trace)?, self.project.snapshot(repository)?),
+    pub fn work_of(&self, repository: &Repository, trace: &Trace) -> Result<(Revision, TreeId)> {
+        Ok(match Work::of(&self.project, trace) {
+            Work::Candidate(work) => {
+                (work.candidate().base.to_revision(), self.project.code_tree(repository, &work.tip)?)
+            }
+            Work::Checkout => (starting_tree(repository, trace)?.to_revision(), self.project.snapshot(repository)?),
         })
     }
 }
 
-pub fn starting_tree(repository: &Repository, trace: &Trace) -> Result<String> {
+pub fn starting_tree(repository: &Repository, trace: &Trace) -> Result<TreeId> {
     let base = trace.base().and_then(|base| base.tree_in(repository));
-    base.or_else(|| repository.tree_of("HEAD")).map_or_else(|| repository.empty_tree(), Ok)
+    base.or_else(|| repository.tree_named("HEAD")).map_or_else(|| repository.empty_tree(), Ok)
 }

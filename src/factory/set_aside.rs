@@ -2,6 +2,7 @@
 
 use super::Factory;
 use crate::base::error::Result;
+use crate::base::paths::ProjectPath;
 use crate::base::text;
 use crate::config::project;
 use crate::host::fs;
@@ -10,8 +11,8 @@ use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::{Publication, Stage};
 
 /// Wherever an unarchived copy of the spec may be.
-fn places(spec_path: &str) -> [String; 3] {
-    State::OPEN.map(|state| format!("{}/{}", state.folder(), text::file_name(spec_path)))
+fn places(spec_path: &str) -> [ProjectPath; 3] {
+    State::OPEN.map(|state| state.path_of(text::file_name(spec_path)))
 }
 
 impl Factory {
@@ -38,7 +39,7 @@ impl Factory {
         }
         if publication.left.is_none() {
             let all = publication.files.iter().cloned().chain(places(&spec_path));
-            repository.return_to_head(&all.map(|path| format!("{prefix}{path}")).collect::<Vec<_>>())?;
+            repository.return_to_head(&all.map(|path| prefix.join(&path)).collect::<Vec<_>>())?;
             let left = self.copy_in_checkout(&spec_path).map(|entry| entry.text(project)).transpose()?;
             publication.left = Some(text::sha256(left.map(|text| text.with_lf()).unwrap_or_default()));
             publication.write(project)?;

@@ -8,10 +8,10 @@ use crate::store::queue::{Entry, Queue, State};
 
 pub fn archived_since<'q>(queue: &'q Queue, revision: &str) -> Result<Vec<&'q Entry>> {
     let repository = queue.project.repository()?;
-    let tree = repository.tree_of(revision).ok_or_else(|| no_such_revision(revision))?;
+    let tree = repository.tree_named(revision).ok_or_else(|| no_such_revision(revision))?;
     let prefix = repository.prefix_of(&queue.project.root);
-    let before = repository.files_in(&tree, &format!("{prefix}{}", State::Archive.folder()))?;
-    let before: HashSet<&str> = before.iter().filter_map(|path| path.strip_prefix(&prefix)).collect();
+    let before = repository.files_in(&tree, &prefix.join(&State::Archive.folder()))?;
+    let before: HashSet<&str> = before.iter().filter_map(|path| path.as_str().strip_prefix(prefix.as_str())).collect();
     // A file that only moved within the archive, as into a year's folder, is not new.
     let now: HashSet<&str> = queue.archived().iter().map(|entry| entry.path.as_str()).collect();
     let moved: HashSet<&str> = before.difference(&now).map(|path| crate::base::text::file_name(path)).collect();

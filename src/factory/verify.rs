@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::{Factory, LockedSpec};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::TreeId;
 use crate::config::project::Project;
 use crate::engine::EventKind;
 use crate::host::mask::Mask;
@@ -70,7 +71,7 @@ impl Factory {
         &self,
         spec: &Spec,
         checks: &[Check],
-        tree: &str,
+        tree: &TreeId,
         key: &SigningKey,
         starting: &mut dyn FnMut(&Check),
     ) -> Result<Vec<Receipt>> {

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::base::finding::Finding;
+use crate::base::ids::RunId;
 use crate::engine::Failure;
 use crate::factory::lifecycle;
 use crate::proof::Receipt;
@@ -38,7 +39,7 @@ pub struct Summary<'q> {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct RunSummary {
-    pub run_id: String,
+    pub run_id: RunId,
     /// `None` while it runs, or if it was killed.
     pub outcome: Option<RunOutcome>,
     pub reason: String,

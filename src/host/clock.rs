@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::RunId;
 
 /// UTC, to the millisecond, so that the text sorts as the time does.
 pub fn now() -> String {
@@ -43,4 +44,8 @@ impl Stopwatch {
     pub fn drift(&self) -> Duration {
         (self.1 + self.0.elapsed()).elapsed().unwrap_or_else(|ahead| ahead.duration())
     }
+}
+
+pub fn new_run_id() -> Result<RunId> {
+    random_hex(6).map(RunId::new)
 }

@@ -18,6 +18,7 @@ pub mod sandbox;
 pub mod signals;
 pub mod stream;
 pub mod supervisor;
+pub mod verbose;
 pub mod watch;
 
 /// Runs this binary as one of its own helpers, if its first argument names one.

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Signature, SigningKey, TestReport};
+use crate::base::ids::TreeId;
 use crate::spec::{Check, Spec};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -32,11 +33,11 @@ pub enum Place {
 pub struct Subject {
     pub spec: String,
     pub intent: String,
-    pub tree: String,
+    pub tree: TreeId,
 }
 
 impl Subject {
-    pub fn of(spec: &Spec, tree: &str) -> Self {
+    pub fn of(spec: &Spec, tree: &TreeId) -> Self {
         Self { spec: spec.id.to_string(), intent: spec.intent().digest, tree: tree.to_owned() }
     }
 }

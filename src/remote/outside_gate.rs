@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::{CommitId, RunId, TreeId};
 use crate::base::{signature, text};
 use crate::host::http::{Method, Url};
 use crate::host::process::Abort;
@@ -43,9 +44,9 @@ pub struct OutsideGate {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Binding {
     pub gate: String,
-    pub run_id: String,
+    pub run_id: RunId,
     pub fence: u64,
-    pub tree: String,
+    pub tree: TreeId,
     pub nonce: String,
 }
 
@@ -55,7 +56,7 @@ pub struct Question<'a> {
     pub binding: Binding,
     pub spec: &'a str,
     pub intent: &'a str,
-    pub base: &'a str,
+    pub base: &'a CommitId,
     /// From the base to the tree.
     pub patch: &'a str,
 }

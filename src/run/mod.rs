@@ -31,6 +31,7 @@ pub use steps::review::{Reviewed, review};
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::CommitId;
 use crate::engine::Actor;
 use crate::factory::Factory;
 use crate::host::lease::Leases;
@@ -54,7 +55,7 @@ pub struct Runner<'a> {
     observe: Observer<'a>,
     publisher: Option<publishing::deliver::Publisher>,
     /// The regression checks' receipts, by the tree that they ran on.
-    base_health: Mutex<HashMap<String, Vec<Receipt>>>,
+    base_health: Mutex<HashMap<CommitId, Vec<Receipt>>>,
 }
 
 impl<'a> Runner<'a> {
@@ -83,12 +84,12 @@ impl<'a> Runner<'a> {
         })
     }
 
-    fn head(&self) -> Result<String> {
+    fn head(&self) -> Result<CommitId> {
         head(&self.environment.repository)
     }
 }
 
-fn head(repository: &crate::host::git::Repository) -> Result<String> {
+fn head(repository: &crate::host::git::Repository) -> Result<CommitId> {
     let missing = || {
         Error::refused(Code::NoCommit, "a run starts from a commit, and there is none yet")
             .hint("commit your project first")

@@ -118,8 +118,10 @@ impl Plan {
 /// The folder that holds `.github`, and the project's own folder as a workflow there names it.
 pub fn workflow_place(project: &Project) -> (PathBuf, String) {
     let repository = project.repository().ok();
-    let folder =
-        format!("./{}", repository.as_ref().map(|repository| repository.prefix_of(&project.root)).unwrap_or_default());
+    let folder = format!(
+        "./{}",
+        repository.as_ref().map(|repository| repository.prefix_of(&project.root)).unwrap_or_default().as_str()
+    );
     (repository.map_or(project.root.clone(), |repository| repository.root), workflow_text(&folder))
 }
 

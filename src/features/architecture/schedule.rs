@@ -57,7 +57,8 @@ impl Scheduler<'_> {
             Database::open(&repository.state_dir().join("schedule/firings.db"), SCHEMA, Durability::PastAPowerCut)?;
         let mut firings = Vec::new();
         for each in &self.map.loops {
-            let key = format!("{}{}/{}", repository.prefix_of(&self.factory.project.root), self.map.id, each.id);
+            let key =
+                format!("{}{}/{}", repository.prefix_of(&self.factory.project.root).as_str(), self.map.id, each.id);
             let seen = ledger.with(|sql| {
                 sql.query_row("SELECT until FROM seen WHERE loop = ?", [&key], |row| row.get(0)).optional()
             })?;

@@ -8,6 +8,8 @@ pub use sift::Sifted;
 
 use crate::agent::Agent;
 use crate::base::error::Result;
+use crate::base::ids::TreeIsh;
+use crate::base::paths::ProjectPath;
 use crate::config::project;
 use crate::config::project::Project;
 use crate::engine::EventKind;
@@ -28,7 +30,7 @@ const SIGNAL: &str = "backprop";
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Backprop {
-    pub prompt_path: String,
+    pub prompt_path: ProjectPath,
     pub specs: Vec<SpecId>,
     /// Drifted specs that did not fit into this prompt.
     pub remaining: usize,
@@ -50,7 +52,7 @@ pub fn backprop(factory: &Factory, job: &Job<'_>, observe: Observer<'_>) -> Resu
     let Agent { name: agent, .. } = factory.agent_for(named.as_ref().map(|entry| &entry.spec), asked_for.as_ref())?;
     let mut drifted = if project.repository().is_ok() { drift::drift(&queue, None, false)?.specs } else { Vec::new() };
     drifted.retain(|drifted| match &named {
-        Some(entry) => entry.path == drifted.path,
+        Some(entry) => entry.path.as_str() == drifted.path,
         None => drifted.entry.spec.first_error().is_none() && !is_seen_to(project, drifted),
     });
     let remaining = drifted.split_off(drifted.len().min(MOST_SPECS)).len();
@@ -67,7 +69,7 @@ pub fn backprop(factory: &Factory, job: &Job<'_>, observe: Observer<'_>) -> Resu
                 drifted.iter().map(|drifted| drifted.entry).collect()
             };
             let diff = if job.execute { None } else { uncommitted(project)? };
-            (entries, diff, format!("{}/{SIGNAL}.{agent}.md", project::PROMPTS))
+            (entries, diff, ProjectPath::new(format!("{}/{SIGNAL}.{agent}.md", project::PROMPTS)))
         }
     };
     let built: Vec<Built> = entries.iter().map(|entry| built(project, entry, &drifted)).collect::<Result<_>>()?;
@@ -113,8 +115,8 @@ fn mark_seen_to(factory: &Factory, covered: &[Drifted<'_>]) -> Result<()> {
 
 fn uncommitted(project: &Project) -> Result<Option<Diff>> {
     let Ok(repository) = project.repository() else { return Ok(None) };
-    let Some(head) = repository.tree_of("HEAD") else { return Ok(None) };
-    Diff::between(project, &repository, head, project.snapshot(&repository)?).map(Some)
+    let Some(head) = repository.tree_named("HEAD") else { return Ok(None) };
+    Diff::between(project, &repository, head.to_revision(), project.snapshot(&repository)?.to_revision()).map(Some)
 }
 
 /// Those under way, and the latest accepted.
@@ -140,7 +142,7 @@ fn built(project: &Project, entry: &Entry, drifted: &[Drifted<'_>]) -> Result<Bu
         files: changes.into_iter().map(|change| change.path).collect(),
         drift: drifted
             .iter()
-            .find(|drifted| drifted.path == entry.path)
+            .find(|drifted| drifted.path == entry.path.as_str())
             .and_then(|drifted| serde_json::to_value(drifted).ok()),
     })
 }

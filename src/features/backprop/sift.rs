@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::error::Result;
+use crate::base::paths::RepoPath;
 use crate::base::text::Text;
 use crate::config::project;
 use crate::factory::{Draft, Factory};
@@ -18,7 +19,7 @@ use crate::store::queue::{Entry, Queue, State};
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Sifted {
     /// In the checkout, uncommitted.
-    pub changed: Vec<String>,
+    pub changed: Vec<RepoPath>,
     /// New inbox specs, for a person to decide.
     pub filed: Vec<SpecId>,
     pub refused: Vec<Refused>,
@@ -26,7 +27,7 @@ pub struct Sifted {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Refused {
-    pub path: String,
+    pub path: RepoPath,
     pub reason: &'static str,
 }
 
@@ -41,7 +42,7 @@ pub fn sift(factory: &Factory, drafted: &Drafted) -> Result<Sifted> {
     let (repository, locked_queue) = (factory.project.repository()?, factory.locked_queue()?);
     let (mut sifted, mut proposals) = (Sifted { filed: drafted.specs.clone(), ..Sifted::default() }, Vec::new());
     for change in &drafted.changes {
-        let file = repository.root.join(&change.path);
+        let file = repository.root.join(change.path.as_str());
         match rule(change, &repository, &locked_queue.queue, drafted)? {
             Ruling::Refuse(reason) => sifted.refused.push(Refused { path: change.path.clone(), reason }),
             Ruling::Propose(entry, edited) => proposals.push(proposal(entry, &entry.text(&factory.project)?, &edited)),
@@ -63,9 +64,9 @@ pub fn sift(factory: &Factory, drafted: &Drafted) -> Result<Sifted> {
 }
 
 fn rule<'q>(change: &Change, repository: &Repository, queue: &'q Queue, drafted: &Drafted) -> Result<Ruling<'q>> {
-    let (file, prefix) = (repository.root.join(&change.path), repository.prefix_of(&queue.project.root));
-    let inside = change.path.strip_prefix(&prefix).unwrap_or_default();
-    let spec = queue.all().find(|entry| entry.path == inside);
+    let (file, prefix) = (repository.root.join(change.path.as_str()), repository.prefix_of(&queue.project.root));
+    let Some(inside) = &prefix.strip(&change.path) else { return Ok(Ruling::Refuse("it is neither a doc nor a spec")) };
+    let spec = queue.all().find(|entry| entry.path == *inside);
     let is_doc = rules::is_doc(inside) && !inside.starts_with(&format!("{}/", project::FACTORY));
     let is_plain = change.blob.is_none() || change.mode == "100644";
     if !(is_doc || spec.is_some()) || !is_plain || file.ancestors().any(|step| step.is_symlink()) {

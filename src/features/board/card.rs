@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::code::Code;
+use crate::base::ids::RunId;
 use crate::base::text;
 use crate::factory::Summary;
 use crate::proof::rules::{Flag, FlagKind};
@@ -62,7 +63,7 @@ pub struct Card {
     pub depends_on: Vec<SpecId>,
     /// Of a run that is alive.
     #[serde(skip)]
-    pub run_id: Option<String>,
+    pub run_id: Option<RunId>,
     #[serde(skip)]
     pub accepted_at: Option<String>,
 }

@@ -8,6 +8,7 @@ use super::{Card, Tone, patch};
 use crate::agent::CriterionOpinion;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
+use crate::base::paths::ProjectPath;
 use crate::base::text;
 use crate::engine::EventKind;
 use crate::factory::prompt::{CheckStatus, Diff};
@@ -16,13 +17,13 @@ use crate::proof::rules::Flag;
 use crate::spec;
 use crate::spec::Check;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Effort, Event, LastRun, Trace};
+use crate::store::record::{Effort, Event, Trace, Work};
 
 #[derive(Debug, Serialize)]
 pub struct SpecDetail {
     #[serde(flatten)]
     pub card: Card,
-    pub path: String,
+    pub path: ProjectPath,
     /// What a person should know before anything else.
     pub warnings: Vec<Warning>,
     /// What the evidence comes to.
@@ -84,11 +85,11 @@ impl SpecDetail {
         // A run that has committed nothing yet has no change; what the checkout holds is not its work.
         let is_empty_run = entry.state == State::Active
             && trace.last_run().is_some()
-            && LastRun::with_candidate(project, &trace).is_none();
+            && matches!(Work::of(project, &trace), Work::Checkout);
         let diff = if is_empty_run { None } else { factory.diff_of(&entry, &trace)? };
         let evidence = Evidence::of(factory, &entry, &trace)?;
         let standing = (entry.state.is_under_way())
-            .then(|| factory.standing(spec, &evidence.receipts, diff.as_ref().map(|diff| diff.to.as_str())))
+            .then(|| factory.standing(spec, &evidence.receipts, diff.as_ref().map(Diff::tree).as_ref()))
             .transpose()?;
         let own = spec.verification.checks();
         let others = evidence
@@ -129,7 +130,8 @@ impl SpecDetail {
 }
 
 fn seen(entry: &Entry, diff: Option<&Diff>) -> String {
-    text::sha256(format!("{} {}", entry.spec.intent().digest, diff.map_or("", |diff| &diff.to)))[..16].to_owned()
+    text::sha256(format!("{} {}", entry.spec.intent().digest, diff.map_or("", |diff| diff.to.as_str())))[..16]
+        .to_owned()
 }
 
 fn checks_for(criterion: &str, checks: &[Check]) -> Vec<usize> {

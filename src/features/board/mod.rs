@@ -62,6 +62,7 @@ pub struct View<'b> {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Tally")]
 pub struct BoardCounts {
     pub need: Need,
     pub count: usize,

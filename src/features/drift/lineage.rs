@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 
+use crate::base::ids::BlobId;
+use crate::base::paths::RepoPath;
 use crate::host::git::{Commit, Touch};
 
 /// What one commit did to a file. `step` counts commits, and is one past the last for what is uncommitted.
 #[derive(Debug)]
 pub struct Version {
     pub step: usize,
-    pub path: String,
-    pub blob: Option<String>,
+    pub path: RepoPath,
+    pub blob: Option<BlobId>,
 }
 
 #[derive(Debug, Default)]
@@ -17,14 +19,14 @@ pub struct Lineage {
     pub commits: Vec<Commit>,
     files: Vec<Vec<Version>>,
     /// The files that have had a name, and the step at which each took it.
-    names: HashMap<String, Vec<(usize, usize)>>,
+    names: HashMap<RepoPath, Vec<(usize, usize)>>,
 }
 
 impl Lineage {
     pub fn of(history: Vec<(Commit, Vec<Touch>)>, uncommitted: Vec<Touch>) -> Self {
         let (commits, steps): (Vec<_>, Vec<_>) = history.into_iter().unzip();
         let mut lineage = Self { commits, ..Self::default() };
-        let mut holders: HashMap<String, usize> = HashMap::new();
+        let mut holders: HashMap<RepoPath, usize> = HashMap::new();
         for (step, touches) in steps.into_iter().chain([uncommitted]).enumerate() {
             for Touch { path, renamed_from, blob } in touches {
                 let known_as = renamed_from.as_ref().unwrap_or(&path);
@@ -42,33 +44,33 @@ impl Lineage {
         lineage
     }
 
-    fn name(&mut self, path: &str, step: usize, file: usize) -> usize {
+    fn name(&mut self, path: &RepoPath, step: usize, file: usize) -> usize {
         self.names.entry(path.to_owned()).or_default().push((step, file));
         file
     }
 
     /// Of the file that had this name at that step, or else was the first to take it.
-    fn versions(&self, path: &str, step: usize) -> &[Version] {
+    fn versions(&self, path: &RepoPath, step: usize) -> &[Version] {
         let holders = self.names.get(path).map_or(&[][..], Vec::as_slice);
         let holder = holders.iter().rfind(|(since, _)| *since <= step).or(holders.first());
         holder.map_or(&[], |&(_, file)| &self.files[file])
     }
 
     /// The step that first had a file. One that no commit has is uncommitted.
-    pub fn arrival(&self, path: &str) -> usize {
+    pub fn arrival(&self, path: &RepoPath) -> usize {
         self.names.get(path).and_then(|holders| holders.first()).map_or(self.commits.len(), |(step, _)| *step)
     }
 
     /// What happened to a file after it last was as accepted. If no commit has it so, all from its record's step on.
-    pub fn since(&self, path: &str, accepted: Option<&String>, recorded_at: usize) -> &[Version] {
+    pub fn since(&self, path: &RepoPath, accepted: Option<&BlobId>, recorded_at: usize) -> &[Version] {
         let versions = self.versions(path, recorded_at);
         let as_accepted =
-            versions.iter().rposition(|version| version.path == path && version.blob.as_ref() == accepted);
+            versions.iter().rposition(|version| version.path == *path && version.blob.as_ref() == accepted);
         &versions[as_accepted
             .map_or_else(|| versions.partition_point(|version| version.step < recorded_at), |place| place + 1)..]
     }
 
-    pub fn present_name<'a>(&'a self, path: &'a str, recorded_at: usize) -> &'a str {
+    pub fn present_name<'a>(&'a self, path: &'a RepoPath, recorded_at: usize) -> &'a RepoPath {
         self.versions(path, recorded_at).last().map_or(path, |version| &version.path)
     }
 }

@@ -16,6 +16,8 @@ pub use why::{Why, why};
 
 use crate::base::error::Result;
 use crate::base::finding::Finding;
+use crate::base::ids::{BlobId, CommitId, TreeId};
+use crate::base::paths::{RepoPath, RepoPrefix};
 use crate::base::text;
 use crate::config::project;
 use crate::config::project::Project;
@@ -55,11 +57,11 @@ pub struct Drifted<'q> {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct DriftedFile {
-    pub path: String,
-    pub accepted_as: String,
+    pub path: RepoPath,
+    pub accepted_as: RepoPath,
     pub change: Fate,
     #[serde(skip)]
-    blob: Option<String>,
+    blob: Option<BlobId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -83,9 +85,9 @@ impl Drifted<'_> {
 
 /// The checkout as it is, and how it came to be.
 struct Present {
-    prefix: String,
+    prefix: RepoPrefix,
     lineage: Lineage,
-    tree: String,
+    tree: TreeId,
 }
 
 impl Present {
@@ -93,23 +95,19 @@ impl Present {
         let (prefix, tree) = (repository.prefix_of(&project.root), project.snapshot(repository)?);
         let head =
             repository.head().map_or_else(|| repository.empty_tree(), |head| project.code_tree(repository, &head))?;
-        let history = repository.history_from(&format!("{prefix}{}", project::REVIEWS))?;
+        let history = repository.history_from(&prefix.join(project::REVIEWS))?;
         Ok(Self { lineage: Lineage::of(history, repository.touches_between(&head, &tree)?), prefix, tree })
     }
 
     fn recorded_at(&self, promise: &Promise<'_>) -> usize {
-        self.lineage.arrival(&format!(
-            "{}{}",
-            self.prefix,
-            crate::store::record::Acceptance::path(&promise.entry.spec.id)
-        ))
+        self.lineage.arrival(&self.prefix.join(&crate::store::record::Acceptance::path(&promise.entry.spec.id)))
     }
 }
 
 /// What a pull request touches.
 struct Limit {
-    paths: HashSet<String>,
-    commits: HashSet<String>,
+    paths: HashSet<RepoPath>,
+    commits: HashSet<CommitId>,
 }
 
 /// With `undrifted_too`, every standing promise is listed.
@@ -140,12 +138,12 @@ pub fn drift<'q>(queue: &'q Queue, base: Option<&str>, undrifted_too: bool) -> R
 fn compare<'q>(
     promise: &Promise<'q>,
     present: &Present,
-    blobs: &HashMap<String, String>,
+    blobs: &HashMap<RepoPath, BlobId>,
     limit: Option<&Limit>,
 ) -> Drifted<'q> {
     let (lineage, recorded_at) = (&present.lineage, present.recorded_at(promise));
     let (mut files, mut steps) = (Vec::new(), BTreeSet::new());
-    let renamed_away: HashSet<&str> = promise
+    let renamed_away: HashSet<&RepoPath> = promise
         .changes
         .iter()
         .flatten()

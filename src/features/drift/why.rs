@@ -9,6 +9,7 @@ use super::promise::Promise;
 use super::{Present, promise};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::paths::RepoPath;
 use crate::host::fs;
 use crate::spec::SpecId;
 use crate::store::queue::Queue;
@@ -28,7 +29,7 @@ pub struct Reason<'q> {
     pub path: &'q str,
     pub accepted_at: Option<String>,
     /// As they were named then.
-    pub files: Vec<String>,
+    pub files: Vec<RepoPath>,
     pub decisions: Vec<&'q str>,
     pub criteria: &'q [String],
     pub superseded_by: Vec<&'q SpecId>,
@@ -45,13 +46,13 @@ pub fn why<'q>(queue: &'q Queue, typed: &Path) -> Result<Why<'q>> {
             .hint("name a file in it")
     })?;
     let (folder, present) = (repository.prefix_of(&inside), Present::of(&queue.project, &repository)?);
-    let path = folder.trim_end_matches('/').to_owned();
-    let is_meant = |name: &str| name == path || name.starts_with(&folder);
+    let path = folder.as_str().trim_end_matches('/').to_owned();
+    let is_meant = |name: &RepoPath| name.as_str() == path || folder.strip(name).is_some();
     let reason = |promise: Promise<'q>| {
         let recorded_at = present.recorded_at(&promise);
         let Promise { entry, accepted_at, changes, superseded_by } = promise;
         let names = changes?.into_iter().map(|change| change.path);
-        let files: Vec<String> =
+        let files: Vec<RepoPath> =
             names.filter(|then| is_meant(then) || is_meant(present.lineage.present_name(then, recorded_at))).collect();
         let spec = &entry.spec;
         (!files.is_empty()).then(|| Reason {

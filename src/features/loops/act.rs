@@ -6,6 +6,7 @@ use super::{Instance, Status, parse_id, path_of};
 use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
+use crate::base::ids::TreeId;
 use crate::base::text;
 use crate::config::project;
 use crate::engine::{Actor, Attempt, Circumstances, Definition, EventKind, Failure, Guard, Refusal};
@@ -230,7 +231,7 @@ impl Instance {
 fn run_guard(factory: &Factory, guard: &Guard, line: &str) -> Result<Result<(), Failure>> {
     let runner = CheckRunner {
         directory: &factory.project.root,
-        subject: Subject { spec: String::new(), intent: String::new(), tree: String::new() },
+        subject: Subject { spec: String::new(), intent: String::new(), tree: TreeId::new("") },
         key: &SigningKey::load_or_create()?,
         default_timeout: factory.settings.check_timeout.0,
         mask: &Mask::from_environment(),

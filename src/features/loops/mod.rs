@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::paths::ProjectPath;
 use crate::config::project;
 use crate::config::project::Project;
 use crate::engine::{Definition, EventKind};
@@ -50,8 +51,8 @@ pub struct Instance {
     pub trace: Trace,
 }
 
-fn path_of(id: &SpecId) -> String {
-    format!("{}/{id}.jsonl", project::INSTANCES)
+fn path_of(id: &SpecId) -> ProjectPath {
+    ProjectPath::new(format!("{}/{id}.jsonl", project::INSTANCES))
 }
 
 fn parse_id(typed: &str) -> Result<SpecId> {

@@ -162,7 +162,7 @@ impl Compiler<'_> {
     fn compile(&self, File { metadata, spec: contract }: File<Contract>, mut options: RunOptions) -> Result<Work> {
         if let Some(base) = contract.target.as_ref().and_then(|target| target.base_revision.as_ref()) {
             let repository = self.factory.project.repository()?;
-            if repository.resolve(&format!("{base}^{{commit}}")) != repository.head() {
+            if repository.commit_named(base) != repository.head() {
                 return Err(self.refuse(
                     "target.baseRevision",
                     Error::refused(Code::WrongBase, "HEAD is elsewhere").hint("check that out"),

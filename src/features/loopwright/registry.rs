@@ -248,8 +248,12 @@ impl GivenHandler {
                 .as_ref()
                 .ok_or_else(|| document.cannot_honour(&format!("{field}.digest"), "only a `script` has a digest"))?;
             let repository = project.repository()?;
-            let found =
-                text::sha256(repository.text_of(&format!("HEAD:{}{script}", repository.prefix_of(&project.root))));
+            let path = repository.prefix_of(&project.root).join(script);
+            let committed = match repository.head() {
+                Some(head) => repository.text_at(&head, &path)?,
+                None => None,
+            };
+            let found = text::sha256(committed.unwrap_or_default());
             if !found.eq_ignore_ascii_case(&digest.hex) {
                 return Err(wrong_digest(script, &found));
             }

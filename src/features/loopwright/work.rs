@@ -7,6 +7,7 @@ use super::document::Document;
 use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
+use crate::base::ids::BranchName;
 use crate::base::text;
 use crate::factory::lifecycle::Act;
 use crate::factory::{Factory, Request, prompt};
@@ -14,7 +15,7 @@ use crate::host::fs;
 use crate::run::{Delivery, RunOptions};
 use crate::spec::{Budget, Check, Scope, Spec, SpecId};
 use crate::store::queue::State;
-use crate::store::record::{LastRun, Trace};
+use crate::store::record::{self, Trace};
 
 /// All of it is checked before any of it is written.
 pub struct Work {
@@ -37,7 +38,7 @@ pub struct Outline<'a> {
 #[serde(default, rename_all = "camelCase")]
 pub struct Publishing {
     mode: Option<Mode>,
-    target_branch: Option<String>,
+    target_branch: Option<BranchName>,
     head_branch_prefix: Option<String>,
     title_template: Option<String>,
 }
@@ -123,9 +124,9 @@ impl Work {
             )
             .hint("finish that spec or delete it, or give this task another name"));
         }
-        let last = LastRun::with_candidate(&factory.project, &Trace::read(&factory.project, id)?);
-        let found_nothing =
-            open.state == State::Review && last.is_some_and(|(last, tip)| last.record.candidate.base == tip);
+        let work = record::Work::of(&factory.project, &Trace::read(&factory.project, id)?);
+        let found_nothing = open.state == State::Review
+            && matches!(work, record::Work::Candidate(work) if work.candidate().base == work.tip);
         drop(locked_queue);
         let again =
             Request { reason: Some("nothing needed changing last time; look again".into()), ..Request::default() };

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::paths::RepoPath;
 use crate::host::os;
 
 /// Git sets these for its hooks, and they would point a call at another repository or index.
@@ -79,6 +80,11 @@ impl Call {
     /// The output of a call with `-z`.
     pub fn fields(self) -> Result<Vec<String>> {
         Ok(String::from_utf8_lossy(&self.bytes()?).split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// The output of a call that lists paths with `-z`.
+    pub fn paths(self) -> Result<Vec<RepoPath>> {
+        Ok(self.fields()?.into_iter().map(RepoPath::new).collect())
     }
 
     pub fn bytes(mut self) -> Result<Vec<u8>> {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::{Call, Repository};
 use crate::base::error::Result;
+use crate::base::ids::{CommitId, TreeId};
 use crate::base::text;
 use crate::host::{fs, os};
 
@@ -41,7 +42,7 @@ impl<'r> Checkout<'r> {
     }
 
     /// Makes the files those of a commit. Of the rest, only what the gitignore patterns in `keep` match stays.
-    pub fn reset(&self, commit: &str, keep: &[String]) -> Result<()> {
+    pub fn reset(&self, commit: &CommitId, keep: &[String]) -> Result<()> {
         let used = self.git_dir.join("index").exists();
         let cleaned =
             || self.git(["clean", "-ffdxq"]).args(keep.iter().map(|pattern| format!("--exclude={pattern}"))).run();
@@ -83,25 +84,28 @@ impl<'r> Checkout<'r> {
     }
 
     /// A partial clone fetches, in one batch, the blobs that a diff needs.
-    fn fetch_missing(&self, commit: &str) -> Result<()> {
-        self.repository.git(["diff-tree", "-r", "--shortstat", &self.repository.empty_tree()?, commit]).run()
+    fn fetch_missing(&self, commit: &CommitId) -> Result<()> {
+        self.repository
+            .git(["diff-tree", "-r", "--shortstat", self.repository.empty_tree()?.as_str(), commit.as_str()])
+            .run()
     }
 
     /// Undoes edits to tracked files.
-    pub fn restore(&self, commit: &str) -> Result<()> {
-        self.git(["read-tree", "--reset", "-u", commit]).run()
+    pub fn restore(&self, commit: &CommitId) -> Result<()> {
+        self.git(["read-tree", "--reset", "-u", commit.as_str()]).run()
     }
 
     /// From the user's own copies, at the commits that this one pins.
-    fn fill_submodules(&self, commit: &str) -> Result<()> {
+    fn fill_submodules(&self, commit: &CommitId) -> Result<()> {
         if !self.files.join(".gitmodules").exists() {
             return Ok(());
         }
-        for (number, entry) in self.git(["ls-tree", "-r", "-z", commit]).fields()?.iter().enumerate() {
+        for (number, entry) in self.git(["ls-tree", "-r", "-z", commit.as_str()]).fields()?.iter().enumerate() {
             let Some((pinned, path)) = entry.strip_prefix("160000 commit ").and_then(|rest| rest.split_once('\t'))
             else {
                 continue;
             };
+            let pinned = &CommitId::new(pinned);
             let theirs = self.repository.root.join(path);
             let found = Repository::discover(&theirs).ok().filter(|found| found.root == theirs);
             if let Some(submodule) = found.filter(|submodule| submodule.tree_of(pinned).is_some()) {
@@ -114,7 +118,7 @@ impl<'r> Checkout<'r> {
     }
 
     /// Gives the files a new `.git` of their own, which borrows the repository's objects.
-    pub fn lend_git(&self, commit: &str) -> Result<()> {
+    pub fn lend_git(&self, commit: &CommitId) -> Result<()> {
         fs::remove(&self.files.join(".git"))?;
         write_git_dir(&self.files, ".git", commit, "")?;
         let objects = self.repository.objects();
@@ -137,7 +141,7 @@ impl<'r> Checkout<'r> {
     /// The files as a tree, less ignored ones and what `left_out` matches.
     ///
     /// Not by `git add`, which runs `git status` in a nested repository, under that one's config.
-    pub fn snapshot(&self, left_out: &[String]) -> Result<String> {
+    pub fn snapshot(&self, left_out: &[String]) -> Result<TreeId> {
         let differences = self.git(["diff-files", "-z", "--name-status", "--ignore-submodules"]).bytes()?;
         let fields: Vec<&[u8]> = differences.split_inclusive(|&byte| byte == 0).collect();
         let (mut gone, mut present) = (Vec::<u8>::new(), self.new_files(left_out)?);
@@ -149,7 +153,7 @@ impl<'r> Checkout<'r> {
                 self.git(["update-index"]).args(options).args(["-z", "--stdin"]).input(paths).run()?;
             }
         }
-        self.git(["write-tree"]).text()
+        self.git(["write-tree"]).text().map(TreeId::new)
     }
 
     /// A repository made inside the files loses its `.git`, so that its files count as any others.
@@ -169,8 +173,8 @@ impl<'r> Checkout<'r> {
 }
 
 /// The few files that make a git directory, with one branch at the commit.
-fn write_git_dir(root: &Path, folder: &str, commit: &str, config: &str) -> Result<()> {
-    let format = if commit.len() == 64 { "1\n[extensions]\nobjectformat = sha256" } else { "0" };
+fn write_git_dir(root: &Path, folder: &str, commit: &CommitId, config: &str) -> Result<()> {
+    let format = if commit.as_str().len() == 64 { "1\n[extensions]\nobjectformat = sha256" } else { "0" };
     fs::make_dir(&root.join(folder).join("objects"))?;
     fs::write_nofollow(
         root,

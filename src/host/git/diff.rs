@@ -5,13 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{Call, Repository, excluding};
 use crate::base::error::Result;
+use crate::base::ids::{BlobId, TreeIsh};
+use crate::base::paths::RepoPath;
 
 /// A path that differs, with its blob on each side. A side that lacks the path has none.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
-    pub path: String,
-    pub before: Option<String>,
-    pub blob: Option<String>,
+    pub path: RepoPath,
+    pub before: Option<BlobId>,
+    pub blob: Option<BlobId>,
     #[serde(skip)]
     pub mode: String,
     #[serde(skip)]
@@ -20,8 +22,8 @@ pub struct Change {
 
 impl Change {
     /// An ordinary file that is written, or with no blob, removed.
-    pub fn file(path: &str, blob: Option<String>) -> Self {
-        Self { path: path.to_owned(), before: None, blob, mode: "100644".into(), mode_before: String::new() }
+    pub fn file(path: RepoPath, blob: Option<BlobId>) -> Self {
+        Self { path, before: None, blob, mode: "100644".into(), mode_before: String::new() }
     }
 
     pub fn undone(&self) -> Self {
@@ -35,31 +37,37 @@ impl Change {
 }
 
 /// Git prints zeros for a side that lacks the path.
-pub(super) fn blob(id: Option<&str>) -> Option<String> {
-    id.filter(|id| id.bytes().any(|digit| digit != b'0')).map(str::to_owned)
+pub(super) fn blob(id: Option<&str>) -> Option<BlobId> {
+    id.filter(|id| id.bytes().any(|digit| digit != b'0')).map(BlobId::new)
 }
 
 impl Repository {
-    pub fn changes(&self, from: &str, to: &str, left_out: &[String]) -> Result<Vec<Change>> {
+    pub fn changes(&self, from: &impl TreeIsh, to: &impl TreeIsh, left_out: &[RepoPath]) -> Result<Vec<Change>> {
         let fields = self.diff_tree(&["-z"], from, to, left_out).fields()?;
 
         let change = |[status, path]: &[String; 2]| {
             let mut parts = status.trim_start_matches(':').split(' ');
             let [mode_before, mode] = [(); 2].map(|()| parts.next().unwrap_or_default().to_owned());
-            Change { path: path.clone(), before: blob(parts.next()), blob: blob(parts.next()), mode, mode_before }
+            Change {
+                path: RepoPath::new(path),
+                before: blob(parts.next()),
+                blob: blob(parts.next()),
+                mode,
+                mode_before,
+            }
         };
         Ok(fields.as_chunks().0.iter().map(change).collect())
     }
 
     /// The first `limit` bytes of the patch.
-    pub fn patch(&self, from: &str, to: &str, left_out: &[String], limit: u64) -> Result<Vec<u8>> {
+    pub fn patch(&self, from: &impl TreeIsh, to: &impl TreeIsh, left_out: &[RepoPath], limit: u64) -> Result<Vec<u8>> {
         self.diff_tree(&["--patch", "--find-renames"], from, to, left_out).at_most(limit).bytes()
     }
 
-    fn diff_tree(&self, options: &[&str], from: &str, to: &str, left_out: &[String]) -> Call {
+    fn diff_tree(&self, options: &[&str], from: &impl TreeIsh, to: &impl TreeIsh, left_out: &[RepoPath]) -> Call {
         self.git(["-c", "core.quotePath=false", "diff-tree", "-r"])
             .args(options)
-            .args([from, to, "--"])
+            .args([from.id(), to.id(), "--"])
             .args(excluding(left_out))
     }
 }

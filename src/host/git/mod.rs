@@ -9,6 +9,7 @@ mod objects;
 mod remote;
 mod snapshot;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,6 +23,8 @@ pub use remote::{Remote, Swap, Swapped};
 use super::{fs, os};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::{CommitId, TreeId, TreeIsh};
+use crate::base::paths::{RepoPath, RepoPrefix};
 
 #[derive(Debug, Clone)]
 pub struct Repository {
@@ -47,7 +50,7 @@ pub fn state_dir_above(start: &Path) -> Option<PathBuf> {
     Some(git_dir.join(named_in(git_dir.join("commondir")).unwrap_or_default()).join(STATE))
 }
 
-fn excluding(paths: &[String]) -> impl Iterator<Item = String> {
+fn excluding(paths: &[RepoPath]) -> impl Iterator<Item = String> {
     paths.iter().map(|path| format!(":(exclude,literal){path}"))
 }
 
@@ -125,7 +128,7 @@ impl Repository {
     }
 
     /// The id of the object that a revision names, if it is here.
-    pub fn resolve(&self, revision: &str) -> Option<String> {
+    fn resolve(&self, revision: &str) -> Option<String> {
         match self.fast() {
             Some(opened) => opened.revparse_single(revision).ok().map(|object| object.id().to_string()),
             None => self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", revision]).text().ok(),
@@ -133,26 +136,46 @@ impl Repository {
     }
 
     /// `None` before the first commit.
-    pub fn head(&self) -> Option<String> {
-        self.resolve("HEAD^{commit}")
+    pub fn head(&self) -> Option<CommitId> {
+        self.commit_named("HEAD")
     }
 
-    pub fn tree_of(&self, revision: &str) -> Option<String> {
-        self.resolve(&format!("{revision}^{{tree}}"))
+    /// The commit that a revision names, as a person would type it.
+    pub fn commit_named(&self, name: &str) -> Option<CommitId> {
+        self.resolve(&format!("{name}^{{commit}}")).map(CommitId::new)
     }
 
-    pub fn empty_tree(&self) -> Result<String> {
-        self.git(["mktree"]).text()
+    /// The tree that a revision names, as a person would type it.
+    pub fn tree_named(&self, name: &str) -> Option<TreeId> {
+        self.resolve(&format!("{name}^{{tree}}")).map(TreeId::new)
+    }
+
+    /// `None` for a commit that has none.
+    pub fn first_parent(&self, commit: &CommitId) -> Option<CommitId> {
+        self.commit_named(&format!("{commit}^"))
+    }
+
+    pub fn has_path(&self, revision: &impl TreeIsh, path: &RepoPath) -> bool {
+        self.resolve(&format!("{}:{path}", revision.id())).is_some()
+    }
+
+    /// `None` if this clone lacks it.
+    pub fn tree_of(&self, revision: &impl TreeIsh) -> Option<TreeId> {
+        self.tree_named(revision.id())
+    }
+
+    pub fn empty_tree(&self) -> Result<TreeId> {
+        self.git(["mktree"]).text().map(TreeId::new)
     }
 
     /// Paths from the top of the repository, for the files below one of its folders.
-    pub fn files_in(&self, tree: &str, folder: &str) -> Result<Vec<String>> {
-        self.git(["ls-tree", "-r", "-z", "--name-only", tree, "--", folder]).fields()
+    pub fn files_in(&self, tree: &TreeId, folder: &RepoPath) -> Result<Vec<RepoPath>> {
+        self.git(["ls-tree", "-r", "-z", "--name-only", tree.as_str(), "--", folder.as_str()]).paths()
     }
 
-    /// A folder's path from the top of the repository, with a closing `/` unless it is the top.
-    pub fn prefix_of(&self, folder: &Path) -> String {
+    /// A folder's place in the repository.
+    pub fn prefix_of(&self, folder: &Path) -> RepoPrefix {
         let below = folder.strip_prefix(&self.root).unwrap_or(Path::new(""));
-        below.iter().map(|part| format!("{}/", part.display())).collect()
+        RepoPrefix::new(below.iter().map(OsStr::display))
     }
 }

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use super::{Call, Change, Repository};
 use crate::base::error::Result;
+use crate::base::ids::{BlobId, BranchName, CommitId, TreeId, TreeIsh};
+use crate::base::paths::RepoPath;
 use crate::host::fs;
 
 /// How much of a blob is read as text.
@@ -20,59 +22,102 @@ pub enum Author {
 
 pub struct Merged {
     /// With markers in the files that conflict.
-    pub tree: String,
-    pub conflicts: Vec<String>,
+    pub tree: TreeId,
+    pub conflicts: Vec<RepoPath>,
 }
 
 impl Repository {
-    /// The start of a blob, named by its id or as `TREE:PATH`. Empty if there is none.
-    pub fn text_of(&self, name: &str) -> String {
-        let small = || {
-            let opened = self.fast()?;
-            let Ok(id) = git2::Oid::from_str(name).or_else(|_| {
-                let (tree, path) = name.split_once(':').unwrap_or_default();
-                opened.revparse_single(tree)?.peel_to_tree()?.get_path(Path::new(path)).map(|entry| entry.id())
-            }) else {
-                return Some(Vec::new());
-            };
-            let (size, _) = opened.odb().ok()?.read_header(id).ok()?;
-            (size <= MAX_TEXT_BYTES)
-                .then(|| opened.find_blob(id).map(|blob| blob.content().to_vec()).unwrap_or_default())
+    /// The start of a file in a commit or a tree. `None` if no file is there.
+    pub fn text_at(&self, revision: &impl TreeIsh, path: &RepoPath) -> Result<Option<String>> {
+        match self.blob_at(revision, path)? {
+            Some(blob) => self.text_of(&blob).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    fn blob_at(&self, revision: &impl TreeIsh, path: &RepoPath) -> Result<Option<BlobId>> {
+        // No tree holds such a path, and git would take it for a mistake in the call.
+        if path.as_str().split('/').any(|name| matches!(name, "" | "." | "..")) {
+            return Ok(None);
+        }
+        if let Some(opened) = self.fast()
+            && let Ok(tree) = opened.revparse_single(revision.id()).and_then(|object| object.peel_to_tree())
+        {
+            match tree.get_path(Path::new(path.as_str())) {
+                Ok(entry) if entry.kind() == Some(git2::ObjectType::Blob) => {
+                    return Ok(Some(BlobId::new(entry.id().to_string())));
+                }
+                Ok(_) => return Ok(None),
+                Err(error) if error.class() == git2::ErrorClass::Tree && error.code() == git2::ErrorCode::NotFound => {
+                    return Ok(None);
+                }
+                // Such as a folder that a partial clone has yet to fetch.
+                Err(_) => {}
+            }
+        }
+        let entry = self.git(["--literal-pathspecs", "ls-tree", "-z", revision.id(), "--", path.as_str()]).text()?;
+        match entry.split([' ', '\t']).collect::<Vec<_>>()[..] {
+            [_mode, "blob", id, ..] => Ok(Some(BlobId::new(id))),
+            _ => Ok(None),
+        }
+    }
+
+    /// The start of a blob.
+    pub fn text_of(&self, blob: &BlobId) -> Result<String> {
+        let bytes = match self.small_blob(blob) {
+            Some(bytes) => bytes,
+            None => self.git(["cat-file", "blob", blob.as_str()]).at_most(MAX_TEXT_BYTES as u64).bytes()?,
         };
-        let bytes =
-            small().or_else(|| self.git(["cat-file", "blob", name]).at_most(MAX_TEXT_BYTES as u64).bytes().ok());
-        String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// `None` if it is too large to hold, or if libgit2 cannot read it.
+    fn small_blob(&self, blob: &BlobId) -> Option<Vec<u8>> {
+        let opened = self.fast()?;
+        let id = git2::Oid::from_str(blob.as_str()).ok()?;
+        let (size, _) = opened.odb().ok()?.read_header(id).ok()?;
+        if size > MAX_TEXT_BYTES {
+            return None;
+        }
+        Some(opened.find_blob(id).ok()?.content().to_vec())
     }
 
     /// A blob as a checkout would write it at that path.
-    pub fn as_checked_out(&self, blob: &str, path: &str) -> Result<Vec<u8>> {
-        self.git(["cat-file", "--filters", &format!("--path={path}"), blob]).bytes()
+    pub fn as_checked_out(&self, blob: &BlobId, path: &RepoPath) -> Result<Vec<u8>> {
+        self.git(["cat-file", "--filters", &format!("--path={path}"), blob.as_str()]).bytes()
     }
 
     /// Stores content as it would be stored at that path.
-    pub fn store(&self, path: &str, content: impl Into<Vec<u8>>) -> Result<Change> {
+    pub fn store(&self, path: RepoPath, content: impl Into<Vec<u8>>) -> Result<Change> {
         let blob = self.git(["hash-object", "-w", "--stdin", &format!("--path={path}")]).input(content).text()?;
-        Ok(Change::file(path, Some(blob)))
+        Ok(Change::file(path, Some(BlobId::new(blob))))
     }
 
     /// Stores files of the user's checkout.
-    pub fn store_files(&self, paths: &[String]) -> Result<Vec<Change>> {
-        let blobs = self.git(["hash-object", "-w", "--"]).args(paths).text()?;
-        Ok(paths.iter().zip(blobs.lines()).map(|(path, blob)| Change::file(path, Some(blob.to_owned()))).collect())
+    pub fn store_files(&self, paths: &[RepoPath]) -> Result<Vec<Change>> {
+        let blobs = self.git(["hash-object", "-w", "--"]).args(paths.iter().map(RepoPath::as_str)).text()?;
+        Ok(paths
+            .iter()
+            .zip(blobs.lines())
+            .map(|(path, blob)| Change::file(path.clone(), Some(BlobId::new(blob))))
+            .collect())
     }
 
-    pub fn tree_with(&self, tree: &str, changes: &[Change]) -> Result<String> {
+    pub fn tree_with(&self, tree: &impl TreeIsh, changes: &[Change]) -> Result<TreeId> {
         let scratch = fs::temp_dir("loop-factory-index-")?;
         let git = || self.git([]).env("GIT_INDEX_FILE", scratch.path().join("index"));
-        git().args(["read-tree", tree]).run()?;
-        Self::stage(git(), changes, tree.len())?;
-        git().args(["write-tree"]).text()
+        git().args(["read-tree", tree.id()]).run()?;
+        Self::stage(git(), changes, tree.id().len())?;
+        git().args(["write-tree"]).text().map(TreeId::new)
     }
 
     /// It lists only the trees above those folders, so that it costs the same whatever they hold.
-    pub fn tree_without(&self, tree: &str, folders: &[String]) -> Result<String> {
-        let folders: Vec<&str> = folders.iter().map(String::as_str).collect();
-        self.pruned(tree, &folders)?.map_or_else(|| self.empty_tree(), Ok)
+    pub fn tree_without(&self, tree: &impl TreeIsh, folders: &[RepoPath]) -> Result<TreeId> {
+        let folders: Vec<&str> = folders.iter().map(RepoPath::as_str).collect();
+        match self.pruned(tree.id(), &folders)? {
+            Some(left) => Ok(TreeId::new(left)),
+            None => self.empty_tree(),
+        }
     }
 
     /// `None` if nothing is left.
@@ -104,8 +149,9 @@ impl Repository {
         git.args(["update-index", "-z", "--index-info"]).input(changes.iter().map(entry).collect::<String>()).run()
     }
 
-    pub fn commit(&self, tree: &str, parents: &[&str], message: &str, author: Author) -> Result<String> {
-        let mut call = self.git(["commit-tree", tree]).args(parents.iter().flat_map(|parent| ["-p", parent]));
+    pub fn commit(&self, tree: &TreeId, parents: &[&CommitId], message: &str, author: Author) -> Result<CommitId> {
+        let mut call =
+            self.git(["commit-tree", tree.as_str()]).args(parents.iter().flat_map(|parent| ["-p", parent.as_str()]));
         if author == Author::Factory || self.user().is_none() {
             for (role, (field, value)) in
                 ["AUTHOR", "COMMITTER"].iter().flat_map(|role| FACTORY_IDENTITY.map(|pair| (role, pair)))
@@ -115,7 +161,7 @@ impl Repository {
         } else if self.git(["config", "--type=bool", "commit.gpgSign"]).text().is_ok_and(|value| value == "true") {
             call = call.args(["-S"]);
         }
-        call.input(message).text()
+        call.input(message).text().map(CommitId::new)
     }
 
     /// The name and address that git would put on a commit.
@@ -126,42 +172,55 @@ impl Repository {
     }
 
     /// Applies the change from `base` to `tip` onto another tree, whatever their histories.
-    pub fn merge(&self, base: &str, tip: &str, onto: &str) -> Result<Merged> {
-        let tree = |revision: &str| self.tree_of(revision).unwrap_or_else(|| revision.to_owned());
+    pub fn merge(&self, base: &CommitId, tip: &CommitId, onto: &CommitId) -> Result<Merged> {
+        let tree = |commit: &CommitId| self.tree_of(commit).unwrap_or_else(|| TreeId::new(commit.as_str()));
         if tree(base) == tree(onto) {
             return Ok(Merged { tree: tree(tip), conflicts: Vec::new() });
         }
         // Two children of the base, since git before 2.40 cannot be told a merge's base.
         let child = |revision| self.commit(&tree(revision), &[base], "merge", Author::Factory);
         let options = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"];
-        let mut fields = self.git(options).args([child(onto)?, child(tip)?]).also_exits(1).fields()?.into_iter();
+        let mut fields =
+            self.git(options).args([child(onto)?.as_str(), child(tip)?.as_str()]).also_exits(1).fields()?.into_iter();
         Ok(Merged {
-            tree: fields.next().unwrap_or_default(),
-            conflicts: fields.filter(|path| !path.is_empty()).collect(),
+            tree: TreeId::new(fields.next().unwrap_or_default()),
+            conflicts: fields.filter(|path| !path.is_empty()).map(RepoPath::new).collect(),
         })
     }
 
-    pub fn branch_tip(&self, branch: &str) -> Option<String> {
-        self.resolve(&format!("refs/heads/{branch}^{{commit}}"))
+    pub fn branch_tip(&self, branch: &BranchName) -> Option<CommitId> {
+        self.commit_named(&branch.reference())
     }
 
     /// Fails unless the branch is at `from`, where `None` means that it does not exist.
-    pub fn move_branch(&self, branch: &str, from: Option<&str>, to: &str) -> Result<()> {
-        self.git(["update-ref", "-m", "loop-factory", &format!("refs/heads/{branch}"), to, from.unwrap_or_default()])
-            .run()
+    pub fn move_branch(&self, branch: &BranchName, from: Option<&CommitId>, to: &CommitId) -> Result<()> {
+        self.git([
+            "update-ref",
+            "-m",
+            "loop-factory",
+            &branch.reference(),
+            to.as_str(),
+            from.map_or("", CommitId::as_str),
+        ])
+        .run()
     }
 
     /// Fails if it is checked out anywhere.
-    pub fn delete_branch(&self, branch: &str) -> Result<()> {
-        self.git(["branch", "--quiet", "-D", "--", branch]).run()
+    pub fn delete_branch(&self, branch: &BranchName) -> Result<()> {
+        self.git(["branch", "--quiet", "-D", "--", branch.as_str()]).run()
     }
 
-    pub fn is_checked_out(&self, branch: &str) -> bool {
-        let place = self.git(["for-each-ref", "--format=%(worktreepath)", &format!("refs/heads/{branch}")]).text();
+    pub fn is_checked_out(&self, branch: &BranchName) -> bool {
+        let place = self.git(["for-each-ref", "--format=%(worktreepath)", &branch.reference()]).text();
         place.is_ok_and(|place| !place.is_empty())
     }
 
-    pub fn is_ancestor(&self, commit: &str, of: &str) -> bool {
-        commit == of || self.git(["merge-base", "--is-ancestor", commit, of]).run().is_ok()
+    pub fn is_ancestor(&self, commit: &CommitId, of: &CommitId) -> bool {
+        commit == of || self.git(["merge-base", "--is-ancestor", commit.as_str(), of.as_str()]).run().is_ok()
+    }
+
+    /// Whether the current branch has the commit.
+    pub fn is_merged(&self, commit: &CommitId) -> bool {
+        self.head().is_some_and(|head| self.is_ancestor(commit, &head))
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{Call, Repository};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::{BranchName, CommitId};
 use crate::host::env;
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -21,8 +22,8 @@ pub struct Remote {
 /// `from` is `None` for a ref that must not exist yet.
 pub struct Swap<'a> {
     pub reference: &'a str,
-    pub from: Option<&'a str>,
-    pub to: &'a str,
+    pub from: Option<&'a CommitId>,
+    pub to: &'a CommitId,
 }
 
 pub enum Swapped {
@@ -40,16 +41,16 @@ impl Repository {
     }
 
     /// `None` on a detached head.
-    pub fn current_branch(&self) -> Option<String> {
-        self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).text().ok()
+    pub fn current_branch(&self) -> Option<BranchName> {
+        self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).text().ok().map(BranchName::new)
     }
 
-    pub fn is_branch_name(&self, name: &str) -> bool {
-        self.git(["check-ref-format", &format!("refs/heads/{name}")]).run().is_ok()
+    pub fn is_branch_name(&self, name: &BranchName) -> bool {
+        self.git(["check-ref-format", &name.reference()]).run().is_ok()
     }
 
-    pub fn message_of(&self, commit: &str) -> Result<String> {
-        let raw = self.git(["cat-file", "commit", commit]).at_most(1 << 16).text()?;
+    pub fn message_of(&self, commit: &CommitId) -> Result<String> {
+        let raw = self.git(["cat-file", "commit", commit.as_str()]).at_most(1 << 16).text()?;
         Ok(raw.split_once("\n\n").unwrap_or_default().1.to_owned())
     }
 }
@@ -68,17 +69,21 @@ impl Remote {
     }
 
     /// Each ref that a pattern matches, and its commit.
-    pub fn list(&self, patterns: &[&str]) -> Result<Vec<(String, String)>> {
+    pub fn list(&self, patterns: &[&str]) -> Result<Vec<(String, CommitId)>> {
         let listed = self.git(["ls-remote", "--", &self.name]).args(patterns).text()?;
-        Ok(listed.lines().filter_map(|line| line.split_once('\t')).map(|(id, name)| (name.into(), id.into())).collect())
+        Ok(listed
+            .lines()
+            .filter_map(|line| line.split_once('\t'))
+            .map(|(id, name)| (name.into(), CommitId::new(id)))
+            .collect())
     }
 
-    pub fn tip(&self, reference: &str) -> Result<Option<String>> {
+    pub fn tip(&self, reference: &str) -> Result<Option<CommitId>> {
         Ok(self.list(&[reference])?.into_iter().find(|(name, _)| name == reference).map(|(_, commit)| commit))
     }
 
     /// The same, with the commit brought here.
-    pub fn fetch_tip(&self, reference: &str) -> Result<Option<String>> {
+    pub fn fetch_tip(&self, reference: &str) -> Result<Option<CommitId>> {
         for _ in 0..5 {
             let Some(tip) = self.tip(reference)? else { return Ok(None) };
             if self.repository.tree_of(&tip).is_none() {
@@ -93,15 +98,16 @@ impl Remote {
             .hint("run the command again"))
     }
 
-    pub fn default_branch(&self) -> Result<Option<String>> {
+    pub fn default_branch(&self) -> Result<Option<BranchName>> {
         let listed = self.git(["ls-remote", "--symref", "--", &self.name, "HEAD"]).text()?;
-        Ok(listed.strip_prefix("ref: refs/heads/").and_then(|rest| Some(rest.split_once('\t')?.0.to_owned())))
+        Ok(listed.strip_prefix("ref: refs/heads/").and_then(|rest| Some(BranchName::new(rest.split_once('\t')?.0))))
     }
 
     /// Moves all of the refs or none. Where the push fails, the remote is asked what became of it.
     pub fn swap(&self, swaps: &[Swap<'_>]) -> Result<Swapped> {
-        let lease =
-            |swap: &Swap<'_>| format!("--force-with-lease={}:{}", swap.reference, swap.from.unwrap_or_default());
+        let lease = |swap: &Swap<'_>| {
+            format!("--force-with-lease={}:{}", swap.reference, swap.from.map_or("", CommitId::as_str))
+        };
         // No hook runs, since it would see the token.
         let push =
             self.git(["push", "--quiet", "--atomic", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"]);
@@ -111,7 +117,7 @@ impl Remote {
         };
         let references: Vec<&str> = swaps.iter().map(|swap| swap.reference).collect();
         let now = self.list(&references).map_err(|_| Error::unknown_effect(&failure.message))?;
-        let place = |swap: &Swap<'_>| now.iter().find(|(name, _)| name == swap.reference).map(|(_, id)| id.as_str());
+        let place = |swap: &Swap<'_>| now.iter().find(|(name, _)| name == swap.reference).map(|(_, id)| id);
         if swaps.iter().all(|swap| place(swap) == Some(swap.to)) {
             return Ok(Swapped::Done);
         }

@@ -2,6 +2,8 @@
 
 use super::{Repository, excluding};
 use crate::base::error::Result;
+use crate::base::ids::TreeId;
+use crate::base::paths::RepoPath;
 use crate::host::{fs, os};
 
 impl Repository {
@@ -11,7 +13,7 @@ impl Repository {
     }
 
     /// Every tracked or unignored file as it is now, less the paths left out.
-    pub fn snapshot(&self, left_out: &[String]) -> Result<String> {
+    pub fn snapshot(&self, left_out: &[RepoPath]) -> Result<TreeId> {
         let scratch = fs::temp_dir("loop-factory-index-")?;
         let index = scratch.path().join("index");
         if self.git_dir.join("index").exists() {
@@ -43,6 +45,6 @@ impl Repository {
             .args(excluding(left_out))
             .also_exits(1)
             .run()?;
-        self.tree_without(&git(&["write-tree"]).text()?, left_out)
+        self.tree_without(&TreeId::new(git(&["write-tree"]).text()?), left_out)
     }
 }

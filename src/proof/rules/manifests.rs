@@ -15,7 +15,7 @@ const PYTHON: &str = "tool/pytest tool/coverage tool/tox tool/mypy tool/ruff too
 pub(super) fn judge(edit: &Edit<'_>) -> Option<Doubt> {
     let from_toml = |text: &str| toml::from_str::<Value>(text).unwrap_or_default();
     let from_json = |text: &str| serde_json::from_str::<Value>(text).unwrap_or_default();
-    let (keys, parse): (&str, &dyn Fn(&str) -> Value) = match file_name(&edit.change.path) {
+    let (keys, parse): (&str, &dyn Fn(&str) -> Value) = match file_name(edit.change.path.as_str()) {
         "Cargo.toml" if edit.change.before.is_some() => (CARGO, &from_toml),
         "package.json" => (NODE, &from_json),
         "pyproject.toml" => (PYTHON, &from_toml),

@@ -19,6 +19,7 @@ use schemars::JsonSchema;
 pub use scope::{Globs, scope_violations};
 use serde::{Deserialize, Serialize};
 
+use crate::base::ids::BlobId;
 use crate::host::git::Change;
 use crate::spec::{Check, Scope};
 
@@ -114,13 +115,14 @@ impl ChangeReview<'_> {
     pub fn flags(&self) -> Vec<Flag> {
         const MAX_FLAGS: usize = 100;
         let scripts = self.check_scripts();
-        let judged = self.changes.iter().filter(|change| !scope::names_exactly(self.scope, self.prefix, &change.path));
+        let judged =
+            self.changes.iter().filter(|change| !scope::names_exactly(self.scope, self.prefix, change.path.as_str()));
         let flag = |change: &Change| {
             let edit = self.edit(change);
             let (kind, what) = self
                 .secret(&edit)
                 .or_else(|| outside_link(&edit))
-                .or_else(|| scripts.judge(&edit, self.is_test(&change.path)))
+                .or_else(|| scripts.judge(&edit, self.is_test(change.path.as_str())))
                 .or_else(|| paths::settings(&edit))
                 .or_else(|| manifests::judge(&edit))
                 .or_else(|| self.judge_tests(&edit))?;
@@ -130,8 +132,8 @@ impl ChangeReview<'_> {
     }
 
     fn edit<'c>(&self, change: &'c Change) -> Edit<'c> {
-        let read = |side, blob: &Option<String>| {
-            let text = blob.as_ref().map(|_| (self.read)(side, &change.path)).unwrap_or_default();
+        let read = |side, blob: &Option<BlobId>| {
+            let text = blob.as_ref().map(|_| (self.read)(side, change.path.as_str())).unwrap_or_default();
             text.trim_start_matches('\u{feff}').to_owned()
         };
         Edit { change, before: read(Side::Base, &change.before), after: read(Side::Candidate, &change.blob) }
@@ -151,9 +153,10 @@ impl ChangeReview<'_> {
     /// base for want of the file, which shows nothing.
     pub fn names_added_test(&self, check: &Check) -> bool {
         let words: Vec<&str> = check.run.split(|c: char| c.is_whitespace() || "'\"=:;()".contains(c)).collect();
-        let mut added = self.changes.iter().filter(|change| change.before.is_none() && self.is_test(&change.path));
+        let mut added =
+            self.changes.iter().filter(|change| change.before.is_none() && self.is_test(change.path.as_str()));
         added.any(|change| {
-            let inside = scope::from_project(self.prefix, &change.path);
+            let inside = scope::from_project(self.prefix, change.path.as_str());
             let stem = crate::base::text::file_name(&inside).split('.').next().unwrap_or_default();
             let names = |pair: &[&str]| {
                 let word = pair[1].trim_start_matches("./");
@@ -169,7 +172,7 @@ impl ChangeReview<'_> {
 type Doubt = (FlagKind, String);
 
 fn outside_link(edit: &Edit<'_>) -> Option<Doubt> {
-    let folder = edit.change.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let folder = edit.change.path.as_str().rsplit_once('/').map_or("", |(folder, _)| folder);
     let leaves = edit.change.is_link() && paths::joined(folder, &edit.after).is_none();
     leaves.then(|| (FlagKind::OutsideLink, "it is a link to something outside the repository".into()))
 }

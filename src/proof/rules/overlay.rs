@@ -2,6 +2,7 @@
 
 use super::blocks::Block;
 use super::{ChangeReview, blocks, paths};
+use crate::base::paths::RepoPath;
 use crate::host::git::Change;
 
 #[derive(Default)]
@@ -9,7 +10,7 @@ pub struct Overlay {
     /// Test files, whole.
     pub files: Vec<Change>,
     /// Rust sources as on the base, with the candidate's inline tests: each path and its text.
-    pub spliced: Vec<(String, String)>,
+    pub spliced: Vec<(RepoPath, String)>,
 }
 
 impl Overlay {
@@ -21,15 +22,16 @@ impl Overlay {
 impl ChangeReview<'_> {
     pub fn overlay(&self) -> Overlay {
         let present = self.changes.iter().filter(|change| change.blob.is_some());
-        let (files, sources): (Vec<&Change>, Vec<&Change>) = present.partition(|change| self.is_test(&change.path));
+        let (files, sources): (Vec<&Change>, Vec<&Change>) =
+            present.partition(|change| self.is_test(change.path.as_str()));
         let mut overlay = Overlay { files: files.into_iter().cloned().collect(), spliced: Vec::new() };
         let new_modules: Vec<&str> = sources
             .iter()
             .filter(|change| change.before.is_none())
-            .filter_map(|change| module_of(&change.path))
+            .filter_map(|change| module_of(change.path.as_str()))
             .collect();
         let mut tests_differ = false;
-        for change in sources.into_iter().filter(|change| paths::extension(&change.path) == "rs") {
+        for change in sources.into_iter().filter(|change| paths::extension(change.path.as_str()) == "rs") {
             let edit = self.edit(change);
             let (before, after) = (blocks::of_file(&edit.before), blocks::of_file(&edit.after));
             let tests = |blocks: &[Block<'_>]| -> Vec<String> {
@@ -43,7 +45,7 @@ impl ChangeReview<'_> {
             };
             let kept = select(&edit.before, &before, |block| block.is_inline_test(), false);
             let laid = select(&edit.after, &after, |block| block.is_inline_test() || declares_new(block), true);
-            if change.before.is_some() || module_of(&change.path).is_some() {
+            if change.before.is_some() || module_of(change.path.as_str()).is_some() {
                 overlay.spliced.push((change.path.clone(), kept + &laid));
             }
         }

@@ -55,7 +55,7 @@ pub(super) fn names_exactly(scope: &Scope, prefix: &str, path: &str) -> bool {
 pub fn scope_violations(changes: &[Change], prefix: &str, scope: &Scope) -> Vec<String> {
     let (writable, protected) = (Globs::new(&scope.writable), Globs::new(&scope.protected));
     let violation = |change: &Change| {
-        let path = from_project(prefix, &change.path);
+        let path = from_project(prefix, change.path.as_str());
         let why = if path.split('/').next() == Some(project::FACTORY) {
             "is the factory's own"
         } else if protected.covers(&path) {

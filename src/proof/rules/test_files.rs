@@ -94,9 +94,10 @@ impl ChangeReview<'_> {
             let prefixed = file_name(path).starts_with("test_") || paths::without_extension(path).ends_with("test");
             (self.is_test(path), paths::has_test_name(path), prefixed, paths::extension(path).to_owned())
         };
-        let alike = |other: &&Change| other.before.is_none() && kind(&other.path) == kind(&edit.change.path);
+        let alike =
+            |other: &&Change| other.before.is_none() && kind(other.path.as_str()) == kind(edit.change.path.as_str());
         let holds_them = |other: &Change| {
-            let after = (self.read)(Side::Candidate, &other.path);
+            let after = (self.read)(Side::Candidate, other.path.as_str());
             let before = tests_in(&edit.before, is_test);
             !before.is_empty() && weakened(&before, &tests_in(&after, is_test), false, 0).is_none()
         };

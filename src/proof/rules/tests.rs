@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::*;
+use crate::base::ids::BlobId;
+use crate::base::paths::RepoPath;
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -17,8 +19,8 @@ fn scrutinise<T>(
     let base: BTreeMap<&str, &str> = before.iter().copied().collect();
     let candidate: BTreeMap<&str, &str> = before.iter().chain(after).copied().collect();
     let change = |(path, text): &(&str, &str)| {
-        let mut change = Change::file(path, (!text.is_empty()).then(|| text.to_string()));
-        change.before = base.get(path).map(|text| text.to_string());
+        let mut change = Change::file(RepoPath::new(*path), (!text.is_empty()).then(|| BlobId::new(*text)));
+        change.before = base.get(path).map(|text| BlobId::new(*text));
         change
     };
     let read =
@@ -186,7 +188,7 @@ fn the_overlay_has_the_new_tests_and_the_old_code() {
     let after = RUST.replace("    1\n", "    2\n").replace("add(), 1", "add(), 2") + "pub mod more;\n";
     let files = [("src/lib.rs", after.as_str()), ("src/more.rs", RUST), ("tests/t.rs", "x"), ("README.md", "x")];
     let overlay = scrutinise("true", &[("src/lib.rs", RUST)], &files, &[], |review| review.overlay());
-    assert_eq!(overlay.files.iter().map(|change| &change.path).collect::<Vec<_>>(), ["tests/t.rs"]);
+    assert_eq!(overlay.files.iter().map(|change| change.path.as_str()).collect::<Vec<_>>(), ["tests/t.rs"]);
     assert_eq!(overlay.spliced[0].1, RUST.replace("add(), 1", "add(), 2") + "pub mod more;\n");
     assert_eq!(overlay.spliced[1].1, RUST[RUST.find("#[cfg").unwrap()..]);
 }
@@ -199,7 +201,7 @@ fn protected_wins_and_a_path_covers_what_is_below_it() {
     };
     let paths =
         "web/src/a.rs web/docs/a.md web/app/[id]/p.js lib/x web/src/auth/k.rs web/srcs web/factory/x.md other/y";
-    let changes: Vec<Change> = paths.split(' ').map(|path| Change::file(path, None)).collect();
+    let changes: Vec<Change> = paths.split(' ').map(|path| Change::file(RepoPath::new(path), None)).collect();
     assert_eq!(
         scope_violations(&changes, "web/", &scope),
         [

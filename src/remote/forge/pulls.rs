@@ -8,13 +8,14 @@ use super::client::Client;
 use super::{Forge, Kind};
 use crate::base::code::Code;
 use crate::base::error::Result;
+use crate::base::ids::{BranchName, CommitId};
 use crate::host::http;
 use crate::host::http::Method;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Proposal {
-    pub branch: String,
-    pub target: String,
+    pub branch: BranchName,
+    pub target: BranchName,
     pub title: String,
     pub body: String,
 }
@@ -69,7 +70,7 @@ impl Forge {
     }
 
     /// The open one from a branch of this repository. With a commit, also one that ended there.
-    pub fn find_pull(&self, branch: &str, or_ended_at: Option<&str>) -> Result<Option<PullRequest>> {
+    pub fn find_pull(&self, branch: &BranchName, or_ended_at: Option<&CommitId>) -> Result<Option<PullRequest>> {
         let owner = self.repository.split('/').next().unwrap_or_default();
         let query = match self.kind {
             Kind::Github => format!("per_page=100&head={}", http::encode(&format!("{owner}:{branch}"))),
@@ -78,7 +79,12 @@ impl Forge {
         let is_it = |Described { head, state, .. }: &Described| {
             let is_ours =
                 head["repo"]["full_name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case(&self.repository));
-            is_ours && if state == "open" { head["ref"] == branch } else { head["sha"].as_str() == or_ended_at }
+            is_ours
+                && if state == "open" {
+                    head["ref"] == branch.as_str()
+                } else {
+                    head["sha"].as_str() == or_ended_at.map(CommitId::as_str)
+                }
         };
         let state = if or_ended_at.is_some() { "all" } else { "open" };
         Ok(self.client()?.find(&self.path(&format!("/pulls?state={state}&{query}")), is_it)?.map(Into::into))

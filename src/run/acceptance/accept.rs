@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::{BranchName, CommitId, TreeId};
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{Archived, Factory, Landing, Request};
 use crate::host::fs;
@@ -20,7 +21,7 @@ use crate::run::steps::context::RunContext;
 use crate::run::{Observer, Runner};
 use crate::spec::Check;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{LastRun, Trace};
+use crate::store::record::{CandidateWork, LastRun, Trace, Work};
 
 /// How often a merge is checked again because the branch moved meanwhile.
 const MAX_TRIES: usize = 3;
@@ -66,7 +67,7 @@ fn accept_one(factory: &Factory, entry: &Entry, how: &AcceptOptions<'_>, observe
     let trace = Trace::read(&factory.project, id)?;
     history::require_idle(&factory.project, id, &trace)?;
     if !entry.state.is_under_way()
-        || LastRun::with_candidate(&factory.project, &trace).is_none()
+        || matches!(Work::of(&factory.project, &trace), Work::Checkout)
         || factory.caller.inside_a_run
     {
         require_no_lost_branch(factory, entry, &trace)?;
@@ -90,7 +91,7 @@ fn require_no_lost_branch(factory: &Factory, entry: &Entry, trace: &Trace) -> Re
     let last =
         LastRun::of(&factory.project, &repository, trace).filter(|last| last.tip.is_none() && last.record.is_green());
     match last.map(|last| last.record.candidate) {
-        Some(lost) if entry.state == State::Review && !repository.is_ancestor(&lost.commit, "HEAD") => {
+        Some(lost) if entry.state == State::Review && !repository.is_merged(&lost.commit) => {
             let id = &entry.spec.id;
             Err(Error::refused(
                 Code::NoCandidate,
@@ -139,22 +140,27 @@ impl<'r> Runner<'r> {
 
 impl RunContext<'_> {
     /// `None` if the branch moved while the checks ran.
-    fn try_to_land(&self, factory: &Factory, request: &Request, commit: bool) -> Result<Option<(Archived, String)>> {
+    fn try_to_land(
+        &self,
+        factory: &Factory,
+        request: &Request,
+        commit: bool,
+    ) -> Result<Option<(Archived, BranchName)>> {
         let (runner, id) = (self.runner, self.plan.id());
         let repository = &runner.environment.repository;
         let locked_queue = factory.locked_queue()?;
         let mut locked_spec = locked_queue.locked_spec(id.as_str())?;
-        if let Some((last, tip)) = LastRun::with_candidate(&factory.project, &locked_spec.trace)
-            && let Some(archived) = locked_spec.finish_landing(repository, &tip)?
+        if let Work::Candidate(work) = Work::of(&factory.project, &locked_spec.trace)
+            && let Some(archived) = locked_spec.finish_landing(repository, &work.tip)?
         {
-            return Ok(Some((archived, last.record.candidate.branch)));
+            return Ok(Some((archived, work.run.record.candidate.branch)));
         }
         drop(locked_queue);
         let landing = self.get_ready(factory, request)?;
         let locked_queue = factory.locked_queue()?;
         let _guard = self.lease.guard()?;
         let landed = locked_queue.locked_spec(id.as_str())?.land(repository, &landing, request, commit)?;
-        Ok(landed.map(|archived| (archived, landing.run.record.candidate.branch)))
+        Ok(landed.map(|archived| (archived, landing.work.run.record.candidate.branch)))
     }
 
     /// Merges the candidate with HEAD, and checks that unless it has been.
@@ -166,7 +172,8 @@ impl RunContext<'_> {
         let gone = || {
             Error::refused(Code::NoCandidate, format!("the candidate of {id} is gone")).hint("run the command again")
         };
-        let (last, tip) = LastRun::with_candidate(&factory.project, &locked_spec.trace).ok_or_else(gone)?;
+        let Work::Candidate(work) = Work::of(&factory.project, &locked_spec.trace) else { return Err(gone()) };
+        let CandidateWork { run: last, tip } = *work;
         let candidate = &last.record.candidate;
 
         locked_spec.decide(Act::Archive, request, Checks::NotYetRun)?;
@@ -196,7 +203,7 @@ impl RunContext<'_> {
             && Verdict::of(&last.manifest.receipts, &checks, &subject, &runner.key) == Verdict::Green;
         let receipts =
             if already_green { last.manifest.receipts.clone() } else { self.check_merge(&merged.tree, &head)? };
-        Ok(Landing { head, merged: merged.tree, tree, checks, receipts, run: last, tip })
+        Ok(Landing { head, merged: merged.tree, tree, checks, receipts, work: CandidateWork { run: last, tip } })
     }
 
     fn obstacle(&self, last: &LastRun, queue: &Queue) -> Result<Option<Error>> {
@@ -231,7 +238,7 @@ impl RunContext<'_> {
         Ok(None)
     }
 
-    fn check_merge(&self, tree: &str, head: &str) -> Result<Vec<Receipt>> {
+    fn check_merge(&self, tree: &TreeId, head: &CommitId) -> Result<Vec<Receipt>> {
         self.phase("checking the merge");
         let commit =
             self.runner.environment.repository.commit(tree, &[head], "The merge to be checked", Author::Factory)?;

@@ -12,6 +12,7 @@ pub use sandboxed::{Role, SandboxedCheckout};
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::paths::RepoPrefix;
 use crate::base::text;
 use crate::config::policy::{Policy, Purpose};
 use crate::config::project::Project;
@@ -38,7 +39,7 @@ pub struct RunEnvironment {
     pub project: Project,
     pub repository: Repository,
     /// The project's folder in any checkout of the repository.
-    pub prefix: String,
+    pub prefix: RepoPrefix,
     pub settings: Settings,
     pub policy: Policy,
     pub sandbox: Sandbox,
@@ -113,8 +114,8 @@ impl RunEnvironment {
 
     /// Gitignore patterns for what is never part of a candidate, and survives between checks.
     fn build_output(&self) -> Vec<String> {
-        let cargo = self.toolchain.is_cargo.then(|| exact_pattern(&format!("{}target", self.prefix)));
-        let kept = self.settings.keep.iter().map(|path| format!("/{}{}", self.prefix, path.as_str()));
+        let cargo = self.toolchain.is_cargo.then(|| exact_pattern(self.prefix.join("target").as_str()));
+        let kept = self.settings.keep.iter().map(|path| format!("/{}", self.prefix.join(path.as_str())));
         let copies = self.copies.iter().map(|path| exact_pattern(path));
         ["node_modules", ".venv", ".gradle"]
             .map(String::from)
@@ -167,11 +168,11 @@ fn network(purpose: Purpose, policy: &Policy, settings: &Settings, isolation: Is
 }
 
 /// Only what git does not track: a tracked file must come from the commit under test.
-fn copies(repository: &Repository, prefix: &str, settings: &Settings) -> Result<Vec<String>> {
+fn copies(repository: &Repository, prefix: &RepoPrefix, settings: &Settings) -> Result<Vec<String>> {
     if settings.copy.is_empty() {
         return Ok(Vec::new());
     }
-    let patterns = settings.copy.iter().map(|path| format!("{prefix}{}", path.as_str()));
+    let patterns = settings.copy.iter().map(|path| prefix.join(path.as_str()).to_string());
     let listed = repository.git(["ls-files", "-z", "--others", "--directory", "--"]).args(patterns).fields()?;
     Ok(listed.iter().map(|path| path.trim_end_matches('/').to_owned()).collect())
 }

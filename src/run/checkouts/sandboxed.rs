@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{RunEnvironment, home, variables, view};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::{CommitId, TreeId};
+use crate::base::paths::RepoPath;
 use crate::base::text;
 use crate::base::text::file_name;
 use crate::config::policy::Purpose;
@@ -35,7 +37,7 @@ pub enum Role {
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct State {
     /// What the files last matched.
-    commit: Option<String>,
+    commit: Option<CommitId>,
     set_up: Option<SetUp>,
     /// More than one commit has been here.
     reused: bool,
@@ -44,7 +46,7 @@ struct State {
 #[derive(Debug, Serialize, Deserialize)]
 struct SetUp {
     command: String,
-    commit: String,
+    commit: CommitId,
     /// Gitignore patterns for what it made.
     made: Vec<String>,
 }
@@ -85,7 +87,7 @@ impl<'s> SandboxedCheckout<'s> {
 
     /// The project's folder in this checkout.
     pub fn directory(&self) -> PathBuf {
-        self.folder.join("files").join(&self.environment.prefix).components().collect()
+        self.folder.join("files").join(self.environment.prefix.as_str()).components().collect()
     }
 
     pub fn home(&self) -> PathBuf {
@@ -97,8 +99,8 @@ impl<'s> SandboxedCheckout<'s> {
         self.folder.join("mail")
     }
 
-    pub fn commit(&self) -> Option<&str> {
-        self.state.commit.as_deref().filter(|_| self.folder.join("files").is_dir())
+    pub fn commit(&self) -> Option<&CommitId> {
+        self.state.commit.as_ref().filter(|_| self.folder.join("files").is_dir())
     }
 
     pub fn is_reused(&self) -> bool {
@@ -106,15 +108,15 @@ impl<'s> SandboxedCheckout<'s> {
     }
 
     /// Notes that the files, as they are, have been committed.
-    pub fn mark(&mut self, commit: Option<&str>) -> Result<()> {
-        self.state.commit = commit.map(str::to_owned);
+    pub fn mark(&mut self, commit: Option<&CommitId>) -> Result<()> {
+        self.state.commit = commit.cloned();
         fs::write_nofollow(&self.folder, "state.json", record::to_json(&self.state)?)
     }
 
     /// Makes the checkout a clean checkout of the commit, set up and ready to run.
-    pub fn load(&mut self, commit: &str, setting_up: &mut dyn FnMut(&str)) -> Result<()> {
+    pub fn load(&mut self, commit: &CommitId, setting_up: &mut dyn FnMut(&str)) -> Result<()> {
         let environment = self.environment;
-        self.state.reused |= self.folder.exists() && self.state.commit.as_deref() != Some(commit);
+        self.state.reused |= self.folder.exists() && self.state.commit.as_ref() != Some(commit);
         let stale = self.needs_set_up(commit)?;
         if stale {
             self.state.set_up = None;
@@ -129,7 +131,7 @@ impl<'s> SandboxedCheckout<'s> {
         checkout.reset(commit, &self.left_out())?;
         // A candidate may have put a link in the project folder's place.
         if self.directory().canonicalize().ok() != Some(self.directory()) {
-            fs::make_dir(&fs::clear_path(&checkout.files, &environment.prefix)?)?;
+            fs::make_dir(&fs::clear_path(&checkout.files, environment.prefix.as_str())?)?;
         }
         home::populate_home(&self.home(), &environment.variables["PATH"])?;
         checkout.lend_git(commit)?;
@@ -147,13 +149,13 @@ impl<'s> SandboxedCheckout<'s> {
         self.mark(Some(commit))
     }
 
-    fn needs_set_up(&self, commit: &str) -> Result<bool> {
+    fn needs_set_up(&self, commit: &CommitId) -> Result<bool> {
         let Some(done) =
             self.state.set_up.as_ref().filter(|done| Some(&done.command) == self.environment.setup.as_ref())
         else {
             return Ok(true);
         };
-        if done.commit == commit {
+        if done.commit == *commit {
             return Ok(false);
         }
         let matters = |name: &str| Toolchain::is_manifest(name) || done.command.contains(name);
@@ -162,15 +164,17 @@ impl<'s> SandboxedCheckout<'s> {
             .repository
             .changes(&done.commit, commit, &[])?
             .iter()
-            .any(|change| matters(file_name(&change.path))))
+            .any(|change| matters(file_name(change.path.as_str()))))
     }
 
-    fn set_up(&self, command: &str, commit: &str) -> Result<()> {
+    fn set_up(&self, command: &str, commit: &CommitId) -> Result<()> {
         let environment = self.environment;
         if environment.toolchain.is_cargo {
-            let lockfiles = [&environment.prefix, ""]
-                .map(|folder| environment.repository.text_of(&format!("{commit}:{folder}Cargo.lock")));
-            lockfiles.iter().try_for_each(|lockfile| home::seed_crates(&self.home(), lockfile))?;
+            for path in [environment.prefix.join("Cargo.lock"), RepoPath::new("Cargo.lock")] {
+                if let Some(lockfile) = environment.repository.text_at(commit, &path)? {
+                    home::seed_crates(&self.home(), &lockfile)?;
+                }
+            }
         }
         let job = Job::new(process::shell(command), &self.directory(), environment.settings.check_timeout.0);
         let (ending, printed) = process::capture(self.confine(job, Purpose::Setup)?)?;
@@ -207,18 +211,18 @@ impl<'s> SandboxedCheckout<'s> {
     }
 
     /// The files as a tree. Call it only when no command is running here.
-    pub fn snapshot(&self) -> Result<String> {
+    pub fn snapshot(&self) -> Result<TreeId> {
         self.checkout().snapshot(&[self.left_out(), vec!["__pycache__".into()]].concat())
     }
 
     /// The checkout's files as a tree that holds only code, and the paths under `factory/` that were left out of it.
-    pub fn code_since(&self, since: &str) -> Result<(String, Vec<String>)> {
+    pub fn code_since(&self, since: &CommitId) -> Result<(TreeId, Vec<RepoPath>)> {
         let environment = self.environment;
         let tree = self.snapshot()?;
-        let folder = format!("{}{}/", environment.prefix, crate::config::project::FACTORY);
+        let folder = environment.prefix.join(crate::config::project::FACTORY);
         let changes = environment.repository.changes(since, &tree, &[])?;
         let undone: Vec<Change> =
-            changes.iter().filter(|change| change.path.starts_with(&folder)).map(Change::undone).collect();
+            changes.iter().filter(|change| change.path.is_below(&folder)).map(Change::undone).collect();
         let tree = if undone.is_empty() { tree } else { environment.repository.tree_with(&tree, &undone)? };
         Ok((tree, undone.into_iter().map(|change| change.path).collect()))
     }

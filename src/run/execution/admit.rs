@@ -7,6 +7,7 @@ use super::attempt::Attempt;
 use super::eligibility::Eligibility;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::{BranchName, CommitId};
 use crate::engine::EventKind;
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{LockedSpec, Request};
@@ -176,7 +177,7 @@ impl<'r> Runner<'r> {
     ) -> Result<()> {
         let repository = &self.environment.repository;
         let candidate = &mut journal.record.candidate;
-        if candidate.branch.is_empty()
+        if candidate.branch.as_str().is_empty()
             || repository.branch_tip(&candidate.branch).is_none()
             || repository.tree_of(&candidate.base).is_none()
         {
@@ -197,14 +198,18 @@ impl<'r> Runner<'r> {
     fn new_candidate(&self, id: &SpecId, stack_base: &StackBase) -> Result<Candidate> {
         let (repository, base) = (&self.environment.repository, &stack_base.commit);
         let name = |number: u32| {
-            format!("{BRANCH_PREFIX}{}{}", id.slug(), if number == 1 { String::new() } else { format!(".{number}") })
+            BranchName::new(format!(
+                "{BRANCH_PREFIX}{}{}",
+                id.slug(),
+                if number == 1 { String::new() } else { format!(".{number}") }
+            ))
         };
         let mut names = (1..).map(name).map(|name| (repository.branch_tip(&name), name));
-        let is_free = |(tip, name): &(Option<String>, String)| {
+        let is_free = |(tip, name): &(Option<CommitId>, BranchName)| {
             tip.as_ref().is_none_or(|tip| tip == base && !repository.is_checked_out(name))
         };
         let (tip, branch) = names.find(is_free).unwrap_or_default();
-        repository.move_branch(&branch, tip.as_deref(), base)?;
+        repository.move_branch(&branch, tip.as_ref(), base)?;
         Ok(Candidate {
             branch,
             base: base.clone(),

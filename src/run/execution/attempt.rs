@@ -2,6 +2,8 @@
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::CommitId;
+use crate::base::paths::RepoPath;
 use crate::base::text;
 use crate::breaker;
 use crate::breaker::{Knowledge, Limits, Mode, Rule};
@@ -109,7 +111,7 @@ impl Attempt<'_> {
     }
 
     /// Moves the branch on from where this run last saw it.
-    pub fn advance(&mut self, commit: &str) -> Result<()> {
+    pub fn advance(&mut self, commit: &CommitId) -> Result<()> {
         let Candidate { branch, commit: from, .. } = self.candidate();
         let _guard = self.context.lease.guard()?;
         self.context.runner.environment.repository.move_branch(branch, Some(from), commit)?;
@@ -176,7 +178,8 @@ impl Attempt<'_> {
     fn record_failure(&mut self, feedback: Feedback) -> Result<()> {
         self.context.tell(Progress::Feedback(&feedback.summary));
         let repository = &self.context.runner.environment.repository;
-        let (tree, summary) = (repository.tree_of(&self.candidate().commit), feedback.summary.clone());
+        let (tree, summary) =
+            (repository.tree_of(&self.candidate().commit).map(|tree| tree.to_string()), feedback.summary.clone());
         let round =
             breaker::Step { tool: "iteration".into(), error: Some(summary.clone()), tree, ..Default::default() };
         // A whole iteration is dear, so once more is already too often.
@@ -214,10 +217,10 @@ impl Attempt<'_> {
     }
 }
 
-pub fn conflict_feedback(paths: &[String]) -> Feedback {
+pub fn conflict_feedback(paths: &[RepoPath]) -> Feedback {
     Feedback::new(
         Cause::Conflict,
         format!("conflict markers are left in {}", text::count(paths.len(), "file")),
-        vec![paths.join("\n")],
+        vec![paths.iter().map(RepoPath::as_str).collect::<Vec<_>>().join("\n")],
     )
 }

@@ -9,7 +9,7 @@ use crate::run::planning::stack;
 use crate::run::planning::stack::StackBase;
 use crate::run::status::journal::RunStore;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Candidate, LastRun, Trace};
+use crate::store::record::{Candidate, LastRun, Trace, Work};
 
 /// Reads a spec's standing, and changes nothing.
 pub struct Eligibility<'a> {
@@ -67,7 +67,7 @@ impl Eligibility<'_> {
                     None => refusal(Code::Taken, "it was dispatched to your checkout".into(), "run"),
                 }
             }
-            State::Review if LastRun::with_candidate(&queue.project, &trace).is_none() => {
+            State::Review if matches!(Work::of(&queue.project, &trace), Work::Checkout) => {
                 refusal(Code::Settled, "it waits in review".into(), "archive --accepted")
             }
             State::Review if republishes || (named && self.request.rebase) => Ok(()),
@@ -82,10 +82,10 @@ impl Eligibility<'_> {
 
     /// Whether its candidate, or what that stands on, has changed since it was checked.
     fn is_stale(&self, entry: &Entry, queue: &Queue, trace: &Trace) -> Result<bool> {
-        let Some((last, tip)) = LastRun::with_candidate(&queue.project, trace) else { return Ok(false) };
-        let Candidate { base, commit, stacked_on, .. } = &last.record.candidate;
+        let Work::Candidate(work) = Work::of(&queue.project, trace) else { return Ok(false) };
+        let Candidate { base, commit, stacked_on, .. } = work.candidate();
         let stack_base =
             StackBase::of(&entry.spec, queue, self.repository, self.request.options.stack || !stacked_on.is_empty())?;
-        Ok(tip != *commit || !stack::same_code(queue, self.repository, base, &stack_base.commit)?)
+        Ok(work.tip != *commit || !stack::same_code(queue, self.repository, base, &stack_base.commit)?)
     }
 }

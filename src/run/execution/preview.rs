@@ -8,6 +8,7 @@ use super::schedule;
 use super::schedule::Waiting;
 use crate::base::code::Code;
 use crate::base::error::Result;
+use crate::base::paths::ProjectPath;
 use crate::base::text::Text;
 use crate::factory::{Factory, lifecycle};
 use crate::host::sandbox::Backend;
@@ -42,7 +43,7 @@ pub struct Planned {
 pub fn preview(factory: &Factory, request: &RunRequest, unfiled: Option<Spec>) -> Result<Preview> {
     let queue = Queue::load(&factory.project);
     let alone = |spec| Waiting {
-        entry: Entry { path: String::new(), state: State::Inbox, spec },
+        entry: Entry { path: ProjectPath::default(), state: State::Inbox, spec },
         named: true,
         after: Vec::new(),
     };

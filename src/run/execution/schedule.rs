@@ -6,6 +6,7 @@ use std::sync::mpsc;
 use super::notify;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::paths::ProjectPath;
 use crate::factory::Factory;
 use crate::host::{awake, signals};
 use crate::run::planning::budget::Meter;
@@ -21,7 +22,7 @@ pub struct Waiting {
     /// Asked for by name, so passing it over is a refusal.
     pub named: bool,
     /// The paths of the open specs that it depends on.
-    pub after: Vec<String>,
+    pub after: Vec<ProjectPath>,
 }
 
 /// The specs that an order is about, in dispatch order.
@@ -31,7 +32,7 @@ pub fn select(factory: &Factory, queue: &Queue, request: &RunRequest) -> Result<
     let mut chosen: HashSet<&str> = HashSet::new();
     let mut selected = VecDeque::new();
     for entry in queue.in_dispatch_order().chain(named.iter().filter(|entry| entry.state == State::Archive)) {
-        let after: Vec<String> = entry
+        let after: Vec<ProjectPath> = entry
             .spec
             .depends_on
             .iter()

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::agent::{Fault, Report, Task};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::{BranchName, CommitId, RunId};
+use crate::base::paths::{ProjectPath, RepoPath};
 use crate::base::text::Text;
 use crate::factory::{Draft, Factory};
 use crate::host::fs;
@@ -38,7 +40,7 @@ pub struct AgentJob<'a> {
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct AgentJobReport {
-    pub branch: Option<String>,
+    pub branch: Option<BranchName>,
     pub specs: Vec<SpecId>,
     pub log: String,
 }
@@ -72,7 +74,7 @@ pub fn run_agent_job(factory: &Factory, job: &AgentJob<'_>, observe: Observer<'_
 pub fn draft_changes(factory: &Factory, job: &AgentJob<'_>, files: &[&str], observe: Observer<'_>) -> Result<Drafted> {
     let runner = Runner::open(factory, job.options.isolation, observe)?;
     let (repository, head) = (&runner.environment.repository, runner.head()?);
-    let files: Vec<String> = files.iter().map(|path| format!("{}{path}", runner.environment.prefix)).collect();
+    let files: Vec<RepoPath> = files.iter().map(|path| runner.environment.prefix.join(path)).collect();
     let tree = repository.tree_with(&head, &repository.store_files(&files)?)?;
     let start = repository.commit(&tree, &[&head], "The specs as they are", Author::Factory)?;
     let (context, _) =
@@ -94,7 +96,7 @@ impl<'r> Runner<'r> {
     /// With the folder of its log.
     fn context_for(&'r self, job: &AgentJob<'_>) -> Result<Option<(RunContext<'r>, PathBuf)>> {
         let spec = Spec::parse("", &format!("loop {}", job.name));
-        let entry = Entry { path: String::new(), state: State::Active, spec };
+        let entry = Entry { path: ProjectPath::default(), state: State::Active, spec };
         let plan = Plan::of_text(&entry, Text::new(""), self.factory, &self.environment, job.options)?;
         plan.require_agents()?;
         let lease = self.lease(plan.id())?;
@@ -103,7 +105,7 @@ impl<'r> Runner<'r> {
         }
         crate::run::status::history::remove_workspaces(&self.factory.project, plan.id(), true)?;
         // Each firing takes the place of the last one's log.
-        let folder = self.store.folder(&plan.id().slug());
+        let folder = self.store.folder(&RunId::new(plan.id().slug()));
         fs::remove(&folder)?;
         Ok(Some((RunContext { log: Log::open(&folder, lease.fence), ..RunContext::brief(self, plan, lease)? }, folder)))
     }
@@ -122,7 +124,7 @@ type Answer = Result<(Report, Mask)>;
 
 impl<'r> RunContext<'r> {
     /// The checkout holds the agent's work however its session ended.
-    fn send(&self, job: &AgentJob<'_>, start: &str) -> Result<(SandboxedCheckout<'r>, Answer)> {
+    fn send(&self, job: &AgentJob<'_>, start: &CommitId) -> Result<(SandboxedCheckout<'r>, Answer)> {
         let mut checkout = self.checkout(Role::Agent);
         self.phase("agent");
         self.load(&mut checkout, start)?;
@@ -132,12 +134,12 @@ impl<'r> RunContext<'r> {
         Ok((checkout, answer))
     }
 
-    fn job(&self, job: &AgentJob<'_>, head: &str, report: &mut AgentJobReport) -> Result<()> {
+    fn job(&self, job: &AgentJob<'_>, head: &CommitId, report: &mut AgentJobReport) -> Result<()> {
         let (repository, (checkout, answer)) = (&self.runner.environment.repository, self.send(job, head)?);
         let (tree, _) = checkout.code_since(head)?;
         let guard = self.lease.guard()?;
         if repository.tree_of(head).as_ref() != Some(&tree) {
-            let branch = format!("{BRANCH_PREFIX}loop.{}.{}", job.name, self.run_id);
+            let branch = BranchName::new(format!("{BRANCH_PREFIX}loop.{}.{}", job.name, self.run_id));
             let commit = repository.commit(&tree, &[head], &format!("The loop {}", job.name), Author::Factory)?;
             repository.move_branch(&branch, None, &commit)?;
             report.branch = Some(branch);

@@ -133,7 +133,10 @@ fn uncopied(environment: &RunEnvironment, word: &str) -> Option<String> {
         && !relative.starts_with('/')
         && !relative.contains("..")
         && environment.project.path(relative).is_file();
-    let is_missing = environment.repository.resolve(&format!("HEAD:{}{relative}", environment.prefix)).is_none()
+    let is_missing = environment
+        .repository
+        .head()
+        .is_none_or(|head| !environment.repository.has_path(&head, &environment.prefix.join(relative)))
         && environment.settings.copy.iter().all(|copied| !relative.starts_with(copied.as_str()));
     (is_there && is_missing).then(|| format!("`copy = [{relative:?}]` in factory/factory.toml, or commit that file"))
 }

@@ -7,6 +7,8 @@ use serde::Serialize;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::CommitId;
+use crate::base::paths::RepoPath;
 use crate::engine::Actor;
 use crate::factory::{Factory, Verified};
 use crate::host::fs;
@@ -17,7 +19,7 @@ use crate::run::status::history;
 use crate::run::{Observer, Progress, RunRequest, Runner, Runs, Selection};
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue};
-use crate::store::record::{LastRun, Trace};
+use crate::store::record::{Trace, Work};
 
 /// The tag of the workspace that `try` opens, which no run cleans up.
 pub const TRIAL: &str = "try";
@@ -26,16 +28,16 @@ pub const TRIAL: &str = "try";
 pub struct Trial {
     pub id: SpecId,
     pub path: PathBuf,
-    pub commit: String,
+    pub commit: CommitId,
     /// It holds edits that `verify` has not taken in, so it was left as it is.
     pub edited: bool,
     #[serde(skip)]
     pub variables: Vec<(String, String)>,
 }
 
-fn edits_on(environment: &RunEnvironment, checkout: &SandboxedCheckout<'_>) -> Result<Vec<String>> {
+fn edits_on(environment: &RunEnvironment, checkout: &SandboxedCheckout<'_>) -> Result<Vec<RepoPath>> {
     let Some(commit) = checkout.commit() else { return Ok(Vec::new()) };
-    let factory = format!("{}{}", environment.prefix, crate::config::project::FACTORY);
+    let factory = environment.prefix.join(crate::config::project::FACTORY);
     Ok(environment
         .repository
         .changes(commit, &checkout.snapshot()?, &[factory])?
@@ -45,7 +47,7 @@ fn edits_on(environment: &RunEnvironment, checkout: &SandboxedCheckout<'_>) -> R
 }
 
 /// The files, on the spec's checkouts in this role, that hold work which no commit does.
-pub fn edits(environment: &RunEnvironment, id: &SpecId, role: Role) -> Result<Vec<String>> {
+pub fn edits(environment: &RunEnvironment, id: &SpecId, role: Role) -> Result<Vec<RepoPath>> {
     let on_each = |workspace: &PathBuf| edits_on(environment, &SandboxedCheckout::open(environment, workspace, role));
     Ok(history::workspaces(&environment.project, id)?.iter().map(on_each).collect::<Result<Vec<_>>>()?.concat())
 }
@@ -54,9 +56,11 @@ pub fn edits(environment: &RunEnvironment, id: &SpecId, role: Role) -> Result<Ve
 pub fn open_for_trial(factory: &Factory, name: &str, isolation: Isolation, observe: Observer<'_>) -> Result<Trial> {
     let id = Queue::load(&factory.project).resolve(name, &factory.cwd)?.spec.id;
     let trace = Trace::read(&factory.project, &id)?;
-    let (_, tip) = LastRun::with_candidate(&factory.project, &trace).ok_or_else(|| {
-        Error::refused(Code::NoCandidate, format!("{id} has no candidate")).hint(format!("run `{}`", id.command("run")))
-    })?;
+    let Work::Candidate(work) = Work::of(&factory.project, &trace) else {
+        return Err(Error::refused(Code::NoCandidate, format!("{id} has no candidate"))
+            .hint(format!("run `{}`", id.command("run"))));
+    };
+    let tip = work.tip;
     let runner = Runner::open(factory, history::remembered(&factory.project, &trace, isolation)?.isolation, observe)?;
     let workspace = runner.workspace(&id, TRIAL)?;
     fs::make_dir(&workspace)?;
@@ -82,7 +86,7 @@ pub struct Checked {
 /// Checks a candidate again, then those stacked on it, with no agent. A spec with none is checked in the user's checkout.
 pub fn verify(factory: &Factory, entry: &Entry, isolation: Isolation, observe: Observer<'_>) -> Result<Checked> {
     let (id, trace) = (&entry.spec.id, Trace::read(&factory.project, &entry.require_valid()?.spec.id)?);
-    if !entry.state.is_under_way() || LastRun::with_candidate(&factory.project, &trace).is_none() {
+    if !entry.state.is_under_way() || matches!(Work::of(&factory.project, &trace), Work::Checkout) {
         let verified = factory.verify(entry, &mut |check| observe(id, Progress::Running(&check.run)))?;
         return Ok(Checked { verified, runs: None });
     }
@@ -105,7 +109,7 @@ impl Attempt<'_> {
         let repository = &runner.environment.repository;
         let workspace = runner.workspace(&id, TRIAL)?;
         let mut checkout = SandboxedCheckout::open(&runner.environment, &workspace, Role::Person);
-        let Some(opened_at) = checkout.commit().map(str::to_owned) else { return Ok(()) };
+        let Some(opened_at) = checkout.commit().cloned() else { return Ok(()) };
         let (tree, _) = checkout.code_since(&opened_at)?;
         if repository.tree_of(&opened_at).as_ref() == Some(&tree) {
             return Ok(());

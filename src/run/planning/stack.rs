@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::CommitId;
 use crate::host::git::{Author, Repository};
 use crate::spec::Spec;
 use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::{Candidate, LastRun, Trace};
 
 pub struct StackBase {
-    pub commit: String,
+    pub commit: CommitId,
     /// Lowest first.
     pub on: Vec<String>,
 }
@@ -68,7 +69,7 @@ impl StackBase {
                             id.command("run --rebase --stack")
                         )));
                 }
-                let parents = [stack_base.commit.as_str(), &commit];
+                let parents = [&stack_base.commit, &commit];
                 stack_base.commit =
                     repository.commit(&merged.tree, &parents, &format!("Stack on {id}"), Author::Factory)?;
             }
@@ -79,7 +80,7 @@ impl StackBase {
 }
 
 /// Whether two commits differ only in specs and records.
-pub fn same_code(queue: &Queue, repository: &Repository, one: &str, other: &str) -> Result<bool> {
+pub fn same_code(queue: &Queue, repository: &Repository, one: &CommitId, other: &CommitId) -> Result<bool> {
     Ok(one == other || repository.changes(one, other, &queue.project.bookkeeping(repository))?.is_empty())
 }
 

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::RemoteHost;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::{BranchName, CommitId};
 use crate::base::text;
 use crate::config::project::Project;
 use crate::host::git::{Author, Remote, Repository, Swap, Swapped};
@@ -41,7 +42,7 @@ pub struct Terms {
     pub state: ClaimState,
     /// Only while it runs.
     pub expires_ms: Option<i64>,
-    pub branch: Option<String>,
+    pub branch: Option<BranchName>,
 }
 
 impl Terms {
@@ -54,7 +55,7 @@ impl Terms {
                 Some(format!("{other} is running it"))
             }
             ClaimState::Published => {
-                Some(format!("{other} published it as {}", self.branch.as_deref().unwrap_or_default()))
+                Some(format!("{other} published it as {}", self.branch.as_ref().map_or("", BranchName::as_str)))
             }
             ClaimState::Failed if self.intent == intent => Some(format!("{other} tried it, and it needs a person")),
             ClaimState::Running | ClaimState::Failed | ClaimState::Released => None,
@@ -73,7 +74,7 @@ pub struct Claims {
 impl Claims {
     pub fn on(host: Arc<RemoteHost>, project: &Project) -> Result<Self> {
         let repository = project.repository()?;
-        let prefix = repository.prefix_of(&project.root);
+        let prefix = repository.prefix_of(&project.root).as_str().to_owned();
         let folder = if prefix.is_empty() { prefix } else { format!("in.{}/", &text::sha256(prefix)[..8]) };
         Ok(Self { repository, host, namespace: format!("refs/loop-factory/claims/{folder}") })
     }
@@ -82,7 +83,7 @@ impl Claims {
         format!("{}{}", self.namespace, id.slug())
     }
 
-    fn read(&self, reference: &str) -> Result<Option<(String, Terms)>> {
+    fn read(&self, reference: &str) -> Result<Option<(CommitId, Terms)>> {
         let Some(commit) = self.host.remote().fetch_tip(reference)? else { return Ok(None) };
         let terms = serde_json::from_str::<Terms>(&self.repository.message_of(&commit)?).ok();
         let terms = terms.filter(|terms| terms.version <= VERSION).ok_or_else(|| {
@@ -98,7 +99,7 @@ impl Claims {
         Ok(own.filter_map(|(name, _)| self.read(name).transpose()).map(|read| read.map(|(_, terms)| terms)).collect())
     }
 
-    fn commit(&self, terms: &Terms) -> Result<String> {
+    fn commit(&self, terms: &Terms) -> Result<CommitId> {
         self.repository.commit(
             &self.repository.empty_tree()?,
             &[],
@@ -108,7 +109,7 @@ impl Claims {
     }
 
     /// The new commit, or `None` if the ref was no longer at `from`.
-    fn swap(&self, reference: &str, from: Option<&str>, terms: &Terms) -> Result<Option<String>> {
+    fn swap(&self, reference: &str, from: Option<&CommitId>, terms: &Terms) -> Result<Option<CommitId>> {
         let to = self.commit(terms)?;
         // A claim is read afresh each time, so a push of one leaves nothing to reconcile.
         let swapped = self.host.remote().swap(&[Swap { reference, from, to: &to }]);
@@ -149,7 +150,7 @@ impl Claims {
         let was_published = before.is_some_and(|terms| terms.state == ClaimState::Published);
         let terms =
             if was_published { Terms { state: ClaimState::Published, expires_ms: None, ..terms } } else { terms };
-        let commit = self.swap(&reference, from.as_deref(), &terms)?;
+        let commit = self.swap(&reference, from.as_ref(), &terms)?;
         let commit = commit.ok_or_else(|| taken("another runner has just taken it".into()))?;
         let (fence, held) = (terms.fence, Mutex::new((commit, terms)));
         let hold = Arc::new(Hold { claims: self.clone(), reference, held, lost: OnceLock::new() });
@@ -179,12 +180,12 @@ impl Claims {
 struct Hold {
     claims: Claims,
     reference: String,
-    held: Mutex<(String, Terms)>,
+    held: Mutex<(CommitId, Terms)>,
     lost: OnceLock<Error>,
 }
 
 impl Hold {
-    fn held(&self) -> MutexGuard<'_, (String, Terms)> {
+    fn held(&self) -> MutexGuard<'_, (CommitId, Terms)> {
         self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -225,7 +226,7 @@ impl Claim {
 
     pub(super) fn publish(&self, remote: &Remote, branch: Swap<'_>) -> Result<Swapped> {
         let (hold, mut held) = (&self.hold, self.hold.held());
-        let name = branch.reference.strip_prefix("refs/heads/").map(str::to_owned);
+        let name = branch.reference.strip_prefix("refs/heads/").map(BranchName::new);
         let terms = Terms { state: ClaimState::Published, expires_ms: None, branch: name, ..held.1.clone() };
         let to = hold.claims.commit(&terms)?;
         match remote.swap(&[Swap { reference: &hold.reference, from: Some(&held.0), to: &to }, branch])? {

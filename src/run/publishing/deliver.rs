@@ -7,6 +7,8 @@ use serde_json::json;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::{BranchName, CommitId};
+use crate::base::paths::ProjectPath;
 use crate::base::text;
 use crate::factory::{Request, prompt};
 use crate::remote::forge::Proposal;
@@ -14,7 +16,7 @@ use crate::run::execution::attempt::Attempt;
 use crate::run::planning::allowlist;
 use crate::run::publishing::{Claim, Claims, RemoteHost};
 use crate::run::steps::context::RunContext;
-use crate::run::{RunReport, RunRequest, Runner, publishing};
+use crate::run::{RunReport, RunRequest, Runner};
 use crate::spec::SpecId;
 use crate::store::memory::Lesson;
 use crate::store::queue::Queue;
@@ -29,7 +31,7 @@ pub struct Delivery {
     pub pull_request: bool,
     pub claim: bool,
     /// `None` is the current branch.
-    pub target: Option<String>,
+    pub target: Option<BranchName>,
     pub branch_prefix: Option<String>,
     pub title: Option<String>,
 }
@@ -38,9 +40,9 @@ pub struct Delivery {
 pub struct Publisher {
     delivery: Delivery,
     host: Arc<RemoteHost>,
-    target: String,
+    target: BranchName,
     /// Where the target was on the remote when the command began.
-    target_tip: String,
+    target_tip: CommitId,
 }
 
 impl Publisher {
@@ -63,7 +65,7 @@ impl Publisher {
         let target = delivery.target.clone().or_else(|| repository.current_branch());
         let target =
             target.map_or_else(|| host.remote().default_branch(), |target| Ok(Some(target)))?.unwrap_or_default();
-        let Some(target_tip) = host.remote().fetch_tip(&publishing::head_ref(&target))? else {
+        let Some(target_tip) = host.remote().fetch_tip(&target.reference())? else {
             return Err(Error::refused(Code::Unpushed, format!("{name} has no branch `{target}` to merge into"))
                 .hint("push your branch, or name another with `--target`"));
         };
@@ -71,9 +73,9 @@ impl Publisher {
         publisher.require_pushed(runner, &runner.head()?).map(|()| publisher)
     }
 
-    fn require_pushed(&self, runner: &Runner<'_>, head: &str) -> Result<()> {
+    fn require_pushed(&self, runner: &Runner<'_>, head: &CommitId) -> Result<()> {
         let (repository, target) = (&runner.environment.repository, &self.target);
-        let now = || self.host.remote().fetch_tip(&publishing::head_ref(target)).ok().flatten();
+        let now = || self.host.remote().fetch_tip(&target.reference()).ok().flatten();
         if repository.is_ancestor(head, &self.target_tip) || now().is_some_and(|tip| repository.is_ancestor(head, &tip))
         {
             return Ok(());
@@ -87,8 +89,12 @@ impl Publisher {
         self.host.forge.iter().flat_map(|forge| forge.token_variables.clone()).collect()
     }
 
-    fn branch(&self, id: &SpecId) -> String {
-        format!("{}{}", self.delivery.branch_prefix.clone().unwrap_or(format!("{BRANCH_PREFIX}pr.")), id.slug())
+    fn branch(&self, id: &SpecId) -> BranchName {
+        BranchName::new(format!(
+            "{}{}",
+            self.delivery.branch_prefix.clone().unwrap_or(format!("{BRANCH_PREFIX}pr.")),
+            id.slug()
+        ))
     }
 
     /// Takes the spec's claim, if claims are in use, and makes sure that its branch can be pushed.
@@ -98,11 +104,7 @@ impl Publisher {
             return Err(Error::usage(Code::BadBranch, format!("`{branch}` cannot be a branch's name"))
                 .hint("correct the prefix"));
         }
-        if environment
-            .repository
-            .resolve(&format!("{}:{}{}", self.target_tip, environment.prefix, Acceptance::path(id)))
-            .is_some()
-        {
+        if environment.repository.has_path(&self.target_tip, &environment.prefix.join(&Acceptance::path(id))) {
             let why = format!("it is archived on {}/{}", self.delivery.remote, self.target);
             return Err(Error::refused(Code::Claimed, why).hint("`git pull`"));
         }
@@ -113,7 +115,13 @@ impl Publisher {
         Ok(claim)
     }
 
-    fn publication(&self, id: &str, proposal: Proposal, commit: String, files: Vec<String>) -> Publication {
+    fn publication(
+        &self,
+        id: &str,
+        proposal: Proposal,
+        commit: Option<CommitId>,
+        files: Vec<ProjectPath>,
+    ) -> Publication {
         Publication {
             version: record::VERSION,
             id: id.to_owned(),
@@ -130,7 +138,7 @@ impl Publisher {
         }
     }
 
-    fn proposal(&self, branch: String, title: &str, body: &str) -> Proposal {
+    fn proposal(&self, branch: BranchName, title: &str, body: &str) -> Proposal {
         // GitHub's limits are 256 and 65,536.
         Proposal {
             branch,
@@ -154,7 +162,7 @@ impl Publisher {
         let proposal = self.proposal(self.branch(id), "", "");
         factory.set_aside(&mut Publication {
             stage: Stage::Elsewhere,
-            ..self.publication(id.as_str(), proposal, String::new(), files)
+            ..self.publication(id.as_str(), proposal, None, files)
         })
     }
 }
@@ -203,7 +211,7 @@ impl RunContext<'_> {
         )?;
         drop((guard, locked_queue));
         let effort = Effort::of(&factory.project, &Trace::read(&factory.project, id)?);
-        let run = json!({"report": report, "record": ready.run.record, "effort": effort});
+        let run = json!({"report": report, "record": ready.work.run.record, "effort": effort});
         let body = self.runner.environment.mask.apply(&prompt::pull_request(
             &factory.project,
             &self.plan.entry,
@@ -212,8 +220,12 @@ impl RunContext<'_> {
             &run,
         )?);
         let title = publisher.delivery.title.as_ref().unwrap_or(&self.plan.entry.spec.title);
-        let mut publication =
-            publisher.publication(id.as_str(), publisher.proposal(publisher.branch(id), title, &body), commit, files);
+        let mut publication = publisher.publication(
+            id.as_str(),
+            publisher.proposal(publisher.branch(id), title, &body),
+            Some(commit),
+            files,
+        );
         let earlier = Publication::of(&factory.project, id.as_str());
         publication.replaces = publisher.host.own_tip(&publication.proposal.branch, earlier.as_ref())?;
         publication.pull_request = earlier.and_then(|earlier| earlier.pull_request);
@@ -228,9 +240,12 @@ impl RunContext<'_> {
         let (id, title) =
             (format!("lessons.{}.{}", self.plan.id().slug(), self.run_id), format!("Lessons from {}", self.plan.id()));
         let commit = self.memory().commit(repository, &self.runner.head()?, lessons, &title)?;
-        let proposal =
-            publisher.proposal(format!("{BRANCH_PREFIX}{id}"), &title, &prompt::lessons(&factory.project, lessons)?);
-        let mut publication = publisher.publication(&id, proposal, commit, Vec::new());
+        let proposal = publisher.proposal(
+            BranchName::new(format!("{BRANCH_PREFIX}{id}")),
+            &title,
+            &prompt::lessons(&factory.project, lessons)?,
+        );
+        let mut publication = publisher.publication(&id, proposal, Some(commit), Vec::new());
         publisher.host.publish(factory, &mut publication, None)?;
         crate::host::fs::remove(&publication.folder(&factory.project))?;
         lessons.iter().try_for_each(|lesson| self.memory().forget(lesson))

@@ -11,6 +11,7 @@ pub use reconcile::{Reconciled, reconcile};
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::{BranchName, CommitId};
 use crate::config::policy::Policy;
 use crate::config::project::Project;
 use crate::factory::Factory;
@@ -23,10 +24,6 @@ use crate::store::record::{Publication, Stage};
 pub struct RemoteHost {
     remote: Remote,
     pub forge: Option<Forge>,
-}
-
-pub fn head_ref(branch: &str) -> String {
-    format!("refs/heads/{branch}")
 }
 
 impl RemoteHost {
@@ -47,7 +44,7 @@ impl RemoteHost {
     }
 
     /// Where the branch is, if that is where this clone left it. Anybody else's commits are never overwritten.
-    pub fn own_tip(&self, branch: &str, earlier: Option<&Publication>) -> Result<Option<String>> {
+    pub fn own_tip(&self, branch: &BranchName, earlier: Option<&Publication>) -> Result<Option<CommitId>> {
         if let Some(earlier) = earlier.filter(|earlier| earlier.is_unsettled()) {
             return Err(earlier.obstacle());
         }
@@ -58,13 +55,15 @@ impl RemoteHost {
             return Err(Error::refused(Code::Published, format!("it is merged already: {}", pull.url))
                 .hint("run `loop-factory runs reconcile`, then `git pull`"));
         }
-        match self.remote().tip(&head_ref(branch))? {
-            Some(tip) if earlier.is_none_or(|earlier| earlier.commit != tip) => Err(self.not_ours(branch)),
+        match self.remote().tip(&branch.reference())? {
+            Some(tip) if earlier.is_none_or(|earlier| earlier.commit.as_ref() != Some(&tip)) => {
+                Err(self.not_ours(branch))
+            }
             tip => Ok(tip),
         }
     }
 
-    fn not_ours(&self, branch: &str) -> Error {
+    fn not_ours(&self, branch: &BranchName) -> Error {
         Error::refused(
             Code::BranchTaken,
             format!("{}/{branch} has commits that this clone did not push", self.remote.name),
@@ -77,8 +76,9 @@ impl RemoteHost {
         let project = &factory.project;
         let earlier = Publication::of(project, &publication.id);
         publication.write(project)?;
-        let (reference, commit) = (head_ref(&publication.proposal.branch), publication.commit.clone());
-        let swap = Swap { reference: &reference, from: publication.replaces.as_deref(), to: &commit };
+        let reference = publication.proposal.branch.reference();
+        let Some(commit) = publication.commit.clone() else { return Err(publication.obstacle()) };
+        let swap = Swap { reference: &reference, from: publication.replaces.as_ref(), to: &commit };
         let pushed = match claim {
             Some(claim) => claim.publish(&self.remote(), swap),
             None => self.remote().swap(&[swap]),

@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{RemoteHost, head_ref};
+use super::RemoteHost;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::BranchName;
 use crate::factory::Factory;
 use crate::host::fs;
 use crate::remote::forge::{PullRequest, PullState};
@@ -29,7 +30,8 @@ pub enum Finding {
 pub struct Reconciled {
     pub id: String,
     pub status: Finding,
-    pub branch: String,
+    /// Empty for a record that cannot be read.
+    pub branch: BranchName,
     pub pull_request: Option<PullRequest>,
     pub reason: Option<String>,
     #[serde(skip)]
@@ -50,7 +52,14 @@ pub fn reconcile<Hold>(
             Err(damaged) => {
                 let (id, reason) = (damaged.path.clone(), Some(Error::from(damaged).message));
                 let (status, exit) = (Finding::Unknown, Exit::Usage);
-                results.push(Reconciled { id, status, branch: String::new(), pull_request: None, reason, exit });
+                results.push(Reconciled {
+                    id,
+                    status,
+                    branch: BranchName::default(),
+                    pull_request: None,
+                    reason,
+                    exit,
+                });
                 continue;
             }
         };
@@ -88,15 +97,14 @@ fn settle(factory: &Factory, publication: &mut Publication) -> Result<Finding> {
     let (branch, commit) = (publication.proposal.branch.clone(), publication.commit.clone());
     let pull = match (host.forge.as_ref().filter(|_| publication.wants_pull_request), &publication.pull_request) {
         (Some(forge), Some(known)) if !publication.is_unsettled() => Some(forge.pull(known.number)?),
-        (Some(forge), _) => forge.find_pull(&branch, Some(&commit))?,
+        (Some(forge), _) => forge.find_pull(&branch, commit.as_ref())?,
         (None, _) => None,
     };
     let ended = pull.as_ref().map(|pull| pull.state).filter(|state| *state != PullState::Open);
-    if ended.is_none() && publication.stage == Stage::Pushing && host.remote().tip(&head_ref(&branch))? != Some(commit)
-    {
+    if ended.is_none() && publication.stage == Stage::Pushing && host.remote().tip(&branch.reference())? != commit {
         match publication.replaces.take() {
             Some(earlier) => {
-                (publication.commit, publication.stage) = (earlier, Stage::Published);
+                (publication.commit, publication.stage) = (Some(earlier), Stage::Published);
                 publication.write(project)?;
             }
             None => fs::remove(&publication.folder(project))?,

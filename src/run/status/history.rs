@@ -10,6 +10,7 @@ use super::journal::{Journal, RunStore};
 use super::log::Log;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::{BranchName, CommitId, RunId};
 use crate::base::text;
 use crate::config::policy::Policy;
 use crate::config::project::Project;
@@ -30,11 +31,11 @@ use crate::store::record::{Acceptance, RunRecord, Trace};
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Listed {
     pub id: String,
-    pub run_id: String,
+    pub run_id: RunId,
     pub started_at: String,
     /// `running`, or its outcome. One that was killed is `interrupted`.
     pub status: String,
-    pub branch: String,
+    pub branch: BranchName,
     pub flags: Vec<FlagKind>,
     #[serde(flatten)]
     pub record: RunRecord,
@@ -95,10 +96,11 @@ impl History {
         let of_spec = |name| Some(Queue::load(&self.project).resolve(name, &self.project.root).ok()?.spec.id);
         let found = match name {
             None => self.runs.first(),
-            Some(name) => {
-                (self.runs.iter().find(|run| run.id == name || (name.len() >= 6 && run.run_id.starts_with(name))))
-                    .or_else(|| of_spec(name).and_then(|id| self.runs.iter().find(|run| run.id == id.as_str())))
-            }
+            Some(name) => (self
+                .runs
+                .iter()
+                .find(|run| run.id == name || (name.len() >= 6 && run.run_id.as_str().starts_with(name))))
+            .or_else(|| of_spec(name).and_then(|id| self.runs.iter().find(|run| run.id == id.as_str()))),
         };
         let message = name.map_or("there has been no run here".into(), |name| format!("no run is named `{name}`"));
         found.ok_or_else(|| Error::usage(Code::NoSuchRun, message).hint("list them with `loop-factory runs list`"))
@@ -164,10 +166,8 @@ impl History {
         let mut losses = Vec::new();
         let accepted = Acceptance::read(&self.project, id)?.and_then(|record| record.run).map(|run| run.commit);
         for run in runs {
-            let is_merged = |tip: &String| {
-                *tip == run.record.candidate.base
-                    || accepted.as_ref() == Some(tip)
-                    || self.repository.is_ancestor(tip, "HEAD")
+            let is_merged = |tip: &CommitId| {
+                *tip == run.record.candidate.base || accepted.as_ref() == Some(tip) || self.repository.is_merged(tip)
             };
             if self.repository.branch_tip(&run.branch).is_some_and(|tip| !is_merged(&tip)) {
                 losses.push(format!("unmerged commits on {}", run.branch));

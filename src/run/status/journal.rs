@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::RunId;
+use crate::base::paths::{ProjectPath, RepoPath, RepoPrefix};
 use crate::base::text;
 use crate::breaker::Detector;
 use crate::config::project::Project;
@@ -32,10 +34,10 @@ pub enum Next {
 #[serde(default)]
 pub struct Journal {
     version: u32,
-    pub run_id: String,
+    pub run_id: RunId,
     pub id: String,
     pub started_at: String,
-    pub manifest: String,
+    pub manifest: ProjectPath,
     pub workspace: PathBuf,
     #[serde(rename = "choices")]
     pub options: RunOptions,
@@ -57,9 +59,9 @@ pub struct Journal {
     /// The last agent changed nothing.
     pub agent_idle: bool,
     /// What the agent changed under `factory/`, which its branch leaves out.
-    pub records_touched: Vec<String>,
+    pub records_touched: Vec<RepoPath>,
     /// Files that a new base left conflict markers in.
-    pub conflicts: Vec<String>,
+    pub conflicts: Vec<RepoPath>,
     /// How often each step has sent the work back.
     pub reworks: BTreeMap<String, u32>,
     pub cancelled: bool,
@@ -73,7 +75,7 @@ impl Journal {
         let Self { workspace, notes, feedback, conflicts, record: earlier, .. } = earlier.unwrap_or_default();
         let mut record = RunRecord::default();
         record.candidate = earlier.candidate;
-        let (run_id, started_at) = (clock::random_hex(6)?, clock::now());
+        let (run_id, started_at) = (clock::new_run_id()?, clock::now());
         Ok(Self {
             version: 1,
             run_id,
@@ -98,14 +100,14 @@ pub struct RunStore {
     /// Shared by all work trees, so that none runs a spec that another is running.
     shared: PathBuf,
     runs: PathBuf,
-    prefix: String,
+    prefix: RepoPrefix,
 }
 
 impl RunStore {
     pub fn of(project: &Project, repository: &Repository) -> Self {
         let shared = repository.state_dir();
         let prefix = repository.prefix_of(&project.root);
-        Self { runs: shared.join("runs").join(&text::sha256(&prefix)[..8]), shared, prefix }
+        Self { runs: shared.join("runs").join(&text::sha256(prefix.as_str())[..8]), shared, prefix }
     }
 
     pub fn leases(&self) -> Result<Leases> {
@@ -113,7 +115,7 @@ impl RunStore {
     }
 
     pub fn lease_key(&self, id: &str) -> String {
-        format!("{}{}", self.prefix, id.to_lowercase())
+        format!("{}{}", self.prefix.as_str(), id.to_lowercase())
     }
 
     /// One acceptance at a time, so that none checks a merge that another is about to outdate.
@@ -121,11 +123,11 @@ impl RunStore {
         &self.shared
     }
 
-    pub fn folder(&self, run_id: &str) -> PathBuf {
-        self.runs.join(run_id.replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
+    pub fn folder(&self, run_id: &RunId) -> PathBuf {
+        self.runs.join(run_id.as_str().replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
     }
 
-    pub fn read(&self, run_id: &str) -> Result<Option<Journal>> {
+    pub fn read(&self, run_id: &RunId) -> Result<Option<Journal>> {
         let path = self.folder(run_id).join("journal.json");
         let Some(json) = fs::read(&path, 64 * fs::MIB).map_err(|finding| finding.at(&path.to_string_lossy()))? else {
             return Ok(None);
@@ -141,14 +143,14 @@ impl RunStore {
 
     /// Of the spec's latest run, if that was on this machine.
     pub fn latest(&self, trace: &Trace) -> Result<Option<Journal>> {
-        trace.last_run().and_then(|event| event.run_id.as_deref()).map_or(Ok(None), |run_id| self.read(run_id))
+        trace.last_run().and_then(|event| event.run_id.as_ref()).map_or(Ok(None), |run_id| self.read(run_id))
     }
 
     /// Oldest first, and an error for each that cannot be read.
     pub fn all(&self) -> (Vec<Journal>, Vec<Error>) {
         let (mut journals, mut unreadable) = (Vec::new(), Vec::new());
         for run_id in fs::names_in(&self.runs) {
-            match self.read(&run_id) {
+            match self.read(&RunId::new(run_id)) {
                 Ok(journal) => journals.extend(journal),
                 Err(error) => unreadable.push(error),
             }

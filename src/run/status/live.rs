@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::journal::RunStore;
 use crate::agent::Usage;
+use crate::base::ids::RunId;
 use crate::base::text;
 use crate::config::project::Project;
 use crate::host::fs;
@@ -30,7 +31,7 @@ pub struct Live {
 
 impl Live {
     /// `None` unless its runner is alive.
-    pub fn of(project: &Project, id: &SpecId, run_id: &str) -> Option<Self> {
+    pub fn of(project: &Project, id: &SpecId, run_id: &RunId) -> Option<Self> {
         let store = RunStore::of(project, &project.repository().ok()?);
         let folder = Some(store.folder(run_id)).filter(|folder| folder.exists())?;
         store.leases().ok()?.is_held(&store.lease_key(id.as_str())).ok()?.then(|| {

@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::agent::{Activity, Usage};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit};
+use crate::base::ids::{BranchName, CommitId, RunId};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::forge::PullRequest;
 use crate::spec::SpecId;
@@ -28,17 +29,17 @@ pub enum Progress<'a> {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct RunReport {
     pub id: SpecId,
-    pub run_id: Option<String>,
+    pub run_id: Option<RunId>,
     pub outcome: RunOutcome,
     pub reason: String,
     pub iterations: u32,
-    pub branch: Option<String>,
+    pub branch: Option<BranchName>,
     pub flags: Vec<FlagKind>,
     pub flag_details: Vec<Flag>,
     pub proof: Option<Proof>,
     pub accepted: bool,
     /// The commit that accepted it.
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     /// Its branch is on the remote.
     pub published: bool,
     pub pull_request: Option<PullRequest>,
@@ -57,14 +58,14 @@ pub struct RunReport {
 }
 
 impl RunReport {
-    pub fn of(id: &SpecId, run_id: Option<&str>, record: &RunRecord, hint: String) -> Self {
+    pub fn of(id: &SpecId, run_id: Option<&RunId>, record: &RunRecord, hint: String) -> Self {
         Self {
             id: id.clone(),
-            run_id: run_id.map(str::to_owned),
+            run_id: run_id.cloned(),
             outcome: record.outcome.unwrap_or(RunOutcome::Interrupted),
             reason: record.reason.clone(),
             iterations: record.iterations,
-            branch: Some(record.candidate.branch.clone()).filter(|branch| !branch.is_empty()),
+            branch: Some(record.candidate.branch.clone()).filter(|branch| !branch.as_str().is_empty()),
             flags: Flag::kinds(&record.candidate.flags),
             flag_details: record.candidate.flags.clone(),
             proof: record.candidate.proof,

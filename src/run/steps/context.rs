@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::{CommitId, RunId};
 use crate::breaker::{Loop, Mode};
 use crate::config::policy::Purpose;
 use crate::host::fs;
@@ -29,7 +30,7 @@ pub struct RunContext<'r> {
     pub claim: Option<Claim>,
     pub model_calls: Cell<u32>,
     pub workspace: PathBuf,
-    pub run_id: String,
+    pub run_id: RunId,
     pub log: Log,
     /// The spec's own, then the whole run's.
     pub meters: [Meter; 2],
@@ -75,7 +76,7 @@ impl<'r> RunContext<'r> {
     /// For a single job outside any run, in a workspace that no other job has used.
     pub fn brief(runner: &'r Runner<'r>, plan: Plan, lease: Lease) -> Result<Self> {
         let meters = [Meter::for_spec(plan.allowance, Spent::default()), Meter::for_run(Default::default())];
-        let (workspace, run_id) = (runner.workspace(plan.id(), lease.fence)?, crate::host::clock::random_hex(6)?);
+        let (workspace, run_id) = (runner.workspace(plan.id(), lease.fence)?, crate::host::clock::new_run_id()?);
         fs::remove(&workspace)?;
         Ok(Self {
             runner,
@@ -162,12 +163,12 @@ impl<'r> RunContext<'r> {
         Memory { project: &self.runner.environment.project, rules: &self.plan.memory }
     }
 
-    pub fn load(&self, checkout: &mut SandboxedCheckout<'_>, commit: &str) -> Result<()> {
+    pub fn load(&self, checkout: &mut SandboxedCheckout<'_>, commit: &CommitId) -> Result<()> {
         checkout.load(commit, &mut |setup| self.tell(Progress::Running(setup)))
     }
 
     /// Runs checks in a clean checkout of the commit.
-    pub fn check(&self, role: Role, commit: &str, checks: &[Check]) -> Result<Vec<Receipt>> {
+    pub fn check(&self, role: Role, commit: &CommitId, checks: &[Check]) -> Result<Vec<Receipt>> {
         if checks.is_empty() {
             return Ok(Vec::new());
         }
@@ -182,7 +183,7 @@ impl<'r> RunContext<'r> {
     }
 
     /// What they print stays in the log, which no agent can read.
-    pub fn check_held_out(&self, commit: &str) -> Result<Vec<Receipt>> {
+    pub fn check_held_out(&self, commit: &CommitId) -> Result<Vec<Receipt>> {
         let receipts = self.check(Role::HeldOut, commit, &self.plan.held_out.checks)?;
         Ok(receipts.into_iter().map(|receipt| receipt.without_output(&self.runner.key)).collect())
     }

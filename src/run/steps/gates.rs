@@ -3,6 +3,7 @@
 use super::context::RunContext;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::{CommitId, TreeId};
 use crate::base::text;
 use crate::factory::prompt::{Cause, Feedback};
 use crate::host::fs::MIB;
@@ -14,7 +15,7 @@ use crate::run::planning::steps::Action;
 const MAX_PATCH_BYTES: u64 = 16 * MIB;
 
 impl RunContext<'_> {
-    fn ask_gate(&self, gate: &OutsideGate, base: &str, revision: &str) -> Result<GateVerdict> {
+    fn ask_gate(&self, gate: &OutsideGate, base: &CommitId, revision: &CommitId) -> Result<GateVerdict> {
         self.phase(&format!("the gate {}", gate.id));
         let environment = &self.runner.environment;
         let patch = environment.repository.patch(base, revision, &[], MAX_PATCH_BYTES)?;
@@ -26,7 +27,7 @@ impl RunContext<'_> {
             gate: gate.id.clone(),
             run_id: self.run_id.clone(),
             fence: self.claim.as_ref().map_or(self.lease.fence.unsigned_abs(), |claim| claim.fence),
-            tree: environment.repository.tree_of(revision).unwrap_or_default(),
+            tree: environment.repository.tree_of(revision).unwrap_or_else(|| TreeId::new("")),
             nonce: String::new(),
         };
         let patch = String::from_utf8_lossy(&patch);
@@ -37,7 +38,7 @@ impl RunContext<'_> {
     }
 
     /// For a merge, which is another tree than the one that the gates saw.
-    pub fn require_gates(&self, base: &str, tree: &str) -> Result<()> {
+    pub fn require_gates(&self, base: &CommitId, tree: &CommitId) -> Result<()> {
         for step in &self.plan.steps {
             let Action::Gate(gate @ OutsideGate { required: true, .. }) = &step.action else { continue };
             let GateVerdict { verdict, message, .. } = self.ask_gate(gate, base, tree)?;

@@ -2,6 +2,7 @@
 
 use crate::base::code::Code;
 use crate::base::error::Result;
+use crate::base::paths::RepoPath;
 use crate::base::text;
 use crate::factory::prompt::{Cause, Feedback};
 use crate::host::git::{Author, Change};
@@ -56,21 +57,22 @@ impl Attempt<'_> {
 
     fn unfit_to_check(&self, changes: &[Change]) -> Option<Feedback> {
         let (environment, spec) = (&self.context.runner.environment, &self.context.plan.entry.spec);
-        let touched = self.journal.records_touched.iter().map(|path| Change::file(path, None));
+        let touched = self.journal.records_touched.iter().map(|path| Change::file(path.clone(), None));
         let scope_violations = rules::scope_violations(
             &changes.iter().cloned().chain(touched).collect::<Vec<_>>(),
-            &environment.prefix,
+            environment.prefix.as_str(),
             &spec.scope,
         );
         if let Some(first) = scope_violations.first() {
             let listed = scope_violations.iter().take(50).map(String::as_str).collect::<Vec<_>>().join("\n");
             return Some(Feedback::new(Cause::Scope, format!("it changed what it may not: {first}"), vec![listed]));
         }
-        let has_markers = |path: &&String| {
-            let content = environment.repository.text_of(&format!("{}:{path}", self.candidate().commit));
+        let has_markers = |path: &&RepoPath| {
+            let content =
+                environment.repository.text_at(&self.candidate().commit, path).ok().flatten().unwrap_or_default();
             content.lines().any(|line| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> "))
         };
-        let unresolved: Vec<String> = self.journal.conflicts.iter().filter(has_markers).cloned().collect();
+        let unresolved: Vec<RepoPath> = self.journal.conflicts.iter().filter(has_markers).cloned().collect();
         if !unresolved.is_empty() {
             return Some(conflict_feedback(&unresolved));
         }
@@ -87,12 +89,17 @@ impl Attempt<'_> {
         let (environment, plan) = (&self.context.runner.environment, &self.context.plan);
         let review = ChangeReview {
             changes,
-            prefix: &environment.prefix,
+            prefix: environment.prefix.as_str(),
             checks,
             scope: &plan.entry.spec.scope,
             more_tests: &Globs::new(&environment.settings.tests),
             read: &|side, path| {
-                environment.repository.text_of(&format!("{}:{path}", if side == Side::Base { &base } else { &commit }))
+                environment
+                    .repository
+                    .text_at(if side == Side::Base { &base } else { &commit }, &RepoPath::new(path))
+                    .ok()
+                    .flatten()
+                    .unwrap_or_default()
             },
             holds_secret: &|text| environment.mask.finds_known_secret(text),
         };
@@ -130,7 +137,7 @@ impl Attempt<'_> {
         }
         self.context.phase("its tests without its code");
         for (path, content) in overlay.spliced {
-            overlay.files.push(repository.store(&path, content)?);
+            overlay.files.push(repository.store(path, content)?);
         }
         let commit = repository.commit(
             &repository.tree_with(base, &overlay.files)?,

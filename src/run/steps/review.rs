@@ -9,6 +9,7 @@ use crate::agent;
 use crate::agent::{Opinion, Route, Task};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::{CommitId, TreeIsh};
 use crate::base::text;
 use crate::config::project;
 use crate::engine::{Actor, EventKind};
@@ -23,13 +24,18 @@ use crate::run::execution::attempt::Attempt;
 use crate::run::planning::plan::{Plan, ResolvedAgent};
 use crate::run::{AgentRef, Observer, RunOptions, Runner};
 use crate::store::queue::{Queue, State};
-use crate::store::record::{LastRun, Trace};
+use crate::store::record::{Trace, Work};
 
 const VERDICT: &str = "verdict.json";
 
 impl RunContext<'_> {
     /// The inner error is an answer that is no verdict.
-    fn ask_reviewer(&self, reviewer: &ResolvedAgent, commit: &str, prompt: &str) -> Result<Result<Opinion, String>> {
+    fn ask_reviewer(
+        &self,
+        reviewer: &ResolvedAgent,
+        commit: &CommitId,
+        prompt: &str,
+    ) -> Result<Result<Opinion, String>> {
         self.phase("review");
         fs::remove(&self.workspace.join(text::name_of(&Role::Reviewer)))?;
         let mut checkout = self.checkout(Role::Reviewer);
@@ -81,8 +87,8 @@ impl Attempt<'_> {
             diff: Some(&Diff::between(
                 &environment.project,
                 &environment.repository,
-                candidate.base.clone(),
-                candidate.commit.clone(),
+                candidate.base.to_revision(),
+                candidate.commit.to_revision(),
             )?),
             checks: if plan.entry.spec.verification.is_manual() {
                 CheckStatus::Manual
@@ -167,9 +173,9 @@ pub fn review(
         )
         .hint(format!("run `{}`", id.command("verify"))));
     }
-    let commit = match LastRun::with_candidate(project, &Trace::read(project, id)?) {
-        Some((_, tip)) => tip,
-        None => {
+    let commit = match Work::of(project, &Trace::read(project, id)?) {
+        Work::Candidate(work) => work.tip,
+        Work::Checkout => {
             repository.commit(&project.snapshot(repository)?, &[&runner.head()?], "Under review", Author::Factory)?
         }
     };

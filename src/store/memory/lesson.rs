@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
+use crate::base::ids::BranchName;
 use crate::base::{text, yaml};
 use crate::proof::rules::Globs;
 use crate::spec;
@@ -35,7 +36,7 @@ pub struct Lesson {
     pub spec: Option<String>,
     pub expires: String,
     pub path: String,
-    pub branch: Option<String>,
+    pub branch: Option<BranchName>,
 }
 
 impl Lesson {

@@ -8,6 +8,7 @@ use lesson::{MAX_LESSON_CHARS, MAX_PATHS, date_in};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
+use crate::base::ids::{BranchName, CommitId};
 use crate::base::text;
 use crate::config::project;
 use crate::config::project::Project;
@@ -67,19 +68,31 @@ impl Memory<'_> {
     }
 
     fn branch_prefix(&self, repository: &Repository) -> String {
-        format!("{BRANCH_PREFIX}lesson.{}.", &text::sha256(repository.prefix_of(&self.project.root))[..4])
+        format!("{BRANCH_PREFIX}lesson.{}.", &text::sha256(repository.prefix_of(&self.project.root).as_str())[..4])
     }
 
     /// One commit on `base` that adds these lessons, and nothing else.
-    pub fn commit(&self, repository: &Repository, base: &str, lessons: &[Lesson], title: &str) -> Result<String> {
+    pub fn commit(
+        &self,
+        repository: &Repository,
+        base: &CommitId,
+        lessons: &[Lesson],
+        title: &str,
+    ) -> Result<CommitId> {
         let prefix = repository.prefix_of(&self.project.root);
-        let store = |lesson: &Lesson| repository.store(&format!("{prefix}{}", lesson.path), lesson.encode());
+        let store = |lesson: &Lesson| repository.store(prefix.join(&lesson.path), lesson.encode());
         let files: Vec<Change> = lessons.iter().map(store).collect::<Result<_>>()?;
         repository.commit(&repository.tree_with(base, &files)?, &[base], title, Author::Factory)
     }
 
     /// From the lines that an agent left, each `TEXT` or `[PATH, PATH] TEXT`. What is known already is dropped.
-    pub fn propose(&self, repository: &Repository, base: &str, spec: &SpecId, lines: &[String]) -> Result<Vec<Lesson>> {
+    pub fn propose(
+        &self,
+        repository: &Repository,
+        base: &CommitId,
+        spec: &SpecId,
+        lines: &[String],
+    ) -> Result<Vec<Lesson>> {
         if lines.is_empty() || !self.rules.enabled {
             return Ok(Vec::new());
         }
@@ -96,7 +109,7 @@ impl Memory<'_> {
             let paths = paths.split(',').filter_map(|path| InnerPath::try_from(text::shorten(path.trim(), 200)).ok());
             let words = SpecId::from_title(&text.chars().take(30).collect::<String>());
             let id = format!("{words}-{}", &text::sha256(&text)[..6]);
-            let branch = format!("{}{id}", self.branch_prefix(repository));
+            let branch = BranchName::new(format!("{}{id}", self.branch_prefix(repository)));
             let lesson = Lesson {
                 status: LessonStatus::Proposed,
                 paths: paths.take(MAX_PATHS).map(|path| path.as_str().to_owned()).collect(),
@@ -109,7 +122,7 @@ impl Memory<'_> {
             };
             let commit =
                 self.commit(repository, base, std::slice::from_ref(&lesson), &format!("A lesson from {spec}"))?;
-            repository.move_branch(&branch, repository.branch_tip(&branch).as_deref(), &commit)?;
+            repository.move_branch(&branch, repository.branch_tip(&branch).as_ref(), &commit)?;
             known.push(lesson.clone());
             proposed.push(lesson);
         }
@@ -121,11 +134,12 @@ impl Memory<'_> {
         let (pattern, prefix) =
             (format!("refs/heads/{}*", self.branch_prefix(&repository)), repository.prefix_of(&self.project.root));
         let read = |branch: &str| {
-            let tip = repository.branch_tip(branch)?;
-            let change = repository.changes(&format!("{tip}^"), &tip, &[]).ok()?.pop()?;
-            let path = InnerPath::try_from(change.path.strip_prefix(&prefix)?.to_owned()).ok()?;
-            let lesson = Lesson::parse(path.as_str(), &repository.text_of(&change.blob?)).ok()?;
-            Some(Lesson { status: LessonStatus::Proposed, branch: Some(branch.to_owned()), ..lesson })
+            let branch = BranchName::new(branch);
+            let tip = repository.branch_tip(&branch)?;
+            let change = repository.changes(&repository.first_parent(&tip)?, &tip, &[]).ok()?.pop()?;
+            let path = InnerPath::try_from(prefix.strip(&change.path)?.to_string()).ok()?;
+            let lesson = Lesson::parse(path.as_str(), &repository.text_of(&change.blob?).ok()?).ok()?;
+            Some(Lesson { status: LessonStatus::Proposed, branch: Some(branch), ..lesson })
         };
         Ok(repository
             .git(["for-each-ref", "--format=%(refname:lstrip=2)", &pattern])

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::{Entry, State, file_name};
 use crate::base::code::Code;
 use crate::base::finding::Finding;
+use crate::base::paths::ProjectPath;
 use crate::base::suggest;
 use crate::config::project;
 use crate::config::project::Project;
@@ -107,7 +108,7 @@ fn read_each(need: Need, project: &Project, files: &[Found]) -> Vec<Entry> {
         // People keep notes beside their specs: in these places, front matter tells the two apart.
         let may_be_a_note = is_readme(path) || (*depth > 1 && *state != State::Archive);
         let is_spec = |entry: &Entry| entry.spec.lines.has_front_matter || entry.spec.first_error().is_some();
-        Entry::read_for(need, project, path.clone(), *state).filter(|entry| !may_be_a_note || is_spec(entry))
+        Entry::read_for(need, project, ProjectPath::new(path), *state).filter(|entry| !may_be_a_note || is_spec(entry))
     };
     #[expect(clippy::filter_map_identity, reason = "unlike `flatten`, this reuses the list's memory")]
     let mut entries: Vec<Entry> = map_all(&order, read).into_iter().filter_map(|entry| entry).collect();

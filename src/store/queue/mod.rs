@@ -16,6 +16,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::graph;
+use crate::base::paths::ProjectPath;
 use crate::base::text::{Text, file_name};
 use crate::config::project::Project;
 use crate::spec;
@@ -24,25 +25,24 @@ use crate::store::record::Publication;
 
 #[derive(Debug, Clone)]
 pub struct Entry {
-    /// From the project's root.
-    pub path: String,
+    pub path: ProjectPath,
     pub state: State,
     pub spec: Spec,
 }
 
 impl Entry {
-    pub fn read(project: &Project, path: String, state: State) -> Option<Self> {
+    pub fn read(project: &Project, path: ProjectPath, state: State) -> Option<Self> {
         Self::read_for(Need::Everything, project, path, state)
     }
 
-    fn read_for(need: Need, project: &Project, path: String, state: State) -> Option<Self> {
+    fn read_for(need: Need, project: &Project, path: ProjectPath, state: State) -> Option<Self> {
         let need = if need == Need::Readiness && state != State::Inbox { Need::Heading } else { need };
         let mut spec = match project.read_text(&path, spec::MAX_BYTES) {
             Ok(text) => Spec::parse_for(need, &text?.content, stem(&path)),
             Err(finding) => Spec::unreadable(stem(&path), finding),
         };
         for finding in &mut spec.findings {
-            finding.path.clone_from(&path);
+            finding.path = path.to_string();
         }
         Some(Self { path, state, spec })
     }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Entry, State};
 use crate::base::finding::Finding;
+use crate::base::paths::ProjectPath;
 use crate::config::project::Project;
 use crate::store::record::Publication;
 
@@ -20,7 +21,11 @@ pub fn add_to(
         let waits = (publication.set_aside || publication.is_unsettled()) && !publication.has_arrived(project);
         let Some(spec_path) = publication.files.first().filter(|_| waits) else { continue };
         if !listed.contains(&publication.id.to_lowercase()) {
-            entries.extend(Entry::read(project, project.relative(&publication.kept(project, spec_path)), State::Inbox));
+            entries.extend(Entry::read(
+                project,
+                ProjectPath::new(project.relative(&publication.kept(project, spec_path))),
+                State::Inbox,
+            ));
         }
         waiting.insert(publication.id.to_lowercase(), publication);
     }

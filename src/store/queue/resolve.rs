@@ -6,6 +6,7 @@ use super::{Entry, Queue, State, discover};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
+use crate::base::paths::ProjectPath;
 use crate::base::suggest;
 use crate::host::fs;
 use crate::spec::SpecId;
@@ -16,7 +17,7 @@ impl Queue {
     pub fn resolve(&self, name: &str, cwd: &Path) -> Result<Entry> {
         let by_path = || {
             let path = [cwd, &self.project.root].iter().find_map(|base| fs::canonical(&base.join(name)).ok());
-            let path = path.map(|path| self.project.relative(&path));
+            let path = path.map(|path| ProjectPath::new(self.project.relative(&path)));
             let is_named = |entry: &&Entry| Some(&entry.path) == path.as_ref() || entry.file_name() == name;
             self.open().iter().find(is_named).or_else(|| self.archived().iter().find(is_named)).cloned()
         };
@@ -92,7 +93,7 @@ impl Queue {
     }
 
     /// Another file with this id, among those already read.
-    pub fn twin(&self, entry: &Entry) -> Option<String> {
+    pub fn twin(&self, entry: &Entry) -> Option<ProjectPath> {
         let shelves = std::iter::once(&self.open).chain(self.archive.get());
         let mut twins = shelves
             .flat_map(|shelf| shelf.places_of(entry.spec.id.as_str()).iter().map(|&place| &shelf.entries[place]));
@@ -107,13 +108,14 @@ impl Queue {
     }
 
     /// The copy that a merge leaves when one branch archived the spec and the other moved it.
-    fn archived_twin(&self, entry: &Entry) -> Option<String> {
+    fn archived_twin(&self, entry: &Entry) -> Option<ProjectPath> {
         let archive = State::Archive.folder();
         let is_year = |name: &String| name.len() == 4 && name.bytes().all(|digit| digit.is_ascii_digit());
         let years = fs::names_in(&self.project.path(&archive)).into_iter().filter(is_year);
         let folders = years.map(|year| format!("{archive}/{year}")).chain([archive.clone()]);
-        let same_name = folders
-            .filter_map(|folder| Entry::read(&self.project, format!("{folder}/{}", entry.file_name()), State::Archive));
+        let same_name = folders.filter_map(|folder| {
+            Entry::read(&self.project, ProjectPath::new(format!("{folder}/{}", entry.file_name())), State::Archive)
+        });
         let mut candidates = same_name.chain(self.accepted(entry.spec.id.as_str()));
         candidates
             .find(|other| other.path != entry.path && other.spec.id.folded() == entry.spec.id.folded())

@@ -5,6 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::paths::ProjectPath;
 use crate::config::project;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, JsonSchema)]
@@ -35,6 +36,11 @@ impl State {
 
     pub fn folder(self) -> String {
         format!("{}/{self}", project::SPECS)
+    }
+
+    /// The path of a file in its folder.
+    pub fn path_of(self, file_name: &str) -> ProjectPath {
+        ProjectPath::new(format!("{}/{file_name}", self.folder()))
     }
 
     /// Dispatched, and not yet accepted.

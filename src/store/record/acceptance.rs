@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::{Proof, Waiver};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
+use crate::base::ids::{CommitId, RunId, TreeId};
+use crate::base::paths::ProjectPath;
 use crate::config::project;
 use crate::config::project::Project;
 use crate::engine::Actor;
@@ -21,13 +23,13 @@ use crate::spec::{Intent, SpecId};
 pub struct Acceptance {
     pub id: String,
     pub archived_at: String,
-    pub archived_path: String,
+    pub archived_path: ProjectPath,
     pub spec_sha256: String,
     pub version: u32,
     pub accepted_by: Option<Actor>,
     #[serde(flatten)]
     pub intent: Option<Intent>,
-    pub tree: Option<String>,
+    pub tree: Option<TreeId>,
     /// With blob ids, which a squash or a rebase leaves as they are.
     pub changes: Vec<Change>,
     pub receipts: Vec<Receipt>,
@@ -40,10 +42,10 @@ pub struct Acceptance {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct AcceptedRun {
-    pub run_id: String,
-    pub commit: String,
+    pub run_id: RunId,
+    pub commit: CommitId,
     /// The commit that it was merged with.
-    pub onto: String,
+    pub onto: CommitId,
     pub proof: Option<Proof>,
     pub flags: Vec<Flag>,
     pub edited_by: Vec<String>,
@@ -54,8 +56,8 @@ impl Acceptance {
         Self { id: id.to_string(), archived_at: clock::now(), version: super::VERSION, ..Self::default() }
     }
 
-    pub fn path(id: &SpecId) -> String {
-        format!("{}/{id}.accepted.json", project::REVIEWS)
+    pub fn path(id: &SpecId) -> ProjectPath {
+        ProjectPath::new(format!("{}/{id}.accepted.json", project::REVIEWS))
     }
 
     pub fn read(project: &Project, id: &SpecId) -> Result<Option<Self>, Finding> {
@@ -67,10 +69,10 @@ impl Acceptance {
     }
 
     /// `archived_path` from the project's root, even if it was written as an absolute Windows path.
-    pub fn path_in_archive(&self) -> Option<String> {
+    pub fn path_in_archive(&self) -> Option<ProjectPath> {
         let path = self.archived_path.replace('\\', "/");
         let inside = &path[path.rfind(&format!("{}/archive/", project::SPECS))?..];
-        inside.split('/').all(|part| part != "..").then(|| inside.to_owned())
+        inside.split('/').all(|part| part != "..").then(|| ProjectPath::new(inside))
     }
 }
 
@@ -84,7 +86,7 @@ pub struct Rejection<'a> {
 }
 
 impl<'a> Rejection<'a> {
-    pub fn write(project: &Project, id: &'a SpecId, rejected_by: Actor, reason: &'a str) -> Result<String> {
+    pub fn write(project: &Project, id: &'a SpecId, rejected_by: Actor, reason: &'a str) -> Result<ProjectPath> {
         let record = Self { id, version: super::VERSION, rejected_at: clock::now(), rejected_by, reason };
         super::create_timed(project, |time| format!("{}/{id}.rejected.{time}.json", project::REVIEWS), &record)
     }

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::ids::{CommitId, RunId, TreeId};
+use crate::base::paths::ProjectPath;
 use crate::engine::{Actor, EventKind};
 use crate::host::clock;
 use crate::host::git::Repository;
@@ -41,9 +43,9 @@ pub struct Event {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<Base>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub manifest: Option<String>,
+    pub manifest: Option<ProjectPath>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub run_id: Option<String>,
+    pub run_id: Option<RunId>,
     /// The chat whose agent dispatched it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conversation: Option<ConversationId>,
@@ -64,14 +66,15 @@ pub struct Event {
 /// has it; the commit stands in elsewhere.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Base {
-    pub tree: Option<String>,
-    pub commit: Option<String>,
+    pub tree: Option<TreeId>,
+    pub commit: Option<CommitId>,
 }
 
 impl Base {
     /// The closest thing to it that this clone has.
-    pub fn tree_in(&self, repository: &Repository) -> Option<String> {
-        self.tree.iter().chain(&self.commit).find_map(|id| repository.tree_of(id))
+    pub fn tree_in(&self, repository: &Repository) -> Option<TreeId> {
+        let own = self.tree.as_ref().and_then(|tree| repository.tree_of(tree));
+        own.or_else(|| repository.tree_of(self.commit.as_ref()?))
     }
 }
 

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::RunRecord;
 use crate::base::error::Result;
+use crate::base::ids::RunId;
+use crate::base::paths::ProjectPath;
 use crate::config::project;
 use crate::config::project::Project;
 use crate::host::{clock, fs};
@@ -31,12 +33,12 @@ pub struct Manifest {
     pub command: Vec<String>,
     pub created_at: String,
     pub updated_at: String,
-    pub prompt_path: Option<String>,
-    pub spec_path: String,
+    pub prompt_path: Option<ProjectPath>,
+    pub spec_path: ProjectPath,
     pub spec_sha256: String,
     pub status: Status,
     pub version: u32,
-    pub run_id: String,
+    pub run_id: RunId,
     pub intent: String,
     pub receipts: Vec<Receipt>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,7 +46,7 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub fn new(spec: &Spec, spec_path: &str, spec_bytes: &[u8], status: Status) -> Result<Self> {
+    pub fn new(spec: &Spec, spec_path: &ProjectPath, spec_bytes: &[u8], status: Status) -> Result<Self> {
         let now = clock::now();
         Ok(Self {
             id: spec.id.to_string(),
@@ -58,7 +60,7 @@ impl Manifest {
             spec_sha256: crate::base::text::sha256(spec_bytes),
             status,
             version: super::VERSION,
-            run_id: clock::random_hex(6)?,
+            run_id: clock::new_run_id()?,
             intent: spec.intent().digest,
             receipts: Vec::new(),
             run: None,
@@ -66,7 +68,7 @@ impl Manifest {
     }
 
     /// Returns its path.
-    pub fn create(&self, project: &Project) -> Result<String> {
+    pub fn create(&self, project: &Project) -> Result<ProjectPath> {
         super::create_timed(project, |time| format!("{}/{time}.{}.json", project::RUNS, self.id), self)
     }
 
@@ -76,8 +78,8 @@ impl Manifest {
     }
 
     /// A path from a trace, kept within the folder of manifests.
-    pub fn inside(path: &str) -> String {
-        format!("{}/{}", project::RUNS, path.rsplit('/').next().unwrap_or(path))
+    pub fn inside(path: &str) -> ProjectPath {
+        ProjectPath::new(format!("{}/{}", project::RUNS, crate::base::text::file_name(path)))
     }
 
     /// `None` if it is gone or damaged: the checks then run again.

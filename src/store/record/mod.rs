@@ -7,6 +7,7 @@ mod manifest;
 mod publication;
 mod run;
 mod trace;
+mod work;
 
 pub use acceptance::{Acceptance, AcceptedRun, Rejection};
 pub use effort::Effort;
@@ -17,10 +18,12 @@ pub use run::{BRANCH_PREFIX, Candidate, LastRun, LoopRecord, Proof, RunOutcome, 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use trace::Trace;
+pub use work::{CandidateWork, Work};
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
+use crate::base::paths::ProjectPath;
 use crate::config::project::Project;
 use crate::host::{clock, fs};
 
@@ -44,13 +47,13 @@ pub fn to_json(record: &impl Serialize) -> Result<String> {
 }
 
 /// Writes a record under a name that holds the time and that no other record has.
-fn create_timed(project: &Project, path_for: impl Fn(&str) -> String, record: &impl Serialize) -> Result<String> {
+fn create_timed(project: &Project, path_for: impl Fn(&str) -> String, record: &impl Serialize) -> Result<ProjectPath> {
     let (time, json) = (clock::now_as("%Y-%m-%dT%H%M%SZ"), to_json(record)?);
     let mut serial = 0;
     loop {
         let path = path_for(&format!("{time}{serial:04}"));
         if fs::create(&project.path(&path), &json)? {
-            return Ok(path);
+            return Ok(ProjectPath::new(path));
         }
         serial += 1;
     }

@@ -8,6 +8,8 @@ use super::Acceptance;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
+use crate::base::ids::CommitId;
+use crate::base::paths::ProjectPath;
 use crate::base::text;
 use crate::config::project::Project;
 use crate::host::{fs, git};
@@ -36,13 +38,15 @@ pub struct Publication {
     pub stage: Stage,
     pub remote: String,
     pub proposal: Proposal,
-    pub commit: String,
+    /// `None` where another runner publishes it.
+    #[serde(with = "empty_for_none")]
+    pub commit: Option<CommitId>,
     /// What this clone had pushed to the branch before.
-    pub replaces: Option<String>,
+    pub replaces: Option<CommitId>,
     pub wants_pull_request: bool,
     pub pull_request: Option<PullRequest>,
     /// The spec, then its records. Lessons have none.
-    pub files: Vec<String>,
+    pub files: Vec<ProjectPath>,
     /// They are kept beside this record, and the checkout has what HEAD does.
     pub set_aside: bool,
     /// A digest of the spec as the checkout was left with it.
@@ -104,5 +108,21 @@ impl Publication {
             (_, None) => (format!("it waits on {remote}/{branch}"), "merge that, then `git pull`"),
         };
         Error::refused(Code::Published, why).hint(hint)
+    }
+}
+
+/// The stored format has an empty string where there is no commit.
+mod empty_for_none {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use crate::base::ids::CommitId;
+
+    pub fn serialize<S: Serializer>(commit: &Option<CommitId>, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(commit.as_ref().map_or("", CommitId::as_str))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<CommitId>, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        Ok(if text.is_empty() { None } else { Some(CommitId::new(text)) })
     }
 }

@@ -9,6 +9,7 @@ use super::{Manifest, Trace};
 use crate::agent::{Opinion, Usage};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit};
+use crate::base::ids::{BranchName, CommitId};
 use crate::base::text;
 use crate::breaker::Rule;
 use crate::config::project::Project;
@@ -76,9 +77,9 @@ pub enum Proof {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Candidate {
-    pub branch: String,
-    pub base: String,
-    pub commit: String,
+    pub branch: BranchName,
+    pub base: CommitId,
+    pub commit: CommitId,
     /// The specs whose candidates are part of its base.
     pub stacked_on: Vec<String>,
     pub proof: Option<Proof>,
@@ -145,7 +146,7 @@ pub struct LastRun {
     pub manifest: Manifest,
     pub record: RunRecord,
     /// Where its branch is now.
-    pub tip: Option<String>,
+    pub tip: Option<CommitId>,
 }
 
 impl LastRun {
@@ -154,18 +155,10 @@ impl LastRun {
         let record = manifest.run.clone()?;
         let ids = [&record.candidate.base, &record.candidate.commit];
         // A record comes from the repository, and its text goes to git.
-        let is_sound = ids.iter().all(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()))
-            && record.candidate.branch.starts_with(BRANCH_PREFIX);
+        let is_sound = ids.iter().all(|id| id.as_str().bytes().all(|digit| digit.is_ascii_hexdigit()))
+            && record.candidate.branch.as_str().starts_with(BRANCH_PREFIX);
         let tip = repository.branch_tip(&record.candidate.branch).filter(|_| repository.tree_of(ids[0]).is_some());
         is_sound.then_some(Self { manifest, record, tip })
-    }
-
-    /// One whose branch holds the spec's work, rather than the user's checkout.
-    pub fn with_candidate(project: &Project, trace: &Trace) -> Option<(Self, String)> {
-        trace.last_run()?;
-        let last = Self::of(project, &project.repository().ok()?, trace)?;
-        let tip = last.tip.clone().filter(|tip| last.record.is_green() || *tip != last.record.candidate.base)?;
-        Some((last, tip))
     }
 
     /// Green, and not touched since.

@@ -6,6 +6,7 @@ use super::{Base, Event, Manifest, Waiver};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
+use crate::base::paths::ProjectPath;
 use crate::base::text::Text;
 use crate::config::project;
 use crate::config::project::Project;
@@ -16,7 +17,7 @@ use crate::spec::{Intent, SpecId};
 
 #[derive(Debug, Clone)]
 pub struct Trace {
-    pub path: String,
+    pub path: ProjectPath,
     pub events: Vec<Event>,
     /// Lines that are no events. They stay in the file.
     pub findings: Vec<Finding>,
@@ -24,15 +25,15 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub fn path(id: &SpecId) -> String {
-        [project::EVENTS, "/", id.as_str(), ".jsonl"].concat()
+    pub fn path(id: &SpecId) -> ProjectPath {
+        ProjectPath::new([project::EVENTS, "/", id.as_str(), ".jsonl"].concat())
     }
 
     pub fn read(project: &Project, id: &SpecId) -> Result<Self, Finding> {
         Self::at(project, Self::path(id))
     }
 
-    pub fn at(project: &Project, path: String) -> Result<Self, Finding> {
+    pub fn at(project: &Project, path: ProjectPath) -> Result<Self, Finding> {
         let text = project.read_text(&path, super::MAX_BYTES)?.unwrap_or_else(|| Text::new(""));
         Ok(Self::parse(path, text))
     }
@@ -45,7 +46,7 @@ impl Trace {
         mentions_one.map_or_else(Vec::new, |text| Self::parse(path, text).waivers())
     }
 
-    pub fn parse(path: String, text: Text) -> Self {
+    pub fn parse(path: ProjectPath, text: Text) -> Self {
         let mut findings = Vec::from_iter(crate::spec::conflict_marker(&text.content).map(|finding| finding.at(&path)));
         let mut events: Vec<Event> = Vec::new();
         let mut seen = HashSet::new();
@@ -177,13 +178,15 @@ impl Trace {
     }
 
     /// The spec's manifests, prompts and rejections that exist.
-    pub fn record_files(&self, project: &Project, id: &SpecId) -> Vec<String> {
-        let mut files: Vec<String> =
+    pub fn record_files(&self, project: &Project, id: &SpecId) -> Vec<ProjectPath> {
+        let mut files: Vec<ProjectPath> =
             self.events.iter().filter_map(|event| event.manifest.as_deref().map(Manifest::inside)).collect();
         for (folder, kinds) in [(project::PROMPTS, &["implement", "review"][..]), (project::REVIEWS, &["rejected"])] {
             let is_its = |name: &String| kinds.iter().any(|kind| name.starts_with(&format!("{id}.{kind}.")));
             files.extend(
-                fs::unsorted_names_in(&project.path(folder)).filter(is_its).map(|name| format!("{folder}/{name}")),
+                fs::unsorted_names_in(&project.path(folder))
+                    .filter(is_its)
+                    .map(|name| ProjectPath::new(format!("{folder}/{name}"))),
             );
         }
         files.sort();

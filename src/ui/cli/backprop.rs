@@ -42,7 +42,7 @@ fn describe(page: &mut Page, result: &Backprop, execute: bool) {
         None => _ = page.labelled(GOOD, "prompt for", format!("{specs}: {}", result.prompt_path)),
         Some(sifted) => {
             page.labelled(GOOD, "went over", specs);
-            sifted.changed.iter().for_each(|path| _ = page.labelled(GOOD, "  changed", path));
+            sifted.changed.iter().for_each(|path| _ = page.labelled(GOOD, "  changed", path.as_str()));
             sifted.filed.iter().for_each(|id| _ = page.labelled(WARN, "  filed  ", format!("{id}, for you to decide")));
             sifted.refused.iter().for_each(|refused| {
                 _ = page.labelled(BAD, "  refused", format!("{}: {}", refused.path, refused.reason))

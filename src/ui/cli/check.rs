@@ -48,7 +48,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         if args.format == Format::Github {
             // GitHub resolves an annotation's file from the top of the repository.
             let prefix = project.repository().map(|repository| repository.prefix_of(&project.root)).unwrap_or_default();
-            report.findings.iter().for_each(|finding| _ = page.line(annotation(finding, &prefix)));
+            report.findings.iter().for_each(|finding| _ = page.line(annotation(finding, prefix.as_str())));
             return summarise(page, &report);
         }
         describe(page, &report);

@@ -8,6 +8,7 @@ use super::console::{BOLD, PLAIN};
 use super::flags::SpecName;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::paths::RepoPath;
 use crate::factory::Summary;
 use crate::host::fs::MIB;
 use crate::store::queue::Queue;
@@ -37,7 +38,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let (from, to) = factory.work_of(&repository, &Trace::read(&factory.project, summary.id)?)?;
     let left_out = factory.project.bookkeeping(&repository);
-    let files: Vec<String> = repository.changes(&from, &to, &left_out)?.into_iter().map(|change| change.path).collect();
+    let files: Vec<RepoPath> =
+        repository.changes(&from, &to, &left_out)?.into_iter().map(|change| change.path).collect();
     let patch = repository.patch(&from, &to, &left_out, MAX_BYTES)?;
     let (truncated, patch) = (patch.len() as u64 == MAX_BYTES, String::from_utf8_lossy(&patch));
     console.result(

@@ -82,6 +82,9 @@ struct Cli {
     /// Who is acting [default: LOOP_FACTORY_ACTOR, else automation under CI, else human]
     #[arg(long, value_name = "TYPE", global = true, ignore_case = true, help_heading = "Global options")]
     actor: Option<Actor>,
+    /// Show each git call, process, lease and sandbox decision on stderr, with secrets masked
+    #[arg(long, global = true, help_heading = "Global options")]
+    verbose: bool,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -204,6 +207,9 @@ fn parse_and_run(arguments: &[OsString]) -> Exit {
         Ok(cli) => cli,
         Err(error) => return report_usage(&error, arguments.iter().any(|argument| argument == "--json")),
     };
+    if cli.verbose {
+        host::verbose::enable();
+    }
     let implies_json = match &cli.command {
         Some(Command::Check(args)) => args.wants_json(),
         Some(Command::Scan(args)) => args.wants_json(),

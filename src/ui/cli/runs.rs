@@ -153,7 +153,7 @@ fn show(page: &mut Page, run: &Listed) {
     page.put(BOLD, format!("{}: ", run.id)).put(progress::styled(record.outcome).0, &run.status).line("");
     for (label, value) in [
         ("why", Some(record.reason.clone()).filter(|reason| !reason.is_empty())),
-        ("run", Some(run.run_id.clone())),
+        ("run", Some(run.run_id.to_string())),
         ("started", Some(run.started_at.clone())),
         (
             "iterations",
@@ -162,7 +162,7 @@ fn show(page: &mut Page, run: &Listed) {
         ("time", std::time::Duration::try_from_secs_f64(record.seconds).ok().map(text::duration)),
         ("cost", record.usage.cost().or(Some("unknown".into()))),
         ("sandbox", record.sandbox.map(|backend| backend.to_string())),
-        ("branch", Some(run.branch.clone())),
+        ("branch", Some(run.branch.to_string())),
         ("workspace", run.workspace.as_ref().map(|path| path.display().to_string())),
         (
             "review",

@@ -9,6 +9,7 @@ use super::Context;
 use super::console::{BAD, DIM, GOOD, PLAIN};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::BranchName;
 use crate::base::text;
 use crate::config::policy::Policy;
 use crate::factory::Factory;
@@ -64,7 +65,7 @@ impl Team {
             remote: self.claim.clone().or(self.remote.clone()).unwrap_or("origin".into()),
             pull_request: self.publish,
             claim: self.claim.is_some(),
-            target: self.target.clone(),
+            target: self.target.as_ref().map(BranchName::new),
             ..Delivery::default()
         })
     }
@@ -145,7 +146,12 @@ pub fn list_claims(remote: &RemoteName, context: &Context) -> Result<()> {
             page.put(PLAIN, format!("{:10} {}", text::name_of(&claim.state), claim.id));
             page.put(
                 DIM,
-                format!("  {}, fence {}  {}", claim.owner, claim.fence, claim.branch.as_deref().unwrap_or_default()),
+                format!(
+                    "  {}, fence {}  {}",
+                    claim.owner,
+                    claim.fence,
+                    claim.branch.as_ref().map_or("", BranchName::as_str)
+                ),
             )
             .line("");
         }
@@ -172,12 +178,12 @@ pub fn reconcile(id: Option<&str>, context: &Context) -> Result<Exit> {
             page.line("nothing is published from here");
         }
         for result in &results {
-            let place = result.pull_request.as_ref().map_or(&result.branch, |pull| &pull.url);
+            let place = result.pull_request.as_ref().map_or(result.branch.as_str(), |pull| &pull.url);
             let style = if result.exit == Exit::Done { GOOD } else { BAD };
             page.labelled(
                 style,
                 &text::name_of(&result.status),
-                format!("{}: {}", result.id, result.reason.as_ref().unwrap_or(place)),
+                format!("{}: {}", result.id, result.reason.as_deref().unwrap_or(place)),
             );
         }
     });

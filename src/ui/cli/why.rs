@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::Context;
 use super::console::{BOLD, DIM, WARN};
 use crate::base::error::{Exit, Result};
+use crate::base::paths::RepoPath;
 use crate::features::drift;
 use crate::store::queue::Queue;
 
@@ -27,8 +28,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             page.labelled(BOLD, &format!("{}:", reason.id), reason.title);
             let (day, files) = (reason.accepted_at.as_deref().unwrap_or_default(), &reason.files);
             let more = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
-            page.put(DIM, format!("  accepted on {day:.10}, with {}{more}", files.first().map_or("", String::as_str)))
-                .line("");
+            page.put(
+                DIM,
+                format!("  accepted on {day:.10}, with {}{more}", files.first().map_or("", RepoPath::as_str)),
+            )
+            .line("");
             reason.superseded_by.iter().for_each(|id| _ = page.labelled(WARN, "  superseded by", id.as_str()));
             reason.decisions.iter().for_each(|decision| _ = page.labelled(DIM, "  decided ", decision));
             reason.criteria.iter().for_each(|criterion| _ = page.labelled(DIM, "  promised", criterion));

@@ -116,7 +116,7 @@ fn notice_dispatch(event: &Event, cwd: &Path) -> Result<()> {
         let trace = Trace::read(&project, &entry.spec.id)?;
         let is_its = trace.last_dispatch().is_some_and(|dispatch| match &dispatch.conversation {
             Some(whose) => *whose == conversation.id,
-            None => dispatch.manifest.as_ref().is_some_and(|manifest| response.contains(manifest)),
+            None => dispatch.manifest.as_ref().is_some_and(|manifest| response.contains(manifest.as_str())),
         });
         if is_its && conversation.taken.iter().all(|taken| taken.id != entry.spec.id.as_str()) {
             conversation.take(&project, &entry.spec.id);

@@ -88,7 +88,7 @@ fn find(factory: &Factory, id: &str) -> Result<Option<(Entry, Trace)>> {
     let project = &factory.project;
     let by_name = [State::Active, State::Review]
         .into_iter()
-        .find_map(|state| Entry::read(project, format!("{}/{id}.md", state.folder()), state));
+        .find_map(|state| Entry::read(project, state.path_of(&format!("{id}.md")), state));
     let entry = by_name
         .filter(|entry| entry.spec.id.as_str() == id)
         .or_else(|| crate::store::queue::Queue::load(project).open_entry(id).cloned());
