@@ -3,9 +3,11 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::assignment::{Assignment, Task, verdict_schema};
+use super::event::Activity;
+use super::fault::Fault;
 use super::login::Login;
-use super::report::{Activity, Fault, Report};
-use super::{Assignment, Task};
+use super::report::Report;
 
 pub static LOGIN: Login = Login {
     variable: "CLAUDE_CONFIG_DIR",
@@ -26,7 +28,7 @@ pub fn command(assignment: Option<&Assignment<'_>>) -> Vec<String> {
     if let Some(Assignment { task, model, tools, usd_left, mail, .. }) = assignment {
         words.push(match task {
             Task::Build => format!("--add-dir={}", mail.display()),
-            Task::Review => format!("--json-schema={}", super::verdict_schema()),
+            Task::Review => format!("--json-schema={}", verdict_schema()),
         });
         words.push(format!("--max-budget-usd={:.4}", usd_left.max(0.0001)));
         words.extend(tools.map(|tools| format!("--tools={}", tools.join(","))));

@@ -3,9 +3,11 @@
 use jiff::{Timestamp, ZonedDateTime, civil};
 use serde_json::{Value, json};
 
+use super::assignment::{Assignment, SCHEMA_FILE, Task};
+use super::event::Activity;
+use super::fault::Fault;
 use super::login::Login;
-use super::report::{Activity, Fault, Report};
-use super::{Assignment, SCHEMA_FILE, Task};
+use super::report::Report;
 
 pub static LOGIN: Login = Login {
     variable: "CODEX_HOME",

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::{Agent, Kind};
+use super::configured::{Agent, Kind};
 use crate::base::error::Result;
 use crate::host::{env, fs};
 

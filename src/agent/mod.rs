@@ -1,137 +1,24 @@
 //! The coding agents that the factory can drive: their command lines, and what they report.
 
+mod assignment;
 mod claude;
 mod codex;
+mod configured;
+mod event;
+mod fault;
 mod login;
 mod opinion;
 mod report;
 mod session;
 mod steps;
+mod usage;
 
-use std::path::Path;
-
+pub use assignment::{Assignment, SCHEMA_FILE, Task, verdict_schema};
+pub use configured::Agent;
+pub use event::Activity;
+pub use fault::Fault;
 pub use opinion::{CriterionOpinion, Opinion, Route, Thresholds};
-pub use report::{Activity, Fault, Report, Usage};
+pub use report::Report;
 pub use session::Session;
 pub use steps::Steps;
-
-use crate::base::code::Code;
-use crate::base::embedded::ADAPTERS;
-use crate::base::error::{Error, Result};
-use crate::config::settings;
-use crate::config::settings::Settings;
-use crate::host::mask::Mask;
-use crate::host::{env, process};
-
-#[derive(Debug, Clone)]
-pub struct Agent {
-    pub name: String,
-    kind: Kind,
-}
-
-#[derive(Debug, Clone)]
-enum Kind {
-    Claude,
-    Codex,
-    Command(Vec<String>),
-    /// A shell line from the command line.
-    Line(String),
-    /// Named by a spec but not set up: a prompt can be written for it, and no more.
-    Unknown,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Task {
-    Build,
-    Review,
-}
-
-/// What a run adds to an agent's command line.
-pub struct Assignment<'a> {
-    pub task: Task,
-    pub model: Option<&'a str>,
-    pub tools: Option<&'a [String]>,
-    pub usd_left: f64,
-    /// A folder outside the checkout that it may write to. For a review it holds the schema.
-    pub mail: &'a Path,
-    /// The factory's sandbox is around it.
-    pub is_confined: bool,
-}
-
-pub const SCHEMA_FILE: &str = "verdict.schema.json";
-
-pub fn verdict_schema() -> &'static str {
-    ADAPTERS.text("prompts/verdict.schema.json")
-}
-
-impl Agent {
-    pub fn named(name: &str, settings: &Settings) -> Result<Self> {
-        let name = settings::parse_agent_name(name)
-            .map_err(|fault| Error::usage(Code::UnknownAgent, fault).hint("name claude, codex or one of your own"))?;
-        let custom = settings.agents.iter().find(|(key, _)| key.to_lowercase() == name);
-        let kind = match (custom, name.as_str()) {
-            (Some((_, custom)), _) if !custom.command.is_empty() => Kind::Command(custom.command.clone()),
-            (_, "claude") => Kind::Claude,
-            (_, "codex") => Kind::Codex,
-            _ => Kind::Unknown,
-        };
-        Ok(Self { name, kind })
-    }
-
-    pub fn shell_line(line: &str) -> Self {
-        Self { name: "command".into(), kind: Kind::Line(line.to_owned()) }
-    }
-
-    pub fn typed_line(&self) -> Option<&str> {
-        if let Kind::Line(line) = &self.kind { Some(line) } else { None }
-    }
-
-    pub fn can_limit_tools(&self) -> bool {
-        matches!(self.kind, Kind::Claude)
-    }
-
-    pub fn require_installed(&self) -> Result<()> {
-        match self.clone().require_known()?.command().first() {
-            Some(program) if !program.contains('/') && env::find_program(program).is_none() => {
-                Err(Error::usage(Code::NoAgent, format!("`{program}` is not on PATH"))
-                    .hint("install it, or choose another with `--agent`"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub fn require_known(self) -> Result<Self> {
-        if !matches!(self.kind, Kind::Unknown) {
-            return Ok(self);
-        }
-        let name = &self.name;
-        Err(Error::usage(Code::UnknownAgent, format!("the agent `{name}` is not configured")).hint(format!(
-            "use `--agent claude` or `--agent codex`, or add `[agents.{name}]` with `command = [...]` to factory/factory.toml"
-        )))
-    }
-
-    /// The command line as a tracked record may hold it.
-    pub fn recorded_command(&self) -> Vec<String> {
-        let mask = Mask::from_environment();
-        self.command().iter().map(|word| mask.apply(word)).collect()
-    }
-
-    /// The command line that builds a change, with the prompt on stdin.
-    pub fn command(&self) -> Vec<String> {
-        self.command_line(None)
-    }
-
-    pub fn command_for(&self, assignment: &Assignment<'_>) -> Vec<String> {
-        self.command_line(Some(assignment))
-    }
-
-    fn command_line(&self, assignment: Option<&Assignment<'_>>) -> Vec<String> {
-        match &self.kind {
-            Kind::Claude => claude::command(assignment),
-            Kind::Codex => codex::command(assignment),
-            Kind::Command(command) => command.clone(),
-            Kind::Line(line) => process::shell(line),
-            Kind::Unknown => Vec::new(),
-        }
-    }
-}
+pub use usage::Usage;

@@ -6,8 +6,12 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::report::{Activity, Fault, Report, Usage};
-use super::{Agent, Kind, Steps, claude, codex};
+use super::configured::{Agent, Kind};
+use super::event::Activity;
+use super::fault::Fault;
+use super::report::Report;
+use super::usage::Usage;
+use super::{Steps, claude, codex};
 use crate::base::error::Result;
 use crate::base::ids::RunId;
 use crate::base::text;

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Event, Host, context, denial};
+use super::answer::{context, denial};
+use super::event::{Event, Host};
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::Result;
 use crate::breaker::{Caller, Conversations, History, Knowledge, Mode, Request, Step, Tuning};

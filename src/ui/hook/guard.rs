@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::event::Event;
+use super::writes;
 use super::writes::Write;
-use super::{Event, writes};
 use crate::base::shell;
 use crate::config::project;
 use crate::config::project::Project;

@@ -1,0 +1,29 @@
+//! What a run asks of an agent.
+
+use std::path::Path;
+
+use crate::base::embedded::ADAPTERS;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    Build,
+    Review,
+}
+
+/// What a run adds to an agent's command line.
+pub struct Assignment<'a> {
+    pub task: Task,
+    pub model: Option<&'a str>,
+    pub tools: Option<&'a [String]>,
+    pub usd_left: f64,
+    /// A folder outside the checkout that it may write to. For a review it holds the schema.
+    pub mail: &'a Path,
+    /// The factory's sandbox is around it.
+    pub is_confined: bool,
+}
+
+pub const SCHEMA_FILE: &str = "verdict.schema.json";
+
+pub fn verdict_schema() -> &'static str {
+    ADAPTERS.text("prompts/verdict.schema.json")
+}
