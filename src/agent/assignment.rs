@@ -14,11 +14,12 @@ pub enum Task {
 pub struct Assignment<'a> {
     pub task: Task,
     pub model: Option<&'a str>,
+    /// The only tools that it may use, by its own names for them. `None` is all.
     pub tools: Option<&'a [String]>,
     pub usd_left: f64,
     /// A folder outside the checkout that it may write to. For a review it holds the schema.
     pub mail: &'a Path,
-    /// The factory's sandbox is around it.
+    /// Whether the factory's sandbox is around it.
     pub is_confined: bool,
 }
 

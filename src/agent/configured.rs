@@ -1,7 +1,11 @@
 //! An agent as the user names it: one that is built in, or a command of their own.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use super::assignment::Assignment;
-use super::{claude, codex};
+use super::built_in::BuiltIn;
+use super::login::BorrowedLogin;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::config::settings;
@@ -12,13 +16,13 @@ use crate::host::{env, process};
 #[derive(Debug, Clone)]
 pub struct Agent {
     pub name: String,
-    pub(super) kind: Kind,
+    kind: Kind,
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Kind {
-    Claude,
-    Codex,
+enum Kind {
+    BuiltIn(BuiltIn),
+    /// A command from the settings.
     Command(Vec<String>),
     /// A shell line from the command line.
     Line(String),
@@ -27,15 +31,16 @@ pub(super) enum Kind {
 }
 
 impl Agent {
+    /// Finds an agent by name. A command in the settings takes the place of a built-in agent of that name.
     pub fn named(name: &str, settings: &Settings) -> Result<Self> {
-        let name = settings::parse_agent_name(name)
-            .map_err(|fault| Error::usage(Code::UnknownAgent, fault).hint("name claude, codex or one of your own"))?;
+        let name = settings::parse_agent_name(name).map_err(|fault| {
+            Error::usage(Code::UnknownAgent, fault)
+                .hint(format!("name {} or one of your own", BuiltIn::names().join(", ")))
+        })?;
         let custom = settings.agents.iter().find(|(key, _)| key.to_lowercase() == name);
-        let kind = match (custom, name.as_str()) {
-            (Some((_, custom)), _) if !custom.command.is_empty() => Kind::Command(custom.command.clone()),
-            (_, "claude") => Kind::Claude,
-            (_, "codex") => Kind::Codex,
-            _ => Kind::Unknown,
+        let kind = match custom {
+            Some((_, custom)) if !custom.command.is_empty() => Kind::Command(custom.command.clone()),
+            _ => BuiltIn::named(&name).map_or(Kind::Unknown, Kind::BuiltIn),
         };
         Ok(Self { name, kind })
     }
@@ -48,8 +53,25 @@ impl Agent {
         if let Kind::Line(line) = &self.kind { Some(line) } else { None }
     }
 
-    pub fn can_limit_tools(&self) -> bool {
-        matches!(self.kind, Kind::Claude)
+    pub(super) fn built_in(&self) -> Option<BuiltIn> {
+        if let Kind::BuiltIn(built_in) = self.kind { Some(built_in) } else { None }
+    }
+
+    /// Whether it is some other command, which has no protocol: all that it prints is its answer.
+    pub(super) fn is_plain_command(&self) -> bool {
+        matches!(self.kind, Kind::Command(_) | Kind::Line(_))
+    }
+
+    /// Its own names for each of `TOOL_KINDS`. `None` if it cannot be kept from any of its tools.
+    pub fn tool_names(&self) -> Option<&'static BTreeMap<String, String>> {
+        self.built_in()?.facts().tool_names.as_ref()
+    }
+
+    /// Whether a model may be of use to it. This goes by its name, so it holds for a wrapper in the settings too.
+    #[allow(dead_code)] // LEAD: features/architecture/schedule.rs
+    pub fn can_use_model(&self, model: &str) -> bool {
+        let Some(built_in) = BuiltIn::named(&self.name) else { return true };
+        !built_in.facts().foreign_models.iter().any(|prefix| model.starts_with(prefix))
     }
 
     pub fn require_installed(&self) -> Result<()> {
@@ -67,9 +89,18 @@ impl Agent {
             return Ok(self);
         }
         let name = &self.name;
-        Err(Error::usage(Code::UnknownAgent, format!("the agent `{name}` is not configured")).hint(format!(
-            "use `--agent claude` or `--agent codex`, or add `[agents.{name}]` with `command = [...]` to factory/factory.toml"
-        )))
+        let flags: Vec<String> = BuiltIn::ALL.iter().map(|agent| format!("`--agent {}`", agent.name)).collect();
+        let flags = flags.join(" or ");
+        Err(Error::usage(Code::UnknownAgent, format!("the agent `{name}` is not configured"))
+            .hint(format!("use {flags}, or add `[agents.{name}]` with `command = [...]` to factory/factory.toml")))
+    }
+
+    /// Lends it its login in a private home. Without `stored_login`, it gets only its variables and settings.
+    pub fn lend_login(&self, home: &Path, stored_login: bool) -> Result<BorrowedLogin> {
+        match self.built_in() {
+            Some(built_in) => BorrowedLogin::for_built_in(built_in, home, stored_login),
+            None => Ok(BorrowedLogin::for_plain_command()),
+        }
     }
 
     /// The command line as a tracked record may hold it.
@@ -89,8 +120,11 @@ impl Agent {
 
     fn command_line(&self, assignment: Option<&Assignment<'_>>) -> Vec<String> {
         match &self.kind {
-            Kind::Claude => claude::command(assignment),
-            Kind::Codex => codex::command(assignment),
+            Kind::BuiltIn(built_in) => {
+                let mut words = vec![built_in.facts().program.clone()];
+                words.extend(built_in.driver.arguments(assignment));
+                words
+            }
             Kind::Command(command) => command.clone(),
             Kind::Line(line) => process::shell(line),
             Kind::Unknown => Vec::new(),

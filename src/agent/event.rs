@@ -1,8 +1,33 @@
 //! What an agent's stream says, in terms that do not depend on the agent.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
+use super::fault::Fault;
+use super::usage::Usage;
 use crate::base::text;
+use crate::breaker::Step;
+
+/// One thing that a line of a stream or of a transcript says. A line may say several.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Event {
+    /// Something for the progress line.
+    Activity(Activity),
+    /// A tool call with its result, for the breaker.
+    Step(Step),
+    /// The tokens that one message of the model took. An agent may repeat them, with the same `message`.
+    Tokens { message: Option<String>, count: u64 },
+    /// All that the session has spent, which replaces what was counted so far.
+    Total(Usage),
+    /// The agent's last words so far, or its structured output.
+    Answer(String),
+    /// It has hit a usage limit, which ends at this time if it says so.
+    LimitResets(Option<Timestamp>),
+    /// It has given its result.
+    Finished,
+    /// It has failed, and has nothing left to gain by running.
+    Failed(Fault),
+}
 
 /// Something to show while the agent works.
 #[derive(Debug, Clone, PartialEq)]

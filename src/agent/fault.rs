@@ -7,8 +7,9 @@ use crate::base::text;
 /// A failure that the agent's own protocol reports. Nothing that a model or a tool prints is one.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Fault {
-    /// Login or billing: trying again cannot help.
+    /// Its login or billing is at fault, so trying again cannot help.
     Account(String),
+    /// It hit a usage limit, or the service is overloaded.
     Limited {
         message: String,
         until: Option<Timestamp>,
@@ -23,7 +24,10 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// Sorts the text of an error event.
+    /// The message of an error event that has none.
+    pub(super) const NO_MESSAGE: &str = "an error with no message";
+
+    /// Tells the kind of fault from the text of an error event, and from its HTTP status if it has one.
     pub(super) fn from_message(message: &str, status: Option<u64>) -> Self {
         const ACCOUNT: [&str; 12] = [
             "unauthorized",

@@ -1,107 +1,120 @@
 //! Lends an agent its own login and settings, as copies in a private home.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::configured::{Agent, Kind};
+use super::built_in::BuiltIn;
+use super::facts::Login;
 use crate::base::error::Result;
 use crate::host::{env, fs};
 
-pub struct Login {
-    /// Names the agent's folder.
-    pub variable: &'static str,
-    pub folder: &'static str,
-    pub credentials: &'static str,
-    pub settings: &'static [&'static str],
-    /// Folders of the user's skills and the like, which are lent read-only.
-    pub libraries: &'static [&'static str],
-    pub variable_prefixes: &'static [&'static str],
-}
-
-/// An agent that is some other command gets the keys of the usual model providers.
-const MODEL_VARIABLES: [&str; 5] = ["ANTHROPIC_", "OPENAI_", "OPENROUTER_API_KEY", "GEMINI_API_KEY", "CODEX_API_KEY"];
-/// Of the conversation that started the factory, if one did.
+/// The keys of the usual model providers that have no built-in agent.
+const OTHER_PROVIDERS: [&str; 2] = ["OPENROUTER_API_KEY", "GEMINI_API_KEY"];
+/// Parts of the names of variables that belong to the conversation that started the factory, if one did.
 const CONVERSATION_MARKS: [&str; 6] = ["SESSION", "THREAD_ID", "TOOL_CALL", "SANDBOX", "_PID", "PROJECT_DIR"];
 
-/// Ends when dropped: the copies go, and a login that the agent renewed goes back to the user.
+/// A login that an agent has for one session. When it is dropped the copies go, and a login that the agent
+/// renewed goes back to the user.
 #[derive(Default)]
 pub struct BorrowedLogin {
     pub variables: BTreeMap<String, String>,
     pub readable: Vec<PathBuf>,
     /// The login's own text, for the mask to learn.
     pub credentials: String,
-    lent: Option<(&'static Login, PathBuf, PathBuf)>,
+    copy: Option<FolderCopy>,
 }
 
-impl Agent {
-    /// Without `stored_login`, it gets only its variables and settings.
-    pub fn lend_login(&self, home: &Path, stored_login: bool) -> Result<BorrowedLogin> {
-        let login = match self.kind {
-            Kind::Claude => Some(&super::claude::LOGIN),
-            Kind::Codex => Some(&super::codex::LOGIN),
-            Kind::Command(_) | Kind::Line(_) | Kind::Unknown => None,
-        };
-        let prefixes = login.map_or(&MODEL_VARIABLES[..], |login| login.variable_prefixes);
-        let is_its_own = |name: &str| {
-            prefixes.iter().any(|prefix| name.starts_with(prefix))
-                && !CONVERSATION_MARKS.iter().any(|mark| name.contains(mark))
-        };
-        let mut borrowed = BorrowedLogin::default();
-        borrowed.variables = env::vars().filter(|(name, _)| is_its_own(name)).collect();
-        let Some((login, theirs)) = login.and_then(|login| Some((login, env::folder(login.variable, login.folder)?)))
-        else {
-            return Ok(borrowed);
-        };
-        let ours = fs::clear_path(home, login.folder)?;
-        fs::make_private_dir(&ours)?;
-        for name in login.settings.iter().chain(stored_login.then_some(&login.credentials)) {
-            let Ok(Some(bytes)) = fs::read(&theirs.join(name), 8 * fs::MIB) else { continue };
-            fs::write_nofollow(&ours, name, &bytes)?;
+/// The copy of the user's folder for an agent.
+struct FolderCopy {
+    login: &'static Login,
+    user_folder: PathBuf,
+    /// The private home that holds the copy.
+    home: PathBuf,
+}
+
+impl BorrowedLogin {
+    /// An agent that is some other command gets the keys of the usual model providers.
+    pub(super) fn for_plain_command() -> Self {
+        let mut prefixes = Vec::from(OTHER_PROVIDERS);
+        for agent in BuiltIn::ALL {
+            prefixes.extend(agent.facts().login.provider_variables.iter().map(String::as_str));
+        }
+        Self::of_variables(&prefixes)
+    }
+
+    pub(super) fn for_built_in(agent: BuiltIn, home: &Path, stored_login: bool) -> Result<Self> {
+        let login = &agent.facts().login;
+        let prefixes: Vec<&str> =
+            login.provider_variables.iter().chain(&login.own_variables).map(String::as_str).collect();
+        let mut borrowed = Self::of_variables(&prefixes);
+        let Some(user_folder) = login.user_folder() else { return Ok(borrowed) };
+        let private_folder = fs::clear_path(home, &login.folder)?;
+        fs::make_private_dir(&private_folder)?;
+
+        let mut files: Vec<&String> = login.settings.iter().collect();
+        if stored_login {
+            files.push(&login.credentials);
+        }
+        for name in files {
+            // The agent may well work without a file that is missing or cannot be read.
+            let Ok(Some(bytes)) = fs::read(&user_folder.join(name), 8 * fs::MIB) else { continue };
+            fs::write_nofollow(&private_folder, name, &bytes)?;
             let text = String::from_utf8_lossy(&bytes);
-            borrowed.variables.extend(
-                super::codex::key_variables(&text)
-                    .into_iter()
-                    .filter_map(|name| Some((name.clone(), env::var(&name)?))),
-            );
+            for variable in agent.driver.key_variables(&text) {
+                if let Some(value) = env::var(&variable) {
+                    borrowed.variables.insert(variable, value);
+                }
+            }
             if *name == login.credentials {
                 borrowed.credentials = text.into_owned();
             }
         }
-        for name in login.libraries.iter().filter(|name| theirs.join(name).is_dir()) {
-            fs::link(&theirs.join(name), &ours.join(name))?;
-            borrowed.readable.push(theirs.join(name));
+        for name in &login.libraries {
+            let library = user_folder.join(name);
+            if library.is_dir() {
+                fs::link(&library, &private_folder.join(name))?;
+                borrowed.readable.push(library);
+            }
         }
-        borrowed.variables.insert(login.variable.into(), ours.to_string_lossy().into_owned());
-        borrowed.lent = Some((login, theirs, home.to_owned()));
+        borrowed.variables.insert(login.folder_variable.clone(), private_folder.to_string_lossy().into_owned());
+        borrowed.copy = Some(FolderCopy { login, user_folder, home: home.to_owned() });
         Ok(borrowed)
+    }
+
+    /// Lends the variables whose names start with one of the prefixes.
+    fn of_variables(prefixes: &[&str]) -> Self {
+        let is_lent = |name: &str| {
+            prefixes.iter().any(|prefix| name.starts_with(prefix))
+                && !CONVERSATION_MARKS.iter().any(|mark| name.contains(mark))
+        };
+        let mut borrowed = Self::default();
+        borrowed.variables = env::vars().filter(|(name, _)| is_lent(name)).collect();
+        borrowed
     }
 }
 
 impl Drop for BorrowedLogin {
     fn drop(&mut self) {
-        let Some((login, theirs, home)) = &self.lent else { return };
-        let original = theirs.join(login.credentials);
-        let keys = |text: &str| {
-            Some(
-                serde_json::from_str::<Map<String, Value>>(text)
-                    .ok()?
-                    .into_iter()
-                    .map(|(key, _)| key)
-                    .collect::<std::collections::BTreeSet<_>>(),
-            )
-        };
-        let untouched =
-            fs::read(&original, fs::MIB).ok().flatten().is_some_and(|now| now == self.credentials.as_bytes());
+        let Some(FolderCopy { login, user_folder, home }) = &self.copy else { return };
+        let original = user_folder.join(&login.credentials);
+        let is_untouched = matches!(fs::read(&original, fs::MIB), Ok(Some(now)) if now == self.credentials.as_bytes());
         // Renewing a subscription's token revokes the old one, which would log the user out.
         if let Some(renewed) = fs::read_nofollow(home, &format!("{}/{}", login.folder, login.credentials), fs::MIB)
-            && untouched
+            && is_untouched
             && renewed != self.credentials
-            && keys(&renewed).is_some_and(|renewed| keys(&self.credentials) == Some(renewed))
+            && let Some(keys) = json_keys(&renewed)
+            && json_keys(&self.credentials) == Some(keys)
         {
             let _ = fs::write(&original, renewed);
         }
-        let _ = fs::remove(&home.join(login.folder));
+        let _ = fs::remove(&home.join(&login.folder));
     }
+}
+
+/// The keys of a JSON object. `None` for any other text.
+fn json_keys(text: &str) -> Option<BTreeSet<String>> {
+    let object: Map<String, Value> = serde_json::from_str(text).ok()?;
+    Some(object.into_iter().map(|(key, _)| key).collect())
 }

@@ -16,7 +16,7 @@ pub struct Opinion {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CriterionOpinion {
-    /// From 1.
+    /// The criterion's place in the spec, counted from 1.
     pub number: usize,
     pub met: bool,
     #[serde(default)]
@@ -46,10 +46,9 @@ impl Default for Thresholds {
 }
 
 impl Opinion {
-    /// From the whole answer, or the JSON object that ends it. It must judge each criterion once.
+    /// Reads the verdict that is the whole answer, or the JSON object that ends it. It must judge each criterion once.
     pub fn parse(answer: &str, criteria: usize, mask: &Mask) -> Result<Self, String> {
-        let from = |start: usize| serde_json::Deserializer::from_str(&answer[start..]).into_iter::<Self>().next()?.ok();
-        let found = answer.rmatch_indices('{').take(1000).find_map(|(start, _)| from(start));
+        let found = answer.rmatch_indices('{').take(1000).find_map(|(start, _)| Self::at_start_of(&answer[start..]));
         let mut opinion = found.ok_or("the reviewer gave no verdict in the form asked for")?;
         opinion.criteria.sort_by_key(|criterion| criterion.number);
         if !opinion.criteria.iter().map(|criterion| criterion.number).eq(1..=criteria) {
@@ -58,28 +57,37 @@ impl Opinion {
         if !(0.0..=1.0).contains(&opinion.confidence) {
             return Err("the reviewer's confidence is not between 0 and 1".into());
         }
-        for words in opinion.criteria.iter_mut().map(|criterion| &mut criterion.evidence).chain([&mut opinion.summary])
-        {
-            *words = text::shorten(&text::one_line(&mask.apply(words)), 1000);
+        let tidy = |words: &str| text::shorten(&text::one_line(&mask.apply(words)), 1000);
+        for criterion in &mut opinion.criteria {
+            criterion.evidence = tidy(&criterion.evidence);
         }
+        opinion.summary = tidy(&opinion.summary);
         Ok(opinion)
     }
 
-    pub fn route(&self, Thresholds { act, confirm }: Thresholds) -> Route {
-        match self.confidence {
-            sure if sure >= act && self.criteria.iter().all(|criterion| criterion.met) => Route::Approve,
-            sure if sure >= act => Route::Reject,
-            sure if sure >= confirm => Route::Confirm,
-            _ => Route::Escalate,
+    /// Reads a verdict, whatever text follows it.
+    fn at_start_of(text: &str) -> Option<Self> {
+        serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
+    }
+
+    pub fn route(&self, thresholds: Thresholds) -> Route {
+        if self.confidence >= thresholds.act {
+            if self.criteria.iter().all(|criterion| criterion.met) { Route::Approve } else { Route::Reject }
+        } else if self.confidence >= thresholds.confirm {
+            Route::Confirm
+        } else {
+            Route::Escalate
         }
     }
 
-    /// The unmet criteria, and then the summary.
+    /// A line for each unmet criterion, and then the summary.
     pub fn objections(&self) -> String {
-        let unmet = self.criteria.iter().filter(|criterion| !criterion.met);
-        let lines =
-            unmet.map(|criterion| format!("Criterion {} is not met: {}\n", criterion.number, criterion.evidence));
-        (lines.collect::<String>() + &self.summary).trim().to_owned()
+        let mut lines = String::new();
+        for criterion in self.criteria.iter().filter(|criterion| !criterion.met) {
+            lines += &format!("Criterion {} is not met: {}\n", criterion.number, criterion.evidence);
+        }
+        lines += &self.summary;
+        lines.trim().to_owned()
     }
 }
 

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::configured::{Agent, Kind};
-use super::event::Activity;
+use super::configured::Agent;
+use super::driver::Decoder;
+use super::event::{Activity, Event};
 use super::fault::Fault;
 use super::report::Report;
 use super::usage::Usage;
-use super::{Steps, claude, codex};
 use crate::base::error::Result;
 use crate::base::ids::RunId;
 use crate::base::text;
@@ -24,6 +24,7 @@ use crate::spec::SpecId;
 /// How long an agent may linger after its result.
 const GRACE_AFTER_RESULT: Duration = Duration::from_secs(3);
 const MAX_ANSWER_BYTES: usize = 64 * 1024;
+const MAX_STDERR_BYTES: usize = 1024;
 
 pub struct Session<'a> {
     pub agent: &'a Agent,
@@ -36,7 +37,8 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    /// Set for every agent that the factory starts. The factory takes its presence to mean "accepts nothing".
+    /// The variable that is set for every agent that the factory starts.
+    /// The factory takes its presence to mean "accepts nothing".
     pub const RUN_VARIABLE: &'static str = "LOOP_FACTORY_RUN_ID";
 
     pub fn new(agent: &'a Agent, job: Job) -> Self {
@@ -58,82 +60,131 @@ impl<'a> Session<'a> {
         ])
     }
 
-    /// The report holds what was spent even if the session is cut short by an error.
+    /// Runs the agent to its end. The report holds what was spent even if the session is cut short by an error.
     pub fn run(self, report: &mut Report, observe: &mut dyn FnMut(&Activity, Usage)) -> Result<()> {
-        let agent = self.agent;
-        let (mut stdout, mut stderr) = (Lines::default(), Lines::default());
-        let (mut printed, mut complaints) = (Tail::new(MAX_ANSWER_BYTES), Tail::new(1024));
-        let (mut finished_at, mut heard_at) = (None, Instant::now());
-        let mut steps = Steps::default();
-        let mut follow = |line: &str, report: &mut Report| {
-            let Some(event) = agent.event_in(line) else {
-                return observe(&Activity::Said(line.to_owned()), report.usage);
-            };
-            let read = if matches!(agent.kind, Kind::Claude) { claude::read } else { codex::read };
-            for activity in read(&event, report) {
-                report.tool_calls += u32::from(matches!(activity, Activity::Tool { .. }));
-                observe(&activity, report.usage);
-            }
-            if report.fault.is_none() {
-                report.fault = steps.read(&event).into_iter().find_map(self.brake).map(Fault::Looped);
-            }
+        let decoder = self.agent.built_in().map(|agent| agent.driver.decoder());
+        let mut reader = LineReader { decoder, observe, brake: self.brake };
+        let mut watchdog = Watchdog {
+            silence_limit: self.silence_limit,
+            token_limit: self.token_limit,
+            tool_call_limit: self.tool_call_limit,
+            heard_at: Instant::now(),
+            finished_at: None,
         };
+        let mut stdout = Lines::default();
+        let mut stderr = Lines::default();
+        let mut stdout_tail = Tail::new(MAX_ANSWER_BYTES);
+        let mut stderr_tail = Tail::new(MAX_STDERR_BYTES);
         let ending = process::run(self.job, |output| {
             match &output {
                 Output::Stdout(bytes) => {
-                    printed.push(bytes);
-                    stdout.push(bytes, |line| follow(line, report));
+                    stdout_tail.push(bytes);
+                    stdout.push(bytes, |line| reader.read(line, report));
                 }
                 Output::Stderr(bytes) => {
-                    complaints.push(bytes);
-                    stderr.push(bytes, |line| follow(line, &mut Report::default()));
+                    stderr_tail.push(bytes);
+                    stderr.push(bytes, |line| reader.read_unreported(line));
                 }
                 Output::Quiet => {}
             }
             if !output.bytes().is_empty() {
-                heard_at = Instant::now();
+                watchdog.heard_at = Instant::now();
             }
-            match report.finished.then(|| finished_at.get_or_insert_with(Instant::now).elapsed()) {
-                Some(lingered) if lingered > GRACE_AFTER_RESULT => ControlFlow::Break(None),
-                _ if matches!(report.fault, Some(Fault::Account(_) | Fault::Looped(_))) => ControlFlow::Break(None),
-                None if heard_at.elapsed() > self.silence_limit => ControlFlow::Break(Some(Fault::Other(format!(
-                    "it was silent for {}",
-                    text::duration(self.silence_limit)
-                )))),
-                None if report.usage.tokens.is_some_and(|tokens| tokens > self.token_limit) => {
-                    ControlFlow::Break(Some(Fault::Spent("it reached its budget of tokens".into())))
-                }
-                None if report.tool_calls >= self.tool_call_limit => {
-                    ControlFlow::Break(Some(Fault::Spent("it reached its budget of model calls".into())))
-                }
-                _ => ControlFlow::Continue(()),
-            }
+            watchdog.check(report)
         })?;
-        stdout.finish(|line| follow(line, report));
-        stderr.finish(|line| follow(line, &mut Report::default()));
-        if matches!(agent.kind, Kind::Command(_) | Kind::Line(_)) {
-            report.answer = printed.into_text();
+        stdout.finish(|line| reader.read(line, report));
+        stderr.finish(|line| reader.read_unreported(line));
+        if self.agent.is_plain_command() {
+            report.answer = stdout_tail.into_text();
         }
-        let failure = match ending {
-            Ending::Exited(0) => None,
-            Ending::Stopped(fault) => fault,
-            Ending::Exited(code) => {
-                let message = format!("exit {code}. {}", text::one_line(&complaints.into_text()));
-                let fault = if matches!(code, 126 | 127) { Fault::Missing } else { Fault::Other };
-                Some(fault(message.trim_end_matches([' ', '.']).into()))
-            }
-            Ending::TimedOut => Some(Fault::Other("it ran out of time".into())),
-        };
-        report.fault = report.fault.take().or(failure);
+        if report.fault.is_none() {
+            report.fault = fault_of(ending, stderr_tail);
+        }
         Ok(())
     }
 }
 
-impl Agent {
+/// Decodes each line, and hands its events to the report, the progress line and the breaker.
+struct LineReader<'a> {
     /// Only the built-in agents have a protocol.
-    fn event_in(&self, line: &str) -> Option<Value> {
-        matches!(self.kind, Kind::Claude | Kind::Codex)
-            .then(|| serde_json::from_str(line).ok())?
-            .filter(Value::is_object)
+    decoder: Option<Box<dyn Decoder>>,
+    observe: &'a mut dyn FnMut(&Activity, Usage),
+    brake: &'a dyn Fn(Step) -> Option<String>,
+}
+
+impl LineReader<'_> {
+    fn read(&mut self, line: &str, report: &mut Report) {
+        let mut steps = Vec::new();
+        for event in self.decode(line) {
+            report.record(&event);
+            match event {
+                Event::Activity(activity) => (self.observe)(&activity, report.usage),
+                Event::Step(step) => steps.push(step),
+                _ => {}
+            }
+        }
+        if report.fault.is_none() {
+            report.fault = steps.into_iter().find_map(self.brake).map(Fault::Looped);
+        }
+    }
+
+    /// Shows a line that has no say in the report.
+    fn read_unreported(&mut self, line: &str) {
+        self.read(line, &mut Report::default());
+    }
+
+    fn decode(&mut self, line: &str) -> Vec<Event> {
+        if let Some(decoder) = &mut self.decoder
+            && let Ok(object @ Value::Object(_)) = serde_json::from_str(line)
+        {
+            return decoder.decode(&object);
+        }
+        vec![Event::Activity(Activity::Said(line.to_owned()))]
+    }
+}
+
+/// Decides when to end an agent that has not ended by itself.
+struct Watchdog {
+    silence_limit: Duration,
+    token_limit: u64,
+    tool_call_limit: u32,
+    heard_at: Instant,
+    finished_at: Option<Instant>,
+}
+
+impl Watchdog {
+    /// Breaks if the agent must end, with the fault unless the report already tells how it went.
+    fn check(&mut self, report: &Report) -> ControlFlow<Option<Fault>> {
+        if matches!(report.fault, Some(Fault::Account(_) | Fault::Looped(_))) {
+            return ControlFlow::Break(None);
+        }
+        if report.finished {
+            let lingered = self.finished_at.get_or_insert_with(Instant::now).elapsed();
+            return if lingered > GRACE_AFTER_RESULT { ControlFlow::Break(None) } else { ControlFlow::Continue(()) };
+        }
+        let fault = if self.heard_at.elapsed() > self.silence_limit {
+            Fault::Other(format!("it was silent for {}", text::duration(self.silence_limit)))
+        } else if report.usage.tokens.is_some_and(|tokens| tokens > self.token_limit) {
+            Fault::Spent("it reached its budget of tokens".into())
+        } else if report.tool_calls >= self.tool_call_limit {
+            Fault::Spent("it reached its budget of model calls".into())
+        } else {
+            return ControlFlow::Continue(());
+        };
+        ControlFlow::Break(Some(fault))
+    }
+}
+
+/// The fault that the way a process ended shows, if any.
+fn fault_of(ending: Ending<Option<Fault>>, stderr: Tail) -> Option<Fault> {
+    match ending {
+        Ending::Exited(0) => None,
+        Ending::Stopped(fault) => fault,
+        Ending::Exited(code) => {
+            let message = format!("exit {code}. {}", text::one_line(&stderr.into_text()));
+            let message = message.trim_end_matches([' ', '.']).to_owned();
+            Some(if matches!(code, 126 | 127) { Fault::Missing(message) } else { Fault::Other(message) })
+        }
+        Ending::TimedOut => Some(Fault::Other("it ran out of time".into())),
     }
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::agent::Steps;
+use crate::agent::{Event, Transcript};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
@@ -15,6 +15,8 @@ use crate::host::fs;
 use crate::host::mask::Mask;
 
 const MAX_BYTES: u64 = 512 * fs::MIB;
+const MAX_FINDINGS: usize = 10;
+const SKIPPED: &str = "this line is skipped";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Rules {
@@ -26,88 +28,121 @@ pub enum Rules {
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Replayed {
     pub steps: u64,
-    /// From 1.
+    /// The step at which the breaker halts, counted from 1.
     pub halted_at: Option<u64>,
     pub line: Option<usize>,
     pub rule: Option<Rule>,
     pub reason: Option<String>,
     pub steps_saved: u64,
-    /// `None` where the file does not say.
+    /// The time from the halt to the last step. `None` where the file does not say.
     pub seconds_saved: Option<f64>,
     pub tokens_saved: Option<u64>,
     /// The first few lines that could not be read.
     pub findings: Vec<Finding>,
 }
 
+/// Replays a file that is an agent's transcript, or has one step a line.
 pub fn replay(path: &Path, shown_as: &str, rules: Rules, limits: Limits) -> Result<Replayed> {
-    let missing = || Error::usage(Code::NoSuchPath, format!("cannot find {shown_as}")).hint("check the path");
-    let text = fs::read_text(path, MAX_BYTES).map_err(|finding| finding.at(shown_as))?.ok_or_else(missing)?;
-    let (mut replayed, mut detector, mut transcript) = (Replayed::default(), Detector::default(), Steps::default());
-    let (mut halted_at_ms, mut last_message, mut is_transcript) = (None, String::new(), false);
-    for (number, line) in (1..).zip(text.content.lines()).filter(|(_, line)| !line.trim().is_empty()) {
-        let read = |event: Value| match event.get("tool").is_none() && event["type"].is_string() {
-            true => {
-                is_transcript = true;
-                let tokens = new_tokens(&event, &mut last_message).filter(|_| replayed.halted_at.is_some());
-                replayed.tokens_saved =
-                    [replayed.tokens_saved, tokens].into_iter().flatten().reduce(u64::saturating_add);
-                Ok(transcript.read(&event))
-            }
-            false => serde_json::from_value::<Step>(event).map(|step| vec![step]),
-        };
-        let steps = serde_json::from_str(line).and_then(read).unwrap_or_else(|cause| {
-            let finding = Finding::warning(
-                Code::BadStep,
-                number,
-                format!("this line is skipped: {}", cause.to_string().split(" at line").next().unwrap_or_default()),
-            );
-            let hint =
-                "give a Claude Code or Codex transcript, or one `{\"tool\", \"args\", \"error\", \"result\"}` a line";
-            replayed.findings.extend((replayed.findings.len() < 10).then(|| finding.at(shown_as).hint(hint)));
-            Vec::new()
-        });
-        for step in steps {
-            replayed.steps += 1;
-            if replayed.halted_at.is_some() {
-                replayed.steps_saved += 1;
-                replayed.seconds_saved = step
-                    .at_ms
-                    .zip(halted_at_ms)
-                    .map(|(now, then): (i64, i64)| now.saturating_sub(then) as f64 / 1000.0);
-                continue;
-            }
-            let found = match rules {
-                Rules::All => detector.observe(&step, Knowledge::Results, limits),
-                Rules::Api => detector
-                    .observe(&step, Knowledge::Calls, limits)
-                    .filter(|found| matches!(found.rule, Rule::SameFailure | Rule::SameCall)),
-            };
-            if let Some(found) = found {
-                (replayed.halted_at, replayed.line, halted_at_ms) = (Some(replayed.steps), Some(number), step.at_ms);
-                (replayed.rule, replayed.reason) =
-                    (Some(found.rule), Some(found.describe(&step, &Mask::from_environment())));
-            }
+    let Some(text) = fs::read_text(path, MAX_BYTES).map_err(|finding| finding.at(shown_as))? else {
+        return Err(Error::usage(Code::NoSuchPath, format!("cannot find {shown_as}")).hint("check the path"));
+    };
+    let mut replay = Replay::new(rules, limits);
+    for (number, line) in (1..).zip(text.content.lines()) {
+        if line.trim().is_empty() {
+            continue;
+        }
+        if let Err(cause) = replay.read_line(line, number)
+            && replay.result.findings.len() < MAX_FINDINGS
+        {
+            replay.result.findings.push(skipped_line(number, &cause).at(shown_as));
         }
     }
-    match replayed.findings.first().filter(|_| replayed.steps == 0 && !is_transcript) {
-        Some(first) => Err(Finding {
-            message: first.message.replace("this line is skipped", "there is no step in it"),
-            ..first.clone()
+    if replay.result.steps == 0
+        && !replay.is_transcript
+        && let Some(first) = replay.result.findings.first()
+    {
+        let message = first.message.replace(SKIPPED, "there is no step in it");
+        return Err(Finding { message, ..first.clone() }.into());
+    }
+    Ok(replay.result)
+}
+
+/// A replay that is under way.
+struct Replay {
+    rules: Rules,
+    limits: Limits,
+    detector: Detector,
+    transcript: Transcript,
+    /// Whether any line has looked like an agent's.
+    is_transcript: bool,
+    halted_at_ms: Option<i64>,
+    result: Replayed,
+}
+
+impl Replay {
+    fn new(rules: Rules, limits: Limits) -> Self {
+        Self {
+            rules,
+            limits,
+            detector: Detector::default(),
+            transcript: Transcript::default(),
+            is_transcript: false,
+            halted_at_ms: None,
+            result: Replayed::default(),
         }
-        .into()),
-        None => Ok(replayed),
+    }
+
+    fn read_line(&mut self, line: &str, number: usize) -> serde_json::Result<()> {
+        let line: Value = serde_json::from_str(line)?;
+        let is_agent_s = line.get("tool").is_none() && line["type"].is_string();
+        if !is_agent_s {
+            self.take_step(&serde_json::from_value(line)?, number);
+            return Ok(());
+        }
+        self.is_transcript = true;
+        for event in self.transcript.read(&line) {
+            match event {
+                Event::Step(step) => self.take_step(&step, number),
+                Event::Tokens { count, .. } if self.result.halted_at.is_some() => {
+                    self.result.tokens_saved = Some(self.result.tokens_saved.unwrap_or(0).saturating_add(count));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn take_step(&mut self, step: &Step, line: usize) {
+        let result = &mut self.result;
+        result.steps += 1;
+        if result.halted_at.is_some() {
+            result.steps_saved += 1;
+            result.seconds_saved = match (self.halted_at_ms, step.at_ms) {
+                (Some(then), Some(now)) => Some(now.saturating_sub(then) as f64 / 1000.0),
+                _ => None,
+            };
+            return;
+        }
+        let found = match self.rules {
+            Rules::All => self.detector.observe(step, Knowledge::Results, self.limits),
+            Rules::Api => {
+                let found = self.detector.observe(step, Knowledge::Calls, self.limits);
+                found.filter(|found| matches!(found.rule, Rule::SameFailure | Rule::SameCall))
+            }
+        };
+        if let Some(found) = found {
+            self.halted_at_ms = step.at_ms;
+            result.halted_at = Some(result.steps);
+            result.line = Some(line);
+            result.rule = Some(found.rule);
+            result.reason = Some(found.describe(step, &Mask::from_environment()));
+        }
     }
 }
 
-/// Input and output, less what was read from the cache. Claude Code repeats a message's usage for each block.
-fn new_tokens(event: &Value, last_message: &mut String) -> Option<u64> {
-    let id = event["message"]["id"].as_str().unwrap_or_default();
-    let usage = match &event["payload"]["info"]["last_token_usage"] {
-        Value::Null if id.is_empty() || std::mem::replace(last_message, id.to_owned()) == id => return None,
-        Value::Null => &event["message"]["usage"],
-        usage => usage,
-    };
-    let counts = ["input_tokens", "output_tokens", "cache_creation_input_tokens"].map(|key| usage[key].as_u64());
-    let all = counts.into_iter().flatten().reduce(u64::saturating_add)?;
-    Some(all.saturating_sub(usage["cached_input_tokens"].as_u64().unwrap_or(0)))
+fn skipped_line(number: usize, cause: &serde_json::Error) -> Finding {
+    let cause = cause.to_string();
+    let why = cause.split_once(" at line").map_or(cause.as_str(), |(why, _)| why);
+    Finding::warning(Code::BadStep, number, format!("{SKIPPED}: {why}"))
+        .hint("give a Claude Code or Codex transcript, or one `{\"tool\", \"args\", \"error\", \"result\"}` a line")
 }

@@ -3,13 +3,11 @@
 use serde::Deserialize;
 
 use super::document::Document;
-use crate::base::error::Result;
+use crate::agent::{BuiltIn, TOOL_KINDS};
+use crate::base::error::{Error, Result};
 use crate::factory::Factory;
 use crate::run::{AgentRef, Part, Rework};
 use crate::spec::InnerPath;
-
-/// Loopwright's names, and Claude Code's.
-const TOOLS: [(&str, &str); 4] = [("read", "Read,Grep,Glob"), ("write", "Write"), ("edit", "Edit"), ("bash", "Bash")];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -55,16 +53,17 @@ pub struct GivenStep {
     pub on_rework: Option<Rework>,
 }
 
-/// The agent that speaks to a provider.
+/// The name of the built-in agent that speaks to a provider. Any other provider is taken for an agent's name.
 pub fn agent_name(provider: &str) -> String {
-    match provider.to_lowercase().as_str() {
-        "anthropic" => "claude".into(),
-        "openai" => "codex".into(),
-        name => name.into(),
+    let provider = provider.to_lowercase();
+    match BuiltIn::ALL.iter().find(|agent| agent.facts().provider == provider) {
+        Some(agent) => agent.name.into(),
+        None => provider,
     }
 }
 
 impl Role {
+    /// The part that the role plays in a run. `field` is its place in the document, for errors.
     pub fn part(
         &self,
         document: &Document,
@@ -73,32 +72,40 @@ impl Role {
         purpose: Purpose,
         factory: &Factory,
     ) -> Result<Part> {
-        let resolved = agent.as_ref().map(|agent| agent.resolve(&factory.settings)).transpose().map_err(|_| {
-            document
-                .cannot_honour(&format!("{field}.provider"), "it is not anthropic, openai or an agent in the settings")
-        })?;
+        let resolved = match &agent {
+            Some(agent) => Some(agent.resolve(&factory.settings).map_err(|_| unknown_provider(document, field))?),
+            None => None,
+        };
         let mut part =
             Part { agent, model: self.model.clone(), tools: None, brief: self.prompt.clone().unwrap_or_default() };
         let Some(tools) = &self.tools else { return Ok(part) };
         let refuse = |why: &str| document.cannot_honour(&format!("{field}.tools"), why);
-        if let Some(unknown) = tools.iter().find(|tool| TOOLS.iter().all(|(name, _)| name != tool)) {
+        if let Some(unknown) = tools.iter().find(|tool| !TOOL_KINDS.contains(&tool.as_str())) {
             return Err(refuse(&format!("there is no tool `{unknown}`")));
         }
-        let allowed: Vec<String> = TOOLS
-            .iter()
-            .filter(|(name, _)| tools.iter().any(|tool| tool == name))
-            .map(|(_, theirs)| (*theirs).into())
-            .collect();
+        let allowed: Vec<&str> = TOOL_KINDS.into_iter().filter(|kind| tools.iter().any(|tool| tool == kind)).collect();
         match purpose {
             Purpose::Review if tools.iter().any(|tool| tool != "read") => return Err(refuse("a reviewer only reads")),
-            Purpose::Task if allowed.len() < TOOLS.len() => {
-                if !factory.agent_for(None, resolved.as_ref())?.can_limit_tools() {
-                    return Err(refuse("only claude can be kept from some of read, write, edit and bash"));
-                }
-                part.tools = Some(allowed);
+            Purpose::Task if allowed.len() < TOOL_KINDS.len() => {
+                let Some(names) = factory.agent_for(None, resolved.as_ref())?.tool_names() else {
+                    return Err(refuse(&who_can_limit_tools()));
+                };
+                part.tools = Some(allowed.into_iter().filter_map(|kind| names.get(kind)).cloned().collect());
             }
             Purpose::Review | Purpose::Task => {}
         }
         Ok(part)
     }
+}
+
+fn unknown_provider(document: &Document, field: &str) -> Error {
+    let providers: Vec<&str> = BuiltIn::ALL.iter().map(|agent| agent.facts().provider.as_str()).collect();
+    let why = format!("it is not {} or an agent in the settings", providers.join(", "));
+    document.cannot_honour(&format!("{field}.provider"), &why)
+}
+
+fn who_can_limit_tools() -> String {
+    let able = BuiltIn::ALL.iter().filter(|agent| agent.facts().tool_names.is_some());
+    let names: Vec<&str> = able.map(|agent| agent.name).collect();
+    format!("only {} can be kept from some of read, write, edit and bash", names.join(" and "))
 }

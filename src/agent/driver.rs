@@ -1,0 +1,32 @@
+//! What the factory needs from an agent that cannot be put as data: its command line, and its protocol.
+
+use std::fmt::Debug;
+
+use serde_json::Value;
+
+use super::assignment::Assignment;
+use super::event::Event;
+
+/// How one agent is started and understood.
+pub trait Driver: Debug + Sync {
+    /// The arguments that run its program headless, with the prompt on stdin.
+    /// With no assignment, they are those that build a change in the user's own checkout.
+    fn arguments(&self, assignment: Option<&Assignment<'_>>) -> Vec<String>;
+
+    /// A decoder for one live stream, or for one transcript.
+    fn decoder(&self) -> Box<dyn Decoder>;
+
+    /// The variables that one of its settings files names as holding keys. They are lent with its login.
+    fn key_variables(&self, _settings: &str) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// Turns one agent's lines into events. It may remember earlier lines, such as a call that awaits its result.
+pub trait Decoder {
+    /// The events in a line, which is a JSON object.
+    ///
+    /// It never fails: a line of an unknown kind has no events, and a field that is missing or has
+    /// an odd type costs only itself. See `lenient`.
+    fn decode(&mut self, line: &Value) -> Vec<Event>;
+}

@@ -1,0 +1,32 @@
+//! Reads a recorded stream or transcript, which does not say whose it is.
+
+use serde_json::Value;
+
+use super::built_in::BuiltIn;
+use super::driver::Decoder;
+use super::event::Event;
+
+pub struct Transcript {
+    decoders: Vec<Box<dyn Decoder>>,
+    /// The message whose tokens were given last.
+    last_message: Option<String>,
+}
+
+impl Default for Transcript {
+    fn default() -> Self {
+        Self { decoders: BuiltIn::ALL.iter().map(|agent| agent.driver.decoder()).collect(), last_message: None }
+    }
+}
+
+impl Transcript {
+    /// The events in the next line, by the first driver that finds any. A message's tokens are given once.
+    pub fn read(&mut self, line: &Value) -> Vec<Event> {
+        let mut decoded = self.decoders.iter_mut().map(|decoder| decoder.decode(line));
+        let mut events = decoded.find(|events| !events.is_empty()).unwrap_or_default();
+        events.retain(|event| match event {
+            Event::Tokens { message: Some(id), .. } => self.last_message.replace(id.clone()).as_ref() != Some(id),
+            _ => true,
+        });
+        events
+    }
+}
