@@ -1,12 +1,13 @@
-//! `hook`
+//! `hook`: answers one event from an agent's hook.
 
 use std::io::{Read, Write};
+use std::path::Path;
 
 use super::Context;
+use crate::agent::BuiltIn;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::ui::hook;
-use crate::ui::hook::Host;
 
 const MAX_EVENT_BYTES: u64 = 64 << 20;
 
@@ -15,27 +16,30 @@ const MAX_EVENT_BYTES: u64 = 64 << 20;
 #[command(after_help = "Example:\n  loop-factory hook claude < event.json")]
 pub struct Args {
     /// The agent that is calling
-    host: Host,
+    host: BuiltIn,
 }
 
-/// To the agents, exit 2 means "block", so a failure here exits 1, and says nothing on stdout.
-pub fn run(Args { host }: Args, Context { cwd, .. }: &Context) -> Result<Exit> {
-    let answered = || {
-        let mut input = Vec::new();
-        let read = std::io::stdin().take(MAX_EVENT_BYTES).read_to_end(&mut input).map_err(serde_json::Error::io);
-        let event = read.and_then(|_| serde_json::from_slice(&input));
-        hook::answer(
-            host,
-            &event.map_err(|cause| Error::failed(Code::BadEvent, format!("cannot read the event: {cause}")))?,
-            cwd,
-        )
-    };
-    let written = match answered() {
-        Ok(answer) => answer.map_or(Ok(()), |answer| writeln!(std::io::stdout(), "{answer}")).is_ok(),
+/// Answers the event. To the agents, exit 2 means "block", so a failure here exits 1, and says nothing on stdout.
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let written = match answer_stdin(args.host, &context.cwd) {
+        Ok(Some(answer)) => writeln!(std::io::stdout(), "{answer}").is_ok(),
+        Ok(None) => true,
         Err(error) => {
             super::console::Console { json: false }.complain(&error);
             false
         }
     };
     Ok(Exit::failed_unless(written))
+}
+
+fn answer_stdin(agent: BuiltIn, cwd: &Path) -> Result<Option<hook::Answer>> {
+    let event =
+        read_event().map_err(|cause| Error::failed(Code::BadEvent, format!("cannot read the event: {cause}")))?;
+    hook::answer(agent, &event, cwd)
+}
+
+fn read_event() -> serde_json::Result<hook::Event> {
+    let mut input = Vec::new();
+    std::io::stdin().take(MAX_EVENT_BYTES).read_to_end(&mut input).map_err(serde_json::Error::io)?;
+    serde_json::from_slice(&input)
 }

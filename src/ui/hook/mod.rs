@@ -13,28 +13,33 @@ mod writes;
 
 use std::path::Path;
 
-use answer::{context, denial};
-use dispatch::notice_dispatch;
-pub use event::{Event, Host};
-use serde_json::Value;
-use start::greet;
+pub use answer::Answer;
+pub use event::Event;
+use event::EventName;
 
-use crate::agent::Session;
+use crate::agent::{BuiltIn, Session};
 use crate::base::error::Result;
 use crate::host::env;
 
-pub fn answer(host: Host, event: &Event, own_cwd: &Path) -> Result<Option<Value>> {
+/// Answers one event from `agent`. `None` lets it go on.
+pub fn answer(agent: BuiltIn, event: &Event, own_cwd: &Path) -> Result<Option<Answer>> {
     let cwd = event.cwd.as_deref().unwrap_or(own_cwd);
     // The factory itself prompts, watches and checks an agent that it started.
     let is_chat = env::var(Session::RUN_VARIABLE).is_none();
-    match event.hook_event_name.as_str() {
-        "PreToolUse" => guard::objection(event, cwd)
-            .map_or_else(|| brake::before_tool(host, event, cwd), |why| Ok(Some(denial(&why)))),
-        "SessionStart" if is_chat => greet(cwd).map(|lines| lines.map(|lines| context(event, &lines))),
-        "PostToolUse" | "PostToolUseFailure" if is_chat => {
-            notice_dispatch(event, cwd).and_then(|()| brake::after_tool(host, event, cwd))
+    match event.hook_event_name {
+        EventName::PreToolUse => match guard::objection(event, cwd) {
+            Some(why) => Ok(Some(Answer::deny_tool(why))),
+            None => brake::before_tool(agent, event, cwd),
+        },
+        EventName::SessionStart if is_chat => start::greet(cwd),
+        EventName::PostToolUse | EventName::PostToolUseFailure if is_chat => {
+            dispatch::notice(event, cwd)?;
+            brake::after_tool(agent, event, cwd)
         }
-        "Stop" if is_chat => event.conversation(cwd).map_or(Ok(None), stop::hold),
+        EventName::Stop if is_chat => match event.conversation(cwd) {
+            Some(conversation) => stop::hold(conversation),
+            None => Ok(None),
+        },
         _ => Ok(None),
     }
 }

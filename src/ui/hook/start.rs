@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
+use serde::Serialize;
 use serde_json::json;
 
+use super::answer::Answer;
+use super::event::EventName;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::Result;
 use crate::base::text;
@@ -12,22 +15,32 @@ use crate::factory::prompt;
 use crate::host::fs;
 use crate::store::queue::State;
 
-/// From file names alone, and only the first few, so that it costs the same for any queue.
-pub fn greet(cwd: &Path) -> Result<Option<String>> {
-    const COUNTED: usize = 100;
+const MAX_COUNTED: usize = 100;
+const MAX_NAMED: usize = 5;
+
+/// The specs in one state.
+#[derive(Serialize)]
+struct Listing {
+    count: String,
+    names: Vec<String>,
+}
+
+/// Describes the queue from file names alone, and only the first few, so that it costs the same for any queue.
+pub fn greet(cwd: &Path) -> Result<Option<Answer>> {
     let Ok(project) = Project::find(cwd) else { return Ok(None) };
-    let [inbox, active, review] = State::OPEN.map(|state| {
-        let stem = |name: String| Some(text::shorten(&text::one_line(name.strip_suffix(".md")?), 60));
-        let mut names: Vec<String> =
-            fs::unsorted_names_in(&project.path(&state.folder())).filter_map(stem).take(COUNTED + 1).collect();
-        let count = if names.len() > COUNTED { format!("over {COUNTED}") } else { names.len().to_string() };
-        names.sort();
-        json!({"count": count, "names": &names[..names.len().min(5)]})
-    });
+    let [inbox, active, review] = State::OPEN.map(|state| list(&project, state));
+    let values = json!({"inbox": inbox, "active": active, "review": review});
     let template = "prompts/hook-start.md";
-    Ok(Some(prompt::render(
-        template,
-        ADAPTERS.text(template),
-        &json!({"inbox": inbox, "active": active, "review": review}),
-    )?))
+    let words = prompt::render(template, ADAPTERS.text(template), &values)?;
+    Ok(Some(Answer::tell_model(EventName::SessionStart, words)))
+}
+
+fn list(project: &Project, state: State) -> Listing {
+    let stem = |name: String| Some(text::shorten(&text::one_line(name.strip_suffix(".md")?), 60));
+    let folder = project.path(&state.folder());
+    let mut names: Vec<String> = fs::unsorted_names_in(&folder).filter_map(stem).take(MAX_COUNTED + 1).collect();
+    let count = if names.len() > MAX_COUNTED { format!("over {MAX_COUNTED}") } else { names.len().to_string() };
+    names.sort();
+    names.truncate(MAX_NAMED);
+    Listing { count, names }
 }
