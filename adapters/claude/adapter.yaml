@@ -8,5 +8,9 @@ files:
 hooks:
   file: .claude/settings.json
   events: [SessionStart, PreToolUse, PostToolUse, PostToolUseFailure, Stop]
+each_loop:
+  path: .claude/commands/loop-{id}.md
+  template: arch/command.md
+  routine: .claude/routines/{id}.json
 yours_to_do: >-
   Start Claude Code in this folder, and accept its question about trusting the folder. `/hooks` shows what will run.

@@ -5,8 +5,9 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::agent::BuiltIn;
 use crate::base::code::Code;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::text;
 use crate::config::policy::Policy;
@@ -31,6 +32,7 @@ pub enum Health {
     Error,
 }
 
+/// The result of looking at one thing.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Probe {
     pub name: Code,
@@ -42,6 +44,14 @@ pub struct Probe {
 impl Probe {
     fn ok(name: Code, detail: impl Into<String>) -> Self {
         Self::of(name, Health::Ok, detail, "")
+    }
+
+    fn warning(name: Code, detail: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::of(name, Health::Warning, detail, hint)
+    }
+
+    fn error(name: Code, detail: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::of(name, Health::Error, detail, hint)
     }
 
     fn of(name: Code, status: Health, detail: impl Into<String>, hint: impl Into<String>) -> Self {
@@ -65,36 +75,38 @@ pub struct Diagnosis {
     pub probes: Vec<Probe>,
 }
 
-/// `more` are the results of a rehearsal.
-pub fn examine(cwd: &Path, sandbox: Option<Backend>, more: Vec<Probe>) -> Diagnosis {
+/// Runs every probe. `rehearsal` holds the results of one, if it was asked for.
+pub fn examine(cwd: &Path, sandbox: Option<Backend>, rehearsal: Vec<Probe>) -> Diagnosis {
     let stopwatch = Stopwatch::start();
-    let mut probes = vec![
-        match Call::new(cwd, ["--version"]).text() {
-            Ok(version) => Probe::ok(Code::Git, version),
-            Err(error) => Probe::of(Code::Git, Health::Error, error.message, error.hint),
-        },
-        match Repository::discover(cwd) {
-            Ok(repository) => Probe::ok(Code::Repository, repository.root.to_string_lossy()),
-            Err(_) => Probe::of(
-                Code::Repository,
-                Health::Warning,
-                "none here, so checks cannot be recorded",
-                "run `git init`",
-            ),
-        },
-    ];
+    let mut probes = vec![git(cwd), repository(cwd)];
     match Project::find(cwd) {
-        Ok(project) => probes.extend(
-            [layout(&project), queue(&project)]
-                .into_iter()
-                .chain(Target::ALL.into_iter().filter_map(|target| adapter(target, &project))),
-        ),
-        Err(error) => probes.push(Probe::of(Code::Factory, Health::Error, error.message, error.hint)),
+        Ok(project) => {
+            probes.push(layout(&project));
+            probes.push(queue(&project));
+            probes.extend(Target::all().iter().filter_map(|target| adapter(*target, &project)));
+        }
+        Err(error) => probes.push(Probe::error(Code::Factory, error.message, error.hint)),
     }
-    probes.extend([agents(), signing_key()]);
-    probes.extend(host(cwd, sandbox, &stopwatch).into_iter().chain(more));
+    probes.push(agents());
+    probes.push(signing_key());
+    probes.extend(host(cwd, sandbox, &stopwatch));
+    probes.extend(rehearsal);
     let findings: Vec<Finding> = probes.iter().filter_map(Probe::finding).collect();
     Diagnosis { ok: !findings.iter().any(Finding::is_error), findings, probes }
+}
+
+fn git(cwd: &Path) -> Probe {
+    match Call::new(cwd, ["--version"]).text() {
+        Ok(version) => Probe::ok(Code::Git, version),
+        Err(error) => Probe::error(Code::Git, error.message, error.hint),
+    }
+}
+
+fn repository(cwd: &Path) -> Probe {
+    match Repository::discover(cwd) {
+        Ok(repository) => Probe::ok(Code::Repository, repository.root.to_string_lossy()),
+        Err(_) => Probe::warning(Code::Repository, "none here, so checks cannot be recorded", "run `git init`"),
+    }
 }
 
 fn layout(project: &Project) -> Probe {
@@ -102,96 +114,108 @@ fn layout(project: &Project) -> Probe {
         return Probe::ok(Code::Factory, project.path(project::FACTORY).to_string_lossy());
     }
     let detail = "factory/.gitattributes is missing, so traces can conflict in a merge";
-    Probe::of(Code::Factory, Health::Warning, detail, "run `loop-factory init`, which overwrites nothing")
+    Probe::warning(Code::Factory, detail, "run `loop-factory init`, which overwrites nothing")
 }
 
 fn queue(project: &Project) -> Probe {
     match validate::queue(&Queue::load_for(Need::Intent, project), None, false) {
         Ok(report) if report.ok => Probe::ok(Code::Queue, format!("{}, no errors", text::count(report.specs, "spec"))),
-        Ok(report) => {
-            Probe::of(Code::Queue, Health::Error, text::count(report.errors(), "error"), "run `loop-factory check`")
-        }
-        Err(error) => Probe::of(Code::Queue, Health::Error, error.message, error.hint),
+        Ok(report) => Probe::error(Code::Queue, text::count(report.errors(), "error"), "run `loop-factory check`"),
+        Err(error) => Probe::error(Code::Queue, error.message, error.hint),
     }
 }
 
+/// Looks at one adapter. `None` if it is not installed.
 fn adapter(target: Target, project: &Project) -> Option<Probe> {
-    let name = text::name_of(&target);
+    let name = target.name();
     let plan = match Plan::of(target, project, Aim::Install) {
-        Ok(plan) => Some(plan).filter(|plan| plan.installed)?,
-        Err(error) => return Some(Probe::of(Code::Adapter, Health::Warning, error.message, error.hint)),
+        Ok(plan) if plan.installed => plan,
+        Ok(_) => return None,
+        Err(error) => return Some(Probe::warning(Code::Adapter, error.message, error.hint)),
     };
-    Some(match plan.findings().first() {
-        Some(first) => Probe::of(
+    if let Some(first) = plan.findings().first() {
+        let detail = format!("{name}: {}: {}", first.path, first.message);
+        return Some(Probe::warning(Code::Adapter, detail, "run `loop-factory adapters status`"));
+    }
+    if matches!(target, Target::Agent(_)) && env::find_program("loop-factory").is_none() {
+        return Some(Probe::warning(
             Code::Adapter,
-            Health::Warning,
-            format!("{name}: {}: {}", first.path, first.message),
-            "run `loop-factory adapters status`",
-        ),
-        None if target != Target::Github && env::find_program("loop-factory").is_none() => Probe::of(
-            Code::Adapter,
-            Health::Warning,
             format!("{name}: its hooks do nothing"),
             "put loop-factory on PATH",
-        ),
-        None => Probe::of(Code::Adapter, Health::Ok, format!("{name}: current"), plan.yours_to_do),
-    })
+        ));
+    }
+    Some(Probe::of(Code::Adapter, Health::Ok, format!("{name}: current"), plan.yours_to_do))
 }
 
-/// What `run` requires. All else works without it, so a fault is a warning.
+/// Looks at what `run` requires of this machine.
 fn host(cwd: &Path, asked_for: Option<Backend>, stopwatch: &Stopwatch) -> Vec<Probe> {
-    let probe = |name, found: Result<String>| match found {
-        Ok(detail) => Probe::ok(name, detail),
-        Err(error) => Probe::of(name, Health::Warning, format!("`run` cannot start: {}", error.message), error.hint),
-    };
     let policy = match Policy::load() {
         Ok(policy) => policy,
-        Err(finding) => return vec![Probe::of(Code::Policy, Health::Error, finding.located(), finding.hint)],
+        Err(finding) => return vec![Probe::error(Code::Policy, finding.located(), finding.hint)],
     };
-    let folders = [Some(cwd.to_owned()), env::state_dir()];
-    let local = folders.iter().flatten().try_for_each(|folder| preflight::local_file_system(folder));
-    let sandbox = checkouts::negotiate(&policy, asked_for).map(|sandbox| match sandbox.confines() {
-        true => format!("{}, tried on scratch files", sandbox.backend),
-        false => "none, by your grant".into(),
-    });
+    let policy_path = Policy::path();
+    let policy_source = if policy_path.exists() { policy_path.display().to_string() } else { "the defaults".into() };
     vec![
-        Probe::ok(
-            Code::Policy,
-            if Policy::path().exists() { Policy::path().display().to_string() } else { "the defaults".into() },
-        ),
-        probe(Code::Platform, preflight::platform()),
-        probe(Code::FileSystem, local.map(|()| "local".into())),
-        probe(Code::Sandbox, sandbox),
-        probe(Code::Clock, preflight::steady_clock(stopwatch).map(|()| "steady".into())),
+        Probe::ok(Code::Policy, policy_source),
+        required_by_run(Code::Platform, preflight::platform()),
+        required_by_run(Code::FileSystem, file_systems(cwd)),
+        required_by_run(Code::Sandbox, sandbox(&policy, asked_for)),
+        required_by_run(Code::Clock, clock(stopwatch)),
     ]
+}
+
+/// The probe for something that `run` requires. All else works without it, so a fault is a warning.
+fn required_by_run(name: Code, found: Result<String>) -> Probe {
+    match found {
+        Ok(detail) => Probe::ok(name, detail),
+        Err(Error { message, hint, .. }) => Probe::warning(name, format!("`run` cannot start: {message}"), hint),
+    }
+}
+
+fn file_systems(cwd: &Path) -> Result<String> {
+    preflight::local_file_system(cwd)?;
+    if let Some(state) = env::state_dir() {
+        preflight::local_file_system(&state)?;
+    }
+    Ok("local".into())
+}
+
+fn sandbox(policy: &Policy, asked_for: Option<Backend>) -> Result<String> {
+    let sandbox = checkouts::negotiate(policy, asked_for)?;
+    if sandbox.confines() {
+        Ok(format!("{}, tried on scratch files", sandbox.backend))
+    } else {
+        Ok("none, by your grant".into())
+    }
+}
+
+fn clock(stopwatch: &Stopwatch) -> Result<String> {
+    preflight::steady_clock(stopwatch)?;
+    Ok("steady".into())
 }
 
 impl From<Rehearsed> for Probe {
     fn from(Rehearsed { command, fault, may_be_red, missing }: Rehearsed) -> Self {
-        let grants = missing.iter().map(|grant| format!("add {grant}")).collect::<Vec<_>>().join("; ");
-        match fault {
-            None => Self::ok(Code::Rehearsal, text::one_line(&command)),
-            Some(fault) if !missing.is_empty() => Self::of(Code::Rehearsal, Health::Error, fault, grants),
-            Some(_) if may_be_red => Self::ok(
-                Code::Rehearsal,
-                format!("{}: red, as a spec's check should be before its work", text::one_line(&command)),
-            ),
-            Some(fault) => Self::of(
-                Code::Rehearsal,
-                Health::Error,
-                fault,
-                "mend it, or record failing tests with `loop-factory baseline`",
-            ),
+        let command = text::one_line(&command);
+        let Some(fault) = fault else { return Self::ok(Code::Rehearsal, command) };
+        if !missing.is_empty() {
+            let grants: Vec<String> = missing.iter().map(|grant| format!("add {grant}")).collect();
+            Self::error(Code::Rehearsal, fault, grants.join("; "))
+        } else if may_be_red {
+            Self::ok(Code::Rehearsal, format!("{command}: red, as a spec's check should be before its work"))
+        } else {
+            Self::error(Code::Rehearsal, fault, "mend it, or record failing tests with `loop-factory baseline`")
         }
     }
 }
 
-/// Looks for the programs without starting them.
+/// Looks for the built-in agents' programs without starting them.
 fn agents() -> Probe {
-    let found: Vec<&str> = ["claude", "codex"].into_iter().filter(|name| env::find_program(name).is_some()).collect();
+    let programs: Vec<&str> = BuiltIn::ALL.iter().map(|agent| agent.facts().program.as_str()).collect();
+    let found: Vec<&str> = programs.iter().copied().filter(|program| env::find_program(program).is_some()).collect();
     if found.is_empty() {
         let hint = "install one, or configure another under `[agents]`; prompts can be written without any";
-        return Probe::of(Code::Agents, Health::Warning, "neither claude nor codex is on PATH", hint);
+        return Probe::warning(Code::Agents, format!("neither {} is on PATH", programs.join(" nor ")), hint);
     }
     Probe::ok(Code::Agents, found.join(", "))
 }
@@ -201,7 +225,7 @@ fn signing_key() -> Probe {
         (Some(key), _) => Probe::ok(Code::SigningKey, format!("id {}", key.id())),
         (None, Some(path)) if path.exists() => {
             let hint = format!("delete {}, and a new one is made", path.display());
-            Probe::of(Code::SigningKey, Health::Warning, "it cannot be read, so checks always run again", hint)
+            Probe::warning(Code::SigningKey, "it cannot be read, so checks always run again", hint)
         }
         (None, _) => Probe::ok(Code::SigningKey, "made when a check first runs"),
     }

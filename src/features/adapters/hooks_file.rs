@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use jsonc_parser::cst::{CstArray, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstNode, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
 use serde_json::Value;
 
@@ -15,76 +15,92 @@ use crate::base::text::Text;
 
 const EMPTY: &str = "{}\n";
 
+/// Plans for the settings file at `path`, so that it has our hook for each of the events, or has none.
 pub fn plan(root: &Path, path: &str, agent: &str, events: &[String], aim: Aim) -> Result<Planned> {
     let present = Planned::read(root, path)?;
-    let mut text = present.clone().filter(|text| !text.content.trim().is_empty()).unwrap_or_else(|| Text::new(EMPTY));
+    let exists = present.is_some();
+    let mut text = present.filter(|text| !text.content.trim().is_empty()).unwrap_or_else(|| Text::new(EMPTY));
     let edited = |source: &str, events: &[String]| edit(source, agent, events).map_err(|finding| finding.at(path));
-    let (with, without) = (edited(&text.content, events)?, edited(&text.content, &[])?);
-    let standing = match &text.content {
-        now if *now == with => FileStatus::Current,
-        now if *now == without => FileStatus::Missing,
-        _ => FileStatus::Outdated,
+    let with_ours = edited(&text.content, events)?;
+    let without_ours = edited(&text.content, &[])?;
+    let status = if text.content == with_ours {
+        FileStatus::Current
+    } else if text.content == without_ours {
+        FileStatus::Missing
+    } else {
+        FileStatus::Outdated
     };
     let is_all_ours = text.with_lf() == edited(EMPTY, events)? && !root.join(path).is_symlink();
-    let action = match (aim, standing) {
+    let action = match (aim, status) {
         (Aim::Uninstall, FileStatus::Missing) | (Aim::Install | Aim::Overwrite, FileStatus::Current) => Action::None,
         (Aim::Uninstall, _) if is_all_ours => Action::Remove,
-        _ if present.is_none() => Action::Create,
-        _ => Action::Update,
+        _ if exists => Action::Update,
+        _ => Action::Create,
     };
-    text.content = if aim == Aim::Uninstall { without } else { with };
-    Ok(Planned::new(root, path, standing, action, text.encode()))
+    text.content = if aim == Aim::Uninstall { without_ours } else { with_ours };
+    Ok(Planned::new(root, path, status, action, text.encode()))
 }
 
 /// The settings with one entry of ours for each of the events, and none for any other.
 fn edit(source: &str, agent: &str, events: &[String]) -> Result<String, Finding> {
-    let unreadable = |line, why: String| {
-        Finding::error(Code::BadSettings, line, why).hint("correct it, then run the command again; nothing was written")
-    };
-    let value: Value = serde_json::from_str(source)
-        .map_err(|cause| unreadable(cause.line().max(1), format!("this is not JSON: {cause}")))?;
-    let lists = value["hooks"].as_object().map(|hooks| hooks.values().all(Value::is_array));
-    if !value.is_object() || (value.get("hooks").is_some() && lists != Some(true)) {
-        let line = text::line_at(source, source.find("\"hooks\"").unwrap_or(0));
-        return Err(unreadable(
-            line,
-            "the settings must be an object, whose `hooks` holds a list for each event".into(),
-        ));
-    }
+    check_shape(source)?;
     let document =
         CstRootNode::parse(source, &ParseOptions::default()).map_err(|cause| unreadable(1, cause.to_string()))?;
     let settings = document.object_value_or_set();
-    // A missing binary, or another program of the same name, must never block the agent.
     let ours = format!("loop-factory hook {agent}");
-    let command = format!("{ours} 2>/dev/null || true");
-    let mut wanted: Vec<&String> = events.iter().collect();
-    let mut emptied = false;
-    for event in settings.object_value("hooks").iter().flat_map(CstObject::properties) {
-        let (Some(name), Some(groups)) = (event.name().and_then(|name| name.decoded_value().ok()), event.array_value())
-        else {
-            continue;
-        };
+    let mut missing: Vec<&String> = events.iter().collect();
+    let mut removed_an_event = false;
+    let present = settings.object_value("hooks").map(|hooks| hooks.properties()).unwrap_or_default();
+    for event in present {
+        let Some(name) = event.name().and_then(|name| name.decoded_value().ok()) else { continue };
+        let Some(groups) = event.array_value() else { continue };
         let had_any = !groups.elements().is_empty();
         if keep_one(&groups, &ours, events.contains(&name)) {
-            wanted.retain(|event| **event != name);
+            missing.retain(|event| **event != name);
         } else if had_any && groups.elements().is_empty() {
             event.remove();
-            emptied = true;
+            removed_an_event = true;
         }
     }
-    for event in wanted {
-        // The stop hook runs the spec's checks.
-        let seconds = if event == "Stop" { 1800 } else { 20 };
-        let groups = settings.object_value_or_set("hooks").array_value_or_set(event);
-        groups.append(json!({"hooks": [{"type": "command", "command": (command.as_str()), "timeout": seconds}]}));
+    for event in missing {
+        add_entry(&settings, event, &ours);
     }
-    if let Some(hooks) = settings
-        .get("hooks")
-        .filter(|hooks| emptied && hooks.object_value().is_some_and(|hooks| hooks.properties().is_empty()))
+    if removed_an_event
+        && let Some(hooks) = settings.get("hooks")
+        && hooks.object_value().is_some_and(|events| events.properties().is_empty())
     {
         hooks.remove();
     }
     Ok(document.to_string())
+}
+
+/// Requires strict JSON, in a shape that hooks can be added to.
+fn check_shape(source: &str) -> Result<(), Finding> {
+    let settings: Value = serde_json::from_str(source)
+        .map_err(|cause| unreadable(cause.line().max(1), format!("this is not JSON: {cause}")))?;
+    let hooks_are_lists = match settings.get("hooks") {
+        Some(Value::Object(events)) => events.values().all(Value::is_array),
+        Some(_) => false,
+        None => true,
+    };
+    if settings.is_object() && hooks_are_lists {
+        return Ok(());
+    }
+    let line = text::line_at(source, source.find("\"hooks\"").unwrap_or(0));
+    Err(unreadable(line, "the settings must be an object, whose `hooks` holds a list for each event".into()))
+}
+
+fn unreadable(line: usize, why: String) -> Finding {
+    Finding::error(Code::BadSettings, line, why).hint("correct it, then run the command again; nothing was written")
+}
+
+fn add_entry(settings: &CstObject, event: &str, ours: &str) {
+    // A missing binary, or another program of the same name, must never block the agent.
+    let command = format!("{ours} 2>/dev/null || true");
+    // The stop hook runs the spec's checks.
+    let seconds = if event == "Stop" { 1800 } else { 20 };
+    let groups = settings.object_value_or_set("hooks").array_value_or_set(event);
+    groups.append(json!({"hooks": [{"type": "command", "command": (command.as_str()), "timeout": seconds}]}));
 }
 
 /// Removes our entries but the first, which stays as the user has tuned it if one is wanted. Says whether one stayed.
@@ -93,10 +109,7 @@ fn keep_one(groups: &CstArray, ours: &str, wanted: bool) -> bool {
     for group in groups.elements() {
         let Some(entries) = group.as_object().and_then(|group| group.array_value("hooks")) else { continue };
         for entry in entries.elements() {
-            let command = entry
-                .as_object()
-                .and_then(|entry| entry.get("command")?.value()?.as_string_lit()?.decoded_value().ok());
-            if !command.is_some_and(|command| command.contains(ours)) {
+            if !command_of(&entry).is_some_and(|command| command.contains(ours)) {
                 continue;
             }
             if wanted && !kept {
@@ -110,6 +123,10 @@ fn keep_one(groups: &CstArray, ours: &str, wanted: bool) -> bool {
         }
     }
     kept
+}
+
+fn command_of(entry: &CstNode) -> Option<String> {
+    entry.as_object()?.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
 }
 
 #[cfg(test)]

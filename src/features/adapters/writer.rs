@@ -15,10 +15,11 @@ use crate::host::fs;
 
 const STAMP: &str = "loop-factory upgrades this file unless you edit it:";
 
+/// What the user asks to be done with the files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Aim {
     Install,
-    /// Over the user's edits too.
+    /// Install over the user's edits too.
     Overwrite,
     Uninstall,
 }
@@ -29,7 +30,7 @@ pub enum Aim {
 pub enum FileStatus {
     Missing,
     Current,
-    /// As another version wrote it.
+    /// It is as another version wrote it.
     Outdated,
     Edited,
     /// The user's own file of that name.
@@ -52,7 +53,7 @@ pub struct Planned {
     pub path: String,
     pub standing: FileStatus,
     pub action: Action,
-    /// From the user's version to this program's, for a file that is kept.
+    /// The diff from the user's version to this program's, for a file that is kept.
     pub difference: Option<String>,
     #[serde(skip)]
     root: PathBuf,
@@ -61,38 +62,32 @@ pub struct Planned {
 }
 
 impl Planned {
+    /// Reads the file that is there, if any. It is an error if something stands in the way of writing one.
     pub(super) fn read(root: &Path, path: &str) -> Result<Option<Text>> {
-        let text = fs::read_text(&root.join(path), 8 * fs::MIB).map_err(|finding| finding.at(path))?;
-        let is_in_the_way = |step: &&Path| step.symlink_metadata().is_ok() && !step.is_dir();
-        match root.join(path).ancestors().find(is_in_the_way).filter(|_| text.is_none()) {
+        let file = root.join(path);
+        if let Some(text) = fs::read_text(&file, 8 * fs::MIB).map_err(|finding| finding.at(path))? {
+            return Ok(Some(text));
+        }
+        match file.ancestors().find(|step| step.symlink_metadata().is_ok() && !step.is_dir()) {
             Some(step) => Err(Error::usage(
                 Code::InTheWay,
                 format!("cannot write {path}: {} is a file or a broken link", step.display()),
             )
             .hint("move it aside")),
-            None => Ok(text),
+            None => Ok(None),
         }
     }
 
-    pub fn new(root: &Path, path: &str, standing: FileStatus, action: Action, content: Vec<u8>) -> Self {
-        Self { path: path.to_owned(), standing, action, difference: None, root: root.to_owned(), content }
+    pub fn new(root: &Path, path: &str, status: FileStatus, action: Action, content: Vec<u8>) -> Self {
+        Self { path: path.to_owned(), standing: status, action, difference: None, root: root.to_owned(), content }
     }
 
-    /// For a file that is all this program's.
+    /// Plans for a file that is all this program's.
     pub fn whole(root: &Path, path: &str, body: &str, aim: Aim) -> Result<Self> {
-        let (body, present) = (body.trim_end(), Self::read(root, path)?.map(|text| text.with_lf()));
-        let split = present.as_deref().map(|text| match text.split_inclusive('\n').find(|line| line.contains(STAMP)) {
-            Some(stamp) => (text.replacen(stamp, "", 1).trim_end().to_owned(), Some(stamp)),
-            None => (text.trim_end().to_owned(), None),
-        });
-        let standing = match &split {
-            None => FileStatus::Missing,
-            Some((theirs, _)) if theirs == body => FileStatus::Current,
-            Some((theirs, Some(stamp))) if stamp.contains(&digest(theirs)) => FileStatus::Outdated,
-            Some((_, Some(_))) => FileStatus::Edited,
-            Some((_, None)) => FileStatus::Foreign,
-        };
-        let action = match (aim, standing) {
+        let body = body.trim_end();
+        let present = Self::read(root, path)?.map(|text| Present::of(&text.with_lf()));
+        let status = present.as_ref().map_or(FileStatus::Missing, |present| present.compare_with(body));
+        let action = match (aim, status) {
             (Aim::Uninstall, FileStatus::Missing) | (Aim::Install | Aim::Overwrite, FileStatus::Current) => {
                 Action::None
             }
@@ -101,28 +96,72 @@ impl Planned {
             (_, FileStatus::Outdated) | (Aim::Overwrite, _) => Action::Update,
             (_, FileStatus::Edited | FileStatus::Foreign) => Action::Keep,
         };
-        let (open, close) = if path.ends_with(".md") { ("<!--", " -->") } else { ("#", "") };
-        let content = if path.ends_with(".json") {
-            format!("{body}\n")
-        } else {
-            format!("{body}\n\n{open} {STAMP} {}{close}\n", digest(body))
-        };
-        let difference = split.filter(|_| action == Action::Keep && aim == Aim::Install).map(|(theirs, _)| {
-            let (theirs, ours) = (theirs + "\n", format!("{body}\n"));
-            similar::TextDiff::from_lines(&theirs, &ours).unified_diff().header("yours", "this version's").to_string()
-        });
-        Ok(Self { difference, ..Self::new(root, path, standing, action, content.into_bytes()) })
+        let mut planned = Self::new(root, path, status, action, stamped(path, body).into_bytes());
+        if action == Action::Keep
+            && aim == Aim::Install
+            && let Some(present) = present
+        {
+            planned.difference = Some(difference(&present.body, body));
+        }
+        Ok(planned)
     }
 
     pub fn carry_out(&self) -> Result<()> {
         let path = self.root.join(&self.path);
         match self.action {
             Action::None | Action::Keep => Ok(()),
-            // Through a link, which stays one.
+            // It is written through a link, which stays one.
             Action::Create | Action::Update => fs::write(&fs::canonical(&path).unwrap_or(path), &self.content),
             Action::Remove => fs::remove_with_empty_folders(&path, &self.root),
         }
     }
+}
+
+/// A file as it is in the repository.
+struct Present {
+    /// Its text without the stamp.
+    body: String,
+    /// The line that holds the digest.
+    stamp: Option<String>,
+}
+
+impl Present {
+    fn of(text: &str) -> Self {
+        match text.split_inclusive('\n').find(|line| line.contains(STAMP)) {
+            Some(stamp) => {
+                Self { body: text.replacen(stamp, "", 1).trim_end().to_owned(), stamp: Some(stamp.to_owned()) }
+            }
+            None => Self { body: text.trim_end().to_owned(), stamp: None },
+        }
+    }
+
+    fn compare_with(&self, wanted: &str) -> FileStatus {
+        if self.body == wanted {
+            return FileStatus::Current;
+        }
+        match &self.stamp {
+            Some(stamp) if stamp.contains(&digest(&self.body)) => FileStatus::Outdated,
+            Some(_) => FileStatus::Edited,
+            None => FileStatus::Foreign,
+        }
+    }
+}
+
+/// The body, and its digest in a comment. JSON has no comments, so it goes without.
+fn stamped(path: &str, body: &str) -> String {
+    if path.ends_with(".json") {
+        format!("{body}\n")
+    } else if path.ends_with(".md") {
+        format!("{body}\n\n<!-- {STAMP} {} -->\n", digest(body))
+    } else {
+        format!("{body}\n\n# {STAMP} {}\n", digest(body))
+    }
+}
+
+fn difference(theirs: &str, ours: &str) -> String {
+    let theirs = format!("{theirs}\n");
+    let ours = format!("{ours}\n");
+    similar::TextDiff::from_lines(&theirs, &ours).unified_diff().header("yours", "this version's").to_string()
 }
 
 fn digest(body: &str) -> String {

@@ -1,4 +1,4 @@
-//! `adapters`
+//! `adapters`: installs, compares and removes the files for an agent or for GitHub.
 
 use serde_json::json;
 
@@ -51,13 +51,16 @@ enum Command {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (Change { targets, dry_run }, aim) = match args.command {
-        Command::Status { targets } => {
-            return status(if targets.is_empty() { &Target::ALL } else { &targets }, context);
-        }
-        Command::Install { change, force } => (change, if force { Aim::Overwrite } else { Aim::Install }),
-        Command::Uninstall(change) => (change, Aim::Uninstall),
-    };
+    match args.command {
+        Command::Status { targets } if targets.is_empty() => status(Target::all(), context),
+        Command::Status { targets } => status(&targets, context),
+        Command::Install { change, force: false } => apply(change, Aim::Install, context),
+        Command::Install { change, force: true } => apply(change, Aim::Overwrite, context),
+        Command::Uninstall(change) => apply(change, Aim::Uninstall, context),
+    }
+}
+
+fn apply(Change { targets, dry_run }: Change, aim: Aim, context: &Context) -> Result<Exit> {
     let plans = Plan::for_each(&targets, &context.project()?, aim)?;
     if !dry_run {
         Plan::carry_out(&plans)?;
@@ -76,7 +79,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 pub fn describe(page: &mut Page, plans: &[Plan], aim: Aim, dry_run: bool) {
     for plan in plans {
         describe_files(page, &plan.files, dry_run);
-        let name = text::name_of(&plan.target);
+        let name = plan.target.name();
         if plan.files.iter().all(|file| file.action == Action::None) {
             page.line(format!("{name}: nothing to change"));
         }
@@ -92,13 +95,15 @@ fn status(targets: &[Target], context: &Context) -> Result<Exit> {
     context.console.result(&json!({"ok": findings.is_empty(), "findings": findings, "adapters": plans}), |page| {
         for plan in &plans {
             let findings = plan.findings();
-            let standing = match (plan.installed, findings.len()) {
+            let summary = match (plan.installed, findings.len()) {
                 (false, _) => "not installed".to_owned(),
                 (true, 0) => "installed, and current".to_owned(),
                 (true, drifted) => format!("installed, with drift in {}", text::count(drifted, "file")),
             };
-            page.labelled(BOLD, &format!("{}:", text::name_of(&plan.target)), standing);
-            findings.iter().for_each(|finding| _ = page.finding(finding));
+            page.labelled(BOLD, &format!("{}:", plan.target.name()), summary);
+            for finding in &findings {
+                page.finding(finding);
+            }
         }
     });
     context.console.next(if findings.is_empty() { "`loop-factory scan`" } else { "follow the hints" });
@@ -107,18 +112,26 @@ fn status(targets: &[Target], context: &Context) -> Result<Exit> {
 
 pub fn describe_files(page: &mut Page, files: &[Planned], dry_run: bool) {
     for file in files {
-        let (style, done, planned) = match file.action {
-            Action::None => continue,
-            Action::Create => (GOOD, "created", "would create"),
-            Action::Update => (GOOD, "updated", "would update"),
-            Action::Remove => (GOOD, "removed", "would remove"),
-            Action::Keep => (WARN, "kept   ", "would keep  "),
+        let label = match (file.action, dry_run) {
+            (Action::None, _) => continue,
+            (Action::Create, false) => "created",
+            (Action::Create, true) => "would create",
+            (Action::Update, false) => "updated",
+            (Action::Update, true) => "would update",
+            (Action::Remove, false) => "removed",
+            (Action::Remove, true) => "would remove",
+            (Action::Keep, false) => "kept   ",
+            (Action::Keep, true) => "would keep  ",
         };
-        let why = if file.action == Action::Keep { ", which is yours" } else { "" };
-        page.labelled(style, if dry_run { planned } else { done }, format!("{}{why}", file.path));
-        file.difference
-            .iter()
-            .flat_map(|difference| difference.lines())
-            .for_each(|line| _ = page.put(DIM, format!("  {line}")).line(""));
+        if file.action == Action::Keep {
+            page.labelled(WARN, label, format!("{}, which is yours", file.path));
+        } else {
+            page.labelled(GOOD, label, &file.path);
+        }
+        if let Some(difference) = &file.difference {
+            for line in difference.lines() {
+                page.put(DIM, format!("  {line}")).line("");
+            }
+        }
     }
 }

@@ -1,7 +1,12 @@
-//! `init`
+//! `init`: makes a factory, and installs the adapters that are asked for.
+
+use std::sync::LazyLock;
+
+use clap::builder::PossibleValue;
 
 use super::Context;
 use super::console::{DIM, GOOD};
+use crate::agent::BuiltIn;
 use crate::base::error::{Exit, Result};
 use crate::config::project::Project;
 use crate::features::adapters::{Aim, Plan, Target};
@@ -18,37 +23,56 @@ pub struct Args {
     github: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+/// What `--agent` takes: a built-in agent's name, or `all`.
+#[derive(Clone, Copy)]
 enum Agents {
-    Claude,
-    Codex,
+    One(BuiltIn),
     All,
+}
+
+impl clap::ValueEnum for Agents {
+    fn value_variants<'a>() -> &'a [Self] {
+        static CHOICES: LazyLock<Vec<Agents>> =
+            LazyLock::new(|| BuiltIn::ALL.iter().copied().map(Agents::One).chain([Agents::All]).collect());
+        &CHOICES
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(match self {
+            Self::One(agent) => agent.name,
+            Self::All => "all",
+        }))
+    }
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut targets = match args.agent {
-        Some(Agents::Claude) => vec![Target::Claude],
-        Some(Agents::Codex) => vec![Target::Codex],
-        Some(Agents::All) => vec![Target::Claude, Target::Codex],
+        Some(Agents::One(agent)) => vec![Target::Agent(agent)],
+        Some(Agents::All) => Target::agents().collect(),
         None => Vec::new(),
     };
-    targets.extend(args.github.then_some(Target::Github));
+    if args.github {
+        targets.push(Target::Github);
+    }
     let plans = Plan::for_each(&targets, &Project { root: context.cwd.clone() }, Aim::Install)?;
     let result = crate::factory::init(&context.cwd)?;
     Plan::carry_out(&plans)?;
     let mut document = serde_json::json!(result);
     document["adapters"] = serde_json::json!(plans);
     context.console.result(&document, |page| {
-        for (style, label, paths) in [(GOOD, "created", &result.created), (DIM, "kept   ", &result.kept)] {
-            for path in paths {
-                page.labelled(style, label, path);
-            }
+        for path in &result.created {
+            page.labelled(GOOD, "created", path);
+        }
+        for path in &result.kept {
+            page.labelled(DIM, "kept   ", path);
         }
         page.line(match &result.test_command {
             Some(command) => format!("test command: {command} (a regression check for every spec)"),
             None => "no test command was found; add yours as `regression` in factory/factory.toml".into(),
         });
-        result.setup_command.iter().for_each(|command| _ = page.line(format!("set-up command: {command}")));
+        if let Some(command) = &result.setup_command {
+            page.line(format!("set-up command: {command}"));
+        }
         super::adapters::describe(page, &plans, Aim::Install, false);
     });
     context.console.next("`loop-factory new \"What should change\"`");
