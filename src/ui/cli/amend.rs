@@ -1,7 +1,7 @@
 //! `amend`
 
 use super::Context;
-use super::flags::Reasoned;
+use super::moves::Reasoned;
 use crate::base::error::{Exit, Result};
 use crate::factory::lifecycle::Act;
 

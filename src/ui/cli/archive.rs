@@ -2,7 +2,8 @@
 
 use super::Context;
 use super::console::Page;
-use super::flags::{Sandboxing, SpecName, Waiver, describe_move};
+use super::flags::{Sandboxing, SpecName, Waiver};
+use super::moves::describe_move;
 use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::factory::Archived;

@@ -4,6 +4,7 @@ use std::io::{IsTerminal, stdin, stdout};
 
 use super::Context;
 use super::console::{ACCENT, BAD, BOLD, DIM, GOOD, Page, WARN};
+use super::context::until_a_signal;
 use crate::base::error::{Exit, Result};
 use crate::features::board::{Board, Tone};
 use crate::host::env;
@@ -20,7 +21,7 @@ const ARCHIVED_ROWS: usize = 10;
 pub fn run(_: Args, context: &Context) -> Result<Exit> {
     let can_draw = stdout().is_terminal() && stdin().is_terminal() && env::var("TERM").as_deref() != Some("dumb");
     if can_draw && !context.console.json {
-        return super::until_a_signal(tui::show(context.factory()?).map(|()| Exit::Done));
+        return until_a_signal(tui::show(context.factory()?).map(|()| Exit::Done));
     }
     let board = Board::load(&context.project()?);
     context.console.result(&board.view("", usize::MAX), |page| describe(page, &board));

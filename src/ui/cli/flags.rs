@@ -1,12 +1,9 @@
 //! Flags that several commands share.
 
-use super::Context;
-use super::console::{GOOD, Page, WARN};
 use crate::agent::Agent;
-use crate::base::error::{Exit, Result};
+use crate::base::error::Result;
 use crate::config::settings::Settings;
-use crate::factory::lifecycle::Act;
-use crate::factory::{Moved, Request};
+use crate::factory::Request;
 use crate::host::sandbox::{Backend, Network};
 use crate::run::checkouts::Isolation;
 use crate::run::{AgentRef, Limits, RunOptions};
@@ -114,33 +111,6 @@ pub struct Waiver {
 impl From<Waiver> for Request {
     fn from(Waiver { waive, reason }: Waiver) -> Self {
         Self { reason, waive, ..Self::default() }
-    }
-}
-
-/// An act that needs only a spec and a reason.
-#[derive(clap::Args)]
-pub struct Reasoned {
-    #[command(flatten)]
-    spec: SpecName,
-    /// Why; it is kept in the spec's trace
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    reason: Option<String>,
-}
-
-impl Reasoned {
-    pub fn run(self, act: Act, done: &str, next: &str, context: &Context) -> Result<Exit> {
-        let moved =
-            context.factory()?.act(act, &self.spec.name, &Request { reason: self.reason, ..Request::default() })?;
-        context.console.result(&moved, |page| describe_move(page, done, &moved));
-        context.console.next(format!("`{}`", moved.id.command(next)));
-        Ok(Exit::Done)
-    }
-}
-
-pub fn describe_move(page: &mut Page, done: &str, moved: &Moved) {
-    page.labelled(GOOD, done, format!("{}: {}", moved.id, moved.path));
-    if let Some(guard) = &moved.waived {
-        page.labelled(WARN, "  waived", guard);
     }
 }
 

@@ -10,8 +10,10 @@ mod baseline;
 mod board;
 mod breaker;
 mod check;
+mod claims;
 mod completions;
 mod console;
+mod context;
 mod demo;
 mod diff;
 mod dispatch;
@@ -29,7 +31,9 @@ mod loops;
 mod man;
 mod mcp;
 mod memory;
+mod moves;
 mod new;
+mod outcome;
 mod progress;
 #[cfg(test)]
 mod reference;
@@ -55,14 +59,11 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::Console;
+use context::Context;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
-use crate::breaker::Tuning;
-use crate::config::project::Project;
-use crate::config::settings::Settings;
 use crate::engine::Actor;
-use crate::factory::Factory;
 use crate::host;
 use crate::host::fs;
 
@@ -159,28 +160,6 @@ commands! {
     AssertJson => assert_json,
 }
 
-/// What every command starts from.
-struct Context {
-    cwd: PathBuf,
-    actor: Option<Actor>,
-    console: Console,
-}
-
-impl Context {
-    fn project(&self) -> Result<Project> {
-        Project::find(&self.cwd)
-    }
-
-    /// The breaker works outside a factory too.
-    fn breaker_settings(&self) -> Result<Tuning> {
-        Ok(self.project().ok().as_ref().map(Settings::load).transpose()?.unwrap_or_default().breaker)
-    }
-
-    fn factory(&self) -> Result<Factory> {
-        Factory::open(&self.cwd, crate::factory::caller::identify(self.actor)?)
-    }
-}
-
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
@@ -227,11 +206,6 @@ fn run(cli: Cli, console: Console) -> Result<Exit> {
     let cwd = fs::canonical(&cli.directory.unwrap_or_else(|| ".".into()))?;
     let context = Context { cwd, actor: cli.actor, console };
     cli.command.map_or_else(|| glance::run(&context), |command| command.run(&context))
-}
-
-/// For a command that only a signal ends, which therefore needs no message.
-fn until_a_signal(ended: Result<Exit>) -> Result<Exit> {
-    ended.or_else(|error| if error.is_interruption() { Ok(error.exit) } else { Err(error) })
 }
 
 fn report_usage(error: &clap::Error, json: bool) -> Exit {

@@ -2,7 +2,8 @@
 
 use super::Context;
 use super::console::{BAD, GOOD, WARN};
-use super::flags::{AgentChoice, Sandboxing, SpecName, Waiver, describe_move};
+use super::flags::{AgentChoice, Sandboxing, SpecName, Waiver};
+use super::moves::describe_move;
 use crate::agent::Route;
 use crate::base::error::{Exit, Result};
 use crate::base::text;

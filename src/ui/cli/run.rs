@@ -7,7 +7,7 @@ use super::console::{DIM, GOOD, Page};
 use super::flags::{AgentChoice, Sandboxing, Waiver, not_blank};
 use super::progress::Ticker;
 use super::team::Team;
-use super::{Context, progress};
+use super::{Context, outcome};
 use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::factory::{Factory, caller};
@@ -181,8 +181,8 @@ pub fn report_on(factory: &Factory, order: &RunRequest, context: &Context) -> Re
     }
     let ticker = Ticker::new(context.console);
     let runs = run::run(factory, order, &|id, progress| ticker.show(id, progress))?;
-    context.console.result(&runs, |page| progress::describe(page, &runs));
-    context.console.next(progress::next_step(&runs));
+    context.console.result(&runs, |page| outcome::describe(page, &runs));
+    context.console.next(outcome::next_step(&runs));
     Ok(runs)
 }
 

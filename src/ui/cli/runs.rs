@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::console::{BOLD, DIM, GOOD, PLAIN, Page, WARN};
-use super::team::RemoteName;
-use super::{Context, progress, team};
+use super::claims::RemoteName;
+use super::console::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN};
+use super::{Context, claims, outcome};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
@@ -107,10 +107,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
         Command::Reconcile { name } => {
             let id = name.map(|name| history.find(Some(&name)).map(|run| run.id.clone())).transpose()?;
-            return team::reconcile(id.as_deref(), context);
+            return reconcile(id.as_deref(), context);
         }
-        Command::Claims(remote) => team::list_claims(&remote, context)?,
-        Command::Release { spec, remote } => team::release(&spec.name, &remote, context)?,
+        Command::Claims(remote) => claims::list_claims(&remote, context)?,
+        Command::Release { spec, remote } => claims::release(&spec.name, &remote, context)?,
         Command::Clean { name, force } => return clean(&history, name.as_deref(), force, context),
     }
     Ok(Exit::Done)
@@ -143,14 +143,14 @@ fn list(page: &mut Page, runs: &[Listed]) {
     for run in runs {
         let iterations = text::count(run.record.iterations as usize, "iteration");
         page.put(DIM, format!("{}  {:.16}Z  ", run.run_id, run.started_at.replace('T', " ")));
-        page.put(progress::styled(run.record.outcome).0, format!("{:11}  ", run.status)).put(PLAIN, &run.id);
+        page.put(outcome::styled(run.record.outcome).0, format!("{:11}  ", run.status)).put(PLAIN, &run.id);
         page.put(DIM, format!("  {iterations}  {}", run.record.usage.cost().unwrap_or_default())).line("");
     }
 }
 
 fn show(page: &mut Page, run: &Listed) {
     let record = &run.record;
-    page.put(BOLD, format!("{}: ", run.id)).put(progress::styled(record.outcome).0, &run.status).line("");
+    page.put(BOLD, format!("{}: ", run.id)).put(outcome::styled(record.outcome).0, &run.status).line("");
     for (label, value) in [
         ("why", Some(record.reason.clone()).filter(|reason| !reason.is_empty())),
         ("run", Some(run.run_id.to_string())),
@@ -177,4 +177,24 @@ fn show(page: &mut Page, run: &Listed) {
     page.list("Flags", record.candidate.flags.iter().map(|flag| format!("{}: {}", flag.kind, flag.message)));
     page.list("Loops", record.loops.iter().map(|found| format!("in iteration {}, {}", found.iteration, found.reason)));
     page.list("Notes", run.notes.lines());
+}
+
+fn reconcile(id: Option<&str>, context: &Context) -> Result<Exit> {
+    let results = crate::run::status::history::reconcile(&context.factory()?, id)?;
+    context.console.result(&json!({"publications": results}), |page| {
+        if results.is_empty() {
+            page.line("nothing is published from here");
+        }
+        for result in &results {
+            let place = result.pull_request.as_ref().map_or(result.branch.as_str(), |pull| &pull.url);
+            let style = if result.exit == Exit::Done { GOOD } else { BAD };
+            page.labelled(
+                style,
+                &text::name_of(&result.status),
+                format!("{}: {}", result.id, result.reason.as_deref().unwrap_or(place)),
+            );
+        }
+    });
+    context.console.next("`git pull` for what is merged, then `loop-factory scan`");
+    Ok(Exit::gravest(results.iter().map(|result| result.exit)))
 }

@@ -121,7 +121,7 @@ pub fn describe(page: &mut Page, summaries: &[Summary<'_>], rows_per_state: usiz
                 page.put(WARN, format!("  [{}]", blocker.message));
             }
             if let Some(run) = &summary.run {
-                let (style, outcome) = super::progress::styled(run.outcome);
+                let (style, outcome) = super::outcome::styled(run.outcome);
                 page.put(style, format!("  [{outcome}]"));
                 Flag::kinds(&run.candidate.flags).iter().for_each(|kind| _ = page.put(WARN, format!(" [{kind}]")));
             }

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::Context;
 use super::console::GOOD;
+use super::context::until_a_signal;
 use super::flags::Unattended;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
@@ -121,5 +122,5 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
     };
     let (history, webhook) = (History::open(&context.cwd, settings.keep_days)?, args.hooks.open(config, context)?);
-    super::until_a_signal(serve::serve(options, history, board_server, webhook, listening).map(|()| Exit::Done))
+    until_a_signal(serve::serve(options, history, board_server, webhook, listening).map(|()| Exit::Done))
 }

@@ -33,7 +33,7 @@ fn describe(page: &mut Page, detail: &Detail<'_>) {
         page.labelled(WARN, "warning:", "its intent changed since dispatch");
     }
     if let Some(run) = &summary.run {
-        let (style, outcome) = super::progress::styled(run.outcome);
+        let (style, outcome) = super::outcome::styled(run.outcome);
         page.line("").labelled(style, &outcome, format!("on {}: {}", run.candidate.branch, run.reason));
         page.list("Flags", run.candidate.flags.iter().map(|flag| format!("{}: {}", flag.kind, flag.message)));
         page.list("Stacked on", &run.candidate.stacked_on).list("Edited by hand", &run.candidate.edited_by);

@@ -1,26 +1,18 @@
-//! The parts of `run` and `runs` that are about a team: publishing, claims, gates, taskpacks and registries.
+//! The flags of `run` that are about a team: publishing, claims, gates, taskpacks and registries.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-
-use serde_json::json;
 
 use super::Context;
-use super::console::{BAD, DIM, GOOD, PLAIN};
 use crate::base::code::Code;
-use crate::base::error::{Error, Exit, Result};
+use crate::base::error::{Error, Result};
 use crate::base::ids::BranchName;
-use crate::base::text;
 use crate::config::policy::Policy;
 use crate::factory::Factory;
 use crate::features::loopwright;
 use crate::features::loopwright::Registry;
 use crate::remote::outside_gate::OutsideGate;
-use crate::run;
-use crate::run::publishing::{Claims, RemoteHost};
 use crate::run::{Delivery, RunRequest, Selection};
 use crate::spec::Spec;
-use crate::store::queue::Queue;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Teams")]
@@ -118,75 +110,4 @@ impl Team {
         (order.selection, order.options) = (Selection::Named(vec![work.spec.id.to_string()]), work.options);
         Ok(dry_run.then_some(work.spec))
     }
-}
-
-#[derive(clap::Args)]
-pub struct RemoteName {
-    /// The remote that holds the claims
-    #[arg(long, value_name = "REMOTE", default_value = "origin")]
-    remote: String,
-}
-
-impl RemoteName {
-    fn claims(&self, context: &Context) -> Result<Claims> {
-        let project = context.project()?;
-        Claims::on(Arc::new(RemoteHost::for_git(&project, &self.remote)?), &project)
-    }
-}
-
-pub fn list_claims(remote: &RemoteName, context: &Context) -> Result<()> {
-    let read = remote.claims(context)?.list()?.into_iter();
-    let claims: Vec<_> =
-        read.filter_map(|claim| claim.map_err(|error| context.console.warn(error.message)).ok()).collect();
-    context.console.result(&json!({"claims": claims}), |page| {
-        if claims.is_empty() {
-            page.line("no claims");
-        }
-        for claim in &claims {
-            page.put(PLAIN, format!("{:10} {}", text::name_of(&claim.state), claim.id));
-            page.put(
-                DIM,
-                format!(
-                    "  {}, fence {}  {}",
-                    claim.owner,
-                    claim.fence,
-                    claim.branch.as_ref().map_or("", BranchName::as_str)
-                ),
-            )
-            .line("");
-        }
-    });
-    context.console.next(format!("`loop-factory run --all --claim {}`", text::shell_word(&remote.remote)));
-    Ok(())
-}
-
-pub fn release(name: &str, remote: &RemoteName, context: &Context) -> Result<()> {
-    let id = Queue::load(&context.project()?).resolve(name, &context.cwd)?.spec.id;
-    let claim = remote.claims(context)?.release(&id)?;
-    context.console.result(&claim, |page| _ = page.labelled(GOOD, "released", id.as_str()));
-    let first = claim.branch.iter().map(|branch| format!("delete {branch} on the remote, then ")).collect::<String>();
-    context
-        .console
-        .next(format!("{first}`{}`", id.command(&format!("run --claim {}", text::shell_word(&remote.remote)))));
-    Ok(())
-}
-
-pub fn reconcile(id: Option<&str>, context: &Context) -> Result<Exit> {
-    let results = run::status::history::reconcile(&context.factory()?, id)?;
-    context.console.result(&json!({"publications": results}), |page| {
-        if results.is_empty() {
-            page.line("nothing is published from here");
-        }
-        for result in &results {
-            let place = result.pull_request.as_ref().map_or(result.branch.as_str(), |pull| &pull.url);
-            let style = if result.exit == Exit::Done { GOOD } else { BAD };
-            page.labelled(
-                style,
-                &text::name_of(&result.status),
-                format!("{}: {}", result.id, result.reason.as_deref().unwrap_or(place)),
-            );
-        }
-    });
-    context.console.next("`git pull` for what is merged, then `loop-factory scan`");
-    Ok(Exit::gravest(results.iter().map(|result| result.exit)))
 }

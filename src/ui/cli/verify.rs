@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::console::{BAD, GOOD, Page, WARN};
 use super::flags::Sandboxing;
-use super::{Context, progress};
+use super::{Context, outcome};
 use crate::base::error::{Exit, Result};
 use crate::factory::{Verified, archived_since};
 use crate::run;
@@ -36,10 +36,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         let verified = &checked.verified;
         console.result(&checked, |page| {
             describe(page, verified);
-            checked.runs.iter().for_each(|runs| progress::describe(page, runs));
+            checked.runs.iter().for_each(|runs| outcome::describe(page, runs));
         });
         if let Some(runs) = &checked.runs {
-            console.next(progress::next_step(runs));
+            console.next(outcome::next_step(runs));
             return Ok(runs.exit());
         }
         let command = |words| format!("`{}`", verified.id.command(words));

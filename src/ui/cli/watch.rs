@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use super::console::DIM;
+use super::context::until_a_signal;
 use super::flags::Unattended;
 use super::{Context, check};
 use crate::base::error::{Exit, Result};
@@ -38,7 +39,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let options = RunOptions { accept: args.accept, stack: args.stack, ..args.unattended.options() };
     let order = args.run.then(|| RunRequest { jobs: args.jobs, ..RunRequest::of(Selection::All, options) });
-    super::until_a_signal(watch(order.as_ref(), context))
+    until_a_signal(watch(order.as_ref(), context))
 }
 
 fn watch(order: Option<&RunRequest>, context: &Context) -> Result<Exit> {

@@ -1,0 +1,35 @@
+//! What the commands that move a spec share.
+
+use super::Context;
+use super::console::{GOOD, Page, WARN};
+use super::flags::SpecName;
+use crate::base::error::{Exit, Result};
+use crate::factory::lifecycle::Act;
+use crate::factory::{Moved, Request};
+
+/// An act that needs only a spec and a reason.
+#[derive(clap::Args)]
+pub struct Reasoned {
+    #[command(flatten)]
+    spec: SpecName,
+    /// Why; it is kept in the spec's trace
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: Option<String>,
+}
+
+impl Reasoned {
+    pub fn run(self, act: Act, done: &str, next: &str, context: &Context) -> Result<Exit> {
+        let moved =
+            context.factory()?.act(act, &self.spec.name, &Request { reason: self.reason, ..Request::default() })?;
+        context.console.result(&moved, |page| describe_move(page, done, &moved));
+        context.console.next(format!("`{}`", moved.id.command(next)));
+        Ok(Exit::Done)
+    }
+}
+
+pub fn describe_move(page: &mut Page, done: &str, moved: &Moved) {
+    page.labelled(GOOD, done, format!("{}: {}", moved.id, moved.path));
+    if let Some(guard) = &moved.waived {
+        page.labelled(WARN, "  waived", guard);
+    }
+}
