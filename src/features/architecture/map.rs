@@ -40,11 +40,19 @@ pub struct Loop {
     pub tools: Vec<String>,
 }
 
+impl System {
+    pub fn title(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.id)
+    }
+}
+
 impl Loop {
-    /// With none, it is fired by hand.
+    /// The triggers that parse. A loop that names none is fired by hand.
     pub fn triggers(&self) -> Vec<Trigger> {
-        let parsed = self.trigger.iter().filter_map(|typed| Trigger::parse(typed).ok());
-        parsed.chain(self.trigger.is_empty().then_some(Trigger::Manual)).collect()
+        if self.trigger.is_empty() {
+            return vec![Trigger::Manual];
+        }
+        self.trigger.iter().filter_map(|typed| Trigger::parse(typed).ok()).collect()
     }
 
     pub fn title(&self) -> &str {
@@ -53,6 +61,7 @@ impl Loop {
 }
 
 impl Map {
+    /// The systems that a loop reads or writes.
     pub fn systems_of<'m>(&'m self, each: &'m Loop) -> impl Iterator<Item = &'m System> {
         self.systems.iter().filter(|system| each.observe.contains(&system.id) || each.act.contains(&system.id))
     }

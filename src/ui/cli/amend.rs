@@ -1,4 +1,4 @@
-//! `amend`
+//! `amend` records a change to a dispatched spec's intent.
 
 use super::Context;
 use super::moves::Reasoned;

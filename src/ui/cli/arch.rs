@@ -1,22 +1,23 @@
-//! `arch`
+//! `arch` checks, draws, syncs and schedules the map of loops.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::console::{BAD, GOOD, PLAIN, Page};
 use super::flags::Unattended;
+use super::instances::MermaidOutput;
 use super::progress::Ticker;
 use super::{Context, adapters, check};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
-use crate::features::adapters::{Action, Aim, Planned};
-use crate::features::architecture::schedule::{Firing, Scheduler, Tick};
-use crate::features::architecture::{Depth, Map, Trigger, diagram, sync};
-use crate::host::process::Abort;
-use crate::host::{clock, fs, signals};
+use crate::features::adapters::Aim;
+use crate::features::architecture::schedule::{Firing, FiringStatus, Scheduler, SchedulerProgress, Tick};
+use crate::features::architecture::{Depth, Map, Trigger, diagram, schedule, sync};
+use crate::host::fs;
 
 /// The map of which loops exist, what they touch and when they run
 #[derive(clap::Args)]
@@ -120,143 +121,184 @@ enum Command {
     },
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct InitOutput<'a> {
+    path: &'a str,
+    created: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct HtmlOutput<'a> {
+    html: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct FiringsOutput<'a> {
+    firings: &'a [Firing],
+}
+
 impl File {
-    /// Its path, and its name as the user knows it.
+    /// Finds the map's path, and its name as the user knows it.
     fn locate(&self, context: &Context) -> Result<(PathBuf, String)> {
-        let usual =
-            || context.project().map(|project| (project.path(&Map::usual_path(&project)), Map::usual_path(&project)));
-        self.path.as_ref().map_or_else(usual, |path| Ok((context.cwd.join(path), path.display().to_string())))
+        if let Some(path) = &self.path {
+            return Ok((context.cwd.join(path), path.display().to_string()));
+        }
+        let project = context.project()?;
+        let name = Map::usual_path(&project);
+        Ok((project.path(&name), name))
     }
 
     fn load(&self, context: &Context) -> Result<Map> {
-        self.locate(context).and_then(|(path, name)| Map::load(&path, &name))
-    }
-
-    fn examine(&self, depth: Depth, context: &Context) -> Result<Exit> {
         let (path, name) = self.locate(context)?;
-        Ok(check::report_findings(&Map::examine(&path, &name, depth)?.1, context))
+        Map::load(&path, &name)
     }
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let console = context.console;
     match args.command {
-        Command::Validate(file) => return file.examine(Depth::Schema, context),
-        Command::Lint(file) => return file.examine(Depth::Lint, context),
-        Command::Schedule(flags) => return schedule(&flags, context),
-        Command::Init => {
-            let project = context.project()?;
-            let (created, path) = (Map::init(&project)?, Map::usual_path(&project));
-            console.result(&json!({"path": path, "created": created}), |page| {
-                _ = page.labelled(GOOD, if created { "created" } else { "kept" }, &path)
-            });
-            console.next("edit it, then `loop-factory arch lint`");
-        }
+        Command::Init => init(context),
+        Command::Validate(file) => examine(&file, Depth::Schema, context),
+        Command::Lint(file) => examine(&file, Depth::Lint, context),
         Command::Diagram { file, format, output, favicons } => {
-            let is_html = format.map_or(
-                output.as_ref().is_some_and(|path| path.extension().is_some_and(|ending| ending == "html")),
-                |format| format == Format::Html,
-            );
-            let map = file.load(context)?;
-            let (kind, drawn) =
-                if is_html { ("html", diagram::page(&map, favicons)?) } else { ("mermaid", diagram::mermaid(&map)) };
-            output.iter().try_for_each(|path| fs::write(&context.cwd.join(path), &drawn))?;
-            console.result(&json!({kind: drawn}), |page| match &output {
-                Some(path) => _ = page.labelled(GOOD, "wrote", path.to_string_lossy()),
-                None => _ = page.put(PLAIN, &drawn),
-            });
+            draw(&file, format, output.as_deref(), favicons, context)
         }
         Command::Sync { file, check, force } => {
-            let project = context.project()?;
             let aim = if force { Aim::Overwrite } else { Aim::Install };
-            let files = sync::plan(&file.load(context)?, &project.relative(&file.locate(context)?.0), &project, aim)?;
-            files.iter().filter(|_| !check).try_for_each(Planned::carry_out)?;
-            let in_step = files.iter().all(|file| file.action == Action::None);
-            console.result(&json!({"ok": in_step || !check, "files": files}), |page| match in_step {
-                true => _ = page.line("all is in step with the map"),
-                false => adapters::describe_files(page, &files, check),
-            });
-            console.next(if check && !in_step { "`loop-factory arch sync`" } else { "commit the files with the map" });
-            return Ok(Exit::failed_unless(in_step || !check));
+            sync(&file, aim, check, context)
         }
-        Command::Fire { id, map, unattended } => {
-            let (map, ticker) = (File { path: map }.load(context)?, Ticker::new(console));
-            let unknown = || {
-                Error::usage(Code::NoSuchLoop, format!("the map has no loop `{id}`"))
-                    .hint("see `loop-factory arch diagram`")
-            };
-            let scheduler = Scheduler {
-                factory: &context.factory()?,
-                map: &map,
-                options: &unattended.options(),
-                observe: &|id, progress| ticker.show(id, progress),
-            };
-            let firings = Vec::from_iter(scheduler.fire(
-                map.loops.iter().find(|each| each.id == id).ok_or_else(unknown)?,
-                "by hand",
-                &|| Ok(true),
-            )?);
-            drop(ticker);
-            let exit = report(&firings, context);
-            return Ok(if firings.iter().any(|firing| firing.status == "busy") { Exit::Refused } else { exit });
-        }
+        Command::Schedule(flags) => schedule(&flags, context),
+        Command::Fire { id, map, unattended } => fire(&id, &File { path: map }, &unattended, context),
+    }
+}
+
+fn init(context: &Context) -> Result<Exit> {
+    let project = context.project()?;
+    let created = Map::init(&project)?;
+    let path = Map::usual_path(&project);
+    context.console.result(&InitOutput { path: &path, created }, |page| {
+        page.labelled(GOOD, if created { "created" } else { "kept" }, &path);
+    });
+    context.console.next("edit it, then `loop-factory arch lint`");
+    Ok(Exit::Done)
+}
+
+fn examine(file: &File, depth: Depth, context: &Context) -> Result<Exit> {
+    let (path, name) = file.locate(context)?;
+    Ok(check::report_findings(Map::examine(&path, &name, depth)?, context))
+}
+
+fn draw(file: &File, format: Option<Format>, output: Option<&Path>, favicons: bool, context: &Context) -> Result<Exit> {
+    let is_named_html = output.and_then(Path::extension).is_some_and(|ending| ending == "html");
+    let format = format.unwrap_or(if is_named_html { Format::Html } else { Format::Mermaid });
+    let map = file.load(context)?;
+    let drawn = match format {
+        Format::Html => diagram::page(&map, favicons)?,
+        Format::Mermaid => diagram::mermaid(&map),
+    };
+    if let Some(path) = output {
+        fs::write(&context.cwd.join(path), &drawn)?;
+    }
+    let describe = |page: &mut Page| {
+        match output {
+            Some(path) => page.labelled(GOOD, "wrote", path.to_string_lossy()),
+            None => page.put(PLAIN, &drawn),
+        };
+    };
+    match format {
+        Format::Html => context.console.result(&HtmlOutput { html: &drawn }, describe),
+        Format::Mermaid => context.console.result(&MermaidOutput { mermaid: &drawn }, describe),
     }
     Ok(Exit::Done)
+}
+
+fn sync(file: &File, aim: Aim, only_check: bool, context: &Context) -> Result<Exit> {
+    let project = context.project()?;
+    let (path, name) = file.locate(context)?;
+    let map = Map::load(&path, &name)?;
+    let synced = sync::sync(&map, &project.relative(&path), &project, aim, only_check)?;
+    context.console.result(&synced, |page| {
+        if synced.was_in_step() {
+            page.line("all is in step with the map");
+        } else {
+            adapters::describe_files(page, &synced.files, only_check);
+        }
+    });
+    context.console.next(if synced.ok { "commit the files with the map" } else { "`loop-factory arch sync`" });
+    Ok(Exit::failed_unless(synced.ok))
+}
+
+fn fire(id: &str, file: &File, unattended: &Unattended, context: &Context) -> Result<Exit> {
+    let map = file.load(context)?;
+    let ticker = Ticker::new(context.console);
+    let scheduler = Scheduler {
+        factory: &context.factory()?,
+        map: &map,
+        options: &unattended.options(),
+        observe: &|id, progress| ticker.show(id, progress),
+    };
+    let firing = scheduler.fire_by_hand(id)?;
+    drop(ticker);
+    let exit = report(firing.as_slice(), context);
+    let was_busy = firing.is_some_and(|firing| firing.status == FiringStatus::Busy);
+    Ok(if was_busy { Exit::Refused } else { exit })
 }
 
 fn schedule(flags: &Schedule, context: &Context) -> Result<Exit> {
     let zone = TimeZone::get(&flags.tz)
         .map_err(|cause| Error::usage(Code::Usage, cause.to_string()).hint("name a zone such as Europe/Berlin"))?;
-    let event = flags.event.as_deref().zip(flags.delivery.as_deref());
-    let look = || {
-        let (factory, map, ticker) = (context.factory()?, flags.file.load(context)?, Ticker::new(context.console));
-        let scheduler = Scheduler {
-            factory: &factory,
-            map: &map,
-            options: &flags.unattended.options(),
-            observe: &|id, progress| ticker.show(id, progress),
-        };
-        scheduler.tick(&Tick {
-            now: flags.now.unwrap_or_else(Timestamp::now),
-            zone: &zone,
-            event,
-            executes: flags.exec,
-        })
-    };
-    let mut firings = look()?;
-    if flags.once || !flags.exec || flags.now.is_some() || event.is_some() {
-        return Ok(report(&firings, context));
+    let looks_once = flags.once || !flags.exec || flags.now.is_some() || flags.event.is_some();
+    if looks_once {
+        return Ok(report(&tick(flags, &zone, context)?, context));
     }
-    signals::catch();
-    loop {
-        if !firings.is_empty() {
-            report(&firings, context);
+    schedule::every_minute(&|| tick(flags, &zone, context), &|progress| match progress {
+        SchedulerProgress::Fired(firings) => {
+            report(firings, context);
         }
-        let minute = clock::now_ms() / 60_000;
-        Abort::default().wait_for(|| clock::now_ms() / 60_000 != minute)?;
-        // A map that is being edited must not end the scheduler.
-        firings = look().inspect_err(|error| context.console.complain(error)).unwrap_or_default();
-        signals::check()?;
-    }
+        SchedulerProgress::Failed(error) => context.console.complain(error),
+    })
+}
+
+/// Looks at what is due, with the settings and the map as they are at this moment.
+fn tick(flags: &Schedule, zone: &TimeZone, context: &Context) -> Result<Vec<Firing>> {
+    let factory = context.factory()?;
+    let map = flags.file.load(context)?;
+    let ticker = Ticker::new(context.console);
+    let scheduler = Scheduler {
+        factory: &factory,
+        map: &map,
+        options: &flags.unattended.options(),
+        observe: &|id, progress| ticker.show(id, progress),
+    };
+    scheduler.tick(&Tick {
+        now: flags.now.unwrap_or_else(Timestamp::now),
+        zone,
+        event: flags.event.as_deref().zip(flags.delivery.as_deref()),
+        executes: flags.exec,
+    })
 }
 
 fn report(firings: &[Firing], context: &Context) -> Exit {
-    context.console.result(&json!({"firings": firings}), |page| match firings {
-        [] => _ = page.line("nothing is due"),
-        _ => firings.iter().for_each(|firing| describe(page, firing)),
+    context.console.result(&FiringsOutput { firings }, |page| {
+        if firings.is_empty() {
+            page.line("nothing is due");
+        }
+        for firing in firings {
+            describe(page, firing);
+        }
     });
     Exit::gravest(firings.iter().map(|firing| firing.exit))
 }
 
 fn describe(page: &mut Page, firing: &Firing) {
+    let style = if firing.exit == Exit::Done { GOOD } else { BAD };
     let why = firing.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-    page.labelled(
-        if firing.exit == Exit::Done { GOOD } else { BAD },
-        &firing.status,
-        format!("{} ({}){why}", firing.id, firing.occasion),
-    );
-    if let Some(report) = &firing.report {
-        report.branch.iter().for_each(|branch| _ = page.line(format!("  its change is on {branch}, unchecked")));
-        report.specs.iter().for_each(|spec| _ = page.line(format!("  it filed {spec}, which waits for the grill")));
+    page.labelled(style, &firing.status.to_string(), format!("{} ({}){why}", firing.id, firing.occasion));
+    let Some(report) = &firing.report else { return };
+    if let Some(branch) = &report.branch {
+        page.line(format!("  its change is on {branch}, unchecked"));
+    }
+    for spec in &report.specs {
+        page.line(format!("  it filed {spec}, which waits for the grill"));
     }
 }

@@ -1,4 +1,4 @@
-//! `archive`
+//! `archive` accepts a spec.
 
 use super::Context;
 use super::console::Page;
@@ -37,14 +37,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (console, request) = (context.console, args.waiver.into());
-    let how = AcceptOptions {
+    let console = context.console;
+    let request = args.waiver.into();
+    let options = AcceptOptions {
         request: &request,
         through: args.through,
         commit: !args.no_commit,
         isolation: args.sandboxing.into(),
     };
-    let mut done = |archived: &Archived| {
+    let mut on_archived = |archived: &Archived| {
         console.stream(|page| describe(page, archived));
         if let Some(first) = archived.changed_during_checks.first() {
             let files = text::count(archived.changed_during_checks.len(), "file");
@@ -53,8 +54,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             ));
         }
     };
-    let accepted =
-        run::accept(&context.factory()?, &args.spec.name, &how, &|_, progress| console.step(&progress), &mut done)?;
+    let accepted = run::accept(
+        &context.factory()?,
+        &args.spec.name,
+        &options,
+        &|_, progress| console.step(&progress),
+        &mut on_archived,
+    )?;
     console.result(&accepted, |_| {});
     let backprop = accepted.last.moved.id.command("backprop");
     console.next(match accepted.last {
@@ -66,11 +72,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn describe(page: &mut Page, archived: &Archived) {
-    describe_move(
-        page,
-        if archived.moved.from == State::Archive { "already archived" } else { "archived" },
-        &archived.moved,
-    );
+    let done = if archived.moved.from == State::Archive { "already archived" } else { "archived" };
+    describe_move(page, done, &archived.moved);
     if let Some(commit) = &archived.commit {
         page.line(format!("  committed as {commit:.10}"));
     }

@@ -1,4 +1,4 @@
-//! `assert-json`
+//! `assert-json` checks the keys and values of a JSON file.
 
 use std::path::PathBuf;
 
@@ -25,7 +25,10 @@ pub struct Args {
 pub fn run(Args { file, has, equals }: Args, context: &Context) -> Result<Exit> {
     let text =
         fs::read_text(&context.cwd.join(&file), 16 * fs::MIB).map_err(|fault| fault.at(&file.to_string_lossy()))?;
-    let missing = || Error::failed(Code::Unmet, "it does not exist").hint("write the file");
-    let judged = text.ok_or_else(missing).and_then(|text| JsonDemands { has, equals }.judge(&text.content));
-    judged.map(|()| Exit::Done).map_err(|error| Error { message: format!("{}: {error}", file.display()), ..error })
+    let judged = match text {
+        Some(text) => JsonDemands { has, equals }.judge(&text.content),
+        None => Err(Error::failed(Code::Unmet, "it does not exist").hint("write the file")),
+    };
+    judged.map_err(|error| Error { message: format!("{}: {error}", file.display()), ..error })?;
+    Ok(Exit::Done)
 }

@@ -1,4 +1,4 @@
-//! `backprop`
+//! `backprop` brings docs and notes in line with what was built.
 
 use super::Context;
 use super::console::{BAD, GOOD, Page, WARN};
@@ -37,17 +37,21 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 fn describe(page: &mut Page, result: &Backprop, execute: bool) {
     let specs = count(result.specs.len(), "spec");
-    match &result.executed {
-        None if execute => _ = page.line("nothing has drifted since the last backprop"),
-        None => _ = page.labelled(GOOD, "prompt for", format!("{specs}: {}", result.prompt_path)),
-        Some(sifted) => {
-            page.labelled(GOOD, "went over", specs);
-            sifted.changed.iter().for_each(|path| _ = page.labelled(GOOD, "  changed", path.as_str()));
-            sifted.filed.iter().for_each(|id| _ = page.labelled(WARN, "  filed  ", format!("{id}, for you to decide")));
-            sifted.refused.iter().for_each(|refused| {
-                _ = page.labelled(BAD, "  refused", format!("{}: {}", refused.path, refused.reason))
-            });
+    if let Some(sifted) = &result.executed {
+        page.labelled(GOOD, "went over", specs);
+        for path in &sifted.changed {
+            page.labelled(GOOD, "  changed", path.as_str());
         }
+        for id in &sifted.filed {
+            page.labelled(WARN, "  filed  ", format!("{id}, for you to decide"));
+        }
+        for refused in &sifted.refused {
+            page.labelled(BAD, "  refused", format!("{}: {}", refused.path, refused.reason));
+        }
+    } else if execute {
+        page.line("nothing has drifted since the last backprop");
+    } else {
+        page.labelled(GOOD, "prompt for", format!("{specs}: {}", result.prompt_path));
     }
     if result.remaining > 0 {
         page.line(format!("{} left for the next time", count(result.remaining, "drifted spec")));

@@ -1,6 +1,7 @@
-//! `baseline`
+//! `baseline` records the tests that fail already.
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::Context;
 use super::console::GOOD;
@@ -18,18 +19,23 @@ pub struct Args {
     sandboxing: Sandboxing,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Output<'a> {
+    path: &'a str,
+    known_failures: Vec<String>,
+}
+
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = context.console;
-    let tests = run::record_known_failures(&context.factory()?, args.sandboxing.into(), &|_, progress| {
-        console.step(&progress)
-    })?;
-    console.result(&json!({"path": project::KNOWN_FAILURES, "known_failures": tests}), |page| {
-        page.labelled(
-            GOOD,
-            "recorded",
-            format!("{} in {}", text::count(tests.len(), "known failure"), project::KNOWN_FAILURES),
-        );
-        tests.iter().for_each(|name| _ = page.line(format!("  {name}")));
+    let factory = context.factory()?;
+    let tests = run::record_known_failures(&factory, args.sandboxing.into(), &|_, progress| console.step(&progress))?;
+    let output = Output { path: project::KNOWN_FAILURES, known_failures: tests.into_iter().collect() };
+    console.result(&output, |page| {
+        let failures = text::count(output.known_failures.len(), "known failure");
+        page.labelled(GOOD, "recorded", format!("{failures} in {}", output.path));
+        for name in &output.known_failures {
+            page.line(format!("  {name}"));
+        }
     });
     console.next("`loop-factory run --all`");
     Ok(Exit::Done)

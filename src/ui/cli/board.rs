@@ -1,9 +1,11 @@
-//! `board`
+//! `board` shows the board, live on a terminal and once elsewhere.
 
 use std::io::{IsTerminal, stdin, stdout};
 
+use anstyle::Style;
+
 use super::Context;
-use super::console::{ACCENT, BAD, BOLD, DIM, GOOD, Page, WARN};
+use super::console::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use super::context::until_a_signal;
 use crate::base::error::{Exit, Result};
 use crate::features::board::{Board, Tone};
@@ -21,7 +23,7 @@ const ARCHIVED_ROWS: usize = 10;
 pub fn run(_: Args, context: &Context) -> Result<Exit> {
     let can_draw = stdout().is_terminal() && stdin().is_terminal() && env::var("TERM").as_deref() != Some("dumb");
     if can_draw && !context.console.json {
-        return until_a_signal(tui::show(context.factory()?).map(|()| Exit::Done));
+        return until_a_signal(tui::show(context.factory()?).and(Ok(Exit::Done)));
     }
     let board = Board::load(&context.project()?);
     context.console.result(&board.view("", usize::MAX), |page| describe(page, &board));
@@ -30,25 +32,30 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
 }
 
 fn describe(page: &mut Page, board: &Board) {
-    let needs: Vec<String> = board.needs().into_iter().map(|tally| tally.phrase).collect();
+    let needs: Vec<String> = board.needs().into_iter().map(|need| need.phrase).collect();
     page.line(if needs.is_empty() { "nothing needs you".into() } else { format!("needs you: {}", needs.join(", ")) });
     for state in State::ALL {
         let cards = board.column(state, "");
-        page.put(BOLD, format!("{state} ({})", cards.len())).line("");
-        for card in cards.iter().take(if state == State::Archive { ARCHIVED_ROWS } else { usize::MAX }) {
-            let style = match card.tone {
-                Tone::Good => GOOD,
-                Tone::Warn => WARN,
-                Tone::Bad => BAD,
-                Tone::Busy => ACCENT,
-                Tone::Quiet => DIM,
+        page.styled_line(BOLD, format!("{state} ({})", cards.len()));
+        let most_rows = if state == State::Archive { ARCHIVED_ROWS } else { usize::MAX };
+        for card in cards.iter().take(most_rows) {
+            let note = match board.running.iter().find(|running| running.id == card.id) {
+                Some(running) => format!("{} {}", running.headline, running.live.step),
+                None => card.note.clone(),
             };
-            let running = board.running.iter().find(|running| running.id == card.id);
-            let note =
-                running.map_or(card.note.clone(), |running| format!("{} {}", running.headline, running.live.step));
-            page.put(super::console::PLAIN, format!("  {}: {}  ", card.id, card.title))
-                .put(style, format!("[{}]", card.status));
+            page.put(PLAIN, format!("  {}: {}  ", card.id, card.title));
+            page.put(style_of(card.tone), format!("[{}]", card.status));
             page.line(format!(" {note}").trim_end());
         }
+    }
+}
+
+fn style_of(tone: Tone) -> Style {
+    match tone {
+        Tone::Good => GOOD,
+        Tone::Warn => WARN,
+        Tone::Bad => BAD,
+        Tone::Busy => ACCENT,
+        Tone::Quiet => DIM,
     }
 }

@@ -1,20 +1,21 @@
-//! `breaker`
+//! `breaker` judges steps, and shows, resets and replays watched runs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
 
 use super::Context;
 use super::console::{BAD, BOLD, DIM, GOOD, Page, WARN};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
-use crate::breaker::{Caller, History, Limits, Request, Status};
-use crate::engine::Actor;
+use crate::breaker::{Caller, History, Limits, Request, Status, Tuning};
 use crate::factory::caller;
-use crate::features::replay;
 use crate::features::replay::{Replayed, Rules};
+use crate::features::{replay, watched_runs};
 
 /// Tell a stuck agent from a working one
 #[derive(clap::Args)]
@@ -35,6 +36,7 @@ struct Thresholds {
 }
 
 impl Thresholds {
+    /// The limits, with those that were typed in their place.
     fn over(&self, limits: Limits) -> Limits {
         Limits {
             max_failures: self.max_failures.unwrap_or(limits.max_failures),
@@ -107,125 +109,169 @@ enum Command {
     },
 }
 
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct ListOutput<'a> {
+    runs: &'a [Status],
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ResetOutput<'a> {
+    run_id: &'a str,
+    halted: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct KeyOutput<'a> {
+    api_key: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct RevokeOutput {
+    revoked: bool,
+}
+
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (settings, console) = (context.breaker_settings()?, context.console);
+    let settings = context.breaker_settings()?;
     let history = || History::open(&context.cwd, settings.keep_days);
-    let unknown = |what: String| {
-        Error::usage(Code::NoSuchRun, format!("there is no {what}")).hint("see `loop-factory breaker status`")
-    };
     match args.command {
-        Command::Check(StepFlags { run_id, tool, args, error, result, thresholds }) => {
-            let body = json!({"run_id": run_id, "tool": tool, "args": args.map(Value::from), "error": error, "result": result});
-            let ruling =
-                history()?.check_one(&Request::read(&body, thresholds.over(settings.limits()))?, settings.mode)?;
-            let style = if ruling.halt {
-                BAD
-            } else if ruling.reason.is_some() {
-                WARN
-            } else {
-                GOOD
-            };
-            console.result(&ruling, |page| {
-                _ = page.labelled(style, &text::name_of(&ruling.verdict), ruling.reason.as_deref().unwrap_or_default())
-            });
-            if ruling.halt {
-                console.next(format!(
-                    "stop the agent; `loop-factory breaker reset {}` lets it go on",
-                    text::shell_word(&run_id)
-                ));
-                return Ok(Exit::Halted);
-            }
-        }
-        Command::Status { run: Some(run) } => {
-            let status = Some(history()?.status(Caller::LOCAL, &run)?)
-                .filter(|status| status.steps > 0)
-                .ok_or_else(|| unknown(format!("run `{run}`")))?;
-            console.result(&status, |page| {
-                describe(page, &status);
-                let outcome = |failed| if failed { "failed" } else { "ok" };
-                page.list(
-                    "Last steps",
-                    status
-                        .last_steps
-                        .iter()
-                        .map(|step| format!("{}. {} {}", step.step, step.tool, outcome(step.failed))),
-                );
-            });
-        }
-        Command::Status { run: None } => {
-            let history = history()?;
-            let runs = history
-                .run_names(Caller::LOCAL, 20)?
-                .iter()
-                .map(|name| history.status(Caller::LOCAL, name))
-                .collect::<Result<Vec<_>>>()?;
-            console.result(&json!({"runs": runs}), |page| match runs.is_empty() {
-                true => _ = page.line("no run has been watched"),
-                false => runs.iter().for_each(|status| describe(page, status)),
-            });
-            console.next("`loop-factory breaker report`");
-        }
-        Command::Report => {
-            let week = history()?.week(Caller::LOCAL)?;
-            console.result(&week, |page| _ = page.line(&week.report));
-            console.next("`loop-factory breaker status`");
-        }
-        Command::Reset { run } => {
-            if caller::identify(context.actor)?.actor == Actor::AiAgent {
-                return Err(Error::refused(Code::Actor, "an agent cannot lift a halt")
-                    .hint("ask a person to run it in their own terminal"));
-            }
-            history()?.reset(&run)?.then_some(()).ok_or_else(|| unknown(format!("run `{run}`")))?;
-            console.result(&json!({"run_id": run, "halted": false}), |page| _ = page.labelled(GOOD, "reset", &run));
-        }
+        Command::Check(step) => check(&step, &history()?, &settings, context),
+        Command::Status { run: Some(run) } => status(&run, &history()?, context),
+        Command::Status { run: None } => list(&history()?, context),
+        Command::Report => report(&history()?, context),
+        Command::Reset { run } => reset(&run, &settings, context),
         Command::Replay { file, rules, thresholds } => {
-            let replayed = replay::replay(
-                &context.cwd.join(&file),
-                &file.to_string_lossy(),
-                rules,
-                thresholds.over(settings.limits()),
-            )?;
-            console.aside(|page| replayed.findings.iter().for_each(|finding| _ = page.finding(finding)));
-            console.result(&replayed, |page| describe_replay(page, &replayed));
+            replay(&file, rules, thresholds.over(settings.limits()), context)
         }
-        Command::Key { revoke: Some(key) } => {
-            history()?
-                .revoke_key(&key)?
-                .then_some(())
-                .ok_or_else(|| Error::usage(Code::ApiBadAgentKey, "there is no such key").hint("give the whole key"))?;
-            console.result(&json!({"revoked": true}), |page| _ = page.line("revoked"));
-        }
-        Command::Key { revoke: None } => {
-            let key = history()?.issue_key()?;
-            console.result(&json!({"api_key": key}), |page| _ = page.line(&key));
-            console.next("send it as `Authorization: Bearer KEY` to `loop-factory serve`, started in this folder");
-        }
+        Command::Key { revoke: Some(key) } => revoke_key(&key, &history()?, context),
+        Command::Key { revoke: None } => issue_key(&history()?, context),
     }
+}
+
+fn check(step: &StepFlags, history: &History, settings: &Tuning, context: &Context) -> Result<Exit> {
+    let StepFlags { run_id, tool, args, error, result, thresholds } = step;
+    // The flags are read as the body of an API call, so that both are held to the same rules.
+    let body = json!({"run_id": run_id, "tool": tool, "args": args, "error": error, "result": result});
+    let request = Request::read(&body, thresholds.over(settings.limits()))?;
+    let decision = history.check_one(&request, settings.mode)?;
+    let style = if decision.halt {
+        BAD
+    } else if decision.reason.is_some() {
+        WARN
+    } else {
+        GOOD
+    };
+    context.console.result(&decision, |page| {
+        page.labelled(style, &text::name_of(&decision.verdict), decision.reason.as_deref().unwrap_or_default());
+    });
+    if !decision.halt {
+        return Ok(Exit::Done);
+    }
+    let run = text::shell_word(run_id);
+    context.console.next(format!("stop the agent; `loop-factory breaker reset {run}` lets it go on"));
+    Ok(Exit::Halted)
+}
+
+fn status(run: &str, history: &History, context: &Context) -> Result<Exit> {
+    let status = watched_runs::status(history, run)?;
+    context.console.result(&status, |page| {
+        describe(page, &status);
+        let steps = status.last_steps.iter().map(|step| {
+            let outcome = if step.failed { "failed" } else { "ok" };
+            format!("{}. {} {outcome}", step.step, step.tool)
+        });
+        page.list("Last steps", steps);
+    });
+    Ok(Exit::Done)
+}
+
+fn list(history: &History, context: &Context) -> Result<Exit> {
+    let runs = watched_runs::latest(history)?;
+    context.console.result(&ListOutput { runs: &runs }, |page| {
+        if runs.is_empty() {
+            page.line("no run has been watched");
+        }
+        for status in &runs {
+            describe(page, status);
+        }
+    });
+    context.console.next("`loop-factory breaker report`");
+    Ok(Exit::Done)
+}
+
+fn report(history: &History, context: &Context) -> Result<Exit> {
+    let week = history.week(Caller::LOCAL)?;
+    context.console.result(&week, |page| {
+        page.line(&week.report);
+    });
+    context.console.next("`loop-factory breaker status`");
+    Ok(Exit::Done)
+}
+
+fn reset(run: &str, settings: &Tuning, context: &Context) -> Result<Exit> {
+    let actor = caller::identify(context.actor)?.actor;
+    watched_runs::lift_halt(actor, &context.cwd, settings.keep_days, run)?;
+    context.console.result(&ResetOutput { run_id: run, halted: false }, |page| {
+        page.labelled(GOOD, "reset", run);
+    });
+    Ok(Exit::Done)
+}
+
+fn replay(file: &Path, rules: Rules, limits: Limits, context: &Context) -> Result<Exit> {
+    let replayed = replay::replay(&context.cwd.join(file), &file.to_string_lossy(), rules, limits)?;
+    context.console.findings(&replayed.findings);
+    context.console.result(&replayed, |page| describe_replay(page, &replayed));
+    Ok(Exit::Done)
+}
+
+fn revoke_key(key: &str, history: &History, context: &Context) -> Result<Exit> {
+    if !history.revoke_key(key)? {
+        return Err(Error::usage(Code::ApiBadAgentKey, "there is no such key").hint("give the whole key"));
+    }
+    context.console.result(&RevokeOutput { revoked: true }, |page| {
+        page.line("revoked");
+    });
+    Ok(Exit::Done)
+}
+
+fn issue_key(history: &History, context: &Context) -> Result<Exit> {
+    let key = history.issue_key()?;
+    context.console.result(&KeyOutput { api_key: &key }, |page| {
+        page.line(&key);
+    });
+    context.console.next("send it as `Authorization: Bearer KEY` to `loop-factory serve`, started in this folder");
     Ok(Exit::Done)
 }
 
 fn describe(page: &mut Page, status: &Status) {
-    let (style, standing) = match (status.halted, status.would_halt) {
+    let (style, label) = match (status.halted, status.would_halt) {
         (true, _) => (BAD, "halted"),
         (false, true) => (WARN, "looped"),
         (false, false) => (GOOD, "ok    "),
     };
-    page.put(style, standing)
-        .put(BOLD, format!(" {}", status.run_id))
-        .put(DIM, format!("  {}", text::count(status.steps as usize, "step")))
-        .line("");
-    status.loops.iter().for_each(|found| _ = page.line(format!("       at step {}, {}", found.step, found.reason)));
+    page.put(style, label).put(BOLD, format!(" {}", status.run_id));
+    page.styled_line(DIM, format!("  {}", text::count(status.steps as usize, "step")));
+    for found in &status.loops {
+        page.line(format!("       at step {}, {}", found.step, found.reason));
+    }
 }
 
 fn describe_replay(page: &mut Page, replayed: &Replayed) {
-    let steps = |number: u64| text::count(number as usize, "step");
-    let Some((step, reason)) = replayed.halted_at.zip(replayed.reason.as_ref()) else {
-        page.labelled(GOOD, "no loop", format!("in {}", steps(replayed.steps)));
+    let (Some(step), Some(reason)) = (replayed.halted_at, &replayed.reason) else {
+        page.labelled(GOOD, "no loop", format!("in {}", text::count(replayed.steps as usize, "step")));
         return;
     };
     page.labelled(BAD, "would halt", format!("at step {step} of {}: {reason}", replayed.steps));
-    let time = replayed.seconds_saved.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).map(text::duration);
-    let saved =
-        [Some(steps(replayed.steps_saved)), time, replayed.tokens_saved.map(|tokens| format!("{tokens} tokens"))];
-    page.line(format!("that saves {}", saved.into_iter().flatten().collect::<Vec<_>>().join(", ")));
+    let mut saved = vec![text::count(replayed.steps_saved as usize, "step")];
+    if let Some(seconds) = replayed.seconds_saved
+        && let Ok(time) = Duration::try_from_secs_f64(seconds)
+    {
+        saved.push(text::duration(time));
+    }
+    if let Some(tokens) = replayed.tokens_saved {
+        saved.push(format!("{tokens} tokens"));
+    }
+    page.line(format!("that saves {}", saved.join(", ")));
 }

@@ -1,10 +1,13 @@
-//! `check`
+//! `check` validates the queue.
+
+use std::mem::ManuallyDrop;
 
 use super::Context;
 use super::console::{BAD, GOOD, Page};
 use crate::base::error::{Exit, Result};
 use crate::base::finding::Finding;
 use crate::base::text::count;
+use crate::config::project::Project;
 use crate::factory::validate;
 use crate::factory::validate::Report;
 use crate::spec::Need;
@@ -41,56 +44,56 @@ impl Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let project = context.project()?;
     // Freeing a large queue is wasted time just before the process ends.
-    let queue = std::mem::ManuallyDrop::new(Queue::load_for(Need::Intent, &project));
+    let queue = ManuallyDrop::new(Queue::load_for(Need::Intent, &project));
     let report = validate::queue(&queue, args.base.as_deref(), args.strict)?;
     let console = context.console;
-    console.result(&report, |page| {
-        if args.format == Format::Github {
-            // GitHub resolves an annotation's file from the top of the repository.
-            let prefix = project.repository().map(|repository| repository.prefix_of(&project.root)).unwrap_or_default();
-            report.findings.iter().for_each(|finding| _ = page.line(annotation(finding, prefix.as_str())));
-            return summarise(page, &report);
-        }
-        describe(page, &report);
+    console.result(&report, |page| match args.format {
+        Format::Github => annotate(page, &report, &project),
+        Format::Text | Format::Json => describe(page, &report),
     });
     console.next(if report.ok { "`loop-factory scan`" } else { "follow the hints, then `loop-factory check`" });
     Ok(Exit::failed_unless(report.ok))
 }
 
-pub fn describe(page: &mut Page, report: &Report) {
-    report.findings.iter().for_each(|finding| _ = page.finding(finding));
-    summarise(page, report);
-}
-
-fn summarise(page: &mut Page, report: &Report) {
-    let (style, label) = if report.ok { (GOOD, "ok") } else { (BAD, "failed") };
-    let warnings = count(report.findings.len() - report.errors(), "warning");
-    page.labelled(
-        style,
-        label,
-        format!("{}: {}, {warnings}", count(report.specs, "spec"), count(report.errors(), "error")),
-    );
-}
-
-fn annotation(finding: &Finding, prefix: &str) -> String {
-    let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let file = escape(&format!("{prefix}{}", finding.path)).replace(':', "%3A").replace(',', "%2C");
-    let level = if finding.is_error() { "error" } else { "warning" };
-    let message = escape(&format!("{}\nhint: {}", finding.message, finding.hint));
-    format!("::{level} file={file},line={},title={}::{message}", finding.line, finding.code)
-}
-
-/// For the validators of a single file.
-pub fn report_findings(findings: &[Finding], context: &Context) -> Exit {
-    let errors = findings.iter().filter(|finding| finding.is_error()).count();
-    context.console.result(&serde_json::json!({"ok": errors == 0, "findings": findings}), |page| {
-        findings.iter().for_each(|finding| _ = page.finding(finding));
-        let (style, label) = if errors == 0 { (GOOD, "ok") } else { (BAD, "failed") };
-        page.labelled(
-            style,
-            label,
-            format!("{}, {}", count(errors, "error"), count(findings.len() - errors, "warning")),
-        );
+/// Prints what a validator of single files found, as `check` would but with no count of specs.
+pub fn report_findings(findings: Vec<Finding>, context: &Context) -> Exit {
+    let report = Report { ok: !findings.iter().any(Finding::is_error), findings, specs: 0 };
+    context.console.result(&report, |page| {
+        page.findings(&report.findings);
+        summarise(page, &report, None);
     });
-    Exit::failed_unless(errors == 0)
+    Exit::failed_unless(report.ok)
+}
+
+pub fn describe(page: &mut Page, report: &Report) {
+    page.findings(&report.findings);
+    summarise(page, report, Some(report.specs));
+}
+
+/// Writes the verdict and the counts, after the number of specs if specs were examined.
+fn summarise(page: &mut Page, report: &Report, specs: Option<usize>) {
+    let (style, label) = if report.ok { (GOOD, "ok") } else { (BAD, "failed") };
+    let errors = report.errors();
+    let counts = format!("{}, {}", count(errors, "error"), count(report.findings.len() - errors, "warning"));
+    match specs {
+        Some(specs) => page.labelled(style, label, format!("{}: {counts}", count(specs, "spec"))),
+        None => page.labelled(style, label, counts),
+    };
+}
+
+/// Writes each finding as an annotation of a GitHub workflow.
+fn annotate(page: &mut Page, report: &Report, project: &Project) {
+    // GitHub resolves an annotation's file from the top of the repository. `check` also works outside one.
+    let prefix = project.repository().map(|repository| repository.prefix_of(&project.root)).unwrap_or_default();
+    for finding in &report.findings {
+        let file = escape(prefix.join(&finding.path).as_str()).replace(':', "%3A").replace(',', "%2C");
+        let level = if finding.is_error() { "error" } else { "warning" };
+        let message = escape(&format!("{}\nhint: {}", finding.message, finding.hint));
+        page.line(format!("::{level} file={file},line={},title={}::{message}", finding.line, finding.code));
+    }
+    summarise(page, report, Some(report.specs));
+}
+
+fn escape(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }

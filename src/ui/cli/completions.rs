@@ -1,11 +1,11 @@
-//! `completions`
+//! `completions` prints a shell's completion script.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use super::Context;
 use super::console::PLAIN;
-use super::{Cli, Context};
 use crate::base::error::{Exit, Result};
 
 /// Print the completion script for a shell
@@ -16,10 +16,17 @@ pub struct Args {
     shell: Shell,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Output<'a> {
+    script: &'a str,
+}
+
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "loop-factory", &mut script);
+    clap_complete::generate(args.shell, &mut (context.command_line)(), "loop-factory", &mut script);
     let script = String::from_utf8_lossy(&script);
-    context.console.result(&json!({"script": script}), |page| _ = page.put(PLAIN, &script));
+    context.console.result(&Output { script: &script }, |page| {
+        page.put(PLAIN, &script);
+    });
     Ok(Exit::Done)
 }

@@ -1,10 +1,11 @@
-//! Results to stdout; progress, errors and the next step to stderr. All text is made inert first.
+//! Prints results to stdout, and progress, errors and the next step to stderr. All text is made inert first.
 
 use std::io;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::error::Error;
@@ -27,7 +28,7 @@ pub fn output_was_lost() -> bool {
     OUTPUT_LOST.load(Ordering::Relaxed)
 }
 
-/// A reader that has seen enough and closed the pipe is no error. A full disk is.
+/// Reports the first write that failed. A reader that has seen enough and closed the pipe is no error. A full disk is.
 fn note_loss(written: io::Result<()>) {
     if let Err(cause) = written
         && cause.kind() != ErrorKind::BrokenPipe
@@ -52,15 +53,19 @@ impl Page {
         self
     }
 
+    pub fn styled_line(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
+        self.put(style, text).line("")
+    }
+
     pub fn labelled(&mut self, style: Style, label: &str, text: impl AsRef<str>) -> &mut Self {
         self.put(style, label).put(PLAIN, " ").line(text)
     }
 
-    /// Nothing, if there are no items.
+    /// Writes the items under a heading, or nothing if there are none.
     pub fn list(&mut self, heading: &str, items: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
         for (place, item) in items.into_iter().enumerate() {
             if place == 0 {
-                self.line("").put(BOLD, heading).line("");
+                self.line("").styled_line(BOLD, heading);
             }
             self.put(PLAIN, "  ").line(item);
         }
@@ -73,6 +78,19 @@ impl Page {
         self.labelled(style, &format!("{severity}[{}]:", finding.code), &finding.message);
         self.labelled(ACCENT, "  hint:", &finding.hint)
     }
+
+    pub fn findings<'a>(&mut self, findings: impl IntoIterator<Item = &'a Finding>) -> &mut Self {
+        for finding in findings {
+            self.finding(finding);
+        }
+        self
+    }
+}
+
+/// What any command prints under `--json` when it fails.
+#[derive(Serialize, JsonSchema)]
+pub struct ErrorOutput<'a> {
+    error: &'a Error,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -82,7 +100,7 @@ pub struct Console {
 
 impl Console {
     /// Prints the result as JSON, or as the page that `describe` writes.
-    pub fn result<T: Serialize + ?Sized>(self, result: &T, describe: impl FnOnce(&mut Page)) {
+    pub fn result<T: Serialize + JsonSchema + ?Sized>(self, result: &T, describe: impl FnOnce(&mut Page)) {
         if !self.json {
             return self.stream(describe);
         }
@@ -91,45 +109,56 @@ impl Console {
         note_loss(written.and_then(|()| out.write_all(b"\n")).and_then(|()| out.flush()));
     }
 
-    /// Part of a result, as it happens. Under `--json` it goes to stderr, since stdout holds one document.
+    /// Prints part of a result, as it happens. Under `--json` it goes to stderr, since stdout holds one document.
     pub fn stream(self, describe: impl FnOnce(&mut Page)) {
         if self.json {
-            return self.aside(describe);
+            return self.on_stderr(describe);
         }
         let mut page = Page::default();
         describe(&mut page);
         note_loss(anstream::stdout().lock().write_all(page.0.as_bytes()));
     }
 
-    pub fn aside(self, describe: impl FnOnce(&mut Page)) {
+    pub fn on_stderr(self, describe: impl FnOnce(&mut Page)) {
         let mut page = Page::default();
         describe(&mut page);
         let _ = anstream::stderr().lock().write_all(page.0.as_bytes());
     }
 
     pub fn findings<'a>(self, findings: impl IntoIterator<Item = &'a Finding>) {
-        self.aside(|page| findings.into_iter().for_each(|finding| _ = page.finding(finding)));
+        self.on_stderr(|page| {
+            page.findings(findings);
+        });
+    }
+
+    /// Prints one line with a label on stderr.
+    pub fn note(self, style: Style, label: &str, text: impl AsRef<str>) {
+        self.on_stderr(|page| {
+            page.labelled(style, label, text);
+        });
     }
 
     pub fn warn(self, message: impl AsRef<str>) {
-        self.aside(|page| _ = page.labelled(WARN, "warning:", message));
+        self.note(WARN, "warning:", message);
     }
 
     pub fn next(self, step: impl AsRef<str>) {
         if !self.json {
-            self.aside(|page| _ = page.labelled(ACCENT, "next:", step));
+            self.note(ACCENT, "next:", step);
         }
     }
 
+    /// Prints the error that ends a command, which under `--json` is also its result.
     pub fn error(self, error: &Error) {
         if self.json {
-            self.result(&error.document(), |_| {});
+            self.result(&ErrorOutput { error }, |_| {});
         }
         self.complain(error);
     }
 
+    /// Prints an error and its hint on stderr.
     pub fn complain(self, error: &Error) {
-        self.aside(|page| {
+        self.on_stderr(|page| {
             page.labelled(BAD, "error:", &error.message);
             if !error.hint.is_empty() {
                 page.labelled(ACCENT, "hint:", &error.hint);
@@ -138,14 +167,16 @@ impl Console {
     }
 
     pub fn running(self, command: &str) {
-        self.aside(|page| _ = page.labelled(DIM, "running", text::one_line(command)));
+        self.note(DIM, "running", text::one_line(command));
     }
 
-    /// The progress of a command that works on one thing.
+    /// Prints the progress of a command that works on one thing.
     pub fn step(self, progress: &Progress<'_>) {
         match progress {
             Progress::Running(command) => self.running(command),
-            Progress::Phase { name, .. } => self.aside(|page| _ = page.put(DIM, name).line("")),
+            Progress::Phase { name, .. } => self.on_stderr(|page| {
+                page.styled_line(DIM, name);
+            }),
             Progress::Agent(_) | Progress::Feedback(_) | Progress::Ended(_) => {}
         }
     }

@@ -8,13 +8,16 @@ use crate::breaker::Tuning;
 use crate::config::project::Project;
 use crate::config::settings::Settings;
 use crate::engine::Actor;
-use crate::factory::Factory;
+use crate::factory::{Factory, caller};
 
 /// What every command starts from.
 pub struct Context {
     pub cwd: PathBuf,
+    /// Who `--actor` says is acting.
     pub actor: Option<Actor>,
     pub console: Console,
+    /// Describes the whole command line, for the commands that document it.
+    pub command_line: fn() -> clap::Command,
 }
 
 impl Context {
@@ -22,17 +25,24 @@ impl Context {
         Project::find(&self.cwd)
     }
 
-    /// The breaker works outside a factory too.
+    /// The project's settings for the breaker, or the defaults, since the breaker works outside a factory too.
     pub fn breaker_settings(&self) -> Result<Tuning> {
-        Ok(self.project().ok().as_ref().map(Settings::load).transpose()?.unwrap_or_default().breaker)
+        let settings = match self.project() {
+            Ok(project) => Settings::load(&project)?,
+            Err(_) => Settings::default(),
+        };
+        Ok(settings.breaker)
     }
 
     pub fn factory(&self) -> Result<Factory> {
-        Factory::open(&self.cwd, crate::factory::caller::identify(self.actor)?)
+        Factory::open(&self.cwd, caller::identify(self.actor)?)
     }
 }
 
-/// For a command that only a signal ends, which therefore needs no message.
+/// Drops the message of an interruption, for a command that only a signal ends.
 pub fn until_a_signal(ended: Result<Exit>) -> Result<Exit> {
-    ended.or_else(|error| if error.is_interruption() { Ok(error.exit) } else { Err(error) })
+    match ended {
+        Err(error) if error.is_interruption() => Ok(error.exit),
+        ended => ended,
+    }
 }

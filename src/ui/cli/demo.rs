@@ -1,4 +1,4 @@
-//! `demo`
+//! `demo` plays the demo.
 
 use super::Context;
 use super::console::{ACCENT, BOLD, GOOD};
@@ -20,10 +20,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let played = demo::play(args.keep, &mut |progress| {
         console.stream(|page| match progress {
             DemoProgress::Step(step) => {
-                page.line("").put(BOLD, step.say.trim()).line("").labelled(ACCENT, "$", step.run.trim());
+                page.line("").styled_line(BOLD, step.say.trim()).labelled(ACCENT, "$", step.run.trim());
             }
             DemoProgress::Output(line) if line.starts_with("next:") => {}
-            DemoProgress::Output(line) => _ = page.line(format!("  {line}")),
+            DemoProgress::Output(line) => {
+                page.line(format!("  {line}"));
+            }
         });
     })?;
     console.result(&played, |page| {

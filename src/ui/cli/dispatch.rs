@@ -1,4 +1,4 @@
-//! `dispatch`
+//! `dispatch` writes prompts for ready specs.
 
 use std::num::NonZeroUsize;
 
@@ -8,7 +8,7 @@ use super::flags::{AgentChoice, Waiver};
 use crate::base::code::Code;
 use crate::base::error::{Exit, Result};
 use crate::base::text;
-use crate::factory::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode};
+use crate::factory::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode, caller};
 
 /// Write the prompt for ready specs; only --stage or --execute moves them to active
 #[derive(clap::Args)]
@@ -33,8 +33,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (factory, console) = (context.factory()?, context.console);
-    let order = DispatchOrder {
+    let factory = context.factory()?;
+    let console = context.console;
+    let request = DispatchOrder {
         limit: args.limit.map_or(args.names.len().max(1), NonZeroUsize::get),
         names: args.names,
         agent: args.agent.resolve(&factory.settings)?,
@@ -44,35 +45,45 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             (false, false) => Mode::PromptOnly,
         },
         request: args.waiver.into(),
-        conversation: crate::factory::caller::conversation(),
+        conversation: caller::conversation(),
     };
-    let mut result = factory.dispatch(&order, &mut |progress| match progress {
+    let mut result = factory.dispatch(&request, &mut |progress| match progress {
         DispatchProgress::Starting(Dispatched { id, agent, .. }) => {
-            console.aside(|page| _ = page.labelled(BOLD, "starting", format!("{agent} on {id}")));
+            console.note(BOLD, "starting", format!("{agent} on {id}"));
         }
-        DispatchProgress::Agent(activity) => console.stream(|page| _ = page.line(activity.describe())),
+        DispatchProgress::Agent(activity) => console.stream(|page| {
+            page.line(activity.describe());
+        }),
     })?;
     if result.dispatched.is_empty()
         && let Some(last) = result.refusals.pop()
     {
-        result.refusals.iter().for_each(|refusal| console.complain(refusal));
+        for refusal in &result.refusals {
+            console.complain(refusal);
+        }
         return Err(last);
     }
-    console.result(&result, |page| describe(page, &result, order.mode));
-    console.next(match (result.dispatched.first(), order.mode) {
-        (Some(Dispatched { id, waived: Some(guard), .. }), Mode::PromptOnly) => {
+    console.result(&result, |page| describe(page, &result, request.mode));
+    console.next(next_step(&result, request.mode));
+    Ok(result.exit())
+}
+
+fn next_step(result: &Dispatches, mode: Mode) -> String {
+    let Some(Dispatched { id, waived, .. }) = result.dispatched.first() else {
+        return match result.skipped.first() {
+            Some(skipped) => skipped.why.hint.clone(),
+            None => "`loop-factory new \"What should change\"`".into(),
+        };
+    };
+    match (mode, waived) {
+        (Mode::PromptOnly, Some(guard)) => {
             let command = id.command(&format!("dispatch --stage --waive {guard} --reason TEXT"));
             format!("`{command}` to start the work and record the waiver")
         }
-        (Some(first), Mode::PromptOnly) => format!("`{}` to start the work", first.id.command("dispatch --stage")),
-        (Some(first), Mode::Stage) => format!("give the prompt to your agent, then `{}`", first.id.command("verify")),
-        (Some(first), Mode::Execute) => format!("`{}`", first.id.command("verify")),
-        (None, _) => result
-            .skipped
-            .first()
-            .map_or("`loop-factory new \"What should change\"`".into(), |first| first.why.hint.clone()),
-    });
-    Ok(result.exit())
+        (Mode::PromptOnly, None) => format!("`{}` to start the work", id.command("dispatch --stage")),
+        (Mode::Stage, _) => format!("give the prompt to your agent, then `{}`", id.command("verify")),
+        (Mode::Execute, _) => format!("`{}`", id.command("verify")),
+    }
 }
 
 fn describe(page: &mut Page, result: &Dispatches, mode: Mode) {
@@ -96,11 +107,8 @@ fn describe(page: &mut Page, result: &Dispatches, mode: Mode) {
         page.labelled(WARN, "skipped", format!("{}: {}", skipped.id, skipped.why.message));
     }
     if let Some(first) = waiting.first() {
-        page.labelled(
-            DIM,
-            "left",
-            format!("{} for later: {}", text::count(waiting.len(), "more spec"), first.why.message),
-        );
+        let specs = text::count(waiting.len(), "more spec");
+        page.labelled(DIM, "left", format!("{specs} for later: {}", first.why.message));
     }
     if result.dispatched.is_empty() {
         page.line("no spec is ready");

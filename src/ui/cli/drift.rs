@@ -1,4 +1,4 @@
-//! `drift`
+//! `drift` lists the accepted specs whose files have changed.
 
 use super::Context;
 use super::console::{BAD, DIM, GOOD, Page, WARN};
@@ -27,7 +27,8 @@ pub struct Args {
 const MOST_LINES: usize = 8;
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (queue, console) = (Queue::load(&context.project()?), context.console);
+    let queue = Queue::load(&context.project()?);
+    let console = context.console;
     let mut drift = drift::drift(&queue, args.base.as_deref(), args.all)?;
     if args.verify {
         drift::recheck(&context.factory()?, &mut drift, &mut |check| console.running(&check.run))?;
@@ -47,14 +48,20 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn describe(page: &mut Page, drift: &Drift<'_>) {
-    drift.specs.iter().for_each(|drifted| describe_one(page, drifted));
+    for drifted in &drift.specs {
+        describe_one(page, drifted);
+    }
     let drifted = drift.specs.iter().filter(|drifted| !drifted.files.is_empty()).count();
     let broken = drift.specs.iter().filter(|drifted| drifted.promise == Some(RecheckStatus::Broken)).count();
-    let parts =
-        [(broken, "broken"), (drift.superseded, "superseded"), (drift.unrecorded, "with no record of their files")];
-    let rest: String =
-        parts.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!(", {number} {what}")).collect();
-    page.line(format!("{}: {drifted} drifted{rest}", count(drift.standing, "standing promise")));
+    let mut summary = format!("{}: {drifted} drifted", count(drift.standing, "standing promise"));
+    for (number, what) in
+        [(broken, "broken"), (drift.superseded, "superseded"), (drift.unrecorded, "with no record of their files")]
+    {
+        if number > 0 {
+            summary += &format!(", {number} {what}");
+        }
+    }
+    page.line(summary);
 }
 
 fn describe_one(page: &mut Page, drifted: &Drifted<'_>) {
@@ -67,8 +74,9 @@ fn describe_one(page: &mut Page, drifted: &Drifted<'_>) {
     };
     page.labelled(style, label, format!("{}: {}", drifted.id, drifted.title));
     for file in drifted.files.iter().take(MOST_LINES) {
-        let then = if file.path == file.accepted_as { String::new() } else { format!(" (was {})", file.accepted_as) };
-        page.labelled(DIM, &format!("  {:10}", text::name_of(&file.change)), format!("{}{then}", file.path));
+        let old_name =
+            if file.path == file.accepted_as { String::new() } else { format!(" (was {})", file.accepted_as) };
+        page.labelled(DIM, &format!("  {:10}", text::name_of(&file.change)), format!("{}{old_name}", file.path));
     }
     for commit in drifted.commits.iter().rev().take(MOST_LINES) {
         page.labelled(
@@ -78,10 +86,13 @@ fn describe_one(page: &mut Page, drifted: &Drifted<'_>) {
         );
     }
     let unshown = drifted.files.len().saturating_sub(MOST_LINES) + drifted.commits.len().saturating_sub(MOST_LINES);
-    let remarks = [
-        drifted.uncommitted.then(|| "not all of it is committed".to_owned()),
-        (unshown > 0).then(|| format!("and {unshown} more, which --json lists")),
-    ];
-    remarks.iter().flatten().for_each(|remark| _ = page.put(DIM, format!("  {remark}")).line(""));
-    drifted.receipts.iter().filter(|receipt| !receipt.passed()).for_each(|receipt| _ = page.line(receipt.report(12)));
+    if drifted.uncommitted {
+        page.styled_line(DIM, "  not all of it is committed");
+    }
+    if unshown > 0 {
+        page.styled_line(DIM, format!("  and {unshown} more, which --json lists"));
+    }
+    for receipt in drifted.receipts.iter().filter(|receipt| !receipt.passed()) {
+        page.line(receipt.report(12));
+    }
 }

@@ -25,7 +25,8 @@ pub struct AgentName {
 
 impl AgentName {
     pub fn resolve(&self, settings: &Settings) -> Result<Option<Agent>> {
-        self.agent.as_deref().map(|name| Agent::named(name, settings)?.require_known()).transpose()
+        let Some(name) = &self.agent else { return Ok(None) };
+        Ok(Some(Agent::named(name, settings)?.require_known()?))
     }
 }
 
@@ -44,7 +45,8 @@ impl AgentChoice {
     }
 
     pub fn resolve(&self, settings: &Settings) -> Result<Option<Agent>> {
-        self.reference().map(|agent| agent.resolve(settings)).transpose()
+        let Some(agent) = self.reference() else { return Ok(None) };
+        Ok(Some(agent.resolve(settings)?))
     }
 }
 

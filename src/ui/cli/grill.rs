@@ -1,4 +1,4 @@
-//! `grill`
+//! `grill` asks a spec's open questions, or saves the answers.
 
 use std::io::{IsTerminal, stderr, stdin};
 
@@ -43,18 +43,22 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn parse_answer(pair: &str) -> Result<(Key, String)> {
-    let malformed =
-        || Error::usage(Code::Usage, format!("`{pair}` is not KEY=TEXT")).hint("write it as `owner=\"The team\"`");
-    let (key, answer) = pair.split_once('=').ok_or_else(malformed)?;
+    let Some((key, answer)) = pair.split_once('=') else {
+        return Err(
+            Error::usage(Code::Usage, format!("`{pair}` is not KEY=TEXT")).hint("write it as `owner=\"The team\"`")
+        );
+    };
     Ok((Key::parse(key)?, answer.to_owned()))
 }
 
 fn report(entry: &Entry, context: &Context) -> Result<Exit> {
     let id = &entry.spec.id;
     let status = grill::Status::of(&context.project()?, entry)?;
-    context.console.result(&status, |page| match status.key.as_ref().zip(status.question.as_ref()) {
-        Some((key, question)) => _ = page.labelled(BOLD, &format!("{key}:"), question),
-        None => _ = page.labelled(GOOD, "grilled", format!("{id}: nothing is left to settle")),
+    context.console.result(&status, |page| {
+        match (&status.key, &status.question) {
+            (Some(key), Some(question)) => page.labelled(BOLD, &format!("{key}:"), question),
+            _ => page.labelled(GOOD, "grilled", format!("{id}: nothing is left to settle")),
+        };
     });
     context.console.next(match &status.key {
         Some(key) => format!("`{}`", id.command(&format!("grill --answer {key}=TEXT"))),
@@ -63,11 +67,12 @@ fn report(entry: &Entry, context: &Context) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
+/// Asks each open question at the terminal, and gives back the spec with the answers in it.
 fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<Entry> {
     let id = entry.spec.id.clone();
     let open = grill::to_ask(&factory.project, &entry)?;
     if open.is_empty() {
-        // The six may have been answered by hand, beside a leftover placeholder.
+        // The six questions may have been answered by hand, beside a leftover placeholder.
         return if entry.spec.gate.is_passed() { Ok(entry) } else { grill::answer(factory, id.as_str(), &[]) };
     }
     if open[0].0 != Key::Question {
@@ -78,13 +83,15 @@ fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<E
             .hint(format!("relay it with `{}` and `--answer KEY=TEXT`", id.command("grill --next"))));
     }
     signals::catch();
-    context.console.aside(|page| {
+    context.console.on_stderr(|page| {
         page.labelled(BOLD, &format!("{id}:"), &entry.spec.title)
             .line("Each answer is saved at once. Ctrl-C stops; run it again to go on.");
     });
     for (number, &(key, ref wording)) in (1..).zip(&open) {
         let heading = format!("[{number}/{}]", open.len());
-        context.console.aside(|page| _ = page.line("").labelled(BOLD, &heading, wording));
+        context.console.on_stderr(|page| {
+            page.line("").labelled(BOLD, &heading, wording);
+        });
         let mut label = key.name().replace('_', " ");
         let mut optional = false;
         while let Some(answer) = ask(key, &label, optional)? {
@@ -92,12 +99,14 @@ fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<E
             if key != Key::Criterion {
                 break;
             }
-            (label, optional) = ("another (Enter to go on)".into(), true);
+            label = "another (Enter to go on)".into();
+            optional = true;
         }
     }
     Ok(entry)
 }
 
+/// Reads a line until it settles the question. An optional one may be left blank, which gives `None`.
 fn ask(key: Key, label: &str, optional: bool) -> Result<Option<String>> {
     let settles = |answer: &String| match key.accepts(answer) {
         Err(error) if !(optional && answer.trim().is_empty()) => Err(error.hint),
@@ -110,5 +119,5 @@ fn ask(key: Key, label: &str, optional: bool) -> Result<Option<String>> {
     }
     signals::check()?;
     let answer: String = typed.map_err(|_| Error::interrupted(2))?;
-    Ok(Some(answer).filter(|answer| !answer.trim().is_empty()))
+    Ok(if answer.trim().is_empty() { None } else { Some(answer) })
 }

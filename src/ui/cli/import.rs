@@ -1,4 +1,4 @@
-//! `import`
+//! `import` turns another tool's work into specs.
 
 use super::Context;
 use super::console::{DIM, GOOD, Page, WARN};
@@ -26,12 +26,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (mut result, console) =
-        (import::import(&context.factory()?, &args.sources, args.from, args.dry_run)?, context.console);
+    let console = context.console;
+    let mut result = import::import(&context.factory()?, &args.sources, args.from, args.dry_run)?;
     let exit = Exit::gravest(result.errors.iter().map(|error| error.exit));
-    let only_error = (result.imported.is_empty() && result.skipped.is_empty()).then(|| result.errors.pop()).flatten();
-    result.errors.iter().for_each(|error| console.complain(error));
-    only_error.map_or(Ok(()), Err)?;
+    let has_only_errors = result.imported.is_empty() && result.skipped.is_empty();
+    let final_error = if has_only_errors { result.errors.pop() } else { None };
+    for error in &result.errors {
+        console.complain(error);
+    }
+    if let Some(error) = final_error {
+        return Err(error);
+    }
     console.result(&result, |page| describe(page, &result, if args.dry_run { "would import" } else { "imported" }));
     console.next(match result.imported.first() {
         Some(_) if args.dry_run => "the same command without `--dry-run`".into(),
@@ -50,10 +55,11 @@ fn describe(page: &mut Page, result: &Imported, done: &str) {
         };
         let criteria = count(filed.criteria.len(), "criterion").replace("criterions", "criteria");
         page.labelled(GOOD, done, format!("{}: {} ({criteria}{after})", filed.id, filed.title));
-        filed.unmapped.iter().for_each(|remark| _ = page.labelled(WARN, "  note:", remark));
+        for remark in &filed.unmapped {
+            page.labelled(WARN, "  note:", remark);
+        }
     }
-    result
-        .skipped
-        .iter()
-        .for_each(|skipped| _ = page.labelled(DIM, "skipped", format!("{}: {}", skipped.source, skipped.reason)));
+    for skipped in &result.skipped {
+        page.labelled(DIM, "skipped", format!("{}: {}", skipped.source, skipped.reason));
+    }
 }

@@ -1,19 +1,20 @@
 //! `loops`: the commands for definitions and their instances.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::console::{BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use super::{Context, check, log};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
-use crate::base::finding::Finding;
 use crate::base::text;
 use crate::engine::{Definition, EventKind};
 use crate::factory::catalog;
-use crate::features::loops::{Control, Firing, Instance};
-use crate::features::{loops, mermaid};
+use crate::features::loops::{Control, Firing, Instance, Report};
+use crate::features::{definition_file, loops, mermaid};
 
 #[derive(clap::Args)]
 pub struct Fired {
@@ -105,121 +106,165 @@ pub enum Command {
     Report,
 }
 
+/// The output of `loops diagram`, and of `arch diagram` as Mermaid.
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct MermaidOutput<'a> {
+    pub mermaid: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct StatusOutput<'a> {
+    instances: &'a [Instance],
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ReportOutput<'a> {
+    definitions: &'a [Report],
+}
+
 pub fn run(command: Command, context: &Context) -> Result<Exit> {
-    let console = context.console;
-    let source = |name: &str| catalog::definition_source(context.project().ok().as_ref(), &context.cwd, name);
-    let control =
-        |Controlled { instance, reason }, control| Instance::control(&context.factory()?, &instance, control, reason);
     let instance = match command {
+        Command::Validate { files } => return Ok(validate(&files, context)),
+        Command::Diagram { definition } => return draw(&definition, context),
+        Command::Trace { instance } => return trace(&instance, context),
+        Command::Status { instance: None } => return over_all_instances(context, list),
+        Command::Report => return over_all_instances(context, report),
         Command::Start { definition, id, parent, pending } => {
-            Instance::start(&context.factory()?, &source(&definition)?, id.as_deref(), parent.as_deref(), pending)?
+            let factory = context.factory()?;
+            Instance::start(&factory, &source_of(&definition, context)?, id.as_deref(), parent.as_deref(), pending)?
         }
         Command::Fire(fired) => fire(&fired, false, context)?,
         Command::Signal(fired) => fire(&fired, true, context)?,
-        Command::Suspend(flags) => control(flags, Control::Suspend)?,
-        Command::Resume(flags) => control(flags, Control::Resume)?,
-        Command::Cancel(flags) => control(flags, Control::Cancel)?,
+        Command::Suspend(flags) => control(flags, Control::Suspend, context)?,
+        Command::Resume(flags) => control(flags, Control::Resume, context)?,
+        Command::Cancel(flags) => control(flags, Control::Cancel, context)?,
         Command::Keep { instance, event } => Instance::keep_side(&context.factory()?, &instance, &event)?,
         Command::Status { instance: Some(name) } => Instance::load(&context.project()?, &name)?,
-        Command::Validate { files } => {
-            return Ok(check::report_findings(
-                &files.iter().flat_map(|file| validate(file, context)).collect::<Vec<_>>(),
-                context,
-            ));
-        }
-        Command::Diagram { definition } => {
-            let diagram = mermaid::of_definition(&Definition::parse(&source(&definition)?)?);
-            console.result(&json!({"mermaid": diagram}), |page| _ = page.put(PLAIN, &diagram));
-            return Ok(Exit::Done);
-        }
-        Command::Trace { instance } => return trace(&Instance::load(&context.project()?, &instance)?, context),
-        Command::Status { instance: None } => return all(context, false),
-        Command::Report => return all(context, true),
     };
-    console.result(&instance, |page| describe(page, &instance));
+    context.console.result(&instance, |page| describe(page, &instance));
     let id = text::shell_word(instance.id.as_str());
-    console.next(match instance.next.first().filter(|_| instance.forks.is_empty()) {
-        Some(first) => format!("`loop-factory loops fire {id} {}`", text::shell_word(first)),
-        None => format!("`loop-factory loops trace {id}`"),
+    context.console.next(match instance.next.first() {
+        Some(first) if instance.forks.is_empty() => {
+            format!("`loop-factory loops fire {id} {}`", text::shell_word(first))
+        }
+        _ => format!("`loop-factory loops trace {id}`"),
     });
     Ok(Exit::Done)
 }
 
-fn validate(file: &std::path::Path, context: &Context) -> Vec<Finding> {
-    let missing = || Finding::error(Code::NoSuchPath, 1, "there is no such file").hint("check the path");
-    let text = crate::host::fs::read_text(&context.cwd.join(file), crate::host::fs::MIB)
-        .and_then(|text| text.ok_or_else(missing));
-    let findings = text.map_or_else(|finding| vec![finding], |text| Definition::examine(&text.content));
-    findings.into_iter().map(|finding| finding.at(&file.to_string_lossy())).collect()
+/// Reads the text of a definition. One that is named by its file needs no factory.
+fn source_of(definition: &str, context: &Context) -> Result<String> {
+    catalog::definition_source(context.project().ok().as_ref(), &context.cwd, definition)
+}
+
+fn validate(files: &[PathBuf], context: &Context) -> Exit {
+    let mut findings = Vec::new();
+    for file in files {
+        findings.extend(definition_file::validate(&context.cwd.join(file), &file.to_string_lossy()));
+    }
+    check::report_findings(findings, context)
+}
+
+fn draw(definition: &str, context: &Context) -> Result<Exit> {
+    let diagram = mermaid::of_definition(&Definition::parse(&source_of(definition, context)?)?);
+    context.console.result(&MermaidOutput { mermaid: &diagram }, |page| {
+        page.put(PLAIN, &diagram);
+    });
+    Ok(Exit::Done)
+}
+
+fn control(flags: Controlled, control: Control, context: &Context) -> Result<Instance> {
+    Instance::control(&context.factory()?, &flags.instance, control, flags.reason)
 }
 
 fn fire(fired: &Fired, is_signal: bool, context: &Context) -> Result<Instance> {
-    let pair = |typed: &String| {
-        let parts = typed.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned()));
-        parts.ok_or_else(|| {
-            Error::usage(Code::Usage, format!("`{typed}` is not KEY=VALUE")).hint("write it as `approved=true`")
-        })
-    };
-    let firing = Firing {
-        name: &fired.transition,
-        is_signal,
-        evidence: fired.evidence.iter().map(pair).collect::<Result<_>>()?,
-    };
+    let evidence = fired.evidence.iter().map(|typed| parse_evidence(typed)).collect::<Result<_>>()?;
+    let firing = Firing { name: &fired.transition, is_signal, evidence };
     let (instance, warnings) = Instance::fire(&context.factory()?, &fired.instance, &firing)?;
-    warnings.iter().for_each(|warning| context.console.warn(format!("{} [{}]", warning.message, warning.guard)));
+    for warning in &warnings {
+        context.console.warn(format!("{} [{}]", warning.message, warning.guard));
+    }
     Ok(instance)
+}
+
+/// Splits `KEY=VALUE` into its key and its value.
+fn parse_evidence(typed: &str) -> Result<(String, String)> {
+    match typed.split_once('=') {
+        Some((key, value)) => Ok((key.to_owned(), value.to_owned())),
+        None => {
+            Err(Error::usage(Code::Usage, format!("`{typed}` is not KEY=VALUE")).hint("write it as `approved=true`"))
+        }
+    }
 }
 
 fn describe(page: &mut Page, instance: &Instance) {
     page.put(BOLD, format!("{}: ", instance.id))
         .put(GOOD, &instance.state)
         .put(PLAIN, format!(", {}", text::name_of(&instance.status)));
-    page.put(DIM, format!("  {}", instance.definition_id)).line("");
+    page.styled_line(DIM, format!("  {}", instance.definition_id));
     if !instance.forks.is_empty() {
         page.labelled(WARN, "  forked:", format!("its sides end at {}", instance.forks.join(" and ")));
     }
 }
 
-fn trace(instance: &Instance, context: &Context) -> Result<Exit> {
+fn trace(name: &str, context: &Context) -> Result<Exit> {
+    let instance = Instance::load(&context.project()?, name)?;
+    let is_forked = !instance.forks.is_empty();
     context.console.result(&instance.trace.events, |page| {
-        for event in instance.trace.events.iter().filter(|event| {
-            ![EventKind::Requested, EventKind::Completed].contains(&event.kind) || !instance.forks.is_empty()
-        }) {
-            log::describe(page.put(DIM, format!("{}  ", event.id)), event);
+        for event in &instance.trace.events {
+            if is_forked || !matches!(event.kind, EventKind::Requested | EventKind::Completed) {
+                page.put(DIM, format!("{}  ", event.id));
+                log::describe(page, event);
+            }
         }
     });
     Ok(Exit::Done)
 }
 
-fn all(context: &Context, as_report: bool) -> Result<Exit> {
-    let ((instances, unreadable), console) = (loops::all(&context.project()?), context.console);
-    unreadable.iter().for_each(|error| console.complain(error));
-    if !as_report {
-        console.result(&json!({"instances": instances}), |page| {
-            instances.iter().for_each(|instance| describe(page, instance))
-        });
-    } else {
-        let reports = loops::report(&instances);
-        console.result(&json!({"definitions": reports}), |page| {
-            for report in &reports {
-                let cycle = report.median_cycle_seconds.map(|seconds| {
-                    format!(", median cycle {}", text::duration(std::time::Duration::from_secs_f64(seconds.max(0.0))))
-                });
-                page.labelled(
-                    BOLD,
-                    &format!("{}:", report.definition),
-                    text::count(report.instances, "instance") + &cycle.unwrap_or_default(),
-                );
-                for (label, counts) in [("  ended at", &report.outcomes), ("  refused by", &report.refusals)] {
-                    counts.iter().for_each(|(name, count)| _ = page.labelled(DIM, label, format!("{name}: {count}")));
-                }
-            }
-        });
+/// Prints the instances that can be read, and fails if any cannot.
+fn over_all_instances(context: &Context, print: fn(&[Instance], &Context)) -> Result<Exit> {
+    let (instances, unreadable) = loops::all(&context.project()?);
+    for error in &unreadable {
+        context.console.complain(error);
     }
-    console.next(if instances.is_empty() {
+    print(&instances, context);
+    context.console.next(if instances.is_empty() {
         "`loop-factory loops start FILE`"
     } else {
         "`loop-factory loops trace INSTANCE`"
     });
     Ok(Exit::failed_unless(unreadable.is_empty()))
+}
+
+fn list(instances: &[Instance], context: &Context) {
+    context.console.result(&StatusOutput { instances }, |page| {
+        for instance in instances {
+            describe(page, instance);
+        }
+    });
+}
+
+fn report(instances: &[Instance], context: &Context) {
+    let reports = loops::report(instances);
+    context.console.result(&ReportOutput { definitions: &reports }, |page| {
+        for report in &reports {
+            describe_report(page, report);
+        }
+    });
+}
+
+fn describe_report(page: &mut Page, report: &Report) {
+    let mut headline = text::count(report.instances, "instance");
+    if let Some(seconds) = report.median_cycle_seconds {
+        headline += &format!(", median cycle {}", text::duration(Duration::from_secs_f64(seconds.max(0.0))));
+    }
+    page.labelled(BOLD, &format!("{}:", report.definition), headline);
+    for (state, count) in &report.outcomes {
+        page.labelled(DIM, "  ended at", format!("{state}: {count}"));
+    }
+    for (guard, count) in &report.refusals {
+        page.labelled(DIM, "  refused by", format!("{guard}: {count}"));
+    }
 }

@@ -1,9 +1,10 @@
-//! `log`
+//! `log` prints a spec's trace.
 
 use super::Context;
 use super::console::{BAD, BOLD, DIM, PLAIN, Page, WARN};
 use super::flags::SpecName;
 use crate::base::error::{Exit, Result};
+use crate::base::text;
 use crate::engine::EventKind;
 use crate::factory::Summary;
 use crate::store::queue::Queue;
@@ -25,7 +26,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         if trace.events.is_empty() {
             page.line(format!("nothing is recorded for {} yet", entry.spec.id));
         }
-        trace.events.iter().filter(|event| event.kind != EventKind::Completed).for_each(|event| describe(page, event));
+        for event in trace.events.iter().filter(|event| event.kind != EventKind::Completed) {
+            describe(page, event);
+        }
     });
     context.console.findings(&trace.findings);
     context.console.next(Summary::of(&entry, &queue).next_step());
@@ -45,8 +48,8 @@ pub fn describe(page: &mut Page, event: &Event) {
     if let Some(guard) = &event.waived {
         page.put(WARN, format!("  waived [{guard}]"));
     }
-    for words in event.message.iter().chain(&event.reason) {
-        page.put(PLAIN, format!("  {}", crate::base::text::one_line(words)));
+    for words in [&event.message, &event.reason].into_iter().flatten() {
+        page.put(PLAIN, format!("  {}", text::one_line(words)));
     }
     page.line("");
 }

@@ -1,12 +1,15 @@
-//! `loops`
+//! `loops` lists, shows and runs the catalog's loops.
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::console::{BOLD, DIM, PLAIN, Page};
 use super::flags::{AgentName, Unattended};
 use super::{Context, instances};
 use crate::agent::Agent;
 use crate::base::error::{Exit, Result};
+use crate::base::text;
+use crate::config::project::Project;
 use crate::config::settings::Settings;
 use crate::factory::catalog::{Catalog, Loop};
 use crate::run;
@@ -51,43 +54,72 @@ enum Command {
     Governed(instances::Command),
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct PromptOutput<'a> {
+    id: &'a str,
+    agent: &'a str,
+    prompt: &'a str,
+}
+
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (project, console) = (context.project().ok(), context.console);
+    // The built-in loops need no factory.
+    let project = context.project().ok();
     let catalog = Catalog::load(project.as_ref());
     match args.command {
-        Command::Governed(command) => return instances::run(command, context),
-        Command::Run { id, unattended } => {
-            let (factory, options) = (context.factory()?, unattended.options());
-            let spec = run::write_loop_spec(&factory, &id, options.agent.as_ref())?;
-            return super::run::carry_out(
-                &factory,
-                &RunRequest::of(Selection::Named(vec![spec.to_string()]), options),
-                context,
-            );
-        }
-        Command::List => {
-            let loops: Vec<&Loop> = catalog.loops.values().collect();
-            console.result(&loops, |page| list(page, &loops));
-            console.aside(|page| catalog.findings.iter().for_each(|finding| _ = page.finding(finding)));
-            console.next("`loop-factory loops show ID`");
-        }
-        Command::Show { id } => {
-            let chosen = catalog.get(&id)?;
-            console.result(chosen, |page| show(page, chosen));
-            console.next(format!("`loop-factory loops prompt {}`", crate::base::text::shell_word(&id)));
-        }
-        Command::Prompt { id, agent } => {
-            let settings = project.as_ref().map(Settings::load).transpose()?.unwrap_or_default();
-            let agent = agent.resolve(&settings)?.map_or_else(|| Agent::named(&settings.agent, &settings), Ok)?;
-            let prompt = catalog.prompt(catalog.get(&id)?, &agent)?;
-            console
-                .result(&json!({"id": id, "agent": agent.name, "prompt": prompt}), |page| _ = page.put(PLAIN, &prompt));
-        }
+        Command::List => list(&catalog, context),
+        Command::Show { id } => show(&id, &catalog, context),
+        Command::Prompt { id, agent } => prompt(&id, &agent, &catalog, project.as_ref(), context),
+        Command::Run { id, unattended } => run_loop(&id, &unattended, context),
+        Command::Governed(command) => instances::run(command, context),
     }
+}
+
+fn list(catalog: &Catalog, context: &Context) -> Result<Exit> {
+    let loops: Vec<&Loop> = catalog.loops.values().collect();
+    context.console.result(&loops, |page| describe_all(page, &loops));
+    context.console.findings(&catalog.findings);
+    context.console.next("`loop-factory loops show ID`");
     Ok(Exit::Done)
 }
 
-fn list(page: &mut Page, loops: &[&Loop]) {
+fn show(id: &str, catalog: &Catalog, context: &Context) -> Result<Exit> {
+    let chosen = catalog.get(id)?;
+    context.console.result(chosen, |page| describe(page, chosen));
+    context.console.next(format!("`loop-factory loops prompt {}`", text::shell_word(id)));
+    Ok(Exit::Done)
+}
+
+fn prompt(
+    id: &str,
+    agent: &AgentName,
+    catalog: &Catalog,
+    project: Option<&Project>,
+    context: &Context,
+) -> Result<Exit> {
+    let settings = match project {
+        Some(project) => Settings::load(project)?,
+        None => Settings::default(),
+    };
+    let agent = match agent.resolve(&settings)? {
+        Some(agent) => agent,
+        None => Agent::named(&settings.agent, &settings)?,
+    };
+    let prompt = catalog.prompt(catalog.get(id)?, &agent)?;
+    context.console.result(&PromptOutput { id, agent: &agent.name, prompt: &prompt }, |page| {
+        page.put(PLAIN, &prompt);
+    });
+    Ok(Exit::Done)
+}
+
+fn run_loop(id: &str, unattended: &Unattended, context: &Context) -> Result<Exit> {
+    let factory = context.factory()?;
+    let options = unattended.options();
+    let spec = run::write_loop_spec(&factory, id, options.agent.as_ref())?;
+    let request = RunRequest::of(Selection::Named(vec![spec.to_string()]), options);
+    Ok(super::run::run_and_report(&factory, &request, context)?.exit())
+}
+
+fn describe_all(page: &mut Page, loops: &[&Loop]) {
     let width = loops.iter().map(|each| each.id.len()).max().unwrap_or(0);
     for each in loops {
         page.put(BOLD, format!("{:width$}  ", each.id))
@@ -96,7 +128,7 @@ fn list(page: &mut Page, loops: &[&Loop]) {
     }
 }
 
-fn show(page: &mut Page, chosen: &Loop) {
+fn describe(page: &mut Page, chosen: &Loop) {
     page.labelled(BOLD, &format!("{}:", chosen.id), &chosen.title).line(chosen.description.trim()).line("");
     for (label, value) in [
         ("trigger", chosen.trigger.name()),

@@ -1,11 +1,12 @@
-//! `man`
+//! `man` writes the man pages.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use super::Context;
 use super::console::GOOD;
-use super::{Cli, Context};
 use crate::base::error::{Exit, Result};
 use crate::host::fs;
 
@@ -18,10 +19,19 @@ pub struct Args {
     folder: PathBuf,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Output<'a> {
+    path: &'a Path,
+}
+
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let folder = context.cwd.join(&args.folder);
     fs::make_dir(&folder)?;
-    clap_mangen::generate_to(Cli::built(), &folder).map_err(|cause| fs::failure("write to", &folder, &cause))?;
-    context.console.result(&json!({"path": folder}), |page| _ = page.labelled(GOOD, "wrote", folder.to_string_lossy()));
+    let mut command_line = (context.command_line)();
+    command_line.build();
+    clap_mangen::generate_to(command_line, &folder).map_err(|cause| fs::failure("write to", &folder, &cause))?;
+    context.console.result(&Output { path: &folder }, |page| {
+        page.labelled(GOOD, "wrote", folder.to_string_lossy());
+    });
     Ok(Exit::Done)
 }

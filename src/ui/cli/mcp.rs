@@ -1,4 +1,4 @@
-//! `mcp`
+//! `mcp` starts the MCP server.
 
 use super::Context;
 use crate::base::error::{Exit, Result};
@@ -12,7 +12,7 @@ use crate::ui::mcp::Server;
 pub struct Args {}
 
 pub fn run(_: Args, context: &Context) -> Result<Exit> {
-    Server { cwd: context.cwd.clone(), caller: caller::identify(Some(Actor::AiAgent))? }
-        .serve_stdio()
-        .map(|()| Exit::Done)
+    let server = Server { cwd: context.cwd.clone(), caller: caller::identify(Some(Actor::AiAgent))? };
+    server.serve_stdio()?;
+    Ok(Exit::Done)
 }

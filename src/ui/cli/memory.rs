@@ -1,11 +1,13 @@
-//! `memory`
+//! `memory` lists, accepts, rejects and prunes lessons.
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::Context;
-use super::console::{BOLD, DIM, GOOD, Page, WARN};
+use super::console::{BOLD, Console, DIM, GOOD, Page, WARN};
 use crate::base::error::{Exit, Result};
 use crate::base::text;
+use crate::engine::Actor;
 use crate::spec::InnerPath;
 use crate::store::memory::{Lesson, LessonStatus, Memory};
 
@@ -43,46 +45,76 @@ enum Command {
     Prune,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct ListOutput<'a> {
+    lessons: &'a [Lesson],
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RejectOutput<'a> {
+    id: &'a str,
+    rejected: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct PruneOutput<'a> {
+    pruned: &'a [String],
+}
+
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (mut factory, console) = (context.factory()?, context.console);
-    factory.settings.memory.directory = args.directory_of_lessons.or(factory.settings.memory.directory);
-    let (memory, actor) = (Memory { project: &factory.project, rules: &factory.settings.memory }, factory.caller.actor);
-    let mut next = "`loop-factory memory list`".to_owned();
-    match args.command.unwrap_or(Command::List) {
-        Command::List => {
-            let (lessons, findings) = memory.all();
-            console.result(&json!({"lessons": lessons}), |page| list(page, &lessons));
-            console.aside(|page| findings.iter().for_each(|finding| _ = page.finding(finding)));
-            let proposal = lessons.iter().find(|lesson| lesson.status == LessonStatus::Proposed);
-            next = proposal.map_or("`loop-factory run`".into(), |lesson| {
-                format!("`loop-factory memory accept {}`, or `reject`", text::shell_word(&lesson.id))
-            });
-        }
-        Command::Accept(Name { name }) => {
-            let lesson = memory.accept(&name, actor)?;
-            console.result(&lesson, |page| {
-                _ = page.labelled(GOOD, "accepted", format!("until {}: {}", lesson.expires, lesson.path))
-            });
-            next = "commit that file, to share it".into();
-        }
-        Command::Reject(Name { name }) => {
-            let lesson = memory.reject(&name, actor)?;
-            console.result(&json!({"id": lesson.id, "rejected": true}), |page| {
-                _ = page.labelled(GOOD, "rejected", &lesson.id)
-            });
-        }
-        Command::Prune => {
-            let pruned: Vec<String> = memory.prune()?.into_iter().map(|lesson| lesson.id).collect();
-            console.result(&json!({"pruned": pruned}), |page| {
-                _ = page.labelled(GOOD, "pruned", text::count(pruned.len(), "lesson"))
-            });
-        }
+    let mut factory = context.factory()?;
+    if let Some(directory) = args.directory_of_lessons {
+        factory.settings.memory.directory = Some(directory);
     }
-    console.next(next);
+    let memory = Memory { project: &factory.project, rules: &factory.settings.memory };
+    let actor = factory.caller.actor;
+    match args.command.unwrap_or(Command::List) {
+        Command::List => list(&memory, context.console),
+        Command::Accept(Name { name }) => accept(&memory, &name, actor, context.console)?,
+        Command::Reject(Name { name }) => reject(&memory, &name, actor, context.console)?,
+        Command::Prune => prune(&memory, context.console)?,
+    }
     Ok(Exit::Done)
 }
 
-fn list(page: &mut Page, lessons: &[Lesson]) {
+fn list(memory: &Memory<'_>, console: Console) {
+    let (lessons, findings) = memory.all();
+    console.result(&ListOutput { lessons: &lessons }, |page| describe(page, &lessons));
+    console.findings(&findings);
+    console.next(match lessons.iter().find(|lesson| lesson.status == LessonStatus::Proposed) {
+        Some(proposal) => format!("`loop-factory memory accept {}`, or `reject`", text::shell_word(&proposal.id)),
+        None => "`loop-factory run`".into(),
+    });
+}
+
+fn accept(memory: &Memory<'_>, name: &str, actor: Actor, console: Console) -> Result<()> {
+    let lesson = memory.accept(name, actor)?;
+    console.result(&lesson, |page| {
+        page.labelled(GOOD, "accepted", format!("until {}: {}", lesson.expires, lesson.path));
+    });
+    console.next("commit that file, to share it");
+    Ok(())
+}
+
+fn reject(memory: &Memory<'_>, name: &str, actor: Actor, console: Console) -> Result<()> {
+    let lesson = memory.reject(name, actor)?;
+    console.result(&RejectOutput { id: &lesson.id, rejected: true }, |page| {
+        page.labelled(GOOD, "rejected", &lesson.id);
+    });
+    console.next("`loop-factory memory list`");
+    Ok(())
+}
+
+fn prune(memory: &Memory<'_>, console: Console) -> Result<()> {
+    let pruned: Vec<String> = memory.prune()?.into_iter().map(|lesson| lesson.id).collect();
+    console.result(&PruneOutput { pruned: &pruned }, |page| {
+        page.labelled(GOOD, "pruned", text::count(pruned.len(), "lesson"));
+    });
+    console.next("`loop-factory memory list`");
+    Ok(())
+}
+
+fn describe(page: &mut Page, lessons: &[Lesson]) {
     if lessons.is_empty() {
         page.line("no lessons");
     }
@@ -93,7 +125,7 @@ fn list(page: &mut Page, lessons: &[Lesson]) {
             LessonStatus::Expired => DIM,
         };
         page.put(style, format!("{:9}", text::name_of(&lesson.status))).put(BOLD, &lesson.id);
-        page.put(DIM, format!("  until {}  {}", lesson.expires, lesson.paths.join(", "))).line("");
+        page.styled_line(DIM, format!("  until {}  {}", lesson.expires, lesson.paths.join(", ")));
         page.line(format!("{:9}{}", "", lesson.text));
     }
 }

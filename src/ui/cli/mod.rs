@@ -1,6 +1,7 @@
 //! The command line: parse, call, print. Each command has a file, and no rules live here.
 
 mod adapters;
+mod adapters_output;
 mod amend;
 mod arch;
 mod archive;
@@ -20,6 +21,7 @@ mod dispatch;
 mod doctor;
 mod drift;
 mod flags;
+mod front_matter;
 mod glance;
 mod grill;
 mod hook;
@@ -63,6 +65,7 @@ use context::Context;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::text;
 use crate::engine::Actor;
 use crate::host;
 use crate::host::fs;
@@ -91,6 +94,7 @@ struct Cli {
 }
 
 impl Cli {
+    /// The command line with every command built, which start-up avoids where it can.
     fn built() -> clap::Command {
         let mut command = Self::command();
         command.build();
@@ -168,21 +172,29 @@ pub fn main() -> ExitCode {
     }
     let exit = parse_and_run(&arguments);
     // An agent takes a hook's exit 2 to mean "block".
-    let is_hook = || {
-        Cli::command()
-            .ignore_errors(true)
-            .try_get_matches_from(&arguments)
-            .is_ok_and(|found| found.subcommand_name() == Some("hook"))
-    };
-    let is_misspelt_hook =
-        || arguments.windows(2).any(|pair| pair[0] == "hook" && (pair[1] == "claude" || pair[1] == "codex"));
-    if exit == Exit::Usage && (is_hook() || is_misspelt_hook()) { Exit::Failed } else { exit }.code().into()
+    if exit == Exit::Usage && names_the_hook(&arguments) {
+        return Exit::Failed.code().into();
+    }
+    exit.code().into()
+}
+
+/// Whether a command line is meant for `hook`, even if a flag before that is misspelt.
+fn names_the_hook(arguments: &[OsString]) -> bool {
+    let parsed = Cli::command().ignore_errors(true).try_get_matches_from(arguments);
+    parsed.is_ok_and(|found| found.subcommand_name() == Some("hook"))
+        || arguments.windows(2).any(|pair| pair[0] == "hook" && (pair[1] == "claude" || pair[1] == "codex"))
+}
+
+/// Parses the arguments. Only the command that was named is built, unless all are needed for the help or a mistake.
+fn parse(arguments: &[OsString]) -> Result<Cli, clap::Error> {
+    if let Ok(cli) = Cli::try_parse_from(arguments) {
+        return Ok(cli);
+    }
+    Cli::from_arg_matches(&Cli::built().try_get_matches_from(arguments)?)
 }
 
 fn parse_and_run(arguments: &[OsString]) -> Exit {
-    // Only the command that was named is built, unless all are needed for the help or a mistake.
-    let in_full = |_| Cli::from_arg_matches(&Cli::built().try_get_matches_from(arguments)?);
-    let cli = match Cli::try_parse_from(arguments).or_else(in_full) {
+    let cli = match parse(arguments) {
         Ok(cli) => cli,
         Err(error) => return report_usage(&error, arguments.iter().any(|argument| argument == "--json")),
     };
@@ -195,26 +207,31 @@ fn parse_and_run(arguments: &[OsString]) -> Exit {
         _ => false,
     };
     let console = Console { json: cli.json || implies_json };
-    let exit = run(cli, console).unwrap_or_else(|error| {
-        console.error(&error);
-        error.exit
-    });
+    let exit = match run(cli, console) {
+        Ok(exit) => exit,
+        Err(error) => {
+            console.error(&error);
+            error.exit
+        }
+    };
     if exit == Exit::Done && console::output_was_lost() { Exit::Failed } else { exit }
 }
 
 fn run(cli: Cli, console: Console) -> Result<Exit> {
     let cwd = fs::canonical(&cli.directory.unwrap_or_else(|| ".".into()))?;
-    let context = Context { cwd, actor: cli.actor, console };
-    cli.command.map_or_else(|| glance::run(&context), |command| command.run(&context))
+    let context = Context { cwd, actor: cli.actor, console, command_line: Cli::command };
+    match cli.command {
+        Some(command) => command.run(&context),
+        None => glance::run(&context),
+    }
 }
 
 fn report_usage(error: &clap::Error, json: bool) -> Exit {
     if json && error.use_stderr() {
         let rendered = error.to_string();
         let cause = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        Console { json }.error(
-            &Error::usage(Code::Usage, crate::base::text::one_line(cause)).hint("add `--help` to see the usage"),
-        );
+        let usage = Error::usage(Code::Usage, text::one_line(cause)).hint("add `--help` to see the usage");
+        Console { json }.error(&usage);
     } else {
         let _ = error.print();
     }

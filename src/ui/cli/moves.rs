@@ -18,9 +18,10 @@ pub struct Reasoned {
 }
 
 impl Reasoned {
+    /// Carries out the act. `done` is the word that reports it, and `next` the command to suggest.
     pub fn run(self, act: Act, done: &str, next: &str, context: &Context) -> Result<Exit> {
-        let moved =
-            context.factory()?.act(act, &self.spec.name, &Request { reason: self.reason, ..Request::default() })?;
+        let request = Request { reason: self.reason, ..Request::default() };
+        let moved = context.factory()?.act(act, &self.spec.name, &request)?;
         context.console.result(&moved, |page| describe_move(page, done, &moved));
         context.console.next(format!("`{}`", moved.id.command(next)));
         Ok(Exit::Done)

@@ -1,4 +1,4 @@
-//! `new`
+//! `new` writes a spec into the inbox.
 
 use super::Context;
 use super::console::GOOD;
@@ -38,26 +38,23 @@ pub struct Args {
     grill_from: Option<String>,
 }
 
-pub fn run(
-    Args { title, id, risk, criterion, verify, after, supersedes, grill_from }: Args,
-    context: &Context,
-) -> Result<Exit> {
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let factory = context.factory()?;
     let entry = factory.create(&Draft {
-        title,
-        id,
-        risk,
-        criteria: criterion,
-        checks: verify,
-        after,
-        supersedes,
-        grill_from,
+        title: args.title,
+        id: args.id,
+        risk: args.risk,
+        criteria: args.criterion,
+        checks: args.verify,
+        after: args.after,
+        supersedes: args.supersedes,
+        grill_from: args.grill_from,
         ..Draft::default()
     })?;
     let summary = Summary::of(&entry, &Queue::load(&factory.project));
-    context
-        .console
-        .result(&summary, |page| _ = page.labelled(GOOD, "created", format!("{}: {}", summary.id, summary.path)));
+    context.console.result(&summary, |page| {
+        page.labelled(GOOD, "created", format!("{}: {}", summary.id, summary.path));
+    });
     context.console.next(summary.next_step());
     Ok(Exit::Done)
 }

@@ -5,10 +5,12 @@ use std::time::Duration;
 use anstyle::Style;
 
 use super::console::{BAD, DIM, GOOD, Page, WARN};
+use crate::base::error::Exit;
 use crate::base::text;
 use crate::run::{RunReport, Runs};
 use crate::store::record::RunOutcome;
 
+/// The style and the word for an outcome. A run that has none has only started.
 pub fn styled(outcome: Option<RunOutcome>) -> (Style, String) {
     let style = match outcome {
         Some(RunOutcome::Proven) => GOOD,
@@ -21,44 +23,60 @@ pub fn styled(outcome: Option<RunOutcome>) -> (Style, String) {
 
 pub fn describe(page: &mut Page, runs: &Runs) {
     for run in &runs.runs {
-        let (style, outcome) = styled(Some(run.outcome));
-        page.labelled(style, &format!("{outcome:8}"), format!("{}: {}", run.id, run.reason));
-        if let Some(branch) = &run.branch {
-            let place = run
-                .commit
-                .as_ref()
-                .map_or(format!("{} {branch}", if run.published { "pushed as" } else { "on" }), |commit| {
-                    format!("accepted as {commit:.10}")
-                });
-            let time = text::duration(Duration::try_from_secs_f64(run.seconds).unwrap_or_default());
-            let facts =
-                [Some(text::count(run.iterations as usize, "iteration")), Some(time), run.usage.cost(), Some(place)];
-            page.put(DIM, format!("{:9}{}", "", facts.into_iter().flatten().collect::<Vec<_>>().join(", "))).line("");
-        }
-        if let Some(pull) = &run.pull_request {
-            page.line(format!("{:9}{}", "", pull.url));
-        }
-        if !run.lessons.is_empty() {
-            let place = if run.published { "on a branch of their own" } else { "see `loop-factory memory list`" };
-            page.put(DIM, format!("{:9}{} proposed: {place}", "", text::count(run.lessons.len(), "lesson"))).line("");
-        }
-        for flag in &run.flag_details {
-            page.labelled(WARN, &format!("{:9}{}", "", flag.kind), &flag.message);
-        }
+        describe_one(page, run);
     }
     if runs.runs.len() != 1 {
         page.line(runs.summary());
     }
 }
 
-/// What went wrong comes before what waits, and that before what was passed over.
+fn describe_one(page: &mut Page, run: &RunReport) {
+    let indent = " ".repeat(9);
+    let (style, outcome) = styled(Some(run.outcome));
+    page.labelled(style, &format!("{outcome:8}"), format!("{}: {}", run.id, run.reason));
+    if let Some(branch) = &run.branch {
+        let time = Duration::try_from_secs_f64(run.seconds).unwrap_or_default();
+        let mut facts = vec![text::count(run.iterations as usize, "iteration"), text::duration(time)];
+        if let Some(cost) = run.usage.cost() {
+            facts.push(cost);
+        }
+        facts.push(match &run.commit {
+            Some(commit) => format!("accepted as {commit:.10}"),
+            None if run.published => format!("pushed as {branch}"),
+            None => format!("on {branch}"),
+        });
+        page.styled_line(DIM, format!("{indent}{}", facts.join(", ")));
+    }
+    if let Some(pull) = &run.pull_request {
+        page.line(format!("{indent}{}", pull.url));
+    }
+    if !run.lessons.is_empty() {
+        let place = if run.published { "on a branch of their own" } else { "see `loop-factory memory list`" };
+        page.styled_line(DIM, format!("{indent}{} proposed: {place}", text::count(run.lessons.len(), "lesson")));
+    }
+    for flag in &run.flag_details {
+        page.labelled(WARN, &format!("{indent}{}", flag.kind), &flag.message);
+    }
+}
+
+/// Picks the hint to show. What went wrong comes before what waits, and that before what was passed over.
 pub fn next_step(runs: &Runs) -> String {
-    let urgency = |run: &&RunReport| match run.outcome {
-        _ if run.exit != crate::base::error::Exit::Done => 0,
-        RunOutcome::Skipped => 2,
-        _ if run.accepted => 3,
-        _ => 1,
-    };
-    let most_urgent = runs.runs.iter().filter(|run| !run.hint.is_empty()).min_by_key(urgency);
-    most_urgent.map_or("`loop-factory scan`".into(), |run| run.hint.clone())
+    let with_hints = runs.runs.iter().filter(|run| !run.hint.is_empty());
+    match with_hints.min_by_key(|run| rank(run)) {
+        Some(most_urgent) => most_urgent.hint.clone(),
+        None => "`loop-factory scan`".into(),
+    }
+}
+
+/// How long a run's hint can wait: the lowest is the most urgent.
+fn rank(run: &RunReport) -> u8 {
+    if run.exit != Exit::Done {
+        0
+    } else if run.outcome == RunOutcome::Skipped {
+        2
+    } else if run.accepted {
+        3
+    } else {
+        1
+    }
 }

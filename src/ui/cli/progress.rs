@@ -11,11 +11,13 @@ use super::console::{BOLD, Console, DIM, WARN};
 use super::outcome::styled;
 use crate::agent::Activity;
 use crate::base::text;
-use crate::run::{Live, Progress};
+use crate::host::mask::Mask;
+use crate::run::{Live, Progress, RunReport};
 use crate::spec::SpecId;
 
 const TICK: Duration = Duration::from_millis(120);
 
+/// Shows the progress of several specs at once. Its live lines are cleared when it is dropped.
 pub struct Ticker {
     console: Console,
     screen: MultiProgress,
@@ -33,11 +35,6 @@ impl Ticker {
     }
 
     pub fn show(&self, id: &SpecId, progress: Progress<'_>) {
-        let say = |style: Style, words: &str| {
-            self.screen.suspend(|| {
-                self.console.aside(|page| _ = page.put(BOLD, format!("{id}: ")).put(style, words).line(""))
-            });
-        };
         let is_live = !self.screen.is_hidden();
         match progress {
             Progress::Phase { iteration, name, usage } => {
@@ -48,56 +45,76 @@ impl Ticker {
                         row.bar.set_message("");
                     });
                 } else {
-                    say(DIM, &phase);
+                    self.print_line(id, DIM, &phase);
                 }
             }
-            Progress::Running(command) if is_live => self.with_row(id, |row| row.bar.set_message(plain(command))),
-            Progress::Agent(activity @ Activity::Tool { .. }) if !is_live => say(DIM, &self.masked(activity)),
-            Progress::Agent(activity) if is_live => self.with_row(id, |row| {
-                // A flood of output is not worth formatting line by line.
-                if matches!(activity, Activity::Tool { .. }) || row.spoke_at.is_none_or(|then| then.elapsed() > TICK) {
-                    row.spoke_at = Some(Instant::now());
-                    row.bar.set_message(plain(&self.masked(activity)));
-                }
-            }),
-            Progress::Feedback(why) => say(WARN, why),
-            Progress::Ended(report) => {
-                if let Some(row) = self.rows.lock().unwrap_or_else(PoisonError::into_inner).remove(id) {
-                    row.bar.finish_and_clear();
-                }
-                if report.run_id.is_some() {
-                    let (style, outcome) = styled(Some(report.outcome));
-                    say(style, &outcome);
-                }
+            Progress::Running(command) if is_live => {
+                self.with_row(id, |row| row.bar.set_message(fit_on_a_line(command)))
             }
+            Progress::Agent(activity) if is_live => self.with_row(id, |row| row.show_activity(activity)),
+            Progress::Agent(activity @ Activity::Tool { .. }) => self.print_line(id, DIM, &masked(activity)),
+            Progress::Feedback(why) => self.print_line(id, WARN, why),
+            Progress::Ended(report) => self.finish(id, report),
             Progress::Running(_) | Progress::Agent(_) => {}
         }
     }
 
-    /// Progress often ends up in a CI log.
-    fn masked(&self, activity: &Activity) -> String {
-        crate::host::mask::Mask::from_environment().apply(&activity.describe())
+    /// Prints a line that stays, above the live ones.
+    fn print_line(&self, id: &SpecId, style: Style, words: &str) {
+        self.screen.suspend(|| {
+            self.console.on_stderr(|page| {
+                page.put(BOLD, format!("{id}: ")).styled_line(style, words);
+            });
+        });
+    }
+
+    fn finish(&self, id: &SpecId, report: &RunReport) {
+        if let Some(row) = self.rows.lock().unwrap_or_else(PoisonError::into_inner).remove(id) {
+            row.bar.finish_and_clear();
+        }
+        if report.run_id.is_some() {
+            let (style, outcome) = styled(Some(report.outcome));
+            self.print_line(id, style, &outcome);
+        }
     }
 
     fn with_row(&self, id: &SpecId, update: impl FnOnce(&mut Row)) {
-        let new_row = || {
-            let style = ProgressStyle::with_template("{spinner:.cyan} {elapsed:>4.dim} {prefix}  {wide_msg:.dim}");
-            let bar = self
-                .screen
-                .add(ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner())));
-            bar.enable_steady_tick(TICK);
-            Row { bar, spoke_at: None }
-        };
-        update(self.rows.lock().unwrap_or_else(PoisonError::into_inner).entry(id.clone()).or_insert_with(new_row));
+        let mut rows = self.rows.lock().unwrap_or_else(PoisonError::into_inner);
+        update(rows.entry(id.clone()).or_insert_with(|| Row::add_to(&self.screen)));
     }
 }
 
 impl Drop for Ticker {
     fn drop(&mut self) {
-        self.rows.get_mut().unwrap_or_else(PoisonError::into_inner).values().for_each(|row| row.bar.finish_and_clear());
+        for row in self.rows.get_mut().unwrap_or_else(PoisonError::into_inner).values() {
+            row.bar.finish_and_clear();
+        }
     }
 }
 
-fn plain(words: &str) -> String {
+impl Row {
+    fn add_to(screen: &MultiProgress) -> Self {
+        let style = ProgressStyle::with_template("{spinner:.cyan} {elapsed:>4.dim} {prefix}  {wide_msg:.dim}")
+            .unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let bar = screen.add(ProgressBar::new_spinner().with_style(style));
+        bar.enable_steady_tick(TICK);
+        Self { bar, spoke_at: None }
+    }
+
+    fn show_activity(&mut self, activity: &Activity) {
+        // A flood of output is not worth formatting line by line.
+        if matches!(activity, Activity::Tool { .. }) || self.spoke_at.is_none_or(|then| then.elapsed() > TICK) {
+            self.spoke_at = Some(Instant::now());
+            self.bar.set_message(fit_on_a_line(&masked(activity)));
+        }
+    }
+}
+
+/// Describes an activity with its secrets masked, since progress often ends up in a CI log.
+fn masked(activity: &Activity) -> String {
+    Mask::from_environment().apply(&activity.describe())
+}
+
+fn fit_on_a_line(words: &str) -> String {
     text::shorten(&text::one_line(&text::inert(words)), 200)
 }

@@ -13,7 +13,9 @@ fn root() -> &'static Path {
 fn section(command: &Command, path: &str, page: &mut String) {
     let example = command.get_after_help().unwrap_or_else(|| panic!("`{path}` has no example")).to_string();
     *page += &format!("\n## {path}\n\n{}.\n\n```sh\n", command.get_about().unwrap());
-    example.lines().skip(1).for_each(|line| *page += &format!("{}\n", line.trim()));
+    for line in example.lines().skip(1) {
+        *page += &format!("{}\n", line.trim());
+    }
     *page += "```\n";
     let own = |argument: &&clap::Arg| {
         !["help", "version"].contains(&argument.get_id().as_str())

@@ -1,4 +1,4 @@
-//! `reject`
+//! `reject` sends work back.
 
 use super::Context;
 use super::moves::Reasoned;

@@ -1,4 +1,4 @@
-//! `review`
+//! `review` moves a spec to review, and may have an agent review it.
 
 use super::Context;
 use super::console::{BAD, GOOD, WARN};
@@ -67,23 +67,25 @@ fn execute(args: Args, factory: &Factory, context: &Context) -> Result<Exit> {
     let reviewed =
         run::review(factory, &args.spec.name, &options, &args.waiver.into(), &|_, progress| console.step(&progress))?;
     let id = &reviewed.review.moved.id;
-    let (style, label, next) = match reviewed.route {
-        Route::Approve => (GOOD, "approved", "archive --accepted"),
-        Route::Reject => (BAD, "sent back", "run"),
-        Route::Confirm => (WARN, "to confirm", "diff"),
-        Route::Escalate => (WARN, "escalated", "diff"),
+    let (style, label) = match reviewed.route {
+        Route::Approve => (GOOD, "approved"),
+        Route::Reject => (BAD, "sent back"),
+        Route::Confirm => (WARN, "to confirm"),
+        Route::Escalate => (WARN, "escalated"),
     };
     console.result(&reviewed, |page| {
         page.labelled(style, label, format!("{id}: {}", reviewed.message));
-        for criterion in reviewed.verdict.iter().flat_map(|verdict| &verdict.criteria) {
-            page.line(format!(
-                "  [{}] {}. {}",
-                if criterion.met { "x" } else { " " },
-                criterion.number,
-                criterion.evidence
-            ));
+        let Some(verdict) = &reviewed.verdict else { return };
+        for criterion in &verdict.criteria {
+            let tick = if criterion.met { "x" } else { " " };
+            page.line(format!("  [{tick}] {}. {}", criterion.number, criterion.evidence));
         }
     });
+    let next = match reviewed.route {
+        Route::Approve => "archive --accepted",
+        Route::Reject => "run",
+        Route::Confirm | Route::Escalate => "diff",
+    };
     console.next(format!("`{}`", id.command(next)));
     Ok(reviewed.exit())
 }

@@ -1,7 +1,7 @@
-//! `run`
+//! `run` has agents work on specs.
 
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::console::{DIM, GOOD, Page};
 use super::flags::{AgentChoice, Sandboxing, Waiver, not_blank};
@@ -107,80 +107,101 @@ struct Budgets {
     total_usd: Option<Amount>,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let given = args.budgets;
-    let budget = Budget {
-        iterations: given.max_iterations,
-        minutes: given.max_minutes,
-        tokens: given.max_tokens,
-        usd: given.max_usd,
-    };
-    let mut order = RunRequest {
-        selection: match (args.all, args.names.is_empty()) {
-            (true, _) => Selection::All,
-            (false, true) => Selection::Next,
-            (false, false) => Selection::Named(args.names),
-        },
-        jobs: args.jobs,
-        options: RunOptions {
-            agent: args.agent.reference(),
-            model: args.model,
-            reviewer: args.reviewer_command.map(AgentRef::Line).or(args.reviewer.map(AgentRef::Named)),
-            holdout: args.holdout.map(|folder| context.cwd.join(folder)),
-            limits: Limits { budget, silence: given.max_silence, wait: given.max_wait },
-            isolation: args.sandboxing.into(),
-            accept: args.accept,
-            stack: args.stack,
-            delivery: args.team.delivery(),
+impl Budgets {
+    fn for_each_spec(&self) -> Limits {
+        let budget = Budget {
+            iterations: self.max_iterations,
+            minutes: self.max_minutes,
+            tokens: self.max_tokens,
+            usd: self.max_usd,
+        };
+        Limits { budget, silence: self.max_silence, wait: self.max_wait }
+    }
+
+    fn total(&self) -> Budget {
+        Budget {
+            iterations: self.total_iterations,
+            minutes: self.total_minutes,
+            tokens: self.total_tokens,
+            usd: self.total_usd,
+        }
+    }
+}
+
+impl Args {
+    fn into_request(self, cwd: &Path) -> RunRequest {
+        let selection = if self.all {
+            Selection::All
+        } else if self.names.is_empty() {
+            Selection::Next
+        } else {
+            Selection::Named(self.names)
+        };
+        let options = RunOptions {
+            agent: self.agent.reference(),
+            model: self.model,
+            reviewer: self.reviewer_command.map(AgentRef::Line).or(self.reviewer.map(AgentRef::Named)),
+            holdout: self.holdout.map(|folder| cwd.join(folder)),
+            limits: self.budgets.for_each_spec(),
+            isolation: self.sandboxing.into(),
+            accept: self.accept,
+            stack: self.stack,
+            delivery: self.team.delivery(),
             ..RunOptions::default()
-        },
-        total: Budget {
-            iterations: given.total_iterations,
-            minutes: given.total_minutes,
-            tokens: given.total_tokens,
-            usd: given.total_usd,
-        },
-        rebase: args.rebase,
-        without_agent: false,
-        dispatch: args.waiver.into(),
-        installation: None,
+        };
+        RunRequest {
+            selection,
+            jobs: self.jobs,
+            options,
+            total: self.budgets.total(),
+            rebase: self.rebase,
+            without_agent: false,
+            dispatch: self.waiver.into(),
+            installation: None,
+        }
+    }
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let documents = args.team.documents(&context.cwd);
+    let new_title = args.new.clone();
+    let new_checks = args.verify.clone();
+    let dry_run = args.dry_run;
+    let mut request = args.into_request(&context.cwd);
+    let factory = match new_title {
+        Some(title) => write_new_spec(&title, new_checks, &mut request, context)?,
+        None => context.factory()?,
     };
-    if let Some(title) = &args.new {
-        let (factory, id, request) = run::write_quick_spec(
-            &context.cwd,
-            caller::identify(context.actor)?,
-            title,
-            args.verify,
-            order.options.agent.as_ref(),
-        )?;
-        args.team.apply(&mut order, &factory, false, context)?;
-        (order.selection, order.dispatch) = (Selection::Named(vec![id.to_string()]), request);
-        return carry_out(&factory, &order, context);
+    let unfiled = documents.apply(&mut request, &factory, dry_run, &|warning| context.console.warn(warning))?;
+    if !dry_run {
+        return Ok(run_and_report(&factory, &request, context)?.exit());
     }
-    let factory = context.factory()?;
-    let unfiled = args.team.apply(&mut order, &factory, args.dry_run, context)?;
-    if !args.dry_run {
-        return carry_out(&factory, &order, context);
-    }
-    let preview = run::preview(&factory, &order, unfiled)?;
+    let preview = run::preview(&factory, &request, unfiled)?;
     context.console.result(&preview, |page| describe_preview(page, &preview));
     context.console.next("the same command without `--dry-run`");
     Ok(Exit::Done)
 }
 
-pub fn carry_out(factory: &Factory, order: &RunRequest, context: &Context) -> Result<Exit> {
-    report_on(factory, order, context).map(|runs| runs.exit())
+/// Writes the spec of `--new`, points the request at it, and gives back the factory that holds it.
+fn write_new_spec(title: &str, checks: Vec<String>, request: &mut RunRequest, context: &Context) -> Result<Factory> {
+    let caller = caller::identify(context.actor)?;
+    let agent = request.options.agent.as_ref();
+    let (factory, id, dispatch) = run::write_quick_spec(&context.cwd, caller, title, checks, agent)?;
+    request.selection = Selection::Named(vec![id.to_string()]);
+    request.dispatch = dispatch;
+    Ok(factory)
 }
 
-pub fn report_on(factory: &Factory, order: &RunRequest, context: &Context) -> Result<Runs> {
-    run::require_permitted(factory, order)?;
+/// Carries out a request, and prints its progress and how it ended.
+pub fn run_and_report(factory: &Factory, request: &RunRequest, context: &Context) -> Result<Runs> {
+    run::require_permitted(factory, request)?;
     let uncommitted = factory.project.uncommitted_code()?;
     if let Some(first) = uncommitted.first() {
         let paths = text::count(uncommitted.len(), "uncommitted path");
         context.console.warn(format!("a run starts from HEAD, so it will not see {paths}, such as {first}"));
     }
     let ticker = Ticker::new(context.console);
-    let runs = run::run(factory, order, &|id, progress| ticker.show(id, progress))?;
+    let runs = run::run(factory, request, &|id, progress| ticker.show(id, progress))?;
     context.console.result(&runs, |page| outcome::describe(page, &runs));
     context.console.next(outcome::next_step(&runs));
     Ok(runs)
@@ -190,11 +211,8 @@ fn describe_preview(page: &mut Page, preview: &Preview) {
     page.line(format!("sandbox: {}; set-up: {}", preview.sandbox, preview.setup.as_deref().unwrap_or("none")));
     for planned in &preview.runs {
         let (Some(agent), Some(budget)) = (&planned.agent, planned.budget) else {
-            page.labelled(
-                DIM,
-                "would skip",
-                format!("{}: {}", planned.id, planned.reason.as_deref().unwrap_or_default()),
-            );
+            let reason = planned.reason.as_deref().unwrap_or_default();
+            page.labelled(DIM, "would skip", format!("{}: {reason}", planned.id));
             continue;
         };
         let limits = format!(
@@ -202,6 +220,8 @@ fn describe_preview(page: &mut Page, preview: &Preview) {
             budget.iterations, budget.minutes, budget.tokens, budget.usd
         );
         page.labelled(GOOD, "would run ", format!("{}: {agent}, for at most {limits}", planned.id));
-        planned.checks.iter().for_each(|check| _ = page.line(format!("{:11}{}", "", text::one_line(check))));
+        for check in &planned.checks {
+            page.line(format!("{:11}{}", "", text::one_line(check)));
+        }
     }
 }

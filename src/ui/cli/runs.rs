@@ -1,13 +1,20 @@
-//! `runs`
+//! `runs` shows, stops, resumes and cleans up this clone's runs.
 
-use serde_json::json;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::claims::RemoteName;
 use super::console::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN};
+use super::flags::SpecName;
 use super::{Context, claims, outcome};
-use crate::base::code::Code;
-use crate::base::error::{Error, Exit, Result};
+use crate::base::error::{Exit, Result};
+use crate::base::ids::RunId;
 use crate::base::text;
+use crate::features::clean_runs;
+use crate::run::publishing::Reconciled;
+use crate::run::status::history;
 use crate::run::status::history::{History, Listed};
 use crate::run::{RunRequest, Selection};
 
@@ -57,7 +64,7 @@ enum Command {
     #[command(after_help = "Example:\n  loop-factory runs release add-login")]
     Release {
         #[command(flatten)]
-        spec: super::flags::SpecName,
+        spec: SpecName,
         #[command(flatten)]
         remote: RemoteName,
     },
@@ -73,128 +80,174 @@ enum Command {
     },
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct ListOutput<'a> {
+    runs: &'a [Listed],
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct LogsOutput<'a> {
+    id: &'a str,
+    run_id: &'a RunId,
+    log: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct CancelOutput<'a> {
+    id: &'a str,
+    run_id: &'a RunId,
+    cancelled: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ReconcileOutput<'a> {
+    publications: &'a [Reconciled],
+}
+
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (history, console) = (History::load(&context.project()?)?, context.console);
-    history.unreadable.iter().for_each(|error| console.warn(format!("{error}; {}", error.hint)));
-    let about = |run: &Listed, words: &str| format!("`loop-factory {words} {}`", text::shell_word(&run.id));
-    match args.command.unwrap_or(Command::List) {
-        Command::List => {
-            console.result(&json!({"runs": history.runs}), |page| list(page, &history.runs));
-            console.next(history.runs.first().map_or("`loop-factory run`".into(), |run| about(run, "runs show")));
-        }
-        Command::Show(RunName { name }) => {
-            let run = history.find(name.as_deref())?;
-            console.result(run, |page| show(page, run));
-            console.next(about(run, "runs logs"));
-        }
-        Command::Logs(RunName { name }) => {
-            let run = history.find(name.as_deref())?;
-            let log = history.log(run);
-            console.result(&json!({"id": run.id, "run_id": run.run_id, "log": log}), |page| _ = page.put(PLAIN, &log));
-        }
-        Command::Cancel(RunName { name }) => {
-            let run = history.find(name.as_deref())?;
-            history.cancel(run)?;
-            console.result(&json!({"id": run.id, "run_id": run.run_id, "cancelled": true}), |page| {
-                _ = page.labelled(GOOD, "cancelled", &run.id)
-            });
-            console.next(about(run, "runs resume"));
-        }
-        Command::Resume(RunName { name }) => {
-            let run = history.find(name.as_deref())?;
-            let order = RunRequest::of(Selection::Named(vec![run.id.clone()]), run.options.clone());
-            return super::run::carry_out(&context.factory()?, &order, context);
-        }
-        Command::Reconcile { name } => {
-            let id = name.map(|name| history.find(Some(&name)).map(|run| run.id.clone())).transpose()?;
-            return reconcile(id.as_deref(), context);
-        }
-        Command::Claims(remote) => claims::list_claims(&remote, context)?,
-        Command::Release { spec, remote } => claims::release(&spec.name, &remote, context)?,
-        Command::Clean { name, force } => return clean(&history, name.as_deref(), force, context),
+    let history = History::load(&context.project()?)?;
+    for error in &history.unreadable {
+        context.console.warn(format!("{error}; {}", error.hint));
     }
+    match args.command.unwrap_or(Command::List) {
+        Command::List => list(&history.runs, context),
+        Command::Show(RunName { name }) => show(history.find(name.as_deref())?, context),
+        Command::Logs(RunName { name }) => logs(&history, history.find(name.as_deref())?, context),
+        Command::Cancel(RunName { name }) => cancel(&history, history.find(name.as_deref())?, context),
+        Command::Resume(RunName { name }) => resume(history.find(name.as_deref())?, context),
+        Command::Reconcile { name } => reconcile(find_if_named(&history, name.as_deref())?, context),
+        Command::Claims(remote) => claims::list(&remote, context),
+        Command::Release { spec, remote } => claims::release(&spec.name, &remote, context),
+        Command::Clean { name, force } => clean(&history, find_if_named(&history, name.as_deref())?, force, context),
+    }
+}
+
+/// Finds the run for a command that, with no name, acts on all of them.
+fn find_if_named<'h>(history: &'h History, name: Option<&str>) -> Result<Option<&'h Listed>> {
+    if name.is_none() {
+        return Ok(None);
+    }
+    Ok(Some(history.find(name)?))
+}
+
+/// The `runs` command with this verb for a run's spec, in backticks.
+fn command_for(run: &Listed, verb: &str) -> String {
+    format!("`loop-factory runs {verb} {}`", text::shell_word(&run.id))
+}
+
+fn list(runs: &[Listed], context: &Context) -> Result<Exit> {
+    context.console.result(&ListOutput { runs }, |page| describe_all(page, runs));
+    context.console.next(match runs.first() {
+        Some(latest) => command_for(latest, "show"),
+        None => "`loop-factory run`".into(),
+    });
     Ok(Exit::Done)
 }
 
-fn clean(history: &History, name: Option<&str>, force: bool, context: &Context) -> Result<Exit> {
-    let only = name.map(|name| history.find(Some(name))).transpose()?;
-    let result = history.clean(&context.factory()?, only, force)?;
-    if let (Some(_), Some(kept)) = (only, result.kept.first()) {
-        return Err(Error::refused(
-            Code::UnmergedWork,
-            format!("cannot clean {}: that would lose {}", kept.id, kept.would_lose),
-        )
-        .hint("accept the work, or add `--force` to throw it away"));
-    }
+fn show(run: &Listed, context: &Context) -> Result<Exit> {
+    context.console.result(run, |page| describe(page, run));
+    context.console.next(command_for(run, "logs"));
+    Ok(Exit::Done)
+}
+
+fn logs(history: &History, run: &Listed, context: &Context) -> Result<Exit> {
+    let log = history.log(run);
+    context.console.result(&LogsOutput { id: &run.id, run_id: &run.run_id, log: &log }, |page| {
+        page.put(PLAIN, &log);
+    });
+    Ok(Exit::Done)
+}
+
+fn cancel(history: &History, run: &Listed, context: &Context) -> Result<Exit> {
+    history.cancel(run)?;
+    context.console.result(&CancelOutput { id: &run.id, run_id: &run.run_id, cancelled: true }, |page| {
+        page.labelled(GOOD, "cancelled", &run.id);
+    });
+    context.console.next(command_for(run, "resume"));
+    Ok(Exit::Done)
+}
+
+fn resume(run: &Listed, context: &Context) -> Result<Exit> {
+    let request = RunRequest::of(Selection::Named(vec![run.id.clone()]), run.options.clone());
+    Ok(super::run::run_and_report(&context.factory()?, &request, context)?.exit())
+}
+
+fn reconcile(only: Option<&Listed>, context: &Context) -> Result<Exit> {
+    let publications = history::reconcile(&context.factory()?, only.map(|run| run.id.as_str()))?;
+    context.console.result(&ReconcileOutput { publications: &publications }, |page| {
+        if publications.is_empty() {
+            page.line("nothing is published from here");
+        }
+        for publication in &publications {
+            describe_publication(page, publication);
+        }
+    });
+    context.console.next("`git pull` for what is merged, then `loop-factory scan`");
+    Ok(Exit::gravest(publications.iter().map(|publication| publication.exit)))
+}
+
+fn clean(history: &History, only: Option<&Listed>, force: bool, context: &Context) -> Result<Exit> {
+    let result = clean_runs::clean(history, &context.factory()?, only, force)?;
     context.console.result(&result, |page| {
         page.labelled(GOOD, "cleaned", format!("the runs of {}", text::count(result.cleaned.len(), "spec")));
-        result.kept.iter().for_each(|kept| {
-            _ = page.labelled(WARN, "kept", format!("{}: cleaning would lose {}", kept.id, kept.would_lose))
-        });
+        for kept in &result.kept {
+            page.labelled(WARN, "kept", format!("{}: cleaning would lose {}", kept.id, kept.would_lose));
+        }
     });
     context.console.next("`loop-factory runs list`");
     Ok(Exit::Done)
 }
 
-fn list(page: &mut Page, runs: &[Listed]) {
+fn describe_all(page: &mut Page, runs: &[Listed]) {
     if runs.is_empty() {
         page.line("no runs");
     }
     for run in runs {
+        let (style, _) = outcome::styled(run.record.outcome);
         let iterations = text::count(run.record.iterations as usize, "iteration");
         page.put(DIM, format!("{}  {:.16}Z  ", run.run_id, run.started_at.replace('T', " ")));
-        page.put(outcome::styled(run.record.outcome).0, format!("{:11}  ", run.status)).put(PLAIN, &run.id);
-        page.put(DIM, format!("  {iterations}  {}", run.record.usage.cost().unwrap_or_default())).line("");
+        page.put(style, format!("{:11}  ", run.status)).put(PLAIN, &run.id);
+        page.styled_line(DIM, format!("  {iterations}  {}", run.record.usage.cost().unwrap_or_default()));
     }
 }
 
-fn show(page: &mut Page, run: &Listed) {
+fn describe(page: &mut Page, run: &Listed) {
     let record = &run.record;
-    page.put(BOLD, format!("{}: ", run.id)).put(outcome::styled(record.outcome).0, &run.status).line("");
-    for (label, value) in [
-        ("why", Some(record.reason.clone()).filter(|reason| !reason.is_empty())),
-        ("run", Some(run.run_id.to_string())),
-        ("started", Some(run.started_at.clone())),
-        (
-            "iterations",
-            Some(format!("{}, with {}", record.iterations, text::count(record.false_claims as usize, "false claim"))),
-        ),
-        ("time", std::time::Duration::try_from_secs_f64(record.seconds).ok().map(text::duration)),
-        ("cost", record.usage.cost().or(Some("unknown".into()))),
-        ("sandbox", record.sandbox.map(|backend| backend.to_string())),
-        ("branch", Some(run.branch.to_string())),
-        ("workspace", run.workspace.as_ref().map(|path| path.display().to_string())),
-        (
-            "review",
-            record
-                .review
-                .as_ref()
-                .map(|opinion| format!("confidence {:.2}. {}", opinion.confidence, opinion.objections())),
-        ),
-    ] {
-        value.iter().for_each(|value| _ = page.labelled(DIM, &format!("{label:11}"), value));
+    let (style, _) = outcome::styled(record.outcome);
+    page.put(BOLD, format!("{}: ", run.id)).styled_line(style, &run.status);
+    if !record.reason.is_empty() {
+        fact(page, "why", &record.reason);
+    }
+    fact(page, "run", run.run_id.as_str());
+    fact(page, "started", &run.started_at);
+    let false_claims = text::count(record.false_claims as usize, "false claim");
+    fact(page, "iterations", format!("{}, with {false_claims}", record.iterations));
+    if let Ok(time) = Duration::try_from_secs_f64(record.seconds) {
+        fact(page, "time", text::duration(time));
+    }
+    fact(page, "cost", record.usage.cost().unwrap_or("unknown".into()));
+    if let Some(backend) = record.sandbox {
+        fact(page, "sandbox", backend.to_string());
+    }
+    fact(page, "branch", run.branch.as_str());
+    if let Some(workspace) = &run.workspace {
+        fact(page, "workspace", workspace.to_string_lossy());
+    }
+    if let Some(opinion) = &record.review {
+        fact(page, "review", format!("confidence {:.2}. {}", opinion.confidence, opinion.objections()));
     }
     page.list("Flags", record.candidate.flags.iter().map(|flag| format!("{}: {}", flag.kind, flag.message)));
     page.list("Loops", record.loops.iter().map(|found| format!("in iteration {}, {}", found.iteration, found.reason)));
     page.list("Notes", run.notes.lines());
 }
 
-fn reconcile(id: Option<&str>, context: &Context) -> Result<Exit> {
-    let results = crate::run::status::history::reconcile(&context.factory()?, id)?;
-    context.console.result(&json!({"publications": results}), |page| {
-        if results.is_empty() {
-            page.line("nothing is published from here");
-        }
-        for result in &results {
-            let place = result.pull_request.as_ref().map_or(result.branch.as_str(), |pull| &pull.url);
-            let style = if result.exit == Exit::Done { GOOD } else { BAD };
-            page.labelled(
-                style,
-                &text::name_of(&result.status),
-                format!("{}: {}", result.id, result.reason.as_deref().unwrap_or(place)),
-            );
-        }
-    });
-    context.console.next("`git pull` for what is merged, then `loop-factory scan`");
-    Ok(Exit::gravest(results.iter().map(|result| result.exit)))
+fn fact(page: &mut Page, label: &str, value: impl AsRef<str>) {
+    page.labelled(DIM, &format!("{label:11}"), value);
+}
+
+fn describe_publication(page: &mut Page, publication: &Reconciled) {
+    let style = if publication.exit == Exit::Done { GOOD } else { BAD };
+    let place = publication.pull_request.as_ref().map_or(publication.branch.as_str(), |pull| &pull.url);
+    let detail = publication.reason.as_deref().unwrap_or(place);
+    page.labelled(style, &text::name_of(&publication.status), format!("{}: {detail}", publication.id));
 }

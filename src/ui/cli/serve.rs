@@ -1,14 +1,15 @@
-//! `serve`
+//! `serve` starts the HTTP server.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::Context;
-use super::console::GOOD;
+use super::console::{Console, GOOD};
 use super::context::until_a_signal;
 use super::flags::Unattended;
 use crate::base::code::Code;
@@ -19,6 +20,10 @@ use crate::features::webhook::{Receiver, Setup};
 use crate::host::env;
 use crate::ui::serve;
 use crate::ui::serve::{BoardServer, Options, Webhook};
+
+const DEFAULT_PORT: u16 = 7878;
+const DEFAULT_WEBHOOK_PATH: &str = "/webhooks/github";
+const MAX_WEBHOOK_BYTES: u32 = 25 << 20;
 
 /// Serve the board as a page, and the Loop Breaker API, until Ctrl-C
 #[derive(clap::Args)]
@@ -59,48 +64,64 @@ struct Hooks {
     unattended: Unattended,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Output {
+    url: String,
+    board_url: Option<String>,
+}
+
 impl Hooks {
+    /// The secret that webhooks are signed with. With none, none are taken.
+    fn secret(&self, config: Option<&AppConfig>) -> Result<Option<String>> {
+        let Some(name) = &self.webhook_secret_env else {
+            return Ok(config.map(|config| config.webhook_secret.clone()));
+        };
+        match env::var(name) {
+            Some(secret) => Ok(Some(secret)),
+            None => {
+                Err(Error::usage(Code::NoSecret, format!("{name} is not set")).hint("set it to the webhook's secret"))
+            }
+        }
+    }
+
     fn open(self, config: Option<AppConfig>, context: &Context) -> Result<Option<Webhook>> {
-        const MAX_BYTES: u32 = 25 << 20;
-        let unset = |name: &String| {
-            Error::usage(Code::NoSecret, format!("{name} is not set")).hint("set it to the webhook's secret")
-        };
-        let plain =
-            self.webhook_secret_env.as_ref().map(|name| env::var(name).ok_or_else(|| unset(name))).transpose()?;
-        let Some(secret) = plain.or(config.as_ref().map(|config| config.webhook_secret.clone())) else {
-            return Ok(None);
-        };
-        let path =
-            config.as_ref().and_then(|config| config.listen.webhook_path.clone()).unwrap_or("/webhooks/github".into());
-        let max_bytes =
-            config.as_ref().and_then(|config| config.max_payload_bytes).unwrap_or(MAX_BYTES).min(MAX_BYTES) as usize;
-        let (app, operators) = config.map(|config| (Some(Arc::new(config.app)), config.operators)).unwrap_or_default();
-        let setup = Setup {
+        let Some(secret) = self.secret(config.as_ref())? else { return Ok(None) };
+        let mut setup = Setup {
             secret,
-            app,
-            operators,
+            app: None,
+            operators: Vec::new(),
             remote: self.remote,
             label: self.label,
             options: self.unattended.options(),
         };
+        let mut path = DEFAULT_WEBHOOK_PATH.to_owned();
+        let mut max_bytes = MAX_WEBHOOK_BYTES;
+        if let Some(config) = config {
+            setup.app = Some(Arc::new(config.app));
+            setup.operators = config.operators;
+            path = config.listen.webhook_path.unwrap_or(path);
+            max_bytes = config.max_payload_bytes.unwrap_or(max_bytes).min(MAX_WEBHOOK_BYTES);
+        }
         let console = context.console;
-        let receiver =
-            Receiver::start(&context.project()?, setup, move |told| console.aside(|page| _ = page.line(told)))?;
-        Ok(Some(Webhook { receiver, path, max_bytes }))
+        let receiver = Receiver::start(&context.project()?, setup, move |message| {
+            console.on_stderr(|page| {
+                page.line(message);
+            });
+        })?;
+        Ok(Some(Webhook { receiver, path, max_bytes: max_bytes as usize }))
     }
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (settings, console) = (context.breaker_settings()?, context.console);
-    let config = args
-        .hooks
-        .app_config
-        .as_ref()
-        .map(|file| AppConfig::load(&context.cwd.join(file), &context.project()?))
-        .transpose()?;
+    let settings = context.breaker_settings()?;
+    let config = match &args.hooks.app_config {
+        Some(file) => Some(AppConfig::load(&context.cwd.join(file), &context.project()?)?),
+        None => None,
+    };
     let listen = config.as_ref().map(|config| &config.listen);
     let host = args.host.or(listen.and_then(|listen| listen.host)).unwrap_or(Ipv4Addr::LOCALHOST.into());
-    let (port, is_local) = (args.port.or(listen.and_then(|listen| listen.port)).unwrap_or(7878), host.is_loopback());
+    let port = args.port.or(listen.and_then(|listen| listen.port)).unwrap_or(DEFAULT_PORT);
+    let is_local = host.is_loopback();
     let options = Options {
         address: SocketAddr::new(host, port),
         mode: if args.watch_only { Mode::Watch } else { settings.mode },
@@ -108,19 +129,25 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         requests_per_second: args.rate_limit.map_or(if is_local { 100_000 } else { 1000 }, NonZeroU32::get),
     };
     // The breaker works outside a factory too.
-    let board_server = context.project().ok().map(|_| BoardServer::open(context.factory()?)).transpose()?;
-    let token = board_server.as_ref().map(|board_server| board_server.token.clone());
-    let listening = |address| {
-        let url = format!("http://{address}");
-        let board_url = token.map(|token| format!("{url}/?token={token}"));
-        console.result(&json!({"url": url, "board_url": board_url}), |page| {
-            board_url.iter().for_each(|board_url| _ = page.labelled(GOOD, "the board is at", board_url));
-            page.labelled(GOOD, "serving on", &url);
-        });
-        if !is_local {
-            console.warn("this is plain HTTP, so put TLS in front of it; issue keys with `loop-factory breaker key`");
+    let board = if context.project().is_ok() { Some(BoardServer::open(context.factory()?)?) } else { None };
+    let token = board.as_ref().map(|board| board.token.clone());
+    let history = History::open(&context.cwd, settings.keep_days)?;
+    let webhook = args.hooks.open(config, context)?;
+    let on_listening = |address| announce(address, token, is_local, context.console);
+    until_a_signal(serve::serve(options, history, board, webhook, on_listening).and(Ok(Exit::Done)))
+}
+
+fn announce(address: SocketAddr, board_token: Option<String>, is_local: bool, console: Console) {
+    let url = format!("http://{address}");
+    let board_url = board_token.map(|token| format!("{url}/?token={token}"));
+    let output = Output { url, board_url };
+    console.result(&output, |page| {
+        if let Some(board_url) = &output.board_url {
+            page.labelled(GOOD, "the board is at", board_url);
         }
-    };
-    let (history, webhook) = (History::open(&context.cwd, settings.keep_days)?, args.hooks.open(config, context)?);
-    until_a_signal(serve::serve(options, history, board_server, webhook, listening).map(|()| Exit::Done))
+        page.labelled(GOOD, "serving on", &output.url);
+    });
+    if !is_local {
+        console.warn("this is plain HTTP, so put TLS in front of it; issue keys with `loop-factory breaker key`");
+    }
 }

@@ -1,8 +1,8 @@
-//! `show`
+//! `show` prints one spec.
 
-use super::Context;
 use super::console::{BOLD, Page, WARN};
 use super::flags::SpecName;
+use super::{Context, outcome};
 use crate::base::error::{Exit, Result};
 use crate::factory::Detail;
 use crate::store::queue::Queue;
@@ -33,20 +33,21 @@ fn describe(page: &mut Page, detail: &Detail<'_>) {
         page.labelled(WARN, "warning:", "its intent changed since dispatch");
     }
     if let Some(run) = &summary.run {
-        let (style, outcome) = super::outcome::styled(run.outcome);
+        let (style, outcome) = outcome::styled(run.outcome);
         page.line("").labelled(style, &outcome, format!("on {}: {}", run.candidate.branch, run.reason));
         page.list("Flags", run.candidate.flags.iter().map(|flag| format!("{}: {}", flag.kind, flag.message)));
         page.list("Stacked on", &run.candidate.stacked_on).list("Edited by hand", &run.candidate.edited_by);
     }
     let tick_box = if detail.manual { "[ ] " } else { "" };
-    let manual = detail.manual.then_some("manual: a person judges it");
+    let criteria = (1..).zip(detail.criteria).map(|(number, criterion)| format!("{number}. {tick_box}{criterion}"));
+    let mut checks: Vec<&str> = detail.verification.iter().map(|check| check.run.as_str()).collect();
+    if detail.manual {
+        checks.push("manual: a person judges it");
+    }
     page.list("Not ready", summary.blockers.iter().map(|blocker| &blocker.message))
         .list("Waived", summary.waivers.iter().map(|waiver| format!("{}: {}", waiver.guard, waiver.reason)))
-        .list(
-            "Criteria",
-            (1..).zip(detail.criteria).map(|(number, criterion)| format!("{number}. {tick_box}{criterion}")),
-        )
-        .list("Checks", detail.verification.iter().map(|check| check.run.as_str()).chain(manual))
+        .list("Criteria", criteria)
+        .list("Checks", checks)
         .list("Decisions", &detail.decisions)
         .list("Depends on", detail.depends_on)
         .list("Supersedes", detail.supersedes)

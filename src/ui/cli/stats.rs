@@ -1,4 +1,4 @@
-//! `stats`
+//! `stats` prints what accepted work took.
 
 use std::time::Duration;
 
@@ -29,50 +29,46 @@ fn describe(page: &mut Page, stats: &Stats) {
         page.line("no spec has been given to an agent yet");
         return;
     }
-    page.put(
-        DIM,
-        format!(
-            "{:12} {:>8}  {:15} {:>10} {:>9} {:>12}",
-            "agent", "accepted", "first pass", "iterations", "cost", "lead time"
-        ),
-    )
-    .line("");
-    stats.agents.iter().for_each(|each| row(page, &each.agent, &each.figures));
+    let heading = format!(
+        "{:12} {:>8}  {:15} {:>10} {:>9} {:>12}",
+        "agent", "accepted", "first pass", "iterations", "cost", "lead time"
+    );
+    page.styled_line(DIM, heading);
+    for each in &stats.agents {
+        row(page, &each.agent, &each.figures);
+    }
     let total = &stats.total;
     if stats.agents.len() > 1 {
         row(page, "all", total);
     }
-    page.put(DIM, "Iterations and cost are means for an accepted spec; lead time is the median.").line("");
+    page.styled_line(DIM, "Iterations and cost are means for an accepted spec; lead time is the median.");
     if total.cost_unknown > 0 {
-        page.put(DIM, format!("The cost of {} is unknown, and is left out.", text::count(total.cost_unknown, "spec")))
-            .line("");
+        let specs = text::count(total.cost_unknown, "spec");
+        page.styled_line(DIM, format!("The cost of {specs} is unknown, and is left out."));
     }
-    let most = stats.weekly.iter().max().copied().unwrap_or(0).max(1);
-    let bar = |count: &usize| ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][(count * 8).div_ceil(most)];
-    page.line("")
-        .put(PLAIN, format!("{:29}", "accepted each week"))
-        .put(ACCENT, stats.weekly.iter().map(bar).collect::<String>());
+    page.line("").put(PLAIN, format!("{:29}", "accepted each week")).put(ACCENT, sparkline(&stats.weekly));
     page.line(format!("  {} in the last 7 days", stats.weekly[stats::WEEKS - 1]));
     page.line(format!("{:29}{}", "false claims of done caught", total.false_claims));
     page.line(format!("{:29}{}", "loops stopped", total.loops_stopped));
 }
 
+fn sparkline(counts: &[usize]) -> String {
+    const BARS: [char; 9] = ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let most = counts.iter().max().copied().unwrap_or(0).max(1);
+    counts.iter().map(|count| BARS[(count * 8).div_ceil(most)]).collect()
+}
+
 fn row(page: &mut Page, name: &str, figures: &Figures) {
-    let or_unknown =
-        |figure: Option<String>| figure.unwrap_or(if figures.accepted == 0 { "-" } else { "unknown" }.into());
+    let absent = if figures.accepted == 0 { "-" } else { "unknown" };
+    let first_pass = figures.first_pass_rate.map_or(absent.into(), |rate| format!("{:.0}%", rate * 100.0));
+    let iterations = figures.mean_iterations.map_or(absent.into(), |mean| format!("{mean:.1}"));
+    let cost = figures.mean_usd.map_or(absent.into(), |usd| format!("${usd:.2}"));
+    let lead_time = match figures.median_lead_seconds.map(Duration::try_from_secs_f64) {
+        Some(Ok(time)) => text::duration(time),
+        _ => absent.into(),
+    };
     let filled = (figures.first_pass_rate.unwrap_or(0.0) * 10.0).round() as usize;
     page.put(BOLD, format!("{:12} ", text::shorten(name, 12))).put(PLAIN, format!("{:>8}  ", figures.accepted));
     page.put(GOOD, "█".repeat(filled)).put(DIM, "░".repeat(10 - filled));
-    page.line(format!(
-        " {:>4} {:>10} {:>9} {:>12}",
-        or_unknown(figures.first_pass_rate.map(|rate| format!("{:.0}%", rate * 100.0))),
-        or_unknown(figures.mean_iterations.map(|mean| format!("{mean:.1}"))),
-        or_unknown(figures.mean_usd.map(|usd| format!("${usd:.2}"))),
-        or_unknown(
-            figures
-                .median_lead_seconds
-                .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-                .map(text::duration)
-        ),
-    ));
+    page.line(format!(" {first_pass:>4} {iterations:>10} {cost:>9} {lead_time:>12}"));
 }

@@ -1,18 +1,10 @@
 //! The flags of `run` that are about a team: publishing, claims, gates, taskpacks and registries.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Context;
-use crate::base::code::Code;
-use crate::base::error::{Error, Result};
 use crate::base::ids::BranchName;
-use crate::config::policy::Policy;
-use crate::factory::Factory;
-use crate::features::loopwright;
-use crate::features::loopwright::Registry;
-use crate::remote::outside_gate::OutsideGate;
-use crate::run::{Delivery, RunRequest, Selection};
-use crate::spec::Spec;
+use crate::features::run_documents::{PinnedRegistry, RunDocuments};
+use crate::run::Delivery;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Teams")]
@@ -53,7 +45,10 @@ pub struct Team {
 
 impl Team {
     pub fn delivery(&self) -> Option<Delivery> {
-        (self.publish || self.claim.is_some()).then(|| Delivery {
+        if !self.publish && self.claim.is_none() {
+            return None;
+        }
+        Some(Delivery {
             remote: self.claim.clone().or(self.remote.clone()).unwrap_or("origin".into()),
             pull_request: self.publish,
             claim: self.claim.is_some(),
@@ -62,52 +57,17 @@ impl Team {
         })
     }
 
-    /// Reads the documents into the order. On a dry run, it gives back the spec that it would have written.
-    pub fn apply(
-        &self,
-        order: &mut RunRequest,
-        factory: &Factory,
-        dry_run: bool,
-        context: &Context,
-    ) -> Result<Option<Spec>> {
-        let (project, at) = (&factory.project, |file: &PathBuf| context.cwd.join(file));
-        let pinned = self.registry.as_ref().zip(self.registry_sha256.as_ref());
-        let registry = pinned.map(|(file, sha256)| Registry::load(&at(file), sha256, project)).transpose()?;
-        order.options.allowlist = registry.as_ref().map(|registry| registry.allowlist.clone());
-        order.options.thresholds =
-            self.decisions.as_ref().map(|file| loopwright::read_decisions(&at(file), project)).transpose()?;
-        for name in &self.gate {
-            let endpoints = registry
-                .as_ref()
-                .map_or_else(|| Policy::load().map(|policy| policy.gates), |registry| Ok(registry.endpoints.clone()))?;
-            let unknown = || {
-                Error::refused(Code::NotGranted, format!("no gate is named `{name}`"))
-                    .hint("describe it under `[gates]` in host policy, or in the registry")
-            };
-            order.options.gates.push(OutsideGate {
-                id: name.clone(),
-                endpoint: endpoints.get(name).cloned().ok_or_else(unknown)?,
-                required: true,
-            });
-        }
-        let work = match (&self.taskpack, self.contract.as_ref().zip(registry.as_ref())) {
-            (Some(file), _) => {
-                loopwright::compile_taskpack(&at(file), factory, order.options.clone(), registry.as_ref())?
-            }
-            (None, Some((file, registry))) => {
-                loopwright::compile_contract(&at(file), factory, order.options.clone(), registry)?
-            }
-            (None, None) => return Ok(None),
+    pub fn documents(&self, cwd: &Path) -> RunDocuments {
+        let registry = match (&self.registry, &self.registry_sha256) {
+            (Some(file), Some(sha256)) => Some(PinnedRegistry { file: cwd.join(file), sha256: sha256.clone() }),
+            _ => None,
         };
-        work.options
-            .allowlist
-            .iter()
-            .try_for_each(|allowlist| allowlist.require(&work.spec, factory, &work.options))?;
-        work.warnings.iter().for_each(|warning| context.console.warn(warning));
-        if !dry_run {
-            work.file(factory)?;
+        RunDocuments {
+            registry,
+            decisions: self.decisions.as_ref().map(|file| cwd.join(file)),
+            gates: self.gate.clone(),
+            taskpack: self.taskpack.as_ref().map(|file| cwd.join(file)),
+            contract: self.contract.as_ref().map(|file| cwd.join(file)),
         }
-        (order.selection, order.options) = (Selection::Named(vec![work.spec.id.to_string()]), work.options);
-        Ok(dry_run.then_some(work.spec))
     }
 }

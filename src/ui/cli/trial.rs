@@ -1,16 +1,18 @@
-//! `try`
+//! `try` opens a candidate for a person to try.
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, stdin, stdout};
 
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::Context;
-use super::console::{GOOD, PLAIN};
+use super::console::GOOD;
 use super::flags::{Sandboxing, SpecName};
 use crate::base::error::{Exit, Result};
 use crate::host::{env, process};
 use crate::run;
+use crate::run::Trial;
 
 /// Open a candidate, set up and ready to run; `verify` takes in what you edit there
 ///
@@ -27,6 +29,13 @@ pub struct Args {
     sandboxing: Sandboxing,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Output<'a> {
+    #[serde(flatten)]
+    trial: &'a Trial,
+    exit_code: Option<i32>,
+}
+
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = context.console;
     let trial = run::open_for_trial(&context.factory()?, &args.spec.name, args.sandboxing.into(), &|_, progress| {
@@ -37,23 +46,23 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let mut command = args.command;
     if command.is_empty() && stdin().is_terminal() && stdout().is_terminal() && !console.json {
-        console.aside(|page| {
-            _ = page.labelled(GOOD, "opened", format!("{} in {}; `exit` comes back", trial.id, trial.path.display()))
-        });
+        console.note(GOOD, "opened", format!("{} in {}; `exit` comes back", trial.id, trial.path.display()));
         command.push(env::var("SHELL").unwrap_or("/bin/sh".into()).into());
     }
-    let code = (!command.is_empty())
-        .then(|| process::attend(&command, &trial.path, &trial.variables, console.json))
-        .transpose()?;
-    let mut document = json!(trial);
-    document["exit_code"] = json!(code);
-    console.result(&document, |page| {
-        code.is_none().then(|| page.put(PLAIN, trial.path.to_string_lossy()).line("")).map_or((), drop)
+    let exit_code = if command.is_empty() {
+        None
+    } else {
+        Some(process::attend(&command, &trial.path, &trial.variables, console.json)?)
+    };
+    console.result(&Output { trial: &trial, exit_code }, |page| {
+        if exit_code.is_none() {
+            page.line(trial.path.to_string_lossy());
+        }
     });
     console.next(format!(
         "`{}` if you edited it, else `{}`",
         trial.id.command("verify"),
         trial.id.command("archive --accepted")
     ));
-    Ok(Exit::failed_unless(code.is_none_or(|code| code == 0)))
+    Ok(Exit::failed_unless(exit_code.is_none_or(|code| code == 0)))
 }

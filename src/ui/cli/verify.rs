@@ -1,14 +1,13 @@
-//! `verify`
-
-use serde_json::json;
+//! `verify` runs a spec's checks.
 
 use super::console::{BAD, GOOD, Page, WARN};
 use super::flags::Sandboxing;
 use super::{Context, outcome};
 use crate::base::error::{Exit, Result};
-use crate::factory::{Verified, archived_since};
+use crate::factory::{Factory, Verified};
+use crate::features::verify_since::{VerifyProgress, verify_since};
 use crate::run;
-use crate::store::queue::{Queue, State};
+use crate::store::queue::{Entry, Queue, State};
 
 /// Run a spec's checks, and write a signed receipt for each
 ///
@@ -27,58 +26,68 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (factory, console) = (context.factory()?, context.console);
+    let factory = context.factory()?;
     let queue = Queue::load(&factory.project);
-    let verify = |entry| factory.verify(entry, &mut |check| console.running(&check.run));
-    let Some(base) = args.base else {
-        let entry = queue.resolve(&args.name.unwrap_or_default(), &context.cwd)?;
-        let checked = run::verify(&factory, &entry, args.sandboxing.into(), &|_, progress| console.step(&progress))?;
-        let verified = &checked.verified;
-        console.result(&checked, |page| {
-            describe(page, verified);
-            checked.runs.iter().for_each(|runs| outcome::describe(page, runs));
-        });
-        if let Some(runs) = &checked.runs {
-            console.next(outcome::next_step(runs));
-            return Ok(runs.exit());
-        }
-        let command = |words| format!("`{}`", verified.id.command(words));
-        console.next(match entry.state {
-            State::Inbox => command("dispatch --stage"),
-            _ if !verified.ok => format!("fix it, then {}", command("verify")),
-            State::Active => command("review"),
-            State::Review => command("archive --accepted"),
-            State::Archive => "`loop-factory scan`".into(),
-        });
-        return Ok(Exit::failed_unless(verified.ok));
-    };
-
-    let (mut specs, mut unverifiable) = (Vec::new(), Vec::new());
-    for entry in archived_since(&queue, &base)? {
-        match verify(entry) {
-            Ok(verified) => specs.push(verified),
-            Err(error) if matches!(error.exit, Exit::Signal(_)) => return Err(error),
-            Err(error) => {
-                console.complain(&error);
-                unverifiable.push(&entry.spec.id);
-            }
-        }
+    if let Some(base) = &args.base {
+        return verify_archived(&factory, &queue, base, context);
     }
-    let ok = unverifiable.is_empty() && specs.iter().all(|verified| verified.ok);
-    console.result(&json!({"ok": ok, "specs": specs, "unverifiable": unverifiable}), |page| {
-        specs.iter().for_each(|verified| describe(page, verified));
-        if specs.is_empty() && ok {
+    // The parser demands a name where there is no base.
+    let entry = queue.resolve(&args.name.unwrap_or_default(), &context.cwd)?;
+    verify_one(&factory, &entry, args.sandboxing, context)
+}
+
+fn verify_one(factory: &Factory, entry: &Entry, sandboxing: Sandboxing, context: &Context) -> Result<Exit> {
+    let console = context.console;
+    let checked = run::verify(factory, entry, sandboxing.into(), &|_, progress| console.step(&progress))?;
+    console.result(&checked, |page| {
+        describe(page, &checked.verified);
+        if let Some(runs) = &checked.runs {
+            outcome::describe(page, runs);
+        }
+    });
+    if let Some(runs) = &checked.runs {
+        console.next(outcome::next_step(runs));
+        return Ok(runs.exit());
+    }
+    console.next(next_step(entry.state, &checked.verified));
+    Ok(Exit::failed_unless(checked.verified.ok))
+}
+
+fn next_step(state: State, verified: &Verified) -> String {
+    let command = |words| format!("`{}`", verified.id.command(words));
+    match state {
+        State::Inbox => command("dispatch --stage"),
+        _ if !verified.ok => format!("fix it, then {}", command("verify")),
+        State::Active => command("review"),
+        State::Review => command("archive --accepted"),
+        State::Archive => "`loop-factory scan`".into(),
+    }
+}
+
+fn verify_archived(factory: &Factory, queue: &Queue, base: &str, context: &Context) -> Result<Exit> {
+    let console = context.console;
+    let result = verify_since(factory, queue, base, &|progress| match progress {
+        VerifyProgress::Starting(check) => console.running(&check.run),
+        VerifyProgress::Unverifiable(error) => console.complain(error),
+    })?;
+    console.result(&result, |page| {
+        for verified in &result.specs {
+            describe(page, verified);
+        }
+        if result.specs.is_empty() && result.ok {
             page.line(format!("no spec was archived since {base}"));
         }
     });
-    Ok(Exit::failed_unless(ok))
+    Ok(Exit::failed_unless(result.ok))
 }
 
 fn describe(page: &mut Page, verified: &Verified) {
     let Verified { id, receipts, .. } = verified;
     if verified.manual {
         page.labelled(WARN, "manual", format!("{id}: a person judges it against these"));
-        verified.criteria.iter().for_each(|criterion| _ = page.line(format!("  [ ] {criterion}")));
+        for criterion in &verified.criteria {
+            page.line(format!("  [ ] {criterion}"));
+        }
     }
     if receipts.is_empty() {
         return;
@@ -86,5 +95,7 @@ fn describe(page: &mut Page, verified: &Verified) {
     let passed = receipts.iter().filter(|receipt| receipt.passed()).count();
     let (style, label) = if passed == receipts.len() { (GOOD, "green") } else { (BAD, "red") };
     page.labelled(style, label, format!("{id}: {passed} of {} checks passed", receipts.len()));
-    receipts.iter().for_each(|receipt| _ = page.line(receipt.report(40)));
+    for receipt in receipts {
+        page.line(receipt.report(40));
+    }
 }

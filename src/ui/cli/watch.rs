@@ -1,18 +1,15 @@
-//! `watch`
+//! `watch` validates the queue, and may run specs, as files change.
 
 use std::num::NonZeroUsize;
 
 use super::console::DIM;
 use super::context::until_a_signal;
 use super::flags::Unattended;
+use super::run::run_and_report;
 use super::{Context, check};
 use crate::base::error::{Exit, Result};
-use crate::config::project;
-use crate::factory::validate;
-use crate::host::watch::Changes;
-use crate::run::{NewWork, RunOptions, RunRequest, Selection};
-use crate::spec::Need;
-use crate::store::queue::Queue;
+use crate::features::watch::{AutoRun, WatchProgress, watch};
+use crate::run::{RunOptions, RunRequest, Selection};
 
 /// Validate the queue again whenever a file in factory/ changes, until Ctrl-C
 ///
@@ -38,28 +35,16 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let options = RunOptions { accept: args.accept, stack: args.stack, ..args.unattended.options() };
-    let order = args.run.then(|| RunRequest { jobs: args.jobs, ..RunRequest::of(Selection::All, options) });
-    until_a_signal(watch(order.as_ref(), context))
-}
-
-fn watch(order: Option<&RunRequest>, context: &Context) -> Result<Exit> {
-    let (project, console) = (context.project()?, context.console);
-    let (mut changes, mut new_work) = (Changes::below(&project.path(project::FACTORY))?, NewWork::default());
-    loop {
-        let queue = Queue::load_for(Need::Intent, &project);
-        let report = validate::queue(&queue, None, false)?;
-        console.result(&report, |page| check::describe(page, &report));
-        // Settings that are being edited are among the findings, and no reason to stop.
-        if let Some(order) = order
-            && let Ok(factory) = context.factory()
-            && new_work.has_new_work(&queue, order.options.stack)
-        {
-            let runs = super::run::report_on(&factory, order, context)?;
-            if runs.was_cut_short() {
-                return Ok(runs.exit());
-            }
-        }
-        console.aside(|page| _ = page.put(DIM, "watching for changes").line(""));
-        changes.wait(None)?;
-    }
+    let auto_run = AutoRun {
+        request: RunRequest { jobs: args.jobs, ..RunRequest::of(Selection::All, options) },
+        open_factory: &|| context.factory(),
+        run: &|factory, request| run_and_report(factory, request, context),
+    };
+    let console = context.console;
+    until_a_signal(watch(&context.project()?, args.run.then_some(&auto_run), &|progress| match progress {
+        WatchProgress::Validated(report) => console.result(report, |page| check::describe(page, report)),
+        WatchProgress::Waiting => console.on_stderr(|page| {
+            page.styled_line(DIM, "watching for changes");
+        }),
+    }))
 }

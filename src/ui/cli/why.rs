@@ -1,12 +1,13 @@
-//! `why`
+//! `why` shows the accepted specs behind a file.
 
 use std::path::PathBuf;
 
 use super::Context;
-use super::console::{BOLD, DIM, WARN};
+use super::console::{BOLD, DIM, Page, WARN};
 use crate::base::error::{Exit, Result};
 use crate::base::paths::RepoPath;
 use crate::features::drift;
+use crate::features::drift::Why;
 use crate::store::queue::Queue;
 
 /// Show the accepted specs behind a file, and what was decided in them
@@ -24,24 +25,31 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         if why.specs.is_empty() {
             page.line(format!("no accepted spec changed {}", args.path.display()));
         }
-        for reason in &why.specs {
-            page.labelled(BOLD, &format!("{}:", reason.id), reason.title);
-            let (day, files) = (reason.accepted_at.as_deref().unwrap_or_default(), &reason.files);
-            let more = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
-            page.put(
-                DIM,
-                format!("  accepted on {day:.10}, with {}{more}", files.first().map_or("", RepoPath::as_str)),
-            )
-            .line("");
-            reason.superseded_by.iter().for_each(|id| _ = page.labelled(WARN, "  superseded by", id.as_str()));
-            reason.decisions.iter().for_each(|decision| _ = page.labelled(DIM, "  decided ", decision));
-            reason.criteria.iter().for_each(|criterion| _ = page.labelled(DIM, "  promised", criterion));
-        }
+        describe(page, &why);
     });
-    context.console.next(
-        why.specs
-            .first()
-            .map_or("`loop-factory scan --all`".into(), |reason| format!("`{}`", reason.id.command("show"))),
-    );
+    context.console.next(match why.specs.first() {
+        Some(reason) => format!("`{}`", reason.id.command("show")),
+        None => "`loop-factory scan --all`".into(),
+    });
     Ok(Exit::Done)
+}
+
+fn describe(page: &mut Page, why: &Why<'_>) {
+    for reason in &why.specs {
+        page.labelled(BOLD, &format!("{}:", reason.id), reason.title);
+        let day = reason.accepted_at.as_deref().unwrap_or_default();
+        let files = &reason.files;
+        let first = files.first().map_or("", RepoPath::as_str);
+        let more = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
+        page.styled_line(DIM, format!("  accepted on {day:.10}, with {first}{more}"));
+        for id in &reason.superseded_by {
+            page.labelled(WARN, "  superseded by", id.as_str());
+        }
+        for decision in &reason.decisions {
+            page.labelled(DIM, "  decided ", decision);
+        }
+        for criterion in reason.criteria {
+            page.labelled(DIM, "  promised", criterion);
+        }
+    }
 }

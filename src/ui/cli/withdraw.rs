@@ -1,4 +1,4 @@
-//! `withdraw`
+//! `withdraw` takes a spec back to the inbox.
 
 use super::Context;
 use super::moves::Reasoned;

@@ -1,0 +1,24 @@
+//! The shape of a spec's front matter, for `schema file-spec`.
+
+use schemars::JsonSchema;
+
+use crate::base::shape::{Either, OneOrMany};
+use crate::spec::{Budget, Check, Declared, Risk, Scope};
+
+/// The keys that a spec may open with. They are read one by one, so no serde type has this shape.
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
+pub struct FrontMatter {
+    id: Option<Either<String, f64>>,
+    title: Option<String>,
+    agent: Option<String>,
+    risk: Option<Risk>,
+    grill: Option<Declared>,
+    verification: Option<OneOrMany<Either<String, Check>>>,
+    depends_on: Option<OneOrMany<String>>,
+    supersedes: Option<OneOrMany<String>>,
+    priority: Option<Either<i64, String>>,
+    scope: Option<Scope>,
+    budget: Option<Budget>,
+    imported_from: Option<String>,
+}
