@@ -1,7 +1,9 @@
 //! A Backlog.md task: one spec.
 
-use super::plain::Keys;
-use super::{Item, Source, markdown};
+use super::front_matter::Keys;
+use super::item::Item;
+use super::markdown;
+use super::source::Source;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::Draft;

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Format, Item};
+use super::format::Format;
+use super::item::Item;
 use crate::base::error::{Error, Result};
 use crate::base::{graph, text};
 use crate::factory::{Draft, Factory, UsedIds};
@@ -37,7 +38,7 @@ pub struct Skipped {
 
 pub fn import(factory: &Factory, sources: &[String], format: Option<Format>, dry_run: bool) -> Result<Imported> {
     let (mut result, mut items) = (Imported::default(), Vec::new());
-    for read in sources.iter().flat_map(|typed| super::read(&factory.project, &factory.cwd, typed, format)) {
+    for read in sources.iter().flat_map(|typed| super::reading::read(&factory.project, &factory.cwd, typed, format)) {
         match read {
             Ok(read) => items.extend(read),
             Err(error) => result.errors.push(error),

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Item, markdown};
+use super::item::Item;
+use super::markdown;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;

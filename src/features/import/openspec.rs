@@ -1,7 +1,9 @@
 //! An OpenSpec change: one spec, with a criterion for each requirement and each scenario.
 
+use super::item::Item;
+use super::markdown;
 use super::markdown::Section;
-use super::{Item, Source, markdown};
+use super::source::Source;
 use crate::base::error::Result;
 use crate::base::text::one_line;
 use crate::factory::Draft;

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Item, Source};
+use super::item::Item;
+use super::source::Source;
 use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::finding::Finding;

@@ -1,7 +1,9 @@
 //! A Spec Kit feature: a spec for each user story, since each is meant to be built and tested alone.
 
+use super::item::Item;
+use super::markdown;
 use super::markdown::Section;
-use super::{Item, Source, markdown};
+use super::source::Source;
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::factory::Draft;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Instance, Status, parse_id, path_of};
+use super::instance::{Instance, START_PENDING, Status, parse_id, path_of};
 use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
@@ -16,8 +16,6 @@ use crate::host::{clock, fs};
 use crate::proof::{CheckRunner, Place, SigningKey, Subject, Suite};
 use crate::spec::{Check, SpecId};
 use crate::store::record::{Event, Trace};
-
-pub(super) const START_PENDING: &str = "start-pending";
 
 pub struct Firing<'a> {
     /// A transition's id or signal.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Instance, Status};
+use super::instance::{Instance, Status};
 use crate::engine::EventKind;
 
 #[derive(Debug, Default, Serialize, JsonSchema)]

@@ -33,7 +33,7 @@ pub struct Listen {
 #[derive(Deserialize)]
 struct File {
     #[serde(rename = "metadata")]
-    _label: Option<super::registry::Metadata>,
+    _label: Option<super::document::Metadata>,
     spec: Given,
 }
 

@@ -1,118 +1,22 @@
 //! A task contract, alone or in a controller's config: it arranges what a registry lists, and can add nothing.
 
-use std::num::{NonZeroU32, NonZeroU64};
+use std::num::NonZeroU32;
 use std::path::Path;
 
-use serde::Deserialize;
-
 use super::checks::Compiled;
+use super::contract_file::{Contract, Controller, Credential, File, Profiles};
 use super::document::Document;
-use super::registry::{Digest, Handler, Metadata, Registry};
-use super::roles::{GivenStep, Purpose, Role, StepKind};
-use super::work::{Outline, Publishing, Work};
+use super::registry::{Handler, Registry};
+use super::registry_file::Profile;
+use super::roles::{GivenStep, Purpose, StepKind};
+use super::work::{Outline, Work};
 use super::{registry, roles};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::Factory;
 use crate::run;
 use crate::run::{Action, AgentRef, Arrangement, RunOptions, Step, unlisted};
-use crate::spec::{Amount, Budget, Scope};
-
-#[derive(Deserialize)]
-struct File<T> {
-    metadata: Option<Metadata>,
-    spec: T,
-}
-
-#[derive(Deserialize)]
-struct Contract {
-    goal: String,
-    taskpack: Option<String>,
-    target: Option<Target>,
-    #[serde(default)]
-    scope: Scope,
-    #[serde(default)]
-    roles: Vec<Role>,
-    #[serde(default)]
-    budgets: Budgets,
-    steps: Vec<GivenStep>,
-    acceptance: Option<Acceptance>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Target {
-    base_revision: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Budgets {
-    wall_time_ms: Option<NonZeroU64>,
-    total_tokens: Option<NonZeroU64>,
-    max_model_calls: Option<NonZeroU32>,
-    max_implementation_repairs: Option<u32>,
-    /// Steps run one at a time, which is within any.
-    #[serde(rename = "maxConcurrency")]
-    _concurrency: Option<NonZeroU32>,
-}
-
-#[derive(Deserialize)]
-struct Acceptance {
-    required: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Controller {
-    registry: Pin,
-    task: File<Contract>,
-    #[serde(default)]
-    profiles: Profiles,
-    #[serde(default)]
-    credentials: Vec<Credential>,
-    controls: Option<Controls>,
-    publication: Option<Publishing>,
-}
-
-#[derive(Deserialize)]
-struct Pin {
-    name: String,
-    digest: Digest,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Profiles {
-    roles: Vec<RoleProfile>,
-    steps: Vec<StepProfile>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct RoleProfile {
-    role_id: String,
-    profile_ref: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct StepProfile {
-    step_id: String,
-    handler_ref: String,
-}
-
-#[derive(Deserialize)]
-struct Credential {
-    #[serde(rename = "ref")]
-    binding: String,
-    template: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Controls {
-    max_attempts: Option<NonZeroU32>,
-}
+use crate::spec::{Amount, Budget};
 
 struct Compiler<'a> {
     document: &'a Document,
@@ -268,7 +172,7 @@ impl Compiler<'_> {
         }
         if !self.registry.profiles.is_empty() || !self.profiles.roles.is_empty() {
             let bound = self.profiles.roles.iter().find(|profile| profile.role_id == role.id);
-            let fits = |profile: &&registry::Profile| {
+            let fits = |profile: &&Profile| {
                 bound.is_none_or(|bound| bound.profile_ref == profile.id)
                     && role.model.iter().all(|model| *model == profile.selection.model)
                     && role

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_ignored::Path as Route;
 
@@ -23,6 +24,11 @@ pub struct Document {
     root: Node,
     /// Of the bytes that were parsed, so that nothing can change between the two.
     pub sha256: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Metadata {
+    pub name: String,
 }
 
 impl Document {

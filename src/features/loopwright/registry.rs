@@ -4,22 +4,19 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use serde::Deserialize;
-
 use super::checks;
-use super::checks::{Compiled, Parameters, Variables};
+use super::checks::{Compiled, Variables};
 use super::document::Document;
+use super::registry_file::{Binding, Consumer, File, GivenHandler, Profile};
 use super::roles::{Purpose, StepKind};
-use crate::agent::Thresholds;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::config::project::Project;
 use crate::host::fs;
-use crate::host::http::Url;
 use crate::remote::outside_gate::{Endpoint, OutsideGate};
 use crate::run::{AgentRef, Allowlist};
-use crate::spec::{Budget, TimeLimit};
+use crate::spec::TimeLimit;
 
 pub struct Registry {
     pub(super) name: String,
@@ -47,103 +44,6 @@ pub(super) enum Handler {
         id: String,
         gate: OutsideGate,
     },
-}
-
-#[derive(Deserialize)]
-pub(super) struct Metadata {
-    pub name: String,
-}
-
-#[derive(Deserialize)]
-struct File {
-    metadata: Metadata,
-    spec: Listing,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Listing {
-    version: Option<u32>,
-    #[serde(rename = "resourceVersion")]
-    _label: Option<String>,
-    handlers: Vec<GivenHandler>,
-    role_profiles: Vec<Profile>,
-    credential_bindings: Vec<Binding>,
-    gate_endpoints: Vec<GivenEndpoint>,
-    ceilings: Budget,
-}
-
-#[derive(Deserialize)]
-struct GivenHandler {
-    id: String,
-    kind: StepKind,
-    implementation: String,
-    #[serde(rename = "version")]
-    _version: Option<u32>,
-    digest: Option<Digest>,
-    parameters: Option<Parameters>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Digest {
-    #[serde(rename = "algorithm")]
-    _algorithm: Option<Algorithm>,
-    pub hex: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Algorithm {
-    Sha256,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Profile {
-    pub id: String,
-    pub selection: Selection,
-    pub tools: Option<Vec<String>>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Selection {
-    pub provider: Option<String>,
-    pub model: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Binding {
-    pub id: String,
-    consumer: Consumer,
-    #[serde(rename = "destinationRef")]
-    _label: Option<String>,
-    environment_names: Vec<String>,
-    template: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Consumer {
-    Provider,
-    Gate,
-    Publisher,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct GivenEndpoint {
-    id: String,
-    url: Url,
-    signing_credential_ref: String,
-    auth_credential_ref: Option<String>,
-    max_poll_ms: Option<u32>,
-}
-
-impl Binding {
-    /// A template can only name one of its variables.
-    pub fn is_read_by(&self, template: &str) -> bool {
-        self.environment_names.iter().any(|name| template == format!("${{{name}}}"))
-    }
 }
 
 pub(super) fn wrong_digest(what: &str, found: &str) -> Error {
@@ -290,36 +190,4 @@ impl GivenHandler {
         };
         Ok(Handler::Agent { agent, purpose: given.purpose, prompt: given.prompt.unwrap_or_default() })
     }
-}
-
-/// How sure a reviewer must be.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Decisions {
-    enabled: Option<bool>,
-    min_confidence: Option<f64>,
-    confirm_threshold: Option<f64>,
-}
-
-impl Decisions {
-    pub fn thresholds(&self, document: &Document, field: &str) -> Result<Thresholds> {
-        let usual = Thresholds::default();
-        let act = self.min_confidence.unwrap_or(usual.act);
-        let confirm = self.confirm_threshold.unwrap_or(usual.confirm.min(act));
-        if !(0.5..=1.0).contains(&act) || !(0.0..=act).contains(&confirm) {
-            return Err(document.invalid(field, "`minConfidence` is from 0.5 to 1, and `confirmThreshold` no higher"));
-        }
-        Ok(if self.enabled == Some(false) { usual } else { Thresholds { act, confirm } })
-    }
-}
-
-pub fn read_decisions(file: &Path, project: &Project) -> Result<Thresholds> {
-    #[derive(Deserialize)]
-    struct File {
-        #[serde(rename = "metadata")]
-        _label: Option<Metadata>,
-        spec: Decisions,
-    }
-    let document = Document::open_trusted(file, "DecisionPolicy", project)?;
-    document.read::<File>()?.spec.thresholds(&document, "spec")
 }

@@ -5,14 +5,14 @@ use std::num::{NonZeroU16, NonZeroU32, NonZeroU64};
 use serde::Deserialize;
 
 use super::checks::Parameters;
-use super::registry::Decisions;
+use super::decisions::Decisions;
 use super::roles::{GivenStep, Role};
 use super::work::Publishing;
 use crate::spec::{InnerPath, Scope, TimeLimit};
 
 #[derive(Deserialize)]
 pub struct File {
-    pub metadata: super::registry::Metadata,
+    pub metadata: super::document::Metadata,
     pub spec: Taskpack,
 }
 

@@ -4,7 +4,9 @@ use std::sync::PoisonError;
 
 use serde_json::Value;
 
-use super::Receiver;
+use super::command::Command;
+use super::receiver::Receiver;
+use super::setup::no_forge;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -18,29 +20,13 @@ use crate::run::{Delivery, RunOptions, RunRequest, Selection};
 use crate::store::queue::Queue;
 use crate::store::record::{Publication, Trace};
 
-pub struct Command<'a> {
-    verb: &'a str,
-    words: &'a str,
-}
-
-impl<'a> Command<'a> {
-    pub fn of(payload: &'a Value) -> Option<Self> {
-        let split = |text: &'a str| text.trim().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
-        let (prefix, rest) = split(payload["comment"]["body"].as_str()?);
-        let (verb, words) = split(rest);
-        let is_one =
-            ["/loop-factory", "/loopwright"].contains(&prefix) && ["retry", "revise", "status"].contains(&verb);
-        (is_one && payload["comment"]["user"]["type"] != "Bot").then(|| Self { verb, words: words.trim() })
-    }
-}
-
 impl Receiver {
     pub(super) fn obey(&self, factory: &Factory, key: &str, payload: &Value) -> Result<String> {
         let (login, number) =
             (payload["comment"]["user"]["login"].as_str().unwrap_or_default(), payload["issue"]["number"].as_u64());
         let (Some(command), Some(number)) = (Command::of(payload), number) else { return Ok("nothing to do".into()) };
         let host = RemoteHost::open(&factory.project, &self.setup.remote, self.installation(payload))?;
-        let forge = host.forge.ok_or_else(|| super::no_forge(&self.setup.remote))?;
+        let forge = host.forge.ok_or_else(|| no_forge(&self.setup.remote))?;
         let operators = &self.setup.operators;
         let is_operator = operators.is_empty() || operators.iter().any(|name| name.eq_ignore_ascii_case(login));
         // Nobody else gets an answer either, or anyone could make the factory post.

@@ -1,7 +1,6 @@
-//! Who gets in: the Host and Origin checks, bearer keys, and the rate limit.
+//! Who gets in: the Host and Origin checks, and bearer keys.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
@@ -9,9 +8,10 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
 
-use super::{Refusal, Server};
+use super::refusal::Refusal;
+use super::server::Server;
 use crate::base::code::Code;
-use crate::host::{clock, http};
+use crate::host::http;
 
 /// A web page can reach a loopback server, by its own origin or by a name that it points here.
 pub async fn check_host_and_origin(
@@ -64,29 +64,4 @@ pub fn key_in(headers: &HeaderMap, server: &Server) -> Result<Option<String>, Re
 pub fn bearer_in(headers: &HeaderMap) -> Option<&str> {
     let (scheme, key) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then_some(key.trim())
-}
-
-/// Each caller's requests in the present second.
-#[derive(Default)]
-pub struct Rates(Mutex<(i64, HashMap<String, u32>)>);
-
-impl Rates {
-    pub fn admit(&self, caller: &str, per_second: u32) -> Result<(), Refusal> {
-        let (second, counts) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let now = clock::now_ms() / 1000;
-        if std::mem::replace(second, now) != now {
-            counts.clear();
-        }
-        let count = counts.entry(caller.chars().take(64).collect()).or_default();
-        *count += 1;
-        let too_many = || {
-            Refusal::new(
-                StatusCode::TOO_MANY_REQUESTS,
-                Code::ApiRateLimited,
-                &format!("more than {per_second} requests in a second"),
-                "wait a second",
-            )
-        };
-        if *count > per_second { Err(too_many()) } else { Ok(()) }
-    }
 }

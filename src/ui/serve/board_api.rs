@@ -1,6 +1,6 @@
 //! The board's page, and the routes that it reads and acts through.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
@@ -10,17 +10,16 @@ use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use axum::{Extension, Json, Router, middleware};
-use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::watch;
 
-use super::{Refusal, Server, auth, markdown};
+use super::board_server::{BoardServer, Wanted};
+use super::markdown;
+use super::refusal::Refusal;
+use super::server::Server;
 use crate::base::code::Code;
 use crate::base::embedded::WEB;
 use crate::base::error::{Error, Result};
-use crate::base::signature;
 use crate::breaker::Caller;
-use crate::factory::Factory;
 use crate::features::architecture::{Map, diagram};
 use crate::features::board::{Board, Card, SpecDetail};
 use crate::features::{board, stats};
@@ -32,68 +31,8 @@ const MOST_IN_THE_GRAPH: usize = 300;
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; \
     frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-/// A number that rises with every change, and the board, once it has been read.
-type Latest = (u64, Option<Result<Board>>);
-
-pub struct BoardServer {
-    factory: Factory,
-    pub token: String,
-    /// Started by the first visit, so that a server for the breaker alone watches nothing.
-    feed: OnceLock<watch::Receiver<Latest>>,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct Wanted {
-    after: u64,
-    find: String,
-    limit: Option<usize>,
-    token: Option<String>,
-}
-
 type Visited = Extension<Arc<BoardServer>>;
 type Answer = Result<Json<Value>, Refusal>;
-
-impl BoardServer {
-    pub fn open(factory: Factory) -> Result<Self> {
-        Ok(Self { factory, token: crate::host::clock::random_hex(16)?, feed: OnceLock::new() })
-    }
-
-    fn feed(&self) -> watch::Receiver<Latest> {
-        let start = || {
-            let ((sender, receiver), project) = (watch::channel((0, None)), self.factory.project.clone());
-            let publish = move |board| sender.send_modify(|latest: &mut Latest| *latest = (latest.0 + 1, Some(board)));
-            std::thread::spawn(move || {
-                Board::follow(&project, |board| publish(Ok(board))).map_err(|error| publish(Err(error)))
-            });
-            receiver
-        };
-        self.feed.get_or_init(start).clone()
-    }
-
-    async fn board(&self) -> Result<Board> {
-        let mut feed = self.feed();
-        let latest = feed.wait_for(|(_, board)| board.is_some()).await.ok().and_then(|latest| latest.1.clone());
-        latest.unwrap_or_else(|| {
-            Err(Error::failed(Code::Io, "the queue could not be read").hint("start the server again"))
-        })
-    }
-
-    fn admits(&self, headers: &HeaderMap, wanted: &Wanted) -> bool {
-        // By their signatures, so that the comparison takes the same time whatever was sent.
-        let is_token = |sent: &str| {
-            signature::verify(&self.token, sent.as_bytes(), &signature::sign(&self.token, self.token.as_bytes()))
-        };
-        auth::bearer_in(headers).or(wanted.token.as_deref()).is_some_and(is_token)
-    }
-
-    /// Away from the thread that answers requests, with the settings as they are now.
-    async fn work<T: Send + 'static>(&self, work: impl FnOnce(&Factory) -> Result<T> + Send + 'static) -> Result<T> {
-        let factory = self.factory.clone();
-        let done = tokio::task::spawn_blocking(move || work(&factory.reopened()?)).await;
-        done.map_err(|cause| Error::failed(Code::Io, cause.to_string()))?
-    }
-}
 
 pub fn routes(server: &Arc<Server>, board_server: BoardServer) -> Router<Arc<Server>> {
     let mut routes = Router::new()

@@ -12,7 +12,9 @@ use axum::{Json, Router};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Refusal, Server, auth};
+use super::auth;
+use super::refusal::Refusal;
+use super::server::Server;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::breaker::{Caller, History, Request};

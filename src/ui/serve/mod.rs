@@ -2,9 +2,13 @@
 
 mod auth;
 mod board_api;
+mod board_server;
 mod breaker_api;
 mod history_writer;
 mod markdown;
+mod rates;
+mod refusal;
+mod server;
 mod webhook_api;
 
 use std::net::SocketAddr;
@@ -12,38 +16,20 @@ use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
 use axum::http::{StatusCode, header};
-use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use axum::{Json, Router, middleware};
-pub use board_api::BoardServer;
+use axum::{Router, middleware};
+pub use board_server::BoardServer;
+use refusal::Refusal;
+pub use server::Options;
+use server::Server;
 pub use webhook_api::Webhook;
 
 use crate::base::code::Code;
-use crate::base::error::{Error, Exit, Result};
-use crate::breaker::{History, Limits, Mode};
+use crate::base::error::{Error, Result};
+use crate::breaker::History;
 use crate::host::runtime;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
-
-pub struct Options {
-    pub address: SocketAddr,
-    pub mode: Mode,
-    pub limits: Limits,
-    pub requests_per_second: u32,
-}
-
-struct Server {
-    options: Options,
-    writer: history_writer::HistoryWriter,
-    rates: auth::Rates,
-}
-
-impl Options {
-    /// Anywhere else, every caller needs a key.
-    pub fn is_local(&self) -> bool {
-        self.address.ip().is_loopback()
-    }
-}
 
 /// Serves until a signal comes.
 pub fn serve(
@@ -60,7 +46,7 @@ pub fn serve(
     let server = Arc::new(Server {
         options,
         writer: history_writer::HistoryWriter::start(history),
-        rates: auth::Rates::default(),
+        rates: rates::Rates::default(),
     });
     let routes = Router::new()
         .merge(breaker_api::routes())
@@ -82,37 +68,4 @@ pub fn serve(
         listening(listener.local_addr().map_err(cannot)?);
         axum::serve(listener, routes).await.map_err(cannot)
     })
-}
-
-/// An error, with its status.
-#[derive(Clone)]
-struct Refusal(StatusCode, Error);
-
-impl Refusal {
-    fn new(status: StatusCode, code: Code, message: &str, hint: &str) -> Self {
-        Self(status, Error::refused(code, message).hint(hint))
-    }
-}
-
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Self {
-        let status = match error.exit {
-            Exit::Usage if error.code.is_not_found() => StatusCode::NOT_FOUND,
-            Exit::Usage => StatusCode::BAD_REQUEST,
-            Exit::Refused => StatusCode::CONFLICT,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        Self(status, error)
-    }
-}
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        let body = Json(self.1.document());
-        match self.0 {
-            StatusCode::TOO_MANY_REQUESTS => (self.0, [(header::RETRY_AFTER, "1")], body).into_response(),
-            StatusCode::UNAUTHORIZED => (self.0, [(header::WWW_AUTHENTICATE, "Bearer")], body).into_response(),
-            status => (status, body).into_response(),
-        }
-    }
 }

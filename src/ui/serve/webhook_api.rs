@@ -9,7 +9,7 @@ use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::json;
 
-use super::Refusal;
+use super::refusal::Refusal;
 use crate::base::code::Code;
 use crate::features::webhook::{Receiver, Reception};
 

@@ -6,8 +6,8 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Wrap};
 
-use super::draw::{mark, plain, style};
 use super::screen::{Screen, TABS};
+use super::style::{mark, plain, style};
 use crate::base::text;
 use crate::features::board::{Proved, SpecDetail, Tone};
 

@@ -2,12 +2,13 @@
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::{Color, Style, Stylize};
+use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 
 use super::detail;
 use super::screen::{Asking, Screen};
+use super::style::{mark, plain, style};
 use crate::base::text;
 use crate::features::board::{Action, Card, Need, Tone};
 use crate::store::queue::State;
@@ -15,33 +16,6 @@ use crate::store::queue::State;
 const MOST_RUNNING: usize = 3;
 /// From this height on, a card has room for its title.
 const ROOMY: u16 = 32;
-
-pub fn style(tone: Tone) -> Style {
-    match tone {
-        Tone::Good => Style::new().fg(Color::Green),
-        Tone::Warn => Style::new().fg(Color::Yellow),
-        Tone::Bad => Style::new().fg(Color::Red),
-        Tone::Busy => Style::new().fg(Color::Cyan),
-        Tone::Quiet => Style::new().dim(),
-    }
-}
-
-/// Colour is never the only sign.
-pub fn mark(tone: Tone) -> Span<'static> {
-    let sign = match tone {
-        Tone::Good => "✓ ",
-        Tone::Warn => "! ",
-        Tone::Bad => "✗ ",
-        Tone::Busy => "● ",
-        Tone::Quiet => "· ",
-    };
-    Span::styled(sign, style(tone))
-}
-
-/// Text from a file, on one line, that cannot drive the terminal.
-pub fn plain(words: impl AsRef<str>) -> Span<'static> {
-    Span::raw(text::inert(words.as_ref()).replace('\t', "    ").replace('\n', " "))
-}
 
 pub fn draw(frame: &mut Frame<'_>, screen: &mut Screen) {
     let area = frame.area().inner(ratatui::layout::Margin::new(1, 0));

@@ -3,6 +3,7 @@
 mod detail;
 mod draw;
 mod screen;
+mod style;
 
 use std::sync::mpsc;
 use std::sync::mpsc::{Receiver, Sender};

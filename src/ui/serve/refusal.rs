@@ -1,0 +1,41 @@
+//! An error as an HTTP answer.
+
+use axum::Json;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+
+use crate::base::code::Code;
+use crate::base::error::{Error, Exit};
+
+/// An error, with its status.
+#[derive(Clone)]
+pub struct Refusal(StatusCode, Error);
+
+impl Refusal {
+    pub fn new(status: StatusCode, code: Code, message: &str, hint: &str) -> Self {
+        Self(status, Error::refused(code, message).hint(hint))
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let status = match error.exit {
+            Exit::Usage if error.code.is_not_found() => StatusCode::NOT_FOUND,
+            Exit::Usage => StatusCode::BAD_REQUEST,
+            Exit::Refused => StatusCode::CONFLICT,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self(status, error)
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let body = Json(self.1.document());
+        match self.0 {
+            StatusCode::TOO_MANY_REQUESTS => (self.0, [(header::RETRY_AFTER, "1")], body).into_response(),
+            StatusCode::UNAUTHORIZED => (self.0, [(header::WWW_AUTHENTICATE, "Bearer")], body).into_response(),
+            status => (status, body).into_response(),
+        }
+    }
+}

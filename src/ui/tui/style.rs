@@ -1,0 +1,34 @@
+//! How tones and untrusted text look in the terminal.
+
+use ratatui::style::{Color, Style};
+use ratatui::text::Span;
+
+use crate::base::text;
+use crate::features::board::Tone;
+
+pub fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Good => Style::new().fg(Color::Green),
+        Tone::Warn => Style::new().fg(Color::Yellow),
+        Tone::Bad => Style::new().fg(Color::Red),
+        Tone::Busy => Style::new().fg(Color::Cyan),
+        Tone::Quiet => Style::new().dim(),
+    }
+}
+
+/// Colour is never the only sign.
+pub fn mark(tone: Tone) -> Span<'static> {
+    let sign = match tone {
+        Tone::Good => "✓ ",
+        Tone::Warn => "! ",
+        Tone::Bad => "✗ ",
+        Tone::Busy => "● ",
+        Tone::Quiet => "· ",
+    };
+    Span::styled(sign, style(tone))
+}
+
+/// Text from a file, on one line, that cannot drive the terminal.
+pub fn plain(words: impl AsRef<str>) -> Span<'static> {
+    Span::raw(text::inert(words.as_ref()).replace('\t', "    ").replace('\n', " "))
+}
