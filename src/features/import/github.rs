@@ -1,4 +1,4 @@
-//! A GitHub issue: one spec.
+//! Reads a GitHub issue as one spec.
 
 use std::convert::Infallible;
 use std::ops::ControlFlow;
@@ -35,10 +35,12 @@ struct Label {
     name: String,
 }
 
+/// The id of the spec that an issue becomes.
 pub fn issue_id(number: u64) -> String {
     format!("issue-{number}")
 }
 
+/// An issue as a draft that is ready to file, with no placeholder among its criteria.
 pub fn from_issue(number: u64, title: &str, body: &str, url: &str) -> Draft {
     let mut draft = draft_of(number, title, body, url);
     draft.criteria.retain(|criterion| !is_placeholder(criterion));
@@ -56,55 +58,62 @@ fn draft_of(number: u64, title: &str, body: &str, url: &str) -> Draft {
     }
 }
 
-/// An issue's URL, `#12` or `12`.
+/// Whether the text names an issue: its URL, `#12` or `12`.
 pub fn is_reference(typed: &str) -> bool {
     (typed.starts_with("http") && typed.contains("/issues/")) || typed.trim_start_matches('#').parse::<u64>().is_ok()
 }
 
 pub fn read(cwd: &Path, typed: &str) -> Result<Item> {
     let Issue { number, title, body, url, state, labels } = ask_gh(cwd, typed)?;
-    let (body, issues) = (body.unwrap_or_default(), url.rsplit_once('/').unwrap_or_default().0);
-    let labels: Vec<String> = labels.into_iter().map(|label| label.name).collect();
+    let body = body.unwrap_or_default();
+    let (issues_url, _) = url.rsplit_once('/').unwrap_or_default();
+    let mut unmapped = Vec::new();
+    if !labels.is_empty() {
+        let names: Vec<String> = labels.into_iter().map(|label| label.name).collect();
+        unmapped.push(format!("labels have no place in a spec: {}", names.join(", ")));
+    }
     Ok(Item {
-        after: waits_for(&body).into_iter().map(|other| format!("{issues}/{other}")).collect(),
+        after: waits_for(&body).into_iter().map(|other| format!("{issues_url}/{other}")).collect(),
         is_done: state.eq_ignore_ascii_case("closed"),
-        unmapped: Vec::from_iter(
-            (!labels.is_empty()).then(|| format!("labels have no place in a spec: {}", labels.join(", "))),
-        ),
+        unmapped,
         draft: draft_of(number, &title, &body, &url),
         key: url,
     })
 }
 
 fn ask_gh(cwd: &Path, typed: &str) -> Result<Issue> {
-    let gh = env::find_program("gh").ok_or_else(|| {
-        Error::usage(Code::NoSuchProgram, "importing an issue needs `gh`")
-            .hint("install the GitHub CLI, and run `gh auth login`")
-    })?;
+    let Some(gh) = env::find_program("gh") else {
+        return Err(Error::usage(Code::NoSuchProgram, "importing an issue needs `gh`")
+            .hint("install the GitHub CLI, and run `gh auth login`"));
+    };
     let arguments =
         ["issue", "view", "--json", "number,title,body,url,state,labels", "--", typed.trim_start_matches('#')];
-    let job =
-        Job::new([gh.into_os_string()].into_iter().chain(arguments.map(Into::into)), cwd, Duration::from_secs(60));
-    let (mut answer, mut complaint) = (Tail::new(fs::MIB as usize), Tail::new(1024));
+    let command = [gh.into_os_string()].into_iter().chain(arguments.map(Into::into));
+    let job = Job::new(command, cwd, Duration::from_secs(60));
+    let mut stdout = Tail::new(fs::MIB as usize);
+    let mut stderr = Tail::new(1024);
     let ending = process::run::<Infallible>(job, |output| {
-        if matches!(output, Output::Stderr(_)) { &mut complaint } else { &mut answer }.push(output.bytes());
+        let stream = if matches!(output, Output::Stderr(_)) { &mut stderr } else { &mut stdout };
+        stream.push(output.bytes());
         ControlFlow::Continue(())
     })?;
-    let issue = serde_json::from_str(&answer.into_text()).ok().filter(|_| ending == Ending::Exited(0));
-    issue.ok_or_else(|| {
-        Error::failed(
-            Code::Gh,
-            format!("gh did not give the issue {typed}: {}", text::one_line(&complaint.into_text())),
-        )
-        .hint("check the number, and `gh auth status`")
-    })
+    if ending == Ending::Exited(0)
+        && let Ok(issue) = serde_json::from_str(&stdout.into_text())
+    {
+        return Ok(issue);
+    }
+    let message = format!("gh did not give the issue {typed}: {}", text::one_line(&stderr.into_text()));
+    Err(Error::failed(Code::Gh, message).hint("check the number, and `gh auth status`"))
 }
 
-/// From lines such as `Depends on #3 and #4`.
+/// The issues that one waits for, from lines such as `Depends on #3 and #4`.
 fn waits_for(body: &str) -> Vec<u64> {
-    let body = body.to_lowercase();
-    let rests =
-        body.lines().filter_map(|line| Some(line.split_once("depends on").or(line.split_once("blocked by"))?.1));
-    let words = rests.flat_map(|rest| rest.split(". ").next().unwrap_or_default().split([' ', ',', ':', '.']));
-    words.filter_map(|word| word.strip_prefix('#')?.parse().ok()).collect()
+    let mut numbers = Vec::new();
+    for line in body.to_lowercase().lines() {
+        let Some((_, rest)) = line.split_once("depends on").or(line.split_once("blocked by")) else { continue };
+        let sentence = rest.split(". ").next().unwrap_or(rest);
+        let words = sentence.split([' ', ',', ':', '.']);
+        numbers.extend(words.filter_map(|word| word.strip_prefix('#')?.parse::<u64>().ok()));
+    }
+    numbers
 }

@@ -6,62 +6,77 @@ use crate::base::text;
 
 #[derive(Debug, Default)]
 pub struct Section<'a> {
-    /// 0 for what comes before the first heading.
+    /// The heading's level, or 0 for what comes before the first heading.
     pub level: usize,
     pub heading: String,
-    /// Up to the next heading of any level.
+    /// The text up to the next heading of any level.
     pub body: &'a str,
-    /// Top-level ones, each on one line, with no box.
+    /// The top-level list items, each on one line, with no checkbox.
     pub items: Vec<String>,
-    /// Those among them that had a box.
+    /// The items that had a checkbox.
     pub tasks: Vec<String>,
 }
 
 impl Section<'_> {
+    /// Whether the heading's first word opens with any of these, which are in lower case.
     pub fn is_named(&self, openings: &[&str]) -> bool {
         let heading = self.heading.to_lowercase();
-        openings.iter().any(|opening| heading.trim_start_matches(|c: char| !c.is_alphabetic()).starts_with(opening))
+        let words = heading.trim_start_matches(|c: char| !c.is_alphabetic());
+        openings.iter().any(|opening| words.starts_with(opening))
+    }
+
+    fn add_item(&mut self, source: &str) {
+        let line = text::one_line(source);
+        let item = line.split_once(' ').map_or("", |(_bullet, rest)| rest);
+        let task = ["[ ] ", "[x] ", "[X] "].iter().find_map(|checkbox| item.strip_prefix(checkbox));
+        if let Some(task) = task {
+            self.tasks.push(task.to_owned());
+        }
+        self.items.push(task.unwrap_or(item).to_owned());
     }
 }
 
 pub fn sections(content: &str) -> Vec<Section<'_>> {
-    let (mut all, mut current, mut start, mut depth) = (Vec::new(), Section::default(), 0, 0);
+    let mut all = Vec::new();
+    let mut current = Section::default();
+    let mut body_start = 0;
+    let mut depth = 0;
     for (event, range) in Parser::new_ext(content, Options::empty()).into_offset_iter() {
         match event {
             Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
-                all.push(Section { body: content[start..range.start].trim(), ..current });
-                let heading =
-                    content[range.clone()].lines().next().unwrap_or_default().trim_matches(['#', ' ', '*', '\r']);
+                all.push(Section { body: content[body_start..range.start].trim(), ..current });
+                body_start = range.end;
+                let heading = content[range].lines().next().unwrap_or_default().trim_matches(['#', ' ', '*', '\r']);
                 current = Section { level: level as usize, heading: heading.to_owned(), ..Section::default() };
-                start = range.end;
             }
-            Event::Start(Tag::Item) if depth == 1 => {
-                let line = text::one_line(&content[range]);
-                let item = line.split_once(' ').map_or("", |(_, rest)| rest);
-                let task = ["[ ] ", "[x] ", "[X] "].iter().find_map(|mark| item.strip_prefix(mark));
-                current.tasks.extend(task.map(str::to_owned));
-                current.items.push(task.unwrap_or(item).to_owned());
-            }
+            Event::Start(Tag::Item) if depth == 1 => current.add_item(&content[range]),
             Event::Start(Tag::List(_) | Tag::BlockQuote(_)) => depth += 1,
             Event::End(TagEnd::List(_) | TagEnd::BlockQuote(_)) => depth -= 1,
             _ => {}
         }
     }
-    all.push(Section { body: content[start..].trim(), ..current });
+    all.push(Section { body: content[body_start..].trim(), ..current });
     all
 }
 
 /// The sections that are wanted, each with all those below it.
 pub fn within<'s, 'a>(sections: &'s [Section<'a>], wanted: impl Fn(&Section<'a>) -> bool) -> Vec<&'s Section<'a>> {
-    let mut above = None;
-    let is_inside = |section: &&Section<'a>| {
-        above = above.filter(|level| section.level > *level).or(wanted(section).then_some(section.level));
-        above.is_some()
-    };
-    sections.iter().filter(is_inside).collect()
+    let mut found = Vec::new();
+    let mut open_level = None;
+    for section in sections {
+        if open_level.is_some_and(|level| section.level > level) {
+            found.push(section);
+        } else if wanted(section) {
+            open_level = Some(section.level);
+            found.push(section);
+        } else {
+            open_level = None;
+        }
+    }
+    found
 }
 
-/// `Requirement: Log in` without its label.
+/// A heading such as `Requirement: Log in`, without its label.
 pub fn after_label<'a>(heading: &'a str, labels: &[&str]) -> &'a str {
     let (label, rest) = heading.split_once(':').unwrap_or((heading, ""));
     if labels.iter().any(|known| known.eq_ignore_ascii_case(label.trim())) { rest.trim() } else { heading }
@@ -71,7 +86,7 @@ pub fn names_criteria(section: &Section<'_>) -> bool {
     section.is_named(&["acceptance", "criteria", "success criteria", "definition of done", "done when", "requirements"])
 }
 
-/// The items under a heading that names criteria, else every item with a box.
+/// The items under a heading that names criteria, else every item with a checkbox.
 pub fn criteria(sections: &[Section<'_>]) -> Vec<String> {
     let listed: Vec<String> =
         within(sections, names_criteria).iter().flat_map(|section| section.items.clone()).collect();

@@ -1,21 +1,20 @@
-//! A markdown file of no particular tool: one spec.
+//! Reads a markdown file of no particular tool as one spec.
 
-use super::front_matter::Keys;
+use super::front_matter::FrontMatter;
 use super::item::Item;
 use super::markdown;
 use super::source::Source;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::Draft;
-use crate::spec;
 
 pub fn read(source: &Source<'_>) -> Result<Item> {
-    let (shown, content) = (source.shown(), source.text()?);
+    let shown = source.shown();
+    let content = source.text()?;
     if content.trim().is_empty() {
         return Err(Error::usage(Code::NothingToImport, format!("{shown} is empty")).hint("write the work down first"));
     }
-    let (keys, body) = spec::split_front_matter(&content).map_err(|finding| finding.at(&shown))?.unzip();
-    let (body, keys) = (body.unwrap_or(&content), Keys(keys));
+    let (keys, body) = FrontMatter::split(&content, &shown)?;
     let sections = markdown::sections(body);
     let heading = sections.iter().find(|section| section.level > 0 && !markdown::names_criteria(section));
     let stem = source.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
@@ -29,7 +28,7 @@ pub fn read(source: &Source<'_>) -> Result<Item> {
     };
     Ok(Item {
         key: format!("markdown:{shown}"),
-        unmapped: keys.all_but(&["title", "priority"]),
+        unmapped: keys.unmapped(&["title", "priority"]),
         draft,
         ..Item::default()
     })

@@ -1,4 +1,4 @@
-//! A Ralph `prd.json`: a spec for each story.
+//! Reads a Ralph `prd.json` as a spec for each story.
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -47,40 +47,64 @@ fn as_text(value: &Value) -> String {
 
 pub fn read(source: &Source<'_>) -> Result<Vec<Item>> {
     let shown = source.shown();
-    let Document { project, branch_name, description, mut user_stories } = serde_json::from_str(&source.text()?)
-        .map_err(|cause| {
-            Finding::error(Code::BadSource, cause.line().max(1), format!("this is not a Ralph prd.json: {cause}"))
-                .at(&shown)
-                .hint("it needs `userStories`, each with an `id` and a `title`")
-        })?;
-    user_stories
-        .sort_by_key(|story| story.priority.as_ref().and_then(|rank| as_text(rank).parse().ok()).unwrap_or(i64::MAX));
-    let is_explicit = user_stories.iter().any(|story| story.depends_on.is_some());
+    let Document { project, branch_name, description, mut user_stories } = parse(&source.text()?, &shown)?;
+    user_stories.sort_by_key(Story::rank);
+    let has_dependencies = user_stories.iter().any(|story| story.depends_on.is_some());
     // Each new feature takes the file over, and numbers its stories from 1 again.
-    let feature = [&branch_name, &project, &shown].into_iter().find(|name| !name.is_empty()).unwrap_or(&shown);
-    let key = |id: &Value| format!("ralph:{feature}/{}", as_text(id).to_lowercase());
-    let mut previous = None;
-    let item = |story: Story| {
-        let mut unmapped: Vec<String> =
-            story.others.keys().map(|key| format!("`{key}` has no place in a spec")).collect();
-        let mut after: Vec<String> = story.depends_on.iter().flatten().map(key).collect();
-        if !is_explicit
-            && !story.passes
-            && let Some(previous) = previous.replace(key(&story.id))
+    let feature = [&branch_name, &project].into_iter().find(|name| !name.is_empty()).unwrap_or(&shown);
+    let origin = format!("From {shown}. {description}");
+    let mut items = Vec::new();
+    let mut last_open = None;
+    for story in user_stories {
+        let mut item = story.into_item(feature, &origin);
+        if !has_dependencies
+            && !item.is_done
+            && let Some(previous) = last_open.replace(item.key.clone())
         {
-            after.push(previous);
-            unmapped.push("Ralph builds stories in order, so this one waits for the one before".into());
+            item.after.push(previous);
+            item.unmapped.push("Ralph builds stories in order, so this one waits for the one before".into());
         }
-        let said = [Some(format!("From {shown}. {description}")), story.description, story.notes];
-        let draft = Draft {
-            id: Some(as_text(&story.id)),
-            title: story.title,
-            criteria: story.acceptance_criteria,
-            priority: story.priority.as_ref().map(as_text),
-            context: said.into_iter().flatten().collect::<Vec<_>>().join("\n\n"),
-            ..Draft::default()
-        };
-        Item { key: key(&story.id), after, is_done: story.passes, draft, unmapped }
-    };
-    Ok(user_stories.into_iter().map(item).collect())
+        items.push(item);
+    }
+    Ok(items)
+}
+
+fn parse(content: &str, shown: &str) -> Result<Document, Finding> {
+    serde_json::from_str(content).map_err(|cause| {
+        Finding::error(Code::BadSource, cause.line().max(1), format!("this is not a Ralph prd.json: {cause}"))
+            .at(shown)
+            .hint("it needs `userStories`, each with an `id` and a `title`")
+    })
+}
+
+fn key_of(feature: &str, id: &Value) -> String {
+    format!("ralph:{feature}/{}", as_text(id).to_lowercase())
+}
+
+impl Story {
+    /// The story's place in the order of building. One whose priority is no number comes last.
+    fn rank(&self) -> i64 {
+        self.priority.as_ref().and_then(|priority| as_text(priority).parse().ok()).unwrap_or(i64::MAX)
+    }
+
+    /// Makes an item whose context opens with `origin`.
+    fn into_item(self, feature: &str, origin: &str) -> Item {
+        let mut paragraphs = vec![origin.to_owned()];
+        paragraphs.extend(self.description);
+        paragraphs.extend(self.notes);
+        Item {
+            key: key_of(feature, &self.id),
+            after: self.depends_on.unwrap_or_default().iter().map(|id| key_of(feature, id)).collect(),
+            is_done: self.passes,
+            unmapped: self.others.keys().map(|key| format!("`{key}` has no place in a spec")).collect(),
+            draft: Draft {
+                id: Some(as_text(&self.id)),
+                title: self.title,
+                criteria: self.acceptance_criteria,
+                priority: self.priority.as_ref().map(as_text),
+                context: paragraphs.join("\n\n"),
+                ..Draft::default()
+            },
+        }
+    }
 }

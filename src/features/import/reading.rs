@@ -9,63 +9,76 @@ use super::{backlog, github, openspec, plain, ralph, spec_kit};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::config::project::Project;
-use crate::host::fs;
 
-impl Source<'_> {
-    /// One piece of work, or a folder that holds several, each with its format.
-    fn pieces(&self, given: Option<Format>) -> Vec<(Self, Format)> {
-        let is_openspec = |folder: &Self| folder.has("proposal.md") || folder.has(".openspec.yaml");
-        let name = self.name().to_lowercase();
-        let one = |source: &Self, format| vec![(source.clone(), given.unwrap_or(format))];
-        if !self.path.is_dir() {
-            return match name.as_str() {
-                _ if given == Some(Format::Markdown) => one(self, Format::Markdown),
-                "proposal.md" => one(&self.parent(), Format::OpenSpec),
-                "spec.md" if spec_kit::is_feature(self) => one(&self.parent(), Format::SpecKit),
-                _ if name.ends_with(".json") => one(self, Format::Ralph),
-                _ => one(self, if backlog::is_task(self) { Format::Backlog } else { Format::Markdown }),
-            };
-        }
-        if is_openspec(self) {
-            return one(self, Format::OpenSpec);
-        }
-        if spec_kit::is_feature(&self.join("spec.md")) {
-            return one(self, Format::SpecKit);
-        }
-        if let Some(inner) = ["changes", "tasks", "prd.json"].into_iter().find(|name| self.has(name)) {
-            return self.join(inner).pieces(given);
-        }
-        let is_work = |child: &&Self| {
-            let is_note = child.name().eq_ignore_ascii_case("readme.md");
-            (child.is_markdown() && !is_note) || is_openspec(child) || spec_kit::is_feature(&child.join("spec.md"))
-        };
-        self.children().iter().filter(is_work).flat_map(|child| child.pieces(given)).collect()
-    }
+/// A file or a folder that one reader takes whole.
+struct Piece<'p> {
+    source: Source<'p>,
+    format: Format,
 }
 
-/// What each piece of a source gave. One that cannot be read hides no other.
+/// Reads each piece of a source. One that cannot be read hides no other.
 pub fn read(project: &Project, cwd: &Path, typed: &str, given: Option<Format>) -> Vec<Result<Vec<Item>>> {
-    if given == Some(Format::Github) || (github::is_reference(typed) && !cwd.join(typed).exists()) {
+    let path = cwd.join(typed);
+    if given == Some(Format::Github) || (github::is_reference(typed) && !path.exists()) {
         return vec![github::read(cwd, typed).map(|item| vec![item])];
     }
-    // A link to a file keeps its own name.
-    let named = cwd.join(typed);
-    let located = named.parent().zip(named.file_name()).filter(|_| named.is_symlink() && !named.is_dir());
-    let pieces =
-        match located.map_or_else(|| fs::canonical(&named), |(folder, name)| Ok(fs::canonical(folder)?.join(name))) {
-            Ok(path) => Source { project, path }.pieces(given),
-            Err(error) => return vec![Err(error)],
-        };
+    let pieces = match Source::at(project, &path) {
+        Ok(source) => pieces_in(source, given),
+        Err(error) => return vec![Err(error)],
+    };
     if pieces.is_empty() {
         let hint = "name an OpenSpec change, a Spec Kit feature, Backlog.md tasks, a prd.json, or markdown";
         return vec![Err(Error::usage(Code::NothingToImport, format!("there is no work in {typed}")).hint(hint))];
     }
-    let read_piece = |(source, format): &(Source<'_>, Format)| match format {
-        Format::OpenSpec => openspec::read(source).map(|item| vec![item]),
+    pieces.iter().map(|piece| read_as(given.unwrap_or(piece.format), &piece.source)).collect()
+}
+
+fn read_as(format: Format, source: &Source<'_>) -> Result<Vec<Item>> {
+    match format {
+        Format::OpenSpec => Ok(vec![openspec::read(source)?]),
         Format::SpecKit => spec_kit::read(source),
-        Format::Backlog => backlog::read(source).map(|item| vec![item]),
+        Format::Backlog => Ok(vec![backlog::read(source)?]),
         Format::Ralph => ralph::read(source),
-        Format::Markdown | Format::Github => plain::read(source).map(|item| vec![item]),
-    };
-    pieces.iter().map(read_piece).collect()
+        Format::Markdown | Format::Github => Ok(vec![plain::read(source)?]),
+    }
+}
+
+/// The source itself, or the several pieces that a folder holds, each with the format that it looks like.
+fn pieces_in(source: Source<'_>, given: Option<Format>) -> Vec<Piece<'_>> {
+    if !source.path.is_dir() {
+        return vec![piece_of_file(source, given)];
+    }
+    if openspec::is_change(&source) {
+        return vec![Piece { source, format: Format::OpenSpec }];
+    }
+    if spec_kit::is_feature(&source.join("spec.md")) {
+        return vec![Piece { source, format: Format::SpecKit }];
+    }
+    if let Some(inner) = ["changes", "tasks", "prd.json"].into_iter().find(|name| source.has(name)) {
+        return pieces_in(source.join(inner), given);
+    }
+    source.children().into_iter().filter(is_work).flat_map(|child| pieces_in(child, given)).collect()
+}
+
+/// The piece that a file stands for. The main file of a change or of a feature stands for its folder.
+fn piece_of_file(file: Source<'_>, given: Option<Format>) -> Piece<'_> {
+    let name = file.name().to_lowercase();
+    if given == Some(Format::Markdown) {
+        Piece { source: file, format: Format::Markdown }
+    } else if name == "proposal.md" {
+        Piece { source: file.parent(), format: Format::OpenSpec }
+    } else if name == "spec.md" && spec_kit::is_feature(&file) {
+        Piece { source: file.parent(), format: Format::SpecKit }
+    } else if name.ends_with(".json") {
+        Piece { source: file, format: Format::Ralph }
+    } else if backlog::is_task(&file) {
+        Piece { source: file, format: Format::Backlog }
+    } else {
+        Piece { source: file, format: Format::Markdown }
+    }
+}
+
+fn is_work(child: &Source<'_>) -> bool {
+    let is_readme = child.name().eq_ignore_ascii_case("readme.md");
+    (child.is_markdown() && !is_readme) || openspec::is_change(child) || spec_kit::is_feature(&child.join("spec.md"))
 }
