@@ -39,11 +39,26 @@ pub enum DemoProgress<'a> {
     Output(&'a str),
 }
 
+/// Plays every step, and fails at the first that does not exit as it should.
 pub fn play(keep: bool, observe: &mut dyn FnMut(DemoProgress<'_>)) -> Result<Played> {
     let steps: Vec<Step> = yaml::parse(DEMO.text("steps.yaml"), 1)?.read()?;
     let mut scratch = fs::temp_dir("loop-factory-demo-")?;
     scratch.disable_cleanup(keep);
     let root = fs::canonical(scratch.path())?;
+    let project = set_up(&root)?;
+    for step in &steps {
+        observe(DemoProgress::Step(step));
+        let ending = run(step, &root, &mut |line| observe(DemoProgress::Output(line)))?;
+        if ending != Ending::Exited(step.exit as i32) {
+            let message = format!("`{}` should exit {}, but: {ending:?}", step.run, step.exit);
+            return Err(Error::failed(Code::Demo, message).hint("run `loop-factory doctor`"));
+        }
+    }
+    Ok(Played { ok: true, agent: "scripted", steps, path: keep.then_some(project) })
+}
+
+/// Fills a folder with a home, a link to this binary and a repository, and gives the repository's path.
+fn set_up(root: &Path) -> Result<PathBuf> {
     let project = root.join("project");
     for name in DEMO.names().filter(|name| name.ends_with(".sh")) {
         fs::write(&project.join(name), DEMO.text(name))?;
@@ -52,21 +67,10 @@ pub fn play(keep: bool, observe: &mut dyn FnMut(DemoProgress<'_>)) -> Result<Pla
     fs::write(&root.join("home/.config/loop-factory/policy.toml"), DEMO.text("policy.toml"))?;
     fs::link(&supervisor::own_file()?, &root.join("bin/loop-factory"))?;
     Repository::init(&project)?;
-    for step in &steps {
-        observe(DemoProgress::Step(step));
-        let ending = run(step, &root, &mut |line| observe(DemoProgress::Output(line)))?;
-        if ending != Ending::Exited(step.exit as i32) {
-            return Err(Error::failed(
-                Code::Demo,
-                format!("`{}` should exit {}, but: {ending:?}", step.run, step.exit),
-            )
-            .hint("run `loop-factory doctor`"));
-        }
-    }
-    Ok(Played { ok: true, agent: "scripted", steps, path: keep.then_some(project) })
+    Ok(project)
 }
 
-/// With a home of its own, so that the demo neither reads nor changes anything of the user's.
+/// Runs a step with a home of its own, so that the demo neither reads nor changes anything of the user's.
 fn run(step: &Step, root: &Path, show: &mut dyn FnMut(&str)) -> Result<Ending<Infallible>> {
     let line = format!("exec 2>&1\n{}", step.run);
     let mut job = Job::new(process::shell(&line), &root.join("project"), Duration::from_secs(120));

@@ -1,34 +1,37 @@
 //! Mermaid diagrams. Nodes are numbered and labels escaped, so that no name is read as syntax.
 
+use std::collections::HashMap;
+
+use crate::base::text::one_line;
 use crate::engine::Definition;
 
+/// Puts text on one line, with each character that could be syntax as an entity.
 pub fn label(text: &str) -> String {
-    let escaped = |letter: char| {
+    let mut label = String::new();
+    for letter in one_line(text).chars() {
         if letter.is_alphanumeric() || " _-.,".contains(letter) {
-            letter.to_string()
+            label.push(letter);
         } else {
-            format!("#{};", u32::from(letter))
+            label += &format!("#{};", u32::from(letter));
         }
-    };
-    crate::base::text::one_line(text).chars().map(escaped).collect()
+    }
+    label
 }
 
+/// Draws a loop definition as a state diagram.
 pub fn of_definition(definition: &Definition) -> String {
-    let places: std::collections::HashMap<&str, usize> =
-        definition.states.iter().map(|state| state.id.as_str()).zip(0..).collect();
+    let places: HashMap<&str, usize> = definition.states.iter().map(|state| state.id.as_str()).zip(0..).collect();
     let node = |id: &str| format!("s{}", places.get(id).unwrap_or(&0));
     let mut lines = vec!["stateDiagram-v2".to_owned()];
-    lines
-        .extend(definition.states.iter().map(|state| format!("state \"{}\" as {}", label(&state.id), node(&state.id))));
+    for state in &definition.states {
+        lines.push(format!("state \"{}\" as {}", label(&state.id), node(&state.id)));
+    }
     lines.push(format!("[*] --> {}", node(&definition.initial_state)));
-    lines.extend(
-        definition
-            .transitions
-            .iter()
-            .map(|step| format!("{} --> {}: {}", node(&step.from), node(&step.to), label(&step.id))),
-    );
-    lines.extend(
-        definition.states.iter().filter(|state| state.is_terminal).map(|state| format!("{} --> [*]", node(&state.id))),
-    );
+    for transition in &definition.transitions {
+        lines.push(format!("{} --> {}: {}", node(&transition.from), node(&transition.to), label(&transition.id)));
+    }
+    for state in definition.states.iter().filter(|state| state.is_terminal) {
+        lines.push(format!("{} --> [*]", node(&state.id)));
+    }
     lines.join("\n    ") + "\n"
 }

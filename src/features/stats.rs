@@ -23,7 +23,7 @@ pub struct Stats {
     pub agents: Vec<AgentFigures>,
     /// Acceptances in each of the last twelve weeks, oldest first.
     pub weekly: [usize; WEEKS],
-    /// The accepted ones, latest first.
+    /// The accepted specs, latest first.
     pub specs: Vec<SpecFigures>,
     pub findings: Vec<Finding>,
 }
@@ -41,14 +41,15 @@ pub struct Figures {
     /// The share that needed one iteration, and was never sent back or red.
     pub first_pass_rate: Option<f64>,
     pub mean_iterations: Option<f64>,
-    /// Over those whose cost is known.
+    /// The mean cost of the specs whose cost is known.
     pub mean_usd: Option<f64>,
     pub mean_tokens: Option<f64>,
     pub cost_unknown: usize,
-    /// From the first dispatch to acceptance.
+    /// The median time from the first dispatch to acceptance.
     pub median_lead_seconds: Option<f64>,
-    /// These two count open specs as well.
+    /// The false claims of being done, in open specs as well.
     pub false_claims: u64,
+    /// The loops that were stopped, in open specs as well.
     pub loops_stopped: u64,
 }
 
@@ -63,9 +64,10 @@ pub struct SpecFigures {
 }
 
 impl SpecFigures {
-    /// `None` for one that no agent was given.
+    /// Reads a spec's figures from its records. A spec that no agent was given has none.
     fn of(entry: &Entry, queue: &Queue) -> Result<Option<Self>, Finding> {
-        let (id, project) = (&entry.spec.id, &queue.project);
+        let id = &entry.spec.id;
+        let project = &queue.project;
         let trace = Trace::read(project, id)?;
         let acts = |signal| {
             trace.events.iter().filter(move |event| event.kind == EventKind::Executed && event.signal == signal)
@@ -73,29 +75,39 @@ impl SpecFigures {
         let Some(dispatched) = acts("dispatch").next() else { return Ok(None) };
         let record = if entry.state == State::Archive { Acceptance::read(project, id)? } else { None };
         let accepted_at = record.map(|record| record.archived_at);
-        let lead_ms =
-            accepted_at.as_deref().and_then(clock::ms_of).zip(dispatched.at_ms()).map(|(end, start)| end - start);
+        let lead_seconds = match (dispatched.at_ms(), accepted_at.as_deref().and_then(clock::ms_of)) {
+            (Some(start), Some(end)) => Some((end - start).max(0) as f64 / 1000.0),
+            _ => None,
+        };
         let mut effort = Effort::of(project, &trace);
         // Work in the user's checkout has no run to count them: each time that it was handed out is one.
         let in_place = acts("dispatch").filter(|event| event.run_id.is_none()).count() as u32;
         effort.iterations = effort.iterations.saturating_add(in_place);
         let first_pass = effort.iterations <= 1 && effort.red_checks == 0 && acts("reject").next().is_none();
-        let lead_seconds = lead_ms.map(|ms| ms.max(0) as f64 / 1000.0);
         Ok(Some(Self { id: id.clone(), accepted_at, first_pass, lead_seconds, effort }))
     }
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let (count, sum) = values.fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
-    (count > 0.0).then(|| sum / count)
+    let mut count = 0.0;
+    let mut sum = 0.0;
+    for value in values {
+        count += 1.0;
+        sum += value;
+    }
+    if count > 0.0 { Some(sum / count) } else { None }
+}
+
+fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    let last = values.len().checked_sub(1)?;
+    let middle = &values[last / 2..=values.len() / 2];
+    mean(middle.iter().copied())
 }
 
 impl Figures {
     fn of(specs: &[&SpecFigures]) -> Self {
         let accepted = || specs.iter().filter(|spec| spec.accepted_at.is_some());
-        let mut leads: Vec<f64> = accepted().filter_map(|spec| spec.lead_seconds).collect();
-        leads.sort_by(f64::total_cmp);
-        let middle = leads.get(leads.len().saturating_sub(1) / 2..=leads.len() / 2).unwrap_or_default();
         Self {
             accepted: accepted().count(),
             first_pass_rate: mean(accepted().map(|spec| u8::from(spec.first_pass).into())),
@@ -103,7 +115,7 @@ impl Figures {
             mean_usd: mean(accepted().filter_map(|spec| spec.effort.usd)),
             mean_tokens: mean(accepted().filter_map(|spec| Some(spec.effort.tokens? as f64))),
             cost_unknown: accepted().filter(|spec| spec.effort.usd.is_none()).count(),
-            median_lead_seconds: mean(middle.iter().copied()),
+            median_lead_seconds: median(accepted().filter_map(|spec| spec.lead_seconds).collect()),
             false_claims: specs.iter().map(|spec| u64::from(spec.effort.false_claims)).sum(),
             loops_stopped: specs.iter().map(|spec| u64::from(spec.effort.loops_stopped)).sum(),
         }
@@ -113,25 +125,43 @@ impl Figures {
 pub fn stats(queue: &Queue) -> Stats {
     let entries: Vec<&Entry> = queue.all().collect();
     let read: Vec<_> = queue::map_all(&entries, |entry| SpecFigures::of(entry, queue));
-    let findings = read.iter().filter_map(|figures| figures.as_ref().err().cloned()).collect();
-    let mut specs: Vec<SpecFigures> = read.into_iter().flatten().flatten().collect();
-    let mut by_agent: BTreeMap<&str, Vec<&SpecFigures>> = BTreeMap::new();
-    let mut weekly = [0; WEEKS];
-    for spec in &specs {
-        by_agent.entry(spec.effort.agent.as_deref().unwrap_or("unknown")).or_default().push(spec);
-        let weeks_ago =
-            spec.accepted_at.as_deref().and_then(clock::ms_of).map(|then| (clock::now_ms() - then).max(0) / WEEK_MS);
-        weeks_ago
-            .and_then(|weeks| weekly.iter_mut().nth_back(weeks as usize))
-            .into_iter()
-            .for_each(|count| *count += 1);
+    let mut specs = Vec::new();
+    let mut findings = Vec::new();
+    for result in read {
+        match result {
+            Ok(Some(figures)) => specs.push(figures),
+            Ok(None) => {}
+            Err(finding) => findings.push(finding),
+        }
     }
-    let agents = by_agent
-        .iter()
-        .map(|(agent, specs)| AgentFigures { agent: (*agent).to_owned(), figures: Figures::of(specs) })
-        .collect();
     let total = Figures::of(&specs.iter().collect::<Vec<_>>());
+    let agents = by_agent(&specs);
+    let weekly = acceptances_by_week(&specs);
     specs.retain(|spec| spec.accepted_at.is_some());
     specs.sort_by(|left, right| right.accepted_at.cmp(&left.accepted_at));
     Stats { total, agents, weekly, specs, findings }
+}
+
+fn by_agent(specs: &[SpecFigures]) -> Vec<AgentFigures> {
+    let mut groups: BTreeMap<&str, Vec<&SpecFigures>> = BTreeMap::new();
+    for spec in specs {
+        groups.entry(spec.effort.agent.as_deref().unwrap_or("unknown")).or_default().push(spec);
+    }
+    groups
+        .into_iter()
+        .map(|(agent, specs)| AgentFigures { agent: agent.to_owned(), figures: Figures::of(&specs) })
+        .collect()
+}
+
+fn acceptances_by_week(specs: &[SpecFigures]) -> [usize; WEEKS] {
+    let mut weekly = [0; WEEKS];
+    let now_ms = clock::now_ms();
+    for spec in specs {
+        let Some(accepted_ms) = spec.accepted_at.as_deref().and_then(clock::ms_of) else { continue };
+        let weeks_ago = ((now_ms - accepted_ms).max(0) / WEEK_MS) as usize;
+        if weeks_ago < WEEKS {
+            weekly[WEEKS - 1 - weeks_ago] += 1;
+        }
+    }
+    weekly
 }

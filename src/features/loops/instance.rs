@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::finding::Finding;
 use crate::base::paths::ProjectPath;
 use crate::config::project;
 use crate::config::project::Project;
@@ -15,6 +16,7 @@ use crate::host::fs;
 use crate::spec::SpecId;
 use crate::store::record::{Event, Trace};
 
+/// The signal of a first event that leaves the instance pending.
 pub(super) const START_PENDING: &str = "start-pending";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -41,7 +43,7 @@ pub struct Instance {
     pub forks: Vec<String>,
     #[serde(skip)]
     pub definition: Definition,
-    /// From its start to its latest event, without any side of a fork that was dropped.
+    /// The events from its start to its latest, without any side of a fork that was dropped.
     #[serde(skip)]
     pub events: Vec<Event>,
     #[serde(skip)]
@@ -58,7 +60,8 @@ pub(super) fn parse_id(typed: &str) -> Result<SpecId> {
 
 /// Every instance, and an error for each that cannot be read.
 pub fn all(project: &Project) -> (Vec<Instance>, Vec<Error>) {
-    let (mut instances, mut unreadable) = (Vec::new(), Vec::new());
+    let mut instances = Vec::new();
+    let mut unreadable = Vec::new();
     for name in fs::names_in(&project.path(project::INSTANCES)).iter().filter_map(|name| name.strip_suffix(".jsonl")) {
         match Instance::load(project, name) {
             Ok(instance) => instances.push(instance),
@@ -85,35 +88,57 @@ impl Instance {
 
     pub(super) fn replay(id: SpecId, trace: Trace) -> Result<Self> {
         let tips = trace.tips();
-        let by_id: HashMap<&str, &Event> = trace.events.iter().map(|event| (event.id.as_str(), event)).collect();
-        let chain = std::iter::successors(tips.last().copied(), |event| by_id.get(event.parent.as_deref()?).copied());
-        let mut events: Vec<Event> = chain.take(by_id.len()).cloned().collect();
-        events.reverse();
-        let broken = || {
-            Error::usage(Code::BadRecord, format!("{}:1: its events do not lead back to its start", trace.path))
-                .hint("restore it from git")
-        };
-        let source = events.first().and_then(|first| first.definition.as_deref()).ok_or_else(broken)?;
-        let definition = Definition::parse(source)
-            .map_err(|finding| crate::base::finding::Finding { line: 1, ..finding.at(&trace.path) })?;
-
-        let (mut state, mut status) = (definition.initial_state.clone(), Status::Active);
+        let events = events_up_to(tips.last().copied(), &trace);
+        let definition = pinned_definition(&events, &trace.path)?;
+        let mut state = definition.initial_state.clone();
+        let mut status = Status::Active;
         for event in &events {
-            state = event.to.clone().filter(|_| event.kind == EventKind::Executed).unwrap_or(state);
-            status = match event.kind {
-                EventKind::Started if event.signal == START_PENDING => Status::Pending,
-                EventKind::Resumed => Status::Active,
-                EventKind::Suspended => Status::Suspended,
-                EventKind::Cancelled => Status::Cancelled,
-                EventKind::Completed => Status::Completed,
-                EventKind::Failed => Status::Failed,
-                _ => status,
-            };
+            if event.kind == EventKind::Executed
+                && let Some(to) = &event.to
+            {
+                state.clone_from(to);
+            }
+            status = status.after(event);
         }
-        let leaving =
-            definition.transitions.iter().filter(|transition| transition.from == state && status == Status::Active);
-        let next = leaving.map(|transition| transition.id.clone()).collect();
-        let forks = tips.iter().filter(|_| tips.len() > 1).map(|tip| tip.id.clone()).collect();
+        let mut next = Vec::new();
+        if status == Status::Active {
+            let leaving = definition.transitions.iter().filter(|transition| transition.from == state);
+            next.extend(leaving.map(|transition| transition.id.clone()));
+        }
+        let forks = if tips.len() > 1 { tips.iter().map(|tip| tip.id.clone()).collect() } else { Vec::new() };
         Ok(Self { id, definition_id: definition.id.clone(), state, status, next, forks, definition, events, trace })
     }
+}
+
+impl Status {
+    fn after(self, event: &Event) -> Self {
+        match event.kind {
+            EventKind::Started if event.signal == START_PENDING => Self::Pending,
+            EventKind::Resumed => Self::Active,
+            EventKind::Suspended => Self::Suspended,
+            EventKind::Cancelled => Self::Cancelled,
+            EventKind::Completed => Self::Completed,
+            EventKind::Failed => Self::Failed,
+            _ => self,
+        }
+    }
+}
+
+/// The chain of events that ends at a tip, oldest first.
+fn events_up_to(tip: Option<&Event>, trace: &Trace) -> Vec<Event> {
+    let by_id: HashMap<&str, &Event> = trace.events.iter().map(|event| (event.id.as_str(), event)).collect();
+    let chain = std::iter::successors(tip, |event| by_id.get(event.parent.as_deref()?).copied());
+    // In a damaged file, the parents may lead round in a circle.
+    let mut events: Vec<Event> = chain.take(by_id.len()).cloned().collect();
+    events.reverse();
+    events
+}
+
+/// The definition whose text the first event holds.
+fn pinned_definition(events: &[Event], path: &ProjectPath) -> Result<Definition> {
+    let Some(source) = events.first().and_then(|first| first.definition.as_deref()) else {
+        return Err(Error::usage(Code::BadRecord, format!("{path}:1: its events do not lead back to its start"))
+            .hint("restore it from git"));
+    };
+    Ok(Definition::parse(source).map_err(|finding| Finding { line: 1, ..finding.at(path) })?)
 }

@@ -13,35 +13,42 @@ pub struct Report {
     pub definition: String,
     pub instances: usize,
     pub statuses: BTreeMap<Status, usize>,
-    /// By the terminal state that was reached.
+    /// How many instances ended at each terminal state.
     pub outcomes: BTreeMap<String, usize>,
-    /// From start to completion; `None` until one completes.
+    /// The median time from start to completion; `None` until one completes.
     pub median_cycle_seconds: Option<f64>,
+    /// How many attempts each guard refused.
     pub refusals: BTreeMap<String, usize>,
 }
 
 pub fn report(instances: &[Instance]) -> Vec<Report> {
-    let mut by_definition: BTreeMap<&str, (Report, Vec<i64>)> = BTreeMap::new();
+    let mut by_definition: BTreeMap<&str, Vec<&Instance>> = BTreeMap::new();
     for instance in instances {
-        let (report, cycles) = by_definition.entry(&instance.definition_id).or_default();
-        report.instances += 1;
-        *report.statuses.entry(instance.status).or_default() += 1;
-        if matches!(instance.status, Status::Completed | Status::Failed) {
-            *report.outcomes.entry(instance.state.clone()).or_default() += 1;
-        }
-        let time_of = |kind| instance.events.iter().find(|event| event.kind == kind)?.at_ms();
-        cycles.extend(time_of(EventKind::Completed).zip(time_of(EventKind::Started)).map(|(end, start)| end - start));
-        for event in instance.events.iter().filter(|event| event.kind == EventKind::Blocked) {
-            *report.refusals.entry(event.guard.clone().unwrap_or_default()).or_default() += 1;
-        }
+        by_definition.entry(&instance.definition_id).or_default().push(instance);
     }
-    let finish = |(definition, (report, mut cycles)): (&str, (Report, Vec<i64>))| {
-        cycles.sort_unstable();
-        Report {
-            definition: definition.to_owned(),
-            median_cycle_seconds: cycles.get(cycles.len() / 2).map(|ms| *ms as f64 / 1000.0),
-            ..report
+    by_definition.iter().map(|(definition, instances)| Report::of(definition, instances)).collect()
+}
+
+impl Report {
+    fn of(definition: &str, instances: &[&Instance]) -> Self {
+        let mut report = Self { definition: definition.to_owned(), instances: instances.len(), ..Self::default() };
+        for instance in instances {
+            *report.statuses.entry(instance.status).or_default() += 1;
+            if matches!(instance.status, Status::Completed | Status::Failed) {
+                *report.outcomes.entry(instance.state.clone()).or_default() += 1;
+            }
+            for event in instance.events.iter().filter(|event| event.kind == EventKind::Blocked) {
+                *report.refusals.entry(event.guard.clone().unwrap_or_default()).or_default() += 1;
+            }
         }
-    };
-    by_definition.into_iter().map(finish).collect()
+        let mut cycles: Vec<i64> = instances.iter().filter_map(|instance| cycle_ms(instance)).collect();
+        cycles.sort_unstable();
+        report.median_cycle_seconds = cycles.get(cycles.len() / 2).map(|ms| *ms as f64 / 1000.0);
+        report
+    }
+}
+
+fn cycle_ms(instance: &Instance) -> Option<i64> {
+    let time_of = |kind| instance.events.iter().find(|event| event.kind == kind)?.at_ms();
+    Some(time_of(EventKind::Completed)? - time_of(EventKind::Started)?)
 }
