@@ -12,12 +12,14 @@ use crate::host::env;
 use crate::host::http::Url;
 use crate::remote::forge::App;
 
+const USUAL_API: &str = "https://api.github.com";
+
 pub struct AppConfig {
     pub app: App,
     pub webhook_secret: String,
     pub listen: Listen,
     pub max_payload_bytes: Option<u32>,
-    /// If any are named, nobody else's comments count.
+    /// The logins that may command the factory. If any are named, nobody else's comments count.
     pub operators: Vec<String>,
 }
 
@@ -56,33 +58,43 @@ impl AppConfig {
     pub fn load(file: &Path, project: &Project) -> Result<Self> {
         let document = Document::open_trusted(file, "GitHubAppConfig", project)?;
         let given = document.read::<File>()?.spec;
-        let secret = |field: &str, name: &str| {
-            env::var(name).ok_or_else(|| document.invalid(field, &format!("{name} is not set")))
+        given.listen.require_servable(&document)?;
+        let api = match given.api_base_url {
+            Some(url) => url,
+            None => Url::try_from(USUAL_API.to_owned()).map_err(|why| document.invalid("spec.apiBaseUrl", &why))?,
         };
-        if given.listen.enabled == Some(false) {
-            return Err(document.invalid("spec.listen.enabled", "it forbids serving"));
-        }
-        let is_plain = |path: &String| {
-            path.starts_with("/webhook") && path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_".contains(c))
+        let key = secret(&document, "spec.privateKeyEnv", &given.private_key_env)?;
+        let Some(app) = App::new(given.app_id, &key, api, given.token_ttl_seconds.unwrap_or(600)) else {
+            return Err(document.invalid("spec.privateKeyEnv", "that variable holds no RSA key in PEM"));
         };
-        if !given.listen.webhook_path.iter().all(is_plain) {
-            return Err(document.cannot_honour(
-                "spec.listen.webhookPath",
-                "it starts with /webhook, and holds letters, digits, `/`, `-` and `_`",
-            ));
-        }
-        let api = given.api_base_url.map_or_else(|| Url::try_from("https://api.github.com".to_owned()), Ok);
-        let (api, key) = (
-            api.map_err(|why| document.invalid("spec.apiBaseUrl", &why))?,
-            secret("spec.privateKeyEnv", &given.private_key_env)?,
-        );
-        let app = App::new(given.app_id, &key, api, given.token_ttl_seconds.unwrap_or(600));
         Ok(Self {
-            app: app.ok_or_else(|| document.invalid("spec.privateKeyEnv", "that variable holds no RSA key in PEM"))?,
-            webhook_secret: secret("spec.webhookSecretEnv", &given.webhook_secret_env)?,
+            app,
+            webhook_secret: secret(&document, "spec.webhookSecretEnv", &given.webhook_secret_env)?,
             listen: given.listen,
             max_payload_bytes: given.max_payload_bytes,
             operators: given.operator_allowlist,
         })
     }
+}
+
+impl Listen {
+    fn require_servable(&self, document: &Document) -> Result<()> {
+        if self.enabled == Some(false) {
+            return Err(document.invalid("spec.listen.enabled", "it forbids serving"));
+        }
+        if self.webhook_path.as_deref().is_some_and(|path| !is_webhook_path(path)) {
+            let why = "it starts with /webhook, and holds letters, digits, `/`, `-` and `_`";
+            return Err(document.cannot_honour("spec.listen.webhookPath", why));
+        }
+        Ok(())
+    }
+}
+
+fn is_webhook_path(path: &str) -> bool {
+    path.starts_with("/webhook") && path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_".contains(c))
+}
+
+/// Reads the variable that a field names.
+fn secret(document: &Document, field: &str, variable: &str) -> Result<String> {
+    env::var(variable).ok_or_else(|| document.invalid(field, &format!("{variable} is not set")))
 }

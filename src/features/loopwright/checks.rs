@@ -37,11 +37,12 @@ pub enum Variables {
 
 pub enum Compiled {
     Command(Check),
-    /// The factory holds every candidate to its scope anyway.
+    /// A check of scope, which needs no command: the factory holds every candidate to its scope anyway.
     Scope,
     NoChange,
 }
 
+/// Compiles the check that a field of the document describes.
 pub fn compile(
     document: &Document,
     field: &str,
@@ -49,36 +50,48 @@ pub fn compile(
     implementation: &str,
     given: &Parameters,
 ) -> Result<Compiled> {
-    let missing = |key: &str| document.invalid(&format!("{field}.parameters"), &format!("it needs `{key}`"));
-    let words = match implementation {
+    let parameters_field = format!("{field}.parameters");
+    let missing = |key: &str| document.invalid(&parameters_field, &format!("it needs `{key}`"));
+    let line = match implementation {
         "scope.v1" => return Ok(Compiled::Scope),
         "no-change.v1" => return Ok(Compiled::NoChange),
-        "command.v1" => match (&given.script, &given.run) {
-            (Some(script), None) => {
-                let path = shell_word(&format!("./{}", script.as_str())).into_owned();
-                let arguments =
-                    given.args.iter().map(|argument| format!(" {}", shell_word(argument))).collect::<String>();
-                format!("if [ -x {path} ]; then {path}{arguments}; else sh {path}{arguments}; fi")
-            }
-            (None, Some(line)) => line.trim().to_owned(),
-            _ => return Err(missing("script")),
-        },
-        "json-artifact.v1" => {
-            let required = given.required.iter().map(|key| format!("--has={key}"));
-            let equal = given.equals.iter().map(|(key, value)| format!("--equals={key}={value}"));
-            let path = format!("./{}", given.path.as_ref().ok_or_else(|| missing("path"))?.as_str());
-            let words: Vec<String> =
-                [path].into_iter().chain(required).chain(equal).map(|word| shell_word(&word).into_owned()).collect();
-            format!("\"$LOOP_FACTORY_BINARY\" assert-json {}", words.join(" "))
-        }
+        "command.v1" => given.command_line().ok_or_else(|| missing("script"))?,
+        "json-artifact.v1" => given.assert_json_line().ok_or_else(|| missing("path"))?,
         _ => {
             let why = "the kinds are command.v1, json-artifact.v1, scope.v1 and no-change.v1";
             return Err(document.cannot_honour(&format!("{field}.implementation"), why));
         }
     };
-    let env = if let Some(Variables::Given(values)) = &given.env { values.clone() } else { BTreeMap::new() };
+    let env = match &given.env {
+        Some(Variables::Given(values)) => values.clone(),
+        Some(Variables::FromHost(_)) | None => BTreeMap::new(),
+    };
     if given.args.iter().chain(env.values()).any(|word| word.contains("${")) {
-        return Err(document.cannot_honour(&format!("{field}.parameters"), "nothing fills in `${...}`"));
+        return Err(document.cannot_honour(&parameters_field, "nothing fills in `${...}`"));
     }
-    Ok(Compiled::Command(Check { timeout: given.timeout_seconds, env, ..Check::shell(id, words) }))
+    Ok(Compiled::Command(Check { timeout: given.timeout_seconds, env, ..Check::shell(id, line) }))
+}
+
+impl Parameters {
+    /// The shell line of a `command.v1`, which needs exactly one of `script` and `run`.
+    fn command_line(&self) -> Option<String> {
+        match (&self.script, &self.run) {
+            (Some(script), None) => {
+                let path = shell_word(&format!("./{}", script.as_str())).into_owned();
+                let arguments: String = self.args.iter().map(|argument| format!(" {}", shell_word(argument))).collect();
+                Some(format!("if [ -x {path} ]; then {path}{arguments}; else sh {path}{arguments}; fi"))
+            }
+            (None, Some(line)) => Some(line.trim().to_owned()),
+            _ => None,
+        }
+    }
+
+    /// The shell line of a `json-artifact.v1`, which needs a `path`.
+    fn assert_json_line(&self) -> Option<String> {
+        let mut words = vec![format!("./{}", self.path.as_ref()?.as_str())];
+        words.extend(self.required.iter().map(|key| format!("--has={key}")));
+        words.extend(self.equals.iter().map(|(key, value)| format!("--equals={key}={value}")));
+        let quoted: Vec<_> = words.iter().map(|word| shell_word(word)).collect();
+        Some(format!("\"$LOOP_FACTORY_BINARY\" assert-json {}", quoted.join(" ")))
+    }
 }

@@ -44,7 +44,7 @@ pub struct Budgets {
     pub total_tokens: Option<NonZeroU64>,
     pub max_model_calls: Option<NonZeroU32>,
     pub max_implementation_repairs: Option<u32>,
-    /// Steps run one at a time, which is within any.
+    /// A limit that needs no keeping: steps run one at a time, which is within any.
     #[serde(rename = "maxConcurrency")]
     _concurrency: Option<NonZeroU32>,
 }

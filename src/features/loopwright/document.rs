@@ -22,7 +22,7 @@ pub struct Document {
     pub file: PathBuf,
     shown_as: String,
     root: Node,
-    /// Of the bytes that were parsed, so that nothing can change between the two.
+    /// The digest of the very bytes that were parsed, so that nothing can change between the two.
     pub sha256: String,
 }
 
@@ -32,13 +32,11 @@ pub(super) struct Metadata {
 }
 
 impl Document {
+    /// Opens a document that must be of one of these kinds.
     pub fn open(file: &Path, kinds: &[&str]) -> Result<Self> {
-        let (shown_as, file) = (file.display().to_string(), fs::canonical(file)?);
-        let read = || {
-            let bytes = fs::read(&file, MAX_BYTES)?.unwrap_or_default();
-            Ok((text::sha256(&bytes), yaml::parse_strictly(&Text::decode(bytes)?.content)?))
-        };
-        let (sha256, root) = read().map_err(|finding: Finding| finding.at(&shown_as))?;
+        let shown_as = file.display().to_string();
+        let file = fs::canonical(file)?;
+        let (sha256, root) = digest_and_parse(&file).map_err(|finding| finding.at(&shown_as))?;
         let document = Self { file, shown_as, root, sha256 };
         if document.text_at("apiVersion") != Some(API_VERSION) {
             return Err(document.invalid("apiVersion", &format!("it must be `{API_VERSION}`")));
@@ -49,7 +47,7 @@ impl Document {
         Ok(document)
     }
 
-    /// Whoever can commit must not be able to edit it.
+    /// Opens a document that must lie outside the repository, so that whoever can commit cannot edit it.
     pub fn open_trusted(file: &Path, kind: &str, project: &Project) -> Result<Self> {
         let top = project.root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&project.root);
         let folder = fs::canonical(file.parent().unwrap_or(file))?;
@@ -60,21 +58,19 @@ impl Document {
         Self::open(file, &[kind])
     }
 
-    /// The nodes from the top towards a field such as `spec.roles.0.tools`, as far as they exist.
-    fn walk(&self, field: &str) -> Vec<&Node> {
-        let mut nodes = vec![&self.root];
-        for key in field.split('.') {
-            let Some(&node) = nodes.last() else { break };
-            match node.get(key).or_else(|| node.items().get(key.parse::<usize>().ok()?)) {
-                Some(next) => nodes.push(next),
-                None => break,
-            }
-        }
-        nodes
+    /// The node of a field such as `spec.roles.0.tools`.
+    fn node(&self, field: &str) -> Option<&Node> {
+        field.split('.').try_fold(&self.root, child)
     }
 
-    fn node(&self, field: &str) -> Option<&Node> {
-        self.walk(field).get(field.split('.').count()).copied()
+    /// The node of a field, or else the deepest that exists on the way to it.
+    fn nearest_node(&self, field: &str) -> &Node {
+        let mut node = &self.root;
+        for key in field.split('.') {
+            let Some(next) = child(node, key) else { break };
+            node = next;
+        }
+        node
     }
 
     pub fn text_at(&self, field: &str) -> Option<&str> {
@@ -82,52 +78,67 @@ impl Document {
     }
 
     fn locate(&self, field: &str) -> String {
-        format!("{}:{}: `{field}`", self.shown_as, self.walk(field).last().map_or(1, |node| node.line))
+        format!("{}:{}: `{field}`", self.shown_as, self.nearest_node(field).line)
     }
 
+    /// The error for a field that is wrong.
     pub fn invalid(&self, field: &str, why: &str) -> Error {
         Error::usage(Code::BadValue, format!("{}: {why}", self.locate(field))).hint("correct it")
     }
 
+    /// The error for a field that asks for something that the factory does not do.
     pub fn cannot_honour(&self, field: &str, why: &str) -> Error {
         Error::usage(Code::CannotHonour, format!("{} cannot be honoured: {why}", self.locate(field)))
             .hint("change it or remove it")
     }
 
-    /// Says where a refusal was asked for.
+    /// Adds to a refusal the place of the field that asked for what is refused.
     pub fn refuse(&self, field: &str, refusal: Error) -> Error {
         Error { message: format!("{}: {}", self.locate(field), refusal.message), ..refusal }
     }
 
+    /// Reads the document as a type. Fields that the type leaves unread are reported before a value that does not fit.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
         let mut unread = Vec::new();
         let read = serde_ignored::deserialize(&self.root, |route| unread.push(dotted(&route)));
-        let read = read.map_err(|mismatch| self.root.finding(mismatch).at(&self.shown_as));
-        let is_envelope = |field: &str| {
-            matches!(field.rsplit('.').next(), Some("apiVersion" | "kind"))
-                && self.text_at(field).is_some_and(|text| text == API_VERSION || text.starts_with(char::is_uppercase))
-        };
-        unread.retain(|field| !is_envelope(field) && !self.node(field).is_some_and(asks_nothing));
-        if unread.is_empty() {
-            return Ok(read?);
+        unread.retain(|field| !self.is_envelope(field) && !self.node(field).is_some_and(asks_nothing));
+        if !unread.is_empty() {
+            let lines: Vec<String> =
+                unread.iter().take(30).map(|field| format!("{} cannot be honoured", self.locate(field))).collect();
+            return Err(Error::usage(Code::CannotHonour, lines.join("\n"))
+                .hint("check the spelling, or remove what the factory does not do"));
         }
-        let lines: Vec<String> =
-            unread.iter().take(30).map(|field| format!("{} cannot be honoured", self.locate(field))).collect();
-        Err(Error::usage(Code::CannotHonour, lines.join("\n"))
-            .hint("check the spelling, or remove what the factory does not do"))
+        Ok(read.map_err(|mismatch| self.root.finding(mismatch).at(&self.shown_as))?)
+    }
+
+    /// Whether a field is the `apiVersion` or the `kind` of this document, or of one nested in it.
+    fn is_envelope(&self, field: &str) -> bool {
+        matches!(field.rsplit('.').next(), Some("apiVersion" | "kind"))
+            && self.text_at(field).is_some_and(|text| text == API_VERSION || text.starts_with(char::is_uppercase))
     }
 }
 
+fn digest_and_parse(file: &Path) -> Result<(String, Node), Finding> {
+    let bytes = fs::read(file, MAX_BYTES)?.unwrap_or_default();
+    let sha256 = text::sha256(&bytes);
+    let root = yaml::parse_strictly(&Text::decode(bytes)?.content)?;
+    Ok((sha256, root))
+}
+
+/// A map's value by its key, or a list's item by its place.
+fn child<'n>(node: &'n Node, key: &str) -> Option<&'n Node> {
+    node.get(key).or_else(|| node.items().get(key.parse::<usize>().ok()?))
+}
+
+/// Spells a route as a field, such as `spec.roles.0.tools`.
 fn dotted(route: &Route<'_>) -> String {
-    let below = |parent: &Route<'_>, key: &dyn std::fmt::Display| {
-        format!("{}.{key}", dotted(parent)).trim_start_matches('.').to_owned()
-    };
-    match route {
+    let field = match route {
         Route::Root => String::new(),
-        Route::Seq { parent, index } => below(parent, index),
-        Route::Map { parent, key } => below(parent, key),
+        Route::Seq { parent, index } => format!("{}.{index}", dotted(parent)),
+        Route::Map { parent, key } => format!("{}.{key}", dotted(parent)),
         Route::Some { parent } | Route::NewtypeStruct { parent } | Route::NewtypeVariant { parent } => dotted(parent),
-    }
+    };
+    field.trim_start_matches('.').to_owned()
 }
 
 fn asks_nothing(node: &Node) -> bool {

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::checks;
-use super::checks::{Compiled, Variables};
+use super::checks::{Compiled, Parameters, Variables};
 use super::document::Document;
-use super::registry_file::{Binding, Consumer, File, GivenHandler, Profile};
+use super::registry_file::{Binding, Consumer, Digest, File, GivenEndpoint, GivenHandler, Profile};
 use super::roles::{Purpose, StepKind};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
@@ -28,22 +28,17 @@ pub struct Registry {
     pub allowlist: Allowlist,
 }
 
+/// What a contract's step can use. The `id` of a check or a gate is the name that a contract's acceptance knows it by.
 pub(super) enum Handler {
-    Agent {
-        agent: AgentRef,
-        purpose: Option<Purpose>,
-        prompt: String,
-    },
-    /// With the name that a contract's acceptance knows it by, and its script.
-    Check {
-        id: String,
-        compiled: Compiled,
-        script: Option<String>,
-    },
-    Gate {
-        id: String,
-        gate: OutsideGate,
-    },
+    Agent(AgentHandler),
+    Check { id: String, compiled: Compiled, script: Option<String> },
+    Gate { id: String, gate: OutsideGate },
+}
+
+pub(super) struct AgentHandler {
+    pub agent: AgentRef,
+    pub purpose: Option<Purpose>,
+    pub prompt: String,
 }
 
 pub(super) fn wrong_digest(what: &str, found: &str) -> Error {
@@ -52,65 +47,33 @@ pub(super) fn wrong_digest(what: &str, found: &str) -> Error {
 }
 
 impl Registry {
+    /// Reads the registry whose approved digest is `sha256`.
     pub fn load(file: &Path, sha256: &str, project: &Project) -> Result<Self> {
-        // Before it is parsed: a file that was tampered with is refused as such, whatever it holds.
-        let found = text::sha256(
-            fs::read(&fs::canonical(file)?, fs::MIB)
-                .map_err(|fault| fault.at(&file.to_string_lossy()))?
-                .unwrap_or_default(),
-        );
-        let require_approved = |found: &str| {
-            if found.eq_ignore_ascii_case(sha256.trim()) {
-                Ok(())
-            } else {
-                Err(wrong_digest(&file.to_string_lossy(), found))
-            }
-        };
-        require_approved(&found)?;
-        let document = Document::open_trusted(file, "TrustedRegistry", project)?;
-        require_approved(&document.sha256)?;
+        let document = open_approved(file, sha256, project)?;
         let File { metadata, spec } = document.read()?;
         if spec.version > Some(1) {
             return Err(document.cannot_honour("spec.version", "only version 1 is read"));
         }
         let bindings = spec.credential_bindings;
-        if let Some(place) =
-            bindings.iter().position(|each| !each.template.iter().all(|template| each.is_read_by(template)))
-        {
-            return Err(document
-                .cannot_honour(&format!("spec.credentialBindings.{place}.template"), "it can only be `${NAME}`"));
-        }
-        let of = |consumer| bindings.iter().filter(move |each| each.consumer == consumer);
+        require_plain_templates(&document, &bindings)?;
         let mut endpoints = BTreeMap::new();
-        for (place, given) in spec.gate_endpoints.into_iter().enumerate() {
-            let variable = |id: &String| {
-                let found = of(Consumer::Gate)
-                    .find(|each| each.id == *id)
-                    .and_then(|each| each.environment_names.first().cloned());
-                found.ok_or_else(|| {
-                    document
-                        .invalid(&format!("spec.gateEndpoints.{place}"), &format!("no gate credential is named `{id}`"))
-                })
-            };
-            let (secret_env, token_env) = (
-                variable(&given.signing_credential_ref)?,
-                given.auth_credential_ref.as_ref().map(variable).transpose()?,
-            );
-            let wait = given.max_poll_ms.map(|ms| TimeLimit(Duration::from_millis(ms.max(1).into())));
-            endpoints.insert(given.id, Endpoint { url: given.url, secret_env, token_env, wait });
+        for (place, given) in spec.gate_endpoints.iter().enumerate() {
+            let endpoint = given.compile(&document, &format!("spec.gateEndpoints.{place}"), &bindings)?;
+            endpoints.insert(given.id.clone(), endpoint);
         }
-        let [for_agents, for_publishing] = [Consumer::Provider, Consumer::Publisher]
-            .map(|consumer| of(consumer).flat_map(|each| each.environment_names.clone()).collect());
-        let models = Some(spec.role_profiles.iter().map(|profile| profile.selection.model.clone()).collect())
-            .filter(|_| !spec.role_profiles.is_empty());
-        let mut allowlist =
-            Allowlist { ceiling: spec.ceilings, models, for_agents, for_publishing, ..Allowlist::default() };
+        let mut allowlist = Allowlist {
+            ceiling: spec.ceilings,
+            models: models_of(&spec.role_profiles),
+            for_agents: variables_for(Consumer::Provider, &bindings),
+            for_publishing: variables_for(Consumer::Publisher, &bindings),
+            ..Allowlist::default()
+        };
         let mut handlers = BTreeMap::new();
         for (place, given) in spec.handlers.iter().enumerate() {
             let field = format!("spec.handlers.{place}");
             let handler = given.compile(&document, &field, &endpoints, project)?;
             match &handler {
-                Handler::Agent { agent, .. } => allowlist.agents.push(agent.clone()),
+                Handler::Agent(AgentHandler { agent, .. }) => allowlist.agents.push(agent.clone()),
                 Handler::Check { compiled: Compiled::Command(check), .. } => allowlist.checks.push(check.clone()),
                 Handler::Check { .. } | Handler::Gate { .. } => {}
             }
@@ -120,12 +83,64 @@ impl Registry {
         }
         Ok(Self {
             name: metadata.name,
-            sha256: found,
+            sha256: document.sha256,
             handlers,
             profiles: spec.role_profiles,
             bindings,
             endpoints,
             allowlist,
+        })
+    }
+}
+
+fn open_approved(file: &Path, approved: &str, project: &Project) -> Result<Document> {
+    let shown = file.to_string_lossy();
+    let require_approved = |found: &str| {
+        if found.eq_ignore_ascii_case(approved.trim()) { Ok(()) } else { Err(wrong_digest(&shown, found)) }
+    };
+    // Before it is parsed: a file that was tampered with is refused as such, whatever it holds.
+    let bytes = fs::read(&fs::canonical(file)?, fs::MIB).map_err(|finding| finding.at(&shown))?;
+    require_approved(&text::sha256(bytes.unwrap_or_default()))?;
+    let document = Document::open_trusted(file, "TrustedRegistry", project)?;
+    require_approved(&document.sha256)?;
+    Ok(document)
+}
+
+fn require_plain_templates(document: &Document, bindings: &[Binding]) -> Result<()> {
+    for (place, binding) in bindings.iter().enumerate() {
+        if binding.template.as_ref().is_some_and(|template| !binding.is_read_by(template)) {
+            let field = format!("spec.credentialBindings.{place}.template");
+            return Err(document.cannot_honour(&field, "it can only be `${NAME}`"));
+        }
+    }
+    Ok(())
+}
+
+fn variables_for(consumer: Consumer, bindings: &[Binding]) -> Vec<String> {
+    let own = bindings.iter().filter(|binding| binding.consumer == consumer);
+    own.flat_map(|binding| binding.environment_names.clone()).collect()
+}
+
+/// The models that the profiles allow. With no profile, there is no list, and any is allowed.
+fn models_of(profiles: &[Profile]) -> Option<Vec<String>> {
+    if profiles.is_empty() {
+        return None;
+    }
+    Some(profiles.iter().map(|profile| profile.selection.model.clone()).collect())
+}
+
+impl GivenEndpoint {
+    fn compile(&self, document: &Document, field: &str, bindings: &[Binding]) -> Result<Endpoint> {
+        let variable_of = |id: &str| {
+            let binding = bindings.iter().find(|binding| binding.consumer == Consumer::Gate && binding.id == id);
+            let variable = binding.and_then(|binding| binding.environment_names.first().cloned());
+            variable.ok_or_else(|| document.invalid(field, &format!("no gate credential is named `{id}`")))
+        };
+        Ok(Endpoint {
+            url: self.url.clone(),
+            secret_env: variable_of(&self.signing_credential_ref)?,
+            token_env: self.auth_credential_ref.as_deref().map(variable_of).transpose()?,
+            wait: self.max_poll_ms.map(|ms| TimeLimit(Duration::from_millis(ms.max(1).into()))),
         })
     }
 }
@@ -139,55 +154,58 @@ impl GivenHandler {
         project: &Project,
     ) -> Result<Handler> {
         let given = self.parameters.clone().unwrap_or_default();
-        let (id, script) = (
-            given.check_id.clone().unwrap_or(self.id.clone()),
-            given.script.as_ref().map(|path| path.as_str().to_owned()),
-        );
+        let id = given.check_id.clone().unwrap_or(self.id.clone());
+        let script = given.script.as_ref().map(|path| path.as_str().to_owned());
         if let Some(digest) = &self.digest {
-            let script = script
-                .as_ref()
-                .ok_or_else(|| document.cannot_honour(&format!("{field}.digest"), "only a `script` has a digest"))?;
-            let repository = project.repository()?;
-            let path = repository.prefix_of(&project.root).join(script);
-            let committed = match repository.head() {
-                Some(head) => repository.text_at(&head, &path)?,
-                None => None,
+            let Some(script) = &script else {
+                return Err(document.cannot_honour(&format!("{field}.digest"), "only a `script` has a digest"));
             };
-            let found = text::sha256(committed.unwrap_or_default());
-            if !found.eq_ignore_ascii_case(&digest.hex) {
-                return Err(wrong_digest(script, &found));
-            }
+            require_committed_digest(project, script, digest)?;
         }
         if matches!(given.env, Some(Variables::FromHost(_))) {
             return Err(document.cannot_honour(&format!("{field}.parameters.env"), "give each variable's value"));
         }
-        let agent = match (self.kind, self.implementation.as_str(), &given.run) {
-            (StepKind::Check, "gate.v1", _) => {
-                let endpoint = given.endpoint_ref.and_then(|name| endpoints.get(&name).cloned());
-                let endpoint = endpoint.ok_or_else(|| {
-                    document.invalid(&format!("{field}.parameters.endpointRef"), "it names no gate endpoint")
-                })?;
-                return Ok(Handler::Gate {
-                    gate: OutsideGate { id: given.gate_id.unwrap_or(id.clone()), endpoint, required: true },
-                    id,
-                });
+        match self.kind {
+            StepKind::Check if self.implementation == "gate.v1" => {
+                let Some(endpoint) = given.endpoint_ref.and_then(|name| endpoints.get(&name).cloned()) else {
+                    let field = format!("{field}.parameters.endpointRef");
+                    return Err(document.invalid(&field, "it names no gate endpoint"));
+                };
+                let gate = OutsideGate { id: given.gate_id.unwrap_or(id.clone()), endpoint, required: true };
+                Ok(Handler::Gate { id, gate })
             }
-            (StepKind::Check, kind, _) => {
-                return Ok(Handler::Check {
-                    compiled: checks::compile(document, field, &id, kind, &given)?,
-                    id,
-                    script,
-                });
+            StepKind::Check => {
+                let compiled = checks::compile(document, field, &id, &self.implementation, &given)?;
+                Ok(Handler::Check { id, compiled, script })
             }
-            (StepKind::Agent, name @ ("claude.v1" | "codex.v1"), None) => {
-                AgentRef::Named(name.trim_end_matches(".v1").into())
+            StepKind::Agent => {
+                let Some(agent) = agent_of(&self.implementation, &given) else {
+                    let why = "an agent is claude.v1, codex.v1, or command.v1 with `run`";
+                    return Err(document.cannot_honour(&format!("{field}.implementation"), why));
+                };
+                let prompt = given.prompt.unwrap_or_default();
+                Ok(Handler::Agent(AgentHandler { agent, purpose: given.purpose, prompt }))
             }
-            (StepKind::Agent, "command.v1", Some(line)) => AgentRef::Line(line.clone()),
-            (StepKind::Agent, ..) => {
-                let why = "an agent is claude.v1, codex.v1, or command.v1 with `run`";
-                return Err(document.cannot_honour(&format!("{field}.implementation"), why));
-            }
-        };
-        Ok(Handler::Agent { agent, purpose: given.purpose, prompt: given.prompt.unwrap_or_default() })
+        }
     }
+}
+
+fn agent_of(implementation: &str, given: &Parameters) -> Option<AgentRef> {
+    match (implementation, &given.run) {
+        ("claude.v1" | "codex.v1", None) => Some(AgentRef::Named(implementation.trim_end_matches(".v1").into())),
+        ("command.v1", Some(line)) => Some(AgentRef::Line(line.clone())),
+        _ => None,
+    }
+}
+
+/// Refuses a script whose text at HEAD is not the approved one. One that is not committed counts as empty.
+fn require_committed_digest(project: &Project, script: &str, approved: &Digest) -> Result<()> {
+    let repository = project.repository()?;
+    let path = repository.prefix_of(&project.root).join(script);
+    let committed = match repository.head() {
+        Some(head) => repository.text_at(&head, &path)?,
+        None => None,
+    };
+    let found = text::sha256(committed.unwrap_or_default());
+    if found.eq_ignore_ascii_case(&approved.hex) { Ok(()) } else { Err(wrong_digest(script, &found)) }
 }

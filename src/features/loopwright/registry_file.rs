@@ -94,7 +94,7 @@ pub struct GivenEndpoint {
 }
 
 impl Binding {
-    /// A template can only name one of its variables.
+    /// Whether a template is `${NAME}` for one of the binding's variables, which is all that a template can be.
     pub fn is_read_by(&self, template: &str) -> bool {
         self.environment_names.iter().any(|name| template == format!("${{{name}}}"))
     }

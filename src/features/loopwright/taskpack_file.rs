@@ -48,6 +48,7 @@ pub struct Model {
     pub id: String,
 }
 
+/// The JSON file that the work must leave, which a check with no `path` of its own judges.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Ledger {

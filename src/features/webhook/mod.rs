@@ -5,6 +5,8 @@ mod comments;
 mod ledger;
 mod receiver;
 mod setup;
+mod task;
 
+pub use command::{COMMENT_PREFIXES, Verb};
 pub use receiver::{Receiver, Reception};
 pub use setup::Setup;

@@ -2,15 +2,17 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
-use super::command::Command;
-use super::ledger::Ledger;
-use super::setup::{Setup, no_forge};
+use super::command::{Command, Verb};
+use super::comments;
+use super::ledger::{Delivery, Ledger};
+use super::setup::Setup;
+use super::task::{Task, Trigger};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::{signature, text};
@@ -21,23 +23,26 @@ use crate::factory::lifecycle::Caller;
 use crate::features::architecture::Map;
 use crate::features::architecture::schedule::{Scheduler, Tick};
 use crate::features::import;
+use crate::host::mask::Mask;
 use crate::remote::forge::Installation;
-use crate::run::publishing::RemoteHost;
 use crate::store::queue::Queue;
-use crate::store::record::BRANCH_PREFIX;
+
+const NOTHING_TO_DO: &str = "nothing to do";
 
 pub struct Receiver {
-    pub(super) setup: Setup,
+    setup: Setup,
     root: PathBuf,
-    /// `owner/name`.
+    /// The repository on the forge, as `owner/name`.
     repository: String,
-    pub(super) ledger: Ledger,
+    ledger: Ledger,
     installations: Mutex<HashMap<u64, Arc<Installation>>>,
-    /// One agent at a time, however many deliveries come.
-    pub(super) turn: Mutex<()>,
-    tell: Box<dyn Fn(&str) + Send + Sync>,
+    /// The lock that lets one agent work at a time, however many deliveries come.
+    turn: Mutex<()>,
+    /// Takes a line on what came of each delivery.
+    log: Box<dyn Fn(&str) + Send + Sync>,
 }
 
+/// What became of a delivery, as its sender is told.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reception {
@@ -46,29 +51,23 @@ pub enum Reception {
     Ignored,
 }
 
-enum WebhookTask {
-    Trigger(&'static str),
-    Issue,
-    Comment,
-}
-
 impl Receiver {
-    /// Goes on with any delivery that was answered, and not begun, when the last server stopped.
-    pub fn start(project: &Project, setup: Setup, tell: impl Fn(&str) + Send + Sync + 'static) -> Result<Arc<Self>> {
-        let any = setup.app.clone().map(|app| Arc::new(Installation::new(app, 0)));
-        let forge = RemoteHost::open(project, &setup.remote, any)?.forge.ok_or_else(|| no_forge(&setup.remote))?;
-        let ledger = Ledger::open(&project.repository()?)?;
-        let (root, repository, tell) = (project.root.clone(), forge.repository, Box::new(tell));
+    /// Opens the ledger, and goes on with any delivery that was answered, and not begun, when the last server stopped.
+    pub fn start(project: &Project, setup: Setup, log: impl Fn(&str) + Send + Sync + 'static) -> Result<Arc<Self>> {
+        let any_installation = setup.app.clone().map(|app| Arc::new(Installation::new(app, 0)));
+        let forge = setup.forge(project, any_installation)?;
         let receiver = Arc::new(Self {
             setup,
-            root,
-            repository,
-            ledger,
+            root: project.root.clone(),
+            repository: forge.repository,
+            ledger: Ledger::open(&project.repository()?)?,
             installations: Mutex::default(),
             turn: Mutex::default(),
-            tell,
+            log: Box::new(log),
         });
-        receiver.ledger.waiting()?.into_iter().for_each(|(key, event, payload)| receiver.begin(key, event, payload));
+        for delivery in receiver.ledger.waiting()? {
+            receiver.handle_in_background(delivery);
+        }
         Ok(receiver)
     }
 
@@ -76,99 +75,132 @@ impl Receiver {
         signature::verify_header(&self.setup.secret, body, header)
     }
 
-    /// For a body whose signature holds. The headers are not signed, so the body is what tells a redelivery.
-    pub fn receive(self: &Arc<Self>, event: &str, delivery: Option<&str>, body: &[u8]) -> Result<Reception> {
-        let unreadable = |_| {
-            Error::usage(Code::ApiBadRequest, "the body is not JSON").hint("set the content type to application/json")
+    /// Takes a body whose signature holds. The headers are not signed, so the body is what tells a redelivery.
+    pub fn receive(self: &Arc<Self>, event: &str, delivery_id: Option<&str>, body: &[u8]) -> Result<Reception> {
+        let Ok(payload) = serde_json::from_slice::<Value>(body) else {
+            return Err(Error::usage(Code::ApiBadRequest, "the body is not JSON")
+                .hint("set the content type to application/json"));
         };
-        let payload: Value = serde_json::from_slice(body).map_err(unreadable)?;
         if self.task(event, &payload).is_none() {
             return Ok(Reception::Ignored);
         }
-        let key = text::sha256(body);
-        if !self.ledger.add(&key, delivery, event, &payload)? {
+        let delivery = Delivery { key: text::sha256(body), event: event.to_owned(), payload };
+        if !self.ledger.add(&delivery, delivery_id)? {
             return Ok(Reception::Duplicate);
         }
-        self.begin(key, event.to_owned(), payload);
+        self.handle_in_background(delivery);
         Ok(Reception::Accepted)
     }
 
-    fn task(&self, event: &str, payload: &Value) -> Option<WebhookTask> {
-        payload["repository"]["full_name"].as_str().filter(|name| name.eq_ignore_ascii_case(&self.repository))?;
-        let is_label =
-            |label: &Value| label["name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case(&self.setup.label));
-        let is_labelled = is_label(&payload["label"])
-            || payload["issue"]["labels"].as_array().is_some_and(|all| all.iter().any(is_label));
-        // The factory's own pushes would otherwise set off its loops again.
-        let is_ours = |name: &Value| name.as_str().is_some_and(|name| name.contains(BRANCH_PREFIX));
-        match (event, payload["action"].as_str().unwrap_or_default()) {
-            ("push", _) if !is_ours(&payload["ref"]) => Some(WebhookTask::Trigger("push")),
-            ("pull_request", "opened") if !is_ours(&payload["pull_request"]["head"]["ref"]) => {
-                Some(WebhookTask::Trigger("pull_request.opened"))
-            }
-            ("pull_request", "closed") if payload["pull_request"]["merged"] == true => {
-                Some(WebhookTask::Trigger("pull_request.merged"))
-            }
-            ("issues", "opened" | "labeled" | "label_updated") if is_labelled => Some(WebhookTask::Issue),
-            ("issue_comment", "created") => Command::of(payload).map(|_| WebhookTask::Comment),
-            _ => None,
-        }
+    fn task<'a>(&self, event: &str, payload: &'a Value) -> Option<Task<'a>> {
+        Task::of(event, payload, &self.repository, &self.setup.label)
     }
 
-    fn begin(self: &Arc<Self>, key: String, event: String, payload: Value) {
+    fn handle_in_background(self: &Arc<Self>, delivery: Delivery) {
         let receiver = Arc::clone(self);
         std::thread::spawn(move || {
-            let told = receiver.act(&key, &event, &payload).unwrap_or_else(|error| format!("{error}; {}", error.hint));
-            (receiver.tell)(&format!("{event}: {told}"));
+            let outcome = match receiver.handle(&delivery) {
+                Ok(outcome) => outcome,
+                // Until a delivery is begun, sending it again after a failure is a second try.
+                Err(error) => match receiver.ledger.forget(&delivery.key) {
+                    Ok(()) => with_hint(&error),
+                    Err(ledger_error) => with_hint(&ledger_error),
+                },
+            };
+            (receiver.log)(&format!("{}: {outcome}", delivery.event));
         });
     }
 
-    fn act(&self, key: &str, event: &str, payload: &Value) -> Result<String> {
-        // Until a delivery is begun, sending it again after a failure is a second try.
-        let or_again = |error: Error| self.ledger.forget(key).err().unwrap_or(error);
-        let factory =
-            Factory::open(&self.root, Caller { actor: Actor::Webhook, inside_a_run: false }).map_err(or_again)?;
-        match self.task(event, payload) {
-            Some(WebhookTask::Trigger(trigger)) => self.fire(&factory, trigger, key),
-            Some(WebhookTask::Issue) => {
-                file_issue(&factory, &payload["issue"]).and_then(|told| self.ledger.begin(key).map(|_| told))
+    /// Does what a delivery asks for, and says what came of it.
+    fn handle(&self, delivery: &Delivery) -> Result<String> {
+        let factory = Factory::open(&self.root, Caller { actor: Actor::Webhook, inside_a_run: false })?;
+        match self.task(&delivery.event, &delivery.payload) {
+            Some(Task::FireLoops(trigger)) => self.fire_loops(&factory, trigger, &delivery.key),
+            Some(Task::FileIssue) => {
+                let outcome = file_issue(&factory, &delivery.payload["issue"])?;
+                self.ledger.begin(&delivery.key)?;
+                Ok(outcome)
             }
-            Some(WebhookTask::Comment) => self.obey(&factory, key, payload),
-            None => self.ledger.begin(key).map(|_| "nothing to do".into()),
+            Some(Task::Obey(command)) => self.obey(&factory, &command, delivery),
+            None => {
+                self.ledger.begin(&delivery.key)?;
+                Ok(NOTHING_TO_DO.into())
+            }
         }
-        .map_err(or_again)
     }
 
-    fn fire(&self, factory: &Factory, trigger: &str, key: &str) -> Result<String> {
-        let path = Map::usual_path(&factory.project);
-        let map =
-            factory.project.path(&path).exists().then(|| Map::load(&factory.project.path(&path), &path)).transpose()?;
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+    fn fire_loops(&self, factory: &Factory, trigger: Trigger, key: &str) -> Result<String> {
+        let map = usual_map(&factory.project)?;
+        let _turn = self.wait_for_turn();
         self.ledger.begin(key)?;
         let Some(map) = &map else { return Ok("there is no map".into()) };
         let scheduler = Scheduler { factory, map, options: &self.setup.options, observe: &|_, _| {} };
         let firings = scheduler.tick(&Tick {
             now: Timestamp::now(),
             zone: &TimeZone::UTC,
-            event: Some((trigger, key)),
+            event: Some((trigger.name(), key)),
             executes: true,
         })?;
-        let each: Vec<String> = firings.iter().map(|firing| format!("{} {}", firing.id, firing.status)).collect();
-        Ok(if each.is_empty() { "no loop waits for it".into() } else { each.join(", ") })
+        if firings.is_empty() {
+            return Ok("no loop waits for it".into());
+        }
+        let outcomes: Vec<String> = firings.iter().map(|firing| format!("{} {}", firing.id, firing.status)).collect();
+        Ok(outcomes.join(", "))
     }
 
-    pub(super) fn installation(&self, payload: &Value) -> Option<Arc<Installation>> {
-        let (app, id) = (self.setup.app.clone()?, payload["installation"]["id"].as_u64()?);
+    /// Carries out the command of someone who may write to the repository, and answers it with a comment.
+    fn obey(&self, factory: &Factory, command: &Command<'_>, delivery: &Delivery) -> Result<String> {
+        let Some(number) = delivery.payload["issue"]["number"].as_u64() else { return Ok(NOTHING_TO_DO.into()) };
+        let installation = self.installation(&delivery.payload);
+        let forge = self.setup.forge(&factory.project, installation.clone())?;
+        // Nobody else gets an answer either, or anyone could make the factory post.
+        if !self.setup.is_operator(command.author) || !forge.may_write(command.author)? {
+            self.ledger.begin(&delivery.key)?;
+            return Ok(format!("{} may not command the factory", command.author));
+        }
+        let _turn = match command.verb {
+            Verb::Retry | Verb::Revise => Some(self.wait_for_turn()),
+            Verb::Status => None,
+        };
+        if !self.ledger.begin(&delivery.key)? {
+            return Ok("another server has it".into());
+        }
+        let reply = comments::carry_out(factory, &self.setup, command, number, installation)
+            .unwrap_or_else(|error| with_hint(&error));
+        let reply = Mask::from_environment().apply(&reply);
+        forge.comment(number, &text::as_markdown(&reply))?;
+        Ok(reply)
+    }
+
+    fn wait_for_turn(&self) -> MutexGuard<'_, ()> {
+        self.turn.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The installation of the app that sent a payload. Each is kept for the deliveries that follow.
+    fn installation(&self, payload: &Value) -> Option<Arc<Installation>> {
+        let app = self.setup.app.clone()?;
+        let id = payload["installation"]["id"].as_u64()?;
         let mut known = self.installations.lock().unwrap_or_else(PoisonError::into_inner);
         Some(Arc::clone(known.entry(id).or_insert_with(|| Arc::new(Installation::new(app, id)))))
     }
 }
 
+fn with_hint(error: &Error) -> String {
+    format!("{error}; {}", error.hint)
+}
+
+fn usual_map(project: &Project) -> Result<Option<Map>> {
+    let path = Map::usual_path(project);
+    let file = project.path(&path);
+    if file.exists() { Ok(Some(Map::load(&file, &path)?)) } else { Ok(None) }
+}
+
 fn file_issue(factory: &Factory, issue: &Value) -> Result<String> {
-    let [title, body, url] = ["title", "body", "html_url"].map(|key| issue[key].as_str().unwrap_or_default());
     let number = issue["number"].as_u64().unwrap_or_default();
     if Queue::load(&factory.project).state_of(&import::issue_id(number)).is_some() {
         return Ok(format!("issue {number} has its spec already"));
     }
-    Ok(format!("wrote {}", factory.create(&import::from_issue(number, title, body, url))?.path))
+    let field = |key: &str| issue[key].as_str().unwrap_or_default();
+    let draft = import::from_issue(number, field("title"), field("body"), field("html_url"));
+    Ok(format!("wrote {}", factory.create(&draft)?.path))
 }
