@@ -1,19 +1,20 @@
 //! The MCP server: the line's acts as tools, over stdio. Its actor is always an agent.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
 use crate::factory::lifecycle::{Act, Caller};
-use crate::factory::{Detail, DispatchOrder, Draft, Factory, Mode, Request, Summary, grill, validate};
+use crate::factory::{Detail, DispatchOrder, Dispatched, Draft, Factory, Mode, Request, Summary, grill, validate};
 use crate::host::{fs, runtime};
 use crate::spec::Risk;
 use crate::store::queue::Queue;
@@ -68,7 +69,7 @@ struct Grill {
     id: String,
     /// The person's own answers, by each question's key
     #[serde(default)]
-    answers: std::collections::BTreeMap<String, String>,
+    answers: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -89,7 +90,7 @@ struct Check {
     strict: bool,
 }
 
-#[derive(Deserialize, serde::Serialize, JsonSchema)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 struct BreakerStep {
     /// Any name for the run, the same for each of its steps
     run_id: String,
@@ -110,6 +111,19 @@ struct BreakerRun {
     run_id: String,
 }
 
+#[derive(Serialize)]
+struct SpecList<'q> {
+    specs: Vec<Summary<'q>>,
+}
+
+/// A command's result, with the text of the prompt that it wrote.
+#[derive(Serialize)]
+struct WithPrompt<'a, T> {
+    #[serde(flatten)]
+    result: &'a T,
+    prompt: &'a str,
+}
+
 #[tool_router]
 impl Server {
     /// List the specs in dispatch order, with why any is not ready
@@ -118,8 +132,8 @@ impl Server {
         self.call(move |factory| {
             let queue = Queue::load(&factory.project);
             let entries = queue.in_dispatch_order().chain(if all { queue.archived() } else { &[] });
-            let specs = entries.map(|entry| Summary::of(entry, &queue)).filter(|summary| summary.ready || !ready);
-            Ok(json!({"specs": specs.collect::<Vec<_>>()}))
+            let summaries = entries.map(|entry| Summary::of(entry, &queue));
+            to_json(&SpecList { specs: summaries.filter(|summary| summary.ready || !ready).collect() })
         })
         .await
     }
@@ -129,7 +143,8 @@ impl Server {
     async fn show(&self, Parameters(Named { id }): Parameters<Named>) -> CallToolResult {
         self.call(move |factory| {
             let queue = Queue::load(&factory.project);
-            Ok(json!(Detail::of(queue.resolve(&id, &factory.cwd)?.require_valid()?, &queue)?))
+            let entry = queue.resolve(&id, &factory.cwd)?;
+            to_json(&Detail::of(entry.require_valid()?, &queue)?)
         })
         .await
     }
@@ -141,9 +156,9 @@ impl Server {
         Parameters(New { title, id, risk, criteria, verify, after }): Parameters<New>,
     ) -> CallToolResult {
         self.call(move |factory| {
-            let entry =
-                factory.create(&Draft { title, id, risk, criteria, checks: verify, after, ..Draft::default() })?;
-            Ok(json!(Summary::of(&entry, &Queue::load(&factory.project))))
+            let draft = Draft { title, id, risk, criteria, checks: verify, after, ..Draft::default() };
+            let entry = factory.create(&draft)?;
+            to_json(&Summary::of(&entry, &Queue::load(&factory.project)))
         })
         .await
     }
@@ -152,15 +167,16 @@ impl Server {
     #[tool(annotations(destructive_hint = false))]
     async fn grill(&self, Parameters(Grill { id, answers }): Parameters<Grill>) -> CallToolResult {
         self.call(move |factory| {
-            let answers: Vec<_> = answers
-                .into_iter()
-                .map(|(key, answer)| Ok((grill::Key::parse(&key)?, answer)))
-                .collect::<Result<_>>()?;
-            let entry = match answers.is_empty() {
-                true => Queue::load(&factory.project).resolve(&id, &factory.cwd)?,
-                false => grill::answer(factory, &id, &answers)?,
+            let mut parsed = Vec::new();
+            for (key, answer) in answers {
+                parsed.push((grill::Key::parse(&key)?, answer));
+            }
+            let entry = if parsed.is_empty() {
+                Queue::load(&factory.project).resolve(&id, &factory.cwd)?
+            } else {
+                grill::answer(factory, &id, &parsed)?
             };
-            Ok(json!(grill::Status::of(&factory.project, entry.require_valid()?)?))
+            to_json(&grill::Status::of(&factory.project, entry.require_valid()?)?)
         })
         .await
     }
@@ -169,20 +185,10 @@ impl Server {
     #[tool(annotations(destructive_hint = false))]
     async fn dispatch(&self, Parameters(Named { id }): Parameters<Named>) -> CallToolResult {
         self.call(move |factory| {
-            let order = DispatchOrder {
-                names: vec![id],
-                agent: None,
-                limit: 1,
-                mode: Mode::Stage,
-                request: Request::default(),
-                conversation: None,
-            };
-            let mut result = factory.dispatch(&order, &mut |_| {})?;
-            let refusal =
-                result.refusals.pop().unwrap_or_else(|| Error::failed(Code::NotDispatched, "nothing was dispatched"));
-            let dispatched = result.dispatched.pop().ok_or(refusal)?;
-            let prompt = factory.project.read_text(&dispatched.prompt_path, 64 * fs::MIB)?;
-            Ok(with_prompt(json!(dispatched), prompt.map(|text| text.content).unwrap_or_default()))
+            let dispatched = dispatch_one(factory, id)?;
+            let text = factory.project.read_text(&dispatched.prompt_path, 64 * fs::MIB)?;
+            let prompt = text.map(|text| text.content).unwrap_or_default();
+            to_json(&WithPrompt { result: &dispatched, prompt: &prompt })
         })
         .await
     }
@@ -192,7 +198,7 @@ impl Server {
     async fn verify(&self, Parameters(Named { id }): Parameters<Named>) -> CallToolResult {
         self.call(move |factory| {
             let entry = Queue::load(&factory.project).resolve(&id, &factory.cwd)?;
-            Ok(json!(run::verify(factory, &entry, Default::default(), &|_, _| {})?))
+            to_json(&run::verify(factory, &entry, Default::default(), &|_, _| {})?)
         })
         .await
     }
@@ -201,9 +207,8 @@ impl Server {
     #[tool(annotations(destructive_hint = false))]
     async fn review(&self, Parameters(Named { id }): Parameters<Named>) -> CallToolResult {
         self.call(move |factory| {
-            factory
-                .review(&id, None, &Request::default(), false)
-                .map(|review| with_prompt(json!(review), review.prompt))
+            let review = factory.review(&id, None, &Request::default(), false)?;
+            to_json(&WithPrompt { result: &review, prompt: &review.prompt })
         })
         .await
     }
@@ -212,7 +217,8 @@ impl Server {
     #[tool(annotations(destructive_hint = false))]
     async fn reject(&self, Parameters(Reject { id, reason }): Parameters<Reject>) -> CallToolResult {
         self.call(move |factory| {
-            Ok(json!(factory.act(Act::Reject, &id, &Request { reason: Some(reason), ..Request::default() })?))
+            let request = Request { reason: Some(reason), ..Request::default() };
+            to_json(&factory.act(Act::Reject, &id, &request)?)
         })
         .await
     }
@@ -220,8 +226,11 @@ impl Server {
     /// Validate the whole queue. It runs no command from a spec
     #[tool(annotations(read_only_hint = true))]
     async fn check(&self, Parameters(Check { base, strict }): Parameters<Check>) -> CallToolResult {
-        self.call(move |factory| Ok(json!(validate::queue(&Queue::load(&factory.project), base.as_deref(), strict)?)))
-            .await
+        self.call(move |factory| {
+            let queue = Queue::load(&factory.project);
+            to_json(&validate::queue(&queue, base.as_deref(), strict)?)
+        })
+        .await
     }
 
     /// Judge one step of a run. If `halt` is true the run is stuck: stop, and tell the person
@@ -229,9 +238,9 @@ impl Server {
     async fn breaker_check(&self, Parameters(step): Parameters<BreakerStep>) -> CallToolResult {
         self.call(move |factory| {
             let tuning = factory.settings.breaker;
-            Ok(json!(
-                history(factory)?.check_one(&breaker::Request::read(&json!(step), tuning.limits())?, tuning.mode)?
-            ))
+            let history = history(factory)?;
+            let request = breaker::Request::read(&to_json(&step)?, tuning.limits())?;
+            to_json(&history.check_one(&request, tuning.mode)?)
         })
         .await
     }
@@ -239,23 +248,38 @@ impl Server {
     /// Show a run's loops, whether it is halted, and its last steps
     #[tool(annotations(read_only_hint = true))]
     async fn breaker_status(&self, Parameters(BreakerRun { run_id }): Parameters<BreakerRun>) -> CallToolResult {
-        self.call(move |factory| Ok(json!(history(factory)?.status(breaker::Caller::LOCAL, &run_id)?))).await
+        self.call(move |factory| to_json(&history(factory)?.status(breaker::Caller::LOCAL, &run_id)?)).await
     }
 
     /// Sum up the loops of the last seven days
     #[tool(annotations(read_only_hint = true))]
     async fn breaker_report(&self) -> CallToolResult {
-        self.call(|factory| Ok(json!(history(factory)?.week(breaker::Caller::LOCAL)?))).await
+        self.call(|factory| to_json(&history(factory)?.week(breaker::Caller::LOCAL)?)).await
     }
+}
+
+fn dispatch_one(factory: &Factory, id: String) -> Result<Dispatched> {
+    let order = DispatchOrder {
+        names: vec![id],
+        agent: None,
+        limit: 1,
+        mode: Mode::Stage,
+        request: Request::default(),
+        conversation: None,
+    };
+    let mut result = factory.dispatch(&order, &mut |_| {})?;
+    if let Some(dispatched) = result.dispatched.pop() {
+        return Ok(dispatched);
+    }
+    Err(result.refusals.pop().unwrap_or_else(|| Error::failed(Code::NotDispatched, "nothing was dispatched")))
 }
 
 fn history(factory: &Factory) -> Result<breaker::History> {
     breaker::History::open(&factory.cwd, factory.settings.breaker.keep_days)
 }
 
-fn with_prompt(mut result: Value, prompt: String) -> Value {
-    result["prompt"] = prompt.into();
-    result
+fn to_json(value: &impl Serialize) -> Result<Value> {
+    serde_json::to_value(value).map_err(|cause| Error::failed(Code::Internal, cause.to_string()))
 }
 
 #[tool_handler]
@@ -268,7 +292,7 @@ impl ServerHandler for Server {
 }
 
 impl Server {
-    /// A refusal is a result, so that the model sees its hint.
+    /// Runs a tool's act off the server's thread. A refusal is a result, so that the model sees its hint.
     async fn call(&self, act: impl FnOnce(&Factory) -> Result<Value> + Send + 'static) -> CallToolResult {
         let Self { cwd, caller } = self.clone();
         let done = tokio::task::spawn_blocking(move || act(&Factory::open(&cwd, caller)?)).await;
@@ -278,12 +302,13 @@ impl Server {
         }
     }
 
-    /// Until the client closes stdin.
+    /// Serves until the client closes stdin.
     pub fn serve_stdio(self) -> Result<()> {
         runtime::block_on(async {
             let failure = |cause: String| Error::failed(Code::Mcp, cause).hint("start it from an MCP client");
             let running = self.serve(rmcp::transport::stdio()).await.map_err(|cause| failure(cause.to_string()))?;
-            running.waiting().await.map(drop).map_err(|cause| failure(cause.to_string()))
+            running.waiting().await.map_err(|cause| failure(cause.to_string()))?;
+            Ok(())
         })
     }
 }

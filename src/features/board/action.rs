@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::SpecDetail;
+use super::detail::SpecDetail;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::grill::Key;
@@ -20,50 +20,59 @@ pub enum BoardAction {
     Reject { reason: Option<String> },
 }
 
-/// Says what came of it.
+/// Carries out an action on a spec, and says what came of it.
 pub fn perform(factory: &Factory, id: &str, action: BoardAction, observe: Observer<'_>) -> Result<String> {
-    let request = |reason: Option<String>| Request {
-        reason: reason.filter(|reason| !reason.trim().is_empty()),
-        ..Request::default()
-    };
     match action {
-        BoardAction::Answer { key, text } => {
-            let entry = grill::answer(factory, id, &[(Key::parse(&key)?, text)])?;
-            let is_done = grill::Status::of(&factory.project, &entry)?.done;
-            Ok(if is_done { format!("{id} has nothing left to settle") } else { "saved".into() })
-        }
-        BoardAction::Dispatch {} => {
-            let order = DispatchOrder {
-                names: vec![id.to_owned()],
-                agent: None,
-                limit: 1,
-                mode: Mode::Stage,
-                request: request(None),
-                conversation: None,
-            };
-            let mut result = factory.dispatch(&order, &mut |_| {})?;
-            result.refusals.pop().map_or(Ok(()), Err)?;
-            let prompt = result.dispatched.pop().map(|dispatched| dispatched.prompt_path).unwrap_or_default();
-            Ok(format!("dispatched {id}: give {prompt} to your agent"))
-        }
-        BoardAction::Accept { seen, reason } => {
-            if SpecDetail::of(factory, id)?.seen != seen {
-                return Err(Error::refused(Code::Changed, format!("{id} has changed since it was shown"))
-                    .hint("look at it again"));
-            }
-            let how = AcceptOptions {
-                request: &request(reason),
-                through: false,
-                commit: true,
-                isolation: Default::default(),
-            };
-            Ok(match run::accept(factory, id, &how, observe, &mut |_| {})?.last.commit {
-                Some(commit) => format!("accepted {id}, as commit {commit:.10}"),
-                None => format!("accepted {id}: commit the change with factory/"),
-            })
-        }
+        BoardAction::Answer { key, text } => answer(factory, id, &key, text),
+        BoardAction::Dispatch {} => dispatch(factory, id),
+        BoardAction::Accept { seen, reason } => accept(factory, id, &seen, reason, observe),
         BoardAction::Reject { reason } => {
-            factory.act(Act::Reject, id, &request(reason)).map(|_| format!("sent {id} back"))
+            factory.act(Act::Reject, id, &request_with(reason))?;
+            Ok(format!("sent {id} back"))
         }
+    }
+}
+
+/// A request with this reason. One that was left blank counts as none.
+fn request_with(reason: Option<String>) -> Request {
+    Request { reason: reason.filter(|reason| !reason.trim().is_empty()), ..Request::default() }
+}
+
+fn answer(factory: &Factory, id: &str, key: &str, text: String) -> Result<String> {
+    let entry = grill::answer(factory, id, &[(Key::parse(key)?, text)])?;
+    let is_done = grill::Status::of(&factory.project, &entry)?.done;
+    Ok(if is_done { format!("{id} has nothing left to settle") } else { "saved".into() })
+}
+
+fn dispatch(factory: &Factory, id: &str) -> Result<String> {
+    let order = DispatchOrder {
+        names: vec![id.to_owned()],
+        agent: None,
+        limit: 1,
+        mode: Mode::Stage,
+        request: Request::default(),
+        conversation: None,
+    };
+    let mut result = factory.dispatch(&order, &mut |_| {})?;
+    if let Some(refusal) = result.refusals.pop() {
+        return Err(refusal);
+    }
+    let prompt = result.dispatched.pop().map(|dispatched| dispatched.prompt_path).unwrap_or_default();
+    Ok(format!("dispatched {id}: give {prompt} to your agent"))
+}
+
+/// Accepts a spec, unless it or its change differs from what the person has seen.
+fn accept(factory: &Factory, id: &str, seen: &str, reason: Option<String>, observe: Observer<'_>) -> Result<String> {
+    if SpecDetail::of(factory, id)?.seen != seen {
+        return Err(
+            Error::refused(Code::Changed, format!("{id} has changed since it was shown")).hint("look at it again")
+        );
+    }
+    let request = &request_with(reason);
+    let options = AcceptOptions { request, through: false, commit: true, isolation: Default::default() };
+    let accepted = run::accept(factory, id, &options, observe, &mut |_| {})?;
+    match accepted.last.commit {
+        Some(commit) => Ok(format!("accepted {id}, as commit {commit:.10}")),
+        None => Ok(format!("accepted {id}: commit the change with factory/")),
     }
 }

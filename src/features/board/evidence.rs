@@ -1,8 +1,8 @@
 //! What a spec's receipts and its reviewer say, in a person's terms.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::Tone;
+use super::card::Tone;
 use crate::agent::CriterionOpinion;
 use crate::base::error::Result;
 use crate::base::text;
@@ -10,24 +10,40 @@ use crate::factory::Factory;
 use crate::factory::prompt::CheckStatus;
 use crate::proof::rules::Flag;
 use crate::proof::{Outcome, Receipt};
+use crate::spec::Check;
 use crate::store::queue::{Entry, State};
 use crate::store::record::{Acceptance, LastRun, Proof, Trace};
 
+/// What is known of one check.
 #[derive(Debug, Serialize)]
-pub struct Proved {
+pub struct CheckEvidence {
     pub run: String,
     pub tone: Tone,
     pub ending: String,
-    /// It was red without the change.
+    /// Whether it was red without the change.
     pub proves: bool,
     pub output: String,
 }
 
-/// From the acceptance if there is one, else from the latest run or verification.
+/// What the evidence comes to. The page reads it as a pair.
+#[derive(Debug, Clone, Copy)]
+pub struct Verdict {
+    pub tone: Tone,
+    pub words: &'static str,
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.tone, self.words).serialize(serializer)
+    }
+}
+
+/// The evidence on a spec: from its acceptance if there is one, else from the latest run or verification.
 #[derive(Default)]
 pub struct Evidence {
     pub receipts: Vec<Receipt>,
-    without: Vec<Receipt>,
+    /// The receipts of the checks on the code without the change.
+    receipts_without: Vec<Receipt>,
     proof: Option<Proof>,
     pub flags: Vec<Flag>,
     pub opinions: Vec<CriterionOpinion>,
@@ -37,42 +53,62 @@ pub struct Evidence {
 impl Evidence {
     pub fn of(factory: &Factory, entry: &Entry, trace: &Trace) -> Result<Self> {
         let project = &factory.project;
+        let is_archived = entry.state == State::Archive;
         let mut evidence = Self { receipts: trace.last_receipts(project), ..Self::default() };
-        if let Some(last) = project.repository().ok().and_then(|repository| LastRun::of(project, &repository, trace)) {
+        // A project outside a repository has had no run.
+        if let Ok(repository) = project.repository()
+            && let Some(last) = LastRun::of(project, &repository, trace)
+        {
             let is_sound = last.is_current_and_green() && last.is_trusted(&entry.spec.intent().digest);
             let record = last.record;
-            if is_sound || entry.state == State::Archive {
-                (evidence.proof, evidence.without) = (record.candidate.proof, record.receipts_without);
+            if is_sound || is_archived {
+                evidence.proof = record.candidate.proof;
+                evidence.receipts_without = record.receipts_without;
             }
             evidence.opinions = record.review.map(|opinion| opinion.criteria).unwrap_or_default();
-            (evidence.flags, evidence.is_candidate) = (record.candidate.flags, true);
+            evidence.flags = record.candidate.flags;
+            evidence.is_candidate = true;
         }
-        if let Some(record) = Acceptance::read(project, &entry.spec.id)?.filter(|_| entry.state == State::Archive) {
-            evidence.receipts = record.receipts;
+        if let Some(acceptance) = Acceptance::read(project, &entry.spec.id)?
+            && is_archived
+        {
+            evidence.receipts = acceptance.receipts;
         }
         Ok(evidence)
     }
 
-    pub fn for_check(&self, run: &str, is_stale: bool) -> Proved {
+    /// What is known of each of the spec's own checks, and then of any other that left a receipt.
+    pub fn for_checks(&self, own: &[Check], is_stale: bool) -> Vec<CheckEvidence> {
+        let mut all: Vec<_> = own.iter().map(|check| self.for_check(&check.run, is_stale)).collect();
+        for receipt in &self.receipts {
+            if !own.iter().any(|check| check.run == receipt.run) {
+                all.push(self.for_check(&receipt.run, is_stale));
+            }
+        }
+        all
+    }
+
+    fn for_check(&self, run: &str, is_stale: bool) -> CheckEvidence {
         let receipt = self.receipts.iter().rfind(|receipt| receipt.run == run);
-        let was_red = self.without.iter().any(|without| without.run == run && without.outcome == Outcome::Failed);
+        let was_red =
+            self.receipts_without.iter().any(|without| without.run == run && without.outcome == Outcome::Failed);
         let (tone, ending) = match receipt {
             None => (Tone::Quiet, "not run yet".into()),
             Some(receipt) if is_stale => (Tone::Quiet, format!("{}, which no longer counts", receipt.ending())),
-            Some(receipt) => (if receipt.passed() { Tone::Good } else { Tone::Bad }, receipt.ending()),
+            Some(receipt) if receipt.passed() => (Tone::Good, receipt.ending()),
+            Some(receipt) => (Tone::Bad, receipt.ending()),
         };
-        let output = receipt.map(|receipt| text::inert(&receipt.output).into_owned()).unwrap_or_default();
-        Proved {
+        CheckEvidence {
             run: text::inert(run).into_owned(),
             tone,
             ending,
             proves: was_red && self.proof.is_some() && !is_stale,
-            output,
+            output: receipt.map(|receipt| text::inert(&receipt.output).into_owned()).unwrap_or_default(),
         }
     }
 
-    pub fn verdict(&self, standing: CheckStatus) -> (Tone, &'static str) {
-        match standing {
+    pub fn verdict(&self, status: CheckStatus) -> Verdict {
+        let (tone, words) = match status {
             CheckStatus::Green if self.proof.is_some() => {
                 (Tone::Good, "Proven: green with this change, and red without it.")
             }
@@ -86,6 +122,7 @@ impl Evidence {
             }
             CheckStatus::NotRun => (Tone::Warn, "The checks have not run. Accepting runs them."),
             CheckStatus::Manual => (Tone::Warn, "No check can judge this work: you do."),
-        }
+        };
+        Verdict { tone, words }
     }
 }

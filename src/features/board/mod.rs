@@ -5,6 +5,7 @@ mod card;
 mod detail;
 mod evidence;
 mod patch;
+mod warning;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,8 +13,8 @@ use std::time::Duration;
 
 pub use action::{BoardAction, perform};
 pub use card::{Card, Need, Tone};
-pub use detail::{Action, SpecDetail};
-pub use evidence::Proved;
+pub use detail::{Action, Question, SpecDetail};
+pub use evidence::CheckEvidence;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -34,12 +35,12 @@ const LIVE_POLL: Duration = Duration::from_millis(500);
 #[derive(Debug, Clone, Default)]
 pub struct Board {
     pub name: String,
-    /// Rises each time that the specs are read again.
+    /// A number that rises each time that the specs are read again.
     pub edition: u64,
-    /// What needs a person comes first, and the archive is newest first.
+    /// A card for each spec. What needs a person comes first, and the archive is newest first.
     pub cards: Arc<Vec<Card>>,
     pub running: Vec<Running>,
-    /// Files that are on no card.
+    /// The findings on files that are on no card.
     pub findings: Vec<Finding>,
 }
 
@@ -51,19 +52,20 @@ pub struct Running {
     pub live: Live,
 }
 
-/// As a program reads it.
+/// The board, as a program reads it.
 #[derive(Serialize, JsonSchema)]
 pub struct View<'b> {
     name: &'b str,
-    needs: Vec<BoardCounts>,
+    needs: Vec<NeedCount>,
     running: &'b [Running],
     columns: [Column<'b>; 4],
     findings: &'b [Finding],
 }
 
+/// How many specs need one thing of a person.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Tally")]
-pub struct BoardCounts {
+pub struct NeedCount {
     pub need: Need,
     pub count: usize,
     pub phrase: String,
@@ -78,19 +80,35 @@ struct Column<'b> {
     cards: Vec<&'b Card>,
 }
 
+/// A card's place in its column, topmost first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    NeedsPerson(Need),
+    Moving,
+    NeedsGrill,
+    Quiet,
+}
+
+impl Rank {
+    fn of(card: &Card) -> Self {
+        match card.need {
+            Some(Need::Grill) => Self::NeedsGrill,
+            Some(need) => Self::NeedsPerson(need),
+            None if card.tone == Tone::Quiet => Self::Quiet,
+            None => Self::Moving,
+        }
+    }
+}
+
 impl Board {
     pub fn load(project: &Project) -> Self {
         let queue = Queue::load_for(spec::Need::Readiness, project);
         let archived = queue.archived();
         let entries: Vec<&Entry> = queue.in_dispatch_order().chain(archived).collect();
         let mut cards: Vec<Card> = queue::map_all(&entries, |entry| Card::of(entry, &queue));
-        let rank = |card: &Card| match card.need {
-            Some(Need::Grill) => (2, None),
-            Some(need) => (0, Some(need)),
-            None => (if card.tone == Tone::Quiet { 3 } else { 1 }, None),
-        };
-        cards
-            .sort_by(|left, right| rank(left).cmp(&rank(right)).then_with(|| right.accepted_at.cmp(&left.accepted_at)));
+        cards.sort_by(|left, right| {
+            Rank::of(left).cmp(&Rank::of(right)).then_with(|| right.accepted_at.cmp(&left.accepted_at))
+        });
         Self {
             name: project.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             edition: 0,
@@ -100,22 +118,29 @@ impl Board {
         }
     }
 
+    /// The cards in one state whose id or title holds the filter.
     pub fn column(&self, state: State, filter: &str) -> Vec<&Card> {
         let needle = filter.trim().to_lowercase();
         self.cards.iter().filter(|card| card.state == state && card.mentions(&needle)).collect()
     }
 
-    pub fn needs(&self) -> Vec<BoardCounts> {
-        let mut all: BTreeMap<Need, (usize, &SpecId)> = BTreeMap::new();
-        for (need, card) in self.cards.iter().filter_map(|card| Some((card.need?, card))) {
-            all.entry(need).or_insert((0, &card.id)).0 += 1;
+    /// Counts the specs by what they need of a person, most pressing first.
+    pub fn needs(&self) -> Vec<NeedCount> {
+        let mut by_need: BTreeMap<Need, Vec<&Card>> = BTreeMap::new();
+        for card in self.cards.iter() {
+            if let Some(need) = card.need {
+                by_need.entry(need).or_default().push(card);
+            }
         }
-        all.into_iter()
-            .map(|(need, (count, first))| BoardCounts { need, count, phrase: need.phrase(count), first: first.clone() })
-            .collect()
+        let mut counts = Vec::new();
+        for (need, cards) in by_need {
+            let count = cards.len();
+            counts.push(NeedCount { need, count, phrase: need.phrase(count), first: cards[0].id.clone() });
+        }
+        counts
     }
 
-    /// With at most `most` cards in a column.
+    /// The board for a program to read, with at most `most` cards in a column.
     pub fn view(&self, filter: &str, most: usize) -> View<'_> {
         let column = |state| {
             let cards = self.column(state, filter);
@@ -137,10 +162,12 @@ impl Board {
             let mut board = Self { edition, ..Self::load(project) };
             show(board.clone());
             let started = board.cards.iter().filter(|card| card.run_id.is_some()).count();
+            let poll = if started > 0 { Some(LIVE_POLL) } else { None };
             // A runner that is killed changes no file.
-            while board.running.len() == started && !changes.wait((started > 0).then_some(LIVE_POLL))? {
+            while board.running.len() == started && !changes.wait(poll)? {
                 let now = running(project, &board.cards);
-                if std::mem::replace(&mut board.running, now) != board.running {
+                if now != board.running {
+                    board.running = now;
                     show(board.clone());
                 }
             }
@@ -150,9 +177,13 @@ impl Board {
 }
 
 fn running(project: &Project, cards: &[Card]) -> Vec<Running> {
-    let of = |card: &Card| {
-        let live = Live::of(project, &card.id, card.run_id.as_ref()?)?;
-        Some(Running { id: card.id.clone(), headline: live.headline(), live })
-    };
-    cards.iter().filter_map(of).collect()
+    let mut running = Vec::new();
+    for card in cards {
+        if let Some(run_id) = &card.run_id
+            && let Some(live) = Live::of(project, &card.id, run_id)
+        {
+            running.push(Running { id: card.id.clone(), headline: live.headline(), live });
+        }
+    }
+    running
 }

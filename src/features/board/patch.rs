@@ -5,40 +5,44 @@ use serde::Serialize;
 #[derive(Debug, Default, PartialEq, Eq, Serialize)]
 pub struct FileDiff {
     pub path: String,
-    /// Such as `new file mode 100644` or `rename from a.rs`.
+    /// The header's lines that tell a person something, such as `new file mode 100644` or `rename from a.rs`.
     pub remarks: Vec<String>,
     pub added: usize,
     pub removed: usize,
-    /// From the first `@@` on.
+    /// The lines from the first `@@` on.
     pub lines: Vec<String>,
 }
 
 pub fn files(patch: &str) -> Vec<FileDiff> {
     let mut files: Vec<FileDiff> = Vec::new();
     for line in patch.lines() {
-        match (line.strip_prefix("diff --git "), files.last_mut()) {
-            // Both names are the same, unless a later line says that it is a rename.
-            (Some(names), _) => {
-                let second = names.get(names.len() / 2..).unwrap_or(names).trim().trim_matches('"');
-                files.push(FileDiff {
-                    path: second.strip_prefix("b/").unwrap_or(second).to_owned(),
-                    ..FileDiff::default()
-                });
-            }
-            (None, Some(file)) if !file.lines.is_empty() || line.starts_with("@@") => {
-                file.added += usize::from(line.starts_with('+'));
-                file.removed += usize::from(line.starts_with('-'));
-                file.lines.push(line.to_owned());
-            }
-            (None, Some(file)) => match line.strip_prefix("rename to ") {
-                Some(path) => path.clone_into(&mut file.path),
-                None if ["index ", "--- ", "+++ ", "similarity "].iter().any(|start| line.starts_with(start)) => {}
-                None => file.remarks.push(line.to_owned()),
-            },
-            (None, None) => {}
+        if let Some(names) = line.strip_prefix("diff --git ") {
+            files.push(FileDiff { path: path_in(names).to_owned(), ..FileDiff::default() });
+        } else if let Some(file) = files.last_mut() {
+            file.read(line);
         }
     }
     files
+}
+
+/// The path in `a/PATH b/PATH`. Both names are the same, unless a later line says that it is a rename.
+fn path_in(names: &str) -> &str {
+    let second = names.get(names.len() / 2..).unwrap_or(names).trim().trim_matches('"');
+    second.strip_prefix("b/").unwrap_or(second)
+}
+
+impl FileDiff {
+    fn read(&mut self, line: &str) {
+        if !self.lines.is_empty() || line.starts_with("@@") {
+            self.added += usize::from(line.starts_with('+'));
+            self.removed += usize::from(line.starts_with('-'));
+            self.lines.push(line.to_owned());
+        } else if let Some(path) = line.strip_prefix("rename to ") {
+            self.path = path.to_owned();
+        } else if !["index ", "--- ", "+++ ", "similarity "].iter().any(|start| line.starts_with(start)) {
+            self.remarks.push(line.to_owned());
+        }
+    }
 }
 
 #[cfg(test)]

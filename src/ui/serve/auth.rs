@@ -13,6 +13,8 @@ use super::server::Server;
 use crate::base::code::Code;
 use crate::host::http;
 
+/// Refuses requests from other sites.
+///
 /// A web page can reach a loopback server, by its own origin or by a name that it points here.
 pub async fn check_host_and_origin(
     State(server): State<Arc<Server>>,
@@ -24,10 +26,10 @@ pub async fn check_host_and_origin(
 }
 
 fn require_own_site(headers: &HeaderMap, server: &Server) -> Result<(), Refusal> {
+    // A header that is not text counts as sent, and names no site.
     let value = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
     let host = value(header::HOST).unwrap_or_default();
-    let names_loopback = |authority: Authority| http::is_loopback(authority.host());
-    if server.options.is_local() && !host.parse().is_ok_and(names_loopback) {
+    if server.options.is_local() && !names_loopback(host) {
         return Err(Refusal::new(
             StatusCode::FORBIDDEN,
             Code::ApiBadHost,
@@ -35,9 +37,7 @@ fn require_own_site(headers: &HeaderMap, server: &Server) -> Result<(), Refusal>
             "use the URL that `serve` printed",
         ));
     }
-    if value(header::ORIGIN)
-        .is_some_and(|origin| origin.split_once("://").is_none_or(|(_, authority)| authority != host))
-    {
+    if value(header::ORIGIN).is_some_and(|origin| !is_origin_of(host, origin)) {
         return Err(Refusal::new(
             StatusCode::FORBIDDEN,
             Code::ApiBadOrigin,
@@ -48,17 +48,26 @@ fn require_own_site(headers: &HeaderMap, server: &Server) -> Result<(), Refusal>
     Ok(())
 }
 
+fn names_loopback(host: &str) -> bool {
+    host.parse::<Authority>().is_ok_and(|authority| http::is_loopback(authority.host()))
+}
+
+fn is_origin_of(host: &str, origin: &str) -> bool {
+    origin.split_once("://").is_some_and(|(_scheme, authority)| authority == host)
+}
+
 pub fn bad_key() -> Refusal {
     let hint = "send `Authorization: Bearer KEY`, with a key from `loop-factory breaker key`";
     Refusal::new(StatusCode::UNAUTHORIZED, Code::ApiBadAgentKey, "the key is missing or wrong", hint)
 }
 
-/// `None` is a caller on this machine who sent no key.
+/// The key that a request carries. `None` is a caller on this machine who sent no key.
 pub fn key_in(headers: &HeaderMap, server: &Server) -> Result<Option<String>, Refusal> {
-    if !headers.contains_key(header::AUTHORIZATION) {
-        return server.options.is_local().then_some(None).ok_or_else(bad_key);
+    if !headers.contains_key(header::AUTHORIZATION) && server.options.is_local() {
+        return Ok(None);
     }
-    bearer_in(headers).map(|key| Some(key.to_owned())).ok_or_else(bad_key)
+    let key = bearer_in(headers).ok_or_else(bad_key)?;
+    Ok(Some(key.to_owned()))
 }
 
 pub fn bearer_in(headers: &HeaderMap) -> Option<&str> {

@@ -1,5 +1,6 @@
 //! The board's page, and the routes that it reads and acts through.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,29 +11,78 @@ use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use axum::{Extension, Json, Router, middleware};
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
-use super::board_server::{BoardServer, Wanted};
+use super::board_server::BoardServer;
 use super::markdown;
+use super::markdown::Piece;
 use super::refusal::Refusal;
 use super::server::Server;
 use crate::base::code::Code;
 use crate::base::embedded::WEB;
 use crate::base::error::{Error, Result};
-use crate::breaker::Caller;
+use crate::breaker::{Caller, History, Status, Week};
 use crate::features::architecture::{Map, diagram};
-use crate::features::board::{Board, Card, SpecDetail};
+use crate::features::board::{Board, Card, Running, SpecDetail};
+use crate::features::stats::Stats;
 use crate::features::{board, stats};
 use crate::store::queue::{Queue, State as Folder};
 
 const LONG_POLL: Duration = Duration::from_secs(25);
 const CARDS_IN_A_COLUMN: usize = 50;
 const MOST_IN_THE_GRAPH: usize = 300;
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; \
+const MOST_BREAKER_RUNS: u32 = 200;
+const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; \
     frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+const MAP_POLICY: &str = "sandbox allow-scripts; frame-ancestors 'self'";
 
-type Visited = Extension<Arc<BoardServer>>;
-type Answer = Result<Json<Value>, Refusal>;
+type SharedBoard = Extension<Arc<BoardServer>>;
+type Answer<T> = Result<Json<T>, Refusal>;
+
+/// The query of any of the board's routes.
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct BoardQuery {
+    /// The version of the board that the page has.
+    after: u64,
+    find: String,
+    limit: Option<usize>,
+    token: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Pulse {
+    version: u64,
+    edition: u64,
+    name: String,
+    running: Vec<Running>,
+    may_act: bool,
+}
+
+#[derive(Serialize)]
+struct SpecPage {
+    #[serde(flatten)]
+    detail: SpecDetail,
+    prose: Vec<Piece>,
+}
+
+#[derive(Serialize)]
+struct Acted {
+    message: String,
+}
+
+#[derive(Serialize)]
+struct Graph<'b> {
+    cards: Vec<&'b Card>,
+    total: usize,
+}
+
+#[derive(Serialize)]
+struct BreakerPage {
+    week: Week,
+    /// The recent runs that had a loop.
+    runs: Vec<Status>,
+}
 
 pub fn routes(server: &Arc<Server>, board_server: BoardServer) -> Router<Arc<Server>> {
     let mut routes = Router::new()
@@ -45,39 +95,41 @@ pub fn routes(server: &Arc<Server>, board_server: BoardServer) -> Router<Arc<Ser
         .route("/api/board/map", get(map))
         .route_layer(middleware::from_fn_with_state(Arc::clone(server), require_token));
     for name in WEB.names() {
-        let kind = match name.rsplit('.').next() {
-            Some("html") => "text/html; charset=utf-8",
-            Some("css") => "text/css",
-            Some("svg") => "image/svg+xml",
-            _ => "text/javascript",
-        };
-        let file =
-            async move || ([(header::CONTENT_TYPE, kind), (header::CONTENT_SECURITY_POLICY, POLICY)], WEB.text(name));
-        routes = routes.route(&format!("/{}", name.trim_start_matches("index.html")), get(file));
+        routes = routes.route(&format!("/{}", name.trim_start_matches("index.html")), get(async move || file(name)));
     }
     routes.layer(middleware::map_response(keep_private)).layer(Extension(Arc::new(board_server)))
 }
 
+/// One of the page's own files.
+fn file(name: &str) -> Response {
+    let content_type = match name.rsplit('.').next() {
+        Some("html") => "text/html; charset=utf-8",
+        Some("css") => "text/css",
+        Some("svg") => "image/svg+xml",
+        _ => "text/javascript",
+    };
+    let headers = [(header::CONTENT_TYPE, content_type), (header::CONTENT_SECURITY_POLICY, PAGE_POLICY)];
+    (headers, WEB.text(name)).into_response()
+}
+
 async fn keep_private(mut response: Response) -> Response {
-    let headers = [
-        (header::CACHE_CONTROL, "no-store"),
-        (header::REFERRER_POLICY, "no-referrer"),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-    ];
-    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    let headers = response.headers_mut();
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     response
 }
 
-/// On loopback, reading needs none.
+/// Refuses a request that lacks the token. On loopback, reading needs none.
 async fn require_token(
     State(server): State<Arc<Server>>,
-    board_server: Visited,
-    Query(wanted): Query<Wanted>,
+    board_server: SharedBoard,
+    Query(query): Query<BoardQuery>,
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
     let is_open = server.options.is_local() && request.method() == Method::GET;
-    if !is_open && !board_server.admits(request.headers(), &wanted) {
+    if !is_open && !board_server.admits(request.headers(), query.token.as_deref()) {
         return Err(Refusal::new(
             StatusCode::UNAUTHORIZED,
             Code::ApiBadToken,
@@ -89,70 +141,73 @@ async fn require_token(
 }
 
 /// Answers once the board is not the one that the page has.
-async fn pulse(board_server: Visited, headers: HeaderMap, Query(wanted): Query<Wanted>) -> Answer {
-    let mut feed = board_server.feed();
-    let _ = tokio::time::timeout(LONG_POLL, feed.wait_for(|(version, _)| *version != wanted.after)).await;
-    let version = feed.borrow().0;
-    let Board { name, edition, running, .. } = &board_server.board().await?;
-    Ok(Json(
-        json!({"version": version, "edition": edition, "name": name, "running": running, "may_act": board_server.admits(&headers, &wanted)}),
-    ))
+async fn pulse(board_server: SharedBoard, headers: HeaderMap, Query(query): Query<BoardQuery>) -> Answer<Pulse> {
+    let version = board_server.next_version(query.after, LONG_POLL).await;
+    let Board { name, edition, running, .. } = board_server.board().await?;
+    let may_act = board_server.admits(&headers, query.token.as_deref());
+    Ok(Json(Pulse { version, edition, name, running, may_act }))
 }
 
-async fn columns(board_server: Visited, Query(wanted): Query<Wanted>) -> Answer {
-    Ok(Json(json!(board_server.board().await?.view(&wanted.find, wanted.limit.unwrap_or(CARDS_IN_A_COLUMN)))))
+async fn columns(board_server: SharedBoard, Query(query): Query<BoardQuery>) -> Result<Response, Refusal> {
+    let board = board_server.board().await?;
+    Ok(Json(board.view(&query.find, query.limit.unwrap_or(CARDS_IN_A_COLUMN))).into_response())
 }
 
-async fn detail(board_server: Visited, Path(id): Path<String>) -> Answer {
+async fn detail(board_server: SharedBoard, Path(id): Path<String>) -> Answer<SpecPage> {
     let detail = board_server.work(move |factory| SpecDetail::of(factory, &id)).await?;
-    let mut answer = json!(detail);
-    answer["prose"] = json!(markdown::pieces(&detail.markdown));
-    Ok(Json(answer))
+    let prose = markdown::pieces(&detail.markdown);
+    Ok(Json(SpecPage { detail, prose }))
 }
 
-async fn act(board_server: Visited, Path(id): Path<String>, body: Bytes) -> Answer {
+async fn act(board_server: SharedBoard, Path(id): Path<String>, body: Bytes) -> Answer<Acted> {
     let action = serde_json::from_slice(&body).map_err(|cause| {
         Error::usage(Code::ApiBadRequest, format!("this is not an act: {cause}"))
             .hint("send `act`: answer, dispatch, accept or reject")
     })?;
-    Ok(Json(
-        json!({"message": board_server.work(move |factory| board::perform(factory, &id, action, &|_, _| {})).await?}),
-    ))
+    let message = board_server.work(move |factory| board::perform(factory, &id, action, &|_, _| {})).await?;
+    Ok(Json(Acted { message }))
 }
 
 /// The open specs that wait for another, and those that they wait for.
-async fn graph(board_server: Visited) -> Answer {
+async fn graph(board_server: SharedBoard) -> Result<Response, Refusal> {
     let board = board_server.board().await?;
-    let waiting = board.cards.iter().filter(|card| card.state != Folder::Archive && !card.depends_on.is_empty());
-    let linked: std::collections::HashSet<_> =
-        waiting.flat_map(|card| card.depends_on.iter().chain([&card.id])).collect();
-    let cards: Vec<&Card> =
-        board.cards.iter().filter(|card| linked.contains(&card.id)).take(MOST_IN_THE_GRAPH).collect();
-    Ok(Json(json!({"cards": cards, "total": linked.len()})))
+    let mut linked = HashSet::new();
+    for card in board.cards.iter().filter(|card| card.state != Folder::Archive && !card.depends_on.is_empty()) {
+        linked.insert(&card.id);
+        linked.extend(&card.depends_on);
+    }
+    let cards = board.cards.iter().filter(|card| linked.contains(&card.id)).take(MOST_IN_THE_GRAPH).collect();
+    Ok(Json(Graph { cards, total: linked.len() }).into_response())
 }
 
-async fn figures(board_server: Visited) -> Answer {
+async fn figures(board_server: SharedBoard) -> Answer<Stats> {
     let mut stats = board_server.work(|factory| Ok(stats::stats(&Queue::load(&factory.project)))).await?;
     stats.specs.truncate(CARDS_IN_A_COLUMN);
-    Ok(Json(json!(stats)))
+    Ok(Json(stats))
 }
 
-async fn breaker(State(server): State<Arc<Server>>) -> Answer {
-    let report = server.writer.ask(|history| {
-        let names = history.run_names(Caller::LOCAL, 200)?;
-        let mut runs = names.iter().map(|name| history.status(Caller::LOCAL, name)).collect::<Result<Vec<_>>>()?;
-        runs.retain(|run| !run.loops.is_empty());
-        Ok(json!({"week": history.week(Caller::LOCAL)?, "runs": runs}))
-    });
-    Ok(Json(report.await?))
+async fn breaker(State(server): State<Arc<Server>>) -> Answer<BreakerPage> {
+    Ok(Json(server.writer.ask(BreakerPage::of).await?))
+}
+
+impl BreakerPage {
+    fn of(history: &History) -> Result<Self> {
+        let mut runs = Vec::new();
+        for name in history.run_names(Caller::LOCAL, MOST_BREAKER_RUNS)? {
+            let run = history.status(Caller::LOCAL, &name)?;
+            if !run.loops.is_empty() {
+                runs.push(run);
+            }
+        }
+        Ok(Self { week: history.week(Caller::LOCAL)?, runs })
+    }
 }
 
 /// The page that `arch diagram` writes, with no rights on this site.
-async fn map(board_server: Visited) -> Result<Response, Refusal> {
+async fn map(board_server: SharedBoard) -> Result<Response, Refusal> {
     let page = board_server.work(|factory| {
         let path = Map::usual_path(&factory.project);
         diagram::page(&Map::load(&factory.project.path(&path), &path)?, false)
     });
-    Ok(([(header::CONTENT_SECURITY_POLICY, "sandbox allow-scripts; frame-ancestors 'self'")], Html(page.await?))
-        .into_response())
+    Ok(([(header::CONTENT_SECURITY_POLICY, MAP_POLICY)], Html(page.await?)).into_response())
 }

@@ -1,71 +1,70 @@
 //! What the board's routes share: the factory, the token, and the board as it changes.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use axum::http::HeaderMap;
-use serde::Deserialize;
 use tokio::sync::watch;
 
 use super::auth;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::signature;
+use crate::config::project::Project;
 use crate::factory::Factory;
 use crate::features::board::Board;
-
-/// A number that rises with every change, and the board, once it has been read.
-type Latest = (u64, Option<Result<Board>>);
+use crate::host::clock;
 
 pub struct BoardServer {
     factory: Factory,
     pub token: String,
-    /// Started by the first visit, so that a server for the breaker alone watches nothing.
+    /// The board as it changes. The first visit starts it, so that a server for the breaker alone watches nothing.
     feed: OnceLock<watch::Receiver<Latest>>,
 }
 
-#[derive(Deserialize, Default)]
-#[serde(default)]
-pub struct Wanted {
-    pub after: u64,
-    pub find: String,
-    pub limit: Option<usize>,
-    pub token: Option<String>,
+#[derive(Default)]
+struct Latest {
+    /// A number that rises with every change.
+    version: u64,
+    /// The board, once it has been read.
+    board: Option<Result<Board>>,
 }
 
 impl BoardServer {
     pub fn open(factory: Factory) -> Result<Self> {
-        Ok(Self { factory, token: crate::host::clock::random_hex(16)?, feed: OnceLock::new() })
+        Ok(Self { factory, token: clock::random_hex(16)?, feed: OnceLock::new() })
     }
 
-    pub(super) fn feed(&self) -> watch::Receiver<Latest> {
-        let start = || {
-            let ((sender, receiver), project) = (watch::channel((0, None)), self.factory.project.clone());
-            let publish = move |board| sender.send_modify(|latest: &mut Latest| *latest = (latest.0 + 1, Some(board)));
-            std::thread::spawn(move || {
-                Board::follow(&project, |board| publish(Ok(board))).map_err(|error| publish(Err(error)))
-            });
-            receiver
-        };
-        self.feed.get_or_init(start).clone()
+    fn feed(&self) -> watch::Receiver<Latest> {
+        self.feed.get_or_init(|| start_feed(self.factory.project.clone())).clone()
     }
 
+    /// The latest board. It waits for the first to be read.
     pub(super) async fn board(&self) -> Result<Board> {
         let mut feed = self.feed();
-        let latest = feed.wait_for(|(_, board)| board.is_some()).await.ok().and_then(|latest| latest.1.clone());
-        latest.unwrap_or_else(|| {
-            Err(Error::failed(Code::Io, "the queue could not be read").hint("start the server again"))
-        })
+        if let Ok(latest) = feed.wait_for(|latest| latest.board.is_some()).await
+            && let Some(board) = &latest.board
+        {
+            return board.clone();
+        }
+        Err(Error::failed(Code::Io, "the queue could not be read").hint("start the server again"))
     }
 
-    pub(super) fn admits(&self, headers: &HeaderMap, wanted: &Wanted) -> bool {
+    /// Gives the board's version, once that is not the one that was seen or the time is up.
+    pub(super) async fn next_version(&self, seen: u64, limit: Duration) -> u64 {
+        let mut feed = self.feed();
+        let _ = tokio::time::timeout(limit, feed.wait_for(|latest| latest.version != seen)).await;
+        feed.borrow().version
+    }
+
+    /// Whether a request carries the token, in its headers or else in its query.
+    pub(super) fn admits(&self, headers: &HeaderMap, query_token: Option<&str>) -> bool {
+        let Some(sent) = auth::bearer_in(headers).or(query_token) else { return false };
         // By their signatures, so that the comparison takes the same time whatever was sent.
-        let is_token = |sent: &str| {
-            signature::verify(&self.token, sent.as_bytes(), &signature::sign(&self.token, self.token.as_bytes()))
-        };
-        auth::bearer_in(headers).or(wanted.token.as_deref()).is_some_and(is_token)
+        signature::verify(&self.token, sent.as_bytes(), &signature::sign(&self.token, self.token.as_bytes()))
     }
 
-    /// Away from the thread that answers requests, with the settings as they are now.
+    /// Does work away from the thread that answers requests, with the settings as they are now.
     pub(super) async fn work<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Factory) -> Result<T> + Send + 'static,
@@ -74,4 +73,20 @@ impl BoardServer {
         let done = tokio::task::spawn_blocking(move || work(&factory.reopened()?)).await;
         done.map_err(|cause| Error::failed(Code::Io, cause.to_string()))?
     }
+}
+
+fn start_feed(project: Project) -> watch::Receiver<Latest> {
+    let (sender, receiver) = watch::channel(Latest::default());
+    let publish = move |board: Result<Board>| {
+        sender.send_modify(|latest| {
+            latest.version += 1;
+            latest.board = Some(board);
+        });
+    };
+    std::thread::spawn(move || {
+        if let Err(error) = Board::follow(&project, |board| publish(Ok(board))) {
+            publish(Err(error));
+        }
+    });
+    receiver
 }

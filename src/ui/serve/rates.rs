@@ -11,25 +11,29 @@ use crate::host::clock;
 
 /// Each caller's requests in the present second.
 #[derive(Default)]
-pub struct Rates(Mutex<(i64, HashMap<String, u32>)>);
+pub struct Rates(Mutex<Window>);
+
+#[derive(Default)]
+struct Window {
+    second: i64,
+    counts: HashMap<String, u32>,
+}
 
 impl Rates {
+    /// Counts a request, and refuses it if its caller has sent too many.
     pub fn admit(&self, caller: &str, per_second: u32) -> Result<(), Refusal> {
-        let (second, counts) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut window = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let now = clock::now_ms() / 1000;
-        if std::mem::replace(second, now) != now {
-            counts.clear();
+        if window.second != now {
+            window.second = now;
+            window.counts.clear();
         }
-        let count = counts.entry(caller.chars().take(64).collect()).or_default();
+        let count = window.counts.entry(caller.chars().take(64).collect()).or_default();
         *count += 1;
-        let too_many = || {
-            Refusal::new(
-                StatusCode::TOO_MANY_REQUESTS,
-                Code::ApiRateLimited,
-                &format!("more than {per_second} requests in a second"),
-                "wait a second",
-            )
-        };
-        if *count > per_second { Err(too_many()) } else { Ok(()) }
+        if *count > per_second {
+            let message = format!("more than {per_second} requests in a second");
+            return Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, Code::ApiRateLimited, &message, "wait a second"));
+        }
+        Ok(())
     }
 }

@@ -9,11 +9,14 @@ use crate::base::error::{Error, Exit};
 
 /// An error, with its status.
 #[derive(Clone)]
-pub struct Refusal(StatusCode, Error);
+pub struct Refusal {
+    status: StatusCode,
+    error: Error,
+}
 
 impl Refusal {
     pub fn new(status: StatusCode, code: Code, message: &str, hint: &str) -> Self {
-        Self(status, Error::refused(code, message).hint(hint))
+        Self { status, error: Error::refused(code, message).hint(hint) }
     }
 }
 
@@ -25,17 +28,18 @@ impl From<Error> for Refusal {
             Exit::Refused => StatusCode::CONFLICT,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self(status, error)
+        Self { status, error }
     }
 }
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let body = Json(self.1.document());
-        match self.0 {
-            StatusCode::TOO_MANY_REQUESTS => (self.0, [(header::RETRY_AFTER, "1")], body).into_response(),
-            StatusCode::UNAUTHORIZED => (self.0, [(header::WWW_AUTHENTICATE, "Bearer")], body).into_response(),
-            status => (status, body).into_response(),
+        let Self { status, error } = self;
+        let body = Json(error.document());
+        match status {
+            StatusCode::TOO_MANY_REQUESTS => (status, [(header::RETRY_AFTER, "1")], body).into_response(),
+            StatusCode::UNAUTHORIZED => (status, [(header::WWW_AUTHENTICATE, "Bearer")], body).into_response(),
+            _ => (status, body).into_response(),
         }
     }
 }

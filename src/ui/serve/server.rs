@@ -20,7 +20,7 @@ pub struct Server {
 }
 
 impl Options {
-    /// Anywhere else, every caller needs a key.
+    /// Whether the server listens on loopback. Anywhere else, every caller needs a key.
     pub fn is_local(&self) -> bool {
         self.address.ip().is_loopback()
     }

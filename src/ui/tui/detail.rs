@@ -6,74 +6,105 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Wrap};
 
-use super::screen::{Screen, TABS};
+use super::screen::{Screen, Tab};
 use super::style::{mark, plain, style};
 use crate::base::text;
-use crate::features::board::{Proved, SpecDetail, Tone};
+use crate::features::board::{CheckEvidence, SpecDetail, Tone};
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, screen: &mut Screen) {
-    let tab = |(place, name): (usize, &&str)| {
-        let name = Span::raw(format!(" {name} "));
-        if place == screen.tab { name.style(style(Tone::Busy)).bold().underlined() } else { name.dim() }
+    let lines = content(screen);
+    screen.scroll = screen.scroll.min(lines.len().saturating_sub(1));
+    let shown: Vec<Line<'_>> = lines.into_iter().skip(screen.scroll).take(area.height.into()).collect();
+    frame.render_widget(Paragraph::new(shown).wrap(Wrap { trim: false }).block(border(screen, area.width)), area);
+}
+
+/// The pane's border, with the spec's title and the tabs on top.
+fn border(screen: &Screen, width: u16) -> Block<'static> {
+    let tabs = Line::from_iter(Tab::ALL.map(|tab| tab_label(tab, tab == screen.tab))).right_aligned();
+    let room = usize::from(width).saturating_sub(tabs.width() + 6);
+    let title = match screen.selected() {
+        Some(card) => plain(format!(" {} ", text::shorten(&card.title, room))).bold(),
+        None => Span::default(),
     };
-    let tabs = Line::from_iter(TABS.iter().enumerate().map(tab)).right_aligned();
-    let room = usize::from(area.width).saturating_sub(tabs.width() + 6);
-    let title = screen
-        .selected()
-        .map(|card| plain(format!(" {} ", text::shorten(&card.title, room))).bold())
-        .unwrap_or_default();
-    let block = Block::bordered()
+    Block::bordered()
         .border_type(BorderType::Rounded)
         .border_style(Style::new().dim())
-        .padding(Padding::horizontal(1));
-    let lines = match &screen.detail {
-        Some(Ok(detail)) => [criteria, diff, receipts, trace][screen.tab](detail),
+        .padding(Padding::horizontal(1))
+        .title_style(Style::new().not_dim())
+        .title(title)
+        .title(tabs)
+}
+
+fn tab_label(tab: Tab, is_current: bool) -> Span<'static> {
+    let label = Span::raw(format!(" {} ", tab.name()));
+    if is_current { label.style(style(Tone::Busy)).bold().underlined() } else { label.dim() }
+}
+
+fn content(screen: &Screen) -> Vec<Line<'static>> {
+    match &screen.detail {
+        Some(Ok(detail)) => match screen.tab {
+            Tab::Criteria => criteria(detail),
+            Tab::Diff => or_placeholder(diff(detail), "No change to show."),
+            Tab::Receipts => or_placeholder(receipts(detail), "It has no check."),
+            Tab::Trace => or_placeholder(trace(detail), "Nothing is recorded yet."),
+        },
         Some(Err(error)) => vec![marked(Tone::Bad, &error.message), plain(&error.hint).into()],
         None if screen.board.cards.is_empty() && screen.board.edition > 0 => {
             vec!["Write a spec with: loop-factory new \"What should change\"".dim().into()]
         }
         None => Vec::new(),
-    };
-    screen.scroll = screen.scroll.min(lines.len().saturating_sub(1));
-    let shown: Vec<Line<'_>> = lines.into_iter().skip(screen.scroll).take(area.height.into()).collect();
-    let block = block.title_style(Style::new().not_dim()).title(title).title(tabs);
-    frame.render_widget(Paragraph::new(shown).wrap(Wrap { trim: false }).block(block), area);
+    }
 }
 
 fn marked(tone: Tone, words: impl AsRef<str>) -> Line<'static> {
     Line::from(vec![mark(tone), plain(words).style(style(tone))])
 }
 
-fn or_else(lines: Vec<Line<'static>>, nothing: &'static str) -> Vec<Line<'static>> {
-    if lines.is_empty() { vec![nothing.dim().into()] } else { lines }
+fn or_placeholder(lines: Vec<Line<'static>>, placeholder: &'static str) -> Vec<Line<'static>> {
+    if lines.is_empty() { vec![placeholder.dim().into()] } else { lines }
 }
 
-fn check(check: &Proved) -> Line<'static> {
+fn check_line(check: &CheckEvidence) -> Line<'static> {
     let proof = if check.proves { "; red without the change" } else { "" };
     Line::from(vec![mark(check.tone), plain(&check.run), plain(format!("  {}{proof}", check.ending)).dim()])
 }
 
-fn criteria(detail: &SpecDetail) -> Vec<Line<'static>> {
+/// The lines on where a spec stands: its warnings, its status and the verdict, with nothing said twice.
+fn summary(detail: &SpecDetail) -> Vec<Line<'static>> {
     let SpecDetail { card, warnings, verdict, .. } = detail;
-    let mut lines: Vec<_> =
-        warnings.iter().map(|warning| marked(Tone::Warn, format!("{}: {}", warning.kind, warning.message))).collect();
-    let says_more = !card.note.is_empty() && !warnings.iter().any(|warning| warning.message.starts_with(&card.note));
-    lines.extend(says_more.then(|| marked(card.tone, format!("{}: {}", card.status, card.note))));
-    lines.extend(
-        verdict
-            .map(|(tone, words)| marked(tone, words))
-            .or_else(|| (!says_more).then(|| marked(card.tone, &card.status))),
-    );
+    let mut lines = Vec::new();
+    for warning in warnings {
+        lines.push(marked(Tone::Warn, format!("{}: {}", warning.kind, warning.message)));
+    }
+    let note_is_news = !card.note.is_empty() && !warnings.iter().any(|warning| warning.message.starts_with(&card.note));
+    if note_is_news {
+        lines.push(marked(card.tone, format!("{}: {}", card.status, card.note)));
+    }
+    if let Some(verdict) = verdict {
+        lines.push(marked(verdict.tone, verdict.words));
+    } else if !note_is_news {
+        lines.push(marked(card.tone, &card.status));
+    }
+    lines
+}
+
+fn criteria(detail: &SpecDetail) -> Vec<Line<'static>> {
+    let mut lines = summary(detail);
     for (number, criterion) in (1..).zip(&detail.criteria) {
         lines.push(Line::from(vec![format!("{number} ").dim(), plain(&criterion.text)]));
-        lines.extend(criterion.reviewer.as_ref().map(|opinion| {
+        if let Some(opinion) = &criterion.reviewer {
             let tone = if opinion.met { Tone::Good } else { Tone::Bad };
-            Line::from(vec!["  ".into(), mark(tone), plain(format!("reviewer: {}", opinion.evidence)).dim()])
-        }));
+            let evidence = plain(format!("reviewer: {}", opinion.evidence)).dim();
+            lines.push(Line::from(vec!["  ".into(), mark(tone), evidence]));
+        }
     }
-    lines.extend(detail.checks.iter().map(check));
-    lines.extend((!detail.decisions.is_empty()).then(Line::default));
-    lines.extend(detail.decisions.iter().map(|decision| plain(decision).dim().into()));
+    lines.extend(detail.checks.iter().map(check_line));
+    if !detail.decisions.is_empty() {
+        lines.push(Line::default());
+    }
+    for decision in &detail.decisions {
+        lines.push(plain(decision).dim().into());
+    }
     lines
 }
 
@@ -82,40 +113,45 @@ fn diff(detail: &SpecDetail) -> Vec<Line<'static>> {
     for file in &detail.files {
         let counts = format!("  +{} -{}  {}", file.added, file.removed, file.remarks.join(", "));
         lines.push(Line::from(vec![plain(&file.path).bold(), plain(counts).dim()]));
-        lines.extend(file.lines.iter().map(|line| {
-            Line::from(plain(line)).style(match line.as_bytes().first() {
-                Some(b'+') => style(Tone::Good),
-                Some(b'-') => style(Tone::Bad),
-                Some(b'@') => style(Tone::Busy),
-                _ => Style::new(),
-            })
-        }));
+        for line in &file.lines {
+            lines.push(Line::from(plain(line)).style(diff_style(line)));
+        }
     }
-    lines.extend(
-        detail
-            .truncated
-            .then(|| marked(Tone::Warn, format!("cut short: read it all with `{}`", detail.card.id.command("diff")))),
-    );
-    or_else(lines, "No change to show.")
+    if detail.truncated {
+        lines.push(marked(Tone::Warn, format!("cut short: read it all with `{}`", detail.card.id.command("diff"))));
+    }
+    lines
+}
+
+fn diff_style(line: &str) -> Style {
+    match line.chars().next() {
+        Some('+') => style(Tone::Good),
+        Some('-') => style(Tone::Bad),
+        Some('@') => style(Tone::Busy),
+        _ => Style::new(),
+    }
 }
 
 fn receipts(detail: &SpecDetail) -> Vec<Line<'static>> {
-    let with_output = |each: &Proved| {
-        let output: Vec<_> = each.output.lines().map(|line| Line::from(vec!["  │ ".dim(), plain(line)])).collect();
-        std::iter::once(check(each)).chain(output)
-    };
-    or_else(detail.checks.iter().flat_map(with_output).collect(), "It has no check.")
+    let mut lines = Vec::new();
+    for check in &detail.checks {
+        lines.push(check_line(check));
+        for line in check.output.lines() {
+            lines.push(Line::from(vec!["  │ ".dim(), plain(line)]));
+        }
+    }
+    lines
 }
 
 fn trace(detail: &SpecDetail) -> Vec<Line<'static>> {
-    let lines = detail.trace.iter().rev().map(|step| {
-        let signal = plain(format!("{:9}", step.signal)).bold();
-        let when = format!("{:.16}Z  {:11}", step.at.replace('T', " "), step.actor);
-        Line::from(vec![
-            plain(when).dim(),
-            if step.refused { signal.style(style(Tone::Bad)) } else { signal },
-            plain(&step.detail),
-        ])
-    });
-    or_else(lines.collect(), "Nothing is recorded yet.")
+    let mut lines = Vec::new();
+    for step in detail.trace.iter().rev() {
+        let when_and_who = format!("{:.16}Z  {:11}", step.at.replace('T', " "), step.actor);
+        let mut signal = plain(format!("{:9}", step.signal)).bold();
+        if step.refused {
+            signal = signal.style(style(Tone::Bad));
+        }
+        lines.push(Line::from(vec![plain(when_and_who).dim(), signal, plain(&step.detail)]));
+    }
+    lines
 }

@@ -4,49 +4,96 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use crate::base::error::Result;
 use crate::base::text;
-use crate::features::board::{Action, Board, BoardAction, Card, SpecDetail, Tone};
+use crate::features::board::{Action, Board, BoardAction, Card, Question, SpecDetail, Tone};
 use crate::spec::SpecId;
 use crate::store::queue::State;
 
-pub const TABS: [&str; 4] = ["Criteria", "Diff", "Receipts", "Trace"];
+pub const COLUMNS: usize = State::ALL.len();
 const PAGE: isize = 10;
 
+/// What the screen wants done outside itself.
 pub enum UiCommand {
     Do(SpecId, BoardAction),
     Quit,
     Interrupt,
 }
 
+/// What the detail pane shows of a spec.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Tab {
+    #[default]
+    Criteria,
+    Diff,
+    Receipts,
+    Trace,
+}
+
 /// What the bottom line is asking. Each keeps its own spec, since the selection may move meanwhile.
 #[derive(Debug, Clone)]
 pub enum Asking {
     Filter,
-    Answer { id: SpecId, key: String, question: String },
+    Answer { id: SpecId, question: Question },
     Reason(SpecId),
     Confirmation { id: SpecId, seen: String, warnings: usize },
+}
+
+/// A line above the keys, on what has just happened.
+pub struct Notice {
+    pub tone: Tone,
+    pub words: String,
+}
+
+/// A spec to read for the detail pane.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Subject {
+    pub id: SpecId,
+    /// The number of acts that the reading must come after.
+    acts: u64,
 }
 
 #[derive(Default)]
 pub struct Screen {
     pub board: Board,
     pub column: usize,
-    pub rows: [usize; 4],
+    /// The selected row of each column.
+    pub rows: [usize; COLUMNS],
     pub filter: String,
     pub detail: Option<Result<SpecDetail>>,
-    pub tab: usize,
+    pub tab: Tab,
     pub scroll: usize,
     pub is_zoomed: bool,
     pub asking: Option<Asking>,
     pub typed: String,
-    pub notice: Option<(Tone, String)>,
+    pub notice: Option<Notice>,
     pub is_busy: bool,
     /// An action whose key came before the spec was read, or the grill going on.
     pending: Option<Action>,
     last_asked: Option<Asking>,
-    /// Rises with each act, after which the spec is read again.
+    /// The number of acts so far. After each, the spec is read again.
     acts: u64,
-    /// Rises each time that the selection moves.
+    /// The number of times that the selection has moved.
     pub moves: u64,
+}
+
+impl Tab {
+    pub const ALL: [Self; 4] = [Self::Criteria, Self::Diff, Self::Receipts, Self::Trace];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Criteria => "Criteria",
+            Self::Diff => "Diff",
+            Self::Receipts => "Receipts",
+            Self::Trace => "Trace",
+        }
+    }
+
+    fn next(self) -> Self {
+        Self::ALL[(self as usize + 1) % Self::ALL.len()]
+    }
+
+    fn previous(self) -> Self {
+        Self::ALL[(self as usize + Self::ALL.len() - 1) % Self::ALL.len()]
+    }
 }
 
 impl Screen {
@@ -58,63 +105,89 @@ impl Screen {
         self.cards(self.column).get(self.rows[self.column]).copied()
     }
 
-    /// The spec to read, and the number of acts that the reading must come after.
-    pub fn subject(&self) -> Option<(SpecId, u64)> {
-        self.selected().map(|card| (card.id.clone(), self.acts))
+    fn selected_id(&self) -> Option<SpecId> {
+        self.selected().map(|card| card.id.clone())
     }
 
-    /// The selection follows its spec. At first it is on what needs a person most.
+    pub fn subject(&self) -> Option<Subject> {
+        Some(Subject { id: self.selected_id()?, acts: self.acts })
+    }
+
+    /// Takes a new board. The selection follows its spec; at first it is on what needs a person most.
     pub fn update(&mut self, board: Board) {
-        let before = self.selected().map(|card| card.id.clone());
+        let before = self.selected_id();
         self.board = board;
-        let pressing = || {
-            self.board.cards.iter().min_by_key(|card| (card.need.is_none(), card.need, card.state == State::Archive))
-        };
-        let wanted = before.clone().or_else(|| pressing().map(|card| card.id.clone()));
+        let wanted = before.clone().or_else(|| self.most_pressing());
         self.select(wanted.as_ref(), before.as_ref());
     }
 
+    fn most_pressing(&self) -> Option<SpecId> {
+        let cards = self.board.cards.iter();
+        let card = cards.min_by_key(|card| (card.need.is_none(), card.need, card.state == State::Archive))?;
+        Some(card.id.clone())
+    }
+
+    /// Selects a spec, and clears the detail pane if the selection is no longer the one from `before`.
     fn select(&mut self, wanted: Option<&SpecId>, before: Option<&SpecId>) {
-        for column in 0..4 {
+        for column in 0..COLUMNS {
             let cards = self.cards(column);
-            match cards.iter().position(|card| Some(&card.id) == wanted) {
-                Some(row) => (self.column, self.rows[column]) = (column, row),
-                None => self.rows[column] = self.rows[column].min(cards.len().saturating_sub(1)),
+            if let Some(row) = cards.iter().position(|card| Some(&card.id) == wanted) {
+                self.column = column;
+                self.rows[column] = row;
+            } else {
+                self.rows[column] = self.rows[column].min(cards.len().saturating_sub(1));
             }
         }
         if self.selected().map(|card| &card.id) != before {
-            (self.detail, self.scroll, self.pending, self.moves) = (None, 0, None, self.moves + 1);
+            self.detail = None;
+            self.scroll = 0;
+            self.pending = None;
+            self.moves += 1;
         }
     }
 
-    /// Takes up any action that was waiting for the spec to be read.
-    pub fn fill(&mut self, (id, acts): &(SpecId, u64), detail: Result<SpecDetail>) -> Option<UiCommand> {
-        self.selected().filter(|card| card.id == *id && *acts == self.acts)?;
+    /// Shows a spec that has been read, if it is still wanted, and takes up any action that was waiting for it.
+    pub fn fill(&mut self, subject: &Subject, detail: Result<SpecDetail>) -> Option<UiCommand> {
+        if self.subject().as_ref() != Some(subject) {
+            return None;
+        }
         self.detail = Some(detail);
-        let (action, notice) = (self.pending.take()?, self.notice.clone());
+        let action = self.pending.take()?;
+        let earlier_notice = self.notice.take();
         let command = self.begin(action);
-        self.notice = notice.or(self.notice.take());
+        if earlier_notice.is_some() {
+            self.notice = earlier_notice;
+        }
         command
     }
 
-    pub fn progress(&mut self, words: &str) {
-        self.notice = Some((Tone::Busy, words.to_owned()));
+    fn notify(&mut self, tone: Tone, words: String) {
+        self.notice = Some(Notice { tone, words });
     }
 
+    pub fn progress(&mut self, words: &str) {
+        self.notify(Tone::Busy, words.to_owned());
+    }
+
+    /// Shows what came of an act.
     pub fn finish(&mut self, result: Result<String>) {
-        (self.is_busy, self.acts) = (false, self.acts + 1);
+        self.is_busy = false;
+        self.acts += 1;
         let asked = self.last_asked.take();
-        self.notice = Some(match result {
+        match result {
             Ok(words) => {
-                self.pending = matches!(asked, Some(Asking::Answer { .. })).then_some(Action::Grill);
-                (Tone::Good, words)
+                self.pending = match asked {
+                    Some(Asking::Answer { .. }) => Some(Action::Grill),
+                    _ => None,
+                };
+                self.notify(Tone::Good, words);
             }
             Err(error) => {
                 // What was typed is not lost to a refusal.
                 self.asking = asked;
-                (Tone::Bad, format!("{}: {}", error.message, error.hint))
+                self.notify(Tone::Bad, format!("{}: {}", error.message, error.hint));
             }
-        });
+        }
     }
 
     pub fn paste(&mut self, pasted: &str) {
@@ -130,12 +203,12 @@ impl Screen {
         if !self.is_busy {
             self.notice = None;
         }
-        let before = self.selected().map(|card| card.id.clone());
+        let before = self.selected_id();
         let command = match self.asking.take() {
             Some(asking) => self.type_in(asking, key.code),
             None => self.command(key.code),
         };
-        let now = self.selected().map(|card| card.id.clone());
+        let now = self.selected_id();
         self.select(now.as_ref(), before.as_ref());
         command
     }
@@ -149,15 +222,15 @@ impl Screen {
             KeyCode::Char('r') => return self.begin(Action::Reject),
             KeyCode::Char('/') => self.asking = Some(Asking::Filter),
             KeyCode::Left | KeyCode::Char('h') => self.column = self.column.saturating_sub(1),
-            KeyCode::Right | KeyCode::Char('l') => self.column = (self.column + 1).min(3),
+            KeyCode::Right | KeyCode::Char('l') => self.column = (self.column + 1).min(COLUMNS - 1),
             KeyCode::Up | KeyCode::Char('k') => self.step(-1),
             KeyCode::Down | KeyCode::Char('j') => self.step(1),
             KeyCode::PageUp => self.step(-PAGE),
             KeyCode::PageDown | KeyCode::Char(' ') => self.step(PAGE),
             KeyCode::Home => self.step(isize::MIN),
             KeyCode::End => self.step(isize::MAX),
-            KeyCode::Tab => (self.tab, self.scroll) = ((self.tab + 1) % TABS.len(), 0),
-            KeyCode::BackTab => (self.tab, self.scroll) = ((self.tab + TABS.len() - 1) % TABS.len(), 0),
+            KeyCode::Tab => self.show_tab(self.tab.next()),
+            KeyCode::BackTab => self.show_tab(self.tab.previous()),
             KeyCode::Enter => self.is_zoomed = !self.is_zoomed,
             KeyCode::Esc if self.is_zoomed => self.is_zoomed = false,
             KeyCode::Esc => self.filter.clear(),
@@ -166,45 +239,61 @@ impl Screen {
         None
     }
 
-    fn step(&mut self, by: isize) {
-        let last = self.cards(self.column).len().saturating_sub(1);
-        match self.is_zoomed {
-            true => self.scroll = self.scroll.saturating_add_signed(by),
-            false => self.rows[self.column] = self.rows[self.column].saturating_add_signed(by).min(last),
-        }
+    fn show_tab(&mut self, tab: Tab) {
+        self.tab = tab;
+        self.scroll = 0;
     }
 
+    /// Scrolls the detail pane if it is zoomed, and otherwise moves the selection.
+    fn step(&mut self, by: isize) {
+        if self.is_zoomed {
+            self.scroll = self.scroll.saturating_add_signed(by);
+            return;
+        }
+        let last = self.cards(self.column).len().saturating_sub(1);
+        self.rows[self.column] = self.rows[self.column].saturating_add_signed(by).min(last);
+    }
+
+    /// Starts an action on the selected spec, by asking for what it needs.
     fn begin(&mut self, action: Action) -> Option<UiCommand> {
-        let Some(detail) = self.detail.as_ref().filter(|_| !self.is_busy) else {
-            self.pending = Some(action).filter(|_| !self.is_busy);
+        if self.is_busy {
+            self.pending = None;
+            return None;
+        }
+        let Some(detail) = &self.detail else {
+            self.pending = Some(action);
             return None;
         };
-        let SpecDetail { card, actions, question, seen, warnings, .. } = detail.as_ref().ok()?;
+        let Ok(SpecDetail { card, actions, question, seen, warnings, .. }) = detail else { return None };
         let id = card.id.clone();
         self.typed.clear();
+        if !actions.contains(&action) {
+            self.asking = None;
+            self.notify(Tone::Warn, format!("cannot {} {id}: {}", text::name_of(&action), card.status));
+            return None;
+        }
         self.asking = match action {
-            _ if !actions.contains(&action) => {
-                self.notice = Some((Tone::Warn, format!("cannot {} {id}: {}", text::name_of(&action), card.status)));
-                None
-            }
-            Action::Dispatch => return self.ask_for(id, BoardAction::Dispatch {}),
-            Action::Grill => question.clone().map(|(key, question)| Asking::Answer { id, key, question }),
+            Action::Dispatch => return Some(self.submit(id, BoardAction::Dispatch {})),
+            Action::Grill => question.clone().map(|question| Asking::Answer { id, question }),
             Action::Accept => Some(Asking::Confirmation { id, seen: seen.clone(), warnings: warnings.len() }),
             Action::Reject => Some(Asking::Reason(id)),
         };
         None
     }
 
-    fn ask_for(&mut self, id: SpecId, action: BoardAction) -> Option<UiCommand> {
-        (self.is_busy, self.notice) = (true, Some((Tone::Busy, "working".into())));
-        Some(UiCommand::Do(id, action))
+    fn submit(&mut self, id: SpecId, action: BoardAction) -> UiCommand {
+        self.is_busy = true;
+        self.notify(Tone::Busy, "working".into());
+        UiCommand::Do(id, action)
     }
 
+    /// Takes a key while the bottom line is asking something.
     fn type_in(&mut self, asking: Asking, key: KeyCode) -> Option<UiCommand> {
-        let line = if matches!(asking, Asking::Filter) { &mut self.filter } else { &mut self.typed };
+        let is_filter = matches!(asking, Asking::Filter);
+        let line = if is_filter { &mut self.filter } else { &mut self.typed };
         match (key, asking.clone()) {
             (KeyCode::Char('y' | 'Y'), Asking::Confirmation { id, seen, .. }) => {
-                return self.ask_for(id, BoardAction::Accept { seen, reason: None });
+                return Some(self.submit(id, BoardAction::Accept { seen, reason: None }));
             }
             (_, Asking::Confirmation { .. }) | (KeyCode::Enter, Asking::Filter) => return None,
             (KeyCode::Esc, _) => {
@@ -213,18 +302,20 @@ impl Screen {
             }
             (KeyCode::Enter, Asking::Reason(id)) => {
                 self.last_asked = Some(asking);
-                return self.ask_for(id, BoardAction::Reject { reason: Some(self.typed.clone()) });
+                return Some(self.submit(id, BoardAction::Reject { reason: Some(self.typed.clone()) }));
             }
-            (KeyCode::Enter, Asking::Answer { id, key, .. }) => {
+            (KeyCode::Enter, Asking::Answer { id, question }) => {
                 self.last_asked = Some(asking);
-                return self.ask_for(id, BoardAction::Answer { key, text: self.typed.clone() });
+                return Some(self.submit(id, BoardAction::Answer { key: question.key, text: self.typed.clone() }));
             }
-            (KeyCode::Backspace, _) => _ = line.pop(),
+            (KeyCode::Backspace, _) => {
+                line.pop();
+            }
             (KeyCode::Char(letter), _) => line.push(letter),
             _ => {}
         }
-        if matches!(asking, Asking::Filter) && self.selected().is_none() {
-            self.column = (0..4).find(|&column| !self.cards(column).is_empty()).unwrap_or(self.column);
+        if is_filter && self.selected().is_none() {
+            self.column = (0..COLUMNS).find(|&column| !self.cards(column).is_empty()).unwrap_or(self.column);
         }
         self.asking = Some(asking);
         None

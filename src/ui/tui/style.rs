@@ -16,7 +16,7 @@ pub fn style(tone: Tone) -> Style {
     }
 }
 
-/// Colour is never the only sign.
+/// The sign of a tone, so that colour is never the only one.
 pub fn mark(tone: Tone) -> Span<'static> {
     let sign = match tone {
         Tone::Good => "✓ ",
@@ -28,7 +28,7 @@ pub fn mark(tone: Tone) -> Span<'static> {
     Span::styled(sign, style(tone))
 }
 
-/// Text from a file, on one line, that cannot drive the terminal.
+/// Puts text from a file on one line, in a form that cannot drive the terminal.
 pub fn plain(words: impl AsRef<str>) -> Span<'static> {
     Span::raw(text::inert(words.as_ref()).replace('\t', "    ").replace('\n', " "))
 }

@@ -1,0 +1,72 @@
+//! What a person should know about a spec before anything else.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::base::code::Code;
+use crate::base::text;
+use crate::proof::rules::{Flag, FlagKind};
+use crate::store::queue::{Entry, State};
+use crate::store::record::Trace;
+
+#[derive(Debug, Serialize)]
+pub struct Warning {
+    pub kind: WarningKind,
+    pub message: String,
+}
+
+#[derive(Debug)]
+pub enum WarningKind {
+    Flag(FlagKind),
+    IntentChanged,
+    Waived,
+    /// An error in the spec's file.
+    Fault(Code),
+}
+
+impl Warning {
+    fn new(kind: WarningKind, message: &str) -> Self {
+        Self { kind, message: text::inert(message).into_owned() }
+    }
+
+    pub fn all(entry: &Entry, trace: &Trace, flags: &[Flag]) -> Vec<Self> {
+        let mut warnings = Vec::new();
+        for flag in flags {
+            warnings.push(Self::new(WarningKind::Flag(flag.kind), &flag.message));
+        }
+        let now = entry.spec.intent();
+        if entry.state != State::Inbox
+            && let Some(dispatched) = trace.intent()
+            && dispatched.digest != now.digest
+        {
+            let message = format!("changed since dispatch: {}", dispatched.changed_parts(&now));
+            warnings.push(Self::new(WarningKind::IntentChanged, &message));
+        }
+        for waiver in trace.waivers() {
+            warnings.push(Self::new(WarningKind::Waived, &format!("{}: {}", waiver.guard, waiver.reason)));
+        }
+        for fault in entry.spec.findings.iter().filter(|finding| finding.is_error()) {
+            let message = format!("{}; {}", fault.located(), fault.hint);
+            warnings.push(Self::new(WarningKind::Fault(fault.code.clone()), &message));
+        }
+        warnings
+    }
+}
+
+impl fmt::Display for WarningKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag(kind) => kind.fmt(formatter),
+            Self::IntentChanged => formatter.pad("intent-changed"),
+            Self::Waived => formatter.pad("waived"),
+            Self::Fault(code) => code.fmt(formatter),
+        }
+    }
+}
+
+impl Serialize for WarningKind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
