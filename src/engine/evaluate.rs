@@ -1,12 +1,8 @@
 //! Decides one attempt at a transition. The caller judges each guard, and applies the result.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::definition::Severity;
-use super::{Actor, Definition, Guard, Transition};
+use super::guard::Severity;
+use super::{Actor, Definition, EventKind, Failure, Guard, Transition};
 use crate::base::code::Code;
-use crate::base::error::Error;
 
 pub struct Attempt<'a> {
     pub state: &'a str,
@@ -16,26 +12,6 @@ pub struct Attempt<'a> {
     pub waive: Option<&'a str>,
     /// Judged after the transition's own.
     pub more_guards: &'a [Guard],
-}
-
-/// Why a guard does not pass.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Failure {
-    pub guard: Code,
-    pub message: String,
-    pub hint: String,
-}
-
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
-        Self::refused(failure.guard, failure.message).hint(failure.hint)
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self { guard: error.code, message: error.message, hint: error.hint }
-    }
 }
 
 #[derive(Debug)]
@@ -56,36 +32,6 @@ pub enum Refusal<'d> {
     WaiverNeedsHuman,
     WaiverOfUnknownGuard(&'d Transition),
     Guard(Failure),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub enum EventKind {
-    #[serde(rename = "loop.started")]
-    Started,
-    #[serde(rename = "loop.transition.requested")]
-    Requested,
-    #[serde(rename = "loop.suspended")]
-    Suspended,
-    #[serde(rename = "loop.resumed")]
-    Resumed,
-    #[serde(rename = "loop.cancelled")]
-    Cancelled,
-    #[serde(rename = "loop.transition.executed")]
-    Executed,
-    #[serde(rename = "loop.transition.blocked")]
-    Blocked,
-    #[serde(rename = "loop.guard.failed")]
-    GuardFailed,
-    /// Something happened that is no transition: checks ran, or the file was moved by hand.
-    #[serde(rename = "loop.signal.received")]
-    Signal,
-    #[serde(rename = "loop.completed")]
-    Completed,
-    #[serde(rename = "loop.failed")]
-    Failed,
-    /// Written by a later version.
-    #[serde(other, rename = "unknown")]
-    Unknown,
 }
 
 impl Definition {

@@ -3,11 +3,18 @@
 mod actor;
 mod definition;
 mod evaluate;
-mod guards;
+mod event_kind;
+mod failure;
+mod guard;
+mod judge;
+mod parse;
 mod validate;
 
 pub use actor::Actor;
-pub use definition::{Definition, Guard, Transition};
-pub use evaluate::{ApprovedTransition, Attempt, EventKind, Failure, Refusal};
-pub use guards::Circumstances;
+pub use definition::{Definition, Transition};
+pub use evaluate::{ApprovedTransition, Attempt, Refusal};
+pub use event_kind::EventKind;
+pub use failure::Failure;
+pub use guard::Guard;
+pub use judge::Circumstances;
 pub use validate::misspelt_keys;

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::definition::Severity;
-use super::{Definition, guards};
+use super::guard::Severity;
+use super::{Definition, judge};
 use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::suggest;
@@ -35,7 +35,7 @@ pub(super) fn findings(definition: &Definition, node: &Node) -> Vec<Finding> {
         found.extend(unknown(&transition.from, line("transitions", place, "from")));
         found.extend(unknown(&transition.to, line("transitions", place, "to")));
         for guard in
-            transition.guards.iter().filter(|guard| guard.severity == Severity::Hard && !guards::is_evaluable(guard))
+            transition.guards.iter().filter(|guard| guard.severity == Severity::Hard && !judge::is_evaluable(guard))
         {
             let message =
                 format!("nothing can evaluate the hard guard `{}`, so `{}` is always blocked", guard.id, transition.id);

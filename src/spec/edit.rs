@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::outline::Outline;
 pub use super::outline::Section;
-use super::outline::{Outline, Shape};
+use super::piece::Shape;
 use super::{Topic, front_matter, is_placeholder, repair};
 use crate::base::text::Text;
 use crate::base::{text, yaml};

@@ -1,12 +1,7 @@
-//! The front matter's keys, and the small types that they hold.
-
-use std::fmt;
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+//! Reads the front matter's keys into a spec.
 
 use super::gate::Declared;
-use super::{Spec, SpecId, Verification, id, repair};
+use super::{Priority, Spec, SpecId, Verification, id, repair};
 use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::yaml::{Field, Node, Value};
@@ -26,52 +21,6 @@ const KEYS: [&str; 12] = [
     "supersedes",
     "imported_from",
 ];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Risk {
-    Low,
-    Medium,
-    High,
-}
-
-impl fmt::Display for Risk {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Low => "low",
-            Self::Medium => "medium",
-            Self::High => "high",
-        })
-    }
-}
-
-/// Sorts as specs are dispatched.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Priority {
-    Rank(i64),
-    Unset,
-    Low,
-}
-
-impl Priority {
-    fn parse(typed: &str) -> Option<Self> {
-        match typed.to_lowercase().as_str() {
-            "critical" | "urgent" => Some(Self::Rank(0)),
-            "high" => Some(Self::Rank(1)),
-            "medium" | "normal" => Some(Self::Rank(2)),
-            "low" => Some(Self::Low),
-            number => number.trim_start_matches('p').parse().ok().map(Self::Rank),
-        }
-    }
-}
-
-/// Paths or globs from the project's root. A path covers all below it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Scope {
-    pub writable: Vec<String>,
-    pub protected: Vec<String>,
-}
 
 pub fn read(source: &str, first_line: usize, spec: &mut Spec) {
     let repaired = repair::quote_what_was_meant(source, first_line, &mut spec.findings);

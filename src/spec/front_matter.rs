@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 
 use crate::base::code::Code;
 use crate::base::finding::Finding;
-use crate::base::text;
+use crate::base::{text, yaml};
 
 pub struct FrontMatter {
     /// The whole lines between the two `---`.
@@ -55,4 +55,15 @@ pub fn locate(content: &str) -> Result<Option<FrontMatter>, Finding> {
     }
     Err(Finding::error(Code::BadFrontMatter, first_line - 1, "the front matter is never closed")
         .hint("end it with a line that holds only `---`"))
+}
+
+/// For other files that have front matter: its keys, and the text after it.
+pub fn split_front_matter(content: &str) -> Result<Option<(yaml::Node, &str)>, Finding> {
+    let Some(front) = locate(content)? else { return Ok(None) };
+    Ok(Some((yaml::parse(&content[front.yaml], front.first_line)?, &content[front.body..])))
+}
+
+/// All of it, if it has no front matter that can be read.
+pub fn body_of(content: &str) -> &str {
+    split_front_matter(content).ok().flatten().map_or(content, |(_, body)| body)
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::Spec;
+use super::digests::{Digests, digest};
 use crate::base::text::sha256;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -32,16 +32,6 @@ impl Intent {
 }
 
 const PARTS: [&str; 7] = ["grill answers", "criteria", "constraints", "checks", "scope", "risk", "supersedes"];
-
-/// Of each part, as compact JSON. The last is there only if the spec has it.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Digests(Vec<[u8; 32]>);
-
-fn digest(part: &impl Serialize) -> [u8; 32] {
-    let mut json = Vec::with_capacity(1024);
-    let _ = serde_json::to_writer(&mut json, part);
-    Sha256::digest(json).into()
-}
 
 impl Spec {
     pub fn intent(&self) -> Intent {

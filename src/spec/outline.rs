@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
+use pulldown_cmark::HeadingLevel;
 
-use super::plain;
+use super::piece::{Piece, Shape};
+use super::{markdown, plain};
 use crate::base::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,13 +41,6 @@ impl Section {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
-    Item,
-    Paragraph,
-    Other,
-}
-
 pub struct Block {
     pub shape: Shape,
     pub range: Range<usize>,
@@ -68,54 +62,10 @@ pub struct Outline {
     pub open_fence: Option<usize>,
 }
 
-/// What the body holds at its top level.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Piece {
-    Heading(HeadingLevel),
-    Block(Shape),
-    /// At any level.
-    OpenFence,
-}
-
-fn parse(content: &str, body: usize) -> Vec<(Piece, Range<usize>)> {
-    let (mut pieces, mut depth) = (Vec::new(), 0);
-    for (event, range) in Parser::new(&content[body..]).into_offset_iter() {
-        let range = range.start + body..range.end + body;
-        let Event::Start(tag) = event else {
-            depth -= i32::from(matches!(event, Event::End(_)));
-            continue;
-        };
-        if matches!(tag, Tag::CodeBlock(CodeBlockKind::Fenced(_))) && !is_closed(&content[range.clone()]) {
-            pieces.push((Piece::OpenFence, range.clone()));
-        }
-        let piece = match (depth, tag) {
-            (0, Tag::Heading { level, .. }) => Some(Piece::Heading(level)),
-            (1, Tag::Item) => Some(Piece::Block(Shape::Item)),
-            (0, Tag::Paragraph) => Some(Piece::Block(Shape::Paragraph)),
-            (0, Tag::List(_)) => None,
-            (0, Tag::HtmlBlock) if content[range.clone()].trim_start().starts_with("<!--") => None,
-            (0, _) => Some(Piece::Block(Shape::Other)),
-            _ => None,
-        };
-        pieces.extend(piece.map(|piece| (piece, range)));
-        depth += 1;
-    }
-    pieces
-}
-
-/// Whether the short cut, where it applies, finds what the parser does.
-#[cfg(any(test, fuzzing))]
-pub fn short_cut_agrees(content: &str) -> bool {
-    let text = |pieces: Vec<(Piece, Range<usize>)>| {
-        pieces.into_iter().map(|(piece, range)| (piece, range.start, content[range].trim_end()))
-    };
-    plain::pieces(content, 0).is_none_or(|pieces| text(pieces).eq(text(parse(content, 0))))
-}
-
 impl Outline {
     pub fn of(content: &str, body: usize) -> Self {
         let mut outline = Self::default();
-        for (piece, range) in plain::pieces(content, body).unwrap_or_else(|| parse(content, body)) {
+        for (piece, range) in plain::pieces(content, body).unwrap_or_else(|| markdown::pieces(content, body)) {
             match piece {
                 Piece::Heading(level) => outline.heading(content, level, range),
                 Piece::Block(shape) => outline.block(shape, range),
@@ -199,12 +149,4 @@ fn after_marker(line: &str) -> Option<&str> {
     let rest = if numbered { after_digits.strip_prefix(['.', ')']) } else { line.strip_prefix(['-', '*', '+']) };
     let rest = rest.filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))?.trim_start();
     Some(["[ ]", "[x]", "[X]"].iter().find_map(|checkbox| rest.strip_prefix(checkbox)).unwrap_or(rest))
-}
-
-fn is_closed(fence: &str) -> bool {
-    let mut lines = fence.lines().map(|line| line.trim_matches([' ', '\t', '>']));
-    let opening = lines.next().unwrap_or_default();
-    let mark = if opening.starts_with('~') { '~' } else { '`' };
-    let length = opening.len() - opening.trim_start_matches(mark).len();
-    lines.next_back().is_some_and(|last| last.len() >= length && last.chars().all(|c| c == mark))
 }

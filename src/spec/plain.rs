@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use pulldown_cmark::HeadingLevel;
 
-use super::outline::{Piece, Shape};
+use super::piece::{Piece, Shape};
 use crate::base::text;
 
 pub fn pieces(content: &str, body: usize) -> Option<Vec<(Piece, Range<usize>)>> {
@@ -58,4 +58,33 @@ fn is_prose(line: &str) -> bool {
     bare.starts_with(char::is_alphabetic)
         || line.starts_with(['"', '('])
         || (line.starts_with('`') && !line.starts_with("``"))
+}
+
+/// Whether the short cut, where it applies, finds what the parser does.
+#[cfg(any(test, fuzzing))]
+pub fn short_cut_agrees(content: &str) -> bool {
+    let text = |pieces: Vec<(Piece, Range<usize>)>| {
+        pieces.into_iter().map(|(piece, range)| (piece, range.start, content[range].trim_end()))
+    };
+    pieces(content, 0).is_none_or(|pieces| text(pieces).eq(text(super::markdown::pieces(content, 0))))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn the_short_cut_finds_what_the_parser_does(lines in prop::collection::vec(prop::sample::select(vec![
+            "", "", "\r", "# A", "## é #", "# ", "- a", "- [ ] a\r", "- **B:** c", "a", "`a`", "(a", "  a", "  - a", "    - a",
+            "     a", "<!-- a -->", "a  ", "a\\", "- [x] ",
+        ]), 0..14)) {
+            prop_assert!(short_cut_agrees(&lines.join("\n")));
+            prop_assert!(pieces("# A\n\n- a\n  b\n", 0).is_some());
+        }
+    }
 }

@@ -302,15 +302,6 @@ proptest! {
     }
 
     #[test]
-    fn the_short_cut_finds_what_the_parser_does(lines in prop::collection::vec(prop::sample::select(vec![
-        "", "", "\r", "# A", "## é #", "# ", "- a", "- [ ] a\r", "- **B:** c", "a", "`a`", "(a", "  a", "  - a", "    - a",
-        "     a", "<!-- a -->", "a  ", "a\\", "- [x] ",
-    ]), 0..14)) {
-        prop_assert!(super::outline::short_cut_agrees(&lines.join("\n")));
-        prop_assert!(super::plain::pieces("# A\n\n- a\n  b\n", 0).is_some());
-    }
-
-    #[test]
     fn any_answer_is_read_back_and_nothing_else_moves(answer in "[a-z][ -~é]{0,30}[a-z]", crlf: bool) {
         prop_assume!(!is_placeholder(&answer));
         let mut text = Text::new(if crlf { CLEAN.replace('\n', "\r\n") } else { CLEAN.into() });

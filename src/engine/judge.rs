@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::definition::Evaluator;
+use super::guard::Evaluator;
 use super::{Actor, Failure, Guard};
 use crate::base::code::Code;
 

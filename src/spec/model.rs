@@ -1,0 +1,74 @@
+//! What a spec holds once it is read.
+
+use super::digests::Digests;
+use super::{Budget, Gate, Priority, Risk, Scope, SpecId, Verification};
+use crate::base::finding::Finding;
+
+#[derive(Debug, Clone)]
+pub struct Spec {
+    pub id: SpecId,
+    pub title: String,
+    /// `None` when any agent may take it.
+    pub agent: Option<String>,
+    pub risk: Risk,
+    pub priority: Priority,
+    pub depends_on: Vec<String>,
+    /// The specs whose promises it retires, once it is accepted.
+    pub supersedes: Vec<String>,
+    pub imported_from: Option<String>,
+    pub verification: Verification,
+    pub scope: Scope,
+    pub budget: Budget,
+    pub gate: Gate,
+    pub criteria: Vec<String>,
+    /// What the criteria section says besides its items, such as subheadings and tables.
+    pub(super) criteria_notes: Vec<String>,
+    pub(super) constraints: Vec<String>,
+    /// Stands in for the text that was let go of.
+    pub(super) abridged: Option<Digests>,
+    pub lines: Lines,
+    /// What is wrong with the file. With an error among these, the other fields are a best effort.
+    pub findings: Vec<Finding>,
+}
+
+/// Where findings about the whole queue point to.
+#[derive(Debug, Clone, Copy)]
+pub struct Lines {
+    pub id: usize,
+    pub depends_on: usize,
+    pub supersedes: usize,
+    pub has_front_matter: bool,
+}
+
+impl Spec {
+    pub fn unreadable(file_stem: &str, finding: Finding) -> Self {
+        Self { title: file_stem.to_owned(), findings: vec![finding], ..Self::blank(file_stem) }
+    }
+
+    pub(super) fn blank(file_stem: &str) -> Self {
+        Self {
+            id: SpecId::from_file_stem(file_stem),
+            title: String::new(),
+            agent: None,
+            risk: Risk::Medium,
+            priority: Priority::Unset,
+            depends_on: Vec::new(),
+            supersedes: Vec::new(),
+            imported_from: None,
+            verification: Verification::Checks(Vec::new()),
+            scope: Scope::default(),
+            budget: Budget::default(),
+            gate: Gate::default(),
+            criteria: Vec::new(),
+            criteria_notes: Vec::new(),
+            constraints: Vec::new(),
+            abridged: None,
+            lines: Lines { id: 1, depends_on: 1, supersedes: 1, has_front_matter: false },
+            findings: Vec::new(),
+        }
+    }
+
+    pub fn first_error(&self) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.is_error())
+    }
+}
