@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::digest::digest;
+use super::kind::Kind;
 use super::normalise::Depth;
-use super::step::{Kind, Step, digest};
+use super::step::Step;
 use super::undo::{Edit, Marks};
 use super::{Loop, Rule, normalise};
 

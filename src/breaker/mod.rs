@@ -1,7 +1,11 @@
 //! The loop breaker: tells a stuck agent from a working one, step by step.
 
+mod check;
 mod detector;
+mod digest;
 mod history;
+mod keys;
+mod kind;
 mod normalise;
 mod report;
 mod request;
@@ -10,8 +14,9 @@ mod tuning;
 mod undo;
 mod verdict;
 
+pub use check::{Mode, Ruling};
 pub use detector::{Detector, Knowledge, Limits};
-pub use history::{Caller, History, Mode, Ruling};
+pub use history::{Caller, History};
 pub use report::{Status, Week};
 pub use request::Request;
 pub use step::Step;

@@ -1,12 +1,12 @@
-//! One tool call and how it ended, and what kind of act it is.
+//! One tool call and how it ended.
 
 use serde::Deserialize;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
+use super::digest::digest;
 use super::normalise;
 use super::normalise::Depth;
-use crate::base::{shell, text};
+use crate::base::text;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct Step {
@@ -34,22 +34,6 @@ fn words<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Str
 
 fn instant<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<i64>, D::Error> {
     Ok(Step::instant_of(&Value::deserialize(deserializer)?))
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Look,
-    Wait,
-    Edit,
-    /// Puts files back as they were.
-    Revert,
-    /// Anything else, which may have changed something.
-    Act,
-}
-
-pub(super) fn digest(parts: &[&str]) -> u64 {
-    let hash = parts.iter().fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0])).finalize();
-    hash.iter().take(6).fold(0, |number, byte| number << 8 | u64::from(*byte))
 }
 
 impl Step {
@@ -96,47 +80,6 @@ impl Step {
 
     pub(super) fn text_under(&self, keys: &[&str]) -> Option<&str> {
         keys.iter().find_map(|key| self.args[key].as_str())
-    }
-
-    fn is_named(&self, names: &str) -> bool {
-        let tool = self.tool.rsplit("__").next().unwrap_or_default().to_lowercase();
-        names.split(' ').any(|name| tool.contains(name))
-    }
-
-    pub(super) fn kind(&self) -> Kind {
-        if self.is_named("wait poll sleep monitor bashoutput taskoutput write_stdin") {
-            return Kind::Wait;
-        }
-        if self.is_named("edit write patch replace create_file") && !self.is_named("todo") {
-            return Kind::Edit;
-        }
-        let Some(script) = self
-            .text_under(&["command", "cmd"])
-            .or(self.args.as_str().filter(|_| self.is_named("bash shell exec run")))
-        else {
-            let looks = self
-                .is_named("read get list search grep glob fetch view find query status todo plan think screenshot")
-                || self.tool.eq_ignore_ascii_case("ls");
-            return if looks { Kind::Look } else { Kind::Act };
-        };
-        let commands = shell::commands(script);
-        let any = |program: &str, verbs: &[&str]| {
-            commands.iter().any(|command| {
-                command.program() == program && command.operands().iter().take(2).any(|verb| verbs.contains(verb))
-            })
-        };
-        if commands.iter().any(|command| ["sleep", "wait"].contains(&command.program()))
-            || any("gh", &["watch"])
-            || any("kubectl", &["wait"])
-        {
-            Kind::Wait
-        } else if any("git", &["checkout", "restore", "stash", "reset", "revert"]) {
-            Kind::Revert
-        } else if commands.iter().all(shell::Command::only_reads) {
-            Kind::Look
-        } else {
-            Kind::Act
-        }
     }
 
     /// Whether the reply says that something is still under way.

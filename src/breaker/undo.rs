@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::step::{Kind, Step, digest};
+use super::digest::digest;
+use super::kind::Kind;
+use super::step::Step;
 
 const REMEMBERED: usize = 16;
 
