@@ -11,9 +11,12 @@ use crate::base::finding::Finding;
 use crate::base::graph;
 use crate::base::yaml::{Node, Value};
 
+const SHAPE_HINT: &str =
+    "write a shell line in quotes, or a map of `run` and any of `id`, `needs`, `timeout`, `env`, `junit`";
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Verification {
-    /// In the order they run: as listed, but each after those it needs.
+    /// The checks in the order in which they run: as listed, but each after those it needs.
     Checks(Vec<Check>),
     Manual,
 }
@@ -40,13 +43,11 @@ impl Check {
         Self { id: id.into(), run: run.into(), needs: Vec::new(), timeout: None, env: BTreeMap::new(), junit: None }
     }
 
+    /// Reads a shell line or a map. One with no id is named after its number.
     fn read(node: &Node, number: usize) -> Result<Self, Finding> {
         let mut check = match &node.value {
             Value::Text(line) => Self::shell("", line),
-            _ => node.read().map_err(|finding| {
-                bad_check(finding.line, &finding.message)
-                    .hint("write a shell line in quotes, or a map of `run` and any of `id`, `needs`, `timeout`, `env`, `junit`")
-            })?,
+            _ => node.read().map_err(|finding| bad_check(finding.line, &finding.message).hint(SHAPE_HINT))?,
         };
         check.run = check.run.trim().to_owned();
         if check.id.is_empty() {
@@ -58,12 +59,13 @@ impl Check {
         Ok(check)
     }
 
+    /// Whether the system could start a process with its command and its variables.
     pub fn can_be_started(&self) -> bool {
         let bad_variable = |(name, value): (&String, &String)| name.contains(['=', '\0']) || value.contains('\0');
         !self.run.contains('\0') && !self.env.iter().any(bad_variable)
     }
 
-    /// `...` or `TBD` where a command should be. Brackets and a closing `?` are shell syntax.
+    /// Whether it is `...` or `TBD` where a command should be. Brackets and a closing `?` are shell syntax.
     pub fn is_placeholder(run: &str) -> bool {
         !run.starts_with(['[', '{', '(']) && !run.ends_with('?') && run != ":" && is_placeholder(run)
     }
@@ -76,37 +78,16 @@ impl Verification {
         {
             return Ok(Self::Manual);
         }
-        let filled = |item: &&Node| item.value != Value::Null && !item.text().is_some_and(Check::is_placeholder);
-        let items: Vec<&Node> = node.items().iter().filter(filled).collect();
-        let checks: Vec<Check> =
-            (1..).zip(&items).map(|(number, item)| Check::read(item, number)).collect::<Result<_, _>>()?;
-
-        let is_plain = |item: &&Node| item.text().is_some();
-        if items.iter().all(is_plain) {
+        let items: Vec<&Node> = node.items().iter().filter(|item| is_filled_in(item)).collect();
+        let mut checks = Vec::with_capacity(items.len());
+        for (number, item) in (1..).zip(&items) {
+            checks.push(Check::read(item, number)?);
+        }
+        // Bare shell lines have no ids of their own and need nothing, so they run as listed.
+        if items.iter().all(|item| item.text().is_some()) {
             return Ok(Self::Checks(checks));
         }
-        let mut places = HashMap::new();
-        for (place, (check, item)) in checks.iter().zip(&items).enumerate() {
-            if check.run.is_empty() {
-                return Err(bad_check(item.line, "`run` is empty").hint("give it a shell line"));
-            }
-            if places.insert(check.id.as_str(), place).is_some() {
-                return Err(bad_check(item.line, &format!("the id `{}` is used twice", check.id)).hint("rename one"));
-            }
-        }
-        let mut waits_for = Vec::new();
-        for (check, item) in checks.iter().zip(&items) {
-            let place_of = |need: &String| {
-                let unknown = || bad_check(item.line, &format!("it needs `{need}`, but no check has that id"));
-                places.get(need.as_str()).copied().ok_or_else(|| unknown().hint("give that check an `id`"))
-            };
-            waits_for.push(check.needs.iter().map(place_of).collect::<Result<_, _>>()?);
-        }
-        let order = graph::order(&waits_for);
-        match order.stuck.first() {
-            Some(&place) => Err(bad_check(items[place].line, "its `needs` go round in a cycle").hint("remove one")),
-            None => Ok(Self::Checks(order.sorted.into_iter().map(|place| checks[place].clone()).collect())),
-        }
+        Ok(Self::Checks(in_running_order(&checks, &items)?))
     }
 
     pub fn checks(&self) -> &[Check] {
@@ -123,6 +104,42 @@ impl Verification {
     pub fn is_missing(&self) -> bool {
         !self.is_manual() && self.checks().is_empty()
     }
+}
+
+fn is_filled_in(item: &Node) -> bool {
+    item.value != Value::Null && !item.text().is_some_and(Check::is_placeholder)
+}
+
+/// Puts each check after those it needs. `items` holds the node that each was read from.
+fn in_running_order(checks: &[Check], items: &[&Node]) -> Result<Vec<Check>, Finding> {
+    let mut places = HashMap::new();
+    for (place, (check, item)) in checks.iter().zip(items).enumerate() {
+        if check.run.is_empty() {
+            return Err(bad_check(item.line, "`run` is empty").hint("give it a shell line"));
+        }
+        if places.insert(check.id.as_str(), place).is_some() {
+            return Err(bad_check(item.line, &format!("the id `{}` is used twice", check.id)).hint("rename one"));
+        }
+    }
+
+    let mut waits_for = Vec::new();
+    for (check, item) in checks.iter().zip(items) {
+        let mut needed = Vec::new();
+        for need in &check.needs {
+            let Some(&place) = places.get(need.as_str()) else {
+                let fault = format!("it needs `{need}`, but no check has that id");
+                return Err(bad_check(item.line, &fault).hint("give that check an `id`"));
+            };
+            needed.push(place);
+        }
+        waits_for.push(needed);
+    }
+
+    let order = graph::order(&waits_for);
+    if let Some(&place) = order.stuck.first() {
+        return Err(bad_check(items[place].line, "its `needs` go round in a cycle").hint("remove one"));
+    }
+    Ok(order.sorted.into_iter().map(|place| checks[place].clone()).collect())
 }
 
 fn bad_check(line: usize, fault: &str) -> Finding {

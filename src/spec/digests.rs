@@ -3,12 +3,24 @@
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-/// Of each part, as compact JSON. The last is there only if the spec has it.
+/// The digest of each part, in the order of the parts' names. The last part is there only if the spec has it.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Digests(pub(super) Vec<[u8; 32]>);
+pub(super) struct Digests(Vec<[u8; 32]>);
 
-pub(super) fn digest(part: &impl Serialize) -> [u8; 32] {
-    let mut json = Vec::with_capacity(1024);
-    let _ = serde_json::to_writer(&mut json, part);
-    Sha256::digest(json).into()
+impl Digests {
+    pub fn with_capacity(parts: usize) -> Self {
+        Self(Vec::with_capacity(parts))
+    }
+
+    /// Adds the SHA-256 of a part, written as compact JSON.
+    pub fn add(&mut self, part: &impl Serialize) {
+        let mut json = Vec::with_capacity(1024);
+        // Writing to memory cannot fail, and no part has a map whose keys are not text.
+        let _ = serde_json::to_writer(&mut json, part);
+        self.0.push(Sha256::digest(json).into());
+    }
+
+    pub fn to_hex(&self) -> Vec<String> {
+        self.0.iter().map(hex::encode).collect()
+    }
 }

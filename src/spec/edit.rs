@@ -4,49 +4,65 @@ use std::ops::Range;
 
 use super::outline::Outline;
 pub use super::outline::Section;
-use super::piece::Shape;
 use super::{Topic, front_matter, is_placeholder, repair};
 use crate::base::text::Text;
 use crate::base::{text, yaml};
 
+/// Sets a key of the front matter to one piece of text.
 pub fn set_text(spec: &mut Text, key: &str, value: &str) {
     set_key(spec, key, &format!(" {}", yaml::quote(value)));
 }
 
+/// Sets a key of the front matter to a list, one item a line.
 pub fn set_list(spec: &mut Text, key: &str, values: &[String]) {
-    set_key(spec, key, &values.iter().map(|value| format!("\n  - {}", yaml::quote(value))).collect::<String>());
+    let items: String = values.iter().map(|value| format!("\n  - {}", yaml::quote(value))).collect();
+    set_key(spec, key, &items);
 }
 
-/// Adds to a list that is empty or written one item a line; `all` rewrites any other form.
+/// Adds a value to a list that is written one item a line. Any other form is rewritten from `all`, which is the
+/// whole list with the value in it.
 pub fn append_to_list(spec: &mut Text, key: &str, value: &str, all: &[String]) {
-    let found = front_matter::locate(&spec.content).ok().flatten();
-    let range = found.and_then(|front| value_range(&spec.content, front.yaml, key)).unwrap_or_default();
-    let first_item = spec.content[range.clone()].lines().skip(1).find(|line| line.trim_start().starts_with('-'));
-    match first_item.and_then(|line| line.split('-').next()).filter(|_| all.len() > 1) {
-        Some(indent) => {
-            let item = format!("\n{indent}- {}", yaml::quote(value));
-            spec.splice(range.end..range.end, &item);
-        }
-        None => set_list(spec, key, all),
+    if all.len() > 1
+        && let Ok(Some(front)) = front_matter::locate(&spec.content)
+        && let Some(range) = value_range(&spec.content, front.yaml, key)
+        && let Some(indent) = indent_of_items(&spec.content[range.clone()])
+    {
+        let item = format!("\n{indent}- {}", yaml::quote(value));
+        insert(spec, range.end, &item);
+    } else {
+        set_list(spec, key, all);
     }
 }
 
-/// `after_colon` is YAML. A spec with no front matter gets one.
+/// What stands before the first `-` of a list that is written one item a line.
+fn indent_of_items(after_colon: &str) -> Option<&str> {
+    let first_item = after_colon.lines().skip(1).find(|line| line.trim_start().starts_with('-'))?;
+    first_item.split('-').next()
+}
+
+/// Sets a key of the front matter to the YAML in `after_colon`. A spec with no front matter gets one.
 pub fn set_key(spec: &mut Text, key: &str, after_colon: &str) {
     let Ok(Some(front)) = front_matter::locate(&spec.content) else {
-        return spec.splice(0..0, &format!("---\n{key}:{after_colon}\n---\n\n"));
+        insert(spec, 0, &format!("---\n{key}:{after_colon}\n---\n\n"));
+        return;
     };
     let Some(mut range) = value_range(&spec.content, front.yaml.clone(), key) else {
-        return spec.splice(front.yaml.end..front.yaml.end, &format!("{key}:{after_colon}\n"));
+        insert(spec, front.yaml.end, &format!("{key}:{after_colon}\n"));
+        return;
     };
     let old = &spec.content[range.clone()];
-    if let Some(comment) = old.find(" #").filter(|_| !old.contains(['\n', '"', '\'']) && !after_colon.contains('\n')) {
+    let can_keep_comment = !old.contains(['\n', '"', '\'']) && !after_colon.contains('\n');
+    if can_keep_comment && let Some(comment) = old.find(" #") {
         range.end = range.start + old[..comment].trim_end().len();
     }
     spec.splice(range, after_colon);
 }
 
-/// From after a top-level key's colon to the end of its value's last line.
+fn insert(spec: &mut Text, offset: usize, insertion: &str) {
+    spec.splice(offset..offset, insertion);
+}
+
+/// The range from after a top-level key's colon to the end of its value's last line.
 fn value_range(content: &str, yaml: Range<usize>, key: &str) -> Option<Range<usize>> {
     let mut found: Option<Range<usize>> = None;
     let mut offset = yaml.start;
@@ -64,6 +80,7 @@ fn value_range(content: &str, yaml: Range<usize>, key: &str) -> Option<Range<usi
     found
 }
 
+/// Writes a topic's answer in its bullet, and adds the bullet if there is none.
 pub fn set_answer(spec: &mut Text, topic: Topic, answer: &str) {
     let line = format!("{}: {answer}", topic.label());
     match find_topic(spec, topic) {
@@ -89,7 +106,7 @@ pub fn add_decision(spec: &mut Text, decision: &str) {
     append_item(spec, Section::GrillGate, decision);
 }
 
-/// Takes the place of the first placeholder, if there is one.
+/// Adds a criterion, in place of the first placeholder, if there is one.
 pub fn add_criterion(spec: &mut Text, criterion: &str) {
     match find_item(spec, Section::Criteria, is_placeholder) {
         Some(range) => replace_item(spec, range, criterion),
@@ -97,27 +114,33 @@ pub fn add_criterion(spec: &mut Text, criterion: &str) {
     }
 }
 
+/// Puts text from outside under the `Context` heading as a quotation, shortened and made safe to show.
 pub fn quote_as_context(spec: &mut Text, context: &str) {
     const MAX_CHARS: usize = 100_000;
     if context.trim().is_empty() {
         return;
     }
     let context = text::shorten(&text::inert(&context.replace("\r\n", "\n")), MAX_CHARS);
-    let quoted: String = context.trim().lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect();
-    let heading = spec
-        .content
-        .split_inclusive('\n')
-        .scan(0, |end, line| {
-            *end += line.len();
-            Some((*end, line))
-        })
-        .find(|(_, line)| {
-            line.starts_with('#') && line.trim_matches(['#', ' ', '\r', '\n']).eq_ignore_ascii_case("context")
-        });
-    match heading.map(|(end, _)| end) {
-        Some(end) => spec.splice(end..end, &format!("\n{quoted}")),
-        None => spec.splice(spec.content.len()..spec.content.len(), &format!("\n# Context\n\n{quoted}")),
+    let mut quoted = String::new();
+    for line in context.trim().lines() {
+        quoted.push_str(format!("> {line}").trim_end());
+        quoted.push('\n');
     }
+    match end_of_context_heading(&spec.content) {
+        Some(end) => insert(spec, end, &format!("\n{quoted}")),
+        None => insert(spec, spec.content.len(), &format!("\n# Context\n\n{quoted}")),
+    }
+}
+
+fn end_of_context_heading(content: &str) -> Option<usize> {
+    let mut end = 0;
+    for line in content.split_inclusive('\n') {
+        end += line.len();
+        if line.starts_with('#') && line.trim_matches(['#', ' ', '\r', '\n']).eq_ignore_ascii_case("context") {
+            return Some(end);
+        }
+    }
+    None
 }
 
 /// Empties a template's grill and criteria of their sample text. Comments stay.
@@ -126,6 +149,7 @@ pub fn clear_samples(spec: &mut Text) {
     clear_section(spec, Section::Criteria);
 }
 
+/// Empties a section. Its heading and its comments stay.
 pub fn clear_section(spec: &mut Text, section: Section) {
     let ranges: Vec<_> = outline(spec).blocks(section).map(|block| block.range.clone()).collect();
     for range in ranges.into_iter().rev() {
@@ -135,13 +159,17 @@ pub fn clear_section(spec: &mut Text, section: Section) {
 }
 
 fn outline(spec: &Text) -> Outline {
-    Outline::of(&spec.content, front_matter::locate(&spec.content).ok().flatten().map_or(0, |front| front.body))
+    let body_start = match front_matter::locate(&spec.content) {
+        Ok(Some(front)) => front.body,
+        Ok(None) | Err(_) => 0,
+    };
+    Outline::of(&spec.content, body_start)
 }
 
 fn find_item(spec: &Text, section: Section, wanted: impl Fn(&str) -> bool) -> Option<Range<usize>> {
     let outline = outline(spec);
-    let mut items = outline.blocks(section).filter(|block| block.shape == Shape::Item);
-    items.find(|block| wanted(&block.flattened(&spec.content))).map(|block| block.range.clone())
+    let item = outline.items(section).find(|item| wanted(&item.flattened(&spec.content)))?;
+    Some(item.range.clone())
 }
 
 fn replace_item(spec: &mut Text, range: Range<usize>, item: &str) {
@@ -153,20 +181,30 @@ fn append_item(spec: &mut Text, section: Section, item: &str) {
     let outline = outline(spec);
     let item = as_item(item);
     let content = &spec.content;
-    let last_item = outline.blocks(section).filter(|block| block.shape == Shape::Item).last();
-    let (offset, insertion) = if let Some(last) = last_item {
-        (end_of_text(content, last.range.end), format!("\n{} {item}", marker(&content[last.range.clone()])))
+    if let Some(last) = outline.items(section).last() {
+        let line = format!("\n{} {item}", marker(&content[last.range.clone()]));
+        let end = end_of_text(content, last.range.end);
+        insert(spec, end, &line);
     } else if let Some(part) = outline.parts.iter().find(|part| part.section == section) {
-        (end_of_text(content, part.end), format!("\n\n- {item}"))
+        let end = end_of_text(content, part.end);
+        insert(spec, end, &format!("\n\n- {item}"));
     } else {
-        let hashes = "#".repeat(outline.parts.first().map_or(1, |part| part.level as usize));
-        let new_section = format!("{hashes} {}\n\n- {item}", section.heading());
-        match outline.parts.first().filter(|_| section == Section::GrillGate || outline.open_fence.is_some()) {
-            Some(first) => (first.heading.start, format!("{new_section}\n\n")),
-            None => (end_of_text(content, content.len()), format!("\n\n{new_section}")),
-        }
-    };
-    spec.splice(offset..offset, &insertion);
+        add_section(spec, &outline, section, &item);
+    }
+}
+
+/// Adds a section of one item. The grill goes first, and so does any section that an open fence would swallow.
+fn add_section(spec: &mut Text, outline: &Outline, section: Section, item: &str) {
+    let first_part = outline.parts.first();
+    let hashes = "#".repeat(first_part.map_or(1, |part| part.level as usize));
+    let new_section = format!("{hashes} {}\n\n- {item}", section.heading());
+    let goes_first = section == Section::GrillGate || outline.open_fence.is_some();
+    if goes_first && let Some(first) = first_part {
+        insert(spec, first.heading.start, &format!("{new_section}\n\n"));
+    } else {
+        let end = end_of_text(&spec.content, spec.content.len());
+        insert(spec, end, &format!("\n\n{new_section}"));
+    }
 }
 
 /// The end of the last line before `offset` that holds text.
@@ -175,12 +213,14 @@ fn end_of_text(content: &str, offset: usize) -> usize {
     text_end + content[text_end..offset].find(['\r', '\n']).unwrap_or(offset - text_end)
 }
 
+/// An item's bullet or number, with its indent.
 fn marker(item: &str) -> &str {
     let indent = item.len() - item.trim_start().len();
-    &item[..indent + item[indent..].find(char::is_whitespace).unwrap_or(item.len() - indent)]
+    let end = item[indent..].find(char::is_whitespace).map_or(item.len(), |length| indent + length);
+    &item[..end]
 }
 
-/// One line that cannot open a fence or a comment, or turn its bullet into a rule.
+/// Makes text one line that cannot open a fence or a comment, or turn its bullet into a rule.
 fn as_item(typed: &str) -> String {
     let line = text::one_line(typed);
     let escape = ["```", "~~~", "<!--", "--"].iter().any(|opening| line.starts_with(opening));

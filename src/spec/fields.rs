@@ -1,5 +1,7 @@
 //! Reads the front matter's keys into a spec.
 
+use serde::de::DeserializeOwned;
+
 use super::gate::Declared;
 use super::{Priority, Spec, SpecId, Verification, id, repair};
 use crate::base::code::Code;
@@ -7,96 +9,155 @@ use crate::base::finding::Finding;
 use crate::base::yaml::{Field, Node, Value};
 use crate::base::{suggest, text, yaml};
 
-const KEYS: [&str; 12] = [
-    "id",
-    "title",
-    "agent",
-    "risk",
-    "grill",
-    "verification",
-    "depends_on",
-    "priority",
-    "scope",
-    "budget",
-    "supersedes",
-    "imported_from",
+/// A key that the front matter may hold.
+#[derive(Clone, Copy)]
+enum Key {
+    Id,
+    Title,
+    Agent,
+    Risk,
+    Grill,
+    Verification,
+    DependsOn,
+    Priority,
+    Scope,
+    Budget,
+    Supersedes,
+    ImportedFrom,
+}
+
+const KEYS: [(&str, Key); 12] = [
+    ("id", Key::Id),
+    ("title", Key::Title),
+    ("agent", Key::Agent),
+    ("risk", Key::Risk),
+    ("grill", Key::Grill),
+    ("verification", Key::Verification),
+    ("depends_on", Key::DependsOn),
+    ("priority", Key::Priority),
+    ("scope", Key::Scope),
+    ("budget", Key::Budget),
+    ("supersedes", Key::Supersedes),
+    ("imported_from", Key::ImportedFrom),
 ];
 
+/// Reads the YAML between the two `---` lines. Whatever is wrong with it goes into the spec's findings.
 pub fn read(source: &str, first_line: usize, spec: &mut Spec) {
     let repaired = repair::quote_what_was_meant(source, first_line, &mut spec.findings);
-    let fields = match yaml::parse(&repaired, first_line) {
-        Ok(Node { value: Value::Map(fields), .. }) => fields,
-        Ok(Node { value: Value::Null, .. }) => Vec::new(),
+    match yaml::parse(&repaired, first_line) {
+        Ok(Node { value: Value::Map(fields), .. }) => read_fields(&fields, spec),
+        Ok(Node { value: Value::Null, .. }) => {}
         Ok(Node { line, .. }) => {
             let finding = Finding::error(Code::BadFrontMatter, line, "the front matter is not a set of keys");
-            return spec.findings.push(finding.hint("write one `key: value` a line"));
+            spec.findings.push(finding.hint("write one `key: value` a line"));
         }
         Err(finding) => {
             salvage(source, spec);
-            return spec.findings.push(with_quoting_hint(finding, source, first_line));
+            spec.findings.push(with_quoting_hint(finding, source, first_line));
         }
-    };
+    }
+}
+
+fn read_fields(fields: &[Field], spec: &mut Spec) {
     let mut seen = [false; KEYS.len()];
-    for field in &fields {
-        let Some(known) = KEYS.iter().position(|key| key.eq_ignore_ascii_case(&field.key)) else {
+    for field in fields {
+        let Some(place) = KEYS.iter().position(|(name, _)| name.eq_ignore_ascii_case(&field.key)) else {
             spec.findings.extend(near_miss(field));
             continue;
         };
-        if std::mem::replace(&mut seen[known], true) {
+        if seen[place] {
             spec.findings.push(yaml::duplicate_key(field));
-        } else if field.node.value != Value::Null
-            && let Err(finding) = read_field(KEYS[known], field, spec)
-        {
+            continue;
+        }
+        seen[place] = true;
+        if field.node.value == Value::Null {
+            continue;
+        }
+        let (name, key) = KEYS[place];
+        let known = KnownField { key, name, line: field.line, node: &field.node };
+        if let Err(finding) = known.read_into(spec) {
             spec.findings.push(finding);
         }
     }
 }
 
-fn read_field(key: &str, Field { node, line, .. }: &Field, spec: &mut Spec) -> Result<(), Finding> {
-    let text = || {
-        let not_text = || Finding::error(Code::BadValue, *line, format!("`{key}` must be one piece of text"));
-        node.text().map(str::trim).ok_or_else(|| not_text().hint("put quotes around the value"))
-    };
-    let in_key = |finding: Finding| Finding { message: format!("{key}: {}", finding.message), ..finding };
-    let ignored = |hint: &str| Finding::warning(Code::BadValue, *line, format!("this `{key}` is ignored")).hint(hint);
-    match key {
-        "id" => {
-            spec.lines.id = *line;
-            spec.id = SpecId::parse(text()?).map_err(|reason| id::invalid(*line, &reason))?;
-        }
-        "title" => spec.title = text::one_line(text()?),
-        "agent" => spec.agent = Some(text()?.to_lowercase()).filter(|name| name != "any" && !name.is_empty()),
-        "risk" => spec.risk = node.read().map_err(|finding| in_key(finding).hint("use low, medium or high"))?,
-        "grill" => {
-            spec.gate.declared = node.read::<Option<Declared>>().map_err(|_| ignored("use required or completed"))?
-        }
-        "verification" => spec.verification = Verification::read(node)?,
-        "depends_on" => {
-            spec.lines.depends_on = *line;
-            spec.depends_on = node.read().map_err(in_key)?;
-        }
-        "supersedes" => {
-            spec.lines.supersedes = *line;
-            spec.supersedes = node.read().map_err(in_key)?;
-        }
-        "imported_from" => spec.imported_from = node.text().map(str::to_owned),
-        "priority" => {
-            let priority = node.text().and_then(Priority::parse);
-            spec.priority = priority.ok_or_else(|| ignored("use a number (lowest first), high, medium or low"))?;
-        }
-        // Other tools use `scope:` for a line of prose.
-        "scope" if node.text().is_some() => return Err(ignored("give `scope` a `writable` or a `protected` list")),
-        "scope" => spec.scope = node.read().map_err(in_key)?,
-        _ => spec.budget = node.read().map_err(in_key)?,
-    }
-    Ok(())
+/// A field whose key is one of [`KEYS`].
+struct KnownField<'a> {
+    key: Key,
+    /// The key in lower case, however it was typed.
+    name: &'static str,
+    line: usize,
+    node: &'a Node,
 }
 
+impl KnownField<'_> {
+    fn read_into(&self, spec: &mut Spec) -> Result<(), Finding> {
+        match self.key {
+            Key::Id => {
+                spec.lines.id = self.line;
+                spec.id = SpecId::parse(self.text()?).map_err(|reason| id::invalid(self.line, &reason))?;
+            }
+            Key::Title => spec.title = text::one_line(self.text()?),
+            Key::Agent => {
+                let name = self.text()?.to_lowercase();
+                spec.agent = if name == "any" || name.is_empty() { None } else { Some(name) };
+            }
+            Key::Risk => spec.risk = self.typed().map_err(|finding| finding.hint("use low, medium or high"))?,
+            Key::Grill => {
+                let declared = self.node.read::<Option<Declared>>();
+                spec.gate.declared = declared.map_err(|_| self.ignored("use required or completed"))?;
+            }
+            Key::Verification => spec.verification = Verification::read(self.node)?,
+            Key::DependsOn => {
+                spec.lines.depends_on = self.line;
+                spec.depends_on = self.typed()?;
+            }
+            Key::Supersedes => {
+                spec.lines.supersedes = self.line;
+                spec.supersedes = self.typed()?;
+            }
+            Key::ImportedFrom => spec.imported_from = self.node.text().map(str::to_owned),
+            Key::Priority => {
+                let priority = self.node.text().and_then(Priority::parse);
+                spec.priority =
+                    priority.ok_or_else(|| self.ignored("use a number (lowest first), high, medium or low"))?;
+            }
+            // Other tools use `scope:` for a line of prose.
+            Key::Scope if self.node.text().is_some() => {
+                return Err(self.ignored("give `scope` a `writable` or a `protected` list"));
+            }
+            Key::Scope => spec.scope = self.typed()?,
+            Key::Budget => spec.budget = self.typed()?,
+        }
+        Ok(())
+    }
+
+    fn text(&self) -> Result<&str, Finding> {
+        let Some(text) = self.node.text() else {
+            let message = format!("`{}` must be one piece of text", self.name);
+            return Err(Finding::error(Code::BadValue, self.line, message).hint("put quotes around the value"));
+        };
+        Ok(text.trim())
+    }
+
+    /// Reads the value into a type. A mismatch names the key.
+    fn typed<T: DeserializeOwned>(&self) -> Result<T, Finding> {
+        self.node
+            .read()
+            .map_err(|finding| Finding { message: format!("{}: {}", self.name, finding.message), ..finding })
+    }
+
+    fn ignored(&self, hint: &str) -> Finding {
+        Finding::warning(Code::BadValue, self.line, format!("this `{}` is ignored", self.name)).hint(hint)
+    }
+}
+
+/// Warns of an unknown key that was probably meant for a known one.
 fn near_miss(field: &Field) -> Option<Finding> {
     let meant = match field.key.to_lowercase().as_str() {
         "verify" | "checks" => "verification",
         "depends" | "dependencies" | "after" => "depends_on",
-        typed => suggest::typo_of(typed, KEYS)?,
+        typed => suggest::typo_of(typed, KEYS.map(|(name, _)| name))?,
     };
     let message = format!("the key `{}` is not read", field.key);
     Some(Finding::warning(Code::NearMissKey, field.line, message).hint(format!("did you mean `{meant}`?")))
@@ -104,23 +165,36 @@ fn near_miss(field: &Field) -> Option<Finding> {
 
 /// Takes the id and title from front matter that cannot be parsed.
 pub fn salvage(source: &str, spec: &mut Spec) {
-    let find = |key| source.lines().find_map(|line| repair::value_of(line, key));
-    let unquoted = |value: &str| yaml::parse(value, 1).ok()?.text().map(str::to_owned);
-    if let Some(id) = find("id").and_then(unquoted).and_then(|id| SpecId::parse(&id).ok()) {
+    let value_of = |key| source.lines().find_map(|line| repair::value_of(line, key));
+    if let Some(typed) = value_of("id").and_then(unquoted)
+        && let Ok(id) = SpecId::parse(&typed)
+    {
         spec.id = id;
     }
-    spec.title = find("title").map(|title| unquoted(title).unwrap_or_else(|| title.to_owned())).unwrap_or_default();
+    if let Some(typed) = value_of("title") {
+        spec.title = unquoted(typed).unwrap_or_else(|| typed.to_owned());
+    }
 }
 
+/// The text that YAML reads a value as, if it reads it as text.
+fn unquoted(value: &str) -> Option<String> {
+    yaml::parse(value, 1).ok()?.text().map(str::to_owned)
+}
+
+/// Moves a syntax error to the line at fault, and shows how to quote that line.
+///
 /// YAML notices an open bracket or quote only further on, so the fault is the nearest line that fails alone.
-fn with_quoting_hint(finding: Finding, source: &str, first_line: usize) -> Finding {
+fn with_quoting_hint(mut finding: Finding, source: &str, first_line: usize) -> Finding {
     const LOOK_BACK: usize = 20;
-    let lines: Vec<(usize, &str)> = (first_line..=finding.line).zip(source.lines().map(str::trim)).collect();
-    let culprit = lines.into_iter().rev().take(LOOK_BACK).find(|(_, line)| yaml::parse(line, 1).is_err());
-    let Some((number, line)) = culprit.filter(|_| finding.code == Code::BadYaml) else { return finding };
-    let finding = Finding { line: number, ..finding };
-    match line.strip_prefix("- ").map(|value| ("-", value)).or_else(|| Some(line.split_at(line.find(": ")? + 1))) {
-        Some((lead, value)) => finding.hint(format!("if this is text, quote it: {lead} {}", yaml::quote(value.trim()))),
-        None => finding,
+    if finding.code != Code::BadYaml {
+        return finding;
     }
+    let lines: Vec<(usize, &str)> = (first_line..=finding.line).zip(source.lines().map(str::trim)).collect();
+    let at_fault = lines.into_iter().rev().take(LOOK_BACK).find(|(_, line)| yaml::parse(line, 1).is_err());
+    let Some((number, line)) = at_fault else { return finding };
+    finding.line = number;
+    let value_start = if line.starts_with("- ") { Some(1) } else { line.find(": ").map(|colon| colon + 1) };
+    let Some(value_start) = value_start else { return finding };
+    let (lead, value) = line.split_at(value_start);
+    finding.hint(format!("if this is text, quote it: {lead} {}", yaml::quote(value.trim())))
 }

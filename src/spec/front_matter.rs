@@ -10,15 +10,17 @@ use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::{text, yaml};
 
+/// Where a file's front matter is.
 pub struct FrontMatter {
     /// The whole lines between the two `---`.
     pub yaml: Range<usize>,
+    /// The number of the first of those lines.
     pub first_line: usize,
     /// Where the markdown starts.
     pub body: usize,
 }
 
-/// gray_matter only delimits: its own engines would turn `id: 007` into a number.
+/// An engine that parses nothing, so that gray_matter only delimits. Its own engines would turn `id: 007` into a number.
 struct Unparsed;
 
 impl Engine for Unparsed {
@@ -27,29 +29,26 @@ impl Engine for Unparsed {
     }
 }
 
+/// Finds the front matter, if the file opens with one. It is an error if that is never closed.
 pub fn locate(content: &str) -> Result<Option<FrontMatter>, Finding> {
     let from_opening = content.trim_start();
-    let Some((_, inside)) = from_opening.split_once('\n').filter(|(first, _)| first.trim_end() == "---") else {
+    let Some((opening, inside)) = from_opening.split_once('\n') else { return Ok(None) };
+    if opening.trim_end() != "---" {
         return Ok(None);
-    };
+    }
     let start = content.len() - inside.len();
     let first_line = text::line_at(content, start);
-    // It copies all that it is given several times, so it gets no more than it could need.
-    let mut length = from_opening.len() - inside.len();
-    text::lines_with_ends(inside).inspect(|line| length += line.len()).find(|line| line.trim_end() == "---");
-    let head = &from_opening[..length];
-    let matter = Matter::<Unparsed>::new().parse::<IgnoredAny>(head).map(|found| found.matter);
 
-    // Its result is trimmed and has lost its CRs, so it is measured in lines that hold text.
-    let mut unmatched =
-        text::lines_with_ends(&matter.unwrap_or_default()).filter(|line| !line.trim().is_empty()).count();
+    // gray_matter copies all that it is given several times, so it gets no more than it could need.
+    let head_length = from_opening.len() - inside.len() + length_through_closing_line(inside);
+    let mut lines_left = count_lines_with_text(&from_opening[..head_length]);
     let mut end = start;
     for line in text::lines_with_ends(inside) {
-        match (line.trim_end(), unmatched) {
+        match (line.trim_end(), lines_left) {
             ("", _) => {}
             ("---", 0) => return Ok(Some(FrontMatter { yaml: start..end, first_line, body: end + line.len() })),
             (_, 0) => break,
-            _ => unmatched -= 1,
+            _ => lines_left -= 1,
         }
         end += line.len();
     }
@@ -57,13 +56,36 @@ pub fn locate(content: &str) -> Result<Option<FrontMatter>, Finding> {
         .hint("end it with a line that holds only `---`"))
 }
 
-/// For other files that have front matter: its keys, and the text after it.
-pub fn split_front_matter(content: &str) -> Result<Option<(yaml::Node, &str)>, Finding> {
-    let Some(front) = locate(content)? else { return Ok(None) };
-    Ok(Some((yaml::parse(&content[front.yaml], front.first_line)?, &content[front.body..])))
+/// The length up to the end of the first `---` line, or the whole length if there is none.
+fn length_through_closing_line(inside: &str) -> usize {
+    let mut length = 0;
+    for line in text::lines_with_ends(inside) {
+        length += line.len();
+        if line.trim_end() == "---" {
+            break;
+        }
+    }
+    length
 }
 
-/// All of it, if it has no front matter that can be read.
+/// Counts the lines that hold text in the front matter that gray_matter finds, which is none if it finds no front
+/// matter. Its result is trimmed and has lost its CRs, so it cannot be measured in bytes.
+fn count_lines_with_text(head: &str) -> usize {
+    let Ok(found) = Matter::<Unparsed>::new().parse::<IgnoredAny>(head) else { return 0 };
+    text::lines_with_ends(&found.matter).filter(|line| !line.trim().is_empty()).count()
+}
+
+/// Splits any file that has front matter into its keys and the text after them.
+pub fn split_front_matter(content: &str) -> Result<Option<(yaml::Node, &str)>, Finding> {
+    let Some(front) = locate(content)? else { return Ok(None) };
+    let keys = yaml::parse(&content[front.yaml], front.first_line)?;
+    Ok(Some((keys, &content[front.body..])))
+}
+
+/// The text after the front matter, or all of it if it has no front matter that can be read.
 pub fn body_of(content: &str) -> &str {
-    split_front_matter(content).ok().flatten().map_or(content, |(_, body)| body)
+    match split_front_matter(content) {
+        Ok(Some((_, body))) => body,
+        Ok(None) | Err(_) => content,
+    }
 }

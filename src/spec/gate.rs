@@ -26,7 +26,7 @@ impl Topic {
         Self::SmallestAcceptable,
     ];
 
-    /// What its bullet opens with.
+    /// The words that its bullet opens with.
     pub fn label(self) -> &'static str {
         match self {
             Self::Owner => "Owner",
@@ -38,6 +38,7 @@ impl Topic {
         }
     }
 
+    /// Its label in snake case, such as `out_of_scope`.
     pub fn key(self) -> String {
         self.label().to_lowercase().replace(' ', "_")
     }
@@ -45,18 +46,21 @@ impl Topic {
     /// The topic of a bullet such as `**Out of scope:** billing`, and its answer.
     pub fn of(decision: &str) -> Option<(Self, &str)> {
         let (label, answer) = split_label(decision)?;
-        let label = label.trim_matches(['*', '_', ' ']).as_bytes();
-        let opens_label = |topic: &Self| {
-            let wanted = topic.label().as_bytes();
-            let same = |(typed, wanted): (&u8, &u8)| {
-                typed.eq_ignore_ascii_case(wanted) || (*wanted == b' ' && b"-_".contains(typed))
-            };
-            label.len() >= wanted.len() && label.iter().zip(wanted).all(same)
+        let label = label.trim_matches(['*', '_', ' ']);
+        let topic = Self::ALL.into_iter().find(|topic| topic.opens(label))?;
+        Some((topic, answer))
+    }
+
+    /// Whether a typed label starts with this topic's, in any case, and with `-` or `_` allowed for a space.
+    fn opens(self, typed_label: &str) -> bool {
+        let is_same = |(typed, wanted): (u8, u8)| {
+            typed.eq_ignore_ascii_case(&wanted) || (wanted == b' ' && matches!(typed, b'-' | b'_'))
         };
-        Self::ALL.into_iter().find(opens_label).map(|topic| (topic, answer))
+        typed_label.len() >= self.label().len() && typed_label.bytes().zip(self.label().bytes()).all(is_same)
     }
 }
 
+/// Splits a decision at its first colon, into its label and its answer.
 fn split_label(decision: &str) -> Option<(&str, &str)> {
     let (label, answer) = decision.split_once(':')?;
     let answer = if label.starts_with(['*', '_']) { answer.trim_start_matches(['*', '_']) } else { answer };
@@ -70,29 +74,39 @@ pub enum Declared {
     Completed,
 }
 
+/// What a spec says of its grill.
 #[derive(Debug, Clone, Default)]
 pub struct Gate {
+    /// The value of the `grill` key.
     pub(super) declared: Option<Declared>,
     /// The section's top-level bullets, or its paragraphs if it has none.
     pub decisions: Vec<String>,
+    /// The rest of what the section says.
     pub(super) notes: Vec<String>,
 }
 
 impl Gate {
+    /// Whether the spec counts as grilled.
     pub fn is_passed(&self) -> bool {
-        let filled = || !self.decisions.is_empty() && self.settled().count() == self.decisions.len();
-        let begun_only = || self.decisions.iter().all(|text| Topic::of(text).is_some()) && !self.all_answered();
         match self.declared {
             Some(Declared::Completed) => true,
-            Some(Declared::Required) => filled() && !begun_only(),
-            None => filled(),
+            Some(Declared::Required) => self.is_filled() && !self.is_left_halfway(),
+            None => self.is_filled(),
         }
+    }
+
+    fn is_filled(&self) -> bool {
+        !self.decisions.is_empty() && self.decisions.iter().all(|decision| is_settled(decision))
+    }
+
+    /// Whether it holds only answers to the six topics, and not to all of them.
+    fn is_left_halfway(&self) -> bool {
+        self.decisions.iter().all(|decision| Topic::of(decision).is_some()) && !self.all_answered()
     }
 
     /// The decisions that say something.
     pub fn settled(&self) -> impl Iterator<Item = &str> {
-        let is_open = |decision: &str| is_placeholder(split_label(decision).map_or(decision, |(_, answer)| answer));
-        self.decisions.iter().map(String::as_str).filter(move |decision| !is_open(decision))
+        self.decisions.iter().map(String::as_str).filter(|decision| is_settled(decision))
     }
 
     pub fn answer(&self, topic: Topic) -> Option<&str> {
@@ -103,4 +117,9 @@ impl Gate {
     pub fn all_answered(&self) -> bool {
         Topic::ALL.into_iter().all(|topic| self.answer(topic).is_some())
     }
+}
+
+fn is_settled(decision: &str) -> bool {
+    let answer = split_label(decision).map_or(decision, |(_, answer)| answer);
+    !is_placeholder(answer)
 }

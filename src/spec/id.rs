@@ -16,6 +16,7 @@ const MAX_SLUG: usize = 48;
 pub struct SpecId(String);
 
 impl SpecId {
+    /// Checks a typed id. The error is a sentence on what is wrong with it.
     pub fn parse(typed: &str) -> Result<Self, String> {
         let fault = if typed.trim().is_empty() {
             "is empty"
@@ -33,12 +34,12 @@ impl SpecId {
         Err(format!("the id `{}` {fault}", text::shorten(typed, 60)))
     }
 
-    /// A file name cannot hold a `/`, so even an invalid stem stays inside its folder.
+    /// Takes a file's stem unchecked. It cannot hold a `/`, so even an invalid one stays inside its folder.
     pub(super) fn from_file_stem(stem: &str) -> Self {
         Self(stem.to_owned())
     }
 
-    /// Lower-case ASCII words and dashes, whatever the title's script.
+    /// Makes an id of lower-case ASCII words and dashes, whatever the title's script.
     pub fn from_title(title: &str) -> Self {
         let mut slug = slug::slugify(title);
         if slug.len() > MAX_SLUG {
@@ -47,12 +48,13 @@ impl SpecId {
         Self(if slug.is_empty() { format!("spec-{}", &text::sha256(title)[..6]) } else { slug })
     }
 
-    /// Safe in a branch's name and in a folder's, and different for each id.
+    /// A form of the id that is safe in a branch's name and in a folder's, and different for each id.
     pub fn slug(&self) -> String {
         let Self(slug) = Self::from_title(&self.0);
         if slug == self.0 { slug } else { format!("{slug}-{}", &text::sha256(&self.0)[..6]) }
     }
 
+    /// The id itself for 1, and otherwise the id with `-2`, `-3` and so on after it.
     pub fn numbered(&self, number: usize) -> Self {
         if number == 1 { self.clone() } else { Self(format!("{}-{number}", self.0)) }
     }
@@ -61,7 +63,7 @@ impl SpecId {
         &self.0
     }
 
-    /// Ids that differ only in case would share their files on macOS and Windows.
+    /// The id in lower case, to compare by: ids that differ only in case would share their files on macOS and Windows.
     pub fn folded(&self) -> String {
         self.0.to_lowercase()
     }

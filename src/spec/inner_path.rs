@@ -18,8 +18,9 @@ impl TryFrom<String> for InnerPath {
 
     fn try_from(typed: String) -> Result<Self, String> {
         let parts: Vec<&str> = typed.split('/').filter(|part| !["", "."].contains(part)).collect();
-        let leaves = typed.starts_with(['/', '~', ':']) || parts.iter().any(|part| ["..", ".git"].contains(part));
-        if leaves || parts.is_empty() || typed.contains(char::is_control) {
+        let leaves_project =
+            typed.starts_with(['/', '~', ':']) || parts.iter().any(|part| ["..", ".git"].contains(part));
+        if leaves_project || parts.is_empty() || typed.contains(char::is_control) {
             return Err(format!("`{typed}` is not a path inside the project"));
         }
         Ok(Self(parts.join("/")))

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Spec;
-use super::digests::{Digests, digest};
+use super::digests::Digests;
+use super::{Check, InnerPath, Spec};
 use crate::base::text::sha256;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Intent {
-    /// `v1:` and a SHA-256.
+    /// The digest of the whole: `v1:` and a SHA-256.
     #[serde(rename = "intent")]
     pub digest: String,
     /// A short digest of each part, only to say which one changed.
@@ -20,54 +20,67 @@ pub struct Intent {
 }
 
 impl Intent {
+    /// Names the parts that differ, with commas between.
     pub fn changed_parts(&self, now: &Self) -> String {
-        let names: BTreeSet<&String> = self.parts.keys().chain(now.parts.keys()).collect();
-        names
-            .into_iter()
-            .filter(|name| self.parts.get(*name) != now.parts.get(*name))
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join(", ")
+        let names: BTreeSet<&str> = self.parts.keys().chain(now.parts.keys()).map(String::as_str).collect();
+        let changed: Vec<&str> =
+            names.into_iter().filter(|name| self.parts.get(*name) != now.parts.get(*name)).collect();
+        changed.join(", ")
     }
 }
 
+/// The name of each part, in the order in which they are digested.
 const PARTS: [&str; 7] = ["grill answers", "criteria", "constraints", "checks", "scope", "risk", "supersedes"];
 
 impl Spec {
     pub fn intent(&self) -> Intent {
-        let parts: Vec<String> =
-            self.abridged.clone().unwrap_or_else(|| self.digests()).0.iter().map(hex::encode).collect();
-        Intent {
-            digest: format!("v1:{}", sha256(parts.concat())),
-            parts: PARTS
-                .iter()
-                .zip(&parts)
-                .map(|(name, digest)| ((*name).to_owned(), digest[..8].to_owned()))
-                .collect(),
+        let digests = match &self.abridged {
+            Some(kept) => kept.to_hex(),
+            None => self.digests().to_hex(),
+        };
+        let mut parts = BTreeMap::new();
+        for (name, digest) in PARTS.into_iter().zip(&digests) {
+            parts.insert(name.to_owned(), digest[..8].to_owned());
         }
+        Intent { digest: format!("v1:{}", sha256(digests.concat())), parts }
     }
 
-    /// Stored records hold these: a change to what goes into them needs a new version.
+    /// Digests each part. Stored records hold these, so a change to what goes into them needs a new version.
     pub(super) fn digests(&self) -> Digests {
-        #[derive(Serialize)]
-        #[serde(untagged)]
-        enum Listed<Fields, Report> {
-            Alone(Fields),
-            WithReport(Fields, Report),
+        let checks: Vec<DigestedCheck<'_>> = self.verification.checks().iter().map(DigestedCheck::of).collect();
+        let mut digests = Digests::with_capacity(PARTS.len());
+        digests.add(&(&self.gate.decisions, &self.gate.notes));
+        digests.add(&(&self.criteria, &self.criteria_notes));
+        digests.add(&self.constraints);
+        digests.add(&(self.verification.is_manual(), checks));
+        digests.add(&(&self.scope.writable, &self.scope.protected));
+        digests.add(&self.risk);
+        if !self.supersedes.is_empty() {
+            digests.add(&self.supersedes);
         }
-        let checks = self.verification.checks().iter().map(|check| {
-            let milliseconds = check.timeout.map(|limit| limit.0.as_millis() as u64);
-            let fields = (&check.id, &check.run, &check.needs, milliseconds, &check.env);
-            check.junit.as_ref().map_or(Listed::Alone(fields), |report| Listed::WithReport(fields, report))
-        });
-        let parts = [
-            digest(&(&self.gate.decisions, &self.gate.notes)),
-            digest(&(&self.criteria, &self.criteria_notes)),
-            digest(&self.constraints),
-            digest(&(self.verification.is_manual(), checks.collect::<Vec<_>>())),
-            digest(&(&self.scope.writable, &self.scope.protected)),
-            digest(&self.risk),
-        ];
-        Digests(parts.into_iter().chain((!self.supersedes.is_empty()).then(|| digest(&self.supersedes))).collect())
+        digests
+    }
+}
+
+/// A check's `id`, `run`, `needs`, `timeout` in milliseconds and `env`. It is a tuple because it is digested as a
+/// JSON array.
+type CheckFields<'a> = (&'a str, &'a str, &'a [String], Option<u64>, &'a BTreeMap<String, String>);
+
+/// A check in the form that is digested.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum DigestedCheck<'a> {
+    Alone(CheckFields<'a>),
+    WithReport(CheckFields<'a>, &'a InnerPath),
+}
+
+impl<'a> DigestedCheck<'a> {
+    fn of(check: &'a Check) -> Self {
+        let timeout_ms = check.timeout.map(|limit| limit.0.as_millis() as u64);
+        let fields: CheckFields<'a> = (&check.id, &check.run, &check.needs, timeout_ms, &check.env);
+        match &check.junit {
+            Some(report) => Self::WithReport(fields, report),
+            None => Self::Alone(fields),
+        }
     }
 }

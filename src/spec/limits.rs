@@ -26,10 +26,10 @@ impl FromStr for TimeLimit {
             Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
             Err(_) => typed.parse::<jiff::SignedDuration>().ok().and_then(|signed| signed.try_into().ok()),
         };
-        let sensible = length.filter(|length| !length.is_zero() && *length <= LONGEST);
-        sensible
-            .map(Self)
-            .ok_or_else(|| format!("`{typed}` is not a time above zero and up to 30 days, such as 90s or 5m"))
+        match length {
+            Some(length) if !length.is_zero() && length <= LONGEST => Ok(Self(length)),
+            _ => Err(format!("`{typed}` is not a time above zero and up to 30 days, such as 90s or 5m")),
+        }
     }
 }
 
@@ -53,8 +53,10 @@ impl FromStr for Amount {
     type Err = String;
 
     fn from_str(typed: &str) -> Result<Self, String> {
-        let number = typed.parse().ok().filter(|number| (f64::MIN_POSITIVE..=1e6).contains(number));
-        number.map(Self).ok_or_else(|| format!("`{typed}` is not a number above zero and up to a million"))
+        match typed.parse() {
+            Ok(number) if (f64::MIN_POSITIVE..=1e6).contains(&number) => Ok(Self(number)),
+            _ => Err(format!("`{typed}` is not a number above zero and up to a million")),
+        }
     }
 }
 
@@ -101,6 +103,7 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// Each limit as a number, with the word that messages use for it.
     pub fn figures(&self) -> [(&'static str, Option<f64>); 4] {
         [
             ("iterations", self.iterations.map(|count| count.get().into())),

@@ -38,4 +38,5 @@ pub use placeholder::is_placeholder;
 pub use plain::short_cut_agrees;
 pub use values::{Priority, Risk, Scope};
 
+/// The largest spec file that is read.
 pub const MAX_BYTES: u64 = crate::host::fs::MIB;

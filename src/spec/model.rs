@@ -4,11 +4,12 @@ use super::digests::Digests;
 use super::{Budget, Gate, Priority, Risk, Scope, SpecId, Verification};
 use crate::base::finding::Finding;
 
+/// One piece of work: what was decided, and how it is checked.
 #[derive(Debug, Clone)]
 pub struct Spec {
     pub id: SpecId,
     pub title: String,
-    /// `None` when any agent may take it.
+    /// The agent that is to take it, or `None` when any may.
     pub agent: Option<String>,
     pub risk: Risk,
     pub priority: Priority,
@@ -24,14 +25,14 @@ pub struct Spec {
     /// What the criteria section says besides its items, such as subheadings and tables.
     pub(super) criteria_notes: Vec<String>,
     pub(super) constraints: Vec<String>,
-    /// Stands in for the text that was let go of.
+    /// The digests that stand in for its text, when that was dropped after reading.
     pub(super) abridged: Option<Digests>,
     pub lines: Lines,
     /// What is wrong with the file. With an error among these, the other fields are a best effort.
     pub findings: Vec<Finding>,
 }
 
-/// Where findings about the whole queue point to.
+/// The lines of the keys that findings about the whole queue point to.
 #[derive(Debug, Clone, Copy)]
 pub struct Lines {
     pub id: usize,
@@ -41,6 +42,7 @@ pub struct Lines {
 }
 
 impl Spec {
+    /// A spec whose file cannot be read, so that it is still listed under the file's name.
     pub fn unreadable(file_stem: &str, finding: Finding) -> Self {
         Self { title: file_stem.to_owned(), findings: vec![finding], ..Self::blank(file_stem) }
     }

@@ -8,6 +8,7 @@ use super::piece::{Piece, Shape};
 use super::{markdown, plain};
 use crate::base::text;
 
+/// A section that is known by its heading.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Section {
     GrillGate,
@@ -41,11 +42,13 @@ impl Section {
     }
 }
 
+/// A list item, a paragraph or anything else at the top level of a section.
 pub struct Block {
     pub shape: Shape,
     pub range: Range<usize>,
 }
 
+/// One known heading and what is under it. A section has several parts if its heading is repeated.
 pub struct Part {
     pub section: Section,
     pub level: HeadingLevel,
@@ -58,24 +61,36 @@ pub struct Part {
 #[derive(Default)]
 pub struct Outline {
     pub parts: Vec<Part>,
+    /// The first heading that names no section, which is the title if the front matter gives none.
     pub first_heading: Option<String>,
+    /// The offset of the first code fence that is never closed.
     pub open_fence: Option<usize>,
 }
 
+/// What a section says, a block to a string.
+pub struct SectionText {
+    /// Its items, or its paragraphs if it has none.
+    pub entries: Vec<String>,
+    /// The rest of what it says.
+    pub notes: Vec<String>,
+}
+
 impl Outline {
-    pub fn of(content: &str, body: usize) -> Self {
+    /// Outlines the body, which starts at this offset of the file.
+    pub fn of(content: &str, body_start: usize) -> Self {
+        let pieces = plain::pieces(content, body_start).unwrap_or_else(|| markdown::pieces(content, body_start));
         let mut outline = Self::default();
-        for (piece, range) in plain::pieces(content, body).unwrap_or_else(|| markdown::pieces(content, body)) {
+        for (piece, range) in pieces {
             match piece {
-                Piece::Heading(level) => outline.heading(content, level, range),
-                Piece::Block(shape) => outline.block(shape, range),
-                Piece::OpenFence => _ = outline.open_fence.get_or_insert(range.start),
+                Piece::Heading(level) => outline.add_heading(content, level, range),
+                Piece::Block(shape) => outline.add_block(shape, range),
+                Piece::OpenFence => outline.open_fence = outline.open_fence.or(Some(range.start)),
             }
         }
         outline
     }
 
-    fn heading(&mut self, content: &str, level: HeadingLevel, range: Range<usize>) {
+    fn add_heading(&mut self, content: &str, level: HeadingLevel, range: Range<usize>) {
         let first_line = content[range.clone()].lines().next().unwrap_or_default();
         let name = first_line.trim().trim_start_matches('#').trim_start();
         let section = Section::named(name);
@@ -84,7 +99,8 @@ impl Outline {
         }
         if let Some(open) = self.open_part(range.start) {
             if section.is_none() && level > open.level {
-                return self.block(Shape::Other, range);
+                self.add_block(Shape::Other, range);
+                return;
             }
             open.end = range.start;
         }
@@ -93,7 +109,7 @@ impl Outline {
         }
     }
 
-    fn block(&mut self, shape: Shape, range: Range<usize>) {
+    fn add_block(&mut self, shape: Shape, range: Range<usize>) {
         if let Some(part) = self.open_part(range.start) {
             part.blocks.push(Block { shape, range });
         }
@@ -107,17 +123,21 @@ impl Outline {
         self.parts.iter().filter(move |part| part.section == section).flat_map(|part| &part.blocks)
     }
 
-    /// A section's entries (its items, or its paragraphs if it has none), and the rest of what it says.
-    pub fn entries(&self, content: &str, section: Section) -> (Vec<String>, Vec<String>) {
-        let has_items = self.blocks(section).any(|block| block.shape == Shape::Item);
-        let entry = if has_items { Shape::Item } else { Shape::Paragraph };
-        let count = self.blocks(section).filter(|block| block.shape == entry).count();
-        let (mut entries, mut notes) = (Vec::with_capacity(count), Vec::new());
+    pub fn items(&self, section: Section) -> impl Iterator<Item = &Block> {
+        self.blocks(section).filter(|block| block.shape == Shape::Item)
+    }
+
+    pub fn text_of(&self, content: &str, section: Section) -> SectionText {
+        let has_items = self.items(section).next().is_some();
+        let entry_shape = if has_items { Shape::Item } else { Shape::Paragraph };
+        let count = self.blocks(section).filter(|block| block.shape == entry_shape).count();
+        let mut entries = Vec::with_capacity(count);
+        let mut notes = Vec::new();
         for block in self.blocks(section) {
-            let list = if block.shape == entry { &mut entries } else { &mut notes };
+            let list = if block.shape == entry_shape { &mut entries } else { &mut notes };
             list.push(block.flattened(content));
         }
-        (entries, notes)
+        SectionText { entries, notes }
     }
 }
 
@@ -127,13 +147,11 @@ impl Block {
         let mut flat = String::with_capacity(self.range.len());
         for line in text::lines_with_ends(&content[self.range.clone()]) {
             let item = after_marker(line.trim());
-            let nested_marker = (item.is_some() && !flat.is_empty()).then_some("-");
-            for words in nested_marker.into_iter().chain([item.unwrap_or(line).trim_ascii()]) {
-                if !flat.is_empty() && !words.is_empty() {
-                    flat.push(' ');
-                }
-                flat.push_str(words);
+            let is_nested_item = item.is_some() && !flat.is_empty();
+            if is_nested_item {
+                push_words(&mut flat, "-");
             }
+            push_words(&mut flat, item.unwrap_or(line).trim_ascii());
         }
         if flat.contains("  ") || memchr::memchr2(b'\t', b'\r', flat.as_bytes()).is_some() {
             return flat.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
@@ -142,11 +160,21 @@ impl Block {
     }
 }
 
+fn push_words(line: &mut String, words: &str) {
+    if !line.is_empty() && !words.is_empty() {
+        line.push(' ');
+    }
+    line.push_str(words);
+}
+
 /// An item's text, after its bullet or number and its checkbox.
 fn after_marker(line: &str) -> Option<&str> {
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let numbered = after_digits.len() < line.len();
-    let rest = if numbered { after_digits.strip_prefix(['.', ')']) } else { line.strip_prefix(['-', '*', '+']) };
-    let rest = rest.filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))?.trim_start();
+    let rest = if numbered { after_digits.strip_prefix(['.', ')'])? } else { line.strip_prefix(['-', '*', '+'])? };
+    if !rest.is_empty() && !rest.starts_with([' ', '\t']) {
+        return None;
+    }
+    let rest = rest.trim_start();
     Some(["[ ]", "[x]", "[X]"].iter().find_map(|checkbox| rest.strip_prefix(checkbox)).unwrap_or(rest))
 }

@@ -15,39 +15,30 @@ pub enum Need {
     Everything,
     /// Readiness, findings and the digest of its intent.
     Intent,
-    /// Its intent then matches no record.
+    /// Readiness and findings. Its intent then matches no record.
     Readiness,
     /// Its front matter and its errors, for one that is past the inbox.
     Heading,
 }
 
 impl Spec {
-    /// Never fails: a spec that cannot be read is still listed, and keeps its id.
+    /// Reads a whole spec. It never fails: a spec that cannot be read is still listed, and keeps its id.
     pub fn parse(content: &str, file_stem: &str) -> Self {
         Self::parse_for(Need::Everything, content, file_stem)
     }
 
+    /// Reads a spec, and keeps only what is needed of it.
     pub fn parse_for(need: Need, content: &str, file_stem: &str) -> Self {
         let mut spec = Self::blank(file_stem);
         spec.findings.extend(conflict_marker(content));
-        let mut body = 0;
-        match front_matter::locate(content) {
-            Ok(Some(front)) => {
-                body = front.body;
-                spec.lines.has_front_matter = true;
-                fields::read(&content[front.yaml.clone()], front.first_line, &mut spec);
-            }
-            Ok(None) => {}
-            Err(unclosed) => {
-                fields::salvage(content, &mut spec);
-                spec.findings.push(unclosed);
-            }
-        }
+        let body_start = spec.read_front_matter(content);
         if need != Need::Heading || spec.title.is_empty() || !spec.gate.is_passed() {
-            spec.read_body(content, &Outline::of(content, body));
+            spec.read_body(content, &Outline::of(content, body_start));
         }
-        if need != Need::Everything {
-            spec.abridge(if need == Need::Intent { spec.digests() } else { Default::default() });
+        match need {
+            Need::Everything => {}
+            Need::Intent => spec.abridge(spec.digests()),
+            Need::Readiness | Need::Heading => spec.abridge(Digests::default()),
         }
         if let Err(reason) = SpecId::parse(spec.id.as_str()) {
             spec.findings.push(id::invalid(1, &reason));
@@ -55,30 +46,57 @@ impl Spec {
         spec
     }
 
+    /// Reads the keys, and returns the offset at which the markdown starts.
+    fn read_front_matter(&mut self, content: &str) -> usize {
+        match front_matter::locate(content) {
+            Ok(Some(front)) => {
+                self.lines.has_front_matter = true;
+                fields::read(&content[front.yaml], front.first_line, self);
+                front.body
+            }
+            Ok(None) => 0,
+            Err(unclosed) => {
+                fields::salvage(content, self);
+                self.findings.push(unclosed);
+                0
+            }
+        }
+    }
+
     fn read_body(&mut self, content: &str, outline: &Outline) {
-        (self.gate.decisions, self.gate.notes) = outline.entries(content, Section::GrillGate);
-        (self.criteria, self.criteria_notes) = outline.entries(content, Section::Criteria);
+        let grill = outline.text_of(content, Section::GrillGate);
+        self.gate.decisions = grill.entries;
+        self.gate.notes = grill.notes;
+
+        let criteria = outline.text_of(content, Section::Criteria);
+        self.criteria = criteria.entries;
         self.criteria.retain(|criterion| !is_placeholder(criterion));
-        let (items, notes) = outline.entries(content, Section::Constraints);
-        self.constraints = items;
-        self.constraints.extend(notes);
+        self.criteria_notes = criteria.notes;
+
+        let constraints = outline.text_of(content, Section::Constraints);
+        self.constraints = constraints.entries;
+        self.constraints.extend(constraints.notes);
+
         if self.title.is_empty() {
             self.title = outline.first_heading.clone().unwrap_or_else(|| self.id.to_string());
         }
         if let Some(offset) = outline.open_fence {
+            let line = text::line_at(content, offset);
             let message = "this code fence is never closed, so all that follows is read as code";
-            self.findings
-                .push(Finding::warning(Code::OpenFence, text::line_at(content, offset), message).hint("close it"));
+            self.findings.push(Finding::warning(Code::OpenFence, line, message).hint("close it"));
         }
     }
 
-    /// Keeps only whether it is grilled, and whether it has a criterion and a check.
+    /// Drops its text, and keeps only whether it is grilled, and whether it has a criterion and a check.
     fn abridge(&mut self, digests: Digests) {
-        self.gate = Gate { declared: self.gate.is_passed().then_some(Declared::Completed), ..Gate::default() };
-        self.criteria = Vec::from_iter(self.criteria.first().map(|_| String::new()));
-        (self.criteria_notes, self.constraints, self.abridged) = (Vec::new(), Vec::new(), Some(digests));
+        let declared = if self.gate.is_passed() { Some(Declared::Completed) } else { None };
+        self.gate = Gate { declared, ..Gate::default() };
+        self.criteria = if self.criteria.is_empty() { Vec::new() } else { vec![String::new()] };
+        self.criteria_notes = Vec::new();
+        self.constraints = Vec::new();
         if let Verification::Checks(checks) = &mut self.verification {
-            *checks = Vec::from_iter(checks.first().map(|_| Check::shell("", "")));
+            *checks = if checks.is_empty() { Vec::new() } else { vec![Check::shell("", "")] };
         }
+        self.abridged = Some(digests);
     }
 }

@@ -1,58 +1,96 @@
 //! A short cut past the markdown parser, for a body of nothing but headings, bullets, prose and one-line comments.
 //!
 //! Most specs are that, and parsing their inline markup was the largest cost of reading a queue. At any other line
-//! this gives up. A property test and a fuzzer hold it to the parser's result.
-
-use std::ops::Range;
+//! this gives up. A property test and a fuzzer hold it to the parser's result. Only `Outline::of` calls it.
 
 use pulldown_cmark::HeadingLevel;
 
-use super::piece::{Piece, Shape};
+use super::piece::{Piece, Pieces, Shape};
 use crate::base::text;
 
-pub fn pieces(content: &str, body: usize) -> Option<Vec<(Piece, Range<usize>)>> {
-    let mut pieces: Vec<(Piece, Range<usize>)> = Vec::with_capacity(48);
-    // The block that a line could still add to, and whether its last paragraph is open.
-    let (mut open, mut is_mid_paragraph) = (None, false);
-    let mut end = body;
-    for whole in text::lines_with_ends(&content[body..]) {
+/// Reads the body, which starts at this offset of the file. It is `None` if any line needs the parser.
+pub fn pieces(content: &str, body_start: usize) -> Option<Pieces> {
+    let mut pieces: Pieces = Vec::with_capacity(48);
+    // The piece that a line could still add to, and whether its last paragraph is open.
+    let mut open = None;
+    let mut is_mid_paragraph = false;
+    let mut end = body_start;
+    for whole in text::lines_with_ends(&content[body_start..]) {
         let range = end..end + whole.len();
         end = range.end;
-        let line = whole.strip_suffix('\n').map_or(whole, |line| line.strip_suffix('\r').unwrap_or(line));
-        let indented = line.trim_start_matches(' ');
-        let hashes = line.bytes().take_while(|&byte| byte == b'#').count();
-        let starts = match line.len() - indented.len() {
-            _ if memchr::memchr(b'\r', line.as_bytes()).is_some() => return None,
-            0 if line.is_empty() => {
+        match classify(without_line_end(whole), open, is_mid_paragraph)? {
+            Line::Blank => is_mid_paragraph = false,
+            Line::Comment => {
+                open = None;
                 is_mid_paragraph = false;
-                continue;
             }
-            0 if line.starts_with("<!-- ") && line.ends_with("-->") => {
-                (open, is_mid_paragraph) = (None, false);
-                continue;
+            Line::Starts(piece) => {
+                pieces.push((piece, range));
+                open = Some(piece);
+                is_mid_paragraph = matches!(piece, Piece::Block(_));
             }
-            0 if line[hashes..].starts_with(' ') => Some(Piece::Heading(HeadingLevel::try_from(hashes).ok()?)),
-            0 if is_bullet(line) => Some(Piece::Block(Shape::Item)),
-            0 if is_prose(line) => (!is_mid_paragraph).then_some(Piece::Block(Shape::Paragraph)),
-            2..=5 if open == Some(Piece::Block(Shape::Item)) && (is_prose(indented) || is_bullet(indented)) => None,
-            _ => return None,
-        };
-        match starts {
-            Some(piece) => pieces.push((piece, range)),
-            None => pieces.last_mut()?.1.end = range.end,
+            Line::Continues => {
+                let (_, last_range) = pieces.last_mut()?;
+                last_range.end = range.end;
+                is_mid_paragraph = true;
+            }
         }
-        open = starts.or(open);
-        is_mid_paragraph = matches!(open, Some(Piece::Block(_)));
     }
     Some(pieces)
 }
 
-fn is_bullet(line: &str) -> bool {
-    line.strip_prefix("- ")
-        .is_some_and(|item| is_prose(item) || ["[ ] ", "[x] ", "[X] "].iter().any(|mark| item.starts_with(mark)))
+/// What one line does.
+enum Line {
+    Blank,
+    Comment,
+    Starts(Piece),
+    /// It adds to the open paragraph or item.
+    Continues,
 }
 
-/// It can open no block but a paragraph.
+/// Says what a line does, or `None` if only the parser can tell.
+fn classify(line: &str, open: Option<Piece>, is_mid_paragraph: bool) -> Option<Line> {
+    if line.is_empty() {
+        return Some(Line::Blank);
+    }
+    if memchr::memchr(b'\r', line.as_bytes()).is_some() {
+        return None;
+    }
+    let unindented = line.trim_start_matches(' ');
+    let indent = line.len() - unindented.len();
+    if indent > 0 {
+        let is_in_item = (2..=5).contains(&indent) && open == Some(Piece::Block(Shape::Item));
+        let continues = is_in_item && (is_prose(unindented) || is_bullet(unindented));
+        return continues.then_some(Line::Continues);
+    }
+    let hashes = line.bytes().take_while(|&byte| byte == b'#').count();
+    if line.starts_with("<!-- ") && line.ends_with("-->") {
+        Some(Line::Comment)
+    } else if line[hashes..].starts_with(' ') {
+        let level = HeadingLevel::try_from(hashes).ok()?;
+        Some(Line::Starts(Piece::Heading(level)))
+    } else if is_bullet(line) {
+        Some(Line::Starts(Piece::Block(Shape::Item)))
+    } else if !is_prose(line) {
+        None
+    } else if is_mid_paragraph {
+        Some(Line::Continues)
+    } else {
+        Some(Line::Starts(Piece::Block(Shape::Paragraph)))
+    }
+}
+
+fn without_line_end(whole: &str) -> &str {
+    let Some(line) = whole.strip_suffix('\n') else { return whole };
+    line.strip_suffix('\r').unwrap_or(line)
+}
+
+fn is_bullet(line: &str) -> bool {
+    let Some(item) = line.strip_prefix("- ") else { return false };
+    is_prose(item) || ["[ ] ", "[x] ", "[X] "].iter().any(|checkbox| item.starts_with(checkbox))
+}
+
+/// Whether a line can open no block but a paragraph.
 fn is_prose(line: &str) -> bool {
     let bare = line.strip_prefix("**").unwrap_or(line);
     bare.starts_with(char::is_alphabetic)
@@ -63,10 +101,14 @@ fn is_prose(line: &str) -> bool {
 /// Whether the short cut, where it applies, finds what the parser does.
 #[cfg(any(test, fuzzing))]
 pub fn short_cut_agrees(content: &str) -> bool {
-    let text = |pieces: Vec<(Piece, Range<usize>)>| {
-        pieces.into_iter().map(|(piece, range)| (piece, range.start, content[range].trim_end()))
-    };
-    pieces(content, 0).is_none_or(|pieces| text(pieces).eq(text(super::markdown::pieces(content, 0))))
+    let Some(found) = pieces(content, 0) else { return true };
+    let expected = super::markdown::pieces(content, 0);
+    found.len() == expected.len()
+        && found.into_iter().zip(expected).all(|((piece, range), (expected_piece, expected_range))| {
+            piece == expected_piece
+                && range.start == expected_range.start
+                && content[range].trim_end() == content[expected_range].trim_end()
+        })
 }
 
 #[cfg(test)]

@@ -1,10 +1,12 @@
-//! Titles and shell lines typed without quotes, which YAML would reject or read as something else.
+//! Repairs titles and shell lines typed without quotes, which YAML would reject or read as something else.
 
 use std::borrow::Cow;
 
 use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::{text, yaml};
+
+const QUOTES: [char; 2] = ['"', '\''];
 
 /// Quotes each such line, with a warning, and keeps the line numbers.
 pub fn quote_what_was_meant<'a>(source: &'a str, first_line: usize, findings: &mut Vec<Finding>) -> Cow<'a, str> {
@@ -24,11 +26,7 @@ pub fn quote_what_was_meant<'a>(source: &'a str, first_line: usize, findings: &m
         if indent == 0 && !line.starts_with(['-', '#']) {
             in_checks = value_of(line, "verification").is_some();
         }
-        let (value, meant) = match (value_of(line, "title"), shell_value(line)) {
-            (Some(title), _) => (title, meant_title(title)),
-            (None, Some((value, list_allowed))) if in_checks => (value, meant_shell(value, list_allowed)),
-            _ => continue,
-        };
+        let Some(TypedValue { value, meant }) = typed_value(line, in_checks) else { continue };
         if let Some(meant) = meant {
             let quoted = yaml::quote(meant);
             let message = format!("this needs quotes to be valid YAML; it is read as `{meant}`");
@@ -51,25 +49,49 @@ pub fn quote_what_was_meant<'a>(source: &'a str, first_line: usize, findings: &m
     repaired
 }
 
+/// What follows `key:` on a line that starts with that key, in any case.
 pub fn value_of<'a>(line: &'a str, key: &str) -> Option<&'a str> {
-    let (_, rest) = line.split_at_checked(key.len()).filter(|(name, _)| name.eq_ignore_ascii_case(key))?;
+    let (name, rest) = line.split_at_checked(key.len())?;
+    if !name.eq_ignore_ascii_case(key) {
+        return None;
+    }
     Some(rest.trim_start().strip_prefix(':')?.trim())
 }
 
-/// The shell line on this line of `verification`, and whether a `[...]` there could be a YAML list.
-fn shell_value(line: &str) -> Option<(&str, bool)> {
+/// A title or a shell line, as it was typed.
+struct TypedValue<'a> {
+    value: &'a str,
+    /// The text that was meant, if YAML would not read it as that.
+    meant: Option<&'a str>,
+}
+
+/// Finds the title on a line, or the shell line if the line is part of `verification`.
+fn typed_value(line: &str, in_checks: bool) -> Option<TypedValue<'_>> {
+    if let Some(value) = value_of(line, "title") {
+        return Some(TypedValue { value, meant: meant_title(value) });
+    }
+    if !in_checks {
+        return None;
+    }
     if let Some(value) = value_of(line, "verification") {
-        return Some((value, true));
+        return Some(TypedValue { value, meant: meant_shell_line_or_list(value) });
     }
-    let item = line.trim_start().strip_prefix("- ").map(str::trim_start);
-    if let Some(value) = value_of(item.unwrap_or(line.trim_start()), "run") {
-        return Some((value, false));
+    let value = nested_shell_line(line.trim_start())?;
+    Some(TypedValue { value, meant: meant_shell_line(value) })
+}
+
+/// The shell line in a list's item, or after `run:`.
+fn nested_shell_line(line: &str) -> Option<&str> {
+    let item = line.strip_prefix("- ").map(str::trim_start);
+    if let Some(value) = value_of(item.unwrap_or(line), "run") {
+        return Some(value);
     }
-    let opens_a_map = |item: &&str| {
-        let Some((key, rest)) = item.trim_start_matches(['{', ' ']).split_once(':') else { return false };
-        !key.contains(' ') && (rest.is_empty() || rest.starts_with(' '))
-    };
-    item.filter(|item| !opens_a_map(item)).map(|item| (item, false))
+    item.filter(|item| !opens_a_map(item))
+}
+
+fn opens_a_map(item: &str) -> bool {
+    let Some((key, rest)) = item.trim_start_matches(['{', ' ']).split_once(':') else { return false };
+    !key.contains(' ') && (rest.is_empty() || rest.starts_with(' '))
 }
 
 fn meant_title(value: &str) -> Option<&str> {
@@ -77,12 +99,19 @@ fn meant_title(value: &str) -> Option<&str> {
     (suspect && !is_one_scalar(value)).then_some(value)
 }
 
-fn meant_shell(value: &str, list_allowed: bool) -> Option<&str> {
-    if let Some(code) = value.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')) {
-        return Some(code).filter(|code| !code.is_empty() && !code.contains('`'));
+/// What was meant right after `verification:`, where a bracket opens a YAML list unless it opens a shell test.
+fn meant_shell_line_or_list(value: &str) -> Option<&str> {
+    if !value.starts_with(['[', '{']) {
+        return meant_shell_line(value);
     }
-    if list_allowed && value.starts_with(['[', '{']) {
-        return ["[ -", "[ !", "[[ "].iter().any(|test| value.starts_with(test)).then_some(value);
+    let is_shell_test = ["[ -", "[ !", "[[ "].iter().any(|test| value.starts_with(test));
+    is_shell_test.then_some(value)
+}
+
+fn meant_shell_line(value: &str) -> Option<&str> {
+    if let Some(code) = value.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')) {
+        let is_one_code_span = !code.is_empty() && !code.contains('`');
+        return is_one_code_span.then_some(code);
     }
     let shell_syntax = value.starts_with(['[', '"', '\'']) || value.starts_with("! ");
     let suspect = shell_syntax || (!value.starts_with('{') && splits_as_a_map(value));
@@ -96,13 +125,21 @@ fn splits_as_a_map(value: &str) -> bool {
 
 /// Whether YAML reads it as one string. A quote left open may close on a later line, so it is left to YAML.
 fn is_one_scalar(value: &str) -> bool {
-    let left_open = ['"', '\''].iter().any(|&quote| value.starts_with(quote) && value.matches(quote).count() % 2 == 1);
+    let left_open = QUOTES.into_iter().any(|quote| value.starts_with(quote) && is_unpaired(quote, value));
     left_open || yaml::parse(value, 1).is_ok_and(|node| node.text().is_some())
 }
 
 /// What YAML keeps, when a ` #` looks like part of the text rather than a remark.
 fn cut_by_comment(value: &str) -> Option<&str> {
-    let (kept, comment) = value.split_once(" #").filter(|_| !value.starts_with(['"', '\'', '#', '[', '{']))?;
-    let inside_quotes = ['"', '\''].iter().any(|&quote| kept.matches(quote).count() % 2 == 1);
-    (inside_quotes || !comment.starts_with(' ')).then(|| kept.trim_end())
+    if value.starts_with(['"', '\'', '#', '[', '{']) {
+        return None;
+    }
+    let (kept, comment) = value.split_once(" #")?;
+    let inside_quotes = QUOTES.into_iter().any(|quote| is_unpaired(quote, kept));
+    let is_remark = !inside_quotes && comment.starts_with(' ');
+    if is_remark { None } else { Some(kept.trim_end()) }
+}
+
+fn is_unpaired(quote: char, text: &str) -> bool {
+    text.matches(quote).count() % 2 == 1
 }

@@ -290,9 +290,10 @@ proptest! {
         "\t- x", "# Grill Gate", "## Acceptance Criteria", "- Owner:", "```", "<!--", "", "\r", "\u{a0}", "a: &a [*a]", "> - q",
     ]), 0..14)) {
         let mut text = Text::new(lines.join("\n"));
-        let (whole, brief) = (parse(&text.content), Spec::parse_for(super::Need::Intent, &text.content, "stem"));
-        let standing = |spec: &Spec| (spec.intent(), spec.gate.is_passed(), spec.criteria.is_empty(), spec.verification.is_missing());
-        prop_assert_eq!(standing(&whole), standing(&brief));
+        let whole = parse(&text.content);
+        let brief = Spec::parse_for(Need::Intent, &text.content, "stem");
+        let readiness = |spec: &Spec| (spec.intent(), spec.gate.is_passed(), spec.criteria.is_empty(), spec.verification.is_missing());
+        prop_assert_eq!(readiness(&whole), readiness(&brief));
         edit::clear_samples(&mut text);
         edit::open_topics(&mut text);
         edit::set_answer(&mut text, Topic::Owner, "é");
@@ -307,7 +308,8 @@ proptest! {
         let mut text = Text::new(if crlf { CLEAN.replace('\n', "\r\n") } else { CLEAN.into() });
         edit::set_answer(&mut text, Topic::Problem, &answer);
         edit::set_text(&mut text, "title", &answer);
-        let (spec, expected) = (parse(&text.content), crate::base::text::one_line(&answer));
+        let spec = parse(&text.content);
+        let expected = crate::base::text::one_line(&answer);
         prop_assert_eq!((spec.gate.answer(Topic::Problem), &spec.title), (Some(expected.as_str()), &expected));
         prop_assert_eq!(parse(CLEAN).intent().changed_parts(&spec.intent()), "grill answers");
         prop_assert_eq!(text.content.matches('\r').count(), if crlf { text.content.matches('\n').count() } else { 0 });

@@ -23,7 +23,7 @@ impl fmt::Display for Risk {
     }
 }
 
-/// Sorts as specs are dispatched.
+/// How soon a spec is taken. Priorities sort in the order in which specs are dispatched.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Priority {
     Rank(i64),
