@@ -1,4 +1,4 @@
-//! Who is acting.
+//! The kinds of actor that may ask for a transition.
 
 use std::fmt;
 

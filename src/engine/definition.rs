@@ -42,9 +42,11 @@ pub struct Transition {
 impl Definition {
     /// The event that ends the loop, if this state does.
     pub fn ending_at(&self, id: &str) -> Option<EventKind> {
-        self.state(id)
-            .filter(|state| state.is_terminal)
-            .map(|state| if state.is_error { EventKind::Failed } else { EventKind::Completed })
+        let state = self.state(id)?;
+        if !state.is_terminal {
+            return None;
+        }
+        Some(if state.is_error { EventKind::Failed } else { EventKind::Completed })
     }
 
     pub fn state(&self, id: &str) -> Option<&State> {
@@ -53,12 +55,14 @@ impl Definition {
 }
 
 impl Transition {
+    /// Says who may take it, to an actor who may not.
     pub fn only_allowed(&self, actor: Actor) -> String {
         let allowed: Vec<String> = self.allowed_actors.iter().map(ToString::to_string).collect();
         format!("only {} may, not {actor}", allowed.join(" or "))
     }
 
-    /// What asks for it. Transitions from different states may share a signal.
+    /// The signal that asks for it, which is its id unless it names one.
+    /// Transitions from different states may share a signal.
     pub fn signal(&self) -> &str {
         self.signal.as_deref().unwrap_or(&self.id)
     }

@@ -2,18 +2,19 @@
 
 use super::guard::Severity;
 use super::{Actor, Definition, EventKind, Failure, Guard, Transition};
-use crate::base::code::Code;
 
+/// An actor's request to move a loop on from a state.
 pub struct Attempt<'a> {
     pub state: &'a str,
     pub signal: &'a str,
     pub actor: Actor,
     /// One guard that a human passes by their own word.
     pub waive: Option<&'a str>,
-    /// Judged after the transition's own.
+    /// Guards that are judged after the transition's own.
     pub more_guards: &'a [Guard],
 }
 
+/// A transition that may be taken.
 #[derive(Debug)]
 pub struct ApprovedTransition<'d> {
     pub transition: &'d Transition,
@@ -25,6 +26,7 @@ pub struct ApprovedTransition<'d> {
     pub ending: Option<EventKind>,
 }
 
+/// Why an attempt may not go ahead.
 #[derive(Debug)]
 pub enum Refusal<'d> {
     NoTransition,
@@ -35,9 +37,12 @@ pub enum Refusal<'d> {
 }
 
 impl Definition {
+    /// The transition that a signal asks for in a state: the one with that id, or else the first with that signal.
     pub fn transition(&self, state: &str, signal: &str) -> Option<&Transition> {
-        let open = self.state(state).is_some_and(|state| !state.is_terminal);
-        let leaving = || self.transitions.iter().filter(|transition| open && transition.from == state);
+        if self.state(state)?.is_terminal {
+            return None;
+        }
+        let leaving = || self.transitions.iter().filter(|transition| transition.from == state);
         leaving()
             .find(|transition| transition.id == signal)
             .or_else(|| leaving().find(|transition| transition.signal() == signal))
@@ -65,7 +70,11 @@ impl Definition {
         let ending = self.ending_at(&transition.to);
         let mut approved = ApprovedTransition { transition, warnings: Vec::new(), waived: None, ending };
         for guard in transition.guards.iter().chain(attempt.more_guards) {
-            let Err(failure) = judge(guard).unwrap_or_else(|| Err(unevaluated(guard))) else { continue };
+            let failure = match judge(guard) {
+                Some(Ok(())) => continue,
+                Some(Err(failure)) => failure,
+                None => unevaluated(guard),
+            };
             match guard.severity {
                 Severity::Soft => approved.warnings.push(failure),
                 Severity::Hard if attempt.waive == Some(&guard.id) => approved.waived = Some(failure),
@@ -77,11 +86,7 @@ impl Definition {
 }
 
 fn unevaluated(guard: &Guard) -> Failure {
-    Failure {
-        guard: Code::of_guard(&guard.id),
-        message: guard.failure_message.clone().unwrap_or_else(|| format!("nothing can evaluate `{}`", guard.id)),
-        hint: "remove the guard from the definition".into(),
-    }
+    guard.failure(format!("nothing can evaluate `{}`", guard.id), "remove the guard from the definition".into())
 }
 
 #[cfg(test)]

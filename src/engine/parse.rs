@@ -6,21 +6,30 @@ use crate::base::finding::Finding;
 use crate::base::yaml;
 
 impl Definition {
+    /// Reads a definition, and refuses it at its first error.
     pub fn parse(source: &str) -> Result<Self, Finding> {
         let node = yaml::parse(source, 1)?;
         let definition = node.read()?;
-        validate::findings(&definition, &node).into_iter().find(Finding::is_error).map_or(Ok(definition), Err)
+        match validate::findings(&definition, &node).into_iter().find(Finding::is_error) {
+            Some(error) => Err(error),
+            None => Ok(definition),
+        }
     }
 
-    /// All that is wrong with a user's definition, which needs an id too.
+    /// Lists all that is wrong with a user's definition, which needs an id too.
     pub fn examine(source: &str) -> Vec<Finding> {
-        let examined = yaml::parse(source, 1).and_then(|node| {
-            let definition: Self = node.read()?;
-            let nameless = definition.id.trim().is_empty().then(|| {
-                Finding::error(Code::BadValue, node.line, "missing field `id`").hint("give the definition an id")
-            });
-            Ok(nameless.into_iter().chain(validate::findings(&definition, &node)).collect())
-        });
-        examined.unwrap_or_else(|finding| vec![finding])
+        findings_if_readable(source).unwrap_or_else(|unreadable| vec![unreadable])
     }
+}
+
+fn findings_if_readable(source: &str) -> Result<Vec<Finding>, Finding> {
+    let node = yaml::parse(source, 1)?;
+    let definition: Definition = node.read()?;
+    let mut findings = Vec::new();
+    if definition.id.trim().is_empty() {
+        findings
+            .push(Finding::error(Code::BadValue, node.line, "missing field `id`").hint("give the definition an id"));
+    }
+    findings.extend(validate::findings(&definition, &node));
+    Ok(findings)
 }
