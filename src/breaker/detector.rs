@@ -1,12 +1,13 @@
-//! The one detector. It is pure, and its memory is bounded, so every step costs the same.
+//! Finds the loops in a run's steps. It is pure, and its memory is bounded, so every step costs the same.
 
 use serde::{Deserialize, Serialize};
 
+use super::bounded::{remember, take};
 use super::digest::digest;
 use super::kind::Kind;
 use super::normalise::Depth;
 use super::step::Step;
-use super::undo::{Edit, Marks};
+use super::undo::{Edit, EditLog};
 use super::{Loop, Rule, normalise};
 
 const LONGEST_CYCLE: usize = 6;
@@ -15,12 +16,14 @@ const MAX_LANES: usize = 32;
 /// Steps this far apart are polling, whatever they are called.
 const POLLING_GAP_MS: i64 = 60_000;
 
+/// How many times each thing may happen before it counts as a loop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Limits {
     pub max_failures: u32,
     pub max_repeats: u32,
-    /// For a step that waits for something.
+    /// The limit for a step that waits for something.
     pub max_polls: u32,
+    /// The limit on going back to files that had failed.
     pub max_returns: u32,
 }
 
@@ -30,6 +33,7 @@ impl Default for Limits {
     }
 }
 
+/// How much the caller can tell of each step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Knowledge {
     /// Only calls and errors, so nothing can show progress.
@@ -37,26 +41,32 @@ pub enum Knowledge {
     Results,
 }
 
+/// What is remembered of a run. It is stored between steps, so the names and the order of its fields, and of the
+/// fields of the types in it, must stay.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Detector {
-    /// One for each subagent, the latest last.
+    /// One lane for each subagent, the latest last.
     lanes: Vec<Lane>,
     /// The changes and trees that have been seen. One that has not is progress.
     seen: Vec<u64>,
-    marks: Marks,
-    /// Each failure with its tree, the latest last.
+    #[serde(rename = "marks")]
+    edits: EditLog,
+    /// Each failure's tree and fingerprint, the latest last.
     failing_states: Vec<(u64, u64)>,
+    /// How many times the files have gone back to a failing state since the last new tree.
     returns: u32,
 }
 
+/// What is remembered of one agent or subagent.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct Lane {
     agent: u64,
-    /// The latest first.
+    /// Its last steps, the latest first.
     recent: Vec<Recent>,
     /// For each period, how many steps running have equalled the one that far back.
     streaks: [u32; LONGEST_CYCLE],
+    /// How many steps running have been the same call, whatever came of it.
     same_calls: u32,
     failures: Vec<Failure>,
     last_at_ms: Option<i64>,
@@ -65,7 +75,8 @@ struct Lane {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Recent {
-    print: u64,
+    #[serde(rename = "print")]
+    fingerprint: u64,
     call: u64,
     tool: String,
     failed: bool,
@@ -73,104 +84,165 @@ struct Recent {
     patience: u32,
 }
 
+/// One way of failing, and how often it has happened.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Failure {
     key: u64,
-    /// `None` for the edits of one file, whatever their text.
+    /// The call that failed, or `None` for the edits of one file, whatever their text.
     call: Option<u64>,
     times: u32,
 }
 
-fn lane_of(step: &Step) -> u64 {
-    step.agent.as_deref().map_or(0, |agent| digest(&[agent]))
+/// A step reduced to what the rules compare.
+struct Observed {
+    kind: Kind,
+    agent: u64,
+    /// The digest of the call alone.
+    call: u64,
+    /// The digest of the call, of what came back and of the tree.
+    fingerprint: u64,
+    /// The error, less what is volatile.
+    error: Option<String>,
+    edit: Option<Edit>,
+    tree: Option<u64>,
 }
 
-fn remember<T>(list: &mut Vec<T>, item: T, most: usize) {
-    list.drain(..(list.len() + 1).saturating_sub(most));
-    list.push(item);
+impl Observed {
+    fn of(step: &Step, knowledge: Knowledge) -> Self {
+        let kind = step.kind();
+        let call = step.call();
+        let error = step.normalised_error();
+        let edit = if kind == Kind::Edit { Some(Edit::of(step)) } else { None };
+        // Where calls succeed and results are known, an id or a time in the arguments is what they are about.
+        let exact_call = match &edit {
+            _ if error.is_some() => call,
+            Some(edit) => edit.id,
+            None if knowledge == Knowledge::Results => step.call_at(Depth::Light),
+            None => call,
+        };
+        let call_text = exact_call.to_string();
+        let files = step.tree.as_deref().unwrap_or_default();
+        let fingerprint = match (&error, &step.result) {
+            (Some(error), _) => digest(&[&call_text, error, "error", files]),
+            (None, Some(result)) => digest(&[&call_text, &normalise::reply(result), "", files]),
+            (None, None) => digest(&[&call_text, "", "", files]),
+        };
+        let agent = step.agent.as_deref().map_or(0, |agent| digest(&[agent]));
+        let tree = step.tree.as_deref().map(|tree| digest(&["tree", tree]));
+        Self { kind, agent, call, fingerprint, error, edit, tree }
+    }
+
+    fn failed(&self) -> bool {
+        self.error.is_some()
+    }
+
+    /// The digest of the change that it may have made. One that failed, looked or waited made none.
+    fn change(&self) -> Option<u64> {
+        if self.failed() || matches!(self.kind, Kind::Look | Kind::Wait) {
+            return None;
+        }
+        Some(self.edit.as_ref().map_or(self.fingerprint, |edit| edit.id))
+    }
+}
+
+/// How often a rule has been met, and at what count that is a loop.
+struct Count {
+    rule: Rule,
+    times: u32,
+    limit: u32,
 }
 
 impl Detector {
+    /// Takes in the next step, and returns the loop that it completes, if any.
     pub fn observe(&mut self, step: &Step, knowledge: Knowledge, limits: Limits) -> Option<Loop> {
-        let (kind, call, error) = (step.kind(), step.call(), step.normalised_error());
+        let observed = Observed::of(step, knowledge);
         let knows_results = knowledge == Knowledge::Results;
-        let edit = (kind == Kind::Edit).then(|| Edit::of(step));
-        // Where calls succeed and results are known, an id or a time in the arguments is what they are about.
-        let exact_call = match &edit {
-            Some(edit) if error.is_none() => edit.id,
-            _ if error.is_none() && knows_results => step.call_at(Depth::Light),
-            _ => call,
-        };
-        let outcome = error.clone().or_else(|| step.result.as_deref().map(normalise::reply)).unwrap_or_default();
-        let files = step.tree.as_deref().unwrap_or_default();
-        let print = digest(&[&exact_call.to_string(), &outcome, if error.is_some() { "error" } else { "" }, files]);
 
-        let is_change = error.is_none() && !matches!(kind, Kind::Look | Kind::Wait);
-        let is_novel = is_change && self.is_novel(edit.as_ref().map_or(print, |edit| edit.id));
-        let tree = step.tree.as_deref().map(|tree| digest(&["tree", tree]));
-        let tree_is_novel = tree.is_some_and(|tree| self.is_novel(tree));
-        if is_novel || tree_is_novel {
-            self.clear_suspicion(knows_results, lane_of(step));
+        let is_new_change = observed.change().is_some_and(|change| self.note_if_new(change));
+        let is_new_tree = observed.tree.is_some_and(|tree| self.note_if_new(tree));
+        if is_new_change || is_new_tree {
+            self.clear_suspicion(knows_results, observed.agent);
         }
-        if tree_is_novel {
+        if is_new_tree {
             self.returns = 0;
         }
-        self.marks.saw(kind, error.is_some());
-        let undo = edit.as_ref().filter(|_| error.is_none()).map(|edit| self.marks.edited(edit, is_novel));
-        let returns = tree.filter(|_| error.is_some()).map(|tree| self.returns_to(tree, print));
+        let undo = self.count_undone_edit(&observed, is_new_change);
+        let returns = self.count_return(&observed);
 
-        let lane = self.lane(step);
-        let patience = lane.patience(step, kind, limits);
-        lane.push(Recent { print, call, tool: step.tool_name(), failed: error.is_some(), patience });
+        let lane = self.lane(observed.agent);
+        let patience = lane.add(step, &observed, limits);
         let leeway = if knows_results { patience } else { 0 };
-        let failures = lane.count_failure(error.is_some().then_some(print), Some(call));
-        let failed_edits = edit.zip(error).map(|(edit, error)| {
-            let key = digest(&[&step.tool, &edit.file.to_string(), &without_quoted_arguments(step, &error)]);
-            lane.count_failure(Some(key), None)
-        });
+        let failures = lane.count_failed_call(&observed);
+        let failed_edits = lane.count_failed_edit(step, &observed);
         let repeats = if knows_results { lane.streaks[0] + 1 } else { lane.same_calls };
         let counts = [
-            (Rule::SameFailure, failures, limits.max_failures.max(leeway)),
-            (Rule::FailedEdits, failed_edits.unwrap_or(0), limits.max_failures + 1),
-            (Rule::Undo, undo.map_or(0, |(made, _)| made), undo.map_or(1, |(_, limit)| limit)),
-            (Rule::SameTree, returns.unwrap_or(0), limits.max_returns),
-            (Rule::SameCall, repeats, limits.max_repeats.max(leeway)),
+            Count { rule: Rule::SameFailure, times: failures, limit: limits.max_failures.max(leeway) },
+            Count { rule: Rule::FailedEdits, times: failed_edits, limit: limits.max_failures + 1 },
+            undo,
+            Count { rule: Rule::SameTree, times: returns, limit: limits.max_returns },
+            Count { rule: Rule::SameCall, times: repeats, limit: limits.max_repeats.max(leeway) },
         ];
-        let single = counts.into_iter().find(|(_, times, limit)| times >= limit);
-        single.map(|(rule, times, limit)| lane.found(rule, 1, times, limit)).or_else(|| lane.cycle(limits))
+        match counts.into_iter().find(|count| count.times >= count.limit) {
+            Some(count) => Some(lane.loop_of(count, 1)),
+            None => lane.cycle(limits),
+        }
     }
 
-    fn is_novel(&mut self, print: u64) -> bool {
-        let known = self.seen.iter().position(|seen| *seen == print).map(|place| self.seen.remove(place));
-        remember(&mut self.seen, print, REMEMBERED);
+    /// Remembers a change or a tree, and says whether it is new.
+    fn note_if_new(&mut self, digest: u64) -> bool {
+        let known = take(&mut self.seen, |seen| *seen == digest);
+        remember(&mut self.seen, digest, REMEMBERED);
         known.is_none()
     }
 
-    /// In every lane, since subagents share their files. The API's two rules hold whatever comes between.
-    fn clear_suspicion(&mut self, knows_results: bool, own_lane: u64) {
+    /// Forgets failures and streaks after progress, in every lane, since subagents share their files.
+    ///
+    /// Where only calls are known, the API's two rules hold whatever comes between.
+    fn clear_suspicion(&mut self, knows_results: bool, own_agent: u64) {
         for lane in &mut self.lanes {
             lane.failures.retain(|failure| failure.call.is_some() && !knows_results);
             // In its own lane the new step breaks any streak, and may be the first of a cycle.
-            if knows_results && lane.agent != own_lane {
+            if knows_results && lane.agent != own_agent {
                 lane.streaks = Default::default();
                 lane.recent.clear();
             }
         }
     }
 
-    /// How many times running the files have gone back to an earlier failing state.
-    fn returns_to(&mut self, tree: u64, failure: u64) -> u32 {
-        let last_time = self.failing_states.iter().rposition(|state| *state == (tree, failure));
-        let is_back =
-            last_time.is_some_and(|place| self.failing_states[place..].iter().any(|(between, _)| *between != tree));
-        remember(&mut self.failing_states, (tree, failure), REMEMBERED / 2);
-        self.returns += u32::from(is_back);
-        if is_back { self.returns } else { 0 }
+    /// Counts how often the step's edit has been made, and undone between.
+    fn count_undone_edit(&mut self, observed: &Observed, is_new_change: bool) -> Count {
+        self.edits.note_step(observed.kind, observed.failed());
+        match &observed.edit {
+            Some(edit) if !observed.failed() => {
+                let made = self.edits.note_edit(edit, is_new_change);
+                Count { rule: Rule::Undo, times: made.times, limit: made.limit }
+            }
+            _ => Count { rule: Rule::Undo, times: 0, limit: 1 },
+        }
     }
 
-    fn lane(&mut self, step: &Step) -> &mut Lane {
-        let agent = lane_of(step);
-        let known = self.lanes.iter().position(|lane| lane.agent == agent).map(|place| self.lanes.remove(place));
+    /// Counts how many times running the files have gone back to an earlier failing state. It is 0 if this step is
+    /// no such return.
+    fn count_return(&mut self, observed: &Observed) -> u32 {
+        let Some(tree) = observed.tree else { return 0 };
+        if !observed.failed() {
+            return 0;
+        }
+        let state = (tree, observed.fingerprint);
+        let last_time = self.failing_states.iter().rposition(|earlier| *earlier == state);
+        let is_back =
+            last_time.is_some_and(|place| self.failing_states[place..].iter().any(|(between, _)| *between != tree));
+        remember(&mut self.failing_states, state, REMEMBERED / 2);
+        if !is_back {
+            return 0;
+        }
+        self.returns += 1;
+        self.returns
+    }
+
+    /// Finds or starts an agent's lane, and makes it the latest.
+    fn lane(&mut self, agent: u64) -> &mut Lane {
+        let known = take(&mut self.lanes, |lane| lane.agent == agent);
         remember(&mut self.lanes, known.unwrap_or(Lane { agent, ..Lane::default() }), MAX_LANES);
         let last = self.lanes.len() - 1;
         &mut self.lanes[last]
@@ -178,79 +250,107 @@ impl Detector {
 }
 
 impl Lane {
-    fn patience(&mut self, step: &Step, kind: Kind, limits: Limits) -> u32 {
-        let gap = step
-            .at_ms
-            .zip(std::mem::replace(&mut self.last_at_ms, step.at_ms))
-            .map_or(0, |(now, then)| now.saturating_sub(then));
-        let waits = std::mem::replace(&mut self.just_waited, kind == Kind::Wait) || kind == Kind::Wait;
+    /// Adds a step, and returns its patience.
+    fn add(&mut self, step: &Step, observed: &Observed, limits: Limits) -> u32 {
+        let Observed { kind, call, fingerprint, .. } = *observed;
+        let patience = self.patience(step, kind, limits);
+        self.last_at_ms = step.at_ms;
+        self.just_waited = kind == Kind::Wait;
+
+        for (back, streak) in self.streaks.iter_mut().enumerate() {
+            let is_same = self.recent.get(back).is_some_and(|earlier| earlier.fingerprint == fingerprint);
+            *streak = if is_same { streak.saturating_add(1) } else { 0 };
+        }
+        let is_same_call = self.recent.first().is_some_and(|last| last.call == call);
+        self.same_calls = if is_same_call { self.same_calls.saturating_add(1) } else { 1 };
+        self.recent
+            .insert(0, Recent { fingerprint, call, tool: step.tool_name(), failed: observed.failed(), patience });
+        self.recent.truncate(LONGEST_CYCLE);
+        patience
+    }
+
+    /// How often the next step may repeat because it is waiting for something, or 0 if it is not.
+    fn patience(&self, step: &Step, kind: Kind, limits: Limits) -> u32 {
+        if step.says_not_yet() {
+            return limits.max_polls;
+        }
+        let gap_ms = match (step.at_ms, self.last_at_ms) {
+            (Some(now), Some(then)) => now.saturating_sub(then),
+            _ => 0,
+        };
+        let waits = self.just_waited || kind == Kind::Wait;
         match step.error {
-            _ if step.says_not_yet() => limits.max_polls,
-            None if waits || gap >= POLLING_GAP_MS => limits.max_polls,
+            None if waits || gap_ms >= POLLING_GAP_MS => limits.max_polls,
             // Such as trying a server that is starting.
             Some(_) if waits => limits.max_failures * 4,
             _ => 0,
         }
     }
 
-    fn push(&mut self, step: Recent) {
-        for (back, streak) in self.streaks.iter_mut().enumerate() {
-            *streak = if self.recent.get(back).is_some_and(|earlier| earlier.print == step.print) {
-                streak.saturating_add(1)
-            } else {
-                0
-            };
-        }
-        self.same_calls = if self.recent.first().is_some_and(|last| last.call == step.call) {
-            self.same_calls.saturating_add(1)
-        } else {
-            1
-        };
-        self.recent.insert(0, step);
-        self.recent.truncate(LONGEST_CYCLE);
-    }
-
-    /// With no key the call has succeeded, and its failures are forgotten.
-    fn count_failure(&mut self, key: Option<u64>, call: Option<u64>) -> u32 {
-        let Some(key) = key else {
+    /// Counts how often the call has failed this way. Once it succeeds, its failures are forgotten.
+    fn count_failed_call(&mut self, observed: &Observed) -> u32 {
+        let call = Some(observed.call);
+        if !observed.failed() {
             self.failures.retain(|failure| failure.call != call);
             return 0;
-        };
-        let known =
-            self.failures.iter().position(|failure| failure.key == key).map(|place| self.failures.remove(place));
+        }
+        self.count_failure(observed.fingerprint, call)
+    }
+
+    /// Counts how often edits of the step's file have failed with its error, whatever their text.
+    fn count_failed_edit(&mut self, step: &Step, observed: &Observed) -> u32 {
+        let (Some(edit), Some(error)) = (&observed.edit, &observed.error) else { return 0 };
+        let key = digest(&[&step.tool, &edit.file.to_string(), &without_quoted_arguments(step, error)]);
+        self.count_failure(key, None)
+    }
+
+    fn count_failure(&mut self, key: u64, call: Option<u64>) -> u32 {
+        let known = take(&mut self.failures, |failure| failure.key == key);
         let times = known.map_or(1, |failure| failure.times.saturating_add(1));
         remember(&mut self.failures, Failure { key, call, times }, REMEMBERED);
         times
     }
 
-    /// Only as a round is completed, so that a warning leaves a whole round in which to heed it.
+    /// Finds the shortest cycle that has gone round too often.
+    ///
+    /// It does so only as a round is completed, so that a warning leaves a whole round in which to heed it.
     fn cycle(&self, limits: Limits) -> Option<Loop> {
-        (2..=self.recent.len()).find_map(|period| {
-            let (steps, streak) = (&self.recent[..period], self.streaks[period - 1]);
-            let usual = if steps.iter().any(|step| step.failed) {
-                limits.max_failures
-            } else {
-                limits.max_repeats.saturating_sub(2)
-            };
-            let limit = steps.iter().map(|step| step.patience).fold(usual.max(3), u32::max);
+        for period in 2..=self.recent.len() {
+            let streak = self.streaks[period - 1];
             let rounds = streak / period as u32 + 1;
-            (rounds >= limit && streak.is_multiple_of(period as u32))
-                .then(|| self.found(Rule::Cycle, period, rounds, limit))
-        })
+            let limit = limit_on_rounds(&self.recent[..period], limits);
+            if rounds >= limit && streak.is_multiple_of(period as u32) {
+                return Some(self.loop_of(Count { rule: Rule::Cycle, times: rounds, limit }, period));
+            }
+        }
+        None
     }
 
-    fn found(&self, rule: Rule, period: usize, times: u32, limit: u32) -> Loop {
+    /// The loop that the last `period` steps make.
+    fn loop_of(&self, Count { rule, times, limit }: Count, period: usize) -> Loop {
         let (tools, calls) = self.recent.iter().take(period).rev().map(|step| (step.tool.clone(), step.call)).unzip();
         Loop { rule, times, tools, calls, is_new: times == limit }
     }
 }
 
+/// How many rounds of these steps make a loop: at least three, and more if one of them is waiting.
+fn limit_on_rounds(steps: &[Recent], limits: Limits) -> u32 {
+    let any_failed = steps.iter().any(|step| step.failed);
+    let usual = if any_failed { limits.max_failures } else { limits.max_repeats.saturating_sub(2) };
+    let patience = steps.iter().map(|step| step.patience).max().unwrap_or(0);
+    usual.max(3).max(patience)
+}
+
 /// The first line of an edit's error, less any of the text that the edit looked for.
 fn without_quoted_arguments(step: &Step, error: &str) -> String {
-    let arguments =
-        step.args.as_object().into_iter().flat_map(|fields| fields.values()).filter_map(|value| value.as_str());
-    let first_line = error.lines().next().unwrap_or_default().to_owned();
-    arguments.filter(|text| text.len() > 3).fold(first_line, |line, text| line.replace(text, ""))
+    let mut line = error.lines().next().unwrap_or_default().to_owned();
+    let Some(arguments) = step.args.as_object() else { return line };
+    for text in arguments.values().filter_map(|value| value.as_str()) {
+        if text.len() > 3 {
+            line = line.replace(text, "");
+        }
+    }
+    line
 }
 
 #[cfg(test)]

@@ -2,7 +2,14 @@
 
 use sha2::{Digest, Sha256};
 
+/// The first 48 bits of the SHA-256 of the parts, each ended by a NUL. Stored state holds these, so it cannot change.
 pub(super) fn digest(parts: &[&str]) -> u64 {
-    let hash = parts.iter().fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0])).finalize();
-    hash.iter().take(6).fold(0, |number, byte| number << 8 | u64::from(*byte))
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update(part);
+        hash.update([0]);
+    }
+    let mut number = [0; 8];
+    number[2..].copy_from_slice(&hash.finalize()[..6]);
+    u64::from_be_bytes(number)
 }

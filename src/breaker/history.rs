@@ -26,14 +26,21 @@ const SCHEMA: &str = "
 pub struct Caller(pub(super) i64);
 
 impl Caller {
-    /// Anyone on this machine with no key.
+    /// The caller that stands for anyone on this machine with no key.
     pub const LOCAL: Self = Self(0);
+}
+
+/// A run as the history holds it. The default is a run that has not been seen.
+#[derive(Debug, Default)]
+pub(super) struct StoredRun {
+    pub steps: i64,
+    pub state: RunState,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct RunState {
-    /// Stored apart, in a quicker form. If a later version cannot read it, suspicion only starts afresh.
+    /// The detector is stored apart, in a quicker form. If a later version cannot read it, suspicion only starts afresh.
     #[serde(skip)]
     pub detector: Detector,
     pub recent: Vec<RecentStep>,
@@ -55,54 +62,69 @@ pub struct History {
 }
 
 impl History {
-    /// The repository's, or outside one, the user's.
+    /// Opens the history of the repository that holds the folder, or outside one, the user's.
     pub fn open(folder: &Path, keep_days: u32) -> Result<Self> {
-        let state = git::state_dir_above(folder).or_else(env::state_dir);
-        let state = state.ok_or_else(|| {
-            Error::usage(Code::NoHome, "there is no repository and no home folder").hint("set XDG_STATE_HOME")
-        })?;
-        Ok(Self {
-            database: Database::open(&state.join("breaker/history.db"), SCHEMA, Durability::PastAKill)?,
-            keep_days,
-        })
+        let Some(state_dir) = git::state_dir_above(folder).or_else(env::state_dir) else {
+            return Err(
+                Error::usage(Code::NoHome, "there is no repository and no home folder").hint("set XDG_STATE_HOME")
+            );
+        };
+        let database = Database::open(&state_dir.join("breaker/history.db"), SCHEMA, Durability::PastAKill)?;
+        Ok(Self { database, keep_days })
     }
 
-    /// All of the work is stored, or none.
+    /// Runs work in one transaction, so that all of it is stored, or none.
     pub fn together<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.database.transaction(work)
     }
 
-    pub(super) fn run(&self, caller: Caller, name: &str) -> Result<Option<(i64, RunState)>> {
+    pub(super) fn load_run(&self, caller: Caller, name: &str) -> Result<Option<StoredRun>> {
         let select = "SELECT steps, state, detector FROM runs WHERE caller = ? AND name = ?";
-        let read = |row: &rusqlite::Row<'_>| {
-            let detector = postcard::from_bytes(row.get_ref(2)?.as_blob()?).unwrap_or_default();
-            Ok((
-                row.get(0)?,
-                RunState { detector, ..serde_json::from_str(row.get_ref(1)?.as_str()?).unwrap_or_default() },
-            ))
-        };
-        self.database.with(|sql| sql.prepare_cached(select)?.query_row((caller.0, name), read).optional())
+        self.database.with(|sql| sql.prepare_cached(select)?.query_row((caller.0, name), read_run).optional())
+    }
+
+    pub(super) fn save_run(&self, caller: Caller, name: &str, run: &StoredRun, now_ms: i64) -> Result<()> {
+        let detector = postcard::to_allocvec(&run.state.detector).map_err(cannot_encode)?;
+        let state = serde_json::to_string(&run.state).map_err(cannot_encode)?;
+        let save = "INSERT INTO runs VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7)
+            ON CONFLICT (caller, name) DO UPDATE SET steps = ?3, updated_ms = ?4, is_halted = ?5, state = ?6, detector = ?7";
+        let row = (caller.0, name, run.steps, now_ms, run.state.halted_by.is_some(), state, detector);
+        self.database.with(|sql| sql.prepare_cached(save)?.execute(row))?;
+        Ok(())
     }
 
     /// The loop that a run is halted by.
     pub fn halt_of(&self, caller: Caller, name: &str) -> Result<Option<Loop>> {
-        Ok(self.run(caller, name)?.and_then(|(_, state)| state.halted_by))
+        Ok(self.load_run(caller, name)?.and_then(|run| run.state.halted_by))
     }
 
     /// Lets every caller's run of this name go on with a clean slate. Says whether there was one.
     pub fn reset(&self, name: &str) -> Result<bool> {
-        self.database.with(|sql| {
-            Ok(sql.execute("UPDATE runs SET is_halted = 0, state = '{}', detector = x'' WHERE name = ?", [name])? > 0)
-        })
+        let update = "UPDATE runs SET is_halted = 0, state = '{}', detector = x'' WHERE name = ?";
+        let changed = self.database.with(|sql| sql.execute(update, [name]))?;
+        Ok(changed > 0)
     }
 
     /// Forgets what is old, but for a halt, which lasts until it is reset.
     pub fn prune(&self, now_ms: i64) -> Result<()> {
         let before = now_ms - i64::from(self.keep_days) * DAY_MS;
-        let deletions =
-            ["DELETE FROM runs WHERE updated_ms < ? AND NOT is_halted", "DELETE FROM loops WHERE at_ms < ?"];
-        self.database.with(|sql| deletions.iter().try_for_each(|delete| sql.execute(delete, [before]).map(drop)))
+        self.database.with(|sql| {
+            sql.execute("DELETE FROM runs WHERE updated_ms < ? AND NOT is_halted", [before])?;
+            sql.execute("DELETE FROM loops WHERE at_ms < ?", [before])?;
+            Ok(())
+        })
     }
+}
+
+fn read_run(row: &rusqlite::Row<'_>) -> rusqlite::Result<StoredRun> {
+    let detector = postcard::from_bytes(row.get_ref(2)?.as_blob()?).unwrap_or_default();
+    let steps = row.get(0)?;
+    let state: RunState = serde_json::from_str(row.get_ref(1)?.as_str()?).unwrap_or_default();
+    Ok(StoredRun { steps, state: RunState { detector, ..state } })
+}
+
+fn cannot_encode(cause: impl std::fmt::Display) -> Error {
+    Error::failed(Code::Io, cause.to_string())
 }
 
 #[cfg(test)]

@@ -8,24 +8,26 @@ use crate::base::text;
 use crate::host::clock;
 
 impl History {
-    /// The key itself is returned once, and only its digest is kept.
+    /// Makes a key for a new caller. The key itself is returned once, and only its digest is kept.
     pub fn issue_key(&self) -> Result<String> {
         let key = format!("lf_{}", clock::random_hex(24)?);
         self.database.with(|sql| sql.execute("INSERT INTO callers (key_digest) VALUES (?)", [text::sha256(&key)]))?;
         Ok(key)
     }
 
-    /// Its row stays, so that no later key is given its id and its runs.
+    /// Ends a key, and says whether there was one. Its row stays, so that no later key is given its id and its runs.
     pub fn revoke_key(&self, key: &str) -> Result<bool> {
-        self.database.with(|sql| {
-            Ok(sql.execute("UPDATE callers SET key_digest = NULL WHERE key_digest = ?", [text::sha256(key)])? > 0)
-        })
+        let update = "UPDATE callers SET key_digest = NULL WHERE key_digest = ?";
+        let changed = self.database.with(|sql| sql.execute(update, [text::sha256(key)]))?;
+        Ok(changed > 0)
     }
 
+    /// The caller that this key was issued to.
     pub fn caller_with(&self, key: &str) -> Result<Option<Caller>> {
         let select = "SELECT id FROM callers WHERE key_digest = ?";
-        self.database.with(|sql| {
-            sql.prepare_cached(select)?.query_row([text::sha256(key)], |row| row.get(0).map(Caller)).optional()
-        })
+        let digest = text::sha256(key);
+        let id =
+            self.database.with(|sql| sql.prepare_cached(select)?.query_row([digest], |row| row.get(0)).optional())?;
+        Ok(id.map(Caller))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Step;
 use crate::base::shell;
+use crate::base::shell::Command;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -14,45 +15,78 @@ pub(super) enum Kind {
     Act,
 }
 
-impl Step {
-    fn is_named(&self, names: &str) -> bool {
-        let tool = self.tool.rsplit("__").next().unwrap_or_default().to_lowercase();
-        names.split(' ').any(|name| tool.contains(name))
-    }
+// A tool is taken for one of these if its name holds any of the words.
+const WAITING_TOOLS: &[&str] = &["wait", "poll", "sleep", "monitor", "bashoutput", "taskoutput", "write_stdin"];
+const EDITING_TOOLS: &[&str] = &["edit", "write", "patch", "replace", "create_file"];
+const SHELL_TOOLS: &[&str] = &["bash", "shell", "exec", "run"];
+const LOOKING_TOOLS: &[&str] = &[
+    "read",
+    "get",
+    "list",
+    "search",
+    "grep",
+    "glob",
+    "fetch",
+    "view",
+    "find",
+    "query",
+    "status",
+    "todo",
+    "plan",
+    "think",
+    "screenshot",
+];
 
+impl Step {
     pub(super) fn kind(&self) -> Kind {
-        if self.is_named("wait poll sleep monitor bashoutput taskoutput write_stdin") {
-            return Kind::Wait;
-        }
-        if self.is_named("edit write patch replace create_file") && !self.is_named("todo") {
-            return Kind::Edit;
-        }
-        let Some(script) = self
-            .text_under(&["command", "cmd"])
-            .or(self.args.as_str().filter(|_| self.is_named("bash shell exec run")))
-        else {
-            let looks = self
-                .is_named("read get list search grep glob fetch view find query status todo plan think screenshot")
-                || self.tool.eq_ignore_ascii_case("ls");
-            return if looks { Kind::Look } else { Kind::Act };
-        };
-        let commands = shell::commands(script);
-        let any = |program: &str, verbs: &[&str]| {
-            commands.iter().any(|command| {
-                command.program() == program && command.operands().iter().take(2).any(|verb| verbs.contains(verb))
-            })
-        };
-        if commands.iter().any(|command| ["sleep", "wait"].contains(&command.program()))
-            || any("gh", &["watch"])
-            || any("kubectl", &["wait"])
-        {
+        // An MCP tool's name starts with its server's, which says nothing of the act.
+        let name = self.tool.rsplit("__").next().unwrap_or_default().to_lowercase();
+        let is_among = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        if is_among(WAITING_TOOLS) {
             Kind::Wait
-        } else if any("git", &["checkout", "restore", "stash", "reset", "revert"]) {
-            Kind::Revert
-        } else if commands.iter().all(shell::Command::only_reads) {
+        } else if is_among(EDITING_TOOLS) && !name.contains("todo") {
+            Kind::Edit
+        } else if let Some(script) = self.text_under(&["command", "cmd"]) {
+            kind_of_script(script)
+        } else if is_among(SHELL_TOOLS)
+            && let Some(script) = self.args.as_str()
+        {
+            kind_of_script(script)
+        } else if is_among(LOOKING_TOOLS) || self.tool.eq_ignore_ascii_case("ls") {
             Kind::Look
         } else {
             Kind::Act
         }
     }
+}
+
+fn kind_of_script(script: &str) -> Kind {
+    let commands = shell::commands(script);
+    if commands.iter().any(waits) {
+        Kind::Wait
+    } else if commands.iter().any(reverts) {
+        Kind::Revert
+    } else if commands.iter().all(Command::only_reads) {
+        Kind::Look
+    } else {
+        Kind::Act
+    }
+}
+
+fn waits(command: &Command) -> bool {
+    match command.program() {
+        "sleep" | "wait" => true,
+        "gh" => has_verb(command, &["watch"]),
+        "kubectl" => has_verb(command, &["wait"]),
+        _ => false,
+    }
+}
+
+fn reverts(command: &Command) -> bool {
+    command.program() == "git" && has_verb(command, &["checkout", "restore", "stash", "reset", "revert"])
+}
+
+/// Whether either of its first two operands is one of these.
+fn has_verb(command: &Command, verbs: &[&str]) -> bool {
+    command.operands().iter().take(2).any(|operand| verbs.contains(operand))
 }

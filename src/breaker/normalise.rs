@@ -4,16 +4,16 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-/// Labelled as being for this one call, so never what the call is about.
+/// Patterns for what is labelled as being for this one call, and so is never what the call is about.
 const LABELLED: [&str; 4] = [
     r"(?i:(?:request|req|trace|correlation|chunk|call)[-_ ]?id|nonce|\bts|timestamp)[\x22']?[:= ] ?[\x22']?[\w.:+-]+",
     r"\b(?:req|toolu|call|msg)_[A-Za-z]*[0-9][A-Za-z0-9]*",
     r"/var/folders/[\w+-]+/[\w+-]+/T/[\w.-]+|/pytest-[0-9]+",
     r"/tmp/(?:\.?tmp[\w.-]{4,}|[\w.-]*[-_.][A-Za-z0-9]{0,8}[0-9][A-Za-z0-9]{3,}(?:/|$)|[0-9a-f]{8,})",
 ];
-/// Volatile in what comes back, but in an argument perhaps its very subject.
+/// Patterns for what is volatile in a reply, but in an argument may be its very subject.
 const SHAPED: [&str; 8] = [
     r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b",
     r"(?:[0-9]{4}[-/][0-9][0-9][-/][0-9][0-9][T ]|\b)[0-9]?[0-9]:[0-9][0-9]:[0-9][0-9](?:[.,][0-9]+)?(?:Z|[+-][0-9][0-9]:?[0-9][0-9])?",
@@ -36,6 +36,7 @@ static FULL: LazyLock<regex::bytes::Regex> = LazyLock::new(|| any_of(&[&LABELLED
 static ADDRESS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)\b(?:[0-9]{1,3}\.){3}[0-9]{1,3}\b").expect("the built-in pattern is valid"));
 
+/// How much is taken out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
     /// Only what is labelled as volatile.
@@ -43,6 +44,7 @@ pub enum Depth {
     Full,
 }
 
+/// Puts `_` in place of each volatile part.
 pub fn text(raw: &str, depth: Depth) -> Cow<'_, str> {
     let plain = crate::base::text::inert(raw);
     // Building the patterns takes longer than all else that a hook does.
@@ -53,31 +55,30 @@ pub fn text(raw: &str, depth: Depth) -> Cow<'_, str> {
     Cow::Owned(String::from_utf8_lossy(&patterns.replace_all(plain.as_bytes(), &b"_"[..])).into_owned())
 }
 
-/// Which of a service's addresses failed to answer is chance.
+/// Normalises an error as a reply, and takes out IP addresses too: which of a service's failed to answer is chance.
 pub fn error(raw: &str) -> String {
     let text = reply(raw);
     if text.matches('.').count() < 3 { text } else { ADDRESS.replace_all(&text, "_").into_owned() }
 }
 
+/// Normalises what a tool gave back, as JSON if it is that.
 pub fn reply(raw: &str) -> String {
-    let as_json = raw.trim_start().starts_with(['{', '[']).then(|| serde_json::from_str(raw).ok()).flatten();
-    as_json.map_or_else(|| text(raw.trim(), Depth::Full).into_owned(), |json| value(&json, Depth::Full).to_string())
+    if raw.trim_start().starts_with(['{', '['])
+        && let Ok(json) = serde_json::from_str(raw)
+    {
+        return value(&json, Depth::Full).to_string();
+    }
+    text(raw.trim(), Depth::Full).into_owned()
 }
 
-/// With its keys in order.
+/// Normalises JSON: volatile keys are dropped, and the rest are put in order.
 pub fn value(raw: &Value, depth: Depth) -> Value {
     match raw {
         Value::String(words) => text(words.trim(), depth).into(),
         Value::Array(items) => items.iter().map(|item| value(item, depth)).collect(),
         Value::Number(number) if depth == Depth::Full && number.as_f64().is_some_and(is_epoch) => "_".into(),
         Value::Object(fields) => {
-            let is_volatile = |key: &str| {
-                let bare = key.replace(['_', '-'], "").to_lowercase();
-                // Claude Code words a shell command's `description` anew each time.
-                VOLATILE_KEYS.split_whitespace().any(|known| known == bare)
-                    || (key == "description" && fields.contains_key("command"))
-            };
-            let mut kept: Vec<_> = fields.iter().filter(|(key, _)| !is_volatile(key)).collect();
+            let mut kept: Vec<_> = fields.iter().filter(|(key, _)| !is_volatile(key, fields)).collect();
             kept.sort_by_key(|(key, _)| *key);
             Value::Object(kept.into_iter().map(|(key, field)| (key.clone(), value(field, depth))).collect())
         }
@@ -85,6 +86,16 @@ pub fn value(raw: &Value, depth: Depth) -> Value {
     }
 }
 
+fn is_volatile(key: &str, object: &Map<String, Value>) -> bool {
+    // Claude Code words a shell command's `description` anew each time.
+    if key == "description" && object.contains_key("command") {
+        return true;
+    }
+    let bare = key.replace(['_', '-'], "").to_lowercase();
+    VOLATILE_KEYS.split_whitespace().any(|known| known == bare)
+}
+
+/// Whether a number could be a recent time, in seconds or in milliseconds.
 fn is_epoch(number: f64) -> bool {
     (1.6e9..2e9).contains(&number) || (1.6e12..2e12).contains(&number)
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::history::{DAY_MS, RecentStep};
+use super::history::{DAY_MS, RecentStep, StoredRun};
 use super::{Caller, History};
 use crate::base::error::Result;
 use crate::base::text::count;
@@ -15,7 +15,7 @@ pub struct Status {
     pub steps: i64,
     pub halted: bool,
     pub would_halt: bool,
-    /// The latest hundred, oldest first.
+    /// The latest hundred loops, oldest first.
     pub loops: Vec<Caught>,
     pub last_steps: Vec<RecentStep>,
 }
@@ -52,9 +52,9 @@ pub struct Usage {
 }
 
 impl History {
-    /// A run that has not been seen has no steps.
+    /// Reports on one run. One that has not been seen has no steps.
     pub fn status(&self, caller: Caller, name: &str) -> Result<Status> {
-        let (steps, state) = self.run(caller, name)?.unwrap_or_default();
+        let StoredRun { steps, state } = self.load_run(caller, name)?.unwrap_or_default();
         let select =
             "SELECT step, rule, tool, reason FROM loops WHERE caller = ? AND run = ? ORDER BY id DESC LIMIT 100";
         let read = |row: &rusqlite::Row<'_>| {
@@ -63,16 +63,23 @@ impl History {
         let mut loops: Vec<Caught> =
             self.database.with(|sql| sql.prepare_cached(select)?.query_map((caller.0, name), read)?.collect())?;
         loops.reverse();
-        let (halted, would_halt) = (state.halted_by.is_some(), state.would_halt);
-        Ok(Status { run_id: name.to_owned(), steps, halted, would_halt, loops, last_steps: state.recent })
+        Ok(Status {
+            run_id: name.to_owned(),
+            steps,
+            halted: state.halted_by.is_some(),
+            would_halt: state.would_halt,
+            loops,
+            last_steps: state.recent,
+        })
     }
 
-    /// Halted ones first, then the latest.
+    /// Names the caller's runs: the halted ones first, then the latest.
     pub fn run_names(&self, caller: Caller, most: u32) -> Result<Vec<String>> {
         let select = "SELECT name FROM runs WHERE caller = ? ORDER BY is_halted DESC, updated_ms DESC LIMIT ?";
         self.database.with(|sql| sql.prepare(select)?.query_map((caller.0, most), |row| row.get(0))?.collect())
     }
 
+    /// Reports on the last seven days.
     pub fn week(&self, caller: Caller) -> Result<Week> {
         let since = (caller.0, clock::now_ms() - 7 * DAY_MS);
         let runs: i64 = self.database.with(|sql| {
@@ -83,30 +90,38 @@ impl History {
             |row: &rusqlite::Row<'_>| Ok(Offender { tool: row.get(0)?, loops: row.get(1)?, wasted_steps: row.get(2)? });
         let mut worst_offenders: Vec<Offender> =
             self.database.with(|sql| sql.prepare(select)?.query_map(since, read)?.collect())?;
-        let (loops_caught, wasted_steps) =
-            worst_offenders.iter().fold((0, 0), |sum, tool| (sum.0 + tool.loops, sum.1 + tool.wasted_steps));
+        let loops_caught = worst_offenders.iter().map(|tool| tool.loops).sum();
+        let wasted_steps = worst_offenders.iter().map(|tool| tool.wasted_steps).sum();
         worst_offenders.truncate(5);
 
-        let counted = |number: i64, noun| count(number as usize, noun);
-        let worst: Vec<String> = worst_offenders
-            .iter()
-            .map(|tool| format!("{} ({})", tool.tool, counted(tool.wasted_steps, "wasted step")))
-            .collect();
-        let worst = if worst.is_empty() { String::new() } else { format!(" Worst offenders: {}.", worst.join(", ")) };
-        let report = format!(
-            "In the last 7 days: {}, {} caught, {}.{worst}",
+        let mut report = format!(
+            "In the last 7 days: {}, {} caught, {}.",
             counted(runs, "run"),
             counted(loops_caught, "loop"),
             counted(wasted_steps, "wasted step")
         );
+        if !worst_offenders.is_empty() {
+            let named: Vec<String> = worst_offenders.iter().map(Offender::describe).collect();
+            report += &format!(" Worst offenders: {}.", named.join(", "));
+        }
         Ok(Week { report, runs, loops_caught, wasted_steps, worst_offenders })
     }
 
-    /// For all time.
+    /// The caller's totals for all time.
     pub fn usage(&self, caller: Caller) -> Result<Usage> {
         let read = |row: &rusqlite::Row<'_>| Ok(Usage { steps: row.get(0)?, runs: row.get(1)?, loops: row.get(2)? });
         self.database.with(|sql| {
             sql.prepare_cached("SELECT steps, runs, loops FROM callers WHERE id = ?")?.query_row([caller.0], read)
         })
     }
+}
+
+impl Offender {
+    fn describe(&self) -> String {
+        format!("{} ({})", self.tool, counted(self.wasted_steps, "wasted step"))
+    }
+}
+
+fn counted(number: i64, noun: &str) -> String {
+    count(number as usize, noun)
 }

@@ -7,13 +7,14 @@ use super::digest::digest;
 use super::normalise;
 use super::normalise::Depth;
 use crate::base::text;
+use crate::host::clock;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct Step {
     pub tool: String,
     #[serde(default)]
     pub args: Value,
-    /// `None` on success.
+    /// What went wrong, or `None` on success.
     #[serde(default, deserialize_with = "words")]
     pub error: Option<String>,
     #[serde(default, deserialize_with = "words")]
@@ -37,19 +38,22 @@ fn instant<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<i
 }
 
 impl Step {
-    /// Nothing, `false` and an empty string are no words.
+    /// Any JSON value as text. Null, `false` and a blank string count as none.
     pub fn words_of(value: &Value) -> Option<String> {
         match value {
             Value::Null | Value::Bool(false) => None,
-            Value::String(words) => Some(words.clone()).filter(|words| !words.trim().is_empty()),
+            Value::String(words) if words.trim().is_empty() => None,
+            Value::String(words) => Some(words.clone()),
             other => Some(other.to_string()),
         }
     }
 
-    /// From an ISO time, or from seconds or milliseconds.
+    /// Milliseconds since the epoch, from an ISO time, or from seconds or milliseconds.
     pub fn instant_of(value: &Value) -> Option<i64> {
-        let number = value.as_f64().map(|number| if number < 1e11 { number * 1000.0 } else { number } as i64);
-        number.or_else(|| crate::host::clock::ms_of(value.as_str()?))
+        let Some(number) = value.as_f64() else { return clock::ms_of(value.as_str()?) };
+        let is_seconds = number < 1e11;
+        let milliseconds = if is_seconds { number * 1000.0 } else { number };
+        Some(milliseconds as i64)
     }
 
     pub fn normalised_args(&self) -> Value {
@@ -57,9 +61,12 @@ impl Step {
     }
 
     fn args_at(&self, depth: Depth) -> Value {
-        let inner =
-            self.args.as_str().filter(|text| text.starts_with('{')).and_then(|text| serde_json::from_str(text).ok());
-        match inner.as_ref().unwrap_or(&self.args) {
+        // Arguments may come as a string that holds JSON.
+        let decoded: Option<Value> = match self.args.as_str() {
+            Some(text) if text.starts_with('{') => serde_json::from_str(text).ok(),
+            _ => None,
+        };
+        match decoded.as_ref().unwrap_or(&self.args) {
             Value::Null => Value::Object(Default::default()),
             args => normalise::value(args, depth),
         }
@@ -69,7 +76,7 @@ impl Step {
         self.error.as_deref().map(normalise::error)
     }
 
-    /// The same for calls that differ only in what is volatile.
+    /// The call's digest, which is the same for calls that differ only in what is volatile.
     pub fn call(&self) -> u64 {
         self.call_at(Depth::Full)
     }
@@ -78,6 +85,7 @@ impl Step {
         digest(&[&self.tool, &self.args_at(depth).to_string()])
     }
 
+    /// The first of these arguments that is text.
     pub(super) fn text_under(&self, keys: &[&str]) -> Option<&str> {
         keys.iter().find_map(|key| self.args[key].as_str())
     }
@@ -98,13 +106,12 @@ impl Step {
             "processing",
             "deploying",
         ];
-        let reply = self
-            .error
-            .as_deref()
-            .or(self.result.as_deref())
-            .filter(|reply| reply.len() <= 2000)
-            .unwrap_or_default()
-            .to_lowercase();
+        const LONGEST_REPLY: usize = 2000;
+        let Some(reply) = self.error.as_deref().or(self.result.as_deref()) else { return false };
+        if reply.len() > LONGEST_REPLY {
+            return false;
+        }
+        let reply = reply.to_lowercase();
         let holds = |words: &[&str]| words.iter().any(|word| reply.contains(word));
         holds(&NOT_YET) && !holds(&["fail", "error", "panic", "passed", "cannot", "not running"])
     }
@@ -115,11 +122,12 @@ impl Step {
         text::shorten(name.filter(|name| !name.is_empty()).unwrap_or("a tool"), 64)
     }
 
-    /// What the call was about.
+    /// What the call was about: its command, its path or the like, or else all its arguments.
     pub fn subject(&self) -> String {
-        let known = self
-            .text_under(&["command", "cmd", "file_path", "path", "file", "pattern", "url", "query"])
-            .or(self.args.as_str());
-        known.map_or_else(|| Self::words_of(&self.args).filter(|args| args != "{}").unwrap_or_default(), str::to_owned)
+        let named = self.text_under(&["command", "cmd", "file_path", "path", "file", "pattern", "url", "query"]);
+        if let Some(text) = named.or(self.args.as_str()) {
+            return text.to_owned();
+        }
+        Self::words_of(&self.args).filter(|args| args != "{}").unwrap_or_default()
     }
 }

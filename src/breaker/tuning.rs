@@ -1,4 +1,4 @@
-//! `[breaker]` in the settings.
+//! The `[breaker]` table of the settings.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -25,7 +25,7 @@ pub struct Tuning {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Conversations {
-    /// Those that took a spec.
+    /// Only the chats that took a spec.
     Spec,
     All,
 }
@@ -55,9 +55,13 @@ impl Tuning {
     }
 }
 
+/// Reads a number that must be in a range.
 fn within<'de, const LEAST: u32, const MOST: u32, D: serde::Deserializer<'de>>(
     deserializer: D,
 ) -> Result<u32, D::Error> {
-    let number = Some(u32::deserialize(deserializer)?).filter(|number| (LEAST..=MOST).contains(number));
-    number.ok_or_else(|| D::Error::custom(format!("it must be from {LEAST} to {MOST}")))
+    let number = u32::deserialize(deserializer)?;
+    if !(LEAST..=MOST).contains(&number) {
+        return Err(D::Error::custom(format!("it must be from {LEAST} to {MOST}")));
+    }
+    Ok(number)
 }

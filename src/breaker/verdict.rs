@@ -1,4 +1,4 @@
-//! A loop that was found, in plain words.
+//! What the breaker finds: a step's verdict, and a loop in plain words.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,31 +26,37 @@ pub enum Rule {
     SameTree,
 }
 
-/// It holds no argument and no output, so it can be stored.
+/// A loop that was found. It holds no argument and no output, so it can be stored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Loop {
     pub rule: Rule,
     pub times: u32,
-    /// Of each step that repeats.
+    /// The tool of each step that repeats.
     pub tools: Vec<String>,
-    /// Their fingerprints.
+    /// The digest of each of those calls.
     pub calls: Vec<u64>,
-    /// Otherwise it is one that was found before, going on.
+    /// Whether it has just reached its limit. Otherwise it is one that was found before, going on.
     pub is_new: bool,
 }
 
 impl Loop {
+    /// Says what the loop is, in words that are safe to store.
     pub fn summary(&self) -> String {
         self.words(&self.tools.join(", "))
     }
 
-    /// With what the step that completed it was about.
+    /// Says what the loop is, with the subject and the error of the step that completed it.
     pub fn describe(&self, step: &Step, mask: &Mask) -> String {
         let excerpt = |words: &str| text::shorten(&text::one_line(&mask.apply(words)), 160);
-        let subject =
-            Some(excerpt(&step.subject())).filter(|subject| !subject.is_empty()).map(|subject| format!(" `{subject}`"));
-        let error = step.error.as_deref().map(|error| format!(": {}", excerpt(error))).unwrap_or_default();
-        self.words(&(self.tools.join(", ") + &subject.unwrap_or_default())) + &error
+        let mut what = self.tools.join(", ");
+        let subject = excerpt(&step.subject());
+        if !subject.is_empty() {
+            what += &format!(" `{subject}`");
+        }
+        match &step.error {
+            Some(error) => format!("{}: {}", self.words(&what), excerpt(error)),
+            None => self.words(&what),
+        }
     }
 
     fn words(&self, what: &str) -> String {
@@ -70,6 +76,7 @@ impl Loop {
 
     /// The steps that only repeated earlier ones, less any that were counted when it was first found.
     pub fn wasted_steps(&self) -> u32 {
-        self.tools.len() as u32 * if self.is_new { self.times.saturating_sub(1).max(1) } else { 1 }
+        let rounds = if self.is_new { self.times.saturating_sub(1).max(1) } else { 1 };
+        self.tools.len() as u32 * rounds
     }
 }
