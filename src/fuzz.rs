@@ -14,56 +14,18 @@ use crate::spec::{Need, Spec, Topic, edit};
 use crate::store::record;
 use crate::{engine, proof, spec};
 
+/// The seeds in `fuzz/run` pick a parser by its place here.
 const PARSERS: [fn(Text); 10] = [
-    |text| {
-        let (whole, brief) = (Spec::parse(&text.content, "a"), Spec::parse_for(Need::Intent, &text.content, "a"));
-        assert_eq!((whole.intent(), whole.gate.is_passed()), (brief.intent(), brief.gate.is_passed()));
-    },
-    |mut text| {
-        edit::clear_samples(&mut text);
-        edit::open_topics(&mut text);
-        edit::set_answer(&mut text, Topic::Owner, "é");
-        edit::set_text(&mut text, "grill", "completed");
-        edit::append_to_list(&mut text, "verification", "é", &["a".into(), "é".into()]);
-        edit::add_criterion(&mut text, "é");
-        edit::quote_as_context(&mut text, "é");
-    },
-    |text| assert!(spec::short_cut_agrees(&text.content)),
-    |text| {
-        let read = yaml::parse(&yaml::quote(&text.content), 1).expect("quoted text is valid YAML");
-        assert_eq!(read.text(), Some(text.content.as_str()));
-        engine::Definition::examine(&text.content);
-    },
-    |text| {
-        shell::commands(&text.content)
-            .iter()
-            .for_each(|command| _ = (command.operands(), command.only_reads(), command.edits_in_place()))
-    },
-    |text| {
-        let mut test_report = proof::TestReport::default();
-        text.content.lines().for_each(|line| test_report.read(line));
-        proof::TestReport::from_junit(&text.content);
-    },
-    |text| {
-        let mut detector = Detector::default();
-        let steps = text
-            .content
-            .lines()
-            .filter_map(|line| Request::read(&serde_json::from_str::<Value>(line).ok()?, Limits::default()).ok());
-        steps.for_each(|request| _ = detector.observe(&request.step, Knowledge::Results, request.limits));
-    },
-    |text| {
-        rules::blocks::of_file(&text.content)
-            .iter()
-            .for_each(|block| _ = (block.header(), block.decorators(), block.children(), block.content(true)))
-    },
-    |text| {
-        import::from_issue(1, "T", &text.content, "u");
-        assert!(!text::inert(&mask::Mask::default().apply(&text.content)).contains('\u{1b}'));
-        let _ =
-            (architecture::Trigger::parse(&text.content), settings::parse_toml::<settings::Settings>(&text.content));
-    },
-    |text| _ = record::Trace::parse(ProjectPath::default(), text).tips(),
+    read_spec,
+    edit_spec,
+    compare_markdown_readers,
+    read_yaml,
+    read_shell,
+    read_test_report,
+    detect_loops,
+    read_source_blocks,
+    read_outside_text,
+    read_trace,
 ];
 
 pub fn feed(bytes: &[u8]) {
@@ -73,4 +35,78 @@ pub fn feed(bytes: &[u8]) {
         assert_eq!(text.encode(), rest);
         PARSERS[usize::from(*choice) % PARSERS.len()](text);
     }
+}
+
+fn read_spec(text: Text) {
+    let whole = Spec::parse(&text.content, "a");
+    let brief = Spec::parse_for(Need::Intent, &text.content, "a");
+    assert_eq!(whole.intent(), brief.intent());
+    assert_eq!(whole.gate.is_passed(), brief.gate.is_passed());
+}
+
+fn edit_spec(mut text: Text) {
+    edit::clear_samples(&mut text);
+    edit::open_topics(&mut text);
+    edit::set_answer(&mut text, Topic::Owner, "é");
+    edit::set_text(&mut text, "grill", "completed");
+    edit::append_to_list(&mut text, "verification", "é", &["a".into(), "é".into()]);
+    edit::add_criterion(&mut text, "é");
+    edit::quote_as_context(&mut text, "é");
+}
+
+fn compare_markdown_readers(text: Text) {
+    assert!(spec::short_cut_agrees(&text.content));
+}
+
+fn read_yaml(text: Text) {
+    let read = yaml::parse(&yaml::quote(&text.content), 1).expect("quoted text is valid YAML");
+    assert_eq!(read.text(), Some(text.content.as_str()));
+    engine::Definition::examine(&text.content);
+}
+
+fn read_shell(text: Text) {
+    for command in shell::commands(&text.content) {
+        command.operands();
+        command.only_reads();
+        command.edits_in_place();
+    }
+}
+
+fn read_test_report(text: Text) {
+    let mut test_report = proof::TestReport::default();
+    for line in text.content.lines() {
+        test_report.read(line);
+    }
+    proof::TestReport::from_junit(&text.content);
+}
+
+fn detect_loops(text: Text) {
+    let mut detector = Detector::default();
+    for line in text.content.lines() {
+        if let Ok(body) = serde_json::from_str::<Value>(line)
+            && let Ok(request) = Request::read(&body, Limits::default())
+        {
+            detector.observe(&request.step, Knowledge::Results, request.limits);
+        }
+    }
+}
+
+fn read_source_blocks(text: Text) {
+    for block in &rules::blocks::of_file(&text.content) {
+        let _ = block.header();
+        let _ = block.decorators();
+        let _ = block.children();
+        let _ = block.content(true);
+    }
+}
+
+fn read_outside_text(text: Text) {
+    import::from_issue(1, "T", &text.content, "u");
+    assert!(!text::inert(&mask::Mask::default().apply(&text.content)).contains('\u{1b}'));
+    let _ = architecture::Trigger::parse(&text.content);
+    let _ = settings::parse_toml::<settings::Settings>(&text.content);
+}
+
+fn read_trace(text: Text) {
+    record::Trace::parse(ProjectPath::default(), text).tips();
 }

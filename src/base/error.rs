@@ -95,7 +95,7 @@ impl Error {
         matches!(self.exit, Exit::Signal(_))
     }
 
-    /// As every door reports it to a program.
+    /// The JSON in which the command line, the API and MCP all report it to a program.
     pub fn document(&self) -> serde_json::Value {
         serde_json::json!({"error": self})
     }

@@ -44,6 +44,7 @@ impl Finding {
         self
     }
 
+    /// Names the file that it is in.
     pub fn at(mut self, path: &str) -> Self {
         path.clone_into(&mut self.path);
         self
@@ -53,6 +54,7 @@ impl Finding {
         self.severity == Severity::Error
     }
 
+    /// The message with its place, as `path:line: message`.
     pub fn located(&self) -> String {
         format!("{}:{}: {}", self.path, self.line, self.message)
     }

@@ -10,7 +10,7 @@ pub struct Order {
     pub stuck: Vec<usize>,
 }
 
-/// `waits_for[n]` lists the nodes that must come before node `n`.
+/// Sorts the nodes. `waits_for[n]` lists the nodes that must come before node `n`.
 pub fn order(waits_for: &[Vec<usize>]) -> Order {
     let mut waiting: Vec<usize> = waits_for.iter().map(Vec::len).collect();
     let mut unblocks = vec![Vec::new(); waits_for.len()];
@@ -33,7 +33,7 @@ pub fn order(waits_for: &[Vec<usize>]) -> Order {
     Order { sorted, stuck: (0..waiting.len()).filter(|&node| waiting[node] > 0).collect() }
 }
 
-/// At least one cycle if there is any, and no node in two of them.
+/// Finds cycles: at least one if there is any, and no node in two of them.
 pub fn cycles(waits_for: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let stuck = order(waits_for).stuck;
     let mut visited = vec![false; waits_for.len()];
@@ -41,7 +41,9 @@ pub fn cycles(waits_for: &[Vec<usize>]) -> Vec<Vec<usize>> {
     for &start in &stuck {
         let mut walk = Vec::new();
         let mut next = Some(start);
-        while let Some(node) = next.filter(|&node| !visited[node]) {
+        while let Some(node) = next
+            && !visited[node]
+        {
             visited[node] = true;
             walk.push(node);
             next = waits_for[node].iter().copied().find(|other| stuck.binary_search(other).is_ok());

@@ -1,6 +1,11 @@
-//! A shell line as its simple commands: enough to see what it runs and writes, and never to run it.
+//! Splits a shell line into its simple commands: enough to see what it runs and writes, and never to run it.
 
-/// What the programs in a pipeline or a list are given.
+use std::iter::Peekable;
+use std::str::Chars;
+
+use super::text::file_name;
+
+/// One program of a pipeline or a list, and what it is given.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Command {
     /// The program and its arguments, less what only leads up to it, such as `env A=1`.
@@ -9,10 +14,11 @@ pub struct Command {
     pub writes: Vec<String>,
     /// Another command reads its output.
     pub is_piped: bool,
-    /// Inside `$(...)`.
+    /// It is inside `$(...)`.
     pub is_substituted: bool,
 }
 
+/// Words that only lead up to the program.
 const LEADS: [&str; 21] = [
     "!", "if", "then", "elif", "else", "while", "until", "do", "{", "env", "exec", "time", "timeout", "command", "uv",
     "poetry", "npx", "run", "nice", "sudo", "xargs",
@@ -21,7 +27,7 @@ const MAX_DEPTH: usize = 8;
 /// Stands in for a `>` that redirects, which no quoted text can then be taken for.
 const REDIRECT: char = '\u{1}';
 
-/// Those given to `sh -c` are among them.
+/// Lists the commands of a script, with those in substitutions and those given to `sh -c`.
 pub fn commands(script: &str) -> Vec<Command> {
     let mut found = Vec::new();
     read(script, 0, false, &mut found);
@@ -33,103 +39,164 @@ fn read(script: &str, depth: usize, is_substituted: bool, found: &mut Vec<Comman
         return;
     }
     let code = without_heredocs(script).replace("\\\n", " ") + "\n";
-    let (mut text, mut quote) = (String::new(), None);
-    let mut letters = code.chars().peekable();
-    while let Some(letter) = letters.next() {
+    let mut splitter =
+        Splitter { letters: code.chars().peekable(), text: String::new(), quote: None, depth, is_substituted, found };
+    while let Some(letter) = splitter.letters.next() {
+        splitter.take(letter);
+    }
+}
+
+/// Goes through a script a letter at a time, and cuts it where each command ends.
+struct Splitter<'a> {
+    letters: Peekable<Chars<'a>>,
+    /// The command so far, with its quotes still in it.
+    text: String,
+    /// The quote that is open.
+    quote: Option<char>,
+    /// How many scripts this one is nested in.
+    depth: usize,
+    is_substituted: bool,
+    found: &'a mut Vec<Command>,
+}
+
+impl Splitter<'_> {
+    fn take(&mut self, letter: char) {
+        let expands = self.quote != Some('\'');
         match letter {
-            '\\' if quote != Some('\'') => text.extend([letter].into_iter().chain(letters.next())),
-            '$' | '<' if quote != Some('\'') && letters.next_if_eq(&'(').is_some() => {
-                let mut open = 1;
-                let still_open = |next: &char| {
-                    open += i32::from(*next == '(') - i32::from(*next == ')');
-                    open > 0
-                };
-                let inner: String = letters.by_ref().take_while(still_open).collect();
-                if !inner.starts_with('(') {
-                    read(&inner, depth + 1, true, found);
-                }
+            '\\' if expands => {
+                self.text.push(letter);
+                self.text.extend(self.letters.next());
             }
-            '`' if quote != Some('\'') => {
-                read(&letters.by_ref().take_while(|next| *next != '`').collect::<String>(), depth + 1, true, found)
+            '$' | '<' if expands && self.letters.peek() == Some(&'(') => self.read_substitution(),
+            '`' if expands => {
+                let inner: String = self.letters.by_ref().take_while(|next| *next != '`').collect();
+                read(&inner, self.depth + 1, true, self.found);
             }
-            '\'' | '"' if quote.is_none_or(|open| open == letter) => {
-                quote = quote.xor(Some(letter));
-                text.push(letter);
+            '\'' | '"' if self.quote.is_none() => {
+                self.quote = Some(letter);
+                self.text.push(letter);
             }
-            _ if quote.is_some() => text.push(letter),
-            '#' if text.chars().last().is_none_or(char::is_whitespace) => {
-                while letters.next_if(|next| *next != '\n').is_some() {}
+            _ if self.quote == Some(letter) => {
+                self.quote = None;
+                self.text.push(letter);
             }
-            '&' if letters.peek() == Some(&'>') => {}
-            '>' => {
-                if text.ends_with(" 2") || text.ends_with(" 1") {
-                    text.pop();
-                }
-                letters.next_if(|next| ">|".contains(*next));
-                text.extend([' ', REDIRECT, ' ']);
-                text.extend(letters.next_if_eq(&'&').map(|_| "/dev/fd/"));
+            _ if self.quote.is_some() => self.text.push(letter),
+            '#' if self.text.chars().last().is_none_or(char::is_whitespace) => self.skip_comment(),
+            '&' if self.letters.peek() == Some(&'>') => {}
+            '>' => self.mark_redirect(),
+            '|' => {
+                let is_or = self.letters.next_if_eq(&'|').is_some();
+                self.end_command(!is_or);
             }
-            ';' | '&' | '|' | '\n' | '(' | ')' => {
-                let is_piped = letter == '|' && letters.next_if_eq(&'|').is_none();
-                finish(
-                    &std::mem::take(&mut text),
-                    Command { is_piped, is_substituted, ..Command::default() },
-                    depth,
-                    found,
-                );
+            ';' | '&' | '\n' | '(' | ')' => self.end_command(false),
+            _ => self.text.push(letter),
+        }
+    }
+
+    /// Reads from the `(` that comes next to the `)` that closes it. `$((...))` is arithmetic, and runs nothing.
+    fn read_substitution(&mut self) {
+        self.letters.next();
+        let mut inner = String::new();
+        let mut open = 1;
+        for letter in self.letters.by_ref() {
+            match letter {
+                '(' => open += 1,
+                ')' if open == 1 => break,
+                ')' => open -= 1,
+                _ => {}
             }
-            _ => text.push(letter),
+            inner.push(letter);
+        }
+        if !inner.starts_with('(') {
+            read(&inner, self.depth + 1, true, self.found);
+        }
+    }
+
+    fn skip_comment(&mut self) {
+        while self.letters.next_if(|next| *next != '\n').is_some() {}
+    }
+
+    /// Puts [`REDIRECT`] in place of `>`, `>>`, `2>` and the like. `>&2` becomes a write to `/dev/fd/2`.
+    fn mark_redirect(&mut self) {
+        if self.text.ends_with(" 2") || self.text.ends_with(" 1") {
+            self.text.pop();
+        }
+        self.letters.next_if(|next| ">|".contains(*next));
+        self.text.extend([' ', REDIRECT, ' ']);
+        if self.letters.next_if_eq(&'&').is_some() {
+            self.text.push_str("/dev/fd/");
+        }
+    }
+
+    fn end_command(&mut self, is_piped: bool) {
+        let mut command = Command { is_piped, is_substituted: self.is_substituted, ..Command::default() };
+        command.read_words(&self.text);
+        self.text.clear();
+        if let Some(inner) = command.inner_script() {
+            read(inner, self.depth + 1, self.is_substituted || is_piped, self.found);
+            command.words.clear();
+        }
+        if !command.words.is_empty() || !command.writes.is_empty() {
+            self.found.push(command);
         }
     }
 }
 
-fn finish(text: &str, mut command: Command, depth: usize, found: &mut Vec<Command>) {
-    let mut words = shlex::split(text).unwrap_or_default().into_iter();
-    while let Some(word) = words.next() {
-        let leads = LEADS.contains(&word.as_str())
-            || word.contains('=')
-            || word.starts_with(|c: char| c == '-' || c.is_ascii_digit());
-        if word.starts_with(REDIRECT) {
-            command.writes.extend(words.next().filter(|target| !target.starts_with("/dev/")));
-        } else if !command.words.is_empty() || !leads {
-            command.words.push(word);
-        }
-    }
-    match command.words.as_slice() {
-        [_, flag, inner, ..]
-            if ["sh", "bash", "zsh", "dash"].contains(&command.program())
-                && ["-c", "-lc", "-ec"].contains(&flag.as_str()) =>
-        {
-            read(inner, depth + 1, command.is_substituted || command.is_piped, found);
-            command.words.clear();
-        }
-        _ => {}
-    }
-    if !command.words.is_empty() || !command.writes.is_empty() {
-        found.push(command);
-    }
+fn leads_up_to_program(word: &str) -> bool {
+    LEADS.contains(&word) || word.contains('=') || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
 }
 
 fn without_heredocs(script: &str) -> String {
-    let (mut kept, mut end) = (Vec::new(), None);
+    let mut kept = Vec::new();
+    let mut awaited = None;
     for line in script.lines() {
-        if end.is_some() {
-            end = end.filter(|end| line.trim() != *end);
-            continue;
+        match awaited {
+            Some(delimiter) if line.trim() == delimiter => awaited = None,
+            Some(_) => {}
+            None => {
+                kept.push(line);
+                awaited = heredoc_delimiter(line);
+            }
         }
-        kept.push(line);
-        let after = line.split_once("<<").map(|(_, after)| after.trim_start_matches(['-', ' ', '\'', '"', '\\']));
-        end = after
-            .and_then(|after| after.split(|c: char| !c.is_alphanumeric() && c != '_').next())
-            .filter(|word| word.starts_with(char::is_alphabetic));
     }
     kept.join("\n")
 }
 
+/// The word that ends the here-document which this line opens.
+fn heredoc_delimiter(line: &str) -> Option<&str> {
+    let (_, after) = line.split_once("<<")?;
+    let unquoted = after.trim_start_matches(['-', ' ', '\'', '"', '\\']);
+    let word = unquoted.split(|c: char| !c.is_alphanumeric() && c != '_').next()?;
+    word.starts_with(char::is_alphabetic).then_some(word)
+}
+
 impl Command {
-    /// Without its folder, or the `@` of a Makefile.
+    /// Sorts a command's words into its arguments and its written files. Text that cannot be split gives neither.
+    fn read_words(&mut self, text: &str) {
+        let mut words = shlex::split(text).unwrap_or_default().into_iter();
+        while let Some(word) = words.next() {
+            if word.starts_with(REDIRECT) {
+                if let Some(target) = words.next()
+                    && !target.starts_with("/dev/")
+                {
+                    self.writes.push(target);
+                }
+            } else if !self.words.is_empty() || !leads_up_to_program(&word) {
+                self.words.push(word);
+            }
+        }
+    }
+
+    /// The script that it gives to a shell, as in `sh -c SCRIPT`.
+    fn inner_script(&self) -> Option<&str> {
+        let [_, flag, script, ..] = self.words.as_slice() else { return None };
+        let is_shell = ["sh", "bash", "zsh", "dash"].contains(&self.program());
+        if is_shell && ["-c", "-lc", "-ec"].contains(&flag.as_str()) { Some(script) } else { None }
+    }
+
+    /// The program's name, without its folder, or the `@` of a Makefile.
     pub fn program(&self) -> &str {
-        self.words.first().map_or("", |word| word.trim_start_matches('@').rsplit('/').next().unwrap_or_default())
+        self.words.first().map_or("", |word| file_name(word.trim_start_matches('@')))
     }
 
     /// The arguments that are no options.
@@ -137,6 +204,7 @@ impl Command {
         self.words.iter().skip(1).map(String::as_str).filter(|word| !word.starts_with('-')).collect()
     }
 
+    /// The word after an option.
     pub fn value_of(&self, option: &str) -> Option<&str> {
         self.words.iter().skip_while(|word| *word != option).nth(1).map(String::as_str)
     }
@@ -153,20 +221,31 @@ impl Command {
         const READERS: &str = "cat head tail less ls tree grep rg wc nl cut tr diff cmp stat file pwd cd echo printf which test [ \
             true date jq ps basename dirname realpath uniq sleep done fi for";
         const GIT_READERS: &str = "diff show log status blame grep ls-files ls-tree rev-parse cat-file";
-        let has = |marks: &[&str]| self.words.iter().any(|word| marks.iter().any(|mark| word.starts_with(mark)));
-        let is_among = |list: &str, word: Option<&&str>| list.split_whitespace().any(|listed| Some(&listed) == word);
-        self.writes.is_empty()
-            && match self.program() {
-                "git" => is_among(GIT_READERS, self.operands().first()) && !has(&["--output"]),
-                "loop-factory" => {
-                    self.operands().is_empty() || is_among("scan show log diff check", self.operands().first())
-                }
-                "find" => !has(&["-delete", "-exec", "-fprint", "-ok"]),
-                "sort" => !has(&["-o"]),
-                "sed" => !self.edits_in_place(),
-                program => is_among(READERS, Some(&program)),
+        if !self.writes.is_empty() {
+            return false;
+        }
+        match self.program() {
+            "git" => {
+                self.operands().first().is_some_and(|verb| is_among(GIT_READERS, verb))
+                    && !self.has_option(&["--output"])
             }
+            "loop-factory" => self.operands().first().is_none_or(|verb| is_among("scan show log diff check", verb)),
+            "find" => !self.has_option(&["-delete", "-exec", "-fprint", "-ok"]),
+            "sort" => !self.has_option(&["-o"]),
+            "sed" => !self.edits_in_place(),
+            program => is_among(READERS, program),
+        }
     }
+
+    /// Whether any word starts with one of these.
+    fn has_option(&self, options: &[&str]) -> bool {
+        self.words.iter().any(|word| options.iter().any(|option| word.starts_with(option)))
+    }
+}
+
+/// Whether a word is in a list of words with spaces between.
+fn is_among(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
 }
 
 #[cfg(test)]

@@ -20,6 +20,7 @@ enum Encoding {
 pub struct Text {
     pub content: String,
     encoding: Encoding,
+    /// Its lines end in CR alone, which `content` holds as LF.
     bare_cr: bool,
 }
 
@@ -28,6 +29,7 @@ impl Text {
         Self { content: content.into(), encoding: Encoding::Utf8, bare_cr: false }
     }
 
+    /// Reads UTF-8, or UTF-16 that has a BOM.
     pub fn decode(bytes: Vec<u8>) -> Result<Self, Finding> {
         let (encoding, mut content) = match bytes.as_slice() {
             [0xFF, 0xFE, rest @ ..] => (Encoding::Utf16Le, utf16(rest, u16::from_le_bytes)?),
@@ -45,6 +47,7 @@ impl Text {
         Ok(Self { content, encoding, bare_cr })
     }
 
+    /// The bytes to save, in the encoding and with the line ends that it was read with.
     pub fn encode(&self) -> Vec<u8> {
         let content = if self.bare_cr { self.content.replace('\n', "\r") } else { self.content.clone() };
         let units = || std::iter::once(0xFEFF).chain(content.encode_utf16());
@@ -78,31 +81,40 @@ fn utf8(bytes: Vec<u8>) -> Result<String, Finding> {
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Finding> {
     let (pairs, odd) = bytes.as_chunks::<2>();
     let decoded: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    decoded.ok().filter(|_| odd.is_empty()).ok_or_else(|| bad_encoding(1, "it is not valid UTF-16"))
+    match decoded {
+        Ok(text) if odd.is_empty() => Ok(text),
+        _ => Err(bad_encoding(1, "it is not valid UTF-16")),
+    }
 }
 
 fn bad_encoding(line: usize, cause: &str) -> Finding {
     Finding::error(Code::BadEncoding, line, format!("cannot read the file as text: {cause}")).hint("save it as UTF-8")
 }
 
-/// As `split_inclusive('\n')`, several times faster.
+/// The lines with their ends, as `split_inclusive('\n')` gives them, but several times faster.
 pub fn lines_with_ends(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let line;
-        (line, rest) = rest.split_at(memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |end| end + 1));
-        (!line.is_empty()).then_some(line)
+        if rest.is_empty() {
+            return None;
+        }
+        let length = memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |end| end + 1);
+        let (line, after) = rest.split_at(length);
+        rest = after;
+        Some(line)
     })
 }
 
+/// The number, from 1, of the line that holds this offset.
 pub fn line_at(content: &str, offset: usize) -> usize {
     content.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count() + 1
 }
 
+/// The words with one space between each two.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// At most `limit` characters, ending in `…` if any were dropped.
+/// Cuts text to at most `limit` characters, ending in `…` if any were dropped.
 pub fn shorten(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
         return text.to_owned();
@@ -132,21 +144,25 @@ pub fn as_markdown(text: &str) -> String {
     one_line(&inert(text)).chars().map(escape).collect::<String>().replace("://", ":\u{200b}//")
 }
 
-/// Of a path written with `/`.
+/// The last part of a path written with `/`.
 pub fn file_name(path: &str) -> &str {
-    &path[memchr::memrchr(b'/', path.as_bytes()).map_or(0, |slash| slash + 1)..]
+    match memchr::memrchr(b'/', path.as_bytes()) {
+        Some(slash) => &path[slash + 1..],
+        None => path,
+    }
 }
 
-/// One shell word.
+/// Quotes text as one shell word.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
     shlex::try_quote(text).unwrap_or(Cow::Borrowed("''"))
 }
 
+/// The SHA-256 in hex.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-/// Such as `45 s` or `2 h 5 min`.
+/// A length of time in words, such as `45 s` or `2 h 5 min`.
 pub fn duration(length: std::time::Duration) -> String {
     match length.as_secs() {
         0..10 => format!("{:.1} s", length.as_secs_f64()),
@@ -158,10 +174,13 @@ pub fn duration(length: std::time::Duration) -> String {
 
 /// An enum's variant as records spell it.
 pub fn name_of(variant: &impl serde::Serialize) -> String {
-    serde_json::to_value(variant).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
+    match serde_json::to_value(variant) {
+        Ok(serde_json::Value::String(name)) => name,
+        _ => String::new(),
+    }
 }
 
-/// `1 spec`, `2 specs`.
+/// A number with its noun: `1 spec`, `2 specs`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,10 +1,11 @@
 //! A YAML tree with line numbers, whose scalars stay the text that was typed.
 
+/// A value, and the line on which it starts.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Node {
     pub line: usize,
     pub value: Value,
-    /// A scalar with no quotes around it.
+    /// Whether it is a scalar with no quotes around it.
     pub(super) is_plain: bool,
 }
 
@@ -16,6 +17,7 @@ pub enum Value {
     Map(Vec<Field>),
 }
 
+/// One key of a map, with the key's line and its value.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Field {
     pub key: String,
@@ -33,16 +35,7 @@ impl Node {
 
     /// Whether a reader that types its scalars would take it for text.
     pub fn is_string(&self) -> bool {
-        let is_typed = |text: &str| {
-            let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text).to_lowercase();
-            let is_number = unsigned.contains(|c: char| c.is_ascii_digit()) && text.parse::<f64>().is_ok();
-            let is_hex = text.strip_prefix("0x").is_some_and(|digits| u128::from_str_radix(digits, 16).is_ok());
-            is_number
-                || is_hex
-                || [".inf", ".nan"].contains(&unsigned.as_str())
-                || ["true", "false", "null"].contains(&text.to_lowercase().as_str())
-        };
-        self.text().is_some_and(|text| !self.is_plain || !is_typed(text))
+        self.text().is_some_and(|text| !self.is_plain || !looks_typed(text))
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
@@ -65,18 +58,48 @@ impl Node {
         }
     }
 
-    /// Roughly the memory that a copy takes, and how deep it goes.
-    pub(super) fn extent(&self) -> (usize, usize) {
-        let own = size_of::<Field>();
-        let add = |(bytes, depth): (usize, usize), key: usize, child: &Node| {
-            let (more, below) = child.extent();
-            (bytes + key + more, depth.max(below + 1))
-        };
+    pub(super) fn extent(&self) -> Extent {
+        let mut extent = Extent { bytes: size_of::<Field>(), depth: 0 };
         match &self.value {
-            Value::Null => (own, 0),
-            Value::Text(text) => (own + text.len(), 0),
-            Value::List(items) => items.iter().fold((own, 0), |sum, item| add(sum, 0, item)),
-            Value::Map(fields) => fields.iter().fold((own, 0), |sum, field| add(sum, field.key.len(), &field.node)),
+            Value::Null => {}
+            Value::Text(text) => extent.bytes += text.len(),
+            Value::List(items) => {
+                for item in items {
+                    extent.add_child(item);
+                }
+            }
+            Value::Map(fields) => {
+                for field in fields {
+                    extent.bytes += field.key.len();
+                    extent.add_child(&field.node);
+                }
+            }
         }
+        extent
     }
+}
+
+/// Roughly the memory that a copy of a node takes, and how deep it goes.
+pub(super) struct Extent {
+    pub bytes: usize,
+    pub depth: usize,
+}
+
+impl Extent {
+    fn add_child(&mut self, child: &Node) {
+        let below = child.extent();
+        self.bytes += below.bytes;
+        self.depth = self.depth.max(below.depth + 1);
+    }
+}
+
+/// Whether a scalar with no quotes spells a number, a boolean or null.
+fn looks_typed(text: &str) -> bool {
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text).to_lowercase();
+    let is_number = unsigned.contains(|c: char| c.is_ascii_digit()) && text.parse::<f64>().is_ok();
+    let is_hex = text.strip_prefix("0x").is_some_and(|digits| u128::from_str_radix(digits, 16).is_ok());
+    is_number
+        || is_hex
+        || [".inf", ".nan"].contains(&unsigned.as_str())
+        || ["true", "false", "null"].contains(&text.to_lowercase().as_str())
 }

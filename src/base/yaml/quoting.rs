@@ -1,6 +1,6 @@
 //! Writes text as a YAML scalar.
 
-/// `text` as a scalar that every YAML reader takes for that same string.
+/// Writes text as a scalar that every YAML reader takes for that same string.
 pub fn quote(text: &str) -> String {
     let plain = text.starts_with(char::is_alphabetic)
         && !text.ends_with(' ')
@@ -12,7 +12,7 @@ pub fn quote(text: &str) -> String {
     quote_strictly(text)
 }
 
-/// In quotes whatever it is, for readers that would take `12` for a number.
+/// Writes text in quotes whatever it is, for readers that would take `12` for a number.
 pub fn quote_strictly(text: &str) -> String {
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),

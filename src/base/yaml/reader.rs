@@ -16,7 +16,7 @@ pub fn parse(source: &str, first_line: usize) -> Result<Node, Finding> {
     parse_document(source, first_line, true)
 }
 
-/// With no aliases.
+/// Reads a whole file as one document, and refuses aliases.
 pub fn parse_strictly(source: &str) -> Result<Node, Finding> {
     parse_document(source, 1, false)
 }
@@ -55,11 +55,13 @@ struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     line_offset: usize,
     anchors: HashMap<usize, Node>,
+    /// The bytes that anchors and aliases have copied so far.
     copied: usize,
     allows_aliases: bool,
 }
 
 impl<'a> Reader<'a> {
+    /// The next event, and its line in the file.
     fn next(&mut self) -> Result<(Event<'a>, usize), Finding> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => Ok((event, span.start.line() + self.line_offset)),
@@ -95,7 +97,7 @@ impl<'a> Reader<'a> {
         };
         let node = Node { line, value, is_plain };
         if anchor != 0 {
-            self.charge(node.extent().0, line)?;
+            self.count_copy(node.extent().bytes, line)?;
             self.anchors.insert(anchor, node.clone());
         }
         Ok(node)
@@ -122,10 +124,7 @@ impl<'a> Reader<'a> {
             let (event, value_line) = self.next()?;
             fields.push(Field { key, line, node: self.node(event, value_line, depth + 1)? });
         }
-        let mut sorted: Vec<&Field> = fields.iter().collect();
-        sorted.sort_by_key(|field| &field.key);
-        let repeats = sorted.windows(2).filter(|pair| pair[0].key == pair[1].key).map(|pair| pair[1]);
-        match repeats.min_by_key(|field| field.line) {
+        match first_repeat(&fields) {
             Some(field) => Err(duplicate_key(field)),
             None => Ok(Value::Map(fields)),
         }
@@ -134,12 +133,12 @@ impl<'a> Reader<'a> {
     fn alias(&mut self, anchor: usize, line: usize, depth: usize) -> Result<Node, Finding> {
         let unknown = || invalid(line, "an alias refers to itself").hint("write the value out");
         let node = self.anchors.get(&anchor).ok_or_else(unknown)?.clone();
-        let (bytes, below) = node.extent();
-        self.charge(bytes, line)?;
-        if depth + below > MAX_DEPTH { Err(too_deep(line)) } else { Ok(node) }
+        let extent = node.extent();
+        self.count_copy(extent.bytes, line)?;
+        if depth + extent.depth > MAX_DEPTH { Err(too_deep(line)) } else { Ok(node) }
     }
 
-    fn charge(&mut self, bytes: usize, line: usize) -> Result<(), Finding> {
+    fn count_copy(&mut self, bytes: usize, line: usize) -> Result<(), Finding> {
         self.copied += bytes;
         if self.copied > MAX_ALIAS_BYTES {
             return Err(
@@ -148,6 +147,14 @@ impl<'a> Reader<'a> {
         }
         Ok(())
     }
+}
+
+/// The earliest field whose key an earlier one has.
+fn first_repeat(fields: &[Field]) -> Option<&Field> {
+    let mut sorted: Vec<&Field> = fields.iter().collect();
+    sorted.sort_by_key(|field| &field.key);
+    let repeats = sorted.windows(2).filter(|pair| pair[0].key == pair[1].key).map(|pair| pair[1]);
+    repeats.min_by_key(|field| field.line)
 }
 
 pub fn duplicate_key(field: &Field) -> Finding {

@@ -15,16 +15,19 @@ impl Node {
         T::deserialize(self).map_err(|mismatch| self.finding(mismatch))
     }
 
+    /// Reports a mismatch at its own line, or at this node's if it has none.
     pub fn finding(&self, mismatch: Mismatch) -> Finding {
         Finding::error(Code::BadValue, mismatch.line.unwrap_or(self.line), mismatch.message)
             .hint("correct the key or the value as the message says")
     }
 
+    /// Gives a mismatch this node's line, unless a node below gave it one.
     fn locate<T>(&self, result: Result<T, Mismatch>) -> Result<T, Mismatch> {
         result.map_err(|mismatch| Mismatch { line: mismatch.line.or(Some(self.line)), ..mismatch })
     }
 }
 
+/// A value that does not fit the type that was asked for.
 #[derive(Debug)]
 pub struct Mismatch {
     line: Option<usize>,
@@ -45,6 +48,7 @@ impl de::Error for Mismatch {
     }
 }
 
+/// A map's key, read so that an unknown one is reported at its own line.
 struct Key<'a>(&'a super::Field);
 
 impl<'de> Deserializer<'de> for Key<'_> {
