@@ -1,6 +1,8 @@
-//! Environment variables, and the user's folders and programs that they point to.
+//! Environment variables, and the user's folders that they point to.
 
 use std::path::PathBuf;
+
+pub use super::programs::find_program;
 
 /// A variable's value. An empty one counts as unset.
 pub fn var(name: &str) -> Option<String> {
@@ -42,10 +44,4 @@ pub fn expand(path: &str) -> PathBuf {
 
 fn xdg(variable: &str, default: &str) -> Option<PathBuf> {
     Some(folder(variable, default)?.join("loop-factory"))
-}
-
-pub fn find_program(name: &str) -> Option<PathBuf> {
-    std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|folder| folder.join(format!("{name}{}", std::env::consts::EXE_SUFFIX)))
-        .find(|path| super::fs::is_runnable(path))
 }

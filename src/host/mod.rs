@@ -13,6 +13,7 @@ mod os;
 pub mod port;
 pub mod preflight;
 pub mod process;
+mod programs;
 pub mod runtime;
 pub mod sandbox;
 pub mod signals;

@@ -3,10 +3,16 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use signal_hook::consts::SIGINT;
+#[cfg(unix)]
+use signal_hook::consts::SIGHUP;
+use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::os;
 use crate::base::error::{Error, Result};
+
+#[cfg(unix)]
+const ENDING_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
+#[cfg(windows)]
+const ENDING_SIGNALS: [i32; 2] = [SIGINT, SIGTERM];
 
 static RECEIVED: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
 
@@ -14,7 +20,7 @@ static RECEIVED: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
 pub fn catch() {
     RECEIVED.get_or_init(|| {
         let received = Arc::new(AtomicUsize::new(0));
-        for signal in os::ENDING_SIGNALS {
+        for signal in ENDING_SIGNALS {
             // If this fails the signal ends the process, and keepers still end their children.
             let _ = signal_hook::flag::register_usize(signal, Arc::clone(&received), signal as usize);
         }
@@ -32,7 +38,25 @@ pub fn check() -> Result<()> {
 /// Catches them, and calls back on another thread for each, so that a wait needs no polling.
 pub fn on_arrival(wake: impl Fn() + Send + 'static) {
     catch();
-    os::at_each_signal(wake);
+    at_each_signal(wake);
+}
+
+#[cfg(unix)]
+fn at_each_signal(wake: impl Fn() + Send + 'static) {
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new(ENDING_SIGNALS) {
+        std::thread::spawn(move || signals.forever().for_each(|_| wake()));
+    }
+}
+
+/// There is nothing to wait on, so it looks now and then.
+#[cfg(windows)]
+fn at_each_signal(wake: impl Fn() + Send + 'static) {
+    std::thread::spawn(move || {
+        while check().is_ok() {
+            std::thread::sleep(std::time::Duration::from_millis(200));
+        }
+        wake();
+    });
 }
 
 /// As Ctrl-C would, where the terminal is raw and sends none.

@@ -5,7 +5,8 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use super::failure;
+use super::error::failure;
+use super::folders::{keep_to_owner, make_dir};
 use crate::base::error::Result;
 
 /// Removes a file, a link or a whole folder, if it is there.
@@ -27,7 +28,7 @@ pub fn remove(path: &Path) -> Result<()> {
 fn open_up(top: &Path) {
     let mut folders = vec![top.to_owned()];
     while let Some(folder) = folders.pop() {
-        let _ = super::keep_to_owner(&folder);
+        let _ = keep_to_owner(&folder);
         let entries = folder.read_dir().into_iter().flatten().flatten();
         folders.extend(
             entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
@@ -41,7 +42,7 @@ pub fn clear_path(root: &Path, relative: &str) -> Result<PathBuf> {
     for name in Path::new(relative).iter().filter(|name| *name != ".") {
         if !path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
             remove(&path)?;
-            super::make_dir(&path)?;
+            make_dir(&path)?;
         }
         path.push(name);
     }

@@ -12,9 +12,6 @@ use std::process::Command;
 use rustix::fs::{Access, Mode, OFlags};
 use rustix::process;
 use rustix::process::{Pid, Signal};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-
-pub const ENDING_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
 
 pub fn shell() -> String {
     "/bin/sh".into()
@@ -37,10 +34,6 @@ pub fn is_named(file: &File, path: &Path) -> bool {
 
 pub fn permissions(mode: u32) -> Option<Permissions> {
     Some(Permissions::from_mode(mode))
-}
-
-pub fn is_runnable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.mode() & 0o111 != 0)
 }
 
 pub fn is_read_only(folder: &Path) -> bool {
@@ -76,12 +69,6 @@ pub fn become_command(command: &mut Command) -> io::Error {
 
 pub fn user_and_group() -> (u32, u32) {
     (process::getuid().as_raw(), process::getgid().as_raw())
-}
-
-pub fn at_each_signal(wake: impl Fn() + Send + 'static) {
-    if let Ok(mut signals) = signal_hook::iterator::Signals::new(ENDING_SIGNALS) {
-        std::thread::spawn(move || signals.forever().for_each(|_| wake()));
-    }
 }
 
 /// The kind of a network or user-space file system.

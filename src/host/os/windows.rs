@@ -5,21 +5,17 @@ use std::io;
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
-
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::base::text;
-use crate::host::{env, signals};
+use crate::host::programs;
 
-pub const ENDING_SIGNALS: [i32; 2] = [SIGINT, SIGTERM];
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
 /// Git's own, so that a check means the same on every system.
 pub fn shell() -> String {
     let beside_git =
         |git: PathBuf| git.ancestors().map(|folder| folder.join("bin/sh.exe")).find(|shell| shell.is_file());
-    env::find_program("git").and_then(beside_git).map_or("sh".into(), |shell| shell.display().to_string())
+    programs::find_program("git").and_then(beside_git).map_or("sh".into(), |shell| shell.display().to_string())
 }
 
 pub fn open(path: &Path) -> io::Result<File> {
@@ -43,10 +39,6 @@ pub fn is_named(_: &File, _: &Path) -> bool {
 
 pub fn permissions(_: u32) -> Option<Permissions> {
     None
-}
-
-pub fn is_runnable(path: &Path) -> bool {
-    path.is_file()
 }
 
 pub fn is_read_only(_: &Path) -> bool {
@@ -83,16 +75,6 @@ pub fn become_command(_: &mut Command) -> io::Error {
 
 pub fn user_and_group() -> (u32, u32) {
     (0, 0)
-}
-
-/// There is nothing to wait on, so it looks now and then.
-pub fn at_each_signal(wake: impl Fn() + Send + 'static) {
-    std::thread::spawn(move || {
-        while signals::check().is_ok() {
-            std::thread::sleep(Duration::from_millis(200));
-        }
-        wake();
-    });
 }
 
 pub fn remote_kind(_: &Path) -> Option<String> {

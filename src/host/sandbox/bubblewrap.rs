@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::{Access, Confinement, Network, inside, relay};
+use super::{Access, Confinement, Network, inside, launcher, relay};
 use crate::base::error::Result;
 use crate::host::process::Job;
 use crate::host::{fs, supervisor};
@@ -14,7 +14,7 @@ const SOCKETS: &str = "/tmp/.loop-factory/sockets";
 const TEMP: &str = "/tmp/.work";
 
 pub fn wrap(mut job: Job, confinement: &Confinement) -> Result<Job> {
-    let mut line = Line(vec![super::launcher("bwrap")?]);
+    let mut line = Line(vec![launcher::find("bwrap")?]);
     line.words("--die-with-parent --unshare-pid --unshare-ipc --cap-drop ALL --ro-bind / / --dev /dev --proc /proc");
     line.words("--tmpfs /tmp");
     if confinement.network != Network::Outbound {

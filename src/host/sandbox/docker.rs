@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::{Access, Confinement, Network};
+use super::{Access, Confinement, Network, launcher};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::host::process::Job;
@@ -31,8 +31,7 @@ pub fn wrap(mut job: Job, confinement: &Confinement, image: Option<&str>) -> Res
     let name = format!("loop-factory-{}", clock::random_hex(6)?);
     let guard = ["/bin/sh", "-c", GUARD, "sh", &name].map(OsString::from);
     let options = options(&name, confinement, &job.directory, &variables).into_iter().map(OsString::from);
-    job.command
-        .splice(0..0, guard.into_iter().chain([super::launcher("docker")?]).chain(options).chain([image.into()]));
+    job.command.splice(0..0, guard.into_iter().chain([launcher::find("docker")?]).chain(options).chain([image.into()]));
     job.env = env::vars().filter(|(name, _)| name.starts_with("DOCKER_") || name == "HOME" || name == "PATH").collect();
     Ok(job)
 }

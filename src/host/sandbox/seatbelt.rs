@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use super::{Access, Confinement, Network, inside};
+use super::{Access, Confinement, Network, inside, launcher};
 use crate::base::error::Result;
 use crate::host::process::Job;
 use crate::host::supervisor;
@@ -11,7 +11,7 @@ pub fn wrap(job: Job, confinement: &Confinement) -> Result<Job> {
     let helper = supervisor::own_file()?;
     let mut confinement = confinement.clone();
     confinement.set(&helper, Access::Read);
-    let launcher = std::iter::once(super::launcher("sandbox-exec")?).chain(arguments(&confinement)).collect();
+    let launcher = std::iter::once(launcher::find("sandbox-exec")?).chain(arguments(&confinement)).collect();
     inside::wrap(job, launcher, &helper, None)
 }
 
