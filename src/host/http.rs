@@ -69,14 +69,14 @@ impl Answer {
 }
 
 #[derive(Debug)]
-pub enum Silence {
+pub enum NoAnswer {
     /// The other side did nothing.
     Unsent(String),
     /// It may have acted.
     Lost(String),
 }
 
-impl Silence {
+impl NoAnswer {
     pub fn cause(&self) -> &str {
         let (Self::Unsent(cause) | Self::Lost(cause)) = self;
         cause
@@ -90,7 +90,7 @@ pub fn send(
     headers: &[(&str, &str)],
     json: &[u8],
     time_limit: Duration,
-) -> Result<Answer, Silence> {
+) -> Result<Answer, NoAnswer> {
     let mut config = ureq::Agent::config_builder()
         .http_status_as_error(false)
         .max_redirects(0)
@@ -104,18 +104,18 @@ pub fn send(
     let request = Request::builder().method(method).uri(url.as_str());
     let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
     let agent = config.build().new_agent();
-    let unsendable = |_| Silence::Unsent("a header cannot hold that token or secret".into());
+    let unsendable = |_| NoAnswer::Unsent("a header cannot hold that token or secret".into());
     let sent = match json {
         [] => agent.run(request.body(()).map_err(unsendable)?),
         _ => agent.run(request.header("content-type", "application/json").body(json).map_err(unsendable)?),
     };
-    let (head, mut body) = sent.map_err(silence)?.into_parts();
+    let (head, mut body) = sent.map_err(no_answer)?.into_parts();
     let body = body.with_config().limit(MAX_ANSWER_BYTES).read_to_vec();
-    let body = body.map_err(|cause| Silence::Lost(cause.to_string()))?;
+    let body = body.map_err(|cause| NoAnswer::Lost(cause.to_string()))?;
     Ok(Answer { status: head.status.as_u16(), headers: head.headers, body })
 }
 
-fn silence(cause: ureq::Error) -> Silence {
+fn no_answer(cause: ureq::Error) -> NoAnswer {
     use ureq::{Error, Timeout};
     let never_connected = match &cause {
         Error::Io(cause) => {
@@ -127,7 +127,7 @@ fn silence(cause: ureq::Error) -> Silence {
         Error::Timeout(stage) => matches!(stage, Timeout::Resolve | Timeout::Connect),
         other => matches!(other, Error::HostNotFound | Error::ConnectionFailed | Error::BadUri(_)),
     };
-    if never_connected { Silence::Unsent(cause.to_string()) } else { Silence::Lost(cause.to_string()) }
+    if never_connected { NoAnswer::Unsent(cause.to_string()) } else { NoAnswer::Lost(cause.to_string()) }
 }
 
 #[cfg(test)]

@@ -53,13 +53,13 @@ impl Leases {
     }
 
     /// Its holder keeps this folder locked for as long as it lives.
-    fn pulse(&self, fence: i64) -> PathBuf {
+    fn holder_folder(&self, fence: i64) -> PathBuf {
         self.folder.join(format!("holders/{fence}"))
     }
 
     /// Whether a holder is alive, even a paused one.
     pub fn is_held(&self, key: &str) -> Result<bool> {
-        Ok(self.row(key)?.is_some_and(|row| row.expires_ms > 0 && fs::is_locked(&self.pulse(row.fence))))
+        Ok(self.row(key)?.is_some_and(|row| row.expires_ms > 0 && fs::is_locked(&self.holder_folder(row.fence))))
     }
 
     /// `None` while another holds it.
@@ -73,12 +73,12 @@ impl Leases {
         // Not by `RETURNING`, whose row arrives before a commit that may still fail.
         let take = "INSERT OR REPLACE INTO leases SELECT ?, COALESCE(MAX(fence), 0) + 1, ?, 0 FROM leases";
         self.with(|database| database.execute(take, (key, expiry(term))))?;
-        let fence = self.row(key)?.ok_or_else(lost)?.fence;
-        fs::make_dir(&self.pulse(fence))?;
-        let pulse = fs::lock(&self.pulse(fence))?;
+        let fence = self.row(key)?.ok_or_else(lost_error)?.fence;
+        fs::make_dir(&self.holder_folder(fence))?;
+        let holder_lock = fs::lock(&self.holder_folder(fence))?;
         drop(lock);
         if let Some(dead) = unreleased.filter(|_| !ousted) {
-            fs::remove(&self.pulse(dead.fence))?;
+            fs::remove(&self.holder_folder(dead.fence))?;
             supervisor::let_orphans_end();
         }
         let ended = Arc::new(OnceLock::new());
@@ -89,7 +89,7 @@ impl Leases {
             fence,
             ousted,
             ended,
-            _pulse: pulse,
+            _holder_lock: holder_lock,
             _renewing: renewing,
         }))
     }
@@ -103,7 +103,7 @@ impl Leases {
             while dropped.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
                 let Ok(Some(row)) = leases.row(&key) else { continue };
                 if row.fence != fence {
-                    let _ = ended.set(lost());
+                    let _ = ended.set(lost_error());
                     return;
                 }
                 if row.cancelled {
@@ -137,7 +137,7 @@ pub struct Lease {
     /// It was taken from a holder that is still alive, and whose commands may still be running.
     pub ousted: bool,
     ended: Arc<OnceLock<Error>>,
-    _pulse: fs::Lock,
+    _holder_lock: fs::Lock,
     _renewing: Sender<()>,
 }
 
@@ -145,7 +145,7 @@ impl Lease {
     /// The right to write: the lease cannot change hands until this is dropped.
     pub fn guard(&self) -> Result<fs::Lock> {
         let lock = fs::lock(&self.leases.folder)?;
-        self.leases.row(&self.key)?.filter(|row| row.fence == self.fence).map(|_| lock).ok_or_else(lost)
+        self.leases.row(&self.key)?.filter(|row| row.fence == self.fence).map(|_| lock).ok_or_else(lost_error)
     }
 
     /// Ends commands once the lease is lost or cancelled.
@@ -157,11 +157,11 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        // If either fails, the lease is free all the same once its pulse is unlocked.
+        // If either fails, the lease is free all the same once its holder's folder is unlocked.
         let _ = self
             .leases
             .with(|database| database.execute("UPDATE leases SET expires_ms = 0 WHERE fence = ?", [self.fence]));
-        let _ = fs::remove(&self.leases.pulse(self.fence));
+        let _ = fs::remove(&self.leases.holder_folder(self.fence));
     }
 }
 
@@ -169,7 +169,7 @@ fn expiry(term: Duration) -> i64 {
     clock::now_ms() + term.as_millis() as i64
 }
 
-fn lost() -> Error {
+fn lost_error() -> Error {
     Error::new(Exit::Refused, Code::LeaseLost, "it was paused for too long, and another runner took over")
         .hint("see `loop-factory runs list`")
 }

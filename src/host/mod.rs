@@ -30,7 +30,7 @@ pub fn helper(arguments: &[std::ffi::OsString]) -> Option<u8> {
         sandbox::inside::MODE => sandbox::inside::main(rest),
         #[cfg(unix)]
         sandbox::relay::MODE => sandbox::relay::main(rest),
-        sandbox::probe::MODE => sandbox::probe::dial(rest),
+        sandbox::probe::MODE => sandbox::probe::main(rest),
         _ => return None,
     })
 }

@@ -17,7 +17,7 @@ pub fn platform() -> Result<String> {
 
 /// Locks and SQLite cannot be trusted on a network or user-space file system.
 pub fn local_file_system(path: &Path) -> Result<()> {
-    match path.ancestors().find(|folder| folder.exists()).and_then(super::os::remote_kind) {
+    match path.ancestors().find(|folder| folder.exists()).and_then(super::os::remote_file_system) {
         Some(kind) => Err(unfit(
             format!("{} is on {kind}, where locks cannot be trusted", path.display()),
             "keep the clone and XDG_STATE_HOME on a local disk",

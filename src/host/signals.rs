@@ -21,7 +21,7 @@ pub fn catch() {
     RECEIVED.get_or_init(|| {
         let received = Arc::new(AtomicUsize::new(0));
         for signal in ENDING_SIGNALS {
-            // If this fails the signal ends the process, and keepers still end their children.
+            // If this fails the signal ends the process, and supervisors still end their children.
             let _ = signal_hook::flag::register_usize(signal, Arc::clone(&received), signal as usize);
         }
         received

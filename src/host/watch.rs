@@ -19,7 +19,7 @@ const LONGEST_BURST: Duration = Duration::from_secs(1);
 enum FsEvent {
     Inside,
     /// The folder itself came or went, or events were lost.
-    Uprooted,
+    FolderReplaced,
 }
 
 pub struct Changes {
@@ -38,21 +38,21 @@ impl Changes {
             let event = match event {
                 Ok(event) if event.kind.is_access() => return,
                 Ok(event) if event.need_rescan() || event.paths.iter().any(|path| watched.starts_with(path)) => {
-                    FsEvent::Uprooted
+                    FsEvent::FolderReplaced
                 }
                 Ok(event) if event.paths.iter().any(|path| path.starts_with(&watched)) => FsEvent::Inside,
                 Ok(_) => return,
-                Err(_) => FsEvent::Uprooted,
+                Err(_) => FsEvent::FolderReplaced,
             };
             let _ = sender.send(event);
         };
         let watcher = notify::recommended_watcher(on_event).map_err(|cause| failure(folder, &cause))?;
         let mut changes = Self { folder: folder.to_owned(), watcher, events };
-        changes.arm().map(|()| changes)
+        changes.watch_folders().map(|()| changes)
     }
 
     /// A branch switch may take the folder away and bring it back, so those above it are watched too.
-    fn arm(&mut self) -> Result<()> {
+    fn watch_folders(&mut self) -> Result<()> {
         let depth = self.folder.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(1);
         for folder in self.folder.ancestors().take(depth + 1) {
             let mode = if folder == self.folder { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
@@ -78,8 +78,8 @@ impl Changes {
         let burst = std::iter::from_fn(|| {
             (started.elapsed() < LONGEST_BURST).then(|| self.events.recv_timeout(SETTLE).ok())?
         });
-        if first.into_iter().chain(burst).filter(|event| *event == FsEvent::Uprooted).count() > 0 {
-            self.arm()?;
+        if first.into_iter().chain(burst).filter(|event| *event == FsEvent::FolderReplaced).count() > 0 {
+            self.watch_folders()?;
         }
         Ok(true)
     }

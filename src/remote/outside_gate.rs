@@ -112,7 +112,7 @@ impl OutsideGate {
             let headers: Vec<_> =
                 bearer.iter().map(|bearer| ("authorization", bearer.as_str())).chain([(HEADER, &*signed)]).collect();
             let answer = http::send(Method::POST, &self.endpoint.url, &headers, &body, TIME_LIMIT);
-            let answer = answer.map_err(|silence| unverified(silence.cause()))?;
+            let answer = answer.map_err(|no_answer| unverified(no_answer.cause()))?;
             if !(200..300).contains(&answer.status) {
                 return Err(unverified(&format!("it answered {}", answer.status)));
             }

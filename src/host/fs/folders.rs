@@ -43,9 +43,9 @@ pub fn temp_dir_in(folder: &Path, prefix: &str) -> Result<tempfile::TempDir> {
 /// A folder that only its owner can enter.
 pub fn make_private_dir(path: &Path) -> Result<()> {
     make_dir(path)?;
-    keep_to_owner(path).map_err(|cause| failure("protect", path, &cause))
+    restrict_to_owner(path).map_err(|cause| failure("protect", path, &cause))
 }
 
-pub(super) fn keep_to_owner(folder: &Path) -> io::Result<()> {
+pub(super) fn restrict_to_owner(folder: &Path) -> io::Result<()> {
     os::permissions(0o700).map_or(Ok(()), |permissions| fs::set_permissions(folder, permissions))
 }

@@ -6,14 +6,14 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::error::failure;
-use super::folders::{keep_to_owner, make_dir};
+use super::folders::{make_dir, restrict_to_owner};
 use crate::base::error::Result;
 
 /// Removes a file, a link or a whole folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
     let removed = match path.symlink_metadata() {
         Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            open_up(path);
+            make_removable(path);
             fs::remove_dir_all(path)
         }),
         Ok(_) => fs::remove_file(path),
@@ -25,10 +25,10 @@ pub fn remove(path: &Path) -> Result<()> {
 }
 
 /// Some tools leave their caches read-only.
-fn open_up(top: &Path) {
+fn make_removable(top: &Path) {
     let mut folders = vec![top.to_owned()];
     while let Some(folder) = folders.pop() {
-        let _ = keep_to_owner(&folder);
+        let _ = restrict_to_owner(&folder);
         let entries = folder.read_dir().into_iter().flatten().flatten();
         folders.extend(
             entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),

@@ -54,7 +54,7 @@ fn stage(path: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
     };
     // The usual name is always the same, so that the next write clears what a killed one left. A live one is locked.
     let usual = folder.join(STAGING);
-    let is_ours = |file: &File| file.try_lock().is_ok() && os::is_named(file, &usual);
+    let is_ours = |file: &File| file.try_lock().is_ok() && os::is_file_at(file, &usual);
     if let Some(_left) = os::open(&usual).ok().filter(is_ours) {
         fs::remove_file(&usual)?;
     }

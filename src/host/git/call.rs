@@ -30,7 +30,7 @@ impl Call {
         let mut command = Command::new("git");
         command.current_dir(directory).args(arguments).env("GIT_OPTIONAL_LOCKS", "0");
         // Ctrl-C must not stop git halfway through a write.
-        os::set_apart(&mut command);
+        os::own_process_group(&mut command);
         for variable in INHERITED_LOCATION {
             command.env_remove(variable);
         }

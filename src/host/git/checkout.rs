@@ -50,11 +50,11 @@ impl<'r> Checkout<'r> {
             fs::remove(&self.files)?;
             fs::remove(&self.git_dir)?;
             fs::make_dir(&self.files)?;
-            write_git_dir(&self.git_dir, ".", commit, &(self.conversions()? + HOST_CONFIG))?;
+            write_git_dir(&self.git_dir, ".", commit, &(self.conversion_config()? + HOST_CONFIG))?;
             fs::write_nofollow(
                 &self.git_dir,
                 "info/exclude",
-                self.repository.own_file("info/exclude").unwrap_or_default(),
+                self.repository.read_git_file("info/exclude").unwrap_or_default(),
             )?;
             self.restore(commit).or_else(|_| self.fetch_missing(commit).and_then(|()| self.restore(commit)))?;
         }
@@ -63,7 +63,7 @@ impl<'r> Checkout<'r> {
 
     /// The user's settings for line ends and filters. A filter runs in their own checkout, where a script that it
     /// names is theirs and not an agent's.
-    fn conversions(&self) -> Result<String> {
+    fn conversion_config(&self) -> Result<String> {
         let wanted = r"^(core\.(autocrlf|eol)|filter\..+\.(clean|smudge|process|required))$";
         let settings = self.repository.git(["config", "-z", "--get-regexp", wanted]).also_exits(1).fields()?;
         let quoted =
@@ -127,7 +127,7 @@ impl<'r> Checkout<'r> {
             ".git/objects/info/alternates",
             [objects.as_os_str().as_encoded_bytes(), b"\n"].concat(),
         )?;
-        if let Some(shallow) = self.repository.own_file("shallow") {
+        if let Some(shallow) = self.repository.read_git_file("shallow") {
             fs::write_nofollow(&self.files, ".git/shallow", shallow)?;
         }
         fs::copy(&self.git_dir.join("index"), &self.files.join(".git/index"))

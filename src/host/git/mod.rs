@@ -112,24 +112,24 @@ impl Repository {
     }
 
     /// A small file of the git directory.
-    fn own_file(&self, name: &str) -> Option<Vec<u8>> {
+    fn read_git_file(&self, name: &str) -> Option<Vec<u8>> {
         fs::read(&self.common_dir.join(name), 16 * fs::MIB).ok()?
     }
 
     /// Its objects, and those that it borrows.
     pub fn object_folders(&self) -> Vec<PathBuf> {
-        let borrowed = String::from_utf8(self.own_file("objects/info/alternates").unwrap_or_default());
+        let borrowed = String::from_utf8(self.read_git_file("objects/info/alternates").unwrap_or_default());
         borrowed.unwrap_or_default().lines().chain([""]).map(|line| self.objects().join(line)).collect()
     }
 
     /// `None` for what libgit2 cannot read, such as reftable and SHA-256 repositories.
-    fn fast(&self) -> Option<git2::Repository> {
+    fn open_with_libgit2(&self) -> Option<git2::Repository> {
         self.spare_objects.is_none().then(|| git2::Repository::open(&self.git_dir).ok())?
     }
 
     /// The id of the object that a revision names, if it is here.
     fn resolve(&self, revision: &str) -> Option<String> {
-        match self.fast() {
+        match self.open_with_libgit2() {
             Some(opened) => opened.revparse_single(revision).ok().map(|object| object.id().to_string()),
             None => self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", revision]).text().ok(),
         }

@@ -40,7 +40,7 @@ impl Repository {
         if path.as_str().split('/').any(|name| matches!(name, "" | "." | "..")) {
             return Ok(None);
         }
-        if let Some(opened) = self.fast()
+        if let Some(opened) = self.open_with_libgit2()
             && let Ok(tree) = opened.revparse_single(revision.id()).and_then(|object| object.peel_to_tree())
         {
             match tree.get_path(Path::new(path.as_str())) {
@@ -73,7 +73,7 @@ impl Repository {
 
     /// `None` if it is too large to hold, or if libgit2 cannot read it.
     fn small_blob(&self, blob: &BlobId) -> Option<Vec<u8>> {
-        let opened = self.fast()?;
+        let opened = self.open_with_libgit2()?;
         let id = git2::Oid::from_str(blob.as_str()).ok()?;
         let (size, _) = opened.odb().ok()?.read_header(id).ok()?;
         if size > MAX_TEXT_BYTES {
@@ -114,14 +114,14 @@ impl Repository {
     /// It lists only the trees above those folders, so that it costs the same whatever they hold.
     pub fn tree_without(&self, tree: &impl TreeIsh, folders: &[RepoPath]) -> Result<TreeId> {
         let folders: Vec<&str> = folders.iter().map(RepoPath::as_str).collect();
-        match self.pruned(tree.id(), &folders)? {
+        match self.remove_folders(tree.id(), &folders)? {
             Some(left) => Ok(TreeId::new(left)),
             None => self.empty_tree(),
         }
     }
 
     /// `None` if nothing is left.
-    fn pruned(&self, tree: &str, folders: &[&str]) -> Result<Option<String>> {
+    fn remove_folders(&self, tree: &str, folders: &[&str]) -> Result<Option<String>> {
         let (listing, mut kept) = (self.git(["ls-tree", "-z", tree]).bytes()?, Vec::new());
         for entry in listing.split_inclusive(|&byte| byte == 0) {
             let text = String::from_utf8_lossy(entry);
@@ -131,7 +131,7 @@ impl Repository {
             match about.strip_prefix("040000 tree ").filter(|_| !below.is_empty()) {
                 _ if folders.contains(&name) => {}
                 Some(inner) => kept.extend(
-                    self.pruned(inner, &below)?
+                    self.remove_folders(inner, &below)?
                         .into_iter()
                         .flat_map(|left| format!("040000 tree {left}\t{name}\0").into_bytes()),
                 ),

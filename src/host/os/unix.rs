@@ -27,7 +27,7 @@ pub fn lock_handle(folder: &Path) -> io::Result<File> {
     File::open(folder)
 }
 
-pub fn is_named(file: &File, path: &Path) -> bool {
+pub fn is_file_at(file: &File, path: &Path) -> bool {
     let both = file.metadata().ok().zip(path.symlink_metadata().ok());
     both.is_some_and(|(open, named)| (open.dev(), open.ino()) == (named.dev(), named.ino()))
 }
@@ -49,7 +49,7 @@ pub fn path_from(bytes: &[u8]) -> PathBuf {
 }
 
 /// Out of the reach of Ctrl-C.
-pub fn set_apart(command: &mut Command) {
+pub fn own_process_group(command: &mut Command) {
     command.process_group(0);
 }
 
@@ -63,7 +63,7 @@ pub fn kill_with_children(id: u32) {
 }
 
 /// Returns only if it could not start.
-pub fn become_command(command: &mut Command) -> io::Error {
+pub fn exec(command: &mut Command) -> io::Error {
     command.exec()
 }
 
@@ -73,7 +73,7 @@ pub fn user_and_group() -> (u32, u32) {
 
 /// The kind of a network or user-space file system.
 #[cfg(target_os = "linux")]
-pub fn remote_kind(path: &Path) -> Option<String> {
+pub fn remote_file_system(path: &Path) -> Option<String> {
     let kind = match rustix::fs::statfs(path).ok()?.f_type as u32 {
         0x6969 => "nfs",
         0x517B | 0xFF53_4D42 | 0xFE53_4D42 => "smb",
@@ -85,7 +85,7 @@ pub fn remote_kind(path: &Path) -> Option<String> {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn remote_kind(path: &Path) -> Option<String> {
+pub fn remote_file_system(path: &Path) -> Option<String> {
     let letters = rustix::fs::statfs(path).ok()?.f_fstypename.into_iter().take_while(|&letter| letter != 0);
     let name: String = letters.map(|letter| letter as u8 as char).collect();
     ["nfs", "smb", "fuse", "webdav"].iter().any(|kind| name.contains(kind)).then_some(name)

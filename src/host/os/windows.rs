@@ -33,7 +33,7 @@ pub fn lock_handle(folder: &Path) -> io::Result<File> {
 }
 
 /// It cannot be told.
-pub fn is_named(_: &File, _: &Path) -> bool {
+pub fn is_file_at(_: &File, _: &Path) -> bool {
     false
 }
 
@@ -53,7 +53,7 @@ pub fn path_from(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
 }
 
-pub fn set_apart(command: &mut Command) {
+pub fn own_process_group(command: &mut Command) {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP);
 }
 
@@ -69,7 +69,7 @@ pub fn kill_with_children(id: u32) {
         .status();
 }
 
-pub fn become_command(_: &mut Command) -> io::Error {
+pub fn exec(_: &mut Command) -> io::Error {
     io::ErrorKind::Unsupported.into()
 }
 
@@ -77,6 +77,6 @@ pub fn user_and_group() -> (u32, u32) {
     (0, 0)
 }
 
-pub fn remote_kind(_: &Path) -> Option<String> {
+pub fn remote_file_system(_: &Path) -> Option<String> {
     None
 }

@@ -14,7 +14,7 @@ const SOCKETS: &str = "/tmp/.loop-factory/sockets";
 const TEMP: &str = "/tmp/.work";
 
 pub fn wrap(mut job: Job, confinement: &Confinement) -> Result<Job> {
-    let mut line = Line(vec![launcher::find("bwrap")?]);
+    let mut line = CommandLine(vec![launcher::find("bwrap")?]);
     line.words("--die-with-parent --unshare-pid --unshare-ipc --cap-drop ALL --ro-bind / / --dev /dev --proc /proc");
     line.words("--tmpfs /tmp");
     if confinement.network != Network::Outbound {
@@ -54,9 +54,9 @@ pub fn wrap(mut job: Job, confinement: &Confinement) -> Result<Job> {
     inside::wrap(job, line.0, Path::new(HELPER), None)
 }
 
-struct Line(Vec<OsString>);
+struct CommandLine(Vec<OsString>);
 
-impl Line {
+impl CommandLine {
     fn words(&mut self, words: &str) {
         self.0.extend(words.split(' ').map(OsString::from));
     }

@@ -47,10 +47,7 @@ pub fn main(arguments: &[OsString]) -> u8 {
         eprintln!("{fault}");
         return 126;
     }
-    supervisor::cannot_start(
-        program,
-        &os::become_command(Command::new(program).args(arguments).env_clear().envs(packed.env)),
-    )
+    supervisor::cannot_start(program, &os::exec(Command::new(program).args(arguments).env_clear().envs(packed.env)))
 }
 
 #[cfg(target_os = "linux")]

@@ -34,9 +34,9 @@ pub(super) fn run(sandbox: &Sandbox, scratch: &Path) -> Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|bound| Ok((bound.local_addr()?, bound)));
     // This binary may not run in a container's image.
     if let (Ok((address, _)), false) = (&listener, sandbox.backend == Backend::Docker) {
-        let dialler = supervisor::own_file()?;
-        confinement.set(&dialler, Access::Read);
-        job.command.extend(["sh".into(), dialler.into(), MODE.into(), address.port().to_string().into()]);
+        let helper = supervisor::own_file()?;
+        confinement.set(&helper, Access::Read);
+        job.command.extend(["sh".into(), helper.into(), MODE.into(), address.port().to_string().into()]);
     }
     let (_, said) = process::capture(sandbox.confine(job, &confinement)?)?;
     let fault = if let Some(leak) = said.lines().find_map(|line| line.strip_prefix("leak: ")) {
@@ -52,7 +52,7 @@ pub(super) fn run(sandbox: &Sandbox, scratch: &Path) -> Result<()> {
 }
 
 /// Succeeds if the loopback port in the arguments can be reached.
-pub fn dial(arguments: &[OsString]) -> u8 {
+pub fn main(arguments: &[OsString]) -> u8 {
     let port = arguments.first().and_then(|port| port.to_str()?.parse::<u16>().ok());
     u8::from(port.is_none_or(|port| TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err()))
 }

@@ -67,15 +67,15 @@ fn serve<Near, Far>(
             let Ok(far) = connect() else { continue };
             thread::spawn(move || {
                 thread::scope(|scope| {
-                    scope.spawn(|| pour::<&Near, &Far>(&near, &far));
-                    pour::<&Far, &Near>(&far, &near);
+                    scope.spawn(|| copy_and_close::<&Near, &Far>(&near, &far));
+                    copy_and_close::<&Far, &Near>(&far, &near);
                 });
             });
         }
     });
 }
 
-fn pour<From: Read, To: Write + AsFd>(mut from: From, mut to: To) {
+fn copy_and_close<From: Read, To: Write + AsFd>(mut from: From, mut to: To) {
     let _ = io::copy(&mut from, &mut to);
     let _ = rustix::net::shutdown(to, rustix::net::Shutdown::Write);
 }

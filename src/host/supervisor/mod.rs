@@ -35,7 +35,7 @@ pub fn own_file() -> crate::base::error::Result<PathBuf> {
     super::fs::canonical(replaced.map_or(&current, |path| path.as_ref()))
 }
 
-/// Gives the keepers of a factory that has just died the time to notice.
+/// Gives the supervisors of a factory that has just died the time to notice.
 pub fn let_orphans_end() {
     std::thread::sleep(PARENT_POLL * 3);
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
-use crate::host::http::{Answer, Method, Silence, Url};
+use crate::host::http::{Answer, Method, NoAnswer, Url};
 use crate::host::process::Abort;
 use crate::host::{clock, http};
 
@@ -58,16 +58,16 @@ impl Client<'_> {
                 match http::send(method.clone(), &self.api.join(path), &headers, body.as_bytes(), TIME_LIMIT) {
                     Ok(answer) if (200..300).contains(&answer.status) => return Ok(answer),
                     Ok(answer) => match rate_limit(&answer) {
-                        Some(wait) => (wait, limited(wait)),
+                        Some(wait) => (wait, rate_limit_error(wait)),
                         None if answer.status < 500 => return Err(refusal(&answer)),
                         None if method == Method::GET => (backoff, refusal(&answer)),
                         None => return Err(Error::unknown_effect(&refusal(&answer).message)),
                     },
-                    Err(Silence::Lost(cause)) if method != Method::GET => {
+                    Err(NoAnswer::Lost(cause)) if method != Method::GET => {
                         return Err(Error::unknown_effect(&format!("the forge's answer was lost: {cause}")));
                     }
-                    Err(silence) => {
-                        let why = format!("cannot reach {}: {}", self.api.host(), silence.cause());
+                    Err(no_answer) => {
+                        let why = format!("cannot reach {}: {}", self.api.host(), no_answer.cause());
                         (backoff, Error::failed(Code::Forge, why).hint("try again when it is back"))
                     }
                 };
@@ -103,17 +103,17 @@ fn rate_limit(answer: &Answer) -> Option<Duration> {
         let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0))?;
         Some(reset.saturating_sub(clock::now_ms().unsigned_abs() / 1000).saturating_add(1))
     };
-    let unstated = || (answer.status == 429 || said(answer).contains("rate limit")).then_some(60);
+    let unstated = || (answer.status == 429 || error_text(answer).contains("rate limit")).then_some(60);
     let seconds = number("retry-after").or_else(until_reset).or_else(unstated);
     seconds.filter(|_| matches!(answer.status, 403 | 429)).map(Duration::from_secs)
 }
 
-fn limited(wait: Duration) -> Error {
+fn rate_limit_error(wait: Duration) -> Error {
     Error::new(Exit::Budget, Code::Limited, format!("the forge's rate limit holds for {}", text::duration(wait)))
         .hint("try again after that")
 }
 
-fn said(answer: &Answer) -> String {
+fn error_text(answer: &Answer) -> String {
     let body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
     let details = body["errors"].as_array().into_iter().flatten().filter_map(|error| error["message"].as_str());
     text::shorten(
@@ -130,5 +130,5 @@ fn refusal(answer: &Answer) -> Error {
         409 | 422 => (Code::ForgeRejected, "mend what the forge reports"),
         _ => (Code::Forge, "try again later"),
     };
-    Error::failed(code, format!("the forge answered {}: {}", answer.status, said(answer))).hint(hint)
+    Error::failed(code, format!("the forge answered {}: {}", answer.status, error_text(answer))).hint(hint)
 }

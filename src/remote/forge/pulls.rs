@@ -36,7 +36,7 @@ pub enum PullState {
 }
 
 #[derive(Deserialize)]
-struct Described {
+struct ForgePull {
     number: u64,
     html_url: String,
     state: String,
@@ -44,8 +44,8 @@ struct Described {
     head: Value,
 }
 
-impl From<Described> for PullRequest {
-    fn from(Described { number, html_url, state, merged_at, .. }: Described) -> Self {
+impl From<ForgePull> for PullRequest {
+    fn from(ForgePull { number, html_url, state, merged_at, .. }: ForgePull) -> Self {
         let unmerged = if state == "open" { PullState::Open } else { PullState::Closed };
         Self { number, url: html_url, state: merged_at.map_or(unmerged, |_| PullState::Merged) }
     }
@@ -66,7 +66,7 @@ impl Forge {
     }
 
     pub fn pull(&self, number: u64) -> Result<PullRequest> {
-        self.client()?.call::<Described>(Method::GET, &self.path(&format!("/pulls/{number}")), None).map(Into::into)
+        self.client()?.call::<ForgePull>(Method::GET, &self.path(&format!("/pulls/{number}")), None).map(Into::into)
     }
 
     /// The open one from a branch of this repository. With a commit, also one that ended there.
@@ -76,7 +76,7 @@ impl Forge {
             Kind::Github => format!("per_page=100&head={}", http::encode(&format!("{owner}:{branch}"))),
             Kind::Gitea => "limit=50".into(),
         };
-        let is_it = |Described { head, state, .. }: &Described| {
+        let is_it = |ForgePull { head, state, .. }: &ForgePull| {
             let is_ours =
                 head["repo"]["full_name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case(&self.repository));
             is_ours
@@ -94,13 +94,13 @@ impl Forge {
     pub fn propose(&self, Proposal { branch, target, title, body }: &Proposal) -> Result<PullRequest> {
         let update = |open: PullRequest| {
             let (path, change) = (self.path(&format!("/pulls/{}", open.number)), json!({"title": title, "body": body}));
-            self.client()?.call::<Described>(Method::PATCH, &path, Some(&change)).map(Into::into)
+            self.client()?.call::<ForgePull>(Method::PATCH, &path, Some(&change)).map(Into::into)
         };
         if let Some(open) = self.find_pull(branch, None)? {
             return update(open);
         }
         let new = json!({"title": title, "body": body, "head": branch, "base": target});
-        match self.client()?.call::<Described>(Method::POST, &self.path("/pulls"), Some(&new)) {
+        match self.client()?.call::<ForgePull>(Method::POST, &self.path("/pulls"), Some(&new)) {
             // The forge refuses a second one, which is how a slow first one shows.
             Err(error) if error.code == Code::ForgeRejected => self.find_pull(branch, None)?.map_or(Err(error), update),
             opened => opened.map(Into::into),
