@@ -2,13 +2,15 @@
 
 use std::io::ErrorKind;
 use std::net::IpAddr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use ureq::http::Method;
 use ureq::http::{HeaderMap, Request, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
+
+use super::verbose;
 
 const MAX_ANSWER_BYTES: u64 = 16 * super::fs::MIB;
 
@@ -83,8 +85,35 @@ impl NoAnswer {
     }
 }
 
-/// Follows no redirect, and never tries twice.
+/// Makes one call. It follows no redirect, and never tries twice.
 pub fn send(
+    method: Method,
+    url: &Url,
+    headers: &[(&str, &str)],
+    json: &[u8],
+    time_limit: Duration,
+) -> Result<Answer, NoAnswer> {
+    let started = Instant::now();
+    let result = exchange(method.clone(), url, headers, json, time_limit);
+    tracing::debug!(
+        target: verbose::HTTP,
+        "{method} {}: {} after {}",
+        url.as_str(),
+        describe(&result),
+        verbose::elapsed(started)
+    );
+    result
+}
+
+fn describe(result: &Result<Answer, NoAnswer>) -> String {
+    match result {
+        Ok(answer) => answer.status.to_string(),
+        Err(NoAnswer::Unsent(cause)) => format!("not sent ({cause})"),
+        Err(NoAnswer::Lost(cause)) => format!("no answer ({cause})"),
+    }
+}
+
+fn exchange(
     method: Method,
     url: &Url,
     headers: &[(&str, &str)],

@@ -12,7 +12,7 @@ use rusqlite::{Connection, OptionalExtension};
 
 use super::database::{Database, Durability};
 use super::process::Abort;
-use super::{clock, fs, supervisor};
+use super::{clock, fs, supervisor, verbose};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 
@@ -62,12 +62,17 @@ impl Leases {
         Ok(self.row(key)?.is_some_and(|row| row.expires_ms > 0 && fs::is_locked(&self.holder_folder(row.fence))))
     }
 
-    /// `None` while another holds it.
+    /// Takes the lease on a key, and keeps it renewed. `None` while another holds it.
     pub fn acquire(&self, key: &str, term: Duration) -> Result<Option<Lease>> {
         let lock = fs::lock(&self.folder)?;
         let unreleased = self.row(key)?.filter(|row| row.expires_ms > 0);
         let ousted = self.is_held(key)?;
-        if ousted && unreleased.as_ref().is_some_and(|row| row.expires_ms > clock::now_ms()) {
+        if let Some(holder) = &unreleased
+            && ousted
+            && holder.expires_ms > clock::now_ms()
+        {
+            drop(lock);
+            tracing::debug!(target: verbose::LEASE, "{key}: refused, since a live runner holds fence {}", holder.fence);
             return Ok(None);
         }
         // Not by `RETURNING`, whose row arrives before a commit that may still fail.
@@ -77,12 +82,17 @@ impl Leases {
         fs::make_dir(&self.holder_folder(fence))?;
         let holder_lock = fs::lock(&self.holder_folder(fence))?;
         drop(lock);
-        if let Some(dead) = unreleased.filter(|_| !ousted) {
-            fs::remove(&self.holder_folder(dead.fence))?;
-            supervisor::let_orphans_end();
+        if let Some(previous) = unreleased {
+            let why = if ousted { "did not renew it in time" } else { "has died" };
+            tracing::debug!(target: verbose::LEASE, "{key}: taken over from fence {}, whose holder {why}", previous.fence);
+            if !ousted {
+                fs::remove(&self.holder_folder(previous.fence))?;
+                supervisor::let_orphans_end();
+            }
         }
+        tracing::debug!(target: verbose::LEASE, "{key}: acquired with fence {fence}");
         let ended = Arc::new(OnceLock::new());
-        let renewing = self.renew(key.to_owned(), fence, term, Arc::clone(&ended));
+        let renewing = self.start_renewing(key.to_owned(), fence, term, Arc::clone(&ended));
         Ok(Some(Lease {
             leases: self.clone(),
             key: key.to_owned(),
@@ -94,8 +104,8 @@ impl Leases {
         }))
     }
 
-    /// Until the sender is dropped.
-    fn renew(&self, key: String, fence: i64, term: Duration, ended: Arc<OnceLock<Error>>) -> Sender<()> {
+    /// Renews a lease on another thread until the sender is dropped. Sets `ended` once it is lost or cancelled.
+    fn start_renewing(&self, key: String, fence: i64, term: Duration, ended: Arc<OnceLock<Error>>) -> Sender<()> {
         let (sender, dropped) = mpsc::channel();
         let leases = self.clone();
         std::thread::spawn(move || {
@@ -103,15 +113,13 @@ impl Leases {
             while dropped.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
                 let Ok(Some(row)) = leases.row(&key) else { continue };
                 if row.fence != fence {
+                    tracing::debug!(target: verbose::LEASE, "{key}: fence {fence} lost to fence {}", row.fence);
                     let _ = ended.set(lost_error());
                     return;
                 }
-                if row.cancelled {
-                    let _ = ended.set(Error {
-                        code: Code::Cancelled,
-                        message: "cancelled".into(),
-                        ..Error::interrupted(15)
-                    });
+                if row.cancelled && ended.get().is_none() {
+                    tracing::debug!(target: verbose::LEASE, "{key}: fence {fence} cancelled");
+                    let _ = ended.set(cancelled_error());
                 }
                 // After the machine has slept, only the wall clock shows that the term is nearly over.
                 if renewed.elapsed() > term / 4 || row.expires_ms < expiry(term / 2) {
@@ -126,7 +134,9 @@ impl Leases {
 
     /// Asks the holder to stop.
     pub fn cancel(&self, key: &str) -> Result<()> {
-        self.with(|database| database.execute("UPDATE leases SET cancelled = 1 WHERE key = ?", [key])).map(drop)
+        self.with(|database| database.execute("UPDATE leases SET cancelled = 1 WHERE key = ?", [key]))?;
+        tracing::debug!(target: verbose::LEASE, "{key}: asked its holder to cancel");
+        Ok(())
     }
 }
 
@@ -145,7 +155,12 @@ impl Lease {
     /// The right to write: the lease cannot change hands until this is dropped.
     pub fn guard(&self) -> Result<fs::Lock> {
         let lock = fs::lock(&self.leases.folder)?;
-        self.leases.row(&self.key)?.filter(|row| row.fence == self.fence).map(|_| lock).ok_or_else(lost_error)
+        if self.leases.row(&self.key)?.is_some_and(|row| row.fence == self.fence) {
+            return Ok(lock);
+        }
+        drop(lock);
+        tracing::debug!(target: verbose::LEASE, "{}: fence {} lost, so a write is refused", self.key, self.fence);
+        Err(lost_error())
     }
 
     /// Ends commands once the lease is lost or cancelled.
@@ -162,11 +177,16 @@ impl Drop for Lease {
             .leases
             .with(|database| database.execute("UPDATE leases SET expires_ms = 0 WHERE fence = ?", [self.fence]));
         let _ = fs::remove(&self.leases.holder_folder(self.fence));
+        tracing::debug!(target: verbose::LEASE, "{}: fence {} released", self.key, self.fence);
     }
 }
 
 fn expiry(term: Duration) -> i64 {
     clock::now_ms() + term.as_millis() as i64
+}
+
+fn cancelled_error() -> Error {
+    Error { code: Code::Cancelled, message: "cancelled".into(), ..Error::interrupted(15) }
 }
 
 fn lost_error() -> Error {

@@ -1,7 +1,7 @@
 //! Takes secrets and this machine's paths out of text before it is stored.
 
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use regex::Regex;
 
@@ -25,6 +25,44 @@ static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!("(?-u){}", shapes.join("|"))).ok()
 });
 
+/// Every secret that any mask of this process has learnt. It is set only by [`collect_secrets`].
+static COLLECTED: OnceLock<Mutex<Mask>> = OnceLock::new();
+
+/// Starts to gather the secrets of the environment, and all that any mask learns from now on.
+pub(super) fn collect_secrets() {
+    let mut paths = Mask::default();
+    paths.replace_home();
+    if COLLECTED.set(Mutex::new(paths)).is_ok() {
+        for (name, value) in env::vars() {
+            if Mask::is_secret_name(&name) {
+                collect(&value);
+            }
+        }
+    }
+}
+
+/// Masks text with all that has been gathered.
+pub(super) fn apply_collected(raw: &str) -> String {
+    match COLLECTED.get() {
+        Some(collected) => collected.lock().unwrap_or_else(PoisonError::into_inner).apply(raw),
+        None => Mask::from_environment().apply(raw),
+    }
+}
+
+/// Gathers a secret, whole and line by line. It is kept inert, as the text in which it is looked for will be.
+fn collect(secret: &str) {
+    let Some(collected) = COLLECTED.get() else { return };
+    let mut collected = collected.lock().unwrap_or_else(PoisonError::into_inner);
+    let secret = text::inert(secret);
+    for form in secret.lines().chain([secret.as_ref()]) {
+        let is_known = collected.replacements.iter().any(|(found, _)| found == form);
+        if form.len() >= SHORTEST_SECRET && !is_known {
+            collected.add(form, MASKED);
+        }
+    }
+}
+
+/// The secrets and paths to take out of a text.
 #[derive(Debug, Clone, Default)]
 pub struct Mask {
     /// Longest first, so that no value is left half masked by a shorter one.
@@ -38,10 +76,14 @@ impl Mask {
         for (name, value) in env::vars() {
             mask.learn(&name, &value);
         }
-        if let Some(home) = env::home() {
-            mask.replace_path(&home, "~");
-        }
+        mask.replace_home();
         mask
+    }
+
+    fn replace_home(&mut self) {
+        if let Some(home) = env::home() {
+            self.replace_path(&home, "~");
+        }
     }
 
     pub fn is_secret_name(name: &str) -> bool {
@@ -53,6 +95,7 @@ impl Mask {
     /// Masks the value if the name says that it is a secret.
     pub fn learn(&mut self, name: &str, value: &str) {
         if Self::is_secret_name(name) {
+            collect(value);
             for line in value.lines().filter(|line| line.len() >= SHORTEST_SECRET) {
                 self.add(line, MASKED);
             }

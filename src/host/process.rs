@@ -7,12 +7,12 @@ use std::io::{Read, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use super::stream::Tail;
-use super::{fs, os, signals, supervisor};
+use super::{fs, os, signals, supervisor, verbose};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
@@ -64,6 +64,10 @@ pub struct Job {
     pub stdin: Vec<u8>,
     pub time_limit: Duration,
     pub abort: Abort,
+    /// How many words at the start of `command` a sandbox has put there.
+    pub(super) wrapper_words: usize,
+    /// What `--verbose` calls one of the factory's own scripts.
+    pub(super) title: Option<&'static str>,
 }
 
 impl Job {
@@ -76,6 +80,19 @@ impl Job {
             stdin: Vec::new(),
             time_limit,
             abort: Abort::default(),
+            wrapper_words: 0,
+            title: None,
+        }
+    }
+
+    /// The command as its author knows it: without a sandbox's words, and a shell line without its shell.
+    pub(super) fn describe(&self) -> String {
+        if let Some(title) = self.title {
+            return title.to_owned();
+        }
+        match self.command.get(self.wrapper_words..).unwrap_or_default() {
+            [program, flag, line] if flag == "-c" && *program == *os::shell() => verbose::words([line]),
+            command => verbose::words(command),
         }
     }
 }
@@ -109,20 +126,38 @@ pub enum Ending<Reason> {
 }
 
 /// Runs the job until it and all its descendants are gone.
-pub fn run<Reason>(job: Job, mut observe: impl FnMut(Output) -> ControlFlow<Reason>) -> Result<Ending<Reason>> {
+pub fn run<Reason>(mut job: Job, observe: impl FnMut(Output) -> ControlFlow<Reason>) -> Result<Ending<Reason>> {
     signals::catch();
     job.abort.check()?;
+    tracing::debug!(target: verbose::PROCESS, "{} (in {}): starting", job.describe(), job.directory.display());
     let started = Instant::now();
-    let mut child = spawn(&job)?;
-    // Bounded, so that a command that prints fast waits for the observer instead of filling memory.
-    let (sender, output) = mpsc::sync_channel(16);
-    forward(child.stdout.take(), Output::Stdout, sender.clone());
-    forward(child.stderr.take(), Output::Stderr, sender);
-    if let Some(mut stdin) = child.stdin.take() {
-        std::thread::spawn(move || stdin.write_all(&job.stdin));
-    }
+    let ended = run_to_end(&mut job, started, observe);
+    tracing::debug!(
+        target: verbose::PROCESS,
+        "{}",
+        verbose::finished(&job.describe(), &job.directory, &describe_ending(&ended), started)
+    );
+    ended
+}
 
-    let (mut cut_short, mut aborted) = (None, Ok(()));
+fn describe_ending<Reason>(ended: &Result<Ending<Reason>>) -> String {
+    match ended {
+        Ok(Ending::Exited(code)) => format!("exit {code}"),
+        Ok(Ending::TimedOut) => "timed out".to_owned(),
+        Ok(Ending::Stopped(_)) => "stopped by the factory".to_owned(),
+        Err(error) => format!("failed ({error})"),
+    }
+}
+
+fn run_to_end<Reason>(
+    job: &mut Job,
+    started: Instant,
+    mut observe: impl FnMut(Output) -> ControlFlow<Reason>,
+) -> Result<Ending<Reason>> {
+    let mut child = spawn(job)?;
+    let output = connect_pipes(&mut child, std::mem::take(&mut job.stdin));
+    let mut cut_short = None;
+    let mut aborted = Ok(());
     let mut give_up: Option<Instant> = None;
     while give_up.is_none_or(|deadline| Instant::now() < deadline) {
         let flow = match output.recv_timeout(TICK) {
@@ -150,8 +185,21 @@ pub fn run<Reason>(job: Job, mut observe: impl FnMut(Output) -> ControlFlow<Reas
         let _ = child.kill();
     }
     let status = child.wait().map_err(|cause| fs::failure("wait for a command in", &job.directory, &cause))?;
-    aborted.and(signals::check())?;
+    aborted?;
+    signals::check()?;
     Ok(cut_short.unwrap_or(Ending::Exited(status.code().unwrap_or(KILLED))))
+}
+
+/// Feeds the child its input, and gives what it prints on both streams.
+fn connect_pipes(child: &mut Child, input: Vec<u8>) -> Receiver<Output> {
+    // Bounded, so that a command that prints fast waits for the observer instead of filling memory.
+    let (sender, output) = mpsc::sync_channel(16);
+    forward(child.stdout.take(), Output::Stdout, sender.clone());
+    forward(child.stderr.take(), Output::Stderr, sender);
+    if let Some(mut stdin) = child.stdin.take() {
+        std::thread::spawn(move || stdin.write_all(&input));
+    }
+    output
 }
 
 /// Runs the job, and gives the end of all that it printed.
@@ -208,8 +256,16 @@ pub fn attend(
     if keep_stdout_clear {
         process.stdout(std::io::stderr());
     }
-    let cannot_start = |cause| {
+    tracing::debug!(target: verbose::PROCESS, "{} (in {}): starting", verbose::words(command), directory.display());
+    let started = Instant::now();
+    let ended = process.status();
+    tracing::debug!(
+        target: verbose::PROCESS,
+        "{}",
+        verbose::finished(&verbose::words(command), directory, &verbose::exit(ended.as_ref()), started)
+    );
+    let status = ended.map_err(|cause| {
         Error::usage(Code::NoSuchProgram, format!("cannot start {}: {cause}", program.display())).hint("check its name")
-    };
-    Ok(process.status().map_err(cannot_start)?.code().unwrap_or(1))
+    })?;
+    Ok(status.code().unwrap_or(1))
 }

@@ -59,6 +59,7 @@ mod stacks;
 mod stats;
 mod taskpack;
 mod terminal;
+mod verbose;
 mod verify;
 mod watch;
 mod webhook;

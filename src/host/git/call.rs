@@ -1,17 +1,18 @@
 //! One call of the user's `git`.
 
 use std::ffi::OsStr;
+use std::io;
 use std::io::{Read, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::sync::mpsc;
 use std::sync::mpsc::RecvTimeoutError;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::paths::RepoPath;
-use crate::host::os;
+use crate::host::{os, verbose};
 
 /// Git sets these for its hooks, and they would point a call at another repository or index.
 const INHERITED_LOCATION: [&str; 6] =
@@ -88,15 +89,27 @@ impl Call {
     }
 
     pub fn bytes(mut self) -> Result<Vec<u8>> {
-        let unavailable = |cause| {
+        let started = Instant::now();
+        let ran = self.execute();
+        tracing::debug!(target: verbose::GIT, "{}", self.describe(&ran, started));
+        let output = ran.map_err(|cause| {
             Error::usage(Code::NoGit, format!("cannot run git: {cause}")).hint("install git, and put it on PATH")
-        };
-        let piped = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = piped.spawn().map_err(unavailable)?;
-        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let (mut output, mut complaint) = (Vec::new(), Vec::new());
+        })?;
+        let answered = self.other_success.is_some_and(|code| output.status.code() == Some(code));
+        if output.status.success() || answered || output.stdout.len() as u64 == self.output_limit {
+            return Ok(output.stdout);
+        }
+        Err(self.failure(&output))
+    }
+
+    /// Runs git to its end, or to a limit, whatever its exit code.
+    fn execute(&mut self) -> io::Result<Output> {
+        let mut child = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let pid = child.id();
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
         std::thread::scope(|scope| {
+            // Dropping the sender tells the timer that the output has been read.
             let (_reading, read) = mpsc::channel::<()>();
             if let Some(limit) = self.time_limit {
                 scope.spawn(move || {
@@ -105,23 +118,32 @@ impl Call {
                     }
                 });
             }
-            scope.spawn(|| stdin.map(|mut pipe| pipe.write_all(&self.input)));
-            scope.spawn(|| stderr.map(|mut pipe| pipe.read_to_end(&mut complaint)));
-            stdout.map(|pipe| pipe.take(self.output_limit).read_to_end(&mut output))
+            if let Some(mut pipe) = child.stdin.take() {
+                let input = &self.input;
+                scope.spawn(move || pipe.write_all(input));
+            }
+            if let Some(mut pipe) = child.stderr.take() {
+                let stderr = &mut stderr;
+                scope.spawn(move || pipe.read_to_end(stderr));
+            }
+            if let Some(pipe) = child.stdout.take() {
+                let _ = pipe.take(self.output_limit).read_to_end(&mut stdout);
+            }
         });
-        let status = child.wait().map_err(unavailable)?;
-        let answered = self.other_success.is_some_and(|code| status.code() == Some(code));
-        if status.success() || answered || output.len() as u64 == self.output_limit {
-            return Ok(output);
-        }
-        let name = self
-            .command
-            .get_args()
-            .map(OsStr::to_string_lossy)
-            .find(|word| !word.starts_with('-') && !word.contains('='))
-            .unwrap_or_default();
-        let said = String::from_utf8_lossy(if complaint.is_empty() { &output } else { &complaint });
-        Err(Error::failed(Code::Git, format!("git {name} failed: {}", said.trim()))
-            .hint("mend what git reports, then run the command again"))
+        Ok(Output { status: child.wait()?, stdout, stderr })
+    }
+
+    fn describe(&self, ran: &io::Result<Output>, started: Instant) -> String {
+        let folder = self.command.get_current_dir().unwrap_or(Path::new("."));
+        let exit = verbose::exit(ran.as_ref().map(|output| &output.status));
+        verbose::finished(&verbose::words(self.command.get_args()), folder, &exit, started)
+    }
+
+    fn failure(&self, output: &Output) -> Error {
+        let mut words = self.command.get_args().map(OsStr::to_string_lossy);
+        let subcommand = words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
+        let printed = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+        Error::failed(Code::Git, format!("git {subcommand} failed: {}", printed.trim()))
+            .hint("mend what git reports, then run the command again")
     }
 }

@@ -12,6 +12,7 @@ mod snapshot;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 pub use call::Call;
 pub use checkout::{Checkout, exact_pattern};
@@ -20,7 +21,7 @@ pub use history::{Commit, Touch, no_such_revision};
 pub use objects::{Author, MAX_TEXT_BYTES};
 pub use remote::{Remote, Swap, Swapped};
 
-use super::{fs, os};
+use super::{fs, os, verbose};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{CommitId, TreeId, TreeIsh};
@@ -54,9 +55,23 @@ fn excluding(paths: &[RepoPath]) -> impl Iterator<Item = String> {
     paths.iter().map(|path| format!(":(exclude,literal){path}"))
 }
 
+/// Does a read through libgit2, and shows it to `--verbose`.
+fn traced<T>(
+    what: std::fmt::Arguments<'_>,
+    folder: &Path,
+    read: impl FnOnce() -> Result<T, git2::Error>,
+) -> Result<T, git2::Error> {
+    let started = Instant::now();
+    let result = read();
+    // Not libgit2's own message, which may quote a part of what it was given.
+    let outcome = if result.is_ok() { "found" } else { "not found" };
+    tracing::debug!(target: verbose::GIT, "libgit2 {}", verbose::finished(&what.to_string(), folder, outcome, started));
+    result
+}
+
 impl Repository {
     pub fn discover(start: &Path) -> Result<Self> {
-        if let Ok(opened) = git2::Repository::discover(start)
+        if let Ok(opened) = traced(format_args!("discover"), start, || git2::Repository::discover(start))
             && let Some(root) = opened.workdir()
         {
             let common_dir = fs::canonical(opened.commondir())?;
@@ -130,7 +145,11 @@ impl Repository {
     /// The id of the object that a revision names, if it is here.
     fn resolve(&self, revision: &str) -> Option<String> {
         match self.open_with_libgit2() {
-            Some(opened) => opened.revparse_single(revision).ok().map(|object| object.id().to_string()),
+            Some(opened) => {
+                let object =
+                    traced(format_args!("resolve {revision}"), &self.root, || opened.revparse_single(revision));
+                object.ok().map(|object| object.id().to_string())
+            }
             None => self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", revision]).text().ok(),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Call, Change, Repository};
+use super::{Call, Change, Repository, traced};
 use crate::base::error::Result;
 use crate::base::ids::{BlobId, BranchName, CommitId, TreeId, TreeIsh};
 use crate::base::paths::RepoPath;
@@ -43,7 +43,8 @@ impl Repository {
         if let Some(opened) = self.open_with_libgit2()
             && let Ok(tree) = opened.revparse_single(revision.id()).and_then(|object| object.peel_to_tree())
         {
-            match tree.get_path(Path::new(path.as_str())) {
+            let find = || tree.get_path(Path::new(path.as_str()));
+            match traced(format_args!("look up {}:{path}", revision.id()), &self.root, find) {
                 Ok(entry) if entry.kind() == Some(git2::ObjectType::Blob) => {
                     return Ok(Some(BlobId::new(entry.id().to_string())));
                 }
@@ -79,7 +80,8 @@ impl Repository {
         if size > MAX_TEXT_BYTES {
             return None;
         }
-        Some(opened.find_blob(id).ok()?.content().to_vec())
+        let found = traced(format_args!("read {blob}"), &self.root, || opened.find_blob(id)).ok()?;
+        Some(found.content().to_vec())
     }
 
     /// A blob as a checkout would write it at that path.

@@ -5,9 +5,10 @@ use std::io;
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use crate::base::text;
-use crate::host::programs;
+use crate::host::{programs, verbose};
 
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
@@ -62,11 +63,17 @@ pub fn ask_to_end(id: u32) {
 }
 
 pub fn kill_with_children(id: u32) {
-    let _ = Command::new("taskkill")
+    let started = Instant::now();
+    let ended = Command::new("taskkill")
         .args(["/F", "/T", "/PID", &id.to_string()])
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .status();
+    tracing::debug!(
+        target: verbose::PROCESS,
+        "{}",
+        verbose::finished(&format!("taskkill /F /T /PID {id}"), Path::new("."), &verbose::exit(ended.as_ref()), started)
+    );
 }
 
 pub fn exec(_: &mut Command) -> io::Error {

@@ -78,6 +78,17 @@ impl Confinement {
         if self.network == Network::Loopback { &self.ports } else { &[] }
     }
 
+    /// The network, the ports and the writable paths, for `--verbose`.
+    pub(super) fn describe(&self) -> String {
+        let mut ports: Vec<String> = self.reachable_ports().iter().map(u16::to_string).collect();
+        if let Some(port) = self.own_port {
+            ports.push(format!("{port} (its own)"));
+        }
+        let writable = self.rules().filter(|(_, access)| *access == Access::Write);
+        let writable: Vec<String> = writable.map(|(path, _)| path.display().to_string()).collect();
+        format!("network {}, ports [{}], writable [{}]", self.network, ports.join(", "), writable.join(", "))
+    }
+
     pub(super) fn host_file(&self, name: &str) -> PathBuf {
         self.temp.with_file_name(name)
     }

@@ -19,6 +19,7 @@ pub use backend::Backend;
 pub use confinement::{Access, Confinement, Network};
 
 use super::process::Job;
+use super::{supervisor, verbose};
 use crate::base::error::Result;
 
 #[derive(Debug, Clone)]
@@ -34,8 +35,17 @@ impl Sandbox {
 
     /// The job, to be run inside the sandbox with its `env` and no other variable.
     pub fn confine(&self, mut job: Job, confinement: &Confinement) -> Result<Job> {
+        tracing::debug!(target: verbose::SANDBOX, "{}: {}", job.describe(), self.describe(confinement));
         job.inherit_env = false;
         job.env.insert("TMPDIR".into(), confinement.temp.to_string_lossy().into_owned());
+        let own_words = job.command.len() - job.wrapper_words;
+        let mut wrapped = self.wrap(job, confinement)?;
+        wrapped.wrapper_words = wrapped.command.len() - own_words;
+        Ok(wrapped)
+    }
+
+    /// Puts the backend's words before the command.
+    fn wrap(&self, job: Job, confinement: &Confinement) -> Result<Job> {
         match self.backend {
             #[cfg(unix)]
             Backend::Bubblewrap => bubblewrap::wrap(job, confinement),
@@ -43,10 +53,18 @@ impl Sandbox {
             Backend::Bubblewrap => {
                 Err(crate::base::error::Error::refused(crate::base::code::Code::NoSandbox, "it needs Linux"))
             }
-            Backend::Landlock => inside::wrap(job, Vec::new(), &super::supervisor::own_binary(), Some(confinement)),
+            Backend::Landlock => inside::wrap(job, Vec::new(), &supervisor::own_binary(), Some(confinement)),
             Backend::Seatbelt => seatbelt::wrap(job, confinement),
             Backend::Docker => docker::wrap(job, confinement, self.docker_image.as_deref()),
             Backend::None => Ok(job),
+        }
+    }
+
+    fn describe(&self, confinement: &Confinement) -> String {
+        if self.confines() {
+            format!("confined by {}, {}", self.backend, confinement.describe())
+        } else {
+            "not confined".to_owned()
         }
     }
 }
