@@ -50,7 +50,7 @@ pub enum Purpose {
 impl Purpose {
     pub const ALL: [Self; 3] = [Self::Agent, Self::Setup, Self::Checks];
 
-    /// Its table in the policy.
+    /// The name of its table in the policy.
     pub fn name(self) -> &'static str {
         match self {
             Self::Agent => "agent",
@@ -98,11 +98,14 @@ impl Policy {
         env::config_dir().unwrap_or_else(|| "/nonexistent".into()).join("policy.toml")
     }
 
+    /// Reads the user's policy. With no file, it is the default.
     pub fn load() -> Result<Self, Finding> {
-        let read = || {
-            fs::read_text(&Self::path(), fs::MIB)?.map_or_else(|| Ok(Self::default()), |text| parse_toml(&text.content))
-        };
-        read().map_err(|finding| finding.at(&Self::path().to_string_lossy()))
+        let path = Self::path();
+        let located = |finding: Finding| finding.at(&path.to_string_lossy());
+        match fs::read_text(&path, fs::MIB).map_err(located)? {
+            Some(text) => parse_toml(&text.content).map_err(located),
+            None => Ok(Self::default()),
+        }
     }
 
     pub fn grants(&self, purpose: Purpose) -> &Grants {
@@ -113,7 +116,8 @@ impl Policy {
         }
     }
 
-    /// An agent needs its model, and set-up its registries. Checks need neither.
+    /// The network that a purpose gets. By default an agent has its model, and set-up its registries. Checks need
+    /// neither.
     pub fn network(&self, purpose: Purpose) -> Network {
         let grants = self.grants(purpose);
         grants.network.unwrap_or(match purpose {
@@ -124,10 +128,15 @@ impl Policy {
     }
 }
 
+/// Reads a list of paths, each absolute or below `~/`.
 fn paths<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
-    let absolute = |typed: &String| {
-        let path = Some(env::expand(typed)).filter(|path| path.is_absolute());
-        path.ok_or_else(|| serde::de::Error::custom(format!("`{typed}` must start with `/` or `~/`")))
-    };
-    Vec::<String>::deserialize(deserializer)?.iter().map(absolute).collect()
+    let mut paths = Vec::new();
+    for typed in Vec::<String>::deserialize(deserializer)? {
+        let path = env::expand(&typed);
+        if !path.is_absolute() {
+            return Err(serde::de::Error::custom(format!("`{typed}` must start with `/` or `~/`")));
+        }
+        paths.push(path);
+    }
+    Ok(paths)
 }

@@ -26,6 +26,8 @@ pub const MEMORY: &str = "factory/memory";
 pub const MAP: &str = "factory/architecture.yaml";
 pub const LOOPS: &str = "factory/loops";
 
+/// A folder that holds a `factory/`.
+///
 /// Paths given to its methods are relative to `root`, with `/`: the form that records hold.
 #[derive(Debug, Clone)]
 pub struct Project {
@@ -33,7 +35,7 @@ pub struct Project {
 }
 
 impl Project {
-    /// The nearest one at or above `start`, within its git repository.
+    /// The nearest project at or above `start`, within its git repository.
     pub fn find(start: &Path) -> Result<Self> {
         for folder in start.ancestors() {
             if [SPECS, SETTINGS, "factory/templates/spec.md"].iter().any(|mark| folder.join(mark).exists()) {
@@ -71,6 +73,7 @@ impl Project {
         [SPECS, PROMPTS, RUNS, REVIEWS, EVENTS, INSTANCES, MEMORY].map(|folder| prefix.join(folder)).into()
     }
 
+    /// The paths outside `factory/` that differ from HEAD.
     pub fn uncommitted_code(&self) -> Result<Vec<RepoPath>> {
         let repository = self.repository()?;
         repository.uncommitted(&repository.prefix_of(&self.root).join(FACTORY))
@@ -81,7 +84,7 @@ impl Project {
         repository.tree_without(revision, &self.bookkeeping(repository))
     }
 
-    /// The same, of the user's checkout as it is now.
+    /// The part of the user's checkout, as it is now, that a receipt is about.
     pub fn snapshot(&self, repository: &Repository) -> Result<TreeId> {
         repository.snapshot(&self.bookkeeping(repository))
     }

@@ -60,22 +60,28 @@ pub struct Regression(pub Vec<Check>);
 
 impl<'de> Deserialize<'de> for Regression {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let read = |(number, item): (usize, toml::Value)| {
-            let check: Check = match item {
-                toml::Value::String(line) => Check::shell("", line),
-                table => table.try_into().map_err(|error: toml::de::Error| D::Error::custom(error.message()))?,
-            };
-            if check.run.trim().is_empty() || !check.can_be_started() || !check.needs.is_empty() {
-                return Err(D::Error::custom("a regression check is a shell line, or `{ run, timeout, env, junit }`"));
-            }
-            Ok(Check { id: format!("regression-{number}"), ..check })
-        };
         let items = match toml::Value::deserialize(deserializer)? {
             toml::Value::Array(items) => items,
             one => vec![one],
         };
-        (1..).zip(items).map(read).collect::<Result<_, _>>().map(Self)
+        let mut checks = Vec::new();
+        for (number, item) in (1..).zip(items) {
+            checks.push(regression_check(number, item).map_err(D::Error::custom)?);
+        }
+        Ok(Self(checks))
     }
+}
+
+/// Reads one regression check, and names it by its place in the list.
+fn regression_check(number: usize, item: toml::Value) -> Result<Check, String> {
+    let check: Check = match item {
+        toml::Value::String(line) => Check::shell("", line),
+        table => table.try_into().map_err(|error: toml::de::Error| error.message().to_owned())?,
+    };
+    if check.run.trim().is_empty() || !check.can_be_started() || !check.needs.is_empty() {
+        return Err("a regression check is a shell line, or `{ run, timeout, env, junit }`".to_owned());
+    }
+    Ok(Check { id: format!("regression-{number}"), ..check })
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -109,7 +115,7 @@ impl Default for Settings {
             budget: Budget::default(),
             network: Networks::default(),
             breaker: Tuning::default(),
-            memory: Default::default(),
+            memory: MemoryRules::default(),
         }
     }
 }
@@ -135,7 +141,9 @@ fn agent_name<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Strin
     parse_agent_name(&String::deserialize(deserializer)?).map_err(D::Error::custom)
 }
 
-/// Looks at `version` first, so that a later format is named as such and not as unknown keys.
+/// Reads a settings or policy file.
+///
+/// It looks at `version` first, so that a later format is named as such and not as unknown keys.
 pub fn parse_toml<T: DeserializeOwned>(source: &str) -> Result<T, Finding> {
     #[derive(Deserialize)]
     struct Versioned {
@@ -166,7 +174,8 @@ pub struct MemoryRules {
 
 impl Default for MemoryRules {
     fn default() -> Self {
-        let (days, max_entries) = const { (NonZeroU16::new(90).unwrap(), NonZeroU32::new(128).unwrap()) };
+        let days = const { NonZeroU16::new(90).unwrap() };
+        let max_entries = const { NonZeroU32::new(128).unwrap() };
         Self { enabled: true, directory: None, days, max_entries, max_in_prompt: 32 }
     }
 }

@@ -8,7 +8,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::RunId;
 
-/// UTC, to the millisecond, so that the text sorts as the time does.
+/// The time in UTC, to the millisecond, so that the text sorts as the time does.
 pub fn now() -> String {
     format!("{:.3}", Timestamp::now())
 }
@@ -17,6 +17,7 @@ pub fn now_ms() -> i64 {
     Timestamp::now().as_millisecond()
 }
 
+/// A written time as milliseconds since 1970.
 pub fn ms_of(time: &str) -> Option<i64> {
     Some(time.parse::<Timestamp>().ok()?.as_millisecond())
 }
@@ -33,16 +34,19 @@ pub fn random_hex(bytes: usize) -> Result<String> {
 }
 
 /// Reads both clocks. The steady one stands still while the machine sleeps.
-pub struct Stopwatch(Instant, SystemTime);
+pub struct Stopwatch {
+    steady: Instant,
+    wall: SystemTime,
+}
 
 impl Stopwatch {
     pub fn start() -> Self {
-        Self(Instant::now(), SystemTime::now())
+        Self { steady: Instant::now(), wall: SystemTime::now() }
     }
 
-    /// How far the two have parted, by a sleep or a jump.
+    /// How far the two clocks have parted, by a sleep or a jump.
     pub fn drift(&self) -> Duration {
-        (self.1 + self.0.elapsed()).elapsed().unwrap_or_else(|ahead| ahead.duration())
+        (self.wall + self.steady.elapsed()).elapsed().unwrap_or_else(|ahead| ahead.duration())
     }
 }
 

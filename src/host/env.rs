@@ -9,6 +9,7 @@ pub fn var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+/// Every variable whose name and value are text.
 pub fn vars() -> impl Iterator<Item = (String, String)> {
     std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
 }
@@ -17,17 +18,17 @@ pub fn home() -> Option<PathBuf> {
     std::env::home_dir()
 }
 
-/// Holds the signing key.
+/// The folder that holds the signing key.
 pub fn data_dir() -> Option<PathBuf> {
     xdg("XDG_DATA_HOME", ".local/share")
 }
 
-/// Holds the host policy.
+/// The folder that holds the host policy.
 pub fn config_dir() -> Option<PathBuf> {
     xdg("XDG_CONFIG_HOME", ".config")
 }
 
-/// Holds the workspaces.
+/// The folder that holds the workspaces.
 pub fn state_dir() -> Option<PathBuf> {
     xdg("XDG_STATE_HOME", ".local/state")
 }

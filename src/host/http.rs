@@ -23,13 +23,22 @@ impl TryFrom<String> for Url {
     type Error = String;
 
     fn try_from(typed: String) -> Result<Self, String> {
-        let uri = typed.parse::<Uri>().ok().filter(|uri| uri.authority().is_some_and(|at| !at.as_str().contains('@')));
-        match uri.as_ref().and_then(|uri| Some((uri.scheme_str()?, uri.host()?))) {
-            Some((scheme, host)) if scheme == "https" || (scheme == "http" && is_loopback(host)) => {
-                Ok(Self(typed.trim_end_matches('/').to_owned()))
-            }
-            _ => Err(format!("`{typed}` is not an https URL, or an http one on loopback, with no password in it")),
+        if !typed.parse::<Uri>().is_ok_and(|uri| may_carry_a_secret(&uri)) {
+            return Err(format!("`{typed}` is not an https URL, or an http one on loopback, with no password in it"));
         }
+        Ok(Self(typed.trim_end_matches('/').to_owned()))
+    }
+}
+
+fn may_carry_a_secret(uri: &Uri) -> bool {
+    let Some(authority) = uri.authority() else { return false };
+    if authority.as_str().contains('@') {
+        return false;
+    }
+    match uri.scheme_str() {
+        Some("https") => true,
+        Some("http") => is_loopback(authority.host()),
+        _ => false,
     }
 }
 
@@ -70,11 +79,12 @@ impl Answer {
     }
 }
 
+/// Why a call has no answer.
 #[derive(Debug)]
 pub enum NoAnswer {
-    /// The other side did nothing.
+    /// The request never left, so the other side did nothing.
     Unsent(String),
-    /// It may have acted.
+    /// The request left, so the other side may have acted.
     Lost(String),
 }
 
@@ -120,6 +130,24 @@ fn exchange(
     json: &[u8],
     time_limit: Duration,
 ) -> Result<Answer, NoAnswer> {
+    let mut request = Request::builder().method(method).uri(url.as_str());
+    for (name, value) in headers {
+        request = request.header(*name, *value);
+    }
+    let agent = agent_for(url, time_limit);
+    let unsendable = |_| NoAnswer::Unsent("a header cannot hold that token or secret".into());
+    let sent = if json.is_empty() {
+        agent.run(request.body(()).map_err(unsendable)?)
+    } else {
+        agent.run(request.header("content-type", "application/json").body(json).map_err(unsendable)?)
+    };
+    let (head, mut body) = sent.map_err(no_answer)?.into_parts();
+    let body = body.with_config().limit(MAX_ANSWER_BYTES).read_to_vec();
+    let body = body.map_err(|cause| NoAnswer::Lost(cause.to_string()))?;
+    Ok(Answer { status: head.status.as_u16(), headers: head.headers, body })
+}
+
+fn agent_for(url: &Url, time_limit: Duration) -> ureq::Agent {
     let mut config = ureq::Agent::config_builder()
         .http_status_as_error(false)
         .max_redirects(0)
@@ -130,18 +158,7 @@ fn exchange(
     if is_loopback(&url.host()) {
         config = config.proxy(None);
     }
-    let request = Request::builder().method(method).uri(url.as_str());
-    let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-    let agent = config.build().new_agent();
-    let unsendable = |_| NoAnswer::Unsent("a header cannot hold that token or secret".into());
-    let sent = match json {
-        [] => agent.run(request.body(()).map_err(unsendable)?),
-        _ => agent.run(request.header("content-type", "application/json").body(json).map_err(unsendable)?),
-    };
-    let (head, mut body) = sent.map_err(no_answer)?.into_parts();
-    let body = body.with_config().limit(MAX_ANSWER_BYTES).read_to_vec();
-    let body = body.map_err(|cause| NoAnswer::Lost(cause.to_string()))?;
-    Ok(Answer { status: head.status.as_u16(), headers: head.headers, body })
+    config.build().new_agent()
 }
 
 fn no_answer(cause: ureq::Error) -> NoAnswer {

@@ -21,6 +21,7 @@ const SCHEMA: &str = "CREATE TABLE IF NOT EXISTS leases (
     key TEXT PRIMARY KEY, fence INTEGER NOT NULL UNIQUE, expires_ms INTEGER NOT NULL, cancelled INTEGER NOT NULL
 )";
 
+/// The leases of one repository.
 #[derive(Clone)]
 pub struct Leases {
     folder: PathBuf,
@@ -29,7 +30,7 @@ pub struct Leases {
 
 struct Row {
     fence: i64,
-    /// Zero once released.
+    /// When it runs out, or zero once it is released.
     expires_ms: i64,
     cancelled: bool,
 }
@@ -52,7 +53,7 @@ impl Leases {
         })
     }
 
-    /// Its holder keeps this folder locked for as long as it lives.
+    /// The folder that the holder of a fence keeps locked for as long as it lives.
     fn holder_folder(&self, fence: i64) -> PathBuf {
         self.folder.join(format!("holders/{fence}"))
     }
@@ -140,11 +141,12 @@ impl Leases {
     }
 }
 
+/// A lease that this process holds, until it is dropped.
 pub struct Lease {
     leases: Leases,
     key: String,
     pub fence: i64,
-    /// It was taken from a holder that is still alive, and whose commands may still be running.
+    /// Whether it was taken from a holder that is still alive, and whose commands may still be running.
     pub ousted: bool,
     ended: Arc<OnceLock<Error>>,
     _holder_lock: fs::Lock,
@@ -163,7 +165,7 @@ impl Lease {
         Err(lost_error())
     }
 
-    /// Ends commands once the lease is lost or cancelled.
+    /// An abort that ends commands once the lease is lost or cancelled.
     pub fn abort(&self) -> Abort {
         let ended = Arc::clone(&self.ended);
         Abort::default().or_when(move || ended.get().cloned())

@@ -65,12 +65,12 @@ fn collect(secret: &str) {
 /// The secrets and paths to take out of a text.
 #[derive(Debug, Clone, Default)]
 pub struct Mask {
-    /// Longest first, so that no value is left half masked by a shorter one.
+    /// What to find, and what to show for it. Longest first, so that no value is left half masked by a shorter one.
     replacements: Vec<(String, &'static str)>,
 }
 
 impl Mask {
-    /// Knows the secrets in this process's environment.
+    /// A mask that knows the secrets in this process's environment, and the user's home.
     pub fn from_environment() -> Self {
         let mut mask = Self::default();
         for (name, value) in env::vars() {
@@ -112,7 +112,7 @@ impl Mask {
         }
     }
 
-    /// A value that it has learnt.
+    /// Whether the text holds a value that this mask has learnt.
     pub fn finds_known_secret(&self, text: &str) -> bool {
         // A short one, such as `secret` or `postgres`, is as likely an ordinary word.
         let is_telling = |found: &str| found.len() >= 2 * SHORTEST_SECRET;
@@ -121,11 +121,12 @@ impl Mask {
             .any(|(found, shown_as)| *shown_as == MASKED && is_telling(found) && text.contains(found))
     }
 
-    /// That, or anything of a secret's shape.
+    /// Whether the text holds a learnt value, or anything of a secret's shape.
     pub fn finds_secret(&self, text: &str) -> bool {
         self.apply(text).contains(MASKED)
     }
 
+    /// Shows a path by a short name. The root folder is left alone.
     pub fn replace_path(&mut self, path: &Path, shown_as: &'static str) {
         if path.components().count() > 1 {
             self.add(&path.to_string_lossy(), shown_as);
@@ -137,6 +138,7 @@ impl Mask {
         self.replacements.sort_by_key(|(found, _)| std::cmp::Reverse(found.len()));
     }
 
+    /// The text made inert for a terminal, with every secret and path replaced.
     pub fn apply(&self, raw: &str) -> String {
         let mut masked = text::inert(raw).into_owned();
         for (found, shown_as) in &self.replacements {
@@ -144,7 +146,10 @@ impl Mask {
                 masked = masked.replace(found, shown_as);
             }
         }
-        match TOKEN.as_ref().filter(|_| masked.len() >= SHORTEST_SECRET) {
+        if masked.len() < SHORTEST_SECRET {
+            return masked;
+        }
+        match TOKEN.as_ref() {
             Some(token) => token.replace_all(&masked, format!("${{1}}${{2}}{MASKED}${{3}}")).into_owned(),
             None => masked,
         }

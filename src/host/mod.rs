@@ -25,12 +25,12 @@ pub mod watch;
 /// Runs this binary as one of its own helpers, if its first argument names one.
 pub fn helper(arguments: &[std::ffi::OsString]) -> Option<u8> {
     let [_, mode, rest @ ..] = arguments else { return None };
-    Some(match mode.to_str()? {
-        supervisor::MODE => supervisor::main(rest),
-        sandbox::inside::MODE => sandbox::inside::main(rest),
+    match mode.to_str()? {
+        supervisor::MODE => Some(supervisor::main(rest)),
+        sandbox::inside::MODE => Some(sandbox::inside::main(rest)),
         #[cfg(unix)]
-        sandbox::relay::MODE => sandbox::relay::main(rest),
-        sandbox::probe::MODE => sandbox::probe::main(rest),
-        _ => return None,
-    })
+        sandbox::relay::MODE => Some(sandbox::relay::main(rest)),
+        sandbox::probe::MODE => Some(sandbox::probe::main(rest)),
+        _ => None,
+    }
 }

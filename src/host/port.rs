@@ -6,15 +6,20 @@ use std::sync::{Mutex, PoisonError};
 
 static TAKEN: Mutex<BTreeSet<u16>> = Mutex::new(BTreeSet::new());
 
-/// No other job of this process gets its number until it is dropped.
+/// A reserved port. No other job of this process gets its number until it is dropped.
 pub struct Port(pub u16);
 
 impl Port {
-    /// `None` on a machine with no loopback.
+    /// Reserves a port that nothing listens on. `None` on a machine with no loopback.
     pub fn free() -> Option<Self> {
-        let offered = || Some(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).ok()?.local_addr().ok()?.port());
         let mut taken = TAKEN.lock().unwrap_or_else(PoisonError::into_inner);
-        std::iter::from_fn(offered).take(100).find(|&port| taken.insert(port)).map(Self)
+        for _ in 0..100 {
+            let offered = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).ok()?.local_addr().ok()?.port();
+            if taken.insert(offered) {
+                return Some(Self(offered));
+            }
+        }
+        None
     }
 }
 

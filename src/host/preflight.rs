@@ -7,6 +7,7 @@ use super::clock::Stopwatch;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
+/// The name of this platform, if runs are supported on it.
 pub fn platform() -> Result<String> {
     use std::env::consts::{ARCH, OS};
     match (OS, ARCH) {
@@ -15,7 +16,7 @@ pub fn platform() -> Result<String> {
     }
 }
 
-/// Locks and SQLite cannot be trusted on a network or user-space file system.
+/// Refuses a network or user-space file system, where locks and SQLite cannot be trusted.
 pub fn local_file_system(path: &Path) -> Result<()> {
     match path.ancestors().find(|folder| folder.exists()).and_then(super::os::remote_file_system) {
         Some(kind) => Err(unfit(
@@ -26,7 +27,7 @@ pub fn local_file_system(path: &Path) -> Result<()> {
     }
 }
 
-/// Over the time that the stopwatch has run.
+/// Refuses a clock that has jumped while the stopwatch ran.
 pub fn steady_clock(stopwatch: &Stopwatch) -> Result<()> {
     let drift = stopwatch.drift();
     if drift > Duration::from_secs(1) {

@@ -18,7 +18,7 @@ use crate::base::error::{Error, Result};
 
 const TICK: Duration = Duration::from_millis(50);
 
-/// As a shell reports it.
+/// The exit code of a killed command, as a shell reports it.
 const KILLED: i32 = 137;
 
 type Cause = dyn Fn() -> Option<Error> + Send + Sync;
@@ -28,6 +28,7 @@ type Cause = dyn Fn() -> Option<Error> + Send + Sync;
 pub struct Abort(Vec<Arc<Cause>>);
 
 impl Abort {
+    /// Adds a cause.
     pub fn or_when(mut self, cause: impl Fn() -> Option<Error> + Send + Sync + 'static) -> Self {
         self.0.push(Arc::new(cause));
         self
@@ -35,7 +36,10 @@ impl Abort {
 
     pub fn check(&self) -> Result<()> {
         signals::check()?;
-        self.0.iter().find_map(|cause| cause()).map_or(Ok(()), Err)
+        match self.0.iter().find_map(|cause| cause()) {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
     }
 
     pub fn sleep(&self, length: Duration) -> Result<()> {
@@ -53,6 +57,7 @@ impl Abort {
     }
 }
 
+/// A command to run, with all that it is given.
 #[derive(Clone)]
 pub struct Job {
     pub command: Vec<OsString>,
@@ -60,7 +65,7 @@ pub struct Job {
     pub env: BTreeMap<String, String>,
     /// Whether `env` adds to this process's variables, or is all that the command gets.
     pub inherit_env: bool,
-    /// Followed by end-of-file.
+    /// What the command reads, followed by end-of-file.
     pub stdin: Vec<u8>,
     pub time_limit: Duration,
     pub abort: Abort,
@@ -97,10 +102,12 @@ impl Job {
     }
 }
 
+/// The command that runs a shell line.
 pub fn shell(line: &str) -> Vec<String> {
     vec![os::shell(), "-c".into(), line.into()]
 }
 
+/// What a job's observer is shown.
 pub enum Output {
     Stdout(Vec<u8>),
     Stderr(Vec<u8>),
@@ -117,11 +124,12 @@ impl Output {
     }
 }
 
+/// How a job ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Ending<Reason> {
     Exited(i32),
     TimedOut,
-    /// The observer asked for it.
+    /// The observer asked for it to end.
     Stopped(Reason),
 }
 

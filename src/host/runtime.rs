@@ -9,7 +9,9 @@ pub fn block_on(server: impl Future<Output = Result<()>>) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::failed(Code::Io, format!("cannot start a server: {cause}")))?;
     let (wake, mut woken) = tokio::sync::mpsc::unbounded_channel();
-    signals::on_arrival(move || _ = wake.send(()));
+    signals::on_arrival(move || {
+        let _ = wake.send(());
+    });
     let signalled = async {
         woken.recv().await;
         signals::check()

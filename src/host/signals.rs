@@ -16,7 +16,7 @@ const ENDING_SIGNALS: [i32; 2] = [SIGINT, SIGTERM];
 
 static RECEIVED: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
 
-/// From now on these signals no longer end the process: ask [`check`].
+/// Stops these signals from ending the process. From then on, ask [`check`].
 pub fn catch() {
     RECEIVED.get_or_init(|| {
         let received = Arc::new(AtomicUsize::new(0));
@@ -28,6 +28,7 @@ pub fn catch() {
     });
 }
 
+/// Fails once a signal has arrived.
 pub fn check() -> Result<()> {
     match RECEIVED.get().map_or(0, |received| received.load(Ordering::Relaxed)) {
         0 => Ok(()),
@@ -35,7 +36,7 @@ pub fn check() -> Result<()> {
     }
 }
 
-/// Catches them, and calls back on another thread for each, so that a wait needs no polling.
+/// Catches the signals, and calls back on another thread for each, so that a wait needs no polling.
 pub fn on_arrival(wake: impl Fn() + Send + 'static) {
     catch();
     at_each_signal(wake);
@@ -44,11 +45,15 @@ pub fn on_arrival(wake: impl Fn() + Send + 'static) {
 #[cfg(unix)]
 fn at_each_signal(wake: impl Fn() + Send + 'static) {
     if let Ok(mut signals) = signal_hook::iterator::Signals::new(ENDING_SIGNALS) {
-        std::thread::spawn(move || signals.forever().for_each(|_| wake()));
+        std::thread::spawn(move || {
+            for _ in signals.forever() {
+                wake();
+            }
+        });
     }
 }
 
-/// There is nothing to wait on, so it looks now and then.
+/// Looks for a signal now and then, since there is nothing to wait on.
 #[cfg(windows)]
 fn at_each_signal(wake: impl Fn() + Send + 'static) {
     std::thread::spawn(move || {
@@ -59,7 +64,7 @@ fn at_each_signal(wake: impl Fn() + Send + 'static) {
     });
 }
 
-/// As Ctrl-C would, where the terminal is raw and sends none.
+/// Sends this process the signal of Ctrl-C, for a raw terminal, which sends none.
 pub fn interrupt() {
     let _ = signal_hook::low_level::raise(SIGINT);
 }

@@ -21,7 +21,8 @@ impl Tail {
         self.cut |= excess > 0;
     }
 
-    /// Starts at a whole word, so that a cut never leaves half of a secret that masking would miss.
+    /// The text that was kept. It starts at a whole word, so that a cut never leaves half of a secret that masking
+    /// would miss.
     pub fn into_text(self) -> String {
         let bytes = Vec::from(self.bytes);
         let start = if self.cut { bytes.iter().position(u8::is_ascii_whitespace).unwrap_or(bytes.len()) } else { 0 };

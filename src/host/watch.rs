@@ -22,6 +22,7 @@ enum FsEvent {
     FolderReplaced,
 }
 
+/// The changes below one folder.
 pub struct Changes {
     folder: PathBuf,
     watcher: RecommendedWatcher,
@@ -29,38 +30,34 @@ pub struct Changes {
 }
 
 impl Changes {
-    /// Signals are caught from now on, and end a wait with their error.
+    /// Starts to watch a folder. Signals are caught from then on, and end a wait with their error.
     pub fn below(folder: &Path) -> Result<Self> {
         let (sender, events) = mpsc::channel();
-        let (signalled, watched) = (sender.clone(), folder.to_owned());
-        signals::on_arrival(move || _ = signalled.send(FsEvent::Inside));
-        let on_event = move |event: notify::Result<notify::Event>| {
-            let event = match event {
-                Ok(event) if event.kind.is_access() => return,
-                Ok(event) if event.need_rescan() || event.paths.iter().any(|path| watched.starts_with(path)) => {
-                    FsEvent::FolderReplaced
-                }
-                Ok(event) if event.paths.iter().any(|path| path.starts_with(&watched)) => FsEvent::Inside,
-                Ok(_) => return,
-                Err(_) => FsEvent::FolderReplaced,
-            };
-            let _ = sender.send(event);
+        let signalled = sender.clone();
+        signals::on_arrival(move || {
+            let _ = signalled.send(FsEvent::Inside);
+        });
+        let watched = folder.to_owned();
+        let on_event = move |event| {
+            if let Some(event) = classify(event, &watched) {
+                let _ = sender.send(event);
+            }
         };
         let watcher = notify::recommended_watcher(on_event).map_err(|cause| failure(folder, &cause))?;
         let mut changes = Self { folder: folder.to_owned(), watcher, events };
-        changes.watch_folders().map(|()| changes)
+        changes.watch_folders()?;
+        Ok(changes)
     }
 
-    /// A branch switch may take the folder away and bring it back, so those above it are watched too.
+    /// Watches the folder, and those above it too, since a branch switch may take it away and bring it back.
     fn watch_folders(&mut self) -> Result<()> {
         let depth = self.folder.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(1);
         for folder in self.folder.ancestors().take(depth + 1) {
             let mode = if folder == self.folder { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
-            match self.watcher.watch(folder, mode) {
-                Err(cause) if matches!(cause.kind, notify::ErrorKind::MaxFilesWatch) => {
-                    return Err(failure(folder, &cause));
-                }
-                _ => {}
+            if let Err(cause) = self.watcher.watch(folder, mode)
+                && matches!(cause.kind, notify::ErrorKind::MaxFilesWatch)
+            {
+                return Err(failure(folder, &cause));
             }
         }
         Ok(())
@@ -69,19 +66,36 @@ impl Changes {
     /// Whether something changed within the time. With no limit, it waits until something does.
     pub fn wait(&mut self, limit: Option<Duration>) -> Result<bool> {
         signals::check()?;
-        let first = match self.events.recv_timeout(limit.unwrap_or(Duration::MAX)) {
-            Err(RecvTimeoutError::Timeout) => return Ok(false),
-            event => event.ok(),
-        };
+        let first = self.events.recv_timeout(limit.unwrap_or(Duration::MAX));
+        if first == Err(RecvTimeoutError::Timeout) {
+            return Ok(false);
+        }
         signals::check()?;
+        let mut was_replaced = first == Ok(FsEvent::FolderReplaced);
         let started = Instant::now();
-        let burst = std::iter::from_fn(|| {
-            (started.elapsed() < LONGEST_BURST).then(|| self.events.recv_timeout(SETTLE).ok())?
-        });
-        if first.into_iter().chain(burst).filter(|event| *event == FsEvent::FolderReplaced).count() > 0 {
+        while started.elapsed() < LONGEST_BURST
+            && let Ok(event) = self.events.recv_timeout(SETTLE)
+        {
+            was_replaced |= event == FsEvent::FolderReplaced;
+        }
+        if was_replaced {
             self.watch_folders()?;
         }
         Ok(true)
+    }
+}
+
+/// What an event means for the watched folder. `None` if it is no change to it.
+fn classify(event: notify::Result<notify::Event>, watched: &Path) -> Option<FsEvent> {
+    let Ok(event) = event else { return Some(FsEvent::FolderReplaced) };
+    if event.kind.is_access() {
+        None
+    } else if event.need_rescan() || event.paths.iter().any(|path| watched.starts_with(path)) {
+        Some(FsEvent::FolderReplaced)
+    } else if event.paths.iter().any(|path| path.starts_with(watched)) {
+        Some(FsEvent::Inside)
+    } else {
+        None
     }
 }
 

@@ -31,12 +31,13 @@ pub struct Endpoint {
     pub wait: Option<TimeLimit>,
 }
 
+/// A gate that a run must ask.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct OutsideGate {
     /// What the service calls it.
     pub id: String,
     pub endpoint: Endpoint,
-    /// Otherwise it can only flag.
+    /// Whether its refusal stops the work. Otherwise it can only flag.
     pub required: bool,
 }
 
@@ -50,6 +51,7 @@ pub struct Binding {
     pub nonce: String,
 }
 
+/// What is sent to a gate.
 #[derive(Serialize)]
 pub struct Question<'a> {
     #[serde(flatten)]
@@ -57,7 +59,7 @@ pub struct Question<'a> {
     pub spec: &'a str,
     pub intent: &'a str,
     pub base: &'a CommitId,
-    /// From the base to the tree.
+    /// The diff from the base to the tree.
     pub patch: &'a str,
 }
 
@@ -90,6 +92,7 @@ impl Endpoint {
         })
     }
 
+    /// The variables that hold its secrets.
     pub fn variables(&self) -> impl Iterator<Item = &String> {
         self.token_env.iter().chain([&self.secret_env])
     }
@@ -98,38 +101,49 @@ impl Endpoint {
 impl OutsideGate {
     /// Asks until the verdict is no longer pending. Each time has a nonce of its own.
     pub fn ask(&self, mut question: Question<'_>, abort: &Abort) -> Result<GateVerdict> {
-        let (secret, started) = (self.endpoint.secret()?, Instant::now());
-        let bearer = self.endpoint.token_env.as_deref().and_then(env::var).map(|token| format!("Bearer {token}"));
-        let unverified = |why: &str| {
-            Error::refused(Code::GateUnverified, format!("the gate {} gave no verdict that counts: {why}", self.id))
-                .hint("mend the gate, then run the spec again")
-        };
+        let secret = self.endpoint.secret()?;
+        let started = Instant::now();
+        let longest_wait = self.endpoint.wait.map_or(Duration::from_secs(600), |wait| wait.0);
         let mut pause = Duration::from_millis(500);
         loop {
             question.binding.nonce = clock::random_hex(16)?;
-            let body = serde_json::json!(question).to_string().into_bytes();
-            let signed = signature::header(&secret, &body);
-            let headers: Vec<_> =
-                bearer.iter().map(|bearer| ("authorization", bearer.as_str())).chain([(HEADER, &*signed)]).collect();
-            let answer = http::send(Method::POST, &self.endpoint.url, &headers, &body, TIME_LIMIT);
-            let answer = answer.map_err(|no_answer| unverified(no_answer.cause()))?;
-            if !(200..300).contains(&answer.status) {
-                return Err(unverified(&format!("it answered {}", answer.status)));
+            let verdict = self.ask_once(&question, &secret)?;
+            if verdict.verdict != Ruling::Pending {
+                return Ok(verdict);
             }
-            let verdict =
-                authenticate(&answer.body, answer.header(HEADER), &secret, &question.binding, clock::now_ms());
-            match verdict.map_err(unverified)? {
-                verdict if verdict.verdict != Ruling::Pending => return Ok(verdict),
-                _ if started.elapsed() > self.endpoint.wait.map_or(Duration::from_secs(600), |wait| wait.0) => {
-                    return Err(unverified("it is still pending"));
-                }
-                _ => abort.sleep(pause)?,
+            if started.elapsed() > longest_wait {
+                return Err(self.unverified("it is still pending"));
             }
+            abort.sleep(pause)?;
             pause = (pause * 2).min(Duration::from_secs(15));
         }
     }
+
+    fn ask_once(&self, question: &Question<'_>, secret: &str) -> Result<GateVerdict> {
+        let body = serde_json::json!(question).to_string().into_bytes();
+        let signed = signature::header(secret, &body);
+        let bearer = self.endpoint.token_env.as_deref().and_then(env::var).map(|token| format!("Bearer {token}"));
+        let mut headers = Vec::new();
+        if let Some(bearer) = &bearer {
+            headers.push(("authorization", bearer.as_str()));
+        }
+        headers.push((HEADER, signed.as_str()));
+        let answer = http::send(Method::POST, &self.endpoint.url, &headers, &body, TIME_LIMIT)
+            .map_err(|no_answer| self.unverified(no_answer.cause()))?;
+        if !(200..300).contains(&answer.status) {
+            return Err(self.unverified(&format!("it answered {}", answer.status)));
+        }
+        authenticate(&answer.body, answer.header(HEADER), secret, &question.binding, clock::now_ms())
+            .map_err(|why| self.unverified(why))
+    }
+
+    fn unverified(&self, why: &str) -> Error {
+        Error::refused(Code::GateUnverified, format!("the gate {} gave no verdict that counts: {why}", self.id))
+            .hint("mend the gate, then run the spec again")
+    }
 }
 
+/// Reads a verdict if it is signed, fresh and about what was asked. Otherwise says why not.
 fn authenticate(
     body: &[u8],
     header: Option<&str>,

@@ -40,12 +40,15 @@ pub fn temp_dir_in(folder: &Path, prefix: &str) -> Result<tempfile::TempDir> {
         .map_err(|cause| failure("create a folder in", folder, &cause))
 }
 
-/// A folder that only its owner can enter.
+/// Makes a folder that only its owner can enter.
 pub fn make_private_dir(path: &Path) -> Result<()> {
     make_dir(path)?;
     restrict_to_owner(path).map_err(|cause| failure("protect", path, &cause))
 }
 
 pub(super) fn restrict_to_owner(folder: &Path) -> io::Result<()> {
-    os::permissions(0o700).map_or(Ok(()), |permissions| fs::set_permissions(folder, permissions))
+    match os::permissions(0o700) {
+        Some(permissions) => fs::set_permissions(folder, permissions),
+        None => Ok(()),
+    }
 }

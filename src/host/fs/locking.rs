@@ -7,17 +7,22 @@ use super::error::failure;
 use crate::base::error::Result;
 use crate::host::os;
 
-/// Held until dropped, or until the process dies.
+/// Sole use of a folder, held until it is dropped or the process dies.
 pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
 
 /// Waits for sole use of a folder.
 pub fn lock(folder: &Path) -> Result<Lock> {
-    let locked = os::lock_handle(folder).and_then(|file| file.lock().map(|()| file));
-    locked.map(Lock).map_err(|cause| failure("lock", folder, &cause))
+    let cannot_lock = |cause| failure("lock", folder, &cause);
+    let file = os::lock_handle(folder).map_err(cannot_lock)?;
+    file.lock().map_err(cannot_lock)?;
+    Ok(Lock(file))
 }
 
+/// Takes sole use of a folder, if nobody has it.
 pub fn try_lock(folder: &Path) -> Option<Lock> {
-    os::lock_handle(folder).ok().filter(|file| file.try_lock().is_ok()).map(Lock)
+    let file = os::lock_handle(folder).ok()?;
+    file.try_lock().ok()?;
+    Some(Lock(file))
 }
 
 pub fn is_locked(folder: &Path) -> bool {

@@ -19,24 +19,27 @@ pub fn remove(path: &Path) -> Result<()> {
         Ok(_) => fs::remove_file(path),
         Err(_) => Ok(()),
     };
-    removed.or_else(
-        |cause| if cause.kind() == ErrorKind::NotFound { Ok(()) } else { Err(failure("remove", path, &cause)) },
-    )
+    match removed {
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(failure("remove", path, &cause)),
+        _ => Ok(()),
+    }
 }
 
-/// Some tools leave their caches read-only.
+/// Makes every folder below this one writable, since some tools leave their caches read-only.
 fn make_removable(top: &Path) {
     let mut folders = vec![top.to_owned()];
     while let Some(folder) = folders.pop() {
         let _ = restrict_to_owner(&folder);
-        let entries = folder.read_dir().into_iter().flatten().flatten();
-        folders.extend(
-            entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
-        );
+        let Ok(entries) = folder.read_dir() else { continue };
+        for entry in entries.flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push(entry.path());
+            }
+        }
     }
 }
 
-/// A path below `root` with only real folders above it, and nothing at it.
+/// Clears a path below `root`, so that there are only real folders above it, and nothing at it.
 pub fn clear_path(root: &Path, relative: &str) -> Result<PathBuf> {
     let mut path = root.to_owned();
     for name in Path::new(relative).iter().filter(|name| *name != ".") {
@@ -56,7 +59,7 @@ pub fn write_nofollow(root: &Path, relative: &str, bytes: impl AsRef<[u8]>) -> R
     fs::write(&path, bytes).map_err(|cause| failure("write", &path, &cause))
 }
 
-/// Keeps the file's time, by which git and build tools know what to trust.
+/// Copies a file and keeps its time, by which git and build tools know what to trust.
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
     let copied = fs::copy(from, to).and_then(|_| {
         File::options().read(true).write(cfg!(windows)).open(to)?.set_modified(from.metadata()?.modified()?)
@@ -68,7 +71,10 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
 pub fn read_nofollow(root: &Path, relative: &str, limit: u64) -> Option<String> {
     let path = root.join(relative);
     let direct = path.ancestors().take_while(|step| *step != root).all(|step| !step.is_symlink());
+    if !direct || !path.is_file() {
+        return None;
+    }
     let mut bytes = Vec::new();
-    (direct && path.is_file()).then(|| File::open(&path).ok())??.take(limit).read_to_end(&mut bytes).ok()?;
+    File::open(&path).ok()?.take(limit).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
 }

@@ -17,14 +17,16 @@ const STAGING: &str = ".loop-factory.tmp";
 
 /// Replaces a file in one step, keeping its permissions.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let replace = || {
-        let staged = stage(path, bytes.as_ref(), 0o666)?;
-        if let Ok(metadata) = path.metadata() {
-            staged.as_file().set_permissions(metadata.permissions())?;
-        }
-        staged.persist(path).map(drop).map_err(|error| error.error)
-    };
-    replace().map_err(|cause| failure("write", path, &cause))
+    replace(path, bytes.as_ref()).map_err(|cause| failure("write", path, &cause))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let staged = stage(path, bytes, 0o666)?;
+    if let Ok(metadata) = path.metadata() {
+        staged.as_file().set_permissions(metadata.permissions())?;
+    }
+    staged.persist(path)?;
+    Ok(())
 }
 
 /// Writes a file unless it exists, and says whether it did.
@@ -44,46 +46,72 @@ pub fn create_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<bool> {
     }
 }
 
+/// Writes the bytes to disk in a temporary file beside the path.
 fn stage(path: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let create = |random_letters| {
-        let mut builder = tempfile::Builder::new();
-        os::permissions(mode).map(|permissions| builder.permissions(permissions));
-        builder.prefix(STAGING).rand_bytes(random_letters).tempfile_in(folder)
-    };
-    // The usual name is always the same, so that the next write clears what a killed one left. A live one is locked.
-    let usual = folder.join(STAGING);
-    let is_ours = |file: &File| file.try_lock().is_ok() && os::is_file_at(file, &usual);
-    if let Some(_left) = os::open(&usual).ok().filter(is_ours) {
-        fs::remove_file(&usual)?;
-    }
-    let mut file = match cfg!(unix).then(|| create(0)) {
-        Some(Ok(file)) if is_ours(file.as_file()) => file,
-        Some(Ok(mut taken_from_us)) => {
-            taken_from_us.disable_cleanup(true);
-            create(6)?
-        }
-        _ => create(6)?,
-    };
+    let mut file = staging_file(folder, mode)?;
     file.write_all(bytes)?;
     file.as_file().sync_data()?;
     Ok(file)
 }
 
+/// An empty file in the folder that no other writer has.
+///
+/// The usual name is always the same, so that the next write clears what a killed one left. A live one is locked.
+fn staging_file(folder: &Path, mode: u32) -> io::Result<NamedTempFile> {
+    let usual = folder.join(STAGING);
+    if let Ok(left_behind) = os::open(&usual)
+        && claim(&left_behind, &usual)
+    {
+        fs::remove_file(&usual)?;
+    }
+    if cfg!(unix)
+        && let Ok(mut file) = temp_file(folder, mode, 0)
+    {
+        if claim(file.as_file(), &usual) {
+            return Ok(file);
+        }
+        // Another writer took it for a leftover, so the name is theirs.
+        file.disable_cleanup(true);
+    }
+    temp_file(folder, mode, 6)
+}
+
+/// Locks an open file, and says whether it is ours alone and still at that path.
+fn claim(file: &File, path: &Path) -> bool {
+    file.try_lock().is_ok() && os::is_file_at(file, path)
+}
+
+fn temp_file(folder: &Path, mode: u32, random_letters: usize) -> io::Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    if let Some(permissions) = os::permissions(mode) {
+        builder.permissions(permissions);
+    }
+    builder.prefix(STAGING).rand_bytes(random_letters).tempfile_in(folder)
+}
+
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
-    to.parent().map_or(Ok(()), make_dir)?;
+    if let Some(folder) = to.parent() {
+        make_dir(folder)?;
+    }
     fs::rename(from, to).map_err(|cause| failure("move", from, &cause))
 }
 
 pub fn link(target: &Path, link: &Path) -> Result<()> {
-    link.parent().map_or(Ok(()), make_dir)?;
+    if let Some(folder) = link.parent() {
+        make_dir(folder)?;
+    }
     os::link(target, link).map_err(|cause| failure("create", link, &cause))
 }
 
 /// Removes a file, and the folders below `root` that this leaves empty.
 pub fn remove_with_empty_folders(path: &Path, root: &Path) -> Result<()> {
     remove(path)?;
-    let _ = path.ancestors().skip(1).take_while(|folder| *folder != root).try_for_each(fs::remove_dir);
+    for folder in path.ancestors().skip(1) {
+        if folder == root || fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
     Ok(())
 }

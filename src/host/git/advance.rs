@@ -7,6 +7,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{CommitId, TreeIsh};
 use crate::base::paths::RepoPath;
+use crate::host::fs;
 
 impl Repository {
     /// The merge, rebase or the like that the user is in the middle of.
@@ -52,7 +53,7 @@ impl Repository {
         })
     }
 
-    /// Fails if HEAD is no longer at `from`.
+    /// Moves HEAD. Fails if it is no longer at `from`.
     pub fn move_head(&self, from: &CommitId, to: &CommitId, why: &str) -> Result<()> {
         self.git(["update-ref", "-m", why, "HEAD", to.as_str(), from.as_str()]).run()
     }
@@ -73,7 +74,10 @@ impl Repository {
             restore.args(["--staged", "--worktree", "--"]).args(tracked.iter().map(|path| path.as_str())).run()?;
         }
         self.git(["update-index", "--force-remove", "--"]).args(others.iter().map(|path| path.as_str())).run()?;
-        others.iter().try_for_each(|path| crate::host::fs::remove(&self.root.join(path.as_str())))
+        for path in others {
+            fs::remove(&self.root.join(path.as_str()))?;
+        }
+        Ok(())
     }
 
     pub fn ignored_among(&self, paths: &[RepoPath]) -> Result<HashSet<RepoPath>> {

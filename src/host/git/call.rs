@@ -14,10 +14,11 @@ use crate::base::error::{Error, Result};
 use crate::base::paths::RepoPath;
 use crate::host::{os, verbose};
 
-/// Git sets these for its hooks, and they would point a call at another repository or index.
+/// The variables that git sets for its hooks, which would point a call at another repository or index.
 const INHERITED_LOCATION: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"];
 
+/// A git command that is being put together.
 pub struct Call {
     command: Command,
     input: Vec<u8>,
@@ -59,12 +60,13 @@ impl Call {
         self
     }
 
+    /// Kills git after this long.
     pub fn within(mut self, limit: Duration) -> Self {
         self.time_limit = Some(limit);
         self
     }
 
-    /// An exit code that is an answer, and no failure.
+    /// Takes an exit code for an answer, and no failure.
     pub fn also_exits(mut self, code: i32) -> Self {
         self.other_success = Some(code);
         self
@@ -88,6 +90,7 @@ impl Call {
         Ok(self.fields()?.into_iter().map(RepoPath::new).collect())
     }
 
+    /// Runs the call, and gives its output.
     pub fn bytes(mut self) -> Result<Vec<u8>> {
         let started = Instant::now();
         let ran = self.execute();

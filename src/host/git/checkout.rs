@@ -16,9 +16,10 @@ use crate::host::{fs, os};
 const HOST_CONFIG: &str = "[core]\nhooksPath = /dev/null\nfsmonitor = false\nsparseCheckout = false\n\
     splitIndex = false\nuntrackedCache = false\nignoreStat = false\ntrustctime = true\ncheckStat = default\n\
     safecrlf = false\n[submodule]\nrecurse = false\n[index]\nsparse = false\n[checkout]\nworkers = 0\n";
-/// A named pipe in place of a `.gitignore` would keep git waiting for ever.
+/// How long one call may take. A named pipe in place of a `.gitignore` would keep git waiting for ever.
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
+/// A folder of a commit's files, and the host's git directory for it.
 pub struct Checkout<'r> {
     repository: &'r Repository,
     pub files: PathBuf,
@@ -43,22 +44,30 @@ impl<'r> Checkout<'r> {
 
     /// Makes the files those of a commit. Of the rest, only what the gitignore patterns in `keep` match stays.
     pub fn reset(&self, commit: &CommitId, keep: &[String]) -> Result<()> {
-        let used = self.git_dir.join("index").exists();
-        let cleaned =
-            || self.git(["clean", "-ffdxq"]).args(keep.iter().map(|pattern| format!("--exclude={pattern}"))).run();
-        if !used || self.restore(commit).and_then(|()| cleaned()).is_err() {
-            fs::remove(&self.files)?;
-            fs::remove(&self.git_dir)?;
-            fs::make_dir(&self.files)?;
-            write_git_dir(&self.git_dir, ".", commit, &(self.conversion_config()? + HOST_CONFIG))?;
-            fs::write_nofollow(
-                &self.git_dir,
-                "info/exclude",
-                self.repository.read_git_file("info/exclude").unwrap_or_default(),
-            )?;
-            self.restore(commit).or_else(|_| self.fetch_missing(commit).and_then(|()| self.restore(commit)))?;
+        let was_used = self.git_dir.join("index").exists();
+        if !was_used || self.reuse(commit, keep).is_err() {
+            self.recreate(commit)?;
         }
         self.fill_submodules(commit)
+    }
+
+    fn reuse(&self, commit: &CommitId, keep: &[String]) -> Result<()> {
+        self.restore(commit)?;
+        self.git(["clean", "-ffdxq"]).args(keep.iter().map(|pattern| format!("--exclude={pattern}"))).run()
+    }
+
+    fn recreate(&self, commit: &CommitId) -> Result<()> {
+        fs::remove(&self.files)?;
+        fs::remove(&self.git_dir)?;
+        fs::make_dir(&self.files)?;
+        write_git_dir(&self.git_dir, ".", commit, &(self.conversion_config()? + HOST_CONFIG))?;
+        let excluded = self.repository.read_git_file("info/exclude").unwrap_or_default();
+        fs::write_nofollow(&self.git_dir, "info/exclude", excluded)?;
+        if self.restore(commit).is_err() {
+            self.fetch_missing(commit)?;
+            self.restore(commit)?;
+        }
+        Ok(())
     }
 
     /// The user's settings for line ends and filters. A filter runs in their own checkout, where a script that it
@@ -66,24 +75,13 @@ impl<'r> Checkout<'r> {
     fn conversion_config(&self) -> Result<String> {
         let wanted = r"^(core\.(autocrlf|eol)|filter\..+\.(clean|smudge|process|required))$";
         let settings = self.repository.git(["config", "-z", "--get-regexp", wanted]).also_exits(1).fields()?;
-        let quoted =
-            |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
         let root = self.repository.root.to_string_lossy().replace('%', "%%");
-        let at_home =
+        let go_home =
             format!("cd {} || exit; unset GIT_DIR GIT_WORK_TREE GIT_OBJECT_DIRECTORY; ", text::shell_word(&root));
-        let section = |setting: &String| {
-            let (name, value) = setting.split_once('\n').unwrap_or((setting, "true"));
-            let (section, key) = name.rsplit_once('.')?;
-            let filter = section.strip_prefix("filter.");
-            // Git LFS runs nothing from the files, and looks at the one that it is given.
-            let moves = filter.is_some_and(|filter| filter != "lfs") && key != "required" && !value.is_empty();
-            let heading = filter.map_or("core".into(), |filter| format!("filter {}", quoted(filter)));
-            Some(format!("[{heading}]\n{key} = {}\n", quoted(&format!("{}{value}", if moves { &at_home } else { "" }))))
-        };
-        Ok(settings.iter().filter_map(section).collect())
+        Ok(settings.iter().filter_map(|setting| config_section(setting, &go_home)).collect())
     }
 
-    /// A partial clone fetches, in one batch, the blobs that a diff needs.
+    /// Makes a partial clone fetch a commit's blobs. It fetches those that a diff needs in one batch.
     fn fetch_missing(&self, commit: &CommitId) -> Result<()> {
         self.repository
             .git(["diff-tree", "-r", "--shortstat", self.repository.empty_tree()?.as_str(), commit.as_str()])
@@ -95,7 +93,7 @@ impl<'r> Checkout<'r> {
         self.git(["read-tree", "--reset", "-u", commit.as_str()]).run()
     }
 
-    /// From the user's own copies, at the commits that this one pins.
+    /// Fills the submodules from the user's own copies, at the commits that this one pins.
     fn fill_submodules(&self, commit: &CommitId) -> Result<()> {
         if !self.files.join(".gitmodules").exists() {
             return Ok(());
@@ -107,8 +105,10 @@ impl<'r> Checkout<'r> {
             };
             let pinned = &CommitId::new(pinned);
             let theirs = self.repository.root.join(path);
-            let found = Repository::discover(&theirs).ok().filter(|found| found.root == theirs);
-            if let Some(submodule) = found.filter(|submodule| submodule.tree_of(pinned).is_some()) {
+            if let Ok(submodule) = Repository::discover(&theirs)
+                && submodule.root == theirs
+                && submodule.tree_of(pinned).is_some()
+            {
                 let git_dir = self.git_dir.join(format!("submodule-{number}"));
                 fs::remove(&git_dir)?;
                 Checkout::new(&submodule, fs::clear_path(&self.files, path)?, git_dir).reset(pinned, &[])?;
@@ -144,9 +144,14 @@ impl<'r> Checkout<'r> {
     pub fn snapshot(&self, left_out: &[String]) -> Result<TreeId> {
         let differences = self.git(["diff-files", "-z", "--name-status", "--ignore-submodules"]).bytes()?;
         let fields: Vec<&[u8]> = differences.split_inclusive(|&byte| byte == 0).collect();
-        let (mut gone, mut present) = (Vec::<u8>::new(), self.new_files(left_out)?);
+        let mut gone: Vec<u8> = Vec::new();
+        let mut present = self.new_files(left_out)?;
         for [status, path] in fields.as_chunks().0 {
-            if status.starts_with(b"D") { &mut gone } else { &mut present }.extend(*path);
+            if status.starts_with(b"D") {
+                gone.extend(*path);
+            } else {
+                present.extend(*path);
+            }
         }
         for (options, paths) in [(&["--force-remove"][..], gone), (&["--add", "--replace"], present)] {
             if !paths.is_empty() {
@@ -156,6 +161,8 @@ impl<'r> Checkout<'r> {
         self.git(["write-tree"]).text().map(TreeId::new)
     }
 
+    /// The untracked files, each ended by a NUL.
+    ///
     /// A repository made inside the files loses its `.git`, so that its files count as any others.
     fn new_files(&self, left_out: &[String]) -> Result<Vec<u8>> {
         loop {
@@ -167,12 +174,31 @@ impl<'r> Checkout<'r> {
             if nested.is_empty() {
                 return Ok(listed);
             }
-            nested.iter().try_for_each(|git| fs::remove(git))?;
+            for git_dir in &nested {
+                fs::remove(git_dir)?;
+            }
         }
     }
 }
 
-/// The few files that make a git directory, with one branch at the commit.
+/// One setting from `git config -z` as a section of a config file. A filter's command is put after `go_home`.
+fn config_section(setting: &str, go_home: &str) -> Option<String> {
+    let (name, value) = setting.split_once('\n').unwrap_or((setting, "true"));
+    let (section, key) = name.rsplit_once('.')?;
+    let Some(filter) = section.strip_prefix("filter.") else {
+        return Some(format!("[core]\n{key} = {}\n", config_quoted(value)));
+    };
+    // Git LFS runs nothing from the files, and looks at the one that it is given.
+    let runs_at_home = filter != "lfs" && key != "required" && !value.is_empty();
+    let value = if runs_at_home { format!("{go_home}{value}") } else { value.to_owned() };
+    Some(format!("[filter {}]\n{key} = {}\n", config_quoted(filter), config_quoted(&value)))
+}
+
+fn config_quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+}
+
+/// Writes the few files that make a git directory, with one branch at the commit.
 fn write_git_dir(root: &Path, folder: &str, commit: &CommitId, config: &str) -> Result<()> {
     let format = if commit.as_str().len() == 64 { "1\n[extensions]\nobjectformat = sha256" } else { "0" };
     fs::make_dir(&root.join(folder).join("objects"))?;
@@ -187,6 +213,12 @@ fn write_git_dir(root: &Path, folder: &str, commit: &CommitId, config: &str) -> 
 
 /// A gitignore pattern for exactly this path.
 pub fn exact_pattern(path: &str) -> String {
-    let escaped = path.chars().flat_map(|letter| ["*?[\\ ".contains(letter).then_some('\\'), Some(letter)]);
-    std::iter::once('/').chain(escaped.flatten()).collect()
+    let mut pattern = String::from("/");
+    for letter in path.chars() {
+        if "*?[\\ ".contains(letter) {
+            pattern.push('\\');
+        }
+        pattern.push(letter);
+    }
+    pattern
 }

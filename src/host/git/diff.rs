@@ -26,6 +26,15 @@ impl Change {
         Self { path, before: None, blob, mode: "100644".into(), mode_before: String::new() }
     }
 
+    /// Reads a status line of `diff-tree`: both modes, then both blobs.
+    fn parse(status: &str, path: &str) -> Self {
+        let mut parts = status.trim_start_matches(':').split(' ');
+        let mode_before = parts.next().unwrap_or_default().to_owned();
+        let mode = parts.next().unwrap_or_default().to_owned();
+        Self { path: RepoPath::new(path), before: blob(parts.next()), blob: blob(parts.next()), mode, mode_before }
+    }
+
+    /// The change that takes this one back.
     pub fn undone(&self) -> Self {
         let Self { path, before, blob, mode, mode_before } = self.clone();
         Self { path, before: blob, blob: before, mode: mode_before, mode_before: mode }
@@ -36,27 +45,17 @@ impl Change {
     }
 }
 
-/// Git prints zeros for a side that lacks the path.
+/// A blob's id from a diff. Git prints zeros for a side that lacks the path.
 pub(super) fn blob(id: Option<&str>) -> Option<BlobId> {
     id.filter(|id| id.bytes().any(|digit| digit != b'0')).map(BlobId::new)
 }
 
 impl Repository {
+    /// The paths that differ between two trees, less those left out.
     pub fn changes(&self, from: &impl TreeIsh, to: &impl TreeIsh, left_out: &[RepoPath]) -> Result<Vec<Change>> {
         let fields = self.diff_tree(&["-z"], from, to, left_out).fields()?;
-
-        let change = |[status, path]: &[String; 2]| {
-            let mut parts = status.trim_start_matches(':').split(' ');
-            let [mode_before, mode] = [(); 2].map(|()| parts.next().unwrap_or_default().to_owned());
-            Change {
-                path: RepoPath::new(path),
-                before: blob(parts.next()),
-                blob: blob(parts.next()),
-                mode,
-                mode_before,
-            }
-        };
-        Ok(fields.as_chunks().0.iter().map(change).collect())
+        let (pairs, _) = fields.as_chunks();
+        Ok(pairs.iter().map(|[status, path]| Change::parse(status, path)).collect())
     }
 
     /// The first `limit` bytes of the patch.

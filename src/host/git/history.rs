@@ -24,14 +24,16 @@ pub struct Commit {
 pub struct Touch {
     pub path: RepoPath,
     pub renamed_from: Option<RepoPath>,
-    /// `None` once it is deleted.
+    /// Its content, or `None` once it is deleted.
     pub blob: Option<BlobId>,
 }
 
 const RAW: [&str; 4] = ["--raw", "-z", "--no-abbrev", "--find-renames"];
 
 impl Repository {
-    /// Oldest first, from the first commit that touched a folder. A merge shows what it alone changed.
+    /// The commits and their files, oldest first, from the first commit that touched a folder.
+    ///
+    /// A merge shows what it alone changed.
     pub fn history_from(&self, folder: &RepoPath) -> Result<Vec<(Commit, Vec<Touch>)>> {
         let Some(head) = self.head() else { return Ok(Vec::new()) };
         let touching = self
@@ -45,28 +47,23 @@ impl Repository {
         let format = "--format=%H%x01%cI%x01%an%x01%s";
         let fields =
             self.git(["diff-tree", "--stdin", "-r", "--root", "-c", format]).args(RAW).input(commits).fields()?;
-        let (mut history, mut fields) = (Vec::<(Commit, Vec<Touch>)>::new(), fields.into_iter());
-        while let Some(field) = fields.next() {
-            match (field.trim_start_matches('\n'), history.last_mut()) {
-                ("", _) => {}
-                (status, Some((_, touches))) if status.starts_with(':') => touches.extend(touch(status, &mut fields)),
-                (heading, _) => {
-                    let mut parts = heading.splitn(4, '\u{1}').map(str::to_owned);
-                    let [id, date, author, subject] = [(); 4].map(|()| parts.next().unwrap_or_default());
-                    history.push((Commit { id: CommitId::new(id), date, author, subject }, Vec::new()));
-                }
-            }
-        }
-        Ok(history)
+        Ok(parse_history(fields))
     }
 
+    /// The files that differ between two trees, with renames found.
     pub fn touches_between(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Touch>> {
         let mut fields =
             self.git(["diff-tree", "-r"]).args(RAW).args([from.as_str(), to.as_str()]).fields()?.into_iter();
-        Ok(std::iter::from_fn(|| touch(&fields.next()?, &mut fields)).collect())
+        let mut touches = Vec::new();
+        while let Some(status) = fields.next()
+            && let Some(touch) = parse_touch(&status, &mut fields)
+        {
+            touches.push(touch);
+        }
+        Ok(touches)
     }
 
-    /// By path.
+    /// The blob of each file in a tree.
     pub fn blobs_in(&self, tree: &TreeId) -> Result<HashMap<RepoPath, BlobId>> {
         let entry = |line: &String| {
             let (about, path) = line.split_once('\t')?;
@@ -79,7 +76,8 @@ impl Repository {
     pub fn fork_from(&self, revision: &str) -> Result<(CommitId, Vec<CommitId>)> {
         let other = self.commit_named(revision).ok_or_else(|| no_such_revision(revision))?;
         let fork = self.git(["merge-base", other.as_str(), "HEAD"]).text().map_or(other.clone(), CommitId::new);
-        Ok((fork, self.git(["rev-list", "HEAD", "--not", other.as_str()]).text()?.lines().map(CommitId::new).collect()))
+        let since = self.git(["rev-list", "HEAD", "--not", other.as_str()]).text()?;
+        Ok((fork, since.lines().map(CommitId::new).collect()))
     }
 }
 
@@ -88,11 +86,38 @@ pub fn no_such_revision(revision: &str) -> Error {
         .hint("fetch it first; in GitHub Actions, check out with `fetch-depth: 0`")
 }
 
-/// The line ends with the new blob and a letter, and its paths follow it. A merge's opens with `::`, and has one path.
-fn touch(status: &str, paths: &mut impl Iterator<Item = String>) -> Option<Touch> {
+/// Reads what `diff-tree --stdin` prints: a heading for each commit, then its files.
+fn parse_history(fields: Vec<String>) -> Vec<(Commit, Vec<Touch>)> {
+    let mut history: Vec<(Commit, Vec<Touch>)> = Vec::new();
+    let mut fields = fields.into_iter();
+    while let Some(field) = fields.next() {
+        let field = field.trim_start_matches('\n');
+        if field.starts_with(':')
+            && let Some((_, touches)) = history.last_mut()
+        {
+            if let Some(touch) = parse_touch(field, &mut fields) {
+                touches.push(touch);
+            }
+        } else if !field.is_empty() {
+            history.push((parse_heading(field), Vec::new()));
+        }
+    }
+    history
+}
+
+fn parse_heading(heading: &str) -> Commit {
+    let mut parts = heading.splitn(4, '\u{1}');
+    let mut next = || parts.next().unwrap_or_default().to_owned();
+    Commit { id: CommitId::new(next()), date: next(), author: next(), subject: next() }
+}
+
+/// Reads one file's status line, and takes its paths from the fields that follow.
+///
+/// The line ends with the new blob and a letter. A merge's opens with `::`, and has one path.
+fn parse_touch(status: &str, paths: &mut impl Iterator<Item = String>) -> Option<Touch> {
     let mut words = status.rsplit(' ');
     let is_rename = words.next()?.starts_with('R') && !status.starts_with("::");
     let blob = super::diff::blob(words.next());
-    let renamed_from = is_rename.then(|| paths.next()).flatten().map(RepoPath::new);
+    let renamed_from = if is_rename { paths.next().map(RepoPath::new) } else { None };
     Some(Touch { path: RepoPath::new(paths.next()?), renamed_from, blob })
 }

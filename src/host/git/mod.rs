@@ -27,6 +27,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::{CommitId, TreeId, TreeIsh};
 use crate::base::paths::{RepoPath, RepoPrefix};
 
+/// A git repository with a work tree.
 #[derive(Debug, Clone)]
 pub struct Repository {
     /// The top of the work tree.
@@ -43,14 +44,19 @@ const STATE: &str = "loop-factory";
 
 /// [`Repository::state_dir`] without opening the repository, for hooks, which run before every tool.
 pub fn state_dir_above(start: &Path) -> Option<PathBuf> {
-    let named_in = |file: PathBuf| {
-        Some(fs::read_text(&file, fs::MIB).ok()??.content.trim().trim_start_matches("gitdir: ").to_owned())
-    };
     let root = start.ancestors().find(|folder| folder.join(".git").exists())?;
-    let git_dir = root.join(named_in(root.join(".git")).unwrap_or(".git".into()));
-    Some(git_dir.join(named_in(git_dir.join("commondir")).unwrap_or_default()).join(STATE))
+    let git_dir = root.join(path_named_in(&root.join(".git")).unwrap_or(".git".into()));
+    let common_dir = git_dir.join(path_named_in(&git_dir.join("commondir")).unwrap_or_default());
+    Some(common_dir.join(STATE))
 }
 
+/// The path in one of git's pointer files. `None` if it is no such file.
+fn path_named_in(file: &Path) -> Option<String> {
+    let text = fs::read_text(file, fs::MIB).ok()??;
+    Some(text.content.trim().trim_start_matches("gitdir: ").to_owned())
+}
+
+/// Pathspecs that leave out these paths.
 fn excluding(paths: &[RepoPath]) -> impl Iterator<Item = String> {
     paths.iter().map(|path| format!(":(exclude,literal){path}"))
 }
@@ -70,6 +76,7 @@ fn traced<T>(
 }
 
 impl Repository {
+    /// The repository that holds a folder.
     pub fn discover(start: &Path) -> Result<Self> {
         if let Ok(opened) = traced(format_args!("discover"), start, || git2::Repository::discover(start))
             && let Some(root) = opened.workdir()
@@ -94,18 +101,19 @@ impl Repository {
     }
 
     fn at(root: PathBuf, git_dir: PathBuf, common_dir: PathBuf) -> Result<Self> {
-        let is_read_only = os::is_read_only(&common_dir.join("objects"));
-        let spare_objects = is_read_only.then(|| fs::temp_dir("loop-factory-objects-").ok()).flatten().map(Arc::new);
-        if let Some(spare) = &spare_objects {
-            fs::write_nofollow(
-                spare.path(),
-                "info/alternates",
-                common_dir.join("objects").as_os_str().as_encoded_bytes(),
-            )?;
+        let objects = common_dir.join("objects");
+        let mut spare_objects = None;
+        // With no temp folder either, it can still be read.
+        if os::is_read_only(&objects)
+            && let Ok(spare) = fs::temp_dir("loop-factory-objects-")
+        {
+            fs::write_nofollow(spare.path(), "info/alternates", objects.as_os_str().as_encoded_bytes())?;
+            spare_objects = Some(Arc::new(spare));
         }
         Ok(Self { root, git_dir, common_dir, spare_objects })
     }
 
+    /// The folder for the factory's untracked state, which all work trees share.
     pub fn state_dir(&self) -> PathBuf {
         self.common_dir.join(STATE)
     }
@@ -116,30 +124,40 @@ impl Repository {
         Self::discover(folder)
     }
 
+    /// A call of git at the top of the work tree.
     pub fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Call {
-        self.spare_objects
-            .iter()
-            .fold(Call::new(&self.root, arguments), |call, spare| call.env("GIT_OBJECT_DIRECTORY", spare.path()))
+        let call = Call::new(&self.root, arguments);
+        match &self.spare_objects {
+            Some(spare) => call.env("GIT_OBJECT_DIRECTORY", spare.path()),
+            None => call,
+        }
     }
 
     pub fn objects(&self) -> PathBuf {
         self.common_dir.join("objects")
     }
 
-    /// A small file of the git directory.
+    /// Reads a small file of the git directory.
     fn read_git_file(&self, name: &str) -> Option<Vec<u8>> {
         fs::read(&self.common_dir.join(name), 16 * fs::MIB).ok()?
     }
 
-    /// Its objects, and those that it borrows.
+    /// The folders of the objects that it borrows, and of its own.
     pub fn object_folders(&self) -> Vec<PathBuf> {
-        let borrowed = String::from_utf8(self.read_git_file("objects/info/alternates").unwrap_or_default());
-        borrowed.unwrap_or_default().lines().chain([""]).map(|line| self.objects().join(line)).collect()
+        let alternates = self.read_git_file("objects/info/alternates").unwrap_or_default();
+        let alternates = String::from_utf8(alternates).unwrap_or_default();
+        let mut folders: Vec<PathBuf> = alternates.lines().map(|line| self.objects().join(line)).collect();
+        folders.push(self.objects());
+        folders
     }
 
-    /// `None` for what libgit2 cannot read, such as reftable and SHA-256 repositories.
+    /// Opens it for reads that start no process. `None` for what libgit2 cannot read, such as reftable and SHA-256
+    /// repositories.
     fn open_with_libgit2(&self) -> Option<git2::Repository> {
-        self.spare_objects.is_none().then(|| git2::Repository::open(&self.git_dir).ok())?
+        if self.spare_objects.is_some() {
+            return None;
+        }
+        git2::Repository::open(&self.git_dir).ok()
     }
 
     /// The id of the object that a revision names, if it is here.
@@ -154,7 +172,7 @@ impl Repository {
         }
     }
 
-    /// `None` before the first commit.
+    /// The commit that is checked out. `None` before the first commit.
     pub fn head(&self) -> Option<CommitId> {
         self.commit_named("HEAD")
     }
@@ -169,7 +187,7 @@ impl Repository {
         self.resolve(&format!("{name}^{{tree}}")).map(TreeId::new)
     }
 
-    /// `None` for a commit that has none.
+    /// A commit's first parent, if it has one.
     pub fn first_parent(&self, commit: &CommitId) -> Option<CommitId> {
         self.commit_named(&format!("{commit}^"))
     }
@@ -178,7 +196,7 @@ impl Repository {
         self.resolve(&format!("{}:{path}", revision.id())).is_some()
     }
 
-    /// `None` if this clone lacks it.
+    /// A revision's tree. `None` if this clone lacks it.
     pub fn tree_of(&self, revision: &impl TreeIsh) -> Option<TreeId> {
         self.tree_named(revision.id())
     }

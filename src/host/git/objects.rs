@@ -13,15 +13,17 @@ pub const MAX_TEXT_BYTES: usize = 2 << 20;
 /// Who a commit is by when git knows nobody, and who a candidate's own commits are by.
 const FACTORY_IDENTITY: [(&str, &str); 2] = [("NAME", "loop-factory"), ("EMAIL", "loop-factory@localhost")];
 
+/// Who a commit is by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Author {
     Factory,
-    /// As git is set up, signing included.
+    /// The user, as git is set up, signing included.
     User,
 }
 
+/// The result of a merge.
 pub struct Merged {
-    /// With markers in the files that conflict.
+    /// The merged tree, with markers in the files that conflict.
     pub tree: TreeId,
     pub conflicts: Vec<RepoPath>,
 }
@@ -72,7 +74,7 @@ impl Repository {
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
-    /// `None` if it is too large to hold, or if libgit2 cannot read it.
+    /// A blob's bytes. `None` if it is too large to hold, or if libgit2 cannot read it.
     fn small_blob(&self, blob: &BlobId) -> Option<Vec<u8>> {
         let opened = self.open_with_libgit2()?;
         let id = git2::Oid::from_str(blob.as_str()).ok()?;
@@ -98,13 +100,11 @@ impl Repository {
     /// Stores files of the user's checkout.
     pub fn store_files(&self, paths: &[RepoPath]) -> Result<Vec<Change>> {
         let blobs = self.git(["hash-object", "-w", "--"]).args(paths.iter().map(RepoPath::as_str)).text()?;
-        Ok(paths
-            .iter()
-            .zip(blobs.lines())
-            .map(|(path, blob)| Change::file(path.clone(), Some(BlobId::new(blob))))
-            .collect())
+        let stored = paths.iter().zip(blobs.lines());
+        Ok(stored.map(|(path, blob)| Change::file(path.clone(), Some(BlobId::new(blob)))).collect())
     }
 
+    /// A tree with these changes made to it.
     pub fn tree_with(&self, tree: &impl TreeIsh, changes: &[Change]) -> Result<TreeId> {
         let scratch = fs::temp_dir("loop-factory-index-")?;
         let git = || self.git([]).env("GIT_INDEX_FILE", scratch.path().join("index"));
@@ -113,6 +113,8 @@ impl Repository {
         git().args(["write-tree"]).text().map(TreeId::new)
     }
 
+    /// A tree less some folders.
+    ///
     /// It lists only the trees above those folders, so that it costs the same whatever they hold.
     pub fn tree_without(&self, tree: &impl TreeIsh, folders: &[RepoPath]) -> Result<TreeId> {
         let folders: Vec<&str> = folders.iter().map(RepoPath::as_str).collect();
@@ -122,27 +124,34 @@ impl Repository {
         }
     }
 
-    /// `None` if nothing is left.
+    /// The id of a tree less some folders. `None` if nothing is left.
     fn remove_folders(&self, tree: &str, folders: &[&str]) -> Result<Option<String>> {
-        let (listing, mut kept) = (self.git(["ls-tree", "-z", tree]).bytes()?, Vec::new());
+        let listing = self.git(["ls-tree", "-z", tree]).bytes()?;
+        let mut kept: Vec<u8> = Vec::new();
         for entry in listing.split_inclusive(|&byte| byte == 0) {
             let text = String::from_utf8_lossy(entry);
             let (about, name) = text.trim_end_matches('\0').split_once('\t').unwrap_or_default();
+            if folders.contains(&name) {
+                continue;
+            }
             let below: Vec<&str> =
                 folders.iter().filter_map(|folder| folder.strip_prefix(name)?.strip_prefix('/')).collect();
-            match about.strip_prefix("040000 tree ").filter(|_| !below.is_empty()) {
-                _ if folders.contains(&name) => {}
-                Some(inner) => kept.extend(
-                    self.remove_folders(inner, &below)?
-                        .into_iter()
-                        .flat_map(|left| format!("040000 tree {left}\t{name}\0").into_bytes()),
-                ),
-                None => kept.extend(entry),
+            match about.strip_prefix("040000 tree ") {
+                Some(inner) if !below.is_empty() => {
+                    if let Some(left) = self.remove_folders(inner, &below)? {
+                        kept.extend(format!("040000 tree {left}\t{name}\0").bytes());
+                    }
+                }
+                _ => kept.extend(entry),
             }
         }
-        (!kept.is_empty()).then(|| self.git(["mktree", "-z", "--missing"]).input(kept).text()).transpose()
+        if kept.is_empty() {
+            return Ok(None);
+        }
+        self.git(["mktree", "-z", "--missing"]).input(kept).text().map(Some)
     }
 
+    /// Writes the changes into the index that the call uses.
     pub(super) fn stage(git: Call, changes: &[Change], id_length: usize) -> Result<()> {
         let entry = |change: &Change| match &change.blob {
             Some(blob) => format!("{} {blob}\t{}\0", change.mode, change.path),
@@ -151,14 +160,15 @@ impl Repository {
         git.args(["update-index", "-z", "--index-info"]).input(changes.iter().map(entry).collect::<String>()).run()
     }
 
+    /// Makes a commit that no branch points to.
     pub fn commit(&self, tree: &TreeId, parents: &[&CommitId], message: &str, author: Author) -> Result<CommitId> {
         let mut call =
             self.git(["commit-tree", tree.as_str()]).args(parents.iter().flat_map(|parent| ["-p", parent.as_str()]));
         if author == Author::Factory || self.user().is_none() {
-            for (role, (field, value)) in
-                ["AUTHOR", "COMMITTER"].iter().flat_map(|role| FACTORY_IDENTITY.map(|pair| (role, pair)))
-            {
-                call = call.env(&format!("GIT_{role}_{field}"), value);
+            for role in ["AUTHOR", "COMMITTER"] {
+                for (field, value) in FACTORY_IDENTITY {
+                    call = call.env(&format!("GIT_{role}_{field}"), value);
+                }
             }
         } else if self.git(["config", "--type=bool", "commit.gpgSign"]).text().is_ok_and(|value| value == "true") {
             call = call.args(["-S"]);
@@ -194,20 +204,13 @@ impl Repository {
         self.commit_named(&branch.reference())
     }
 
-    /// Fails unless the branch is at `from`, where `None` means that it does not exist.
+    /// Moves a branch. Fails unless it is at `from`, where `None` means that it does not exist.
     pub fn move_branch(&self, branch: &BranchName, from: Option<&CommitId>, to: &CommitId) -> Result<()> {
-        self.git([
-            "update-ref",
-            "-m",
-            "loop-factory",
-            &branch.reference(),
-            to.as_str(),
-            from.map_or("", CommitId::as_str),
-        ])
-        .run()
+        let expected = from.map_or("", CommitId::as_str);
+        self.git(["update-ref", "-m", "loop-factory", &branch.reference(), to.as_str(), expected]).run()
     }
 
-    /// Fails if it is checked out anywhere.
+    /// Deletes a branch. Fails if it is checked out anywhere.
     pub fn delete_branch(&self, branch: &BranchName) -> Result<()> {
         self.git(["branch", "--quiet", "-D", "--", branch.as_str()]).run()
     }

@@ -10,6 +10,7 @@ use crate::host::env;
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
+/// One of a repository's remotes.
 #[derive(Clone)]
 pub struct Remote {
     repository: Repository,
@@ -19,13 +20,14 @@ pub struct Remote {
     pub authorization: Option<String>,
 }
 
-/// `from` is `None` for a ref that must not exist yet.
+/// One move of a ref. `from` is `None` for a ref that must not exist yet.
 pub struct Swap<'a> {
     pub reference: &'a str,
     pub from: Option<&'a CommitId>,
     pub to: &'a CommitId,
 }
 
+/// How a set of moves ended.
 pub enum Swapped {
     Done,
     /// Nothing moved, since this ref was not where it was expected.
@@ -40,7 +42,7 @@ impl Repository {
         Ok(Remote { repository: self.clone(), name: name.to_owned(), url, authorization: None })
     }
 
-    /// `None` on a detached head.
+    /// The branch that is checked out. `None` on a detached head.
     pub fn current_branch(&self) -> Option<BranchName> {
         self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).text().ok().map(BranchName::new)
     }
@@ -57,15 +59,15 @@ impl Repository {
 
 impl Remote {
     fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Call {
-        let call = self.repository.git(arguments).env("GIT_TERMINAL_PROMPT", "0").within(TIME_LIMIT);
+        let mut call = self.repository.git(arguments).env("GIT_TERMINAL_PROMPT", "0").within(TIME_LIMIT);
         let Some(header) = &self.authorization else { return call };
         // In variables, since anyone can read a command line. The empty value drops a header that CI left there.
         let first: usize = env::var("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0);
         let key = format!("http.{}.extraHeader", self.url);
-        let set = |call: Call, (place, value): (usize, &str)| {
-            call.env(&format!("GIT_CONFIG_KEY_{place}"), &key).env(&format!("GIT_CONFIG_VALUE_{place}"), value)
-        };
-        (first..).zip(["", header]).fold(call, set).env("GIT_CONFIG_COUNT", (first + 2).to_string())
+        for (place, value) in [(first, ""), (first + 1, header)] {
+            call = call.env(&format!("GIT_CONFIG_KEY_{place}"), &key).env(&format!("GIT_CONFIG_VALUE_{place}"), value);
+        }
+        call.env("GIT_CONFIG_COUNT", (first + 2).to_string())
     }
 
     /// Each ref that a pattern matches, and its commit.
@@ -82,7 +84,7 @@ impl Remote {
         Ok(self.list(&[reference])?.into_iter().find(|(name, _)| name == reference).map(|(_, commit)| commit))
     }
 
-    /// The same, with the commit brought here.
+    /// A ref's commit on the remote, fetched if this clone lacks it.
     pub fn fetch_tip(&self, reference: &str) -> Result<Option<CommitId>> {
         for _ in 0..5 {
             let Some(tip) = self.tip(reference)? else { return Ok(None) };
@@ -115,16 +117,20 @@ impl Remote {
         let Err(failure) = push.args(swaps.iter().map(lease)).args(["--", &self.name]).args(moves).run() else {
             return Ok(Swapped::Done);
         };
+        self.outcome_after(failure, swaps)
+    }
+
+    /// Asks the remote what became of a push that failed.
+    fn outcome_after(&self, failure: Error, swaps: &[Swap<'_>]) -> Result<Swapped> {
         let references: Vec<&str> = swaps.iter().map(|swap| swap.reference).collect();
-        let now = self.list(&references).map_err(|_| Error::unknown_effect(&failure.message))?;
-        let place = |swap: &Swap<'_>| now.iter().find(|(name, _)| name == swap.reference).map(|(_, id)| id);
-        if swaps.iter().all(|swap| place(swap) == Some(swap.to)) {
+        let listed = self.list(&references).map_err(|_| Error::unknown_effect(&failure.message))?;
+        let tip = |swap: &Swap<'_>| listed.iter().find(|(name, _)| name == swap.reference).map(|(_, id)| id);
+        if swaps.iter().all(|swap| tip(swap) == Some(swap.to)) {
             return Ok(Swapped::Done);
         }
-        swaps
-            .iter()
-            .find(|swap| place(swap) != swap.from)
-            .map(|swap| Swapped::Overtaken(swap.reference.into()))
-            .ok_or(failure)
+        match swaps.iter().find(|swap| tip(swap) != swap.from) {
+            Some(swap) => Ok(Swapped::Overtaken(swap.reference.into())),
+            None => Err(failure),
+        }
     }
 }

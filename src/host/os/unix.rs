@@ -1,4 +1,4 @@
-//! Linux and macOS.
+//! The system calls of Linux and macOS.
 
 use std::ffi::OsStr;
 use std::fs::{File, Permissions};
@@ -17,19 +17,22 @@ pub fn shell() -> String {
     "/bin/sh".into()
 }
 
-/// Even a named pipe opens at once.
+/// Opens a file to read. Even a named pipe opens at once.
 pub fn open(path: &Path) -> io::Result<File> {
     Ok(rustix::fs::open(path, OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty())?.into())
 }
 
-/// The folder itself, which leaves no file behind.
+/// What to lock for a folder: the folder itself, which leaves no file behind.
 pub fn lock_handle(folder: &Path) -> io::Result<File> {
     File::open(folder)
 }
 
+/// Whether the path still names this open file.
 pub fn is_file_at(file: &File, path: &Path) -> bool {
-    let both = file.metadata().ok().zip(path.symlink_metadata().ok());
-    both.is_some_and(|(open, named)| (open.dev(), open.ino()) == (named.dev(), named.ino()))
+    match (file.metadata(), path.symlink_metadata()) {
+        (Ok(open), Ok(named)) => open.dev() == named.dev() && open.ino() == named.ino(),
+        _ => false,
+    }
 }
 
 pub fn permissions(mode: u32) -> Option<Permissions> {
@@ -48,21 +51,25 @@ pub fn path_from(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
 }
 
-/// Out of the reach of Ctrl-C.
+/// Puts a command out of the reach of Ctrl-C.
 pub fn own_process_group(command: &mut Command) {
     command.process_group(0);
 }
 
 pub fn ask_to_end(id: u32) {
-    let _ = Pid::from_raw(id as i32).map(|pid| process::kill_process(pid, Signal::TERM));
+    if let Some(pid) = Pid::from_raw(id as i32) {
+        let _ = process::kill_process(pid, Signal::TERM);
+    }
 }
 
-/// For one that was set apart.
+/// Kills a process that has its own process group, and the rest of that group.
 pub fn kill_with_children(id: u32) {
-    let _ = Pid::from_raw(id as i32).map(|pid| process::kill_process_group(pid, Signal::KILL));
+    if let Some(pid) = Pid::from_raw(id as i32) {
+        let _ = process::kill_process_group(pid, Signal::KILL);
+    }
 }
 
-/// Returns only if it could not start.
+/// Replaces this process with the command. Returns only if it could not start.
 pub fn exec(command: &mut Command) -> io::Error {
     command.exec()
 }

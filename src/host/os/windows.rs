@@ -1,4 +1,4 @@
-//! Windows, with Git for Windows.
+//! The system calls of Windows, with Git for Windows.
 
 use std::fs::{File, Permissions};
 use std::io;
@@ -12,7 +12,7 @@ use crate::host::{programs, verbose};
 
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
-/// Git's own, so that a check means the same on every system.
+/// The shell that comes with git, so that a check means the same on every system.
 pub fn shell() -> String {
     let beside_git =
         |git: PathBuf| git.ancestors().map(|folder| folder.join("bin/sh.exe")).find(|shell| shell.is_file());
@@ -23,7 +23,7 @@ pub fn open(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
-/// A folder cannot be locked, so a file in the temp folder stands for it.
+/// What to lock for a folder: a file in the temp folder, since a folder cannot be locked.
 pub fn lock_handle(folder: &Path) -> io::Result<File> {
     let name = text::sha256(folder.canonicalize()?.to_string_lossy().to_lowercase());
     File::options()
@@ -33,7 +33,7 @@ pub fn lock_handle(folder: &Path) -> io::Result<File> {
         .open(std::env::temp_dir().join(format!("loop-factory-{name:.16}.lock")))
 }
 
-/// It cannot be told.
+/// Always false, since it cannot be told whether a path still names an open file.
 pub fn is_file_at(_: &File, _: &Path) -> bool {
     false
 }

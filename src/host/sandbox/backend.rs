@@ -18,7 +18,7 @@ pub enum Backend {
 }
 
 impl Backend {
-    /// Those worth trying on this system, best first.
+    /// The backends worth trying on this system, best first.
     pub fn usual() -> Vec<Self> {
         if cfg!(target_os = "macos") {
             vec![Self::Seatbelt, Self::Docker]

@@ -10,7 +10,7 @@ use crate::host::{fs, supervisor};
 
 const HELPER: &str = "/tmp/.loop-factory/helper";
 const SOCKETS: &str = "/tmp/.loop-factory/sockets";
-/// Short, because a socket's path can hold only about a hundred bytes.
+/// The command's temp folder. It is short, because a socket's path can hold only about a hundred bytes.
 const TEMP: &str = "/tmp/.work";
 
 pub fn wrap(mut job: Job, confinement: &Confinement) -> Result<Job> {
@@ -20,6 +20,26 @@ pub fn wrap(mut job: Job, confinement: &Confinement) -> Result<Job> {
     if confinement.network != Network::Outbound {
         line.words("--unshare-net");
     }
+    mount_rules(&mut line, confinement);
+    line.option("--bind", &[&confinement.temp, Path::new(TEMP)]);
+    line.option("--ro-bind", &[&supervisor::own_file()?, Path::new(HELPER)]);
+    line.option("--chdir", &[&job.directory]);
+    job.env.insert("TMPDIR".into(), TEMP.into());
+
+    let ports = confinement.reachable_ports();
+    if !ports.is_empty() {
+        let sockets = confinement.host_file("sockets");
+        fs::remove(&sockets)?;
+        fs::make_dir(&sockets)?;
+        line.option("--ro-bind", &[&sockets, Path::new(SOCKETS)]);
+        line.0.splice(0..0, relay::command(&supervisor::own_binary(), relay::Side::Host, &sockets, ports));
+        line.0.extend(relay::command(Path::new(HELPER), relay::Side::Sandbox, Path::new(SOCKETS), ports));
+    }
+    inside::wrap(job, line.0, Path::new(HELPER), None)
+}
+
+/// Adds a mount for each rule. An emptied folder turns read-only last, once all is mounted inside it.
+fn mount_rules(line: &mut CommandLine, confinement: &Confinement) {
     let mut emptied = Vec::new();
     for (path, access) in confinement.rules() {
         match access {
@@ -36,22 +56,9 @@ pub fn wrap(mut job: Job, confinement: &Confinement) -> Result<Job> {
     for (link, target) in confinement.links.iter().filter(|(link, _)| confinement.access(link) == Access::Hidden) {
         line.option("--symlink", &[target, link]);
     }
-    emptied.into_iter().for_each(|path| line.option("--remount-ro", &[path]));
-    line.option("--bind", &[&confinement.temp, Path::new(TEMP)]);
-    line.option("--ro-bind", &[&supervisor::own_file()?, Path::new(HELPER)]);
-    line.option("--chdir", &[&job.directory]);
-    job.env.insert("TMPDIR".into(), TEMP.into());
-
-    let ports = confinement.reachable_ports();
-    if !ports.is_empty() {
-        let sockets = confinement.host_file("sockets");
-        fs::remove(&sockets)?;
-        fs::make_dir(&sockets)?;
-        line.option("--ro-bind", &[&sockets, Path::new(SOCKETS)]);
-        line.0.splice(0..0, relay::command(&supervisor::own_binary(), relay::Side::Host, &sockets, ports));
-        line.0.extend(relay::command(Path::new(HELPER), relay::Side::Sandbox, Path::new(SOCKETS), ports));
+    for path in emptied {
+        line.option("--remount-ro", &[path]);
     }
-    inside::wrap(job, line.0, Path::new(HELPER), None)
 }
 
 struct CommandLine(Vec<OsString>);

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// What a command may do with a path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Access {
     Hidden,
@@ -32,6 +33,8 @@ impl fmt::Display for Network {
     }
 }
 
+/// The paths and the network that a sandboxed command may use.
+///
 /// Everything can be read and nothing written, unless a rule says otherwise. The nearest rule above a path wins.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Confinement {
@@ -48,14 +51,18 @@ pub struct Confinement {
 }
 
 impl Confinement {
-    /// A path that does not exist needs no rule.
+    /// Sets the rule for a path. A path that does not exist needs none.
     pub fn set(&mut self, path: impl AsRef<Path>, access: Access) {
         let path = path.as_ref();
         let Some(real) = path.canonicalize().ok().filter(|real| real.parent().is_some()) else { return };
-        for step in path.ancestors().filter(|step| access != Access::Hidden && step.is_symlink()) {
-            let located =
-                || Some((step.parent()?.canonicalize().ok()?.join(step.file_name()?), step.canonicalize().ok()?));
-            self.links.extend(located());
+        if access != Access::Hidden {
+            for step in path.ancestors().filter(|step| step.is_symlink()) {
+                if let Some(link) = real_place_of(step)
+                    && let Ok(target) = step.canonicalize()
+                {
+                    self.links.insert(link, target);
+                }
+            }
         }
         self.rules.insert(real, access);
     }
@@ -89,7 +96,13 @@ impl Confinement {
         format!("network {}, ports [{}], writable [{}]", self.network, ports.join(", "), writable.join(", "))
     }
 
+    /// A place for one of the sandbox's own files, which the command cannot write.
     pub(super) fn host_file(&self, name: &str) -> PathBuf {
         self.temp.with_file_name(name)
     }
+}
+
+/// Where a link itself is, with no other link on the way to it.
+fn real_place_of(link: &Path) -> Option<PathBuf> {
+    Some(link.parent()?.canonicalize().ok()?.join(link.file_name()?))
 }

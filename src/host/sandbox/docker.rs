@@ -9,8 +9,9 @@ use crate::base::error::{Error, Result};
 use crate::host::process::Job;
 use crate::host::{clock, env, fs, os};
 
-/// Ending the client would leave the container running. This guard leaves the job's process group,
-/// and stops the container once the shell that it watches is gone.
+/// A script that stops the container once the shell that it watches is gone.
+///
+/// Ending the client would leave the container running, so the guard leaves the job's process group.
 const GUARD: &str = r#"name=$1; shift; set -m
 (while kill -0 $$; do sleep 1; done; "$1" kill "$name") > /dev/null 2>&1 &
 set +m; trap '"$1" kill "$name" > /dev/null 2>&1' EXIT TERM; "$@""#;
@@ -29,9 +30,11 @@ pub fn wrap(mut job: Job, confinement: &Confinement, image: Option<&str>) -> Res
     fs::create_with_mode(&variables, lines.as_bytes(), 0o600)?;
 
     let name = format!("loop-factory-{}", clock::random_hex(6)?);
-    let guard = ["/bin/sh", "-c", GUARD, "sh", &name].map(OsString::from);
-    let options = options(&name, confinement, &job.directory, &variables).into_iter().map(OsString::from);
-    job.command.splice(0..0, guard.into_iter().chain([launcher::find("docker")?]).chain(options).chain([image.into()]));
+    let mut wrapper = Vec::from(["/bin/sh", "-c", GUARD, "sh", &name].map(OsString::from));
+    wrapper.push(launcher::find("docker")?);
+    wrapper.extend(options(&name, confinement, &job.directory, &variables).into_iter().map(OsString::from));
+    wrapper.push(image.into());
+    job.command.splice(0..0, wrapper);
     job.env = env::vars().filter(|(name, _)| name.starts_with("DOCKER_") || name == "HOME" || name == "PATH").collect();
     Ok(job)
 }
@@ -51,7 +54,8 @@ fn options(name: &str, confinement: &Confinement, directory: &Path, variables: &
     let mut mounted: Vec<&Path> = Vec::new();
     for (path, access) in confinement.rules() {
         let field = |key: &str| format!("\"{key}={}\"", path.to_string_lossy().replace('"', "\"\""));
-        let (source, target) = (field("source"), field("target"));
+        let source = field("source");
+        let target = field("target");
         options.push(match access {
             Access::Hidden if !mounted.iter().any(|above| path.starts_with(above)) => continue,
             Access::Hidden if path.is_dir() => format!("--mount=type=tmpfs,{target}"),

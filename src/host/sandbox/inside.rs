@@ -24,6 +24,7 @@ struct Packed {
     landlock: Option<Confinement>,
 }
 
+/// Packs the job's variables, and puts the launcher and this binary before its command.
 pub(super) fn wrap(
     mut job: Job,
     launcher: Vec<OsString>,
@@ -39,15 +40,20 @@ pub(super) fn wrap(
     Ok(job)
 }
 
-/// Returns only if the command could not start.
+/// Unpacks the variables and becomes the command. Returns only if the command could not start.
 pub fn main(arguments: &[OsString]) -> u8 {
-    let packed = env::var(VARIABLE).and_then(|json| serde_json::from_str::<Packed>(&json).ok());
-    let (Some(packed), [program, arguments @ ..]) = (packed, arguments) else { return 126 };
-    if let Some(Err(fault)) = packed.landlock.as_ref().map(restrict) {
+    let [program, arguments @ ..] = arguments else { return 126 };
+    let Some(packed) = env::var(VARIABLE).and_then(|json| serde_json::from_str::<Packed>(&json).ok()) else {
+        return 126;
+    };
+    if let Some(confinement) = &packed.landlock
+        && let Err(fault) = restrict(confinement)
+    {
         eprintln!("{fault}");
         return 126;
     }
-    supervisor::cannot_start(program, &os::exec(Command::new(program).args(arguments).env_clear().envs(packed.env)))
+    let cause = os::exec(Command::new(program).args(arguments).env_clear().envs(packed.env));
+    supervisor::cannot_start(program, &cause)
 }
 
 #[cfg(target_os = "linux")]

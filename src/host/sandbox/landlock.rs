@@ -11,7 +11,7 @@ use rustix::thread::{CapabilitySet, CapabilitySets};
 
 use super::{Access, Confinement, Network};
 
-/// The first that can refuse a TCP connection.
+/// The oldest version that will do: the first that can refuse a TCP connection.
 const REQUIRED: ABI = ABI::V4;
 const LATEST: ABI = ABI::V10;
 const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
@@ -30,7 +30,9 @@ pub fn restrict(confinement: &Confinement) -> Result<(), Box<dyn Error>> {
 
     let mut confinement = confinement.clone();
     confinement.set("/dev", Access::Hidden);
-    DEVICES.iter().for_each(|device| confinement.set(device, Access::Write));
+    for device in DEVICES {
+        confinement.set(device, Access::Write);
+    }
     let changes: Vec<(&Path, Access)> = confinement.rules().collect();
     for &(path, access) in changes.iter().chain([&(Path::new("/"), Access::Read)]) {
         let rights: BitFlags<AccessFs> = match access {
@@ -44,10 +46,11 @@ pub fn restrict(confinement: &Confinement) -> Result<(), Box<dyn Error>> {
     rules = rules.add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?;
 
     if closed {
-        let reached = confinement.reachable_ports().iter().map(|&port| NetPort::new(port, AccessNet::ConnectTcp));
-        let own = confinement.own_port.map(|port| NetPort::new(port, AccessNet::BindTcp | AccessNet::ConnectTcp));
-        for rule in reached.chain(own) {
-            rules = rules.add_rule(rule)?;
+        for &port in confinement.reachable_ports() {
+            rules = rules.add_rule(NetPort::new(port, AccessNet::ConnectTcp))?;
+        }
+        if let Some(port) = confinement.own_port {
+            rules = rules.add_rule(NetPort::new(port, AccessNet::BindTcp | AccessNet::ConnectTcp))?;
         }
     }
     rules.restrict_self()?;
@@ -55,6 +58,8 @@ pub fn restrict(confinement: &Confinement) -> Result<(), Box<dyn Error>> {
     Ok(rustix::thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?)
 }
 
+/// The paths to allow for one rule.
+///
 /// Landlock can only allow, so a folder with an exception below it is allowed entry by entry.
 fn around_exceptions(path: &Path, changes: &[(&Path, Access)]) -> Vec<PathBuf> {
     let narrows =

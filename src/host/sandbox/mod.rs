@@ -22,6 +22,7 @@ use super::process::Job;
 use super::{supervisor, verbose};
 use crate::base::error::Result;
 
+/// A backend that has been chosen, ready to confine jobs.
 #[derive(Debug, Clone)]
 pub struct Sandbox {
     pub backend: Backend,

@@ -29,30 +29,40 @@ pub(super) fn command(helper: &Path, side: Side, sockets: &Path, ports: &[u16]) 
     [helper.into(), MODE.into(), format!("{side:?}").into(), sockets.into(), ports.join(",").into()]
 }
 
+/// Relays the ports for as long as the command runs, and gives its exit code.
 pub fn main(arguments: &[OsString]) -> u8 {
     let [side, sockets, ports, program, arguments @ ..] = arguments else { return 126 };
-    let relayed = || {
-        let folder = File::open(sockets)?;
-        for port in ports.to_string_lossy().split(',').filter_map(|port| port.parse::<u16>().ok()) {
-            // Through the descriptor, since the folder's own path may be too long for a socket.
-            let socket = format!("/proc/self/fd/{}/{port}", folder.as_raw_fd());
-            let address = (Ipv4Addr::LOCALHOST, port);
-            if side == "Host" {
-                let listener = UnixListener::bind(socket)?;
-                serve::<UnixStream, TcpStream>(move || Ok(listener.accept()?.0), move || TcpStream::connect(address));
-            } else {
-                let listener = TcpListener::bind(address)?;
-                serve::<TcpStream, UnixStream>(move || Ok(listener.accept()?.0), move || UnixStream::connect(&socket));
-            }
-        }
-        Command::new(program).args(arguments).status()
-    };
-    match relayed() {
+    let side = if side == "Host" { Side::Host } else { Side::Sandbox };
+    let ended = start_relays(side, Path::new(sockets), &ports.to_string_lossy())
+        .and_then(|_open_folder| Command::new(program).args(arguments).status());
+    match ended {
         Ok(status) => status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8,
         Err(cause) => supervisor::cannot_start(program, &cause),
     }
 }
 
+/// Serves each port on a thread of its own. Gives the sockets' folder, which must stay open while they serve.
+fn start_relays(side: Side, sockets: &Path, ports: &str) -> io::Result<File> {
+    let folder = File::open(sockets)?;
+    for port in ports.split(',').filter_map(|port| port.parse::<u16>().ok()) {
+        // Through the descriptor, since the folder's own path may be too long for a socket.
+        let socket = format!("/proc/self/fd/{}/{port}", folder.as_raw_fd());
+        let address = (Ipv4Addr::LOCALHOST, port);
+        match side {
+            Side::Host => {
+                let listener = UnixListener::bind(socket)?;
+                serve::<UnixStream, TcpStream>(move || Ok(listener.accept()?.0), move || TcpStream::connect(address));
+            }
+            Side::Sandbox => {
+                let listener = TcpListener::bind(address)?;
+                serve::<TcpStream, UnixStream>(move || Ok(listener.accept()?.0), move || UnixStream::connect(&socket));
+            }
+        }
+    }
+    Ok(folder)
+}
+
+/// Joins each connection that it accepts to a new one on the far side.
 fn serve<Near, Far>(
     accept: impl Fn() -> io::Result<Near> + Send + 'static,
     connect: impl Fn() -> io::Result<Far> + Send + 'static,

@@ -11,10 +11,13 @@ pub fn wrap(job: Job, confinement: &Confinement) -> Result<Job> {
     let helper = supervisor::own_file()?;
     let mut confinement = confinement.clone();
     confinement.set(&helper, Access::Read);
-    let launcher = std::iter::once(launcher::find("sandbox-exec")?).chain(arguments(&confinement)).collect();
-    inside::wrap(job, launcher, &helper, None)
+    let mut wrapper = vec![launcher::find("sandbox-exec")?];
+    wrapper.extend(arguments(&confinement));
+    inside::wrap(job, wrapper, &helper, None)
 }
 
+/// The arguments that give `sandbox-exec` its profile.
+///
 /// The last rule that matches wins. Paths go in as parameters, so that none is read as profile text.
 fn arguments(confinement: &Confinement) -> Vec<OsString> {
     let mut profile = String::from(

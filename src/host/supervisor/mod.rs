@@ -40,13 +40,13 @@ pub fn let_orphans_end() {
     std::thread::sleep(PARENT_POLL * 3);
 }
 
-/// Says why, and gives the exit code that a shell would.
+/// Says why a program could not start, and gives the exit code that a shell would.
 pub(super) fn cannot_start(program: &OsStr, cause: &std::io::Error) -> u8 {
     eprintln!("cannot start {}: {cause}", program.display());
     if cause.kind() == ErrorKind::NotFound { 127 } else { 126 }
 }
 
-/// It only waits. The factory ends its whole tree at a time limit or a signal.
+/// Runs a command, and only waits for it. The factory ends its whole tree at a time limit or a signal.
 #[cfg(windows)]
 pub fn main(arguments: &[std::ffi::OsString]) -> u8 {
     let [_, program, arguments @ ..] = arguments else { return 2 };

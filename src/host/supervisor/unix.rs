@@ -14,7 +14,7 @@ use signal_hook::iterator::Signals;
 
 use super::{GRACE, PARENT_POLL, cannot_start};
 
-/// The arguments are the factory's pid, then the command. Returns the command's exit code.
+/// Runs a command and gives its exit code. The arguments are the factory's pid, then the command.
 pub fn main(arguments: &[OsString]) -> u8 {
     let [factory, program, arguments @ ..] = arguments else { return 2 };
     let factory = factory.to_str().and_then(|pid| pid.parse().ok()).and_then(Pid::from_raw);
@@ -24,7 +24,13 @@ pub fn main(arguments: &[OsString]) -> u8 {
     let _ = process::set_child_subreaper(Some(process::getpid()));
     let Ok(mut signals) = Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP]) else { return 126 };
     let (sender, received) = mpsc::channel();
-    std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(signal)));
+    std::thread::spawn(move || {
+        for signal in signals.forever() {
+            if sender.send(signal).is_err() {
+                return;
+            }
+        }
+    });
 
     let command = match Command::new(program).args(arguments).process_group(0).spawn() {
         Ok(child) => Pid::from_child(&child),
@@ -76,14 +82,17 @@ fn end_all(command: Pid) {
     }
 }
 
-/// Read from each process's `stat`, since not every kernel has `children` files.
+/// This process's children. They are read from each process's `stat`, since not every kernel has `children` files.
 fn children() -> Vec<Pid> {
     let own = std::process::id().to_string();
-    let if_child = |name: String| {
-        let pid = Pid::from_raw(name.parse().ok()?)?;
-        let stat = std::fs::read(format!("/proc/{name}/stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        (stat.rsplit_once(") ")?.1.split(' ').nth(1)? == own).then_some(pid)
-    };
-    crate::host::fs::names_in("/proc".as_ref()).into_iter().filter_map(if_child).collect()
+    let processes = crate::host::fs::names_in("/proc".as_ref());
+    let pids = processes.iter().filter_map(|name| Pid::from_raw(name.parse().ok()?));
+    pids.filter(|&pid| parent_of(pid).is_some_and(|parent| parent == own)).collect()
+}
+
+fn parent_of(pid: Pid) -> Option<String> {
+    let stat = std::fs::read(format!("/proc/{}/stat", pid.as_raw_nonzero())).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    let (_, after_name) = stat.rsplit_once(") ")?;
+    after_name.split(' ').nth(1).map(str::to_owned)
 }

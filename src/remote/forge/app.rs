@@ -15,7 +15,7 @@ use crate::base::error::{Error, Exit, Result};
 use crate::host::clock;
 use crate::host::http::{Method, Url};
 
-/// A token is not used this close to its end, since a push can take minutes.
+/// How long before its end a token is no longer used, since a push can take minutes.
 const MARGIN_SECONDS: i64 = 300;
 
 #[derive(Debug)]
@@ -26,14 +26,28 @@ pub struct App {
     token_seconds: i64,
 }
 
+/// An App as one account has installed it.
 pub struct Installation {
     pub(super) app: Arc<App>,
     id: u64,
-    /// A token, and the second until which it is used.
-    cached: Mutex<Option<(String, i64)>>,
+    cached: Mutex<Option<CachedToken>>,
+}
+
+struct CachedToken {
+    token: String,
+    /// The second until which it is used.
+    until: i64,
+}
+
+/// The forge's answer to a request for a token.
+#[derive(Deserialize)]
+struct Granted {
+    token: String,
+    expires_at: String,
 }
 
 impl App {
+    /// Reads an App with its key. `None` unless the key is an RSA one in PEM form.
     pub fn new(id: String, pem: &str, api: Url, token_seconds: u32) -> Option<Self> {
         // A key that went through a one-line setting has `\n` for its line ends.
         let key = match PrivateKeyDer::from_pem_slice(pem.replace("\\n", "\n").as_bytes()).ok()? {
@@ -43,7 +57,7 @@ impl App {
         Some(Self { id, key: key.ok()?, api, token_seconds: token_seconds.into() })
     }
 
-    /// Dated a minute back against a slow clock, and inside GitHub's limit of ten minutes.
+    /// A signed JWT, dated a minute back against a slow clock, and inside GitHub's limit of ten minutes.
     fn jwt(&self, now: i64) -> Result<String> {
         let parts = [json!({"alg": "RS256", "typ": "JWT"}), json!({"iat": now - 60, "exp": now + 540, "iss": self.id})];
         let message = parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
@@ -60,30 +74,34 @@ impl Installation {
         Self { app, id, cached: Mutex::default() }
     }
 
+    /// A token for the repository: the last one while it is fresh, else a new one.
     pub(super) fn token(&self, repository: &str) -> Result<String> {
-        #[derive(Deserialize)]
-        struct Granted {
-            token: String,
-            expires_at: String,
+        let mut cached = self.cached.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = clock::now_ms() / 1000;
+        if let Some(cached) = cached.as_ref()
+            && now < cached.until
+        {
+            return Ok(cached.token.clone());
         }
-        let (mut cached, now) = (self.cached.lock().unwrap_or_else(PoisonError::into_inner), clock::now_ms() / 1000);
-        if let Some((token, _)) = cached.as_ref().filter(|(_, until)| now < *until) {
-            return Ok(token.clone());
-        }
+        let Granted { token, expires_at } = self.request_token(repository, now)?;
+        let expiry = expires_at.parse::<jiff::Timestamp>().map_or(now, |time| time.as_second());
+        let until = (expiry - MARGIN_SECONDS).min(now + self.app.token_seconds);
+        *cached = Some(CachedToken { token: token.clone(), until });
+        Ok(token)
+    }
+
+    fn request_token(&self, repository: &str, now: i64) -> Result<Granted> {
         let wanted = json!({
             "repositories": [repository.rsplit('/').next()],
             "permissions": {"contents": "write", "pull_requests": "write", "issues": "write", "metadata": "read"},
         });
         let path = format!("/app/installations/{}/access_tokens", self.id);
-        let granted = Client { api: &self.app.api, token: self.app.jwt(now)? }.call(Method::POST, &path, Some(&wanted));
+        let client = Client { api: &self.app.api, token: self.app.jwt(now)? };
         // A token that was made and lost leaves nothing to reconcile.
-        let Granted { token, expires_at } = granted.map_err(|error| match error.exit {
+        client.call(Method::POST, &path, Some(&wanted)).map_err(|error| match error.exit {
             Exit::UnknownEffect => Error::failed(Code::Forge, error.message).hint("try again"),
             _ => error,
-        })?;
-        let expiry = expires_at.parse::<jiff::Timestamp>().map_or(now, |time| time.as_second());
-        *cached = Some((token.clone(), (expiry - MARGIN_SECONDS).min(now + self.app.token_seconds)));
-        Ok(token)
+        })
     }
 }
 

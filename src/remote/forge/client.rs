@@ -22,6 +22,13 @@ pub struct Client<'a> {
     pub token: String,
 }
 
+/// A failure after which the same call may be sent again.
+struct Retry {
+    wait: Duration,
+    /// What to report if it is not.
+    error: Error,
+}
+
 impl Client<'_> {
     pub fn call<T: DeserializeOwned>(&self, method: Method, path: &str, body: Option<&Value>) -> Result<T> {
         read(&self.send(&method, path, body)?, &method)
@@ -33,18 +40,21 @@ impl Client<'_> {
         for _ in 0..MAX_PAGES {
             let answer = self.send(&Method::GET, &path, None)?;
             let found = read::<Vec<T>>(&answer, &Method::GET)?.into_iter().find(&wanted);
-            // Only the link's query is taken, so that the token goes nowhere else.
-            match next_query(&answer).filter(|_| found.is_none()) {
-                Some(query) => path = format!("{}?{query}", path.split('?').next().unwrap_or_default()),
-                None => return Ok(found),
+            if found.is_some() {
+                return Ok(found);
             }
+            // Only the link's query is taken, so that the token goes nowhere else.
+            let Some(query) = next_query(&answer) else { return Ok(None) };
+            path = format!("{}?{query}", path.split('?').next().unwrap_or_default());
         }
         Err(Error::failed(Code::Forge, format!("the forge lists more than {MAX_PAGES} pages"))
             .hint("look there by hand"))
     }
 
+    /// Sends a call until it succeeds, for as long as trying again is safe.
     fn send(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<Answer> {
-        let (bearer, body) = (format!("Bearer {}", self.token), body.map(Value::to_string).unwrap_or_default());
+        let bearer = format!("Bearer {}", self.token);
+        let body = body.map(Value::to_string).unwrap_or_default();
         let headers = [
             ("authorization", bearer.as_str()),
             ("accept", "application/vnd.github+json"),
@@ -54,28 +64,37 @@ impl Client<'_> {
         loop {
             tries += 1;
             let backoff = Duration::from_millis(250 << tries);
-            let (wait, error) =
-                match http::send(method.clone(), &self.api.join(path), &headers, body.as_bytes(), TIME_LIMIT) {
-                    Ok(answer) if (200..300).contains(&answer.status) => return Ok(answer),
-                    Ok(answer) => match rate_limit(&answer) {
-                        Some(wait) => (wait, rate_limit_error(wait)),
-                        None if answer.status < 500 => return Err(refusal(&answer)),
-                        None if method == Method::GET => (backoff, refusal(&answer)),
-                        None => return Err(Error::unknown_effect(&refusal(&answer).message)),
-                    },
-                    Err(NoAnswer::Lost(cause)) if method != Method::GET => {
-                        return Err(Error::unknown_effect(&format!("the forge's answer was lost: {cause}")));
-                    }
-                    Err(no_answer) => {
-                        let why = format!("cannot reach {}: {}", self.api.host(), no_answer.cause());
-                        (backoff, Error::failed(Code::Forge, why).hint("try again when it is back"))
-                    }
-                };
-            if tries == MAX_TRIES || wait > LONGEST_WAIT {
-                return Err(error);
+            let retry = match http::send(method.clone(), &self.api.join(path), &headers, body.as_bytes(), TIME_LIMIT) {
+                Ok(answer) if (200..300).contains(&answer.status) => return Ok(answer),
+                Ok(answer) => retry_after_refusal(&answer, method, backoff)?,
+                Err(NoAnswer::Lost(cause)) if method != Method::GET => {
+                    return Err(Error::unknown_effect(&format!("the forge's answer was lost: {cause}")));
+                }
+                Err(no_answer) => {
+                    let why = format!("cannot reach {}: {}", self.api.host(), no_answer.cause());
+                    Retry { wait: backoff, error: Error::failed(Code::Forge, why).hint("try again when it is back") }
+                }
+            };
+            if tries == MAX_TRIES || retry.wait > LONGEST_WAIT {
+                return Err(retry.error);
             }
-            Abort::default().sleep(wait)?;
+            Abort::default().sleep(retry.wait)?;
         }
+    }
+}
+
+/// Fails unless the refusal is a rate limit, or a server's fault on a read.
+fn retry_after_refusal(answer: &Answer, method: &Method, backoff: Duration) -> Result<Retry> {
+    if let Some(wait) = rate_limit(answer) {
+        return Ok(Retry { wait, error: rate_limit_error(wait) });
+    }
+    let error = refusal(answer);
+    if answer.status < 500 {
+        Err(error)
+    } else if method == Method::GET {
+        Ok(Retry { wait: backoff, error })
+    } else {
+        Err(Error::unknown_effect(&error.message))
     }
 }
 
@@ -96,16 +115,23 @@ fn next_query(answer: &Answer) -> Option<&str> {
     Some(link.split_once('>')?.0.split_once('?')?.1)
 }
 
-/// In GitHub's order: `retry-after`, then the time of the reset, then a minute.
+/// How long a rate limit holds. In GitHub's order: `retry-after`, then the time of the reset, then a minute.
 fn rate_limit(answer: &Answer) -> Option<Duration> {
+    if !matches!(answer.status, 403 | 429) {
+        return None;
+    }
     let number = |name| answer.header(name)?.parse::<u64>().ok();
-    let until_reset = || {
-        let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0))?;
-        Some(reset.saturating_sub(clock::now_ms().unsigned_abs() / 1000).saturating_add(1))
-    };
-    let unstated = || (answer.status == 429 || error_text(answer).contains("rate limit")).then_some(60);
-    let seconds = number("retry-after").or_else(until_reset).or_else(unstated);
-    seconds.filter(|_| matches!(answer.status, 403 | 429)).map(Duration::from_secs)
+    if let Some(seconds) = number("retry-after") {
+        return Some(Duration::from_secs(seconds));
+    }
+    if let Some(reset) = number("x-ratelimit-reset")
+        && number("x-ratelimit-remaining") == Some(0)
+    {
+        let now = clock::now_ms().unsigned_abs() / 1000;
+        return Some(Duration::from_secs(reset.saturating_sub(now).saturating_add(1)));
+    }
+    let is_limited = answer.status == 429 || error_text(answer).contains("rate limit");
+    is_limited.then_some(Duration::from_secs(60))
 }
 
 fn rate_limit_error(wait: Duration) -> Error {
@@ -113,13 +139,14 @@ fn rate_limit_error(wait: Duration) -> Error {
         .hint("try again after that")
 }
 
+/// The messages in an error's body, as one short line. A body in any other form has none.
 fn error_text(answer: &Answer) -> String {
     let body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
-    let details = body["errors"].as_array().into_iter().flatten().filter_map(|error| error["message"].as_str());
-    text::shorten(
-        &text::one_line(&body["message"].as_str().into_iter().chain(details).collect::<Vec<_>>().join(": ")),
-        300,
-    )
+    let mut messages = Vec::from_iter(body["message"].as_str());
+    if let Some(errors) = body["errors"].as_array() {
+        messages.extend(errors.iter().filter_map(|error| error["message"].as_str()));
+    }
+    text::shorten(&text::one_line(&messages.join(": ")), 300)
 }
 
 fn refusal(answer: &Answer) -> Error {

@@ -24,55 +24,94 @@ pub struct Overrides {
     token_env: Option<String>,
 }
 
-/// The site, and the path below it. `None` for a folder.
-fn split(remote: &str) -> Option<(String, &str)> {
-    let (scheme, rest) = remote.split_once("://").unwrap_or(("", remote));
-    let (authority, path) = rest.split_once(if scheme.is_empty() { ':' } else { '/' })?;
-    let host =
-        authority.rsplit('@').next().filter(|host| scheme != "file" && !host.is_empty() && !host.contains('/'))?;
-    let site = match scheme {
-        "http" | "https" => format!("{scheme}://{host}"),
-        _ => format!("https://{}", host.split(':').next()?.trim_start_matches("ssh.")),
-    };
-    Some((site.to_lowercase(), path.trim_matches('/').trim_end_matches(".git")))
+const GITHUB: &str = "https://github.com";
+
+/// What a remote's URL tells of its forge.
+#[derive(Default)]
+struct Address<'a> {
+    /// The scheme and the host, in lower case.
+    site: String,
+    /// The folder that the forge is served from, if it is not at the top of its site.
+    folder: Option<&'a str>,
+    /// The `owner/name` that ends the path.
+    repository: Option<String>,
 }
 
-impl Forge {
-    /// `None` for a remote that is a folder, which has no pull requests.
-    pub fn locate(remote: &str, policy: &[Overrides], installation: Option<Arc<Installation>>) -> Result<Option<Self>> {
-        let given = policy.iter().find(|forge| remote.starts_with(&forge.remote)).cloned().unwrap_or_default();
-        let given_api = installation.as_ref().map(|installation| installation.app.api.clone()).or(given.api);
-        let Some((site, path)) = split(remote).or(given_api.as_ref().map(|_| Default::default())) else {
-            return Ok(None);
+impl<'a> Address<'a> {
+    /// Reads a remote's URL, or its `host:path`. `None` for a folder.
+    fn parse(remote: &'a str) -> Option<Self> {
+        let (scheme, rest) = remote.split_once("://").unwrap_or(("", remote));
+        let (authority, path) = rest.split_once(if scheme.is_empty() { ':' } else { '/' })?;
+        let host = authority.rsplit('@').next()?;
+        if scheme == "file" || host.is_empty() || host.contains('/') {
+            return None;
+        }
+        let site = match scheme {
+            "http" | "https" => format!("{scheme}://{host}"),
+            _ => format!("https://{}", host.split(':').next()?.trim_start_matches("ssh.")),
         };
-        let unclear = |why: String| {
-            Error::usage(Code::NoForge, why)
-                .hint("describe it under `[[forge]]` in host policy: `kind`, `api`, `repository`")
-        };
-        let parts: Vec<&str> = path.rsplitn(3, '/').collect();
-        let found = if let [name, owner, ..] = parts[..] { Some(format!("{owner}/{name}")) } else { None };
-        let is_sound = |name: &String| {
-            let is_word = |part: &str| part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-            name.split_once('/').is_some_and(|(owner, name)| is_word(owner) && is_word(name))
-        };
-        let repository = given.repository.or(found).filter(is_sound);
-        let repository = repository.ok_or_else(|| unclear("the remote's URL names no `owner/name`".into()))?;
-        // In a workflow, the runner says where its own forge's API is.
-        let own_api = env::var("GITHUB_API_URL").filter(|_| env::var("GITHUB_SERVER_URL").as_ref() == Some(&site));
-        let is_github = site == "https://github.com" || installation.is_some();
-        let is_github = is_github || own_api.as_ref().is_some_and(|api| !api.ends_with("/api/v1"));
-        let kind = given.kind.unwrap_or(if is_github { Kind::Github } else { Kind::Gitea });
-        let usual_api = match (kind, parts.get(2)) {
-            (Kind::Github, _) if site == "https://github.com" => "https://api.github.com".into(),
+        let mut parts = path.trim_matches('/').trim_end_matches(".git").rsplitn(3, '/');
+        let name = parts.next()?;
+        let repository = parts.next().map(|owner| format!("{owner}/{name}"));
+        Some(Self { site: site.to_lowercase(), folder: parts.next(), repository })
+    }
+
+    /// The API that a workflow's runner names, if this is the forge that it runs on.
+    fn workflow_api(&self) -> Option<String> {
+        if env::var("GITHUB_SERVER_URL")? != self.site {
+            return None;
+        }
+        env::var("GITHUB_API_URL")
+    }
+
+    fn usual_api(&self, kind: Kind) -> String {
+        let site = &self.site;
+        match (kind, self.folder) {
+            (Kind::Github, _) if site == GITHUB => "https://api.github.com".into(),
             (Kind::Github, _) => format!("{site}/api/v3"),
             (Kind::Gitea, Some(folder)) => format!("{site}/{folder}/api/v1"),
             (Kind::Gitea, None) => format!("{site}/api/v1"),
+        }
+    }
+}
+
+impl Forge {
+    /// The forge of a remote's URL. `None` for a remote that is a folder, which has no pull requests.
+    pub fn locate(remote: &str, policy: &[Overrides], installation: Option<Arc<Installation>>) -> Result<Option<Self>> {
+        let given = policy.iter().find(|forge| remote.starts_with(&forge.remote)).cloned().unwrap_or_default();
+        let given_api = installation.as_ref().map(|installation| installation.app.api.clone()).or(given.api);
+        let address = match Address::parse(remote) {
+            Some(address) => address,
+            None if given_api.is_some() => Address::default(),
+            None => return Ok(None),
         };
-        let api = given_api.map_or_else(|| Url::try_from(own_api.unwrap_or(usual_api)).map_err(unclear), Ok)?;
-        let usual = if kind == Kind::Github { ["GH_TOKEN", "GITHUB_TOKEN"] } else { ["GITEA_TOKEN", "FORGEJO_TOKEN"] };
-        let token_variables = given.token_env.map_or_else(|| usual.map(String::from).into(), |name| vec![name]);
+        let repository = given.repository.or(address.repository.clone()).filter(|name| is_owner_and_name(name));
+        let repository = repository.ok_or_else(|| unclear("the remote's URL names no `owner/name`".into()))?;
+        let workflow_api = address.workflow_api();
+        let is_github = address.site == GITHUB
+            || installation.is_some()
+            || workflow_api.as_ref().is_some_and(|api| !api.ends_with("/api/v1"));
+        let kind = given.kind.unwrap_or(if is_github { Kind::Github } else { Kind::Gitea });
+        let api = match given_api {
+            Some(api) => api,
+            None => Url::try_from(workflow_api.unwrap_or_else(|| address.usual_api(kind))).map_err(unclear)?,
+        };
+        let token_variables = match (given.token_env, kind) {
+            (Some(name), _) => vec![name],
+            (None, Kind::Github) => vec!["GH_TOKEN".into(), "GITHUB_TOKEN".into()],
+            (None, Kind::Gitea) => vec!["GITEA_TOKEN".into(), "FORGEJO_TOKEN".into()],
+        };
         Ok(Some(Self { kind, api, repository, token_variables, installation }))
     }
+}
+
+fn is_owner_and_name(repository: &str) -> bool {
+    let is_word = |part: &str| part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    repository.split_once('/').is_some_and(|(owner, name)| is_word(owner) && is_word(name))
+}
+
+fn unclear(why: String) -> Error {
+    Error::usage(Code::NoForge, why).hint("describe it under `[[forge]]` in host policy: `kind`, `api`, `repository`")
 }
 
 #[cfg(test)]

@@ -28,12 +28,13 @@ pub enum Kind {
     Gitea,
 }
 
+/// One repository on a forge, and the way to its API.
 pub struct Forge {
     kind: Kind,
     api: Url,
-    /// `owner/name`.
+    /// The repository's `owner/name`.
     pub repository: String,
-    /// Those that may hold the token, in order.
+    /// The variables that may hold the token, in order.
     pub token_variables: Vec<String>,
     installation: Option<Arc<Installation>>,
 }
@@ -44,25 +45,37 @@ impl Forge {
         self.token_variables.iter().find(|name| env::var(name).is_some())
     }
 
+    /// The installation's token, else the one in the environment.
     pub fn token(&self) -> Result<String> {
         if let Some(installation) = &self.installation {
             return installation.token(&self.repository);
         }
-        self.token_variable().and_then(|name| env::var(name)).map(|token| token.trim().to_owned()).ok_or_else(|| {
-            Error::refused(Code::NoToken, format!("there is no token for {}", self.api.host()))
-                .hint(format!("set {} to one that may push and open pull requests", self.token_variables.join(" or ")))
-        })
+        match self.token_variables.iter().find_map(|name| env::var(name)) {
+            Some(token) => Ok(token.trim().to_owned()),
+            None => Err(Error::refused(Code::NoToken, format!("there is no token for {}", self.api.host())).hint(
+                format!("set {} to one that may push and open pull requests", self.token_variables.join(" or ")),
+            )),
+        }
     }
 
     /// Lets git use the token too, if the remote is this forge over HTTPS.
     pub fn authorise(&self, remote: &Remote) -> Remote {
-        let api = self.api.host();
-        let is_its = |url: Url| url.host() == api || Some(url.host().as_str()) == api.strip_prefix("api.");
-        let token = Url::try_from(remote.url.clone()).is_ok_and(is_its).then(|| self.token().ok()).flatten();
-        let basic =
-            |token| format!("Authorization: Basic {}", BASE64_STANDARD.encode(format!("x-access-token:{token}")));
         let mut remote = remote.clone();
-        remote.authorization = token.map(basic);
+        remote.authorization = None;
+        // With no token, git still has its own credentials.
+        if self.serves(&remote.url)
+            && let Ok(token) = self.token()
+        {
+            let login = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
+            remote.authorization = Some(format!("Authorization: Basic {login}"));
+        }
         remote
+    }
+
+    /// Whether a remote's URL is on this forge's host, and safe to send a secret to.
+    fn serves(&self, remote_url: &str) -> bool {
+        let Ok(url) = Url::try_from(remote_url.to_owned()) else { return false };
+        let api = self.api.host();
+        url.host() == api || Some(url.host().as_str()) == api.strip_prefix("api.")
     }
 }

@@ -12,6 +12,7 @@ use crate::base::ids::{BranchName, CommitId};
 use crate::host::http;
 use crate::host::http::Method;
 
+/// What a pull request is to say, and between which branches.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Proposal {
     pub branch: BranchName,
@@ -35,6 +36,7 @@ pub enum PullState {
     Closed,
 }
 
+/// A pull request as the forge's API describes it.
 #[derive(Deserialize)]
 struct ForgePull {
     number: u64,
@@ -44,10 +46,35 @@ struct ForgePull {
     head: Value,
 }
 
+impl ForgePull {
+    fn is_open(&self) -> bool {
+        self.state == "open"
+    }
+
+    /// Whether it comes from this repository, and is open on the branch or ended at the commit.
+    fn matches(&self, repository: &str, branch: &BranchName, or_ended_at: Option<&CommitId>) -> bool {
+        let source = self.head["repo"]["full_name"].as_str();
+        if !source.is_some_and(|name| name.eq_ignore_ascii_case(repository)) {
+            return false;
+        }
+        if self.is_open() {
+            self.head["ref"] == branch.as_str()
+        } else {
+            self.head["sha"].as_str() == or_ended_at.map(CommitId::as_str)
+        }
+    }
+}
+
 impl From<ForgePull> for PullRequest {
-    fn from(ForgePull { number, html_url, state, merged_at, .. }: ForgePull) -> Self {
-        let unmerged = if state == "open" { PullState::Open } else { PullState::Closed };
-        Self { number, url: html_url, state: merged_at.map_or(unmerged, |_| PullState::Merged) }
+    fn from(pull: ForgePull) -> Self {
+        let state = if pull.merged_at.is_some() {
+            PullState::Merged
+        } else if pull.is_open() {
+            PullState::Open
+        } else {
+            PullState::Closed
+        };
+        Self { number: pull.number, url: pull.html_url, state }
     }
 }
 
@@ -69,42 +96,41 @@ impl Forge {
         self.client()?.call::<ForgePull>(Method::GET, &self.path(&format!("/pulls/{number}")), None).map(Into::into)
     }
 
-    /// The open one from a branch of this repository. With a commit, also one that ended there.
+    /// The open pull request from a branch of this repository. With a commit, also one that ended there.
     pub fn find_pull(&self, branch: &BranchName, or_ended_at: Option<&CommitId>) -> Result<Option<PullRequest>> {
         let owner = self.repository.split('/').next().unwrap_or_default();
         let query = match self.kind {
             Kind::Github => format!("per_page=100&head={}", http::encode(&format!("{owner}:{branch}"))),
             Kind::Gitea => "limit=50".into(),
         };
-        let is_it = |ForgePull { head, state, .. }: &ForgePull| {
-            let is_ours =
-                head["repo"]["full_name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case(&self.repository));
-            is_ours
-                && if state == "open" {
-                    head["ref"] == branch.as_str()
-                } else {
-                    head["sha"].as_str() == or_ended_at.map(CommitId::as_str)
-                }
-        };
         let state = if or_ended_at.is_some() { "all" } else { "open" };
-        Ok(self.client()?.find(&self.path(&format!("/pulls?state={state}&{query}")), is_it)?.map(Into::into))
+        let path = self.path(&format!("/pulls?state={state}&{query}"));
+        let found =
+            self.client()?.find(&path, |pull: &ForgePull| pull.matches(&self.repository, branch, or_ended_at))?;
+        Ok(found.map(Into::into))
     }
 
     /// Updates the branch's open pull request, else opens one.
-    pub fn propose(&self, Proposal { branch, target, title, body }: &Proposal) -> Result<PullRequest> {
-        let update = |open: PullRequest| {
-            let (path, change) = (self.path(&format!("/pulls/{}", open.number)), json!({"title": title, "body": body}));
-            self.client()?.call::<ForgePull>(Method::PATCH, &path, Some(&change)).map(Into::into)
-        };
+    pub fn propose(&self, proposal: &Proposal) -> Result<PullRequest> {
+        let Proposal { branch, target, title, body } = proposal;
         if let Some(open) = self.find_pull(branch, None)? {
-            return update(open);
+            return self.update_pull(open.number, proposal);
         }
         let new = json!({"title": title, "body": body, "head": branch, "base": target});
         match self.client()?.call::<ForgePull>(Method::POST, &self.path("/pulls"), Some(&new)) {
             // The forge refuses a second one, which is how a slow first one shows.
-            Err(error) if error.code == Code::ForgeRejected => self.find_pull(branch, None)?.map_or(Err(error), update),
+            Err(error) if error.code == Code::ForgeRejected => match self.find_pull(branch, None)? {
+                Some(open) => self.update_pull(open.number, proposal),
+                None => Err(error),
+            },
             opened => opened.map(Into::into),
         }
+    }
+
+    fn update_pull(&self, number: u64, proposal: &Proposal) -> Result<PullRequest> {
+        let path = self.path(&format!("/pulls/{number}"));
+        let change = json!({"title": proposal.title, "body": proposal.body});
+        self.client()?.call::<ForgePull>(Method::PATCH, &path, Some(&change)).map(Into::into)
     }
 
     pub fn comment(&self, number: u64, body: &str) -> Result<()> {
