@@ -1,5 +1,6 @@
 //! Evidence: the factory runs a check itself, and signs a receipt for how it ended.
 
+pub mod blocks;
 mod key;
 mod known;
 mod receipt;

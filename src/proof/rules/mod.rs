@@ -2,7 +2,6 @@
 //!
 //! A flag fails nothing: it sends the candidate to a person. So where a rule cannot tell, it flags.
 
-pub mod blocks;
 mod counts;
 mod manifests;
 mod overlay;
@@ -19,6 +18,7 @@ use schemars::JsonSchema;
 pub use scope::{Globs, scope_violations};
 use serde::{Deserialize, Serialize};
 
+pub use super::blocks;
 use crate::base::ids::BlobId;
 use crate::host::git::Change;
 use crate::spec::{Check, Scope};
