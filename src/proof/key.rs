@@ -29,19 +29,28 @@ impl SigningKey {
         Some(env::data_dir()?.join("signing.key"))
     }
 
+    /// Reads the stored key. One that is unreadable or too short counts as none.
     pub fn load() -> Option<Self> {
         let secret = fs::read_text(&Self::path()?, fs::MIB).ok()??.content.trim().to_owned();
         (secret.len() >= SECRET_BYTES * 2).then_some(Self { secret })
     }
 
-    /// Where no key can be stored, as in CI, one is made that lasts as long as the process.
+    /// Reads the key, or makes one. Where none can be stored, as in CI, it lasts as long as the process.
     pub fn load_or_create() -> Result<Self> {
         if let Some(key) = Self::load() {
             return Ok(key);
         }
         let secret = clock::random_hex(SECRET_BYTES)?;
         let stored = Self::path().is_some_and(|path| fs::create_with_mode(&path, secret.as_bytes(), 0o600).is_ok());
-        Ok(Self::load().filter(|_| stored).unwrap_or(Self { secret }))
+        if stored && let Some(key) = Self::load() {
+            return Ok(key);
+        }
+        Ok(Self { secret })
+    }
+
+    #[cfg(test)]
+    pub(super) fn from_secret(secret: &str) -> Self {
+        Self { secret: secret.to_owned() }
     }
 
     pub fn id(&self) -> String {

@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Signature, SigningKey, TestReport};
 use crate::base::ids::TreeId;
+use crate::base::text;
 use crate::spec::{Check, Spec};
+
+const MAX_NAMES_SHOWN: usize = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -69,7 +72,7 @@ impl Receipt {
         matches!(self.outcome, Outcome::Passed | Outcome::KnownFailures)
     }
 
-    /// With nothing of what the check printed.
+    /// The same receipt, signed again, with nothing of what the check printed.
     pub fn without_output(self, key: &SigningKey) -> Self {
         Self { output: String::new(), test_report: TestReport::default(), ..self }.signed_by(key)
     }
@@ -83,11 +86,12 @@ impl Receipt {
         key.signed(&self.signed_bytes(), &self.signature)
     }
 
+    /// What the signature is over. A change to these bytes makes every stored receipt untrusted.
     fn signed_bytes(&self) -> Vec<u8> {
         serde_json::to_vec(&Self { signature: Signature::default(), ..self.clone() }).unwrap_or_default()
     }
 
-    /// Such as `exit 101 after 4.2 s`.
+    /// Says how the check ended, such as `exit 101 after 4.2 s`.
     pub fn ending(&self) -> String {
         let seconds = format!("{:.1} s", self.duration_ms as f64 / 1000.0);
         let code = self.exit_code.unwrap_or_default();
@@ -105,10 +109,12 @@ impl Receipt {
     pub fn report(&self, lines: usize) -> String {
         let all: Vec<&str> = self.output.lines().collect();
         let last: String = all[all.len().saturating_sub(lines)..].iter().map(|line| format!("\n  | {line}")).collect();
-        let unseen =
-            self.test_report.failures.iter().filter(|name| lines > 0 && !self.passed() && !last.contains(*name));
-        let names: String = unseen.take(10).map(|name| format!("\n  failed: {name}")).collect();
-        format!("  {}   {}{last}{names}", crate::base::text::one_line(&self.run), self.ending())
+        let mut names = String::new();
+        if lines > 0 && !self.passed() {
+            let unseen = self.test_report.failures.iter().filter(|name| !last.contains(*name));
+            names = unseen.take(MAX_NAMES_SHOWN).map(|name| format!("\n  failed: {name}")).collect();
+        }
+        format!("  {}   {}{last}{names}", text::one_line(&self.run), self.ending())
     }
 }
 
@@ -142,5 +148,91 @@ impl<'a> Verdict<'a> {
             }
         }
         if checks.is_empty() { Self::Unknown } else { Self::Green }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECRET: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
+    const SIGNED: &str = concat!(
+        r#"{"version":1,"spec":"add-login","intent":"1f2e","tree":"4b825dc6","check":"check-1","run":"cargo test","#,
+        r#""place":"isolated","outcome":"known-failures","exit_code":101,"started_at":"2026-01-02T03:04:05Z","#,
+        r#""duration_ms":4200,"output":"left: \"é\"\nright","#,
+        r#""tally":{"ran":7,"failed":2,"failures":["a::one","b::two"],"unfinished":1},"flaky":true,"#,
+        r#""signature":{"algorithm":"","key_id":"","value":""}}"#,
+    );
+    const STORED: &str = r#"{
+  "version": 1,
+  "spec": "add-login",
+  "intent": "1f2e",
+  "tree": "4b825dc6",
+  "check": "check-1",
+  "run": "cargo test",
+  "place": "isolated",
+  "outcome": "known-failures",
+  "exit_code": 101,
+  "started_at": "2026-01-02T03:04:05Z",
+  "duration_ms": 4200,
+  "output": "left: \"é\"\nright",
+  "tally": {
+    "ran": 7,
+    "failed": 2,
+    "failures": [
+      "a::one",
+      "b::two"
+    ],
+    "unfinished": 1
+  },
+  "flaky": true,
+  "signature": {
+    "algorithm": "hmac-sha256",
+    "key_id": "5501176447225e83",
+    "value": "84a8d1171eacc63c4e1773c9fbea076cb8fd228f637575faa1d5e9658e3317af"
+  }
+}"#;
+
+    /// A receipt in which no field is left out of the JSON.
+    fn full_receipt() -> Receipt {
+        Receipt {
+            version: 1,
+            subject: Subject { spec: "add-login".into(), intent: "1f2e".into(), tree: TreeId::new("4b825dc6") },
+            check: "check-1".into(),
+            run: "cargo test".into(),
+            place: Place::Isolated,
+            outcome: Outcome::KnownFailures,
+            exit_code: Some(101),
+            started_at: "2026-01-02T03:04:05Z".into(),
+            duration_ms: 4200,
+            output: "left: \"é\"\nright".into(),
+            test_report: TestReport {
+                ran: Some(7),
+                failed: 2,
+                failures: ["b::two".into(), "a::one".into()].into(),
+                unfinished: 1,
+            },
+            flaky: true,
+            signature: Signature::default(),
+        }
+    }
+
+    #[test]
+    fn the_signed_bytes_and_the_stored_json_never_change() {
+        let key = SigningKey::from_secret(SECRET);
+        let receipt = full_receipt().signed_by(&key);
+        assert_eq!(String::from_utf8(receipt.signed_bytes()).unwrap(), SIGNED);
+        assert_eq!(serde_json::to_string_pretty(&receipt).unwrap(), STORED);
+
+        let read: Receipt = serde_json::from_str(STORED).unwrap();
+        assert_eq!(read, receipt);
+        assert!(read.is_trusted(&key));
+    }
+
+    #[test]
+    fn an_empty_test_report_and_a_steady_result_are_not_among_the_signed_bytes() {
+        let receipt = Receipt { test_report: TestReport::default(), flaky: false, ..full_receipt() };
+        let left_out = SIGNED.find(r#""tally""#).unwrap()..SIGNED.find(r#""signature""#).unwrap();
+        assert_eq!(String::from_utf8(receipt.signed_bytes()).unwrap(), SIGNED.replace(&SIGNED[left_out], ""));
     }
 }
