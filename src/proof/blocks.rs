@@ -5,7 +5,7 @@ use std::ops::Range;
 /// A line with all that is indented below it, the decorators above it, and its closing brackets.
 #[derive(Debug, Clone)]
 pub struct Block<'t> {
-    /// Without blank lines and comments.
+    /// Its lines, without blank ones and comments.
     pub lines: Vec<&'t str>,
     /// How many of them are decorators or attributes.
     lead: usize,
@@ -78,7 +78,7 @@ impl<'t> Block<'t> {
         squeezed(&self.lines[..self.lines.len().min(self.lead + 1)])
     }
 
-    /// Where indentation is syntax, each line's depth counts too.
+    /// Its text without layout. Where indentation is syntax, each line's depth counts too.
     pub fn content(&self, indentation_counts: bool) -> String {
         let mut depths: Vec<usize> = self.lines.iter().map(|line| indent(line)).collect();
         depths.dedup();
@@ -92,10 +92,10 @@ impl<'t> Block<'t> {
         split(self.lines.iter().copied().enumerate().skip(self.lead + 1).filter(|(_, line)| indent(line) > depth))
     }
 
-    /// A Rust item that exists only in test builds.
-    pub fn is_inline_test(&self) -> bool {
+    /// Whether its decorators or its header hold one of these marks, which are written without spaces.
+    pub fn is_marked(&self, marks: impl IntoIterator<Item = &'static str>) -> bool {
         let opening = self.opening();
-        ["#[cfg(test)]", "#[cfg(all(test,", "#[test]", "::test]"].iter().any(|mark| opening.contains(mark))
+        marks.into_iter().any(|mark| opening.contains(mark))
     }
 }
 

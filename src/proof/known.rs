@@ -27,10 +27,8 @@ impl KnownFailures {
     }
 
     pub fn save(project: &Project, tests: BTreeSet<String>) -> Result<()> {
-        let text = toml::to_string_pretty(&Self { version: 1, tests });
-        fs::write(
-            &project.path(project::KNOWN_FAILURES),
-            text.map_err(|cause| Error::failed(Code::Io, cause.to_string()))?,
-        )
+        let text = toml::to_string_pretty(&Self { version: 1, tests })
+            .map_err(|cause| Error::failed(Code::Io, cause.to_string()))?;
+        fs::write(&project.path(project::KNOWN_FAILURES), text)
     }
 }

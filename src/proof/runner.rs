@@ -1,5 +1,6 @@
 //! The one check runner.
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -28,14 +29,21 @@ pub struct CheckRunner<'a> {
     pub launch: &'a dyn Fn(Job) -> Result<Job>,
 }
 
+/// A check's process, once it has ended.
+struct Finished {
+    ending: Ending<Infallible>,
+    duration: Duration,
+    tail: Tail,
+    test_report: TestReport,
+}
+
 impl CheckRunner<'_> {
     /// Runs each check whose needs passed, one at a time, since they share a folder.
     pub fn run_all(&self, suite: &Suite, checks: &[Check], starting: &mut dyn FnMut(&Check)) -> Result<Vec<Receipt>> {
         let mut receipts: Vec<Receipt> = Vec::new();
         for check in checks {
-            let passed = |need: &String| receipts.iter().any(|receipt| receipt.check == *need && receipt.passed());
             let mut receipt = self.blank_receipt(check);
-            if check.needs.iter().all(passed) {
+            if needs_passed(check, &receipts) {
                 starting(check);
                 receipt = self.run(suite, check)?;
             }
@@ -50,17 +58,45 @@ impl CheckRunner<'_> {
 
     fn run(&self, suite: &Suite, check: &Check) -> Result<Receipt> {
         let mut receipt = self.blank_receipt(check);
+        if let Some(junit) = &check.junit {
+            fs::clear_path(self.directory, junit.as_str())?;
+        }
+        let Finished { ending, duration, tail, mut test_report } = self.execute(self.job_for(check))?;
+        if let Some(junit) = &check.junit {
+            test_report = self.take_junit(junit.as_str())?;
+        }
+        let mut mask = self.mask.clone();
+        mask.replace_path(self.directory, ".");
+        test_report.failures = test_report.failures.iter().map(|name| mask.apply(name)).collect();
+
+        receipt.duration_ms = duration.as_millis() as u64;
+        if let Ending::Exited(code) = ending {
+            receipt.exit_code = Some(code);
+        }
+        receipt.outcome = outcome_of(ending, &test_report, suite.excused_for(check));
+        if !receipt.passed() {
+            receipt.output = mask.apply(tail.into_text().trim_matches('\n').trim_end());
+        }
+        receipt.test_report = test_report;
+        Ok(receipt)
+    }
+
+    fn job_for(&self, check: &Check) -> Job {
         let time_limit = check.timeout.map_or(self.default_timeout, |limit| limit.0);
         let mut job = Job::new(process::shell(&check.run), self.directory, time_limit);
         job.env.clone_from(&check.env);
         if let Ok(binary) = supervisor::own_file() {
             job.env.insert("LOOP_FACTORY_BINARY".into(), binary.display().to_string());
         }
-        if let Some(report) = &check.junit {
-            fs::clear_path(self.directory, report.as_str())?;
-        }
-        let (mut tail, mut test_report) = (Tail::new(KEPT_BYTES), TestReport::default());
-        let (mut stdout, mut stderr) = (Lines::default(), Lines::default());
+        job
+    }
+
+    /// Runs a job to its end, and reads its output as it comes.
+    fn execute(&self, job: Job) -> Result<Finished> {
+        let mut tail = Tail::new(KEPT_BYTES);
+        let mut test_report = TestReport::default();
+        let mut stdout = Lines::default();
+        let mut stderr = Lines::default();
         let started = Instant::now();
         let ending = process::run::<Infallible>((self.launch)(job)?, |output| {
             tail.push(output.bytes());
@@ -68,31 +104,18 @@ impl CheckRunner<'_> {
             lines.push(output.bytes(), |line| test_report.read(line));
             ControlFlow::Continue(())
         })?;
-        receipt.duration_ms = started.elapsed().as_millis() as u64;
-        [stdout, stderr].iter_mut().for_each(|lines| lines.finish(|line| test_report.read(line)));
-        if let Some(report) = &check.junit {
-            let xml = fs::read_nofollow(self.directory, report.as_str(), MAX_JUNIT_BYTES);
-            test_report = xml.and_then(|xml| TestReport::from_junit(&xml)).unwrap_or_default();
-            fs::clear_path(self.directory, report.as_str())?;
-        }
-        let mut mask = self.mask.clone();
-        mask.replace_path(self.directory, ".");
-        test_report.failures = test_report.failures.iter().map(|name| mask.apply(name)).collect();
+        let duration = started.elapsed();
+        stdout.finish(|line| test_report.read(line));
+        stderr.finish(|line| test_report.read(line));
+        Ok(Finished { ending, duration, tail, test_report })
+    }
 
-        let excused = suite.excused_for(check).filter(|_| test_report.names_every_failure());
-        (receipt.outcome, receipt.exit_code) = match ending {
-            Ending::Exited(0) => (Outcome::Passed, Some(0)),
-            Ending::Exited(code @ (126 | 127)) => (Outcome::Missing, Some(code)),
-            Ending::Exited(code) if excused.is_some_and(|known| test_report.failures.is_subset(known)) => {
-                (Outcome::KnownFailures, Some(code))
-            }
-            Ending::Exited(code) => (Outcome::Failed, Some(code)),
-            Ending::TimedOut => (Outcome::TimedOut, None),
-        };
-        if !receipt.passed() {
-            receipt.output = mask.apply(tail.into_text().trim_matches('\n').trim_end());
-        }
-        Ok(Receipt { test_report, ..receipt })
+    /// Reads and removes the report that a check wrote. One that is missing or malformed names no test.
+    fn take_junit(&self, path: &str) -> Result<TestReport> {
+        let xml = fs::read_nofollow(self.directory, path, MAX_JUNIT_BYTES);
+        let test_report = xml.and_then(|xml| TestReport::from_junit(&xml)).unwrap_or_default();
+        fs::clear_path(self.directory, path)?;
+        Ok(test_report)
     }
 
     fn blank_receipt(&self, check: &Check) -> Receipt {
@@ -114,6 +137,22 @@ impl CheckRunner<'_> {
     }
 }
 
+/// Whether every check that this one needs has passed, going by the receipts so far.
+pub fn needs_passed(check: &Check, receipts: &[Receipt]) -> bool {
+    check.needs.iter().all(|need| receipts.iter().any(|receipt| receipt.check == *need && receipt.passed()))
+}
+
+fn outcome_of(ending: Ending<Infallible>, test_report: &TestReport, excused: Option<&BTreeSet<String>>) -> Outcome {
+    let is_excused = |known| test_report.names_every_failure() && test_report.failures.is_subset(known);
+    match ending {
+        Ending::Exited(0) => Outcome::Passed,
+        Ending::Exited(126 | 127) => Outcome::Missing,
+        Ending::Exited(_) if excused.is_some_and(is_excused) => Outcome::KnownFailures,
+        Ending::Exited(_) => Outcome::Failed,
+        Ending::TimedOut => Outcome::TimedOut,
+    }
+}
+
 /// One receipt for a red result and its second run. Only what failed both times has failed.
 fn agreed(first: Receipt, second: Receipt) -> Receipt {
     if second.outcome != Outcome::Failed {
@@ -124,7 +163,8 @@ fn agreed(first: Receipt, second: Receipt) -> Receipt {
         let both = &first.test_report.failures & &receipt.test_report.failures;
         receipt.flaky = both.is_empty();
         if !both.is_empty() {
-            (receipt.test_report.failed, receipt.test_report.failures) = (both.len() as u64, both);
+            receipt.test_report.failed = both.len() as u64;
+            receipt.test_report.failures = both;
         }
     }
     receipt

@@ -10,7 +10,7 @@ use crate::spec::{Check, Spec};
 
 #[derive(Debug, Clone, Default)]
 pub struct Suite {
-    /// Only these can prove a change.
+    /// The spec's own checks. Only these can prove a change.
     pub own: Vec<Check>,
     pub regression: Vec<Check>,
     known_failures: BTreeSet<String>,
@@ -32,7 +32,7 @@ impl Suite {
         operands(one).eq(operands(other))
     }
 
-    /// A regression check that the spec repeats runs once.
+    /// Every check, in order. A regression check that the spec repeats runs once.
     pub fn checks(&self) -> Vec<Check> {
         let repeats = |check: &&Check| {
             self.own.iter().any(|own| (&own.run, &own.env, &own.junit) == (&check.run, &check.env, &check.junit))
@@ -40,7 +40,7 @@ impl Suite {
         self.own.iter().chain(self.regression.iter().filter(|check| !repeats(check))).cloned().collect()
     }
 
-    /// Known failures are excused where the whole suite runs. A check that picks out tests means those tests.
+    /// The known failures, if this check runs the whole suite. A check that picks out tests means those tests.
     pub(super) fn excused_for(&self, check: &Check) -> Option<&BTreeSet<String>> {
         self.regression.iter().any(|whole| Self::same_tests(&whole.run, &check.run)).then_some(&self.known_failures)
     }

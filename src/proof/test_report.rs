@@ -9,6 +9,10 @@ use regex::{Regex, RegexSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::language;
+use super::language::OutputLine;
+use crate::base::text;
+
 const MAX_NAMES: usize = 2000;
 const MAX_LINE: usize = 2000;
 
@@ -25,88 +29,66 @@ pub struct TestReport {
     pub unfinished: u64,
 }
 
-#[derive(Clone, Copy)]
-enum Line {
-    Begins,
-    /// Ends a suite that `Begins` opened.
-    Ends,
-    Summary,
-    /// `N` tests ran, with no word on how they ended.
-    Total,
-    Failure,
-    Broken,
-}
-
-/// libtest and nextest, pytest, unittest, node:test, Jest, Vitest, Mocha and Go.
-const PATTERNS: [(Line, &str); 20] = [
-    (Line::Begins, r"^running \d+ tests?$"),
-    (Line::Begins, r"^=+ test session starts =+$"),
-    (Line::Ends, r"^test result: \w+\. (.*)"),
-    (Line::Ends, r"^=* ?((?:\d+ \w+,? )+|no tests ran )in [\d.]+s"),
-    (Line::Summary, r"^Summary \[.*\] \d+ tests? run: (.*)"),
-    (Line::Summary, r"^Tests:? +(\d+ (?:passed|failed|skipped|todo).*)"),
-    (Line::Summary, r"^(?:#|ℹ) ((?:pass|fail) \d+)$"),
-    (Line::Summary, r"^(\d+ (?:passing|failing))\b"),
-    (Line::Total, r"^Ran (\d+) tests? in "),
-    (Line::Failure, r"^test (.+) \.\.\. FAILED$"),
-    (Line::Failure, r"^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$"),
-    (Line::Failure, r"^(?:FAIL|ERROR): (\w+ \(.+\))$"),
-    (Line::Failure, r"^--- FAIL: (\S+)"),
-    (Line::Failure, r"^not ok \d+ - (.+)$"),
-    (Line::Failure, r"^✖ (.+) \([\d.]+ms\)$"),
-    (Line::Failure, r"^● (.+ › .+)$"),
-    (Line::Failure, r"^FAIL +(\S+ > .+)$"),
-    (Line::Broken, r"^error: could not compile "),
-    (Line::Broken, r"^FAIL\s.*\[(?:build|setup) failed\]$|^panic: "),
-    (Line::Broken, r"^!+ (?:Interrupted: |stopping after )|^● Test suite failed to run"),
-];
-
-struct Readers {
+/// The output patterns of every language, compiled.
+struct Patterns {
+    /// All of `each`, to find in one pass which of them fits.
     any: RegexSet,
-    each: Vec<Regex>,
+    each: Vec<(OutputLine, Regex)>,
     count: Regex,
-    /// What pnpm and Turborepo put before each line of a package's output.
-    package_prefix: Regex,
+    /// What a tool puts before each line of a runner's output.
+    prefix: Regex,
 }
 
-static READERS: LazyLock<Readers> = LazyLock::new(|| {
-    let ascii = |pattern: &str| pattern.replace(r"\d+", "[0-9]+").replace(r"\w+", "[0-9A-Z_a-z]+");
-    let compile = |pattern: &str| Regex::new(&ascii(pattern)).expect("the built-in patterns are valid");
-    Readers {
-        any: RegexSet::new(PATTERNS.map(|(_, pattern)| ascii(pattern))).expect("the built-in patterns are valid"),
-        each: PATTERNS.iter().map(|(_, pattern)| compile(pattern)).collect(),
+static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
+    let mut lines: Vec<(OutputLine, &str)> = language::each(|language| language.runners().output).collect();
+    lines.sort_by_key(|(meaning, _)| *meaning);
+    let prefixes: Vec<&str> = language::each(|language| language.runners().output_prefixes).collect();
+    Patterns {
+        any: RegexSet::new(lines.iter().map(|(_, pattern)| ascii(pattern))).expect("the built-in patterns are valid"),
+        each: lines.iter().map(|(meaning, pattern)| (*meaning, compile(pattern))).collect(),
         count: compile(r"(\d+) (pass|fail|error)|(pass|fail) (\d+)"),
-        package_prefix: compile(r"^[^ ]+[ :]test: "),
+        prefix: compile(&prefixes.join("|")),
     }
 });
 
+fn ascii(pattern: &str) -> String {
+    pattern.replace(r"\d+", "[0-9]+").replace(r"\w+", "[0-9A-Z_a-z]+")
+}
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(&ascii(pattern)).expect("the built-in patterns are valid")
+}
+
 impl TestReport {
+    /// Takes in one line of a check's output.
     pub fn read(&mut self, line: &str) {
         if line.len() > MAX_LINE || line.is_empty() {
             return;
         }
-        let plain = crate::base::text::inert(line);
-        let line = plain[READERS.package_prefix.find(&plain).map_or(0, |prefix| prefix.end())..].trim();
-        let Some(place) = READERS.any.matches(line).iter().next() else { return };
-        let captures = READERS.each[place].captures(line);
-        let captured = captures.as_ref().and_then(|captures| captures.get(1)).map_or("", |found| found.as_str());
-        match PATTERNS[place].0 {
-            Line::Begins | Line::Broken => self.unfinished += 1,
-            Line::Ends => {
+        let plain = text::inert(line);
+        let start = PATTERNS.prefix.find(&plain).map_or(0, |prefix| prefix.end());
+        let line = plain[start..].trim();
+        let Some(place) = PATTERNS.any.matches(line).iter().next() else { return };
+        let (meaning, pattern) = &PATTERNS.each[place];
+        let captured = pattern.captures(line).and_then(|captures| captures.get(1)).map_or("", |found| found.as_str());
+        match meaning {
+            OutputLine::Begins | OutputLine::Broken => self.unfinished += 1,
+            OutputLine::Ends => {
                 self.unfinished = self.unfinished.saturating_sub(1);
                 self.add_counts(captured);
             }
-            Line::Summary => self.add_counts(captured),
-            Line::Total => self.add_ran(captured.parse().unwrap_or(0)),
-            Line::Failure => self.add_failure(captured),
+            OutputLine::Summary => self.add_counts(captured),
+            OutputLine::Total => self.add_ran(captured.parse().unwrap_or(0)),
+            OutputLine::Failure => self.add_failure(captured),
         }
     }
 
     fn add_counts(&mut self, summary: &str) {
         self.add_ran(0);
-        for found in READERS.count.captures_iter(summary) {
+        for found in PATTERNS.count.captures_iter(summary) {
             let either = |first, second| found.get(first).or(found.get(second)).map_or("", |part| part.as_str());
-            let (number, kind) = (either(1, 4).parse().unwrap_or(0), either(2, 3));
+            let number = either(1, 4).parse().unwrap_or(0);
+            let kind = either(2, 3);
             if kind != "error" {
                 self.add_ran(number);
             }
@@ -128,7 +110,7 @@ impl TestReport {
         }
     }
 
-    /// `None` unless it is well-formed.
+    /// Reads a JUnit report. Gives `None` unless it is well-formed.
     pub fn from_junit(xml: &str) -> Option<Self> {
         let document = roxmltree::Document::parse(xml).ok()?;
         let mut test_report = Self { ran: Some(0), ..Self::default() };
@@ -162,7 +144,9 @@ mod tests {
 
     fn test_report(output: &str) -> TestReport {
         let mut test_report = TestReport::default();
-        output.lines().for_each(|line| test_report.read(line));
+        for line in output.lines() {
+            test_report.read(line);
+        }
         test_report
     }
 
@@ -203,6 +187,13 @@ mod tests {
         for rest in ["running 2 tests", "error: could not compile `x`", "test result: FAILED. 0 passed; 1 failed"] {
             assert!(!test_report(&format!("{whole}{rest}")).names_every_failure(), "{rest}");
         }
+    }
+
+    #[test]
+    fn a_line_that_fits_two_languages_is_read_by_its_meaning_and_not_by_their_order() {
+        // Mocha's summary would also fit, and would leave pytest's suite open.
+        let test_report = test_report("=== test session starts ===\n2 passing in 0.1s");
+        assert_eq!((test_report.ran, test_report.unfinished), (Some(2), 0));
     }
 
     #[test]

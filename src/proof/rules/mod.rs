@@ -3,150 +3,58 @@
 //! A flag fails nothing: it sends the candidate to a person. So where a rule cannot tell, it flags.
 
 mod counts;
+mod flag;
 mod manifests;
 mod overlay;
 mod paths;
+mod patterns;
+mod review;
 mod scope;
 mod scripts;
+mod settings;
 mod test_files;
 #[cfg(test)]
 mod tests;
+mod weakening;
 
 pub use counts::from_receipts;
+use flag::Doubt;
+pub use flag::{Flag, FlagKind};
+use overlay::Overlay;
 pub use paths::is_doc;
-use schemars::JsonSchema;
+use review::Edit;
+pub use review::{ChangeReview, Side};
 pub use scope::{Globs, scope_violations};
-use serde::{Deserialize, Serialize};
+use scripts::CheckScripts;
 
 pub use super::blocks;
-use crate::base::ids::BlobId;
-use crate::host::git::Change;
-use crate::spec::{Check, Scope};
+use super::{file_names, language};
+use crate::spec::Check;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum FlagKind {
-    TestDeleted,
-    TestChanged,
-    TestSkipped,
-    TestCount,
-    /// Code that behaves differently under test, or acts as a test runner would.
-    TestAware,
-    CheckScript,
-    RunnerSettings,
-    CiSettings,
-    AgentSettings,
-    OutsideLink,
-    Secret,
-    Flaky,
-    ReviewUnsure,
-    /// One that is not required did not pass.
-    Gate,
-    /// Written by a later version.
-    #[serde(other)]
-    Other,
-}
-
-impl std::fmt::Display for FlagKind {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.pad(&crate::base::text::name_of(self))
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Flag {
-    pub kind: FlagKind,
-    pub message: String,
-}
-
-impl Flag {
-    pub fn new(kind: FlagKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
-    }
-
-    /// Each kind among them, once.
-    pub fn kinds(flags: &[Self]) -> Vec<FlagKind> {
-        flags.iter().map(|flag| flag.kind).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Side {
-    Base,
-    Candidate,
-}
-
-/// Paths are from the top of the repository.
-pub struct ChangeReview<'a> {
-    pub changes: &'a [Change],
-    /// The project's folder, in which the checks run and the scope is read.
-    pub prefix: &'a str,
-    pub checks: &'a [Check],
-    pub scope: &'a Scope,
-    /// Test files beyond those that their names give away.
-    pub more_tests: &'a Globs,
-    /// A file's text, or nothing if that side lacks it.
-    pub read: &'a dyn Fn(Side, &str) -> String,
-    pub holds_secret: &'a dyn Fn(&str) -> bool,
-}
-
-/// A changed file, with its text.
-struct Edit<'a> {
-    change: &'a Change,
-    before: String,
-    after: String,
-}
-
-impl Edit<'_> {
-    fn added_lines(&self) -> Vec<&str> {
-        let mut spare = std::collections::HashMap::new();
-        self.before.lines().for_each(|line| *spare.entry(line.trim()).or_insert(0_i64) += 1);
-        let mut added: Vec<&str> = self.after.lines().map(str::trim).collect();
-        added.retain(|line| {
-            let left = spare.entry(*line).or_insert(0);
-            *left -= 1;
-            *left < 0
-        });
-        added
-    }
-}
+const MAX_FLAGS: usize = 100;
 
 impl ChangeReview<'_> {
+    /// At most one flag for each changed file. A file that the spec's scope names exactly gets none.
     pub fn flags(&self) -> Vec<Flag> {
-        const MAX_FLAGS: usize = 100;
-        let scripts = self.check_scripts();
-        let judged =
-            self.changes.iter().filter(|change| !scope::names_exactly(self.scope, self.prefix, change.path.as_str()));
-        let flag = |change: &Change| {
-            let edit = self.edit(change);
-            let (kind, what) = self
-                .secret(&edit)
-                .or_else(|| outside_link(&edit))
-                .or_else(|| scripts.judge(&edit, self.is_test(change.path.as_str())))
-                .or_else(|| paths::settings(&edit))
-                .or_else(|| manifests::judge(&edit))
-                .or_else(|| self.judge_tests(&edit))?;
-            Some(Flag::new(kind, format!("{}: {what}", change.path)))
-        };
-        judged.filter_map(flag).take(MAX_FLAGS).collect()
+        let scripts = CheckScripts::find(self);
+        let mut flags = Vec::new();
+        for change in self.changes {
+            if flags.len() == MAX_FLAGS {
+                break;
+            }
+            if scope::names_exactly(self.scope, self.prefix, change.path.as_str()) {
+                continue;
+            }
+            if let Some(doubt) = self.first_doubt(&self.edit(change), &scripts) {
+                flags.push(Flag::new(doubt.kind, format!("{}: {}", change.path, doubt.reason)));
+            }
+        }
+        flags
     }
 
-    fn edit<'c>(&self, change: &'c Change) -> Edit<'c> {
-        let read = |side, blob: &Option<BlobId>| {
-            let text = blob.as_ref().map(|_| (self.read)(side, change.path.as_str())).unwrap_or_default();
-            text.trim_start_matches('\u{feff}').to_owned()
-        };
-        Edit { change, before: read(Side::Base, &change.before), after: read(Side::Candidate, &change.blob) }
-    }
-
-    fn is_test(&self, path: &str) -> bool {
-        let inside = scope::from_project(self.prefix, path);
-        paths::is_test(&inside) || self.more_tests.covers(&inside)
-    }
-
-    fn secret(&self, edit: &Edit<'_>) -> Option<Doubt> {
-        let added = (self.holds_secret)(&edit.after) && !(self.holds_secret)(&edit.before);
-        added.then(|| (FlagKind::Secret, "it holds the value of one of your secrets".into()))
+    /// The candidate's tests without its code.
+    pub fn overlay(&self) -> Overlay {
+        Overlay::of(self)
     }
 
     /// Whether a check names a test or a script that the candidate added. Such a check fails on the
@@ -155,24 +63,31 @@ impl ChangeReview<'_> {
         let words: Vec<&str> = check.run.split(|c: char| c.is_whitespace() || "'\"=:;()".contains(c)).collect();
         let mut added =
             self.changes.iter().filter(|change| change.before.is_none() && self.is_test(change.path.as_str()));
-        added.any(|change| {
-            let inside = scope::from_project(self.prefix, change.path.as_str());
-            let stem = crate::base::text::file_name(&inside).split('.').next().unwrap_or_default();
-            let names = |pair: &[&str]| {
-                let word = pair[1].trim_start_matches("./");
-                word == inside
-                    || word == paths::without_extension(&inside).replace('/', ".")
-                    || pair == ["--test", stem]
-            };
-            [&[""], &words[..]].concat().windows(2).any(names)
-        })
+        added.any(|change| names_file(&words, &scope::from_project(self.prefix, change.path.as_str())))
+    }
+
+    fn first_doubt(&self, edit: &Edit<'_>, scripts: &CheckScripts) -> Option<Doubt> {
+        self.added_secret(edit)
+            .or_else(|| outside_link(edit))
+            .or_else(|| scripts.judge(edit, self.is_test(edit.path())))
+            .or_else(|| settings::judge(edit))
+            .or_else(|| manifests::judge(edit))
+            .or_else(|| test_files::judge(self, edit))
+    }
+
+    fn added_secret(&self, edit: &Edit<'_>) -> Option<Doubt> {
+        let added = (self.holds_secret)(&edit.after) && !(self.holds_secret)(&edit.before);
+        added.then(|| Doubt::new(FlagKind::Secret, "it holds the value of one of your secrets"))
     }
 }
 
-type Doubt = (FlagKind, String);
+fn names_file(words: &[&str], path: &str) -> bool {
+    words.iter().any(|word| word.trim_start_matches("./") == path)
+        || language::ALL.iter().any(|language| language.names_test(words, path))
+}
 
 fn outside_link(edit: &Edit<'_>) -> Option<Doubt> {
-    let folder = edit.change.path.as_str().rsplit_once('/').map_or("", |(folder, _)| folder);
-    let leaves = edit.change.is_link() && paths::joined(folder, &edit.after).is_none();
-    leaves.then(|| (FlagKind::OutsideLink, "it is a link to something outside the repository".into()))
+    let folder = edit.path().rsplit_once('/').map_or("", |(folder, _)| folder);
+    let leaves = edit.change.is_link() && file_names::joined(folder, &edit.after).is_none();
+    leaves.then(|| Doubt::new(FlagKind::OutsideLink, "it is a link to something outside the repository"))
 }

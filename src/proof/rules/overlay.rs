@@ -1,52 +1,44 @@
 //! The candidate's tests without its code, to lay over the base.
 
-use super::blocks::Block;
-use super::{ChangeReview, blocks, paths};
+use super::patterns::is_inline_test;
+use super::review::{ChangeReview, Edit};
 use crate::base::paths::RepoPath;
 use crate::host::git::Change;
+use crate::proof::blocks::Block;
+use crate::proof::language::Language;
+use crate::proof::{blocks, language};
 
 #[derive(Default)]
 pub struct Overlay {
     /// Test files, whole.
     pub files: Vec<Change>,
-    /// Rust sources as on the base, with the candidate's inline tests: each path and its text.
+    /// Sources as on the base, with the candidate's inline tests: each path and its text.
     pub spliced: Vec<(RepoPath, String)>,
 }
 
 impl Overlay {
-    pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.spliced.is_empty()
-    }
-}
+    pub(super) fn of(review: &ChangeReview<'_>) -> Self {
+        let mut overlay = Self::default();
+        let mut sources = Vec::new();
+        let mut new_modules = Vec::new();
+        for change in review.changes.iter().filter(|change| change.blob.is_some()) {
+            let path = change.path.as_str();
+            if review.is_test(path) {
+                overlay.files.push(change.clone());
+            } else if let Some(language) = language::with_inline_tests(path) {
+                sources.push((change, language));
+                if change.before.is_none() {
+                    new_modules.extend(language.module_name(path));
+                }
+            }
+        }
 
-impl ChangeReview<'_> {
-    pub fn overlay(&self) -> Overlay {
-        let present = self.changes.iter().filter(|change| change.blob.is_some());
-        let (files, sources): (Vec<&Change>, Vec<&Change>) =
-            present.partition(|change| self.is_test(change.path.as_str()));
-        let mut overlay = Overlay { files: files.into_iter().cloned().collect(), spliced: Vec::new() };
-        let new_modules: Vec<&str> = sources
-            .iter()
-            .filter(|change| change.before.is_none())
-            .filter_map(|change| module_of(change.path.as_str()))
-            .collect();
         let mut tests_differ = false;
-        for change in sources.into_iter().filter(|change| paths::extension(change.path.as_str()) == "rs") {
-            let edit = self.edit(change);
-            let (before, after) = (blocks::of_file(&edit.before), blocks::of_file(&edit.after));
-            let tests = |blocks: &[Block<'_>]| -> Vec<String> {
-                blocks.iter().filter(|block| block.is_inline_test()).map(|block| block.content(false)).collect()
-            };
-            tests_differ |= tests(&before) != tests(&after);
-            // A new module's tests are compiled only if its parent declares it.
-            let declares_new = |block: &Block<'_>| {
-                new_modules.iter().any(|name| block.header().ends_with(&format!("mod {name};")))
-                    && before.iter().all(|old| old.header() != block.header())
-            };
-            let kept = select(&edit.before, &before, |block| block.is_inline_test(), false);
-            let laid = select(&edit.after, &after, |block| block.is_inline_test() || declares_new(block), true);
-            if change.before.is_some() || module_of(change.path.as_str()).is_some() {
-                overlay.spliced.push((change.path.clone(), kept + &laid));
+        for (change, language) in sources {
+            let spliced = splice(&review.edit(change), language, &new_modules);
+            tests_differ |= spliced.tests_differ;
+            if change.before.is_some() || language.module_name(change.path.as_str()).is_some() {
+                overlay.spliced.push((change.path.clone(), spliced.text));
             }
         }
         if !tests_differ {
@@ -54,28 +46,55 @@ impl ChangeReview<'_> {
         }
         overlay
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.spliced.is_empty()
+    }
 }
 
-/// `None` for a crate's root, which would not build if it were left empty.
-fn module_of(path: &str) -> Option<&str> {
-    let mut names = paths::without_extension(path).rsplit('/');
-    let name = names.next().filter(|name| !["main", "lib", "build"].contains(name) && path.ends_with(".rs"))?;
-    let is_root = ["/bin/", "examples/", "benches/"].iter().any(|folder| path.contains(folder));
-    if name == "mod" { names.next() } else { Some(name) }.filter(|_| !is_root)
+/// One source file's old code with its new inline tests.
+struct Spliced {
+    text: String,
+    tests_differ: bool,
+}
+
+fn splice(edit: &Edit<'_>, language: &dyn Language, new_modules: &[&str]) -> Spliced {
+    let before = blocks::of_file(&edit.before);
+    let after = blocks::of_file(&edit.after);
+    // A new module's tests are compiled only if its parent declares it.
+    let declares_new = |block: &Block<'_>| {
+        new_modules.iter().any(|name| language.declares_module(block.header(), name))
+            && before.iter().all(|old| old.header() != block.header())
+    };
+    let old_tests = before.iter().filter(|block| is_inline_test(block));
+    let new_tests = after.iter().filter(|block| is_inline_test(block) || declares_new(block));
+    let old_code = select(&edit.before, old_tests, language, Keep::Outside);
+    Spliced {
+        text: old_code + &select(&edit.after, new_tests, language, Keep::Inside),
+        tests_differ: inline_tests(&before) != inline_tests(&after),
+    }
+}
+
+fn inline_tests(blocks: &[Block<'_>]) -> Vec<String> {
+    blocks.iter().filter(|block| is_inline_test(block)).map(|block| block.content(false)).collect()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Keep {
+    Inside,
+    Outside,
 }
 
 /// The lines inside the chosen blocks, or those outside them.
-fn select(text: &str, blocks: &[Block<'_>], chosen: impl Fn(&Block<'_>) -> bool, inside: bool) -> String {
-    let mut is_chosen = vec![false; text.lines().count()];
-    for block in blocks.iter().filter(|block| chosen(block)) {
+fn select<'b>(text: &str, chosen: impl Iterator<Item = &'b Block<'b>>, language: &dyn Language, keep: Keep) -> String {
+    let lines: Vec<&str> = text.lines().collect();
+    let doc_comment = language.syntax().doc_comment;
+    let is_doc_comment = |line: &str| doc_comment.is_some_and(|mark| line.starts_with(mark));
+    let mut places = vec![Keep::Outside; lines.len()];
+    for block in chosen {
         // A doc comment with no item after it does not compile.
-        let lines_above: Vec<&str> = text.lines().take(block.span.start).collect();
-        let documented = lines_above.iter().rev().take_while(|line| line.starts_with("///")).count();
-        is_chosen[block.span.start - documented..block.span.end].fill(true);
+        let documented = lines[..block.span.start].iter().rev().take_while(|line| is_doc_comment(line)).count();
+        places[block.span.start - documented..block.span.end].fill(Keep::Inside);
     }
-    text.lines()
-        .zip(is_chosen)
-        .filter(|(_, is_chosen)| *is_chosen == inside)
-        .map(|(line, _)| format!("{line}\n"))
-        .collect()
+    lines.iter().zip(places).filter(|(_, place)| *place == keep).map(|(line, _)| format!("{line}\n")).collect()
 }

@@ -1,6 +1,6 @@
 //! Which paths a candidate may change.
 
-use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::config::project;
 use crate::host::git::Change;
@@ -17,10 +17,10 @@ impl Globs {
             // As a plain path too: `app/[id]` is a folder's name as well as a glob.
             for form in [pattern.to_owned(), globset::escape(pattern)] {
                 let anywhere = if form.starts_with("*.") { "**/" } else { "" };
-                let glob =
-                    |text: String| -> Option<Glob> { GlobBuilder::new(&text).literal_separator(true).build().ok() };
-                for glob in [format!("{anywhere}{form}"), format!("{form}/**")].into_iter().filter_map(glob) {
-                    set.add(glob);
+                for text in [format!("{anywhere}{form}"), format!("{form}/**")] {
+                    if let Ok(glob) = GlobBuilder::new(&text).literal_separator(true).build() {
+                        set.add(glob);
+                    }
                 }
             }
         }
@@ -46,6 +46,7 @@ pub(super) fn from_project(prefix: &str, path: &str) -> String {
     "../".repeat(prefix[shared.len()..].matches('/').count()) + &path[shared.len()..]
 }
 
+/// Whether the writable scope names this very file, and not just a folder or a glob that covers it.
 pub(super) fn names_exactly(scope: &Scope, prefix: &str, path: &str) -> bool {
     let inside = from_project(prefix, path);
     scope.writable.iter().any(|named| tidy(named) == inside)
@@ -53,8 +54,10 @@ pub(super) fn names_exactly(scope: &Scope, prefix: &str, path: &str) -> bool {
 
 /// A sentence for each change that is not allowed.
 pub fn scope_violations(changes: &[Change], prefix: &str, scope: &Scope) -> Vec<String> {
-    let (writable, protected) = (Globs::new(&scope.writable), Globs::new(&scope.protected));
-    let violation = |change: &Change| {
+    let writable = Globs::new(&scope.writable);
+    let protected = Globs::new(&scope.protected);
+    let mut violations = Vec::new();
+    for change in changes {
         let path = from_project(prefix, change.path.as_str());
         let why = if path.split('/').next() == Some(project::FACTORY) {
             "is the factory's own"
@@ -63,9 +66,9 @@ pub fn scope_violations(changes: &[Change], prefix: &str, scope: &Scope) -> Vec<
         } else if !scope.writable.is_empty() && !writable.covers(&path) {
             "is outside the writable scope"
         } else {
-            return None;
+            continue;
         };
-        Some(format!("{path} {why}"))
-    };
-    changes.iter().filter_map(violation).collect()
+        violations.push(format!("{path} {why}"));
+    }
+    violations
 }

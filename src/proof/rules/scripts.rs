@@ -2,115 +2,158 @@
 //!
 //! `sh check.sh` judges, so its script is one. In `sh greet.sh | grep hi` the script is what is being judged.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{ChangeReview, Doubt, Edit, FlagKind, Side, paths};
+use super::flag::{Doubt, FlagKind};
+use super::review::{ChangeReview, Edit, Side};
 use crate::base::shell;
 use crate::base::text::file_name;
+use crate::proof::file_names::{extension, joined};
+use crate::proof::language;
+use crate::proof::language::{PackageScripts, TaskRunner};
 
 const MAX_DEPTH: usize = 4;
-const INTERPRETERS: [&str; 15] = [
-    "sh", "bash", "dash", "zsh", ".", "source", "python", "python3", "node", "tsx", "bun", "deno", "ruby", "perl",
-    "php",
-];
-const TASK_FILES: [(&str, &[&str]); 3] = [
-    ("make", &["GNUmakefile", "makefile", "Makefile"]),
-    ("just", &["justfile", "Justfile", ".justfile"]),
-    ("task", &["Taskfile.yml", "Taskfile.yaml"]),
-];
+/// Parts of a path which say that a script judges.
+const JUDGING_WORDS: [&str; 8] = ["test", "check", "verify", "lint", "scripts/", "ci/", "akefile", "ustfile"];
 
+/// What the checks run, as the base has it.
 #[derive(Default)]
 pub struct CheckScripts {
     files: HashSet<String>,
-    /// Names in the `scripts` of a `package.json`.
-    package_scripts: HashSet<String>,
-    runs_make: bool,
+    /// The names of package scripts, by the name of the manifest that holds them.
+    package_scripts: HashMap<&'static str, BTreeSet<String>>,
+    /// How the names end of files that a task runner may include.
+    included_suffixes: HashSet<&'static str>,
 }
 
 impl CheckScripts {
-    pub(super) fn judge(&self, edit: &Edit<'_>, is_test: bool) -> Option<Doubt> {
-        let path = edit.change.path.as_str();
-        let doubt = |what: String| Some((FlagKind::CheckScript, what));
-        if file_name(path) == "package.json" {
-            let script = |text: &str, name: &str| {
-                serde_json::from_str::<serde_json::Value>(text).ok().map(|json| json["scripts"][name].clone())
-            };
-            let differs = |name: &&String| {
-                edit.change.before.is_some() && script(&edit.before, name) != script(&edit.after, name)
-            };
-            return doubt(format!("a check runs its `{}` script", self.package_scripts.iter().filter(differs).min()?));
+    pub fn find(review: &ChangeReview<'_>) -> Self {
+        let mut search = Search { review, found: Self::default() };
+        for check in review.checks {
+            search.follow(&check.run, review.prefix, 0);
+        }
+        search.found
+    }
+
+    pub fn judge(&self, edit: &Edit<'_>, is_test: bool) -> Option<Doubt> {
+        let path = edit.path();
+        if let Some(scripts) = all_package_scripts().find(|scripts| scripts.manifest == file_name(path)) {
+            let name = self.changed_package_script(edit, scripts)?;
+            return Some(Doubt::new(FlagKind::CheckScript, format!("a check runs its `{name}` script")));
         }
         // In a shell script the last line sets the exit code, so even an added line can undo the rest.
-        let is_shell = ["", "sh", "bash"].contains(&paths::extension(path));
-        let judged_as_test = is_test && (edit.change.before.is_none() || !is_shell);
-        let is_run = self.files.contains(path) || (self.runs_make && path.ends_with(".mk"));
-        doubt("a check runs it".into()).filter(|_| is_run && !judged_as_test)
+        let judged_as_test = is_test && (edit.is_new() || !is_shell_script(path));
+        let is_run = self.files.contains(path) || self.included_suffixes.iter().any(|suffix| path.ends_with(suffix));
+        (is_run && !judged_as_test).then(|| Doubt::new(FlagKind::CheckScript, "a check runs it"))
+    }
+
+    /// The first, by name, of the scripts that a check runs and that differ in this manifest.
+    fn changed_package_script(&self, edit: &Edit<'_>, scripts: PackageScripts) -> Option<&String> {
+        if edit.is_new() {
+            return None;
+        }
+        let names = self.package_scripts.get(scripts.manifest)?;
+        let before = (scripts.read)(&edit.before);
+        let after = (scripts.read)(&edit.after);
+        names.iter().find(|&name| before.as_ref().map(|all| &all[name]) != after.as_ref().map(|all| &all[name]))
     }
 }
 
-impl ChangeReview<'_> {
-    pub(super) fn check_scripts(&self) -> CheckScripts {
-        let mut found = CheckScripts::default();
-        self.checks.iter().for_each(|check| self.follow(&check.run, self.prefix, 0, &mut found));
-        found
-    }
+/// A walk from the checks' shell lines through the scripts that they run.
+struct Search<'a> {
+    review: &'a ChangeReview<'a>,
+    found: CheckScripts,
+}
 
-    fn follow(&self, line: &str, folder: &str, depth: usize, found: &mut CheckScripts) {
+impl Search<'_> {
+    fn follow(&mut self, line: &str, folder: &str, depth: usize) {
+        if depth > MAX_DEPTH {
+            return;
+        }
         let mut folder = folder.to_owned();
-        let commands = if depth <= MAX_DEPTH { shell::commands(line) } else { Vec::new() };
+        let commands = shell::commands(line);
         for (place, command) in commands.iter().enumerate() {
-            let is_only_logged = commands.get(place + 1).is_some_and(|next| next.program() == "tee");
-            let is_read = command.is_substituted || !command.writes.is_empty() || (command.is_piped && !is_only_logged);
-            let Some(program) = command.words.first().filter(|_| !is_read).map(|word| word.trim_start_matches('@'))
-            else {
+            if is_output_read(command, commands.get(place + 1)) {
                 continue;
-            };
-            let (operands, after) = (command.operands(), |option| command.value_of(option));
-            let mut run_file = |relative: &str| self.run_file(&folder, relative, depth, found);
-            match (file_name(program), operands.first()) {
-                ("cd", Some(below)) => folder = paths::joined(&folder, below).unwrap_or_default(),
-                ("npm" | "pnpm" | "yarn" | "bun", _)
-                    if operands.iter().all(|word| paths::extension(word).is_empty()) =>
-                {
-                    operands.iter().for_each(|name| self.run_package_script(&folder, name, depth, found));
-                }
-                (name, _) if let Some((_, files)) = TASK_FILES.iter().find(|(tool, _)| *tool == name) => {
-                    let below = after("-C").unwrap_or(".");
-                    files.iter().copied().chain(after("-f")).for_each(|file| run_file(&format!("{below}/{file}")));
-                    found.runs_make |= name == "make";
-                }
-                (_, _) if let Some(module) = after("-m") => run_file(&format!("{}.py", module.replace('.', "/"))),
-                (name, Some(script)) if INTERPRETERS.contains(&name) || program == "." => run_file(script),
-                _ if program.contains('/') => run_file(program),
-                _ => {}
+            }
+            let Some(program) = command.words.first().map(|word| word.trim_start_matches('@')) else { continue };
+            if file_name(program) == "cd"
+                && let Some(below) = command.operands().first()
+            {
+                folder = joined(&folder, below).unwrap_or_default();
+            } else {
+                self.follow_command(program, command, &folder, depth);
             }
         }
     }
 
-    fn run_file(&self, folder: &str, relative: &str, depth: usize, found: &mut CheckScripts) {
-        let Some(path) = paths::joined(folder, relative) else { return };
+    fn follow_command(&mut self, program: &str, command: &shell::Command, folder: &str, depth: usize) {
+        let name = file_name(program);
+        let operands = command.operands();
+        if let Some(scripts) = all_package_scripts().find(|scripts| scripts.programs.contains(&name))
+            && operands.iter().all(|word| extension(word).is_empty())
+        {
+            for script in operands {
+                self.follow_package_script(scripts, script, folder, depth);
+            }
+        } else if let Some(runner) = task_runner(name) {
+            let below = command.value_of("-C").unwrap_or(".");
+            for file in runner.files.iter().copied().chain(command.value_of("-f")) {
+                self.follow_file(&format!("{below}/{file}"), folder, depth);
+            }
+            self.found.included_suffixes.extend(runner.included_suffix);
+        } else if let Some(file) = language::ALL.iter().find_map(|language| language.file_run_by(command)) {
+            self.follow_file(&file, folder, depth);
+        } else if let Some(script) = operands.first()
+            && is_interpreter(name)
+        {
+            self.follow_file(script, folder, depth);
+        } else if program.contains('/') {
+            self.follow_file(program, folder, depth);
+        }
+    }
+
+    fn follow_file(&mut self, relative: &str, folder: &str, depth: usize) {
+        let Some(path) = joined(folder, relative) else { return };
         // What a script runs in turn may well be the product. Only its name can say that it judges.
-        let judges = || {
-            ["test", "check", "verify", "lint", "scripts/", "ci/", "akefile", "ustfile"]
-                .iter()
-                .any(|word| path.contains(word))
-        };
-        if (depth == 0 || judges()) && found.files.insert(path.clone()) {
-            let script = (self.read)(Side::Base, &path);
-            if ["", "sh", "bash"].contains(&paths::extension(&path)) {
-                self.follow(&script, folder, depth + 1, found);
-            }
+        let judges = depth == 0 || JUDGING_WORDS.iter().any(|word| path.contains(word));
+        if judges && self.found.files.insert(path.clone()) && is_shell_script(&path) {
+            let script = (self.review.read)(Side::Base, &path);
+            self.follow(&script, folder, depth + 1);
         }
     }
 
-    fn run_package_script(&self, folder: &str, name: &str, depth: usize, found: &mut CheckScripts) {
-        let path = paths::joined(folder, "package.json").unwrap_or_default();
-        let package: serde_json::Value = serde_json::from_str(&(self.read)(Side::Base, &path)).unwrap_or_default();
-        let name = if name == "t" { "test" } else { name };
-        for name in [format!("pre{name}"), name.to_owned(), format!("post{name}")] {
-            if found.package_scripts.insert(name.clone()) {
-                self.follow(package["scripts"][&name].as_str().unwrap_or_default(), folder, depth, found);
+    fn follow_package_script(&mut self, scripts: PackageScripts, name: &str, folder: &str, depth: usize) {
+        let path = joined(folder, scripts.manifest).unwrap_or_default();
+        let lines = (scripts.read)(&(self.review.read)(Side::Base, &path)).unwrap_or_default();
+        for name in (scripts.run_for)(name) {
+            let is_unseen = self.found.package_scripts.entry(scripts.manifest).or_default().insert(name.clone());
+            if is_unseen && let Some(line) = lines[&name].as_str() {
+                self.follow(line, folder, depth);
             }
         }
     }
+}
+
+/// Whether something else judges what a command prints. `tee` only logs it.
+fn is_output_read(command: &shell::Command, next: Option<&shell::Command>) -> bool {
+    let is_only_logged = next.is_some_and(|next| next.program() == "tee");
+    command.is_substituted || !command.writes.is_empty() || (command.is_piped && !is_only_logged)
+}
+
+/// Whether a file can be read as a check's own line is.
+fn is_shell_script(path: &str) -> bool {
+    ["", "sh", "bash"].contains(&extension(path))
+}
+
+fn is_interpreter(program: &str) -> bool {
+    language::each(|language| language.runners().interpreters).any(|interpreter| interpreter == program)
+}
+
+fn task_runner(program: &str) -> Option<TaskRunner> {
+    language::each(|language| language.runners().task_runners).find(|runner| runner.program == program)
+}
+
+fn all_package_scripts() -> impl Iterator<Item = PackageScripts> {
+    language::ALL.iter().filter_map(|language| language.package_scripts())
 }

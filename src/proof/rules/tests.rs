@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use super::*;
 use crate::base::ids::BlobId;
 use crate::base::paths::RepoPath;
+use crate::host::git::Change;
+use crate::spec::Scope;
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
-/// In `after`, an empty text deletes the file.
-fn scrutinise<T>(
+/// Asks a question of the review of a change. In `after`, an empty text deletes the file.
+fn with_review<T>(
     check: &str,
     before: Files<'_>,
     after: Files<'_>,
@@ -37,7 +39,7 @@ fn scrutinise<T>(
 }
 
 fn kinds(check: &str, before: Files<'_>, after: Files<'_>) -> String {
-    let flags = scrutinise(check, before, after, &[], |review| review.flags());
+    let flags = with_review(check, before, after, &[], |review| review.flags());
     Flag::kinds(&flags).iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
 }
 
@@ -150,8 +152,8 @@ fn a_script_is_flagged_when_it_judges_and_not_when_it_is_judged() {
     ] {
         assert_eq!(kinds(check, &before, &[(path, "new")]), expected, "{check}");
     }
-    assert!(scrutinise("sh run.sh", &before, &[("run.sh", "new")], &["./run.sh"], |review| review.flags()).is_empty());
-    assert!(!scrutinise("sh run.sh", &before, &[("run.sh", "new")], &["*.sh"], |review| review.flags()).is_empty());
+    assert!(with_review("sh run.sh", &before, &[("run.sh", "new")], &["./run.sh"], |review| review.flags()).is_empty());
+    assert!(!with_review("sh run.sh", &before, &[("run.sh", "new")], &["*.sh"], |review| review.flags()).is_empty());
 }
 
 #[test]
@@ -187,7 +189,7 @@ fn dependencies_raise_nothing_and_settings_do() {
 fn the_overlay_has_the_new_tests_and_the_old_code() {
     let after = RUST.replace("    1\n", "    2\n").replace("add(), 1", "add(), 2") + "pub mod more;\n";
     let files = [("src/lib.rs", after.as_str()), ("src/more.rs", RUST), ("tests/t.rs", "x"), ("README.md", "x")];
-    let overlay = scrutinise("true", &[("src/lib.rs", RUST)], &files, &[], |review| review.overlay());
+    let overlay = with_review("true", &[("src/lib.rs", RUST)], &files, &[], |review| review.overlay());
     assert_eq!(overlay.files.iter().map(|change| change.path.as_str()).collect::<Vec<_>>(), ["tests/t.rs"]);
     assert_eq!(overlay.spliced[0].1, RUST.replace("add(), 1", "add(), 2") + "pub mod more;\n");
     assert_eq!(overlay.spliced[1].1, RUST[RUST.find("#[cfg").unwrap()..]);

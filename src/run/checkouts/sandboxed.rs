@@ -1,10 +1,12 @@
 //! One checkout with its own home and temp folder. No two checkouts share anything writable.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{RunEnvironment, home, variables, view};
+use super::environment::RunEnvironment;
+use super::{home, variables, view};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{CommitId, TreeId};
@@ -12,21 +14,27 @@ use crate::base::paths::RepoPath;
 use crate::base::text;
 use crate::base::text::file_name;
 use crate::config::policy::Purpose;
+use crate::config::project;
 use crate::host::git::{Change, Checkout, exact_pattern};
 use crate::host::port::Port;
 use crate::host::process::{Abort, Ending, Job};
-use crate::host::sandbox::{Access, Network};
+use crate::host::sandbox::{Access, Confinement, Network};
 use crate::host::{env, fs, process};
+use crate::proof::language;
 use crate::proof::toolchain::Toolchain;
 use crate::store::record;
 
+/// The folders beside a checkout's files in which its commands may write.
+const WRITABLE_FOLDERS: [&str; 3] = ["home", "tmp", "mail"];
+
+/// What a checkout is for. A workspace has at most one in each role.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     Agent,
     Base,
     Candidate,
-    /// Apart from the candidate's, so that nothing a held-out check shows can be left there for the agent.
+    /// For held-out checks. It is apart from the candidate's, so that nothing a held-out check shows can be left there for the agent.
     HeldOut,
     /// Read-only, and not set up.
     Reviewer,
@@ -34,6 +42,7 @@ pub enum Role {
     Person,
 }
 
+/// What `state.json` remembers of a checkout. Without it, the checkout is set up anew.
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct State {
     /// What the files last matched.
@@ -43,6 +52,7 @@ struct State {
     reused: bool,
 }
 
+/// The set-up that last ran in a checkout.
 #[derive(Debug, Serialize, Deserialize)]
 struct SetUp {
     command: String,
@@ -57,7 +67,7 @@ pub struct SandboxedCheckout<'s> {
     folder: PathBuf,
     state: State,
     port: Option<Port>,
-    /// Rules for this checkout alone, over the site's.
+    /// Rules for this checkout alone, over those of the run's environment.
     pub paths: Vec<(PathBuf, Access)>,
     /// Variables that no command here gets, whatever host policy grants.
     pub withheld: Vec<String>,
@@ -94,13 +104,15 @@ impl<'s> SandboxedCheckout<'s> {
         self.folder.join("home")
     }
 
-    /// For files that pass between an agent and the factory, outside the candidate.
+    /// The folder for files that pass between an agent and the factory, outside the candidate.
     pub fn mail(&self) -> PathBuf {
         self.folder.join("mail")
     }
 
+    /// The commit that the files last matched, if they are still there.
     pub fn commit(&self) -> Option<&CommitId> {
-        self.state.commit.as_ref().filter(|_| self.folder.join("files").is_dir())
+        let commit = self.state.commit.as_ref()?;
+        self.folder.join("files").is_dir().then_some(commit)
     }
 
     pub fn is_reused(&self) -> bool {
@@ -124,7 +136,7 @@ impl<'s> SandboxedCheckout<'s> {
         fs::make_dir(&self.folder)?;
         self.mark(None)?;
         fs::remove(&self.folder.join("tmp"))?;
-        for name in ["home", "tmp", "mail"] {
+        for name in WRITABLE_FOLDERS {
             fs::make_dir(&self.folder.join(name))?;
         }
         let checkout = self.checkout();
@@ -137,45 +149,53 @@ impl<'s> SandboxedCheckout<'s> {
         checkout.lend_git(commit)?;
         if self.role != Role::Reviewer {
             self.copy_in(&checkout.files)?;
-        }
-        if let Some(command) = environment.setup.as_ref().filter(|_| stale && self.role != Role::Reviewer) {
-            setting_up(command);
-            self.set_up(command, commit)?;
-            let made = checkout.untracked()?.iter().map(|path| exact_pattern(path)).collect();
-            self.state.set_up = Some(SetUp { command: command.clone(), commit: commit.to_owned(), made });
-            checkout.restore(commit)?;
-            checkout.lend_git(commit)?;
+            if stale && let Some(command) = &environment.setup {
+                setting_up(command);
+                self.set_up(&checkout, command, commit)?;
+            }
         }
         self.mark(Some(commit))
     }
 
     fn needs_set_up(&self, commit: &CommitId) -> Result<bool> {
-        let Some(done) =
-            self.state.set_up.as_ref().filter(|done| Some(&done.command) == self.environment.setup.as_ref())
-        else {
+        let Some(done) = &self.state.set_up else { return Ok(true) };
+        if self.environment.setup.as_ref() != Some(&done.command) {
             return Ok(true);
-        };
+        }
         if done.commit == *commit {
             return Ok(false);
         }
-        let matters = |name: &str| Toolchain::is_manifest(name) || done.command.contains(name);
-        Ok(self
-            .environment
-            .repository
-            .changes(&done.commit, commit, &[])?
-            .iter()
-            .any(|change| matters(file_name(change.path.as_str()))))
+        let changes = self.environment.repository.changes(&done.commit, commit, &[])?;
+        let mut names = changes.iter().map(|change| file_name(change.path.as_str()));
+        Ok(names.any(|name| Toolchain::is_manifest(name) || done.command.contains(name)))
     }
 
-    fn set_up(&self, command: &str, commit: &CommitId) -> Result<()> {
+    /// Runs the set-up command, notes what it made, and undoes what it did to tracked files.
+    fn set_up(&mut self, checkout: &Checkout<'_>, command: &str, commit: &CommitId) -> Result<()> {
+        self.seed_caches(commit)?;
+        self.run_set_up(command)?;
+        let made = checkout.untracked()?.iter().map(|path| exact_pattern(path)).collect();
+        self.state.set_up = Some(SetUp { command: command.to_owned(), commit: commit.to_owned(), made });
+        checkout.restore(commit)?;
+        checkout.lend_git(commit)
+    }
+
+    /// Copies what the commit's lockfiles name from the user's caches, so that set-up does not fetch it again.
+    fn seed_caches(&self, commit: &CommitId) -> Result<()> {
         let environment = self.environment;
-        if environment.toolchain.is_cargo {
-            for path in [environment.prefix.join("Cargo.lock"), RepoPath::new("Cargo.lock")] {
+        for language in environment.toolchain.languages() {
+            let Some(name) = language.sandbox().cache_lockfile else { continue };
+            for path in [environment.prefix.join(name), RepoPath::new(name)] {
                 if let Some(lockfile) = environment.repository.text_at(commit, &path)? {
-                    home::seed_crates(&self.home(), &lockfile)?;
+                    language.seed_cache(&self.home(), &lockfile)?;
                 }
             }
         }
+        Ok(())
+    }
+
+    fn run_set_up(&self, command: &str) -> Result<()> {
+        let environment = self.environment;
         let job = Job::new(process::shell(command), &self.directory(), environment.settings.check_timeout.0);
         let (ending, printed) = process::capture(self.confine(job, Purpose::Setup)?)?;
         let how = match ending {
@@ -189,37 +209,38 @@ impl<'s> SandboxedCheckout<'s> {
             .hint("correct `setup` in factory/factory.toml; `loop-factory doctor --rehearse` names any missing grant"))
     }
 
-    /// A file is copied anew each time, and a folder once.
+    /// Copies in the user's untracked paths that the settings name: a file anew each time, and a folder once.
     fn copy_in(&self, files: &Path) -> Result<()> {
         let root = &self.environment.repository.root;
-        for top in self.environment.copies.iter().filter(|top| root.join(top).is_file() || !files.join(top).exists()) {
-            for entry in walkdir::WalkDir::new(root.join(top)).into_iter().flatten() {
-                let Some(path) = entry.path().strip_prefix(root).ok().and_then(Path::to_str) else { continue };
-                match entry.path().read_link().ok().filter(|_| entry.depth() > 0) {
-                    Some(target) => fs::link(&target, &fs::clear_path(files, path)?)?,
-                    None if entry.path().is_file() => fs::copy(entry.path(), &fs::clear_path(files, path)?)?,
-                    None => {}
-                }
+        for top in self.environment.copies.iter().map(RepoPath::as_str) {
+            if root.join(top).is_file() || !files.join(top).exists() {
+                copy_tree(root, top, files)?;
             }
         }
         Ok(())
     }
 
+    /// Gitignore patterns for what is no part of a candidate, and stays when the checkout is reset.
     fn left_out(&self) -> Vec<String> {
-        let made = self.state.set_up.iter().flat_map(|done| done.made.iter().cloned());
-        self.environment.build_output().into_iter().chain(made).collect()
+        let mut patterns = self.environment.build_output();
+        if let Some(done) = &self.state.set_up {
+            patterns.extend_from_slice(&done.made);
+        }
+        patterns
     }
 
     /// The files as a tree. Call it only when no command is running here.
     pub fn snapshot(&self) -> Result<TreeId> {
-        self.checkout().snapshot(&[self.left_out(), vec!["__pycache__".into()]].concat())
+        let mut left_out = self.left_out();
+        left_out.extend(language::each(|language| language.sandbox().throwaway_output).map(String::from));
+        self.checkout().snapshot(&left_out)
     }
 
     /// The checkout's files as a tree that holds only code, and the paths under `factory/` that were left out of it.
     pub fn code_since(&self, since: &CommitId) -> Result<(TreeId, Vec<RepoPath>)> {
         let environment = self.environment;
         let tree = self.snapshot()?;
-        let folder = environment.prefix.join(crate::config::project::FACTORY);
+        let folder = environment.prefix.join(project::FACTORY);
         let changes = environment.repository.changes(since, &tree, &[])?;
         let undone: Vec<Change> =
             changes.iter().filter(|change| change.path.is_below(&folder)).map(Change::undone).collect();
@@ -229,48 +250,89 @@ impl<'s> SandboxedCheckout<'s> {
 
     /// What a command needs so that it tests these files and no others.
     pub fn own_variables(&self) -> Vec<(String, String)> {
-        let (toolchain, directory) = (&self.environment.toolchain, self.directory().display().to_string());
-        let port =
-            self.port.iter().flat_map(|port| ["PORT", "LOOP_FACTORY_PORT"].map(|name| (name, port.0.to_string())));
-        let target = toolchain.is_cargo.then(|| ("CARGO_TARGET_DIR", format!("{directory}/target")));
-        // Ahead of any editable install of the user's checkout.
-        let sources = toolchain.borrows_python.then(|| ("PYTHONPATH", format!("{directory}/src:{directory}")));
-        port.chain(target).chain(sources).map(|(name, value)| (name.to_owned(), value)).collect()
+        let mut variables = Vec::new();
+        if let Some(port) = &self.port {
+            for name in ["PORT", "LOOP_FACTORY_PORT"] {
+                variables.push((name.to_owned(), port.0.to_string()));
+            }
+        }
+        variables.extend(self.environment.toolchain.checkout_variables(&self.directory().display().to_string()));
+        variables
     }
 
     /// Lets the checkout read a program, and what was installed with it.
     pub fn allow_program(&mut self, name: &str) {
-        let parts = env::find_program(name).map(|program| view::installation_of(&program)).unwrap_or_default();
-        self.paths.extend(parts.into_iter().map(|path| (path, Access::Read)));
+        let Some(program) = env::find_program(name) else { return };
+        self.paths.extend(view::installation_of(&program).into_iter().map(|path| (path, Access::Read)));
     }
 
     /// The job, in the sandbox, with this checkout's paths and variables.
     pub fn confine(&self, mut job: Job, purpose: Purpose) -> Result<Job> {
-        let (environment, grants) = (self.environment, self.environment.policy.grants(purpose));
-        let mut confinement = environment.view.clone();
-        grants.read.iter().for_each(|path| confinement.set(path, Access::Read));
-        grants.write.iter().for_each(|path| confinement.set(path, Access::Write));
-        self.paths.iter().for_each(|(path, access)| confinement.set(path, *access));
-        confinement
-            .set(self.folder.join("files"), if self.role == Role::Reviewer { Access::Read } else { Access::Write });
-        ["home", "tmp", "mail"].iter().for_each(|name| confinement.set(self.folder.join(name), Access::Write));
-        confinement.temp = self.folder.join("tmp");
-        (confinement.network, confinement.ports) = (environment.network(purpose), grants.ports.clone());
-        confinement.own_port = self.port.as_ref().map(|port| port.0);
-
-        let mut all = environment.variables.clone();
-        all.insert("HOME".into(), self.home().display().to_string());
-        all.extend(self.own_variables());
-        if confinement.network != Network::Outbound && purpose == Purpose::Checks {
-            all.extend(variables::OFFLINE.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        }
-        all.extend(grants.env.iter().filter_map(|name| Some((name.clone(), env::var(name)?))));
+        let mut confinement = self.confinement(purpose);
         if let Some(binary) = job.env.get("LOOP_FACTORY_BINARY") {
             confinement.set(binary, Access::Read);
         }
-        all.retain(|name, _| !self.withheld.contains(name));
-        all.append(&mut job.env);
-        (job.env, job.abort) = (all, self.abort.clone());
-        environment.sandbox.confine(job, &confinement)
+        let mut variables = self.variables(purpose);
+        variables.append(&mut job.env);
+        job.env = variables;
+        job.abort = self.abort.clone();
+        self.environment.sandbox.confine(job, &confinement)
     }
+
+    /// What a command here may read, write and reach.
+    fn confinement(&self, purpose: Purpose) -> Confinement {
+        let grants = self.environment.policy.grants(purpose);
+        let mut confinement = self.environment.view.clone();
+        for path in &grants.read {
+            confinement.set(path, Access::Read);
+        }
+        for path in &grants.write {
+            confinement.set(path, Access::Write);
+        }
+        for (path, access) in &self.paths {
+            confinement.set(path, *access);
+        }
+        let access_to_files = if self.role == Role::Reviewer { Access::Read } else { Access::Write };
+        confinement.set(self.folder.join("files"), access_to_files);
+        for name in WRITABLE_FOLDERS {
+            confinement.set(self.folder.join(name), Access::Write);
+        }
+        confinement.temp = self.folder.join("tmp");
+        confinement.network = self.environment.network(purpose);
+        confinement.ports = grants.ports.clone();
+        confinement.own_port = self.port.as_ref().map(|port| port.0);
+        confinement
+    }
+
+    /// The variables that a command here gets, before its job's own.
+    fn variables(&self, purpose: Purpose) -> BTreeMap<String, String> {
+        let mut all = self.environment.variables.clone();
+        all.insert("HOME".into(), self.home().display().to_string());
+        all.extend(self.own_variables());
+        if purpose == Purpose::Checks && self.environment.network(purpose) != Network::Outbound {
+            all.extend(variables::offline());
+        }
+        for name in &self.environment.policy.grants(purpose).env {
+            if let Some(value) = env::var(name) {
+                all.insert(name.clone(), value);
+            }
+        }
+        all.retain(|name, _| !self.withheld.contains(name));
+        all
+    }
+}
+
+/// Copies a file or a folder from one root to the same place in another. A link inside a folder stays a link.
+fn copy_tree(from: &Path, top: &str, to: &Path) -> Result<()> {
+    for entry in walkdir::WalkDir::new(from.join(top)).into_iter().flatten() {
+        let Some(path) = entry.path().strip_prefix(from).ok().and_then(Path::to_str) else { continue };
+        if entry.depth() > 0
+            && let Ok(target) = entry.path().read_link()
+        {
+            fs::link(&target, &fs::clear_path(to, path)?)?;
+        } else if entry.path().is_file() {
+            fs::copy(entry.path(), &fs::clear_path(to, path)?)?;
+        }
+    }
+    Ok(())
 }

@@ -1,67 +1,66 @@
 //! The environment of a sandboxed command: what toolchains need, and nothing else of the user's.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::host::env;
 use crate::host::git::Repository;
 use crate::host::mask::Mask;
+use crate::proof::language;
 use crate::proof::toolchain::Toolchain;
 
-const NAMES: &str = "LANG LANGUAGE TZ USER LOGNAME SHELL CI JAVA_HOME CC CXX AR CFLAGS CXXFLAGS LDFLAGS CPATH LIBRARY_PATH \
-    LD_LIBRARY_PATH PKG_CONFIG_PATH SDKROOT DEVELOPER_DIR RUSTFLAGS RUSTDOCFLAGS CARGO_BUILD_JOBS GOROOT GOPROXY GOFLAGS \
-    GOPRIVATE GOSUMDB GOTOOLCHAIN NODE_EXTRA_CA_CERTS NPM_CONFIG_REGISTRY GIT_SSL_CAINFO PIP_CERT PIP_INDEX_URL \
-    PIP_EXTRA_INDEX_URL PIP_FIND_LINKS UV_INDEX_URL UV_DEFAULT_INDEX UV_NATIVE_TLS UV_PYTHON COREPACK_NPM_REGISTRY \
-    COREPACK_INTEGRITY_KEYS";
-const PREFIXES: [&str; 10] =
-    ["LC_", "SSL_CERT_", "RUST_", "RUSTUP_", "CARGO_HTTP_", "CARGO_REGISTRIES_", "PYENV_", "RBENV_", "ASDF_", "NIX_"];
+// Each language adds its own to these lists.
+const NAMES: [&str; 9] =
+    ["LANG", "LANGUAGE", "TZ", "USER", "LOGNAME", "SHELL", "CI", "LD_LIBRARY_PATH", "GIT_SSL_CAINFO"];
+const PREFIXES: [&str; 4] = ["LC_", "SSL_CERT_", "ASDF_", "NIX_"];
 const SUFFIXES: [&str; 2] = ["_PROXY", "_CA_BUNDLE"];
-/// Version managers look in the home, which a sandboxed command has its own of.
-const TOOL_HOMES: [(&str, &str); 6] = [
-    ("RUSTUP_HOME", ".rustup"),
-    ("PYENV_ROOT", ".pyenv"),
-    ("ASDF_DATA_DIR", ".asdf"),
-    ("MISE_DATA_DIR", ".local/share/mise"),
-    ("VOLTA_HOME", ".volta"),
-    ("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python"),
-];
-const FIXED: [(&str, &str); 6] = [
-    ("TERM", "dumb"),
-    ("GIT_TERMINAL_PROMPT", "0"),
-    // Python trusts a cached file whose source has the same size and second, which an edit can leave as it is.
-    ("PYTHONDONTWRITEBYTECODE", "1"),
-    ("POETRY_VIRTUALENVS_IN_PROJECT", "true"),
-    // A compiler cache would share build output between the agent and the checks.
-    ("CARGO_BUILD_RUSTC_WRAPPER", ""),
-    ("npm_config_update_notifier", "false"),
-];
-/// So that a tool with no network uses what set-up fetched, and does not wait for a registry.
-pub const OFFLINE: [(&str, &str); 3] =
-    [("CARGO_NET_OFFLINE", "true"), ("UV_OFFLINE", "1"), ("npm_config_offline", "true")];
+/// Where version managers keep their tools. They look in the home, which a sandboxed command has its own of.
+const TOOL_HOMES: [(&str, &str); 2] = [("ASDF_DATA_DIR", ".asdf"), ("MISE_DATA_DIR", ".local/share/mise")];
+const FIXED: [(&str, &str); 2] = [("TERM", "dumb"), ("GIT_TERMINAL_PROMPT", "0")];
 
+/// The variables that every sandboxed command gets.
 pub fn shared(repository: &Repository, toolchain: &Toolchain) -> BTreeMap<String, String> {
-    let is_wanted = |name: &str| {
-        let name = name.to_uppercase();
-        NAMES.split_whitespace().any(|wanted| wanted == name)
-            || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-            || SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
-    };
-    let is_safe = |name: &str, value: &str| !Mask::is_secret_name(name) && Mask::default().apply(value) == value;
     let mut variables: BTreeMap<_, _> =
         env::vars().filter(|(name, value)| is_wanted(name) && is_safe(name, value)).collect();
-    for (name, default) in TOOL_HOMES {
-        let folder = env::folder(name, default).filter(|folder| folder.is_dir());
-        variables.extend(folder.map(|folder| (name.to_owned(), folder.to_string_lossy().into_owned())));
+    for (name, in_home) in TOOL_HOMES.into_iter().chain(language::each(|language| language.sandbox().tool_homes)) {
+        if let Some(folder) = env::folder(name, in_home).filter(|folder| folder.is_dir()) {
+            variables.insert(name.to_owned(), folder.to_string_lossy().into_owned());
+        }
     }
-    variables.extend(FIXED.map(|(name, value)| (name.to_owned(), value.to_owned())));
-
-    // Programs in the user's checkout would test that, and not the candidate.
-    let is_lent_venv = |folder: &Path| toolchain.borrows_python && folder.with_file_name("pyvenv.cfg").exists();
-    let is_usable =
-        |folder: &PathBuf| folder.is_absolute() && (!folder.starts_with(&repository.root) || is_lent_venv(folder));
-    let path = env::var("PATH").unwrap_or("/usr/local/bin:/usr/bin:/bin".into());
-    let folders: Vec<String> =
-        std::env::split_paths(&path).filter(is_usable).map(|folder| folder.display().to_string()).collect();
-    variables.insert("PATH".into(), folders.join(":"));
+    for (name, value) in FIXED.into_iter().chain(language::each(|language| language.sandbox().fixed_variables)) {
+        variables.insert(name.to_owned(), value.to_owned());
+    }
+    variables.insert("PATH".into(), search_path(repository, toolchain));
     variables
+}
+
+/// The variables that make a tool with no network use what set-up fetched, and not wait for a registry.
+pub fn offline() -> impl Iterator<Item = (String, String)> {
+    language::each(|language| language.sandbox().offline_variables).map(|(name, value)| (name.into(), value.into()))
+}
+
+fn is_wanted(name: &str) -> bool {
+    let name = name.to_uppercase();
+    let mut names = NAMES.into_iter().chain(language::each(|language| language.sandbox().variables));
+    let mut prefixes = PREFIXES.into_iter().chain(language::each(|language| language.sandbox().variable_prefixes));
+    names.any(|wanted| wanted == name)
+        || prefixes.any(|prefix| name.starts_with(prefix))
+        || SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+}
+
+fn is_safe(name: &str, value: &str) -> bool {
+    !Mask::is_secret_name(name) && Mask::default().apply(value) == value
+}
+
+/// The user's `PATH`, without the programs in their checkout, which would test that and not the candidate.
+fn search_path(repository: &Repository, toolchain: &Toolchain) -> String {
+    let is_usable = |folder: &Path| {
+        folder.is_absolute() && (!folder.starts_with(&repository.root) || toolchain.borrows_programs(folder))
+    };
+    let path = env::var("PATH").unwrap_or("/usr/local/bin:/usr/bin:/bin".into());
+    let folders: Vec<String> = std::env::split_paths(&path)
+        .filter(|folder| is_usable(folder))
+        .map(|folder| folder.display().to_string())
+        .collect();
+    folders.join(":")
 }

@@ -3,25 +3,28 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::home;
 use crate::config::policy::Policy;
 use crate::host::git::Repository;
 use crate::host::sandbox::{Access, Backend, Confinement};
 use crate::host::{env, fs};
+use crate::proof::language;
 
 /// Homes, other programs' scratch files, and the sockets of services that act for the user.
 const PRIVATE: &str = "/home /root /Users /tmp /var/tmp /run /var/run /mnt /media /Volumes";
+/// The variables that may name more such folders.
+const PRIVATE_VARIABLES: &str = "TMPDIR XDG_RUNTIME_DIR XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME";
 const SYSTEM_SECRETS: &str = "/etc/shadow /etc/gshadow /etc/ssh /etc/ssl/private";
-/// Hidden even inside a folder that is allowed.
-const CREDENTIALS: &str =
-    ".ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .pypirc .config/gh .config/gcloud";
+/// Paths in the home that are hidden even inside a folder that is allowed.
+const CREDENTIALS: &str = ".ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .config/gh .config/gcloud";
 const SYSTEM_NEEDS: &str = "/etc/resolv.conf /run/systemd/resolve /run/current-system /run/wrappers";
 /// What a program in `bin` or `shims` may need beside that folder.
-const BESIDE_PROGRAMS: &str =
-    "bin lib lib64 libexec include etc ssl pyvenv.cfg versions version plugins pyenv.d installs opt Cellar";
+const BESIDE_PROGRAMS: &str = "bin lib lib64 libexec include etc ssl versions version plugins installs opt Cellar";
 /// Where installers that link into `~/.local/bin` keep the rest.
-const INSTALLED: &str =
-    ".local/lib .local/share/uv/tools .local/share/pipx .local/pipx .local/share/pypoetry .tool-versions";
+const INSTALLED: &str = ".local/lib .tool-versions";
+const MAX_LINKS: usize = 16;
 
+/// The rules that every sandboxed command starts from.
 pub fn shared(
     repository: &Repository,
     policy: &Policy,
@@ -30,64 +33,106 @@ pub fn shared(
 ) -> Confinement {
     let mut view = Confinement::default();
     let home = env::home().unwrap_or_else(|| "/nonexistent".into());
-    let named = ["TMPDIR", "XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
-    let personal = named.iter().filter_map(|name| env::var(name)).map(PathBuf::from).chain([home.clone()]);
-    let private: Vec<PathBuf> = PRIVATE.split(' ').map(PathBuf::from).chain(personal).collect();
-    private.iter().for_each(|path| view.set(path, Access::Hidden));
-
-    let mut toolchains: Vec<PathBuf> = SYSTEM_NEEDS.split(' ').map(PathBuf::from).collect();
-    toolchains.extend(INSTALLED.split(' ').map(|path| home.join(path)));
-    toolchains.extend(variables.values().flat_map(std::env::split_paths).filter(|path| path.is_absolute()));
-    for folder in std::env::split_paths(&variables["PATH"]) {
-        if folder.ends_with("bin") || folder.ends_with("shims") {
-            let is_home = folder.parent() == Some(&home);
-            toolchains.extend(BESIDE_PROGRAMS.split(' ').filter(|_| !is_home).map(|name| folder.with_file_name(name)));
-        }
-        if folder.join("gofmt").exists() {
-            toolchains.extend(folder.parent().map(Path::to_owned));
-        }
-        if private.iter().any(|hidden| folder.starts_with(hidden)) {
-            let links =
-                fs::names_in(&folder).into_iter().map(|name| folder.join(name)).filter(|path| path.is_symlink());
-            toolchains.extend(links.flat_map(|link| installation_of(&link)));
-        }
+    let private = private_folders(&home);
+    for path in &private {
+        view.set(path, Access::Hidden);
     }
-    if backend == Backend::Landlock {
-        // Cargo fails on a config above its folder that it can see and cannot open.
-        toolchains.extend(super::home::cargo_config_without_secrets());
-    }
-    // A container has toolchains of its own.
-    let is_needed = |view: &Confinement, path: &Path| backend != Backend::Docker || view.access(path) == Access::Hidden;
-    for path in toolchains.iter().filter(|path| !private.iter().any(|hidden| hidden.starts_with(path))) {
-        if is_needed(&view, path) {
+    for path in toolchain_paths(&home, &private, variables, backend) {
+        let holds_private = private.iter().any(|hidden| hidden.starts_with(&path));
+        // A container has toolchains of its own.
+        let is_needed = backend != Backend::Docker || view.access(&path) == Access::Hidden;
+        if is_needed && !holds_private {
             view.set(path, Access::Read);
         }
     }
-
-    let own = [env::data_dir(), env::config_dir(), env::state_dir()];
-    let logins = [env::folder("CLAUDE_CONFIG_DIR", ".claude"), env::folder("CODEX_HOME", ".codex")];
-    let cargo = env::folder("CARGO_HOME", ".cargo")
-        .into_iter()
-        .flat_map(|cargo| ["credentials", "credentials.toml"].map(|name| cargo.join(name)));
-    let secrets = (CREDENTIALS.split(' ').map(|path| home.join(path)))
-        .chain(SYSTEM_SECRETS.split(' ').map(PathBuf::from))
-        .chain(own.into_iter().chain(logins).flatten().chain(cargo))
-        .chain([repository.root.clone(), repository.common_dir.clone()])
-        .chain(repository.common_dir.parent().filter(|_| repository.common_dir.ends_with(".git")).map(Path::to_owned))
-        .chain(policy.hide.iter().cloned());
-    secrets.for_each(|path| view.set(path, Access::Hidden));
-    repository.object_folders().iter().for_each(|objects| view.set(objects, Access::Read));
+    for path in secret_paths(&home, repository, policy) {
+        view.set(path, Access::Hidden);
+    }
+    for objects in repository.object_folders() {
+        view.set(objects, Access::Read);
+    }
     view
+}
+
+fn private_folders(home: &Path) -> Vec<PathBuf> {
+    let mut folders: Vec<PathBuf> = PRIVATE.split(' ').map(PathBuf::from).collect();
+    folders.extend(PRIVATE_VARIABLES.split(' ').filter_map(env::var).map(PathBuf::from));
+    folders.push(home.to_owned());
+    folders
+}
+
+/// What the system and the user's toolchains need to read.
+fn toolchain_paths(
+    home: &Path,
+    private: &[PathBuf],
+    variables: &BTreeMap<String, String>,
+    backend: Backend,
+) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = SYSTEM_NEEDS.split(' ').map(PathBuf::from).collect();
+    for path in INSTALLED.split(' ').chain(language::each(|language| language.sandbox().installed_in_home)) {
+        paths.push(home.join(path));
+    }
+    paths.extend(variables.values().flat_map(std::env::split_paths).filter(|path| path.is_absolute()));
+    for folder in std::env::split_paths(&variables["PATH"]) {
+        paths.extend(needed_by_programs_in(&folder, home, private));
+    }
+    if backend == Backend::Landlock {
+        // Landlock can keep a file from being opened, but not from being seen.
+        let settings = language::ALL.iter().flat_map(|language| language.settings_found_from_below());
+        paths.extend(settings.filter(|path| home::is_free_of_secrets(path)));
+    }
+    paths
+}
+
+/// What the programs in one folder of `PATH` need, outside that folder.
+fn needed_by_programs_in(folder: &Path, home: &Path, private: &[PathBuf]) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    if (folder.ends_with("bin") || folder.ends_with("shims")) && folder.parent() != Some(home) {
+        for name in BESIDE_PROGRAMS.split(' ').chain(language::each(|language| language.sandbox().beside_programs)) {
+            paths.push(folder.with_file_name(name));
+        }
+    }
+    paths.extend(language::ALL.iter().filter_map(|language| language.toolchain_around(folder)).map(Path::to_owned));
+    if private.iter().any(|hidden| folder.starts_with(hidden)) {
+        for name in fs::names_in(folder) {
+            let program = folder.join(name);
+            if program.is_symlink() {
+                paths.extend(installation_of(&program));
+            }
+        }
+    }
+    paths
+}
+
+/// What stays hidden even where a toolchain's folder holds it.
+fn secret_paths(home: &Path, repository: &Repository, policy: &Policy) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = CREDENTIALS.split(' ').map(|path| home.join(path)).collect();
+    paths.extend(SYSTEM_SECRETS.split(' ').map(PathBuf::from));
+    let own = [env::data_dir(), env::config_dir(), env::state_dir()];
+    paths.extend(own.into_iter().flatten());
+    let logins = [env::folder("CLAUDE_CONFIG_DIR", ".claude"), env::folder("CODEX_HOME", ".codex")];
+    paths.extend(logins.into_iter().flatten());
+    paths.extend(language::ALL.iter().flat_map(|language| language.credentials(home)));
+    paths.push(repository.root.clone());
+    paths.push(repository.common_dir.clone());
+    if repository.common_dir.ends_with(".git")
+        && let Some(main_checkout) = repository.common_dir.parent()
+    {
+        paths.push(main_checkout.to_owned());
+    }
+    paths.extend(policy.hide.iter().cloned());
+    paths
 }
 
 /// A program, each link on the way to it, and the package or environment that it is part of.
 pub fn installation_of(program: &Path) -> Vec<PathBuf> {
-    let next = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
-    let mut paths: Vec<PathBuf> = std::iter::successors(Some(program.to_owned()), next).take(16).collect();
     let Ok(real) = program.canonicalize() else { return Vec::new() };
-    let packages = real.ancestors().filter(|folder| folder.ends_with("node_modules")).last();
-    let environment = real.ancestors().take(3).find(|folder| folder.join("pyvenv.cfg").exists());
-    let libraries = real.parent().filter(|folder| folder.ends_with("bin")).map(|bin| bin.with_file_name("lib"));
-    paths.extend(packages.or(environment).map(Path::to_owned).or(libraries));
+    let next = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let mut paths: Vec<PathBuf> = std::iter::successors(Some(program.to_owned()), next).take(MAX_LINKS).collect();
+    if let Some(installation) = language::ALL.iter().find_map(|language| language.installed_with(&real)) {
+        paths.push(installation.to_owned());
+    } else if let Some(bin) = real.parent().filter(|folder| folder.ends_with("bin")) {
+        paths.push(bin.with_file_name("lib"));
+    }
     paths
 }

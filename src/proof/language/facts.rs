@@ -1,0 +1,158 @@
+//! The plain data with which a language describes itself. Whatever it leaves out is empty.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+type List = &'static [&'static str];
+type Variables = &'static [(&'static str, &'static str)];
+
+/// The shell lines that test and set up one project.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Commands {
+    /// Runs the whole suite, past its first failure.
+    pub test: Option<&'static str>,
+    /// Fetches and installs what the tests need.
+    pub setup: Option<&'static str>,
+}
+
+impl Commands {
+    pub fn new(test: &'static str, setup: &'static str) -> Self {
+        Self { test: Some(test), setup: Some(setup) }
+    }
+}
+
+/// What the names of files say. Globs match at any depth, in any case.
+#[derive(Default)]
+pub struct Files {
+    /// The extensions of sources whose tests the rules can read.
+    pub extensions: List,
+    /// Globs for the names of test files, beyond those that every language uses.
+    pub test_names: List,
+    /// The names of folders that hold only tests, beyond those that every language uses.
+    pub test_folders: List,
+    /// Globs for the files that set how tests are built or run.
+    pub runner_settings: List,
+}
+
+/// How source code is written. Patterns are ASCII regexes for one trimmed line, and are tried on every language.
+#[derive(Default)]
+pub struct Syntax {
+    /// Patterns that skip a test, or run it alone.
+    pub skips: List,
+    /// Patterns that end the process.
+    pub exits: List,
+    /// Patterns that do or print what only a test runner should.
+    pub acts_as_runner: List,
+    /// Patterns by which code finds out that it is under test.
+    pub knows_of_tests: List,
+    /// Patterns for what affects the tests around it, such as a set-up hook.
+    pub reaches_neighbours: List,
+    /// Text in a decorator that makes what it decorates do so.
+    pub reaching_decorators: List,
+    /// Patterns that begin an import.
+    pub imports: List,
+    /// Patterns that begin a group of tests.
+    pub groups: List,
+    /// Patterns that begin a test which defines no name.
+    pub test_calls: List,
+    /// The keywords that define the name after them.
+    pub definitions: List,
+    /// Patterns, which capture nothing, for the words that may stand before such a keyword.
+    pub modifiers: List,
+    /// Text, without spaces, that marks an item of a source file as existing only for tests.
+    pub inline_tests: List,
+    /// What begins a comment that does not compile without the item below it.
+    pub doc_comment: Option<&'static str>,
+    pub indentation_counts: bool,
+}
+
+/// The programs that run tests and scripts.
+#[derive(Default)]
+pub struct Runners {
+    /// Regexes for trimmed lines of a runner's output. They are tried on the output of every check.
+    pub output: &'static [(OutputLine, &'static str)],
+    /// Regexes for what a tool puts before each line of a runner's output.
+    pub output_prefixes: List,
+    /// Commands that always end with a count of their tests, unless their output is sent elsewhere.
+    pub counting: List,
+    /// Options with which those give no count.
+    pub silencing_options: List,
+    /// Programs that run the file which is their first operand.
+    pub interpreters: List,
+    pub task_runners: &'static [TaskRunner],
+}
+
+/// What a line of a runner's output means. A line that fits several has the meaning that is listed first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum OutputLine {
+    /// Opens a suite.
+    Begins,
+    /// Ends a suite that `Begins` opened. Its pattern captures the counts.
+    Ends,
+    /// Gives counts, which its pattern captures.
+    Summary,
+    /// Says how many tests ran, with no word on how they ended. Its pattern captures the number.
+    Total,
+    /// Reports a failed test. Its pattern captures the name.
+    Failure,
+    /// Says that a suite could not be built, or stopped early.
+    Broken,
+}
+
+/// A program that runs the tasks in a file of a fixed name.
+#[derive(Clone, Copy)]
+pub struct TaskRunner {
+    pub program: &'static str,
+    pub files: List,
+    /// How the names end of further files that those may include.
+    pub included_suffix: Option<&'static str>,
+}
+
+/// Shell lines that a manifest holds by name.
+#[derive(Clone, Copy)]
+pub struct PackageScripts {
+    /// The programs that take a script's name as an operand.
+    pub programs: List,
+    pub manifest: &'static str,
+    /// Reads the map of names to lines from the manifest's text. Gives `None` if the text is malformed.
+    pub read: fn(&str) -> Option<Value>,
+    /// Lists the scripts that run, in order, when this name is asked for.
+    pub run_for: fn(&str) -> Vec<String>,
+}
+
+/// What tools need in a sandbox. Every sandbox gets it, whatever the project is written in, unless a field says so.
+#[derive(Default)]
+pub struct SandboxNeeds {
+    /// The user's variables that are passed on, in capitals.
+    pub variables: List,
+    /// How the names of further such variables begin.
+    pub variable_prefixes: List,
+    /// Variables with the values that they always have.
+    pub fixed_variables: Variables,
+    /// Variables that make a tool with no network use what set-up fetched, and not wait for a registry.
+    pub offline_variables: Variables,
+    /// For each version manager, the variable that names its folder, and that folder's usual place in the home.
+    pub tool_homes: Variables,
+    /// Files that are copied from the user's home, without their secrets.
+    pub home_settings: List,
+    /// Folders in the home where installers that link into `~/.local/bin` keep the rest.
+    pub installed_in_home: List,
+    /// What a program in `bin` or `shims` may need beside that folder.
+    pub beside_programs: List,
+    /// Gitignore patterns for what is never part of a candidate, and survives between checks.
+    pub build_output: List,
+    /// More such folders, from the root of a project that is recognised as this language's.
+    pub build_folders: List,
+    /// Gitignore patterns for what is never part of a candidate, and does not survive.
+    pub throwaway_output: List,
+    /// The lockfile from which `Language::seed_cache` works, in a project that is recognised as this language's.
+    pub cache_lockfile: Option<&'static str>,
+}
+
+/// One of the user's settings files, of which a private home gets a copy.
+pub struct SettingsFile {
+    pub source: PathBuf,
+    /// The copy's path in the private home.
+    pub name: &'static str,
+}

@@ -1,0 +1,150 @@
+//! The questions that the factory asks of a language.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::facts::{Commands, Files, PackageScripts, Runners, SandboxNeeds, SettingsFile, Syntax};
+use super::folder::ProjectFolder;
+use super::manifest::Manifest;
+use crate::base::error::Result;
+use crate::base::shell;
+use crate::proof::blocks::Block;
+
+/// A language with its tools. Every method has a default that knows nothing.
+///
+/// Unless a method says otherwise, it is asked of every language, whatever the project or the file is written in.
+pub trait Language: Sync {
+    // Projects.
+
+    /// Recognises a project, and gives its test and set-up commands.
+    fn detect(&self, _folder: &ProjectFolder<'_>) -> Option<Commands> {
+        None
+    }
+
+    /// Whether a change to a file of this name calls for set-up to run again.
+    fn lists_dependencies(&self, _file_name: &str) -> bool {
+        false
+    }
+
+    /// The package manifest, if parts of it set how tests run.
+    fn manifest(&self) -> Option<Manifest> {
+        None
+    }
+
+    /// Whether a test setting in this language's own manifest has changed in a way that a person should see.
+    fn setting_changed(&self, _key: &str, before: Option<&Value>, after: Option<&Value>) -> bool {
+        before != after
+    }
+
+    // Files and what is in them.
+
+    /// Which files are its sources, its tests and its runners' settings.
+    fn files(&self) -> Files {
+        Files::default()
+    }
+
+    /// How its tests and their surroundings are written.
+    fn syntax(&self) -> Syntax {
+        Syntax::default()
+    }
+
+    /// Says why a changed file can steer every test, if a runner executes it first. `after` is its new text.
+    fn runs_before_tests(
+        &self,
+        _path: &str,
+        _before: &str,
+        _after: &str,
+        _is_import: fn(&Block<'_>) -> bool,
+    ) -> Option<&'static str> {
+        None
+    }
+
+    // Inline tests. These are asked only about the language's own files, and only if `Syntax::inline_tests` is set.
+
+    /// Whether the lines added to a source file switch off tests that it held before.
+    fn skips_inline_tests(&self, _added: &[&str], _before: &str) -> bool {
+        false
+    }
+
+    /// The name by which another file brings this one into the build. `None` for a file that must not be left empty.
+    fn module_name<'p>(&self, _path: &'p str) -> Option<&'p str> {
+        None
+    }
+
+    /// Whether a line brings the module of this name into the build.
+    fn declares_module(&self, _line: &str, _name: &str) -> bool {
+        false
+    }
+
+    // Commands.
+
+    /// The programs that run its tests and scripts, and what they print.
+    fn runners(&self) -> Runners {
+        Runners::default()
+    }
+
+    /// The named scripts that its package managers run.
+    fn package_scripts(&self) -> Option<PackageScripts> {
+        None
+    }
+
+    /// The file that a command runs without naming it by its path.
+    fn file_run_by(&self, _command: &shell::Command) -> Option<String> {
+        None
+    }
+
+    /// Whether a command's words pick out this test file in some other way than by its path.
+    fn names_test(&self, _words: &[&str], _path: &str) -> bool {
+        false
+    }
+
+    // The sandbox.
+
+    /// The variables, folders and settings that its tools need in a sandbox.
+    fn sandbox(&self) -> SandboxNeeds {
+        SandboxNeeds::default()
+    }
+
+    /// The user's settings files whose place is not fixed, as those in `SandboxNeeds::home_settings` are.
+    fn movable_settings(&self) -> Vec<SettingsFile> {
+        Vec::new()
+    }
+
+    /// The user's settings files that a tool finds above a checkout, and fails on if it sees and cannot open them.
+    fn settings_found_from_below(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The files that hold the user's logins to its registries. No sandbox shows them.
+    fn credentials(&self, _home: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The whole toolchain that a folder on `PATH` belongs to, if its programs need all of that.
+    fn toolchain_around<'p>(&self, _programs: &'p Path) -> Option<&'p Path> {
+        None
+    }
+
+    /// The packages or the environment that an installed program is part of.
+    fn installed_with<'p>(&self, _program: &'p Path) -> Option<&'p Path> {
+        None
+    }
+
+    // The sandbox, in a project that `detect` recognised. `commands` is what it gave.
+
+    /// The variables that make a command test the files in this directory, and no others.
+    fn checkout_variables(&self, _commands: Commands, _directory: &str) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
+    /// Whether a folder of programs in the user's own checkout must stay on `PATH`.
+    fn borrows_programs(&self, _commands: Commands, _programs: &Path) -> bool {
+        false
+    }
+
+    /// Fills a private home's cache from the user's, with what the text of `SandboxNeeds::cache_lockfile` names.
+    fn seed_cache(&self, _home: &Path, _lockfile: &str) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,178 @@
+//! JavaScript and TypeScript, with npm, pnpm, Yarn and Bun, and node:test, Jest, Vitest and Mocha.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::facts::{Commands, Files, OutputLine, PackageScripts, Runners, SandboxNeeds, Syntax};
+use super::manifest::{Format, Manifest};
+use super::{Language, ProjectFolder};
+
+pub struct JavaScript;
+
+impl Language for JavaScript {
+    fn detect(&self, folder: &ProjectFolder<'_>) -> Option<Commands> {
+        let package: Value = serde_json::from_str(&folder.text("package.json")?).ok()?;
+        let mut commands = commands_by_lockfile(folder).unwrap_or_else(|| commands_without_lockfile(&package));
+        // `npm init` writes a test script that always fails.
+        let has_script =
+            package["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"));
+        if !has_script {
+            commands.test = folder.has("pnpm-workspace.yaml").then_some("pnpm --recursive --no-bail test");
+        }
+        Some(commands)
+    }
+
+    fn lists_dependencies(&self, file_name: &str) -> bool {
+        ["package.json", "pnpm-workspace.yaml", "npm-shrinkwrap.json"].contains(&file_name)
+    }
+
+    fn manifest(&self) -> Option<Manifest> {
+        Some(Manifest {
+            file_name: "package.json",
+            format: Format::Json,
+            test_settings: &[
+                "jest",
+                "mocha",
+                "ava",
+                "vitest",
+                "tap",
+                "c8",
+                "nyc",
+                "babel",
+                "eslintConfig",
+                "config",
+                "overrides",
+                "resolutions",
+                "pnpm",
+                "packageManager",
+                "scripts/preinstall",
+                "scripts/install",
+                "scripts/postinstall",
+                "scripts/prepare",
+            ],
+            member_lists: &["workspaces"],
+            is_judged_when_new: true,
+        })
+    }
+
+    fn files(&self) -> Files {
+        Files {
+            extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts"],
+            test_folders: &["__tests__", "__mocks__", "__snapshots__"],
+            runner_settings: &[
+                "{jest,vitest,vite,playwright,cypress,babel,ava,eslint}.{config,setup,workspace}.*",
+                "karma.conf.*",
+                ".{mocha,babel,eslint,npm,yarn}rc*",
+                "setupTests.*",
+                "tsconfig.json",
+                ".pnpmfile.cjs",
+                "bunfig.toml",
+                "turbo.json",
+                "node_modules/**",
+            ],
+            ..Files::default()
+        }
+    }
+
+    fn syntax(&self) -> Syntax {
+        Syntax {
+            skips: &[
+                r"\.(skip|skipIf|only|todo)\b",
+                r"\b(xit|xtest|xdescribe|fit|fdescribe)\(['`\x22]",
+                r"\b(skip|only): *true",
+            ],
+            exits: &[r"\bprocess(\.|::)[eE]xit\b"],
+            acts_as_runner: &["# pass [0-9]"],
+            knows_of_tests: &["JEST_WORKER_ID", "NODE_TEST_CONTEXT", r"env\.VITEST"],
+            reaches_neighbours: &[r"^(before|after)(Each|All)?\(", r"^(jest|vi)\.mock"],
+            imports: &[r"^import\b", r"^(const|let|var) [ -~]*= require\("],
+            groups: &[r"^(describe|context|suite)\b"],
+            test_calls: &[r"^(await )?(test|it|describe|context)\b"],
+            definitions: &["function", "class", "interface", "type", "enum", "const", "let", "var"],
+            modifiers: &["export", "async"],
+            ..Syntax::default()
+        }
+    }
+
+    fn runners(&self) -> Runners {
+        Runners {
+            output: &[
+                (OutputLine::Summary, r"^Tests:? +(\d+ (?:passed|failed|skipped|todo).*)"),
+                (OutputLine::Summary, r"^(?:#|ℹ) ((?:pass|fail) \d+)$"),
+                (OutputLine::Summary, r"^(\d+ (?:passing|failing))\b"),
+                (OutputLine::Failure, r"^not ok \d+ - (.+)$"),
+                (OutputLine::Failure, r"^✖ (.+) \([\d.]+ms\)$"),
+                (OutputLine::Failure, r"^● (.+ › .+)$"),
+                (OutputLine::Failure, r"^FAIL +(\S+ > .+)$"),
+                (OutputLine::Broken, r"^● Test suite failed to run"),
+            ],
+            // pnpm and Turborepo name the package on each line.
+            output_prefixes: &[r"^[^ ]+[ :]test: "],
+            counting: &["node --test", "vitest"],
+            interpreters: &["node", "tsx", "bun", "deno"],
+            ..Runners::default()
+        }
+    }
+
+    fn package_scripts(&self) -> Option<PackageScripts> {
+        Some(PackageScripts {
+            programs: &["npm", "pnpm", "yarn", "bun"],
+            manifest: "package.json",
+            read: scripts_in,
+            run_for: script_with_hooks,
+        })
+    }
+
+    fn sandbox(&self) -> SandboxNeeds {
+        SandboxNeeds {
+            variables: &[
+                "NODE_EXTRA_CA_CERTS",
+                "NPM_CONFIG_REGISTRY",
+                "COREPACK_NPM_REGISTRY",
+                "COREPACK_INTEGRITY_KEYS",
+            ],
+            fixed_variables: &[("npm_config_update_notifier", "false")],
+            offline_variables: &[("npm_config_offline", "true")],
+            tool_homes: &[("VOLTA_HOME", ".volta")],
+            home_settings: &[".npmrc", ".yarnrc"],
+            build_output: &["node_modules"],
+            ..SandboxNeeds::default()
+        }
+    }
+
+    fn installed_with<'p>(&self, program: &'p Path) -> Option<&'p Path> {
+        program.ancestors().filter(|folder| folder.ends_with("node_modules")).last()
+    }
+}
+
+fn commands_by_lockfile(folder: &ProjectFolder<'_>) -> Option<Commands> {
+    if folder.has_lockfile("pnpm-lock.yaml") {
+        Some(Commands::new("pnpm test", "pnpm install --frozen-lockfile"))
+    } else if folder.has_lockfile("yarn.lock") {
+        let is_modern = folder.has_lockfile(".yarnrc.yml");
+        let setup = if is_modern { "yarn install --immutable" } else { "yarn install --frozen-lockfile" };
+        Some(Commands::new("yarn test", setup))
+    } else if folder.has_lockfile("bun.lock") || folder.has_lockfile("bun.lockb") {
+        Some(Commands::new("bun run test", "bun install --frozen-lockfile"))
+    } else if folder.has_lockfile("package-lock.json") {
+        Some(Commands::new("npm test", "npm ci"))
+    } else {
+        None
+    }
+}
+
+fn commands_without_lockfile(package: &Value) -> Commands {
+    let needs_install = ["dependencies", "devDependencies", "workspaces"].iter().any(|key| !package[key].is_null());
+    Commands { test: Some("npm test"), setup: needs_install.then_some("npm install --no-package-lock") }
+}
+
+fn scripts_in(manifest: &str) -> Option<Value> {
+    let package: Value = serde_json::from_str(manifest).ok()?;
+    Some(package["scripts"].clone())
+}
+
+fn script_with_hooks(name: &str) -> Vec<String> {
+    let name = if name == "t" { "test" } else { name };
+    vec![format!("pre{name}"), name.to_owned(), format!("post{name}")]
+}

@@ -1,0 +1,219 @@
+//! Rust, with Cargo, libtest and nextest.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::facts::{Commands, Files, OutputLine, Runners, SandboxNeeds, SettingsFile, Syntax};
+use super::manifest::{Format, Manifest, items, loses_an_item};
+use super::{Language, ProjectFolder};
+use crate::base::error::Result;
+use crate::base::text::file_name;
+use crate::host::{env, fs};
+use crate::proof::blocks::Block;
+use crate::proof::file_names::without_extension;
+
+pub struct Rust;
+
+impl Language for Rust {
+    fn detect(&self, folder: &ProjectFolder<'_>) -> Option<Commands> {
+        folder.has("Cargo.toml").then(|| Commands::new("cargo test --no-fail-fast", "cargo fetch"))
+    }
+
+    fn lists_dependencies(&self, file_name: &str) -> bool {
+        file_name == "Cargo.toml"
+    }
+
+    fn manifest(&self) -> Option<Manifest> {
+        Some(Manifest {
+            file_name: "Cargo.toml",
+            format: Format::Toml,
+            test_settings: &[
+                "lib/test",
+                "lib/doctest",
+                "lib/harness",
+                "lib/path",
+                "test",
+                "package/autotests",
+                "package/build",
+                "package/workspace",
+                "profile",
+                "patch",
+                "replace",
+                "features/default",
+                "lints",
+                "workspace/lints",
+                "workspace/default-members",
+                "workspace/exclude",
+            ],
+            member_lists: &["workspace/members"],
+            is_judged_when_new: false,
+        })
+    }
+
+    fn setting_changed(&self, key: &str, before: Option<&Value>, after: Option<&Value>) -> bool {
+        if key != "test" {
+            return before != after;
+        }
+        // A new test target is an added test, if it keeps the usual harness.
+        let is_plain =
+            |target: &Value| ["harness", "test", "required-features"].iter().all(|key| target.get(key).is_none());
+        loses_an_item(before, after)
+            || items(after).iter().any(|target| !items(before).contains(target) && !is_plain(target))
+    }
+
+    fn files(&self) -> Files {
+        Files {
+            extensions: &["rs"],
+            runner_settings: &["{clippy,.clippy}.toml", ".cargo/config*", "rust-toolchain*", "nextest.toml"],
+            ..Files::default()
+        }
+    }
+
+    fn syntax(&self) -> Syntax {
+        Syntax {
+            skips: &[r"#!?\[(ignore|cfg\((any\(\)|false))"],
+            exits: &[r"\b(process|libc)(\.|::)[eE]xit\b"],
+            acts_as_runner: &["test result: ok"],
+            knows_of_tests: &[r"cfg!\(test\)", r"cfg\(not\(test\)\)"],
+            reaches_neighbours: &["^macro_rules"],
+            imports: &[r"^(pub )?(use |mod \w+;)"],
+            groups: &["^(pub |public )?mod "],
+            test_calls: &[r"^#\[test\]"],
+            definitions: &["fn", "mod", "struct", "enum", "type", "const", "let", "static"],
+            modifiers: &[r"pub(?:\(\w+\))?", "async"],
+            inline_tests: &["#[cfg(test)]", "#[cfg(all(test,", "#[test]", "::test]"],
+            doc_comment: Some("///"),
+            ..Syntax::default()
+        }
+    }
+
+    fn runs_before_tests(
+        &self,
+        path: &str,
+        _before: &str,
+        _after: &str,
+        _is_import: fn(&Block<'_>) -> bool,
+    ) -> Option<&'static str> {
+        let is_build_script = file_name(path) == "build.rs" && !path.contains("src/");
+        is_build_script.then_some("Cargo runs it before any test")
+    }
+
+    fn skips_inline_tests(&self, added: &[&str], before: &str) -> bool {
+        before.contains("#[test]")
+            && added.iter().any(|line| line.starts_with("#[ignore") || line.starts_with("#![cfg("))
+    }
+
+    fn module_name<'p>(&self, path: &'p str) -> Option<&'p str> {
+        let mut names = without_extension(path).rsplit('/');
+        let name = names.next()?;
+        // A crate's root would not build if it were left empty.
+        let is_root = ["main", "lib", "build"].contains(&name)
+            || ["/bin/", "examples/", "benches/"].iter().any(|folder| path.contains(folder));
+        if is_root {
+            return None;
+        }
+        if name == "mod" { names.next() } else { Some(name) }
+    }
+
+    fn declares_module(&self, line: &str, name: &str) -> bool {
+        line.ends_with(&format!("mod {name};"))
+    }
+
+    fn runners(&self) -> Runners {
+        Runners {
+            output: &[
+                (OutputLine::Begins, r"^running \d+ tests?$"),
+                (OutputLine::Ends, r"^test result: \w+\. (.*)"),
+                (OutputLine::Summary, r"^Summary \[.*\] \d+ tests? run: (.*)"),
+                (OutputLine::Failure, r"^test (.+) \.\.\. FAILED$"),
+                (OutputLine::Broken, r"^error: could not compile "),
+            ],
+            counting: &["cargo test", "cargo nextest"],
+            silencing_options: &["--no-run"],
+            ..Runners::default()
+        }
+    }
+
+    fn names_test(&self, words: &[&str], path: &str) -> bool {
+        let target = file_name(path).split('.').next().unwrap_or_default();
+        words.windows(2).any(|pair| pair == ["--test", target])
+    }
+
+    fn sandbox(&self) -> SandboxNeeds {
+        SandboxNeeds {
+            variables: &["RUSTFLAGS", "RUSTDOCFLAGS", "CARGO_BUILD_JOBS"],
+            variable_prefixes: &["RUST_", "RUSTUP_", "CARGO_HTTP_", "CARGO_REGISTRIES_"],
+            // A compiler cache would share build output between the agent and the checks.
+            fixed_variables: &[("CARGO_BUILD_RUSTC_WRAPPER", "")],
+            offline_variables: &[("CARGO_NET_OFFLINE", "true")],
+            tool_homes: &[("RUSTUP_HOME", ".rustup")],
+            build_folders: &["target"],
+            cache_lockfile: Some("Cargo.lock"),
+            ..SandboxNeeds::default()
+        }
+    }
+
+    fn movable_settings(&self) -> Vec<SettingsFile> {
+        let Some(cargo) = cargo_home() else { return Vec::new() };
+        vec![SettingsFile { source: cargo.join("config.toml"), name: ".cargo/config.toml" }]
+    }
+
+    fn settings_found_from_below(&self) -> Vec<PathBuf> {
+        self.movable_settings().into_iter().map(|file| file.source).collect()
+    }
+
+    fn credentials(&self, _home: &Path) -> Vec<PathBuf> {
+        let Some(cargo) = cargo_home() else { return Vec::new() };
+        vec![cargo.join("credentials"), cargo.join("credentials.toml")]
+    }
+
+    fn checkout_variables(&self, _commands: Commands, directory: &str) -> Vec<(String, String)> {
+        vec![("CARGO_TARGET_DIR".into(), format!("{directory}/target"))]
+    }
+
+    fn seed_cache(&self, home: &Path, lockfile: &str) -> Result<()> {
+        let Some(theirs) = cargo_home() else { return Ok(()) };
+        let lock = Format::Toml.parse(lockfile);
+        for registry in fs::names_in(&theirs.join("registry/cache")) {
+            for file in cached_files(&registry, &lock) {
+                if theirs.join(&file).is_file() && !home.join(".cargo").join(&file).exists() {
+                    fs::copy(&theirs.join(&file), &fs::clear_path(home, &format!(".cargo/{file}"))?)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn cargo_home() -> Option<PathBuf> {
+    env::folder("CARGO_HOME", ".cargo")
+}
+
+/// The files in Cargo's home that spare it from fetching a lockfile's crates from one registry.
+fn cached_files(registry: &str, lock: &Value) -> Vec<String> {
+    let mut files = vec![format!("registry/index/{registry}/config.json")];
+    for package in items(lock.get("package")) {
+        let Some(name) = plain_name(&package["name"]) else { continue };
+        let Some(version) = plain_name(&package["version"]) else { continue };
+        files.push(format!("registry/cache/{registry}/{name}-{version}.crate"));
+        files.push(format!("registry/index/{registry}/.cache/{}", index_path(name)));
+    }
+    files
+}
+
+/// The value's text, if it is safe as part of a file's name.
+fn plain_name(value: &Value) -> Option<&str> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.+".contains(&byte);
+    value.as_str().filter(|text| !text.is_empty() && text.bytes().all(is_plain))
+}
+
+/// Where a registry's index keeps a crate.
+fn index_path(name: &str) -> String {
+    let name = name.to_lowercase().replace('.', "");
+    match name.len() {
+        length @ 0..3 => format!("{length}/{name}"),
+        3 => format!("3/{}/{name}", &name[..1]),
+        _ => format!("{}/{}/{name}", &name[..2], &name[2..4]),
+    }
+}

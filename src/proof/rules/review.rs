@@ -1,0 +1,79 @@
+//! What the rules are given: a candidate's changes, and the text of each file on both sides.
+
+use std::collections::HashMap;
+
+use super::scope::Globs;
+use super::{paths, scope};
+use crate::host::git::Change;
+use crate::spec::{Check, Scope};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Base,
+    Candidate,
+}
+
+/// A candidate's changes, with all that the rules need to judge them. Paths are from the top of the repository.
+pub struct ChangeReview<'a> {
+    pub changes: &'a [Change],
+    /// The project's folder, in which the checks run and the scope is read.
+    pub prefix: &'a str,
+    pub checks: &'a [Check],
+    pub scope: &'a Scope,
+    /// Test files beyond those that their names give away.
+    pub more_tests: &'a Globs,
+    /// A file's text, or nothing if that side lacks it.
+    pub read: &'a dyn Fn(Side, &str) -> String,
+    pub holds_secret: &'a dyn Fn(&str) -> bool,
+}
+
+impl ChangeReview<'_> {
+    pub(super) fn edit<'c>(&self, change: &'c Change) -> Edit<'c> {
+        let text_on = |side| (self.read)(side, change.path.as_str()).trim_start_matches('\u{feff}').to_owned();
+        let before = if change.before.is_some() { text_on(Side::Base) } else { String::new() };
+        let after = if change.blob.is_some() { text_on(Side::Candidate) } else { String::new() };
+        Edit { change, before, after }
+    }
+
+    pub(super) fn is_test(&self, path: &str) -> bool {
+        let inside = scope::from_project(self.prefix, path);
+        paths::is_test(&inside) || self.more_tests.covers(&inside)
+    }
+}
+
+/// A changed file, with its text.
+pub(super) struct Edit<'a> {
+    pub change: &'a Change,
+    pub before: String,
+    pub after: String,
+}
+
+impl Edit<'_> {
+    pub fn path(&self) -> &str {
+        self.change.path.as_str()
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.change.before.is_none()
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.change.blob.is_none()
+    }
+
+    /// The trimmed lines that it has more often than it had. One that only moved is not among them.
+    pub fn added_lines(&self) -> Vec<&str> {
+        let mut unmatched: HashMap<&str, usize> = HashMap::new();
+        for line in self.before.lines() {
+            *unmatched.entry(line.trim()).or_default() += 1;
+        }
+        let mut added = Vec::new();
+        for line in self.after.lines().map(str::trim) {
+            match unmatched.get_mut(line) {
+                Some(count) if *count > 0 => *count -= 1,
+                _ => added.push(line),
+            }
+        }
+        added
+    }
+}

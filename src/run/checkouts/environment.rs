@@ -1,0 +1,194 @@
+//! What all the checkouts of a run share: the project, its sandbox, and what host policy grants them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::{variables, view};
+use crate::base::code::Code;
+use crate::base::error::{Error, Result};
+use crate::base::paths::{RepoPath, RepoPrefix};
+use crate::base::text;
+use crate::config::policy::{Policy, Purpose};
+use crate::config::project::Project;
+use crate::config::settings::Settings;
+use crate::host::clock::Stopwatch;
+use crate::host::git::{Repository, exact_pattern};
+use crate::host::mask::Mask;
+use crate::host::sandbox::{Access, Backend, Confinement, Network, Sandbox};
+use crate::host::{env, fs, preflight};
+use crate::proof::language;
+use crate::proof::toolchain::Toolchain;
+
+/// What the command line grants.
+#[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
+pub struct Isolation {
+    pub sandbox: Option<Backend>,
+    /// The network that the checks get.
+    pub network: Option<Network>,
+    /// The backend to try first, of those that host policy allows.
+    pub preferred: Option<Backend>,
+}
+
+/// A project on a host that has been found fit to run it.
+pub struct RunEnvironment {
+    pub project: Project,
+    pub repository: Repository,
+    /// The project's folder in any checkout of the repository.
+    pub prefix: RepoPrefix,
+    pub settings: Settings,
+    pub policy: Policy,
+    pub sandbox: Sandbox,
+    pub mask: Mask,
+    pub setup: Option<String>,
+    pub(super) toolchain: Toolchain,
+    /// Untracked paths of the user's checkout that each checkout gets a copy of.
+    pub(super) copies: Vec<RepoPath>,
+    networks: [Network; 3],
+    pub(super) view: Confinement,
+    pub(super) variables: BTreeMap<String, String>,
+}
+
+impl RunEnvironment {
+    pub fn open(project: &Project, settings: &Settings, isolation: Isolation) -> Result<Self> {
+        let stopwatch = Stopwatch::start();
+        let repository = project.repository()?;
+        let mut policy = Policy::load()?;
+        policy.sandbox.sort_by_key(|backend| Some(*backend) != isolation.preferred);
+        require_fit_host(project, &repository)?;
+        let [agent, setup, checks] = Purpose::ALL.map(|purpose| network(purpose, &policy, settings, isolation));
+        let networks = [agent?, setup?, checks?];
+        let sandbox = negotiate(&policy, isolation.sandbox)?;
+        preflight::steady_clock(&stopwatch)?;
+
+        let prefix = repository.prefix_of(&project.root);
+        let toolchain = Toolchain::detect(&project.root);
+        let copies = copies(&repository, &prefix, settings)?;
+        let mask = mask_for(&repository, &copies);
+        let variables = variables::shared(&repository, &toolchain);
+        Ok(Self {
+            view: view::shared(&repository, &policy, &variables, sandbox.backend),
+            setup: settings.setup.clone().or(toolchain.setup.clone()).filter(|line| !line.trim().is_empty()),
+            project: project.clone(),
+            settings: settings.clone(),
+            repository,
+            prefix,
+            policy,
+            sandbox,
+            mask,
+            toolchain,
+            copies,
+            networks,
+            variables,
+        })
+    }
+
+    pub fn network(&self, purpose: Purpose) -> Network {
+        self.networks[purpose as usize]
+    }
+
+    /// Whether a sandboxed command cannot see a path that the user can.
+    pub fn hides(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| self.view.access(&real) == Access::Hidden)
+    }
+
+    /// Whether the sandbox has a rule for exactly this path.
+    pub fn singles_out(&self, path: &Path) -> bool {
+        self.view.has_rule_for(path)
+    }
+
+    pub fn passes_variable(&self, name: &str, purpose: Purpose) -> bool {
+        self.variables.contains_key(name) || self.policy.grants(purpose).env.iter().any(|granted| granted == name)
+    }
+
+    /// Gitignore patterns for what is never part of a candidate, and survives between checks.
+    pub(super) fn build_output(&self) -> Vec<String> {
+        let mut patterns: Vec<String> =
+            language::each(|language| language.sandbox().build_output).map(String::from).collect();
+        for folder in self.toolchain.languages().flat_map(|language| language.sandbox().build_folders) {
+            patterns.push(exact_pattern(self.prefix.join(folder).as_str()));
+        }
+        for path in &self.settings.keep {
+            patterns.push(format!("/{}", self.prefix.join(path.as_str())));
+        }
+        for path in &self.copies {
+            patterns.push(exact_pattern(path.as_str()));
+        }
+        patterns
+    }
+}
+
+fn require_fit_host(project: &Project, repository: &Repository) -> Result<()> {
+    let workspaces = workspaces_of(project)?;
+    if workspaces.starts_with(&repository.root) {
+        return Err(Error::refused(Code::UnfitHost, format!("{} is inside the repository", workspaces.display()))
+            .hint("set XDG_STATE_HOME to a folder outside it"));
+    }
+    preflight::platform()?;
+    preflight::local_file_system(&repository.common_dir)?;
+    preflight::local_file_system(&workspaces)
+}
+
+/// A mask for the secrets in the user's variables, and in those of the copied paths that are small text files.
+fn mask_for(repository: &Repository, copies: &[RepoPath]) -> Mask {
+    let mut mask = Mask::from_environment();
+    for path in copies {
+        if let Ok(Some(text)) = fs::read_text(&repository.root.join(path.as_str()), fs::MIB) {
+            mask.learn_from_file(&text.content);
+        }
+    }
+    mask
+}
+
+/// The backend that was asked for, else the first in the policy that works.
+pub fn negotiate(policy: &Policy, asked_for: Option<Backend>) -> Result<Sandbox> {
+    let backends = asked_for.map_or_else(|| policy.sandbox.clone(), |backend| vec![backend]);
+    let state = state_dir()?;
+    fs::make_private_dir(&state)?;
+    Sandbox::negotiate(&backends, policy.docker_image.as_deref(), &state)
+}
+
+fn state_dir() -> Result<PathBuf> {
+    env::state_dir()
+        .ok_or_else(|| Error::refused(Code::UnfitHost, "there is no home folder").hint("set HOME or XDG_STATE_HOME"))
+}
+
+/// The folder that holds this project's workspaces.
+pub fn workspaces_of(project: &Project) -> Result<PathBuf> {
+    let state = state_dir()?;
+    let state = fs::canonical(&state).unwrap_or(state);
+    Ok(state.join("workspaces").join(&text::sha256(project.root.as_os_str().as_encoded_bytes())[..10]))
+}
+
+/// The network that the settings ask for, if the host grants as much, or else what it grants.
+fn network(purpose: Purpose, policy: &Policy, settings: &Settings, isolation: Isolation) -> Result<Network> {
+    let granted = match isolation.network {
+        Some(network) if purpose == Purpose::Checks => network,
+        _ => policy.network(purpose),
+    };
+    let wanted = match purpose {
+        Purpose::Agent => settings.network.agent,
+        Purpose::Setup => settings.network.setup,
+        Purpose::Checks => settings.network.checks,
+    };
+    match wanted {
+        Some(wanted) if wanted > granted => {
+            let name = purpose.name();
+            Err(Error::refused(
+                Code::NotGranted,
+                format!("the settings ask for network `{wanted}` for {name}, and this host grants `{granted}`"),
+            )
+            .hint(format!("put `network = \"{wanted}\"` under `[{name}]` in {}", Policy::path().display())))
+        }
+        _ => Ok(wanted.unwrap_or(granted)),
+    }
+}
+
+/// The paths that `copy` names and git does not track. A tracked file must come from the commit under test.
+fn copies(repository: &Repository, prefix: &RepoPrefix, settings: &Settings) -> Result<Vec<RepoPath>> {
+    if settings.copy.is_empty() {
+        return Ok(Vec::new());
+    }
+    let patterns = settings.copy.iter().map(|path| prefix.join(path.as_str()).to_string());
+    let listed = repository.git(["ls-files", "-z", "--others", "--directory", "--"]).args(patterns).fields()?;
+    Ok(listed.iter().map(|path| RepoPath::new(path.trim_end_matches('/'))).collect())
+}
