@@ -12,30 +12,52 @@ use crate::store::record::Acceptance;
 pub struct Promise<'q> {
     pub entry: &'q Entry,
     pub accepted_at: Option<String>,
-    /// `None` where no record lists them.
+    /// The files that it was accepted on. `None` where no record lists them.
     pub changes: Option<Vec<Change>>,
-    /// Only an accepted spec retires another.
+    /// The specs that have retired it. Only an accepted spec retires another.
     pub superseded_by: Vec<&'q SpecId>,
 }
 
-/// The latest accepted first, and what could not be read.
+/// The archived specs that supersede each spec, by its folded id.
+type Successors<'q> = HashMap<String, Vec<&'q SpecId>>;
+
+/// Every archived spec, the latest accepted first, and what could not be read.
 pub fn all<'q>(queue: &'q Queue) -> (Vec<Promise<'q>>, Vec<Finding>) {
-    let mut successors: HashMap<String, Vec<&SpecId>> = HashMap::new();
-    for spec in queue.archived().iter().map(|entry| &entry.spec) {
-        for (id, _) in spec.supersedes.iter().filter_map(|name| queue.state_of(name)).filter(|(id, _)| *id != spec.id) {
-            successors.entry(id.folded()).or_default().push(&spec.id);
-        }
-    }
-    let read = |entry: &'q Entry| {
-        let spec = &entry.spec;
-        let record = Acceptance::read(&queue.project, &spec.id);
-        let fault = record.as_ref().err().or(spec.first_error()).cloned();
-        let (accepted_at, changes) =
-            record.ok().flatten().map(|record| (record.archived_at, record.tree.and(Some(record.changes)))).unzip();
-        let superseded_by = successors.get(&spec.id.folded()).cloned().unwrap_or_default();
-        (Promise { entry, accepted_at, changes: changes.flatten(), superseded_by }, fault)
-    };
-    let (mut promises, faults): (Vec<Promise<'_>>, Vec<_>) = queue::map_all(queue.archived(), read).into_iter().unzip();
+    let successors = successors(queue);
+    let read = queue::map_all(queue.archived(), |entry: &'q Entry| read(queue, entry, &successors));
+    let (mut promises, faults): (Vec<Promise<'_>>, Vec<_>) = read.into_iter().unzip();
     promises.sort_by(|left, right| right.accepted_at.cmp(&left.accepted_at));
     (promises, faults.into_iter().flatten().collect())
+}
+
+fn successors(queue: &Queue) -> Successors<'_> {
+    let mut successors = Successors::new();
+    for spec in queue.archived().iter().map(|entry| &entry.spec) {
+        for name in &spec.supersedes {
+            if let Some((id, _)) = queue.state_of(name)
+                && id != spec.id
+            {
+                successors.entry(id.folded()).or_default().push(&spec.id);
+            }
+        }
+    }
+    successors
+}
+
+/// Reads one spec's promise, with the first fault of its record or else of the spec.
+fn read<'q>(queue: &Queue, entry: &'q Entry, successors: &Successors<'q>) -> (Promise<'q>, Option<Finding>) {
+    let spec = &entry.spec;
+    let superseded_by = successors.get(&spec.id.folded()).cloned().unwrap_or_default();
+    let mut promise = Promise { entry, accepted_at: None, changes: None, superseded_by };
+    match Acceptance::read(&queue.project, &spec.id) {
+        Ok(Some(record)) => {
+            promise.accepted_at = Some(record.archived_at);
+            if record.tree.is_some() {
+                promise.changes = Some(record.changes);
+            }
+        }
+        Ok(None) => {}
+        Err(fault) => return (promise, Some(fault)),
+    }
+    (promise, spec.first_error().cloned())
 }

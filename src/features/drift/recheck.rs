@@ -2,56 +2,48 @@
 
 use std::collections::HashMap;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
-use super::Drift;
+use super::report::{Drift, RecheckStatus};
 use crate::base::error::Result;
 use crate::factory::Factory;
+use crate::proof;
 use crate::proof::{Receipt, SigningKey};
 use crate::spec::Check;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[schemars(rename = "Standing")]
-pub enum RecheckStatus {
-    Kept,
-    Broken,
-    /// It is verified by hand, has no check, or cannot be read.
-    Unchecked,
-}
-
+/// Gives each listed spec its receipts and its status. `starting` is told of each command as it starts.
 pub fn recheck(factory: &Factory, drift: &mut Drift<'_>, starting: &mut dyn FnMut(&Check)) -> Result<()> {
-    let (tree, key) = (factory.project.snapshot(&factory.project.repository()?)?, SigningKey::load_or_create()?);
+    let tree = factory.project.snapshot(&factory.project.repository()?)?;
+    let key = SigningKey::load_or_create()?;
     let mut seen: HashMap<_, Receipt> = HashMap::new();
     for drifted in &mut drift.specs {
         let spec = &drifted.entry.spec;
-        for check in spec.verification.checks().iter().filter(|_| spec.first_error().is_none()) {
-            let passed =
-                |need: &String| drifted.receipts.iter().any(|receipt| receipt.check == *need && receipt.passed());
-            if !check.needs.iter().all(passed) {
+        let checks = if spec.first_error().is_none() { spec.verification.checks() } else { &[] };
+        for check in checks {
+            if !proof::needs_passed(check, &drifted.receipts) {
                 continue;
             }
             let command = (&check.run, &check.env);
-            if !seen.contains_key(&command) {
-                let alone = [Check { needs: Vec::new(), ..check.clone() }];
-                seen.extend(
-                    factory
-                        .check_in_place(spec, &alone, &tree, &key, starting)?
-                        .pop()
-                        .map(|receipt| (command, receipt)),
-                );
+            if let Some(receipt) = seen.get(&command) {
+                drifted.receipts.push(Receipt { check: check.id.clone(), ..receipt.clone() });
+                continue;
             }
-            drifted
-                .receipts
-                .extend(seen.get(&command).map(|receipt| Receipt { check: check.id.clone(), ..receipt.clone() }));
+            let alone = [Check { needs: Vec::new(), ..check.clone() }];
+            if let Some(receipt) = factory.check_in_place(spec, &alone, &tree, &key, starting)?.pop() {
+                seen.insert(command, receipt.clone());
+                drifted.receipts.push(receipt);
+            }
         }
-        drifted.promise = Some(match drifted.receipts.iter().all(Receipt::passed) {
-            _ if drifted.receipts.is_empty() => RecheckStatus::Unchecked,
-            true => RecheckStatus::Kept,
-            false => RecheckStatus::Broken,
-        });
+        drifted.promise = Some(status_of(&drifted.receipts));
     }
     drift.ok = drift.specs.iter().all(|drifted| drifted.promise != Some(RecheckStatus::Broken));
     Ok(())
+}
+
+fn status_of(receipts: &[Receipt]) -> RecheckStatus {
+    if receipts.is_empty() {
+        RecheckStatus::Unchecked
+    } else if receipts.iter().all(Receipt::passed) {
+        RecheckStatus::Kept
+    } else {
+        RecheckStatus::Broken
+    }
 }

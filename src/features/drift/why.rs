@@ -1,12 +1,13 @@
 //! The accepted specs behind a file or a folder, and what was decided in them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::present::Present;
+use super::promise;
 use super::promise::Promise;
-use super::{Present, promise};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::paths::RepoPath;
@@ -16,9 +17,9 @@ use crate::store::queue::Queue;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Why<'q> {
-    /// From the top of the repository.
+    /// The path that was asked about, from the top of the repository.
     pub path: String,
-    /// The latest accepted first.
+    /// The specs that changed it, the latest accepted first.
     pub specs: Vec<Reason<'q>>,
 }
 
@@ -28,34 +29,34 @@ pub struct Reason<'q> {
     pub title: &'q str,
     pub path: &'q str,
     pub accepted_at: Option<String>,
-    /// As they were named then.
+    /// The files of it that the spec changed, as they were named then.
     pub files: Vec<RepoPath>,
     pub decisions: Vec<&'q str>,
     pub criteria: &'q [String],
     pub superseded_by: Vec<&'q SpecId>,
 }
 
-/// The file need not exist any more.
+/// Finds the accepted specs that changed a file, or anything in a folder. It need not exist any more.
 pub fn why<'q>(queue: &'q Queue, typed: &Path) -> Result<Why<'q>> {
     let repository = queue.project.repository()?;
-    let whole = fs::without_dots(typed);
-    let real = || Some(fs::canonical(whole.parent()?).ok()?.join(whole.file_name()?));
-    let inside = [Some(whole.clone()), real()].into_iter().flatten().find(|path| path.starts_with(&repository.root));
-    let inside = inside.ok_or_else(|| {
-        Error::usage(Code::NoSuchPath, format!("{} is outside the repository", whole.display()))
-            .hint("name a file in it")
-    })?;
-    let (folder, present) = (repository.prefix_of(&inside), Present::of(&queue.project, &repository)?);
+    let folder = repository.prefix_of(&inside(&repository.root, typed)?);
+    let present = Present::of(&queue.project, &repository)?;
     let path = folder.as_str().trim_end_matches('/').to_owned();
     let is_meant = |name: &RepoPath| name.as_str() == path || folder.strip(name).is_some();
-    let reason = |promise: Promise<'q>| {
+
+    let (promises, _) = promise::all(queue);
+    let mut specs = Vec::new();
+    for promise in promises {
         let recorded_at = present.recorded_at(&promise);
-        let Promise { entry, accepted_at, changes, superseded_by } = promise;
-        let names = changes?.into_iter().map(|change| change.path);
+        let Promise { entry, accepted_at, changes: Some(changes), superseded_by } = promise else { continue };
+        let names = changes.into_iter().map(|change| change.path);
         let files: Vec<RepoPath> =
             names.filter(|then| is_meant(then) || is_meant(present.lineage.present_name(then, recorded_at))).collect();
+        if files.is_empty() {
+            continue;
+        }
         let spec = &entry.spec;
-        (!files.is_empty()).then(|| Reason {
+        specs.push(Reason {
             id: &spec.id,
             title: &spec.title,
             path: &entry.path,
@@ -64,7 +65,24 @@ pub fn why<'q>(queue: &'q Queue, typed: &Path) -> Result<Why<'q>> {
             decisions: spec.gate.settled().collect(),
             criteria: &spec.criteria,
             superseded_by,
-        })
-    };
-    Ok(Why { specs: promise::all(queue).0.into_iter().filter_map(reason).collect(), path })
+        });
+    }
+    Ok(Why { path, specs })
+}
+
+/// The path as one below the root: as it was typed, or else with the links to its folder followed.
+fn inside(root: &Path, typed: &Path) -> Result<PathBuf> {
+    let whole = fs::without_dots(typed);
+    if whole.starts_with(root) {
+        return Ok(whole);
+    }
+    match in_real_folder(&whole) {
+        Some(real) if real.starts_with(root) => Ok(real),
+        _ => Err(Error::usage(Code::NoSuchPath, format!("{} is outside the repository", whole.display()))
+            .hint("name a file in it")),
+    }
+}
+
+fn in_real_folder(path: &Path) -> Option<PathBuf> {
+    Some(fs::canonical(path.parent()?).ok()?.join(path.file_name()?))
 }
