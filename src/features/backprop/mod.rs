@@ -24,7 +24,7 @@ use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::{Acceptance, Trace};
 
-/// In one prompt.
+/// How many specs go into one prompt.
 const MOST_SPECS: usize = 10;
 const SIGNAL: &str = "backprop";
 
@@ -34,43 +34,44 @@ pub struct Backprop {
     pub specs: Vec<SpecId>,
     /// Drifted specs that did not fit into this prompt.
     pub remaining: usize,
-    /// With `--execute`, if there was work.
+    /// What came of `--execute`, if there was work.
     #[serde(flatten)]
     pub executed: Option<Sifted>,
 }
 
+/// What `backprop` is asked to do.
 pub struct Job<'a> {
     pub name: Option<&'a str>,
     pub options: &'a RunOptions,
     pub execute: bool,
 }
 
+/// What one prompt is about, and where it is written.
+struct Selection<'q> {
+    entries: Vec<&'q Entry>,
+    diff: Option<Diff>,
+    prompt_path: ProjectPath,
+}
+
+/// Writes the prompt, and with `execute` runs an agent on it and takes what may be taken of its changes.
 pub fn backprop(factory: &Factory, job: &Job<'_>, observe: Observer<'_>) -> Result<Backprop> {
-    let (project, queue) = (&factory.project, Queue::load(&factory.project));
-    let named = job.name.map(|name| queue.resolve(name, &factory.cwd)).transpose()?;
-    let asked_for = job.options.agent.as_ref().map(|agent| agent.resolve(&factory.settings)).transpose()?;
+    let project = &factory.project;
+    let queue = Queue::load(project);
+    let named = match job.name {
+        Some(name) => Some(queue.resolve(name, &factory.cwd)?),
+        None => None,
+    };
+    let asked_for = match &job.options.agent {
+        Some(agent) => Some(agent.resolve(&factory.settings)?),
+        None => None,
+    };
     let Agent { name: agent, .. } = factory.agent_for(named.as_ref().map(|entry| &entry.spec), asked_for.as_ref())?;
-    let mut drifted = if project.repository().is_ok() { drift::drift(&queue, None, false)?.specs } else { Vec::new() };
-    drifted.retain(|drifted| match &named {
-        Some(entry) => entry.path.as_str() == drifted.path,
-        None => drifted.entry.spec.first_error().is_none() && !is_seen_to(project, drifted),
-    });
-    let remaining = drifted.split_off(drifted.len().min(MOST_SPECS)).len();
-    let (entries, diff, prompt_path) = match &named {
-        Some(entry) => (
-            vec![entry.require_valid()?],
-            factory.diff_of(entry, &Trace::read(project, &entry.spec.id)?)?,
-            project::prompt_path(&entry.spec.id, SIGNAL, &agent),
-        ),
-        None => {
-            let entries = if drifted.is_empty() && !job.execute {
-                recent(&queue)
-            } else {
-                drifted.iter().map(|drifted| drifted.entry).collect()
-            };
-            let diff = if job.execute { None } else { uncommitted(project)? };
-            (entries, diff, ProjectPath::new(format!("{}/{SIGNAL}.{agent}.md", project::PROMPTS)))
-        }
+    let mut drifted = drift_to_cover(&queue, named.as_ref())?;
+    let remaining = drifted.len().saturating_sub(MOST_SPECS);
+    drifted.truncate(MOST_SPECS);
+    let Selection { entries, diff, prompt_path } = match &named {
+        Some(entry) => select_named(factory, entry, &agent)?,
+        None => select_drifted(&queue, &drifted, job, &agent)?,
     };
     let built: Vec<Built> = entries.iter().map(|entry| built(project, entry, &drifted)).collect::<Result<_>>()?;
     let prompt = prompt::backprop(project, &built, diff.as_ref(), job.execute)?;
@@ -86,29 +87,65 @@ pub fn backprop(factory: &Factory, job: &Job<'_>, observe: Observer<'_>) -> Resu
         let paths: Vec<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
         let draft = run::draft_changes(factory, &agent_job, &paths, observe)?;
         result.executed = Some(sift::sift(factory, &draft)?);
-        mark_seen_to(factory, &drifted)?;
+        mark_covered(factory, &drifted)?;
     }
     Ok(result)
 }
 
-/// Whether an agent has been over it since its files last changed.
-fn is_seen_to(project: &Project, drifted: &Drifted<'_>) -> bool {
-    let events = Trace::read(project, drifted.id).map(|trace| trace.events).unwrap_or_default();
-    events.iter().any(|event| event.signal == SIGNAL && event.evidence.get("drift") == Some(&drifted.fingerprint()))
+/// The drift of the named spec, or else of every readable one that no agent has been over since it changed.
+fn drift_to_cover<'q>(queue: &'q Queue, named: Option<&Entry>) -> Result<Vec<Drifted<'q>>> {
+    if queue.project.repository().is_err() {
+        return Ok(Vec::new());
+    }
+    let mut drifted = drift::drift(queue, None, false)?.specs;
+    drifted.retain(|drifted| match named {
+        Some(entry) => entry.path.as_str() == drifted.path,
+        None => drifted.entry.spec.first_error().is_none() && !is_covered(&queue.project, drifted),
+    });
+    Ok(drifted)
 }
 
-/// The drift is read again, since the docs that have just changed may be among a spec's files.
-fn mark_seen_to(factory: &Factory, covered: &[Drifted<'_>]) -> Result<()> {
-    let locked_queue = factory.locked_queue()?;
-    for drifted in drift::drift(&locked_queue.queue, None, false)?
-        .specs
+fn select_named<'q>(factory: &Factory, entry: &'q Entry, agent: &str) -> Result<Selection<'q>> {
+    Ok(Selection {
+        entries: vec![entry.require_valid()?],
+        diff: factory.diff_of(entry, &Trace::read(&factory.project, &entry.spec.id)?)?,
+        prompt_path: project::prompt_path(&entry.spec.id, SIGNAL, agent),
+    })
+}
+
+/// Selects the drifted specs. If there are none, a prompt for a person's own agent is about the recent ones.
+fn select_drifted<'q>(queue: &'q Queue, drifted: &[Drifted<'q>], job: &Job<'_>, agent: &str) -> Result<Selection<'q>> {
+    let entries = if drifted.is_empty() && !job.execute {
+        recent(queue)
+    } else {
+        drifted.iter().map(|drifted| drifted.entry).collect()
+    };
+    let diff = if job.execute { None } else { uncommitted(&queue.project)? };
+    Ok(Selection { entries, diff, prompt_path: ProjectPath::new(format!("{}/{SIGNAL}.{agent}.md", project::PROMPTS)) })
+}
+
+/// Whether an agent has been over a spec since its files last changed. An unreadable trace shows no such thing.
+fn is_covered(project: &Project, drifted: &Drifted<'_>) -> bool {
+    let Ok(trace) = Trace::read(project, drifted.id) else { return false };
+    trace
+        .events
         .iter()
-        .filter(|now| covered.iter().any(|then| then.id == now.id))
-    {
-        let mut case = locked_queue.spec_of(drifted.entry.clone())?;
-        let mut event = case.event(EventKind::Signal, SIGNAL);
+        .any(|event| event.signal == SIGNAL && event.evidence.get("drift") == Some(&drifted.fingerprint()))
+}
+
+/// Notes in each spec's trace that an agent has been over it.
+///
+/// The drift is read again, since the docs that have just changed may be among a spec's files.
+fn mark_covered(factory: &Factory, covered: &[Drifted<'_>]) -> Result<()> {
+    let locked_queue = factory.locked_queue()?;
+    for drifted in drift::drift(&locked_queue.queue, None, false)?.specs {
+        if !covered.iter().any(|earlier| earlier.id == drifted.id) {
+            continue;
+        }
+        let mut locked_spec = locked_queue.spec_of(drifted.entry.clone())?;
+        let mut event = locked_spec.event(EventKind::Signal, SIGNAL);
         event.evidence.insert("drift".into(), drifted.fingerprint());
-        case.record(event)?;
+        locked_spec.record(event)?;
     }
     Ok(())
 }
@@ -119,7 +156,7 @@ fn uncommitted(project: &Project) -> Result<Option<Diff>> {
     Diff::between(project, &repository, head.to_revision(), project.snapshot(&repository)?.to_revision()).map(Some)
 }
 
-/// Those under way, and the latest accepted.
+/// The specs that are under way, and the latest accepted.
 fn recent(queue: &Queue) -> Vec<&Entry> {
     let sound = |entry: &&Entry| entry.spec.first_error().is_none();
     let mut archived: Vec<&Entry> = queue.archived().iter().filter(sound).collect();
@@ -128,10 +165,15 @@ fn recent(queue: &Queue) -> Vec<&Entry> {
     under_way.chain(archived.into_iter().rev().take(MOST_SPECS)).collect()
 }
 
+/// An archived spec's record. A spec whose record cannot be read is still described, without it.
 fn acceptance(project: &Project, entry: &Entry) -> Option<Acceptance> {
-    Acceptance::read(project, &entry.spec.id).ok().flatten().filter(|_| entry.state == State::Archive)
+    if entry.state != State::Archive {
+        return None;
+    }
+    Acceptance::read(project, &entry.spec.id).ok().flatten()
 }
 
+/// What the prompt says of one spec.
 fn built(project: &Project, entry: &Entry, drifted: &[Drifted<'_>]) -> Result<Built> {
     let changes = acceptance(project, entry).map(|record| record.changes).unwrap_or_default();
     Ok(Built {

@@ -16,9 +16,12 @@ use crate::spec;
 use crate::spec::{Spec, SpecId};
 use crate::store::queue::{Entry, Queue, State};
 
+const NEITHER_DOC_NOR_SPEC: &str = "it is neither a doc nor a spec";
+const GONE_OR_UNREADABLE: &str = "the spec would be gone or unreadable";
+
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Sifted {
-    /// In the checkout, uncommitted.
+    /// The files that were changed in the checkout, and left uncommitted.
     pub changed: Vec<RepoPath>,
     /// New inbox specs, for a person to decide.
     pub filed: Vec<SpecId>,
@@ -31,22 +34,29 @@ pub struct Refused {
     pub reason: &'static str,
 }
 
-enum Ruling<'q> {
-    /// The bytes that were judged, or `None` to remove the file.
+/// What becomes of one of the agent's changes.
+enum Decision<'q> {
+    /// Write the bytes that were judged, or with `None`, remove the file.
     Take(Option<Vec<u8>>),
+    /// File a new spec that proposes this text for that one.
     Propose(&'q Entry, String),
     Refuse(&'static str),
 }
 
+/// Applies to the checkout those of an agent's changes that may be taken, and files the proposals.
 pub fn sift(factory: &Factory, drafted: &Drafted) -> Result<Sifted> {
-    let (repository, locked_queue) = (factory.project.repository()?, factory.locked_queue()?);
-    let (mut sifted, mut proposals) = (Sifted { filed: drafted.specs.clone(), ..Sifted::default() }, Vec::new());
+    let repository = factory.project.repository()?;
+    let locked_queue = factory.locked_queue()?;
+    let mut sifted = Sifted { filed: drafted.specs.clone(), ..Sifted::default() };
+    let mut proposals = Vec::new();
     for change in &drafted.changes {
         let file = repository.root.join(change.path.as_str());
-        match rule(change, &repository, &locked_queue.queue, drafted)? {
-            Ruling::Refuse(reason) => sifted.refused.push(Refused { path: change.path.clone(), reason }),
-            Ruling::Propose(entry, edited) => proposals.push(proposal(entry, &entry.text(&factory.project)?, &edited)),
-            Ruling::Take(bytes) => {
+        match decide(change, &repository, &locked_queue.queue, drafted)? {
+            Decision::Refuse(reason) => sifted.refused.push(Refused { path: change.path.clone(), reason }),
+            Decision::Propose(entry, edited) => {
+                proposals.push(proposal(entry, &entry.text(&factory.project)?, &edited))
+            }
+            Decision::Take(bytes) => {
                 match bytes {
                     Some(bytes) => fs::write(&file, bytes)?,
                     None => fs::remove(&file)?,
@@ -63,51 +73,63 @@ pub fn sift(factory: &Factory, drafted: &Drafted) -> Result<Sifted> {
     Ok(sifted)
 }
 
-fn rule<'q>(change: &Change, repository: &Repository, queue: &'q Queue, drafted: &Drafted) -> Result<Ruling<'q>> {
-    let (file, prefix) = (repository.root.join(change.path.as_str()), repository.prefix_of(&queue.project.root));
-    let Some(inside) = &prefix.strip(&change.path) else { return Ok(Ruling::Refuse("it is neither a doc nor a spec")) };
-    let spec = queue.all().find(|entry| entry.path == *inside);
-    let is_doc = rules::is_doc(inside) && !inside.starts_with(&format!("{}/", project::FACTORY));
+fn decide<'q>(change: &Change, repository: &Repository, queue: &'q Queue, drafted: &Drafted) -> Result<Decision<'q>> {
+    let file = repository.root.join(change.path.as_str());
+    let Some(inside) = repository.prefix_of(&queue.project.root).strip(&change.path) else {
+        return Ok(Decision::Refuse(NEITHER_DOC_NOR_SPEC));
+    };
+    let spec = queue.all().find(|entry| entry.path == inside);
+    let is_doc = rules::is_doc(&inside) && !inside.starts_with(&format!("{}/", project::FACTORY));
     let is_plain = change.blob.is_none() || change.mode == "100644";
     if !(is_doc || spec.is_some()) || !is_plain || file.ancestors().any(|step| step.is_symlink()) {
-        return Ok(Ruling::Refuse("it is neither a doc nor a spec"));
+        return Ok(Decision::Refuse(NEITHER_DOC_NOR_SPEC));
     }
     let now = if file.exists() { repository.store_files(std::slice::from_ref(&change.path))?.pop() } else { None };
     if now.and_then(|stored| stored.blob) != change.before {
-        return Ok(Ruling::Refuse("your checkout has another version of it"));
+        return Ok(Decision::Refuse("your checkout has another version of it"));
     }
-    let bytes = change.blob.as_ref().map(|blob| repository.as_checked_out(blob, &change.path)).transpose()?;
+    let bytes = match &change.blob {
+        Some(blob) => Some(repository.as_checked_out(blob, &change.path)?),
+        None => None,
+    };
     let content = bytes.clone().and_then(|bytes| Text::decode(bytes).ok()).map(|text| text.with_lf());
     if content.as_ref().is_some_and(|content| drafted.mask.finds_known_secret(content)) {
-        return Ok(Ruling::Refuse("it holds the value of one of your secrets"));
+        return Ok(Decision::Refuse("it holds the value of one of your secrets"));
     }
-    let Some(entry) = spec else { return Ok(Ruling::Take(bytes)) };
-    let edited = content
-        .as_ref()
-        .filter(|content| content.len() as u64 <= spec::MAX_BYTES)
-        .map(|content| (content, Spec::parse(content, entry.stem())));
-    let Some((content, edited)) = edited.filter(|(_, edited)| edited.first_error().is_none()) else {
-        return Ok(Ruling::Refuse("the spec would be gone or unreadable"));
-    };
-    let is_same =
-        edited.intent() == entry.spec.intent() && keys_of(content) == keys_of(&entry.text(&queue.project)?.with_lf());
-    Ok(if is_same { Ruling::Take(bytes) } else { Ruling::Propose(entry, content.clone()) })
+    let Some(entry) = spec else { return Ok(Decision::Take(bytes)) };
+    let Some(content) = content else { return Ok(Decision::Refuse(GONE_OR_UNREADABLE)) };
+    let Some(edited) = parse_valid(&content, entry) else { return Ok(Decision::Refuse(GONE_OR_UNREADABLE)) };
+    let is_same = edited.intent() == entry.spec.intent()
+        && front_matter(&content) == front_matter(&entry.text(&queue.project)?.with_lf());
+    Ok(if is_same { Decision::Take(bytes) } else { Decision::Propose(entry, content) })
+}
+
+/// Parses a new text for this spec, unless it is too long or has an error.
+fn parse_valid(content: &str, entry: &Entry) -> Option<Spec> {
+    if content.len() as u64 > spec::MAX_BYTES {
+        return None;
+    }
+    let edited = Spec::parse(content, entry.stem());
+    edited.first_error().is_none().then_some(edited)
 }
 
 /// The front matter, as typed.
-fn keys_of(content: &str) -> &str {
+fn front_matter(content: &str) -> &str {
     content[..content.len() - spec::body_of(content).len()].trim()
 }
 
+/// Drafts the spec that proposes a change of intent.
+///
 /// It has no check, since that would be a command of the agent's for the user to run.
 fn proposal(entry: &Entry, original: &Text, edited: &str) -> Draft {
-    let (spec, original) = (&entry.spec, original.with_lf());
+    let spec = &entry.spec;
+    let original = original.with_lf();
     let difference = similar::TextDiff::from_lines(original.as_str(), edited).unified_diff().to_string();
     Draft {
         title: format!("Revise: {}", spec.title),
         risk: Some(spec.risk),
         criteria: Spec::parse(edited, entry.stem()).criteria,
-        supersedes: Vec::from_iter((entry.state == State::Archive).then(|| spec.id.to_string())),
+        supersedes: if entry.state == State::Archive { vec![spec.id.to_string()] } else { Vec::new() },
         context: format!("An agent proposes this change to the intent of {}:\n\n```diff\n{difference}```", spec.id),
         ..Draft::default()
     }
