@@ -34,7 +34,8 @@ pub enum Role {
     Agent,
     Base,
     Candidate,
-    /// For held-out checks. It is apart from the candidate's, so that nothing a held-out check shows can be left there for the agent.
+    /// For held-out checks. It is apart from the candidate's, so that nothing which they show can be left there for
+    /// the agent.
     HeldOut,
     /// Read-only, and not set up.
     Reviewer,
