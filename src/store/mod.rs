@@ -4,3 +4,4 @@ pub mod conversation;
 pub mod memory;
 pub mod queue;
 pub mod record;
+mod state;

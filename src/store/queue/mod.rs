@@ -3,14 +3,12 @@
 mod discover;
 mod published;
 mod resolve;
-mod state;
 
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
 pub use discover::{is_markdown, map_all, strays};
 pub use resolve::duplicate;
-pub use state::State;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
@@ -22,6 +20,7 @@ use crate::config::project::Project;
 use crate::spec;
 use crate::spec::{Need, Spec, SpecId};
 use crate::store::record::Publication;
+pub use crate::store::state::State;
 
 #[derive(Debug, Clone)]
 pub struct Entry {
