@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::review::starting_tree;
+use super::changes::starting_tree;
 use super::{Factory, LockedSpec, Moved, Request};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
@@ -11,9 +11,9 @@ use crate::base::paths::{ProjectPath, RepoPath};
 use crate::base::text;
 use crate::engine::ApprovedTransition;
 use crate::factory::lifecycle::{Act, Checks};
-use crate::host::git::Change;
+use crate::host::git::{Change, Repository};
 use crate::proof::{Receipt, SigningKey, Subject, Verdict};
-use crate::spec::Check;
+use crate::spec::{Check, Spec};
 use crate::store::queue::State;
 use crate::store::record::Acceptance;
 
@@ -26,79 +26,121 @@ pub struct Archived {
     pub changed_during_checks: Vec<RepoPath>,
     /// The commit that holds a candidate, its spec and its records.
     pub commit: Option<CommitId>,
-    /// They were put in the index instead.
+    /// Whether they were put in the index instead.
     pub staged: bool,
 }
 
+impl Archived {
+    /// The result for work in the checkout, which is neither committed nor staged.
+    fn in_checkout(moved: Moved, changed_during_checks: Vec<RepoPath>) -> Self {
+        let record_path = Acceptance::path(&moved.id);
+        Self { moved, record_path, changed_during_checks, commit: None, staged: false }
+    }
+}
+
+/// The checkout's tree, and the receipts for it.
+struct CheckedTree {
+    tree: TreeId,
+    receipts: Vec<Receipt>,
+    key: SigningKey,
+    /// Whether the checks had to run, so that the receipts are not yet on record.
+    is_fresh: bool,
+    changed_during_checks: Vec<RepoPath>,
+}
+
 impl Factory {
+    /// Accepts the work in the checkout. For a spec that is accepted already, it does nothing.
     pub fn archive(&self, name: &str, request: &Request, starting: &mut dyn FnMut(&Check)) -> Result<Archived> {
         let locked_queue = self.locked_queue()?;
         let mut locked_spec = locked_queue.locked_spec(name)?;
         let spec = locked_spec.entry.spec.clone();
-        let record_path = Acceptance::path(&spec.id);
         if locked_spec.entry.state == State::Archive && Acceptance::read(&self.project, &spec.id)?.is_some() {
-            let (state, path) = (State::Archive, locked_spec.entry.path);
-            let moved = Moved { id: spec.id, from: state, state, path, waived: None };
-            return Ok(Archived { moved, record_path, changed_during_checks: Vec::new(), commit: None, staged: false });
+            let path = locked_spec.entry.path;
+            let moved = Moved { id: spec.id, from: State::Archive, state: State::Archive, path, waived: None };
+            return Ok(Archived::in_checkout(moved, Vec::new()));
         }
         locked_spec.decide(Act::Archive, request, Checks::NotYetRun)?;
-        let mut receipts = locked_spec.trace.last_receipts(&self.project);
+        let last_receipts = locked_spec.trace.last_receipts(&self.project);
         drop(locked_queue);
 
         let repository = self.project.repository()?;
-        let key = SigningKey::load_or_create()?;
-        let tree = self.project.snapshot(&repository)?;
-        let checks = &self.suite(&spec)?.checks();
-        let already_green = repository.tree_tells_all()
-            && Verdict::of(&receipts, checks, &Subject::of(&spec, &tree), &key) == Verdict::Green;
-        let mut changed_during_checks = Vec::new();
-        if !already_green {
-            receipts = self.check_in_place(&spec, checks, &tree, &key, starting)?;
-            let changes = repository.changes(&tree, &self.project.snapshot(&repository)?, &[])?;
-            changed_during_checks.extend(changes.into_iter().map(|change| change.path));
-        }
+        let checked = self.check_unless_green(&repository, &spec, last_receipts, starting)?;
 
-        let locked_queue = self.locked_queue()?;
-        let mut locked_spec = locked_queue.locked_spec(spec.id.as_str())?;
-        if !already_green && !receipts.is_empty() {
-            self.record_receipts(&mut locked_spec, &receipts)?;
-        }
         // The spec is read again, since it may have been edited while the checks ran.
-        let spec = locked_spec.entry.spec.clone();
-        let verdict = Verdict::of(&receipts, &self.suite(&spec)?.checks(), &Subject::of(&spec, &tree), &key);
-        let base = starting_tree(&repository, &locked_spec.trace)?;
-        let changes = repository.changes(&base, &tree, &self.project.bookkeeping(&repository))?;
-        // A spec that was moved by hand has no known starting point.
-        let was_dispatched =
-            locked_spec.trace.since_dispatch().any(|event| event.manifest.is_some() && event.base.is_some());
-        let is_empty = spec.verification.is_manual() && was_dispatched && changes.is_empty();
-        let approved = locked_spec.decide(
-            Act::Archive,
-            request,
-            if is_empty { Checks::NothingToJudge } else { Checks::Ran(verdict) },
-        )?;
-        locked_spec.acceptance(&approved, request, tree, changes, receipts)?.write(&self.project, &spec.id)?;
-        let moved = locked_spec.pass(&approved, request, |_| {})?;
-        Ok(Archived { moved, record_path, changed_during_checks, commit: None, staged: false })
+        let locked_queue = self.locked_queue()?;
+        locked_queue.locked_spec(spec.id.as_str())?.accept_checkout(&repository, request, checked)
+    }
+
+    fn check_unless_green(
+        &self,
+        repository: &Repository,
+        spec: &Spec,
+        last_receipts: Vec<Receipt>,
+        starting: &mut dyn FnMut(&Check),
+    ) -> Result<CheckedTree> {
+        let key = SigningKey::load_or_create()?;
+        let tree = self.project.snapshot(repository)?;
+        let checks = self.suite(spec)?.checks();
+        let is_green = repository.tree_tells_all()
+            && Verdict::of(&last_receipts, &checks, &Subject::of(spec, &tree), &key) == Verdict::Green;
+        if is_green {
+            let changed_during_checks = Vec::new();
+            return Ok(CheckedTree { tree, receipts: last_receipts, key, is_fresh: false, changed_during_checks });
+        }
+        let receipts = self.check_in_place(spec, &checks, &tree, &key, starting)?;
+        let changes = repository.changes(&tree, &self.project.snapshot(repository)?, &[])?;
+        let changed_during_checks = changes.into_iter().map(|change| change.path).collect();
+        Ok(CheckedTree { tree, receipts, key, is_fresh: true, changed_during_checks })
     }
 }
 
 impl LockedSpec<'_> {
+    fn accept_checkout(
+        &mut self,
+        repository: &Repository,
+        request: &Request,
+        checked: CheckedTree,
+    ) -> Result<Archived> {
+        let CheckedTree { tree, receipts, key, is_fresh, changed_during_checks } = checked;
+        let factory = self.factory();
+        if is_fresh && !receipts.is_empty() {
+            factory.record_receipts(self, &receipts)?;
+        }
+        let spec = &self.entry.spec;
+        let verdict = Verdict::of(&receipts, &factory.suite(spec)?.checks(), &Subject::of(spec, &tree), &key);
+        let base = starting_tree(repository, &self.trace)?;
+        let changes = repository.changes(&base, &tree, &factory.project.bookkeeping(repository))?;
+        // A spec that was moved by hand has no known starting point.
+        let was_dispatched = self.trace.since_dispatch().any(|event| event.manifest.is_some() && event.base.is_some());
+        let checks = if spec.verification.is_manual() && was_dispatched && changes.is_empty() {
+            Checks::NothingToJudge
+        } else {
+            Checks::Ran(verdict)
+        };
+        let approved = self.decide(Act::Archive, request, checks)?;
+        let acceptance = self.acceptance(&approved, request, tree, &changes, receipts)?;
+        acceptance.write(&factory.project, &self.entry.spec.id)?;
+        let moved = self.pass(&approved, request, |_| {})?;
+        Ok(Archived::in_checkout(moved, changed_during_checks))
+    }
+
+    /// The record of this acceptance, not yet written.
     pub(super) fn acceptance(
         &self,
         approved: &ApprovedTransition<'_>,
         request: &Request,
         tree: TreeId,
-        changes: Vec<Change>,
+        changes: &[Change],
         receipts: Vec<Receipt>,
     ) -> Result<Acceptance> {
+        let (_, archived_path) = self.destination(approved)?;
         Ok(Acceptance {
-            archived_path: self.destination(approved)?.1,
+            archived_path,
             spec_sha256: text::sha256(self.entry.text(&self.factory().project)?.encode()),
             accepted_by: Some(self.actor(request)),
             intent: Some(self.entry.spec.intent()),
             tree: Some(tree),
-            changes,
+            changes: changes.to_vec(),
             receipts,
             waivers: self.waivers_after(approved, request),
             ..Acceptance::new(&self.entry.spec.id)

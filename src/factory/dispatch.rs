@@ -6,22 +6,24 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Factory, LockedQueue, Request};
+use super::transition::waived_guard;
+use super::{Factory, LockedQueue, LockedSpec, Request};
 use crate::agent::{Activity, Agent, Report, Session, Usage};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::paths::ProjectPath;
+use crate::base::text::Text;
 use crate::config::project;
-use crate::engine::Failure;
+use crate::engine::{ApprovedTransition, Failure};
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{lifecycle, prompt};
 use crate::host::fs;
 use crate::host::process::Job;
-use crate::spec::SpecId;
+use crate::spec::{Spec, SpecId};
 use crate::store::conversation::{Conversation, ConversationId};
 use crate::store::memory::Memory;
 use crate::store::queue::{Entry, State};
-use crate::store::record::{Base, Manifest, Status};
+use crate::store::record::{Base, Manifest, Status, Trace};
 
 const DEFAULT_AGENT_MINUTES: f64 = 60.0;
 
@@ -33,7 +35,7 @@ pub enum Mode {
 }
 
 pub struct DispatchOrder {
-    /// With none, the ready specs are taken in order.
+    /// The specs to take. With none, the ready specs are taken in order.
     pub names: Vec<String>,
     pub agent: Option<Agent>,
     pub limit: usize,
@@ -68,7 +70,7 @@ pub struct Skipped {
 pub struct Dispatches {
     pub dispatched: Vec<Dispatched>,
     pub skipped: Vec<Skipped>,
-    /// For the specs that were asked for by name.
+    /// The refusals of the specs that were asked for by name.
     #[serde(skip)]
     pub refusals: Vec<Error>,
 }
@@ -85,6 +87,7 @@ pub enum DispatchProgress<'a> {
     Agent(&'a Activity),
 }
 
+/// A spec that is dispatched, and whose agent has not started.
 struct Prepared {
     dispatched: Dispatched,
     agent: Agent,
@@ -115,27 +118,30 @@ impl Factory {
         result: &mut Dispatches,
     ) -> Result<Option<Prepared>> {
         let locked_queue = self.locked_queue()?;
-        let named = !order.names.is_empty();
+        let is_named = !order.names.is_empty();
         let mut base = None;
-        for entry in self.candidates(&locked_queue, order)? {
+        for entry in self.specs_to_try(&locked_queue, order)? {
             let id = entry.spec.id.clone();
             if !seen.insert(entry.file_name().to_owned() + id.as_str()) {
                 continue;
             }
-            let obstacle = if named { None } else { self.obstacle(&locked_queue, &entry, order) };
-            let full = result.dispatched.len() >= order.limit;
-            let over_limit =
-                || full.then(|| skip(Code::Limit, format!("--limit is {}", order.limit), "raise `--limit`".into()));
-            if let Some(why) = obstacle.or_else(over_limit) {
+            let mut obstacle = if is_named { None } else { self.obstacle(&locked_queue, &entry, order) };
+            if obstacle.is_none() && result.dispatched.len() >= order.limit {
+                let message = format!("--limit is {}", order.limit);
+                obstacle = Some(Failure { guard: Code::Limit, message, hint: "raise `--limit`".into() });
+            }
+            if let Some(why) = obstacle {
                 result.skipped.push(Skipped { id, why });
                 continue;
             }
             match self.prepare(&locked_queue, entry, order, &mut base) {
                 Ok(prepared) if order.mode == Mode::Execute => return Ok(Some(prepared)),
                 Ok(prepared) => result.dispatched.push(prepared.dispatched),
-                Err(error) if error.exit == Exit::Refused || (named && error.exit == Exit::Usage) => {
+                Err(error) if error.exit == Exit::Refused || (is_named && error.exit == Exit::Usage) => {
                     result.skipped.push(Skipped { id, why: error.clone().into() });
-                    result.refusals.extend(named.then_some(error));
+                    if is_named {
+                        result.refusals.push(error);
+                    }
                 }
                 Err(error) => return Err(error),
             }
@@ -143,13 +149,16 @@ impl Factory {
         Ok(None)
     }
 
-    fn candidates(&self, locked_queue: &LockedQueue<'_>, order: &DispatchOrder) -> Result<Vec<Entry>> {
+    /// The specs that were named, else the whole inbox, each after those it depends on.
+    fn specs_to_try(&self, locked_queue: &LockedQueue<'_>, order: &DispatchOrder) -> Result<Vec<Entry>> {
         let in_order = locked_queue.queue.in_dispatch_order();
         if order.names.is_empty() {
             return Ok(in_order.filter(|entry| entry.state == State::Inbox).cloned().collect());
         }
-        let mut named: Vec<Entry> =
-            order.names.iter().map(|name| locked_queue.queue.resolve(name, &self.cwd)).collect::<Result<_>>()?;
+        let mut named = Vec::new();
+        for name in &order.names {
+            named.push(locked_queue.queue.resolve(name, &self.cwd)?);
+        }
         let paths: Vec<&ProjectPath> = in_order.map(|entry| &entry.path).collect();
         named.sort_by_cached_key(|entry| paths.iter().position(|path| **path == entry.path));
         Ok(named)
@@ -157,13 +166,16 @@ impl Factory {
 
     /// Why a spec that nobody named is passed over.
     fn obstacle(&self, locked_queue: &LockedQueue<'_>, entry: &Entry, order: &DispatchOrder) -> Option<Failure> {
-        let blocker = lifecycle::blockers(entry, &locked_queue.queue).into_iter().next();
-        blocker.or_else(|| self.wrong_agent(entry, order.agent.as_ref())).or_else(|| {
-            let error = locked_queue.queue.require_unique(entry).err()?;
-            Some(error.into())
-        })
+        if let Some(blocker) = lifecycle::blockers(entry, &locked_queue.queue).into_iter().next() {
+            return Some(blocker);
+        }
+        if let Some(failure) = self.wrong_agent(entry, order.agent.as_ref()) {
+            return Some(failure);
+        }
+        locked_queue.queue.require_unique(entry).err().map(Failure::from)
     }
 
+    /// Why the agent that a spec asks for keeps it from being taken.
     pub fn wrong_agent(&self, entry: &Entry, asked_for: Option<&Agent>) -> Option<Failure> {
         let wanted = entry.spec.agent.as_deref()?;
         let message = match (Agent::named(wanted, &self.settings).and_then(Agent::require_known), asked_for) {
@@ -171,9 +183,10 @@ impl Factory {
             (Ok(_), Some(agent)) if agent.name != wanted => format!("it asks for {wanted}, not {}", agent.name),
             (Ok(_), _) => return None,
         };
-        Some(skip(Code::Agent, message, "name the spec to give it to another agent".into()))
+        Some(Failure { guard: Code::Agent, message, hint: "name the spec to give it to another agent".into() })
     }
 
+    /// Writes a spec's prompt and manifest, and stages it. `base` is shared by the specs staged under one lock.
     fn prepare(
         &self,
         locked_queue: &LockedQueue<'_>,
@@ -188,44 +201,25 @@ impl Factory {
             agent.require_installed()?;
         }
         let text = locked_spec.entry.text(&self.project)?;
-        let mut entry = locked_spec.entry.clone();
-        if order.mode != Mode::PromptOnly {
-            (entry.state, entry.path) = locked_spec.destination(&approved)?;
-        }
+        let entry = match order.mode {
+            Mode::PromptOnly => locked_spec.entry.clone(),
+            Mode::Stage | Mode::Execute => locked_spec.entry_after(&approved)?,
+        };
         let spec = &entry.spec;
-        let lessons = Memory { project: &self.project, rules: &self.settings.memory }.recall(spec, &text.content);
-        let prompt =
-            prompt::implement(&self.project, &entry, &text, &agent, &locked_spec.trace.rejections(), &lessons, None)?;
+        let prompt = self.implement_prompt(&entry, &text, &agent, &locked_spec.trace)?;
         let prompt_path = project::prompt_path(&spec.id, "implement", &agent.name);
         fs::write(&self.project.path(&prompt_path), &prompt)?;
+
         let mut manifest = Manifest::new(spec, &entry.path, &text.encode(), Status::Dispatched)?;
-        (manifest.agent, manifest.command) = (Some(agent.name.clone()), agent.recorded_command());
+        manifest.agent = Some(agent.name.clone());
+        manifest.command = agent.recorded_command();
         manifest.prompt_path = Some(prompt_path.clone());
         let manifest_path = manifest.create(&self.project)?;
 
         if order.mode != Mode::PromptOnly {
-            let conversation = order.conversation.clone().filter(|_| order.mode == Mode::Stage);
-            let first_time = locked_spec.entry.state == State::Inbox;
-            if first_time && base.is_none() {
-                *base = self.base_now()?;
-            }
-            locked_spec.pass(&approved, &order.request, |event| {
-                event.manifest = Some(manifest_path.clone());
-                event.conversation.clone_from(&conversation);
-                if first_time {
-                    (event.intent, event.base) = (Some(spec.intent()), base.clone());
-                }
-            })?;
-            if let Some(mut conversation) = conversation.and_then(|id| Conversation::load(&self.project.root, id)) {
-                conversation.take(&self.project, &spec.id);
-                // Where this cannot be written, the agent's hook notes it instead.
-                let _ = conversation.save();
-            }
+            self.stage(&mut locked_spec, &approved, order, &manifest_path, base)?;
         }
-        let minutes = spec.budget.minutes.map_or(DEFAULT_AGENT_MINUTES, |minutes| minutes.0);
-        let mut job = Job::new(agent.command(), &self.project.root, Duration::from_secs_f64(minutes * 60.0));
-        job.env = Session::variables(&spec.id, &manifest.run_id, 1);
-        job.stdin = prompt.into_bytes();
+        let job = self.job_for(&agent, spec, &manifest, prompt);
         let dispatched = Dispatched {
             id: spec.id.clone(),
             agent: agent.name.clone(),
@@ -234,11 +228,62 @@ impl Factory {
             prompt_path,
             manifest_path,
             status: Status::Dispatched,
-            waived: approved.waived.map(|failure| failure.guard.to_string()),
+            waived: waived_guard(&approved),
             error: None,
             usage: Usage::default(),
         };
         Ok(Prepared { dispatched, agent, manifest, job })
+    }
+
+    fn implement_prompt(&self, entry: &Entry, text: &Text, agent: &Agent, trace: &Trace) -> Result<String> {
+        let memory = Memory { project: &self.project, rules: &self.settings.memory };
+        let lessons = memory.recall(&entry.spec, &text.content);
+        prompt::implement(&self.project, entry, text, agent, &trace.rejections(), &lessons, None)
+    }
+
+    /// Records the dispatch, and moves the spec to active.
+    fn stage(
+        &self,
+        locked_spec: &mut LockedSpec<'_>,
+        approved: &ApprovedTransition<'_>,
+        order: &DispatchOrder,
+        manifest_path: &ProjectPath,
+        base: &mut Option<Base>,
+    ) -> Result<()> {
+        let conversation = if order.mode == Mode::Stage { order.conversation.clone() } else { None };
+        let is_first_time = locked_spec.entry.state == State::Inbox;
+        if is_first_time && base.is_none() {
+            *base = self.base_now()?;
+        }
+        let intent = locked_spec.entry.spec.intent();
+        locked_spec.pass(approved, &order.request, |event| {
+            event.manifest = Some(manifest_path.clone());
+            event.conversation.clone_from(&conversation);
+            if is_first_time {
+                event.intent = Some(intent);
+                event.base.clone_from(base);
+            }
+        })?;
+        if let Some(mut conversation) = conversation.and_then(|id| Conversation::load(&self.project.root, id)) {
+            conversation.take(&self.project, &locked_spec.entry.spec.id);
+            // Where this cannot be written, the agent's hook notes it instead.
+            let _ = conversation.save();
+        }
+        Ok(())
+    }
+
+    /// What the checkout holds now. `None` outside git.
+    fn base_now(&self) -> Result<Option<Base>> {
+        let Ok(repository) = self.project.repository() else { return Ok(None) };
+        Ok(Some(Base { tree: Some(self.project.snapshot(&repository)?), commit: repository.head() }))
+    }
+
+    fn job_for(&self, agent: &Agent, spec: &Spec, manifest: &Manifest, prompt: String) -> Job {
+        let minutes = spec.budget.minutes.map_or(DEFAULT_AGENT_MINUTES, |minutes| minutes.0);
+        let mut job = Job::new(agent.command(), &self.project.root, Duration::from_secs_f64(minutes * 60.0));
+        job.env = Session::variables(&spec.id, &manifest.run_id, 1);
+        job.stdin = prompt.into_bytes();
+        job
     }
 
     fn execute(&self, prepared: Prepared, observe: &mut dyn FnMut(DispatchProgress<'_>)) -> Result<Dispatched> {
@@ -259,8 +304,4 @@ impl Factory {
             ..dispatched
         })
     }
-}
-
-fn skip(guard: Code, message: String, hint: String) -> Failure {
-    Failure { guard, message, hint }
 }

@@ -58,6 +58,7 @@ impl Key {
         WORDING.get(&self.name()).map_or("", String::as_str)
     }
 
+    /// Fails for an answer that settles nothing.
     pub fn accepts(self, answer: &str) -> Result<()> {
         let answer = answer.trim();
         let open = if self == Self::Check { Check::is_placeholder(answer) } else { is_placeholder(answer) };
@@ -81,17 +82,21 @@ fn open_questions(spec: &Spec) -> Vec<Key> {
 
 /// Saves all of the answers or none, and marks the grill completed once the six are in.
 pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Result<Entry> {
-    answers.iter().try_for_each(|(key, answer)| key.accepts(answer))?;
+    for (key, answer) in answers {
+        key.accepts(answer)?;
+    }
     if let [(Key::Question, answer)] = answers {
         return answer_the_agent(factory, name, answer);
     }
     let locked_queue = factory.locked_queue()?;
     let mut entry = locked_queue.queue.resolve(name, &factory.cwd)?;
     require_open(factory, &entry)?;
-    locked_queue.queue.publication(&entry.spec.id).map_or(Ok(()), |publication| Err(publication.obstacle()))?;
+    if let Some(publication) = locked_queue.queue.publication(&entry.spec.id) {
+        return Err(publication.obstacle());
+    }
     let mut text = entry.text(&factory.project)?;
     for (key, answer) in answers {
-        write(&mut text, &entry.spec, *key, answer.trim());
+        write_answer(&mut text, &entry.spec, *key, answer.trim());
         entry.spec = Spec::parse(&text.content, entry.stem());
     }
     if entry.spec.gate.all_answered() {
@@ -124,13 +129,13 @@ pub struct Status {
 impl Status {
     pub fn of(project: &Project, entry: &Entry) -> Result<Self> {
         let open = to_ask(project, entry)?;
-        let (key, question) = open.first().map(|(key, wording)| (key.name(), wording.clone())).unzip();
+        let next = open.first();
         Ok(Self {
             id: entry.spec.id.clone(),
             done: open.is_empty(),
             grilled: entry.spec.gate.is_passed(),
-            key,
-            question,
+            key: next.map(|(key, _)| key.name()),
+            question: next.map(|(_, wording)| wording.clone()),
             remaining: open.len(),
         })
     }
@@ -144,20 +149,16 @@ pub fn to_ask(project: &Project, entry: &Entry) -> Result<Vec<(Key, String)>> {
     })
 }
 
-/// The answer changes the spec's intent, so it is recorded as an amendment.
+/// Answers an agent's question. That changes the spec's intent, so it is recorded as an amendment.
 fn answer_the_agent(factory: &Factory, name: &str, answer: &str) -> Result<Entry> {
     let locked_queue = factory.locked_queue()?;
     let mut locked_spec = locked_queue.locked_spec(name)?;
     let id = locked_spec.entry.spec.id.clone();
-    let none = || {
-        Error::refused(Code::NoQuestion, format!("no agent has an open question about {id}"))
-            .hint(format!("run `{}`", id.command("show")))
+    let Some(question) = locked_spec.trace.open_question() else {
+        return Err(Error::refused(Code::NoQuestion, format!("no agent has an open question about {id}"))
+            .hint(format!("run `{}`", id.command("show"))));
     };
-    let decision = format!(
-        "Asked: {} Answered: {}",
-        locked_spec.trace.open_question().ok_or_else(none)?,
-        text::one_line(&text::inert(answer))
-    );
+    let decision = format!("Asked: {question} Answered: {}", text::one_line(&text::inert(answer)));
     let request = Request { reason: Some(decision.clone()), ..Request::default() };
     let approved = locked_spec.decide(Act::Amend, &request, Checks::NotYetRun)?;
     let mut text = locked_spec.entry.text(&factory.project)?;
@@ -169,6 +170,7 @@ fn answer_the_agent(factory: &Factory, name: &str, answer: &str) -> Result<Entry
     Ok(locked_spec.entry)
 }
 
+/// Fails unless this caller may grill this spec.
 pub fn require_open(factory: &Factory, entry: &Entry) -> Result<()> {
     let id = &entry.require_valid()?.spec.id;
     if factory.caller.inside_a_run {
@@ -182,7 +184,7 @@ pub fn require_open(factory: &Factory, entry: &Entry) -> Result<()> {
     Ok(())
 }
 
-fn write(text: &mut Text, spec: &Spec, key: Key, answer: &str) {
+fn write_answer(text: &mut Text, spec: &Spec, key: Key, answer: &str) {
     match key {
         Key::Topic(topic) => {
             if !spec.gate.is_passed() {

@@ -23,15 +23,19 @@ pub struct Initialised {
     pub setup_command: Option<String>,
 }
 
+/// The values for the template of `factory.toml`.
+#[derive(Serialize)]
+struct Commands<'a> {
+    test: Option<&'a str>,
+    setup: Option<&'a str>,
+}
+
 pub fn init(root: &Path) -> Result<Initialised> {
     let project = Project { root: root.to_owned() };
     let Toolchain { test: test_command, setup: setup_command, .. } = Toolchain::detect(root);
     let embedded = |name: &str| ADAPTERS.text(&format!("templates/{name}")).to_owned();
-    let settings = prompt::render(
-        project::SETTINGS,
-        &embedded("factory.toml"),
-        &json!({"test": test_command, "setup": setup_command}),
-    )?;
+    let commands = Commands { test: test_command.as_deref(), setup: setup_command.as_deref() };
+    let settings = prompt::render(project::SETTINGS, &embedded("factory.toml"), &json!(commands))?;
     let mut files = vec![
         (project::SETTINGS.to_owned(), settings),
         (format!("{}/.gitattributes", project::FACTORY), embedded("gitattributes")),
@@ -41,8 +45,11 @@ pub fn init(root: &Path) -> Result<Initialised> {
 
     let mut result = Initialised { created: Vec::new(), kept: Vec::new(), test_command, setup_command };
     for (path, content) in files {
-        let list = if fs::create(&project.path(&path), content)? { &mut result.created } else { &mut result.kept };
-        list.push(path);
+        if fs::create(&project.path(&path), content)? {
+            result.created.push(path);
+        } else {
+            result.kept.push(path);
+        }
     }
     Ok(result)
 }

@@ -1,5 +1,6 @@
 //! Landing: one commit of a candidate's code, its archived spec and its records, on the user's branch.
 
+use super::transition::waived_guard;
 use super::{Archived, LockedSpec, Moved, Request};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
@@ -29,58 +30,66 @@ pub struct Landing {
     pub work: CandidateWork,
 }
 
-impl LockedSpec<'_> {
-    /// Asks the lifecycle, and makes the record. The trace gets its events in memory only.
-    fn admit(
-        &mut self,
-        repository: &Repository,
-        landing: &Landing,
-        request: &Request,
-    ) -> Result<(Acceptance, ApprovedTransition<'static>)> {
-        let Landing { head, merged, work, .. } = landing;
-        let run = &work.run;
-        let (factory, spec) = (self.factory(), self.entry.spec.clone());
-        if landing.receipts != run.manifest.receipts {
-            factory.record_receipts(self, &landing.receipts)?;
-        }
-        let verdict = Verdict::of(
-            &landing.receipts,
-            &landing.checks,
-            &Subject::of(&spec, &landing.tree),
-            &SigningKey::load_or_create()?,
-        );
-        let with_rebase = |error: Error| match error.code {
-            Code::ChecksGreen => error
-                .hint(format!("that is with the current branch merged in; run `{}`", spec.id.command("run --rebase"))),
-            _ => error,
-        };
-        let approved = self.decide(Act::Archive, request, Checks::Ran(verdict)).map_err(with_rebase)?;
-        let earlier = [run.manifest.receipts.as_slice(), &run.record.receipts_without].concat();
-        if let Some(flag) =
-            rules::from_receipts(&landing.receipts, &earlier).first().filter(|_| self.actor(request) != Actor::Human)
-        {
-            let hint = format!("ask a person to run `{}`", spec.id.command("archive --accepted"));
-            return self.refuse(
-                Act::Archive,
-                Error::refused(Code::MayAccept, format!("on the merge, {}", flag.message)).hint(hint),
-            );
-        }
-        let candidate = &run.record.candidate;
-        let accepted_run = AcceptedRun {
+/// A landing that the lifecycle has approved.
+struct Admitted {
+    acceptance: Acceptance,
+    /// What the candidate changes in HEAD's tree.
+    changes: Vec<Change>,
+    waived: Option<String>,
+}
+
+impl Landing {
+    fn accepted_run(&self) -> AcceptedRun {
+        let run = &self.work.run;
+        let candidate = self.work.candidate();
+        AcceptedRun {
             run_id: run.manifest.run_id.clone(),
-            commit: work.tip.clone(),
-            onto: head.to_owned(),
-            proof: candidate.proof.filter(|_| run.is_current_and_green()),
+            commit: self.work.tip.clone(),
+            onto: self.head.clone(),
+            proof: if run.is_current_and_green() { candidate.proof } else { None },
             flags: candidate.flags.clone(),
             edited_by: candidate.edited_by.clone(),
-        };
-        let changes = repository.changes(head, merged, &[])?;
-        let acceptance = Acceptance {
-            run: Some(accepted_run),
-            ..self.acceptance(&approved, request, landing.tree.clone(), changes, landing.receipts.clone())?
-        };
+        }
+    }
+}
+
+impl LockedSpec<'_> {
+    /// Asks the lifecycle, and makes the record. The trace gets its events in memory only.
+    fn admit(&mut self, repository: &Repository, landing: &Landing, request: &Request) -> Result<Admitted> {
+        if landing.receipts != landing.work.run.manifest.receipts {
+            self.factory().record_receipts(self, &landing.receipts)?;
+        }
+        let approved = self.decide_on_merge(landing, request)?;
+        let changes = repository.changes(&landing.head, &landing.merged, &[])?;
+        let mut acceptance =
+            self.acceptance(&approved, request, landing.tree.clone(), &changes, landing.receipts.clone())?;
+        acceptance.run = Some(landing.accepted_run());
         self.push_transition(&approved, request, |_| {})?;
-        Ok((acceptance, approved))
+        Ok(Admitted { acceptance, changes, waived: waived_guard(&approved) })
+    }
+
+    /// Decides by the merge's receipts. If they raise a flag, only a person may accept.
+    fn decide_on_merge(&mut self, landing: &Landing, request: &Request) -> Result<ApprovedTransition<'static>> {
+        let id = self.entry.spec.id.clone();
+        let subject = Subject::of(&self.entry.spec, &landing.tree);
+        let verdict = Verdict::of(&landing.receipts, &landing.checks, &subject, &SigningKey::load_or_create()?);
+        let approved = match self.decide(Act::Archive, request, Checks::Ran(verdict)) {
+            Err(error) if error.code == Code::ChecksGreen => {
+                let hint = format!("that is with the current branch merged in; run `{}`", id.command("run --rebase"));
+                return Err(error.hint(hint));
+            }
+            other => other?,
+        };
+        let run = &landing.work.run;
+        let earlier = [run.manifest.receipts.as_slice(), &run.record.receipts_without].concat();
+        if self.actor(request) != Actor::Human
+            && let Some(flag) = rules::from_receipts(&landing.receipts, &earlier).first()
+        {
+            let cause = Error::refused(Code::MayAccept, format!("on the merge, {}", flag.message))
+                .hint(format!("ask a person to run `{}`", id.command("archive --accepted")));
+            return self.refuse(Act::Archive, cause);
+        }
+        Ok(approved)
     }
 
     fn commit(
@@ -101,14 +110,14 @@ impl LockedSpec<'_> {
         landing: &Landing,
         request: &Request,
     ) -> Result<(CommitId, Acceptance, Vec<ProjectPath>)> {
-        let (acceptance, _) = self.admit(repository, landing, request)?;
+        let Admitted { acceptance, .. } = self.admit(repository, landing, request)?;
         let files = self.trace.record_files(&self.factory().project, &self.entry.spec.id);
-        let commit =
-            self.commit(repository, landing, &acceptance, &self.record_changes(repository, &acceptance, &files)?)?;
+        let records = self.record_changes(repository, &acceptance, &files)?;
+        let commit = self.commit(repository, landing, &acceptance, &records)?;
         Ok((commit, acceptance, [vec![self.entry.path, self.trace.path], files].concat()))
     }
 
-    /// `None` if HEAD has moved, with nothing changed. Without `commits`, all is left staged.
+    /// Lands the candidate. `None` if HEAD has moved, with nothing changed. Without `commits`, all is left staged.
     ///
     /// The files move first, then HEAD, then the spec. Killed before HEAD moves, the same command finds
     /// the files already right; killed after, it finds the commit, and [`Self::finish_landing`] does the rest.
@@ -119,47 +128,49 @@ impl LockedSpec<'_> {
         request: &Request,
         commits: bool,
     ) -> Result<Option<Archived>> {
-        let (Landing { head, merged, .. }, project, spec) = (landing, &self.factory().project, self.entry.spec.clone());
+        let Landing { head, merged, .. } = landing;
+        let project = &self.factory().project;
+        let id = self.entry.spec.id.clone();
         if repository.head().as_ref() != Some(head) {
             return Ok(None);
         }
-        let (acceptance, approved) = self.admit(repository, landing, request)?;
-        let mut files = self.trace.record_files(project, &spec.id);
+        let Admitted { acceptance, changes, waived } = self.admit(repository, landing, request)?;
+        let mut files = self.trace.record_files(project, &id);
         for keep in State::ALL.map(|state| state.path_of(".gitkeep")) {
             fs::create(&project.path(&keep), "")?;
             files.push(keep);
         }
         let records = self.record_changes(repository, &acceptance, &files)?;
-        let commit = commits.then(|| self.commit(repository, landing, &acceptance, &records)).transpose()?;
+        let commit = if commits { Some(self.commit(repository, landing, &acceptance, &records)?) } else { None };
 
-        if let Err(error) = repository.switch_files(head, merged, &acceptance.changes) {
-            self.trace = Trace::read(project, &spec.id)?;
+        if let Err(error) = repository.switch_files(head, merged, &changes) {
+            self.trace = Trace::read(project, &id)?;
             return self.refuse(Act::Archive, error);
         }
-        if let Some(Err(error)) = commit
-            .as_ref()
-            .map(|commit| repository.move_head(head, commit, &format!("loop-factory: accept {}", spec.id)))
+        if let Some(commit) = &commit
+            && let Err(error) = repository.move_head(head, commit, &format!("loop-factory: accept {id}"))
         {
             repository.switch_files(merged, head, &[])?;
             return Err(error);
         }
         self.trace.save(project)?;
-        let waived = approved.waived.map(|failure| failure.guard.to_string());
         self.complete(repository, &acceptance, &records, commit, waived).map(Some)
     }
 
     /// Completes a landing that was killed after its commit.
     pub fn finish_landing(&mut self, repository: &Repository, tip: &CommitId) -> Result<Option<Archived>> {
         let project = &self.factory().project;
-        let (prefix, Some(head)) = (repository.prefix_of(&project.root), repository.head()) else { return Ok(None) };
+        let prefix = repository.prefix_of(&project.root);
+        let Some(head) = repository.head() else { return Ok(None) };
         let at_head = |path: &str| repository.text_at(&head, &prefix.join(path));
         let Some(record) = at_head(&Acceptance::path(&self.entry.spec.id))? else { return Ok(None) };
         let Ok(acceptance) = serde_json::from_str::<Acceptance>(&record) else {
             return Ok(None);
         };
-        let is_this_one =
-            |run: &&AcceptedRun| run.commit == *tip && repository.first_parent(&head).as_ref() == Some(&run.onto);
-        let Some(run) = acceptance.run.as_ref().filter(is_this_one) else { return Ok(None) };
+        let Some(run) = &acceptance.run else { return Ok(None) };
+        if run.commit != *tip || repository.first_parent(&head).as_ref() != Some(&run.onto) {
+            return Ok(None);
+        }
         let mut records = repository.changes(&run.onto, &head, &[])?;
         records.retain(|change| change.path.is_below(&prefix.join(project::FACTORY)));
         // A trace that git ignores is in no commit.
@@ -169,6 +180,7 @@ impl LockedSpec<'_> {
         self.complete(repository, &acceptance, &records, Some(head.clone()), None).map(Some)
     }
 
+    /// Brings the checkout in line with a landing: writes the record, updates the index, and moves the spec.
     fn complete(
         &mut self,
         repository: &Repository,
@@ -177,12 +189,14 @@ impl LockedSpec<'_> {
         commit: Option<CommitId>,
         waived: Option<String>,
     ) -> Result<Archived> {
-        let (id, from) = (self.entry.spec.id.clone(), self.entry.state);
+        let id = self.entry.spec.id.clone();
+        let from = self.entry.state;
         let path = acceptance.path_in_archive().unwrap_or_else(|| State::Archive.path_of(self.entry.file_name()));
         acceptance.write(&self.factory().project, &id)?;
         repository.set_in_index(records, acceptance.tree.as_ref().map_or(0, |tree| tree.as_str().len()))?;
         self.move_to(State::Archive, &path)?;
-        let (record_path, moved) = (Acceptance::path(&id), Moved { id, from, state: State::Archive, path, waived });
+        let record_path = Acceptance::path(&id);
+        let moved = Moved { id, from, state: State::Archive, path, waived };
         Ok(Archived { moved, record_path, changed_during_checks: Vec::new(), staged: commit.is_none(), commit })
     }
 
@@ -193,7 +207,8 @@ impl LockedSpec<'_> {
         acceptance: &Acceptance,
         files: &[ProjectPath],
     ) -> Result<Vec<Change>> {
-        let (project, id) = (&self.factory().project, &self.entry.spec.id);
+        let project = &self.factory().project;
+        let id = &self.entry.spec.id;
         let prefix = repository.prefix_of(&project.root);
         let files: Vec<RepoPath> = files.iter().map(|path| prefix.join(path)).collect();
         let mut changes = repository.store_files(&files)?;
@@ -204,8 +219,8 @@ impl LockedSpec<'_> {
         ] {
             changes.push(repository.store(prefix.join(path), content)?);
         }
-        let ignored =
-            repository.ignored_among(&changes.iter().map(|change| change.path.clone()).collect::<Vec<_>>())?;
+        let paths: Vec<RepoPath> = changes.iter().map(|change| change.path.clone()).collect();
+        let ignored = repository.ignored_among(&paths)?;
         changes.retain(|change| !ignored.contains(&change.path));
         let places = State::OPEN.map(|state| state.path_of(self.entry.file_name()));
         let vacated = places.iter().filter(|path| !project.path(path).exists()).chain([&self.entry.path]);

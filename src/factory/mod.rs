@@ -1,8 +1,12 @@
 //! The acts of the line. This is the only code that moves a spec.
 
+mod act;
 mod archive;
 pub mod caller;
 pub mod catalog;
+mod changes;
+mod decide;
+mod definitions;
 mod dispatch;
 pub mod grill;
 mod init;
@@ -15,6 +19,7 @@ mod review;
 mod set_aside;
 mod since;
 pub mod team_guards;
+mod transition;
 pub mod validate;
 mod verify;
 mod view;
@@ -22,15 +27,17 @@ mod view;
 use std::path::{Path, PathBuf};
 
 pub use archive::Archived;
+pub use decide::Request;
 pub use dispatch::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode};
 pub use init::{Initialised, init};
 pub use landing::Landing;
-pub use locked::{LockedQueue, LockedSpec, Moved, Request};
+pub use locked::{LockedQueue, LockedSpec};
 pub use new::{Draft, UsedIds};
 pub use review::InReview;
 pub use since::archived_since;
+pub use transition::Moved;
 pub use verify::Verified;
-pub use view::{Detail, Summary};
+pub use view::{DependencyCause, Detail, RunSummary, Summary};
 
 use crate::agent::Agent;
 use crate::base::error::Result;
@@ -40,6 +47,7 @@ use crate::factory::lifecycle::Caller;
 use crate::factory::team_guards::TeamGuards;
 use crate::spec::Spec;
 
+/// A project, its settings, and who is acting on it.
 #[derive(Debug, Clone)]
 pub struct Factory {
     pub project: Project,
@@ -62,14 +70,17 @@ impl Factory {
         })
     }
 
-    /// With the settings as they are now, for a process that lives long.
+    /// The same factory with the settings as they are now, for a process that lives long.
     pub fn reopened(&self) -> Result<Self> {
         Self::open(&self.cwd, self.caller)
     }
 
     /// The agent that was asked for, else the spec's, else the settings'.
     pub fn agent_for(&self, spec: Option<&Spec>, asked_for: Option<&Agent>) -> Result<Agent> {
+        if let Some(agent) = asked_for {
+            return Ok(agent.clone());
+        }
         let name = spec.and_then(|spec| spec.agent.as_deref()).unwrap_or(&self.settings.agent);
-        asked_for.cloned().map_or_else(|| Agent::named(name, &self.settings), Ok)
+        Agent::named(name, &self.settings)
     }
 }

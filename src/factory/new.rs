@@ -45,44 +45,33 @@ impl Factory {
                 .hint("state it, or leave it out for now"));
         }
         let locked_queue = self.locked_queue()?;
-        let ids = |names: &[String]| -> Result<Vec<String>> {
-            names.iter().map(|name| Ok(locked_queue.queue.resolve(name, &self.cwd)?.spec.id.to_string())).collect()
-        };
         let mut used = UsedIds::of(&locked_queue.queue);
         let id = match &draft.id {
             Some(typed) => used.require_free(typed)?,
             None => used.take_like(&SpecId::from_title(&title)),
         };
-        locked_queue.file(
-            &id,
-            &Draft { title, after: ids(&draft.after)?, supersedes: ids(&draft.supersedes)?, ..draft.clone() },
-        )
+        let after = locked_queue.ids_of(&draft.after)?;
+        let supersedes = locked_queue.ids_of(&draft.supersedes)?;
+        locked_queue.file(&id, &Draft { title, after, supersedes, ..draft.clone() })
     }
 }
 
 impl LockedQueue<'_> {
-    /// The draft names other specs by their ids, and is taken as it is.
+    fn ids_of(&self, names: &[String]) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        for name in names {
+            ids.push(self.queue.resolve(name, &self.factory.cwd)?.spec.id.to_string());
+        }
+        Ok(ids)
+    }
+
+    /// Writes a draft into the inbox. The draft names other specs by their ids, and is taken as it is.
     pub fn file(&self, id: &SpecId, draft: &Draft) -> Result<Entry> {
         let Factory { project, cwd, .. } = self.factory;
         let template_path = format!("{}/spec.md", project::TEMPLATES);
         let template = project.read_text(&template_path, spec::MAX_BYTES)?;
         let mut text = template.unwrap_or_else(|| Text::new(embedded::ADAPTERS.text("templates/spec.md")));
-        edit::set_text(&mut text, "id", id.as_str());
-        edit::set_text(&mut text, "title", &draft.title);
-        edit::set_text(&mut text, "grill", "required");
-        if let Some(risk) = draft.risk {
-            edit::set_text(&mut text, "risk", &risk.to_string());
-        }
-        for (key, values) in
-            [("verification", &draft.checks), ("depends_on", &draft.after), ("supersedes", &draft.supersedes)]
-        {
-            if !values.is_empty() {
-                edit::set_list(&mut text, key, values);
-            }
-        }
-        for (key, value) in [("priority", &draft.priority), ("imported_from", &draft.imported_from)] {
-            value.iter().for_each(|value| edit::set_text(&mut text, key, value));
-        }
+        set_front_matter(&mut text, id, draft);
         edit::clear_samples(&mut text);
         match &draft.grill_from {
             Some(sibling) => copy_answers(&self.queue.resolve(sibling, cwd)?, &mut text)?,
@@ -105,17 +94,41 @@ impl LockedQueue<'_> {
     }
 }
 
+fn set_front_matter(text: &mut Text, id: &SpecId, draft: &Draft) {
+    edit::set_text(text, "id", id.as_str());
+    edit::set_text(text, "title", &draft.title);
+    edit::set_text(text, "grill", "required");
+    if let Some(risk) = draft.risk {
+        edit::set_text(text, "risk", &risk.to_string());
+    }
+    let lists = [("verification", &draft.checks), ("depends_on", &draft.after), ("supersedes", &draft.supersedes)];
+    for (key, values) in lists {
+        if !values.is_empty() {
+            edit::set_list(text, key, values);
+        }
+    }
+    if let Some(priority) = &draft.priority {
+        edit::set_text(text, "priority", priority);
+    }
+    if let Some(source) = &draft.imported_from {
+        edit::set_text(text, "imported_from", source);
+    }
+}
+
 fn copy_answers(sibling: &Entry, text: &mut Text) -> Result<()> {
     let Spec { id, gate, .. } = &sibling.require_valid()?.spec;
     if !gate.is_passed() {
         return Err(Error::refused(Code::Grilled, format!("{id} is not grilled, so it has no answers to reuse"))
             .hint(format!("run `{}`", id.command("grill"))));
     }
-    gate.settled().for_each(|decision| edit::add_decision(text, decision));
+    for decision in gate.settled() {
+        edit::add_decision(text, decision);
+    }
     edit::set_text(text, "grill", "completed");
     Ok(())
 }
 
+/// The ids and file stems that a new spec may not take.
 pub struct UsedIds<'q> {
     queue: &'q Queue,
     folded: HashSet<String>,
@@ -135,11 +148,16 @@ impl<'q> UsedIds<'q> {
         if self.folded.contains(&id.folded()) { Err(taken(&id)) } else { Ok(id) }
     }
 
-    /// An id that no spec has or had: a deleted spec's trace would otherwise pass to the new one.
+    /// Takes an id that no spec has or had: a deleted spec's trace would otherwise pass to the new one.
     pub fn take_like(&mut self, wanted: &SpecId) -> SpecId {
-        let is_free =
-            |id: &SpecId| !self.queue.project.path(&Trace::path(id)).exists() && self.folded.insert(id.folded());
-        (1..).map(|number| wanted.numbered(number)).find(is_free).unwrap_or_else(|| wanted.clone())
+        let mut number = 1;
+        loop {
+            let id = wanted.numbered(number);
+            if !self.queue.project.path(&Trace::path(&id)).exists() && self.folded.insert(id.folded()) {
+                return id;
+            }
+            number += 1;
+        }
     }
 }
 

@@ -6,18 +6,16 @@ use serde::Serialize;
 use super::{Factory, Moved, Request};
 use crate::agent::Agent;
 use crate::base::error::Result;
-use crate::base::ids::{Revision, TreeId, TreeIsh};
+use crate::base::ids::TreeId;
 use crate::base::paths::{ProjectPath, RepoPath};
 use crate::config::project;
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::prompt;
 use crate::factory::prompt::{CheckStatus, Diff};
 use crate::host::fs;
-use crate::host::git::Repository;
 use crate::proof::{Receipt, SigningKey, Subject, Verdict};
 use crate::spec::Spec;
-use crate::store::queue::{Entry, State};
-use crate::store::record::{Acceptance, Trace, Work};
+use crate::store::record::Work;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct InReview {
@@ -31,20 +29,20 @@ pub struct InReview {
 }
 
 impl Factory {
-    /// `structured` asks for a verdict that a program can read.
+    /// Moves a spec to review, and writes its prompt. `structured` asks for a verdict that a program can read.
     pub fn review(&self, name: &str, agent: Option<&Agent>, request: &Request, structured: bool) -> Result<InReview> {
         let locked_queue = self.locked_queue()?;
         let mut locked_spec = locked_queue.locked_spec(name)?;
         let approved = locked_spec.decide(Act::Review, request, Checks::NotYetRun)?;
-        let mut entry = locked_spec.entry.clone();
-        let text = entry.text(&self.project)?;
-        (entry.state, entry.path) = locked_spec.destination(&approved)?;
+        let text = locked_spec.entry.text(&self.project)?;
+        let entry = locked_spec.entry_after(&approved)?;
         let spec = &entry.spec;
 
-        let diff = self.diff_of(&entry, &locked_spec.trace)?;
+        let work = locked_spec.work();
+        let diff = self.diff_of_work(work, &locked_spec.trace)?;
         let receipts = locked_spec.trace.last_receipts(&self.project);
-        let candidate = match Work::of(&self.project, &locked_spec.trace) {
-            Work::Candidate(work) => Some(work.run.record.candidate),
+        let candidate = match work {
+            Work::Candidate(work) => Some(work.candidate()),
             Work::Checkout => None,
         };
         let checks = self.standing(spec, &receipts, diff.as_ref().map(Diff::tree).as_ref())?;
@@ -54,7 +52,7 @@ impl Factory {
             receipts: &receipts,
             waivers: locked_spec.waivers_after(&approved, request),
             rejections: locked_spec.trace.rejections(),
-            candidate: candidate.as_ref(),
+            candidate,
             structured,
             brief: "",
         };
@@ -63,56 +61,23 @@ impl Factory {
         let prompt = prompt::review(&self.project, &entry, &text, &evidence)?;
         fs::write(&self.project.path(&prompt_path), &prompt)?;
         let changed_files = diff.map(|diff| diff.files).unwrap_or_default();
-        Ok(InReview {
-            moved: locked_spec.pass(&approved, request, |_| {})?,
-            prompt_path,
-            changed_files,
-            checks,
-            prompt,
-        })
+        let moved = locked_spec.pass(&approved, request, |_| {})?;
+        Ok(InReview { moved, prompt_path, changed_files, checks, prompt })
     }
 
     /// What receipts say of a tree.
     pub fn standing(&self, spec: &Spec, receipts: &[Receipt], tree: Option<&TreeId>) -> Result<CheckStatus> {
-        let all = self.suite(spec)?.checks();
-        let verdict = |(tree, key)| Verdict::of(receipts, &all, &Subject::of(spec, tree), &key);
-        Ok(match tree.zip(SigningKey::load()).map(verdict) {
-            Some(Verdict::Red { .. }) => CheckStatus::Red,
+        let checks = self.suite(spec)?.checks();
+        let verdict = match (tree, SigningKey::load()) {
+            (Some(tree), Some(key)) => Verdict::of(receipts, &checks, &Subject::of(spec, tree), &key),
+            _ => Verdict::Unknown,
+        };
+        Ok(match verdict {
+            Verdict::Red { .. } => CheckStatus::Red,
             _ if spec.verification.is_manual() => CheckStatus::Manual,
-            Some(Verdict::Green) => CheckStatus::Green,
-            _ if receipts.is_empty() => CheckStatus::NotRun,
-            _ => CheckStatus::Stale,
+            Verdict::Green => CheckStatus::Green,
+            Verdict::Unknown if receipts.is_empty() => CheckStatus::NotRun,
+            Verdict::Unknown => CheckStatus::Stale,
         })
     }
-
-    /// A spec's change, in any state. `None` in the inbox, outside git, and for accepted trees that this clone lacks.
-    pub fn diff_of(&self, entry: &Entry, trace: &Trace) -> Result<Option<Diff>> {
-        let Ok(repository) = self.project.repository() else { return Ok(None) };
-        let accepted = |record: Acceptance| {
-            let before =
-                record.run.map_or_else(|| trace.base()?.tree_in(&repository), |run| repository.tree_of(&run.onto));
-            Some((before?.to_revision(), repository.tree_of(&record.tree?)?))
-        };
-        let trees = match entry.state {
-            State::Inbox => None,
-            State::Active | State::Review => Some(self.work_of(&repository, trace)?),
-            State::Archive => Acceptance::read(&self.project, &entry.spec.id)?.and_then(accepted),
-        };
-        trees.map(|(from, to)| Diff::between(&self.project, &repository, from, to.to_revision())).transpose()
-    }
-
-    /// The trees before and after a spec's work: on its candidate if it has one, else in the user's checkout.
-    pub fn work_of(&self, repository: &Repository, trace: &Trace) -> Result<(Revision, TreeId)> {
-        Ok(match Work::of(&self.project, trace) {
-            Work::Candidate(work) => {
-                (work.candidate().base.to_revision(), self.project.code_tree(repository, &work.tip)?)
-            }
-            Work::Checkout => (starting_tree(repository, trace)?.to_revision(), self.project.snapshot(repository)?),
-        })
-    }
-}
-
-pub fn starting_tree(repository: &Repository, trace: &Trace) -> Result<TreeId> {
-    let base = trace.base().and_then(|base| base.tree_in(repository));
-    base.or_else(|| repository.tree_named("HEAD")).map_or_else(|| repository.empty_tree(), Ok)
 }

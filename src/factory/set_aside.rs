@@ -1,82 +1,108 @@
 //! Takes a published spec and its records out of the checkout, so that pulling the merge is clean, and brings them back.
 
+use std::path::Path;
+
 use super::Factory;
 use crate::base::error::Result;
 use crate::base::paths::ProjectPath;
 use crate::base::text;
 use crate::config::project;
+use crate::config::project::Project;
 use crate::host::fs;
 use crate::spec;
 use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::{Publication, Stage};
+
+const MAX_FILE_BYTES: u64 = 64 * spec::MAX_BYTES;
 
 /// Wherever an unarchived copy of the spec may be.
 fn places(spec_path: &str) -> [ProjectPath; 3] {
     State::OPEN.map(|state| state.path_of(text::file_name(spec_path)))
 }
 
+/// Copies one of a publication's files, if it is there. `name` is what a fault is reported under.
+fn copy(from: &Path, to: &Path, name: &str) -> Result<()> {
+    match fs::read(from, MAX_FILE_BYTES).map_err(|finding| finding.at(name))? {
+        Some(bytes) => fs::write(to, bytes),
+        None => Ok(()),
+    }
+}
+
+fn digest_of(project: &Project, entry: &Entry) -> Result<String> {
+    Ok(text::sha256(entry.text(project)?.with_lf()))
+}
+
 impl Factory {
-    fn copy_in_checkout(&self, spec_path: &str) -> Option<Entry> {
+    fn spec_in_checkout(&self, spec_path: &str) -> Option<Entry> {
         places(spec_path).into_iter().zip(State::OPEN).find_map(|(path, state)| Entry::read(&self.project, path, state))
     }
 
-    /// Killed at any point, it can be done again.
+    /// Keeps a copy of a publication's files, and returns them to what HEAD has. Killed at any point, it can be done again.
     pub fn set_aside(&self, publication: &mut Publication) -> Result<()> {
-        let (project, Some(spec_path)) = (&self.project, publication.files.first().cloned()) else { return Ok(()) };
+        let project = &self.project;
+        let Some(spec_path) = publication.files.first().cloned() else { return Ok(()) };
         let _lock = fs::lock(&project.path(project::FACTORY))?;
         let repository = project.repository()?;
         let prefix = repository.prefix_of(&project.root);
         if !publication.set_aside {
             for path in &publication.files {
-                if let Some(bytes) =
-                    fs::read(&project.path(path), 64 * spec::MAX_BYTES).map_err(|fault| fault.at(path))?
-                {
-                    fs::write(&publication.kept(project, path), bytes)?;
-                }
+                copy(&project.path(path), &publication.kept(project, path), path)?;
             }
-            (publication.set_aside, publication.left) = (true, None);
+            publication.set_aside = true;
+            publication.left = None;
             publication.write(project)?;
         }
         if publication.left.is_none() {
             let all = publication.files.iter().cloned().chain(places(&spec_path));
             repository.return_to_head(&all.map(|path| prefix.join(&path)).collect::<Vec<_>>())?;
-            let left = self.copy_in_checkout(&spec_path).map(|entry| entry.text(project)).transpose()?;
-            publication.left = Some(text::sha256(left.map(|text| text.with_lf()).unwrap_or_default()));
+            publication.left = Some(match self.spec_in_checkout(&spec_path) {
+                Some(entry) => digest_of(project, &entry)?,
+                None => text::sha256(""),
+            });
             publication.write(project)?;
         }
         Ok(())
     }
 
-    /// Nothing, for a spec that was not set aside. Its branch and pull request stay, to be updated.
+    /// Brings back a spec that was set aside, and does nothing for any other.
+    /// Its branch and pull request stay, to be updated.
     pub fn take_back(&self, name: &str) -> Result<()> {
         let project = &self.project;
         let _lock = fs::lock(&project.path(project::FACTORY))?;
-        let queue = Queue::load(project);
-        let found = queue.has_publications().then(|| queue.resolve(name, &self.cwd).ok()).flatten();
-        let Some(mut publication) = found.and_then(|entry| queue.publication(&entry.spec.id).cloned()) else {
-            return Ok(());
-        };
+        let Some(mut publication) = self.publication_named(name) else { return Ok(()) };
         if publication.is_unsettled() {
             return Err(publication.obstacle());
         }
-        let Some(spec_path) = publication.files.first().cloned() else { return Ok(()) };
-        let present = self.copy_in_checkout(&spec_path);
-        // An edit made since then wins over the copy that was kept.
-        let digest =
-            present.as_ref().map(|entry| entry.text(project)).transpose()?.map(|text| text::sha256(text.with_lf()));
-        let is_edited = digest.is_some() && publication.left.is_some() && digest != publication.left;
-        if let Some(entry) = present.filter(|entry| entry.path != spec_path) {
-            fs::rename(&project.path(&entry.path), &project.path(&spec_path))?;
-        }
-        for path in publication.files.iter().skip(is_edited.into()) {
-            if let Ok(Some(bytes)) = fs::read(&publication.kept(project, path), 64 * spec::MAX_BYTES) {
-                fs::write(&project.path(path), bytes)?;
+        let Some(spec_path) = publication.files.first() else { return Ok(()) };
+        let mut files = publication.files.as_slice();
+        if let Some(present) = self.spec_in_checkout(spec_path) {
+            // An edit made since then wins over the copy that was kept.
+            let digest = digest_of(project, &present)?;
+            if publication.left.as_ref().is_some_and(|left| *left != digest) {
+                files = &files[1..];
             }
+            if present.path != *spec_path {
+                fs::rename(&project.path(&present.path), &project.path(spec_path))?;
+            }
+        }
+        for path in files {
+            let kept = publication.kept(project, path);
+            copy(&kept, &project.path(path), &project.relative(&kept))?;
         }
         publication.set_aside = false;
         match publication.stage {
             Stage::Elsewhere => fs::remove(&publication.folder(project)),
             _ => publication.write(project),
         }
+    }
+
+    /// The publication that a spec waits on. A name that fits no spec is left for the act itself to report.
+    fn publication_named(&self, name: &str) -> Option<Publication> {
+        let queue = Queue::load(&self.project);
+        if !queue.has_publications() {
+            return None;
+        }
+        let entry = queue.resolve(name, &self.cwd).ok()?;
+        queue.publication(&entry.spec.id).cloned()
     }
 }

@@ -13,14 +13,15 @@ use crate::factory::lifecycle;
 use crate::factory::lifecycle::DEFINITION;
 use crate::host::fs::MIB;
 
-/// Only guards are read from the file, so a copy of the built-in one with some left out removes nothing.
+/// The guards that a team adds.
+/// Nothing else is read from the file, so a copy of the built-in one with some left out removes nothing.
 #[derive(Debug, Clone, Default, Deserialize)]
 pub struct TeamGuards {
-    transitions: Vec<Added>,
+    transitions: Vec<Addition>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
-struct Added {
+struct Addition {
     id: String,
     #[serde(default)]
     guards: Vec<Guard>,
@@ -35,8 +36,11 @@ impl TeamGuards {
 
     fn parse(source: &str) -> Result<Self, Finding> {
         let node = yaml::parse(source, 1)?;
-        let team: Self = engine::misspelt_keys(&node).pop().map_or_else(|| node.read(), Err)?;
-        for (place, Added { id, guards }) in team.transitions.iter().enumerate() {
+        if let Some(finding) = engine::misspelt_keys(&node).pop() {
+            return Err(finding);
+        }
+        let team: Self = node.read()?;
+        for (place, Addition { id, guards }) in team.transitions.iter().enumerate() {
             let fault =
                 |key, message: String| Finding::error(Code::BadValue, node.line_in("transitions", place, key), message);
             if DEFINITION.transitions.iter().all(|transition| transition.id != *id) {
@@ -51,16 +55,21 @@ impl TeamGuards {
         Ok(team)
     }
 
-    /// Those named for the transition or for its act, less any that it has already.
+    /// The guards named for the transition or for its act, less any that it has already.
     pub fn for_act(&self, state: &str, signal: &str) -> Vec<Guard> {
         let Some(transition) = DEFINITION.transition(state, signal) else { return Vec::new() };
-        let added = self
-            .transitions
-            .iter()
-            .filter(|added| added.id == transition.id || added.id == signal)
-            .flat_map(|added| &added.guards);
-        let built_in =
-            DEFINITION.transitions.iter().filter(|other| other.signal() == signal).flat_map(|other| &other.guards);
-        added.filter(|guard| built_in.clone().all(|own| own.id != guard.id)).cloned().collect()
+        let mut guards = Vec::new();
+        for addition in &self.transitions {
+            if addition.id == transition.id || addition.id == signal {
+                guards.extend(addition.guards.iter().filter(|guard| !is_built_in(guard, signal)).cloned());
+            }
+        }
+        guards
     }
+}
+
+/// Whether any transition of this act has such a guard already.
+fn is_built_in(guard: &Guard, signal: &str) -> bool {
+    let of_act = DEFINITION.transitions.iter().filter(|transition| transition.signal() == signal);
+    of_act.flat_map(|transition| &transition.guards).any(|built_in| built_in.id == guard.id)
 }

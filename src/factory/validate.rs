@@ -14,6 +14,8 @@ use crate::config::project::Project;
 use crate::config::settings::Settings;
 use crate::factory::archived_since;
 use crate::factory::catalog::Catalog;
+use crate::factory::team_guards::TeamGuards;
+use crate::spec::Intent;
 use crate::store::memory::Memory;
 use crate::store::queue;
 use crate::store::queue::{Entry, Queue, State};
@@ -36,10 +38,14 @@ impl Report {
     }
 }
 
+/// Checks the whole queue. A spec archived since the revision `base` must have been accepted properly.
 pub fn queue(queue: &Queue, base: Option<&str>, strict: bool) -> Result<Report> {
     let project = &queue.project;
     let entries: Vec<&Entry> = queue.all().collect();
-    let newly_archived = base.map(|base| archived_since(queue, base)).transpose()?.unwrap_or_default();
+    let newly_archived = match base {
+        Some(base) => archived_since(queue, base)?,
+        None => Vec::new(),
+    };
     let newly_archived: HashSet<&str> = newly_archived.iter().map(|entry| entry.path.as_str()).collect();
 
     let of_entry = |entry: &&Entry| spec_findings(entry, queue, newly_archived.contains(entry.path.as_str()));
@@ -47,17 +53,22 @@ pub fn queue(queue: &Queue, base: Option<&str>, strict: bool) -> Result<Report> 
     let (unrecorded, mut findings): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|finding| finding.code == Code::ArchivedWithoutRecord);
     findings.extend(as_one_line(unrecorded));
-    findings.extend(dependency_findings(queue));
+    findings.extend(unknown_dependencies(queue));
+    findings.extend(unknown_superseded(queue));
+    findings.extend(dependency_cycles(queue));
     findings.extend(queue.unreadable().cloned());
     findings.extend(queue::strays(project));
     match Settings::load(project) {
-        Ok(settings) => findings.extend(Memory { project, rules: &settings.memory }.kept().1),
+        Ok(settings) => {
+            let (_, bad_lessons) = Memory { project, rules: &settings.memory }.kept();
+            findings.extend(bad_lessons);
+        }
         Err(finding) => findings.push(finding),
     }
     if project.path(project::LOOPS).exists() {
         findings.extend(Catalog::load(Some(project)).findings);
     }
-    findings.extend(crate::factory::team_guards::TeamGuards::load(project).err());
+    findings.extend(TeamGuards::load(project).err());
     findings.sort_by(|left, right| (&left.path, left.line).cmp(&(&right.path, right.line)));
     findings.dedup();
     let ok = !findings.iter().any(|finding| strict || finding.is_error());
@@ -67,95 +78,109 @@ pub fn queue(queue: &Queue, base: Option<&str>, strict: bool) -> Result<Report> 
 fn spec_findings(entry: &Entry, queue: &Queue, newly_archived: bool) -> Vec<Finding> {
     let project = &queue.project;
     let mut findings = entry.spec.findings.clone();
-    let trace = Trace::read(project, &entry.spec.id);
     if let Some(twin) = queue.twin(entry) {
         findings.push(queue::duplicate(entry, &twin));
         return findings;
     }
-    let trace = match trace {
+    let trace = match Trace::read(project, &entry.spec.id) {
         Ok(trace) => trace,
-        Err(finding) => return [findings, vec![finding]].concat(),
+        Err(finding) => {
+            findings.push(finding);
+            return findings;
+        }
     };
-    findings.extend(entry.state.is_under_way().then(|| trace.damaged_run(project)).flatten());
-    let readable = entry.spec.first_error().is_none();
+    if entry.state.is_under_way() {
+        findings.extend(trace.damaged_run(project));
+    }
     if entry.state == State::Archive {
-        let left_by_an_older_tool = trace.events.is_empty() && !newly_archived;
-        for finding in
-            findings.iter_mut().filter(|finding| left_by_an_older_tool && finding.code != Code::ConflictMarker)
-        {
-            finding.severity = Severity::Warning;
+        if is_from_an_older_tool(&trace, newly_archived) {
+            for finding in findings.iter_mut().filter(|finding| finding.code != Code::ConflictMarker) {
+                finding.severity = Severity::Warning;
+            }
         }
         findings.extend(acceptance_finding(entry, project, &trace, newly_archived));
-    } else if readable {
-        findings.extend(trace_findings(entry, &trace));
+    } else if entry.spec.first_error().is_none() {
+        findings.extend(unrecorded_move(entry, &trace));
+        findings.extend(changed_since_dispatch(entry, &trace));
     }
-    if trace.tips().len() > 1 {
-        let finding = Finding::warning(Code::ForkedTrace, 1, "two branches both added to this trace");
-        findings.push(
-            finding.at(&trace.path).hint(format!(
-                "read it with `{}`; the next act on the spec joins the two",
-                entry.spec.id.command("log")
-            )),
-        );
-    }
+    findings.extend(fork(entry, &trace));
     findings.extend(trace.findings);
     findings
 }
 
-fn trace_findings(entry: &Entry, trace: &Trace) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let id = &entry.spec.id;
-    if trace.state().unwrap_or(State::Inbox.name()) != entry.state.name() {
-        let finding =
-            Finding::warning(Code::UnrecordedMove, 1, format!("there is no record of its move to {}", entry.state));
-        findings.push(finding.at(&entry.path).hint("the folder counts, and the next act on the spec records the move"));
+/// Whether an archived spec was left by an older tool, so that its faults are only warnings.
+fn is_from_an_older_tool(trace: &Trace, newly_archived: bool) -> bool {
+    trace.events.is_empty() && !newly_archived
+}
+
+fn fork(entry: &Entry, trace: &Trace) -> Option<Finding> {
+    if trace.tips().len() <= 1 {
+        return None;
     }
-    if let Some(dispatched) = trace.intent().filter(|_| entry.state.is_under_way()) {
-        let now = entry.spec.intent();
-        if now.digest != dispatched.digest {
-            let message = format!("its intent changed since dispatch ({})", dispatched.changed_parts(&now));
-            let hint = format!("undo the edit, or run `{}`", id.command("amend --reason TEXT"));
-            findings.push(Finding::error(Code::IntentChanged, 1, message).at(&entry.path).hint(hint));
-        }
+    let hint = format!("read it with `{}`; the next act on the spec joins the two", entry.spec.id.command("log"));
+    Some(Finding::warning(Code::ForkedTrace, 1, "two branches both added to this trace").at(&trace.path).hint(hint))
+}
+
+fn unrecorded_move(entry: &Entry, trace: &Trace) -> Option<Finding> {
+    if trace.state() == Some(entry.state) {
+        return None;
     }
-    findings
+    let finding =
+        Finding::warning(Code::UnrecordedMove, 1, format!("there is no record of its move to {}", entry.state));
+    Some(finding.at(&entry.path).hint("the folder counts, and the next act on the spec records the move"))
+}
+
+fn changed_since_dispatch(entry: &Entry, trace: &Trace) -> Option<Finding> {
+    if !entry.state.is_under_way() {
+        return None;
+    }
+    let parts = changed_parts(trace.intent()?, entry)?;
+    let finding = Finding::error(Code::IntentChanged, 1, format!("its intent changed since dispatch ({parts})"));
+    let hint = format!("undo the edit, or run `{}`", entry.spec.id.command("amend --reason TEXT"));
+    Some(finding.at(&entry.path).hint(hint))
+}
+
+/// The parts in which a spec differs from a recorded intent. `None` if its intent is the same.
+fn changed_parts(recorded: &Intent, entry: &Entry) -> Option<String> {
+    let now = entry.spec.intent();
+    if now.digest == recorded.digest { None } else { Some(recorded.changed_parts(&now)) }
 }
 
 fn acceptance_finding(entry: &Entry, project: &Project, trace: &Trace, newly_archived: bool) -> Option<Finding> {
-    let id = &entry.spec.id;
-    let accept_properly =
-        || format!("move it back to {}, then run `{}`", State::Review.folder(), id.command("archive --accepted"));
-    let finding = match Acceptance::read(project, id) {
-        Err(damaged) if trace.events.is_empty() && !newly_archived => {
+    let finding = match Acceptance::read(project, &entry.spec.id) {
+        Err(damaged) if is_from_an_older_tool(trace, newly_archived) => {
             return Some(Finding { severity: Severity::Warning, ..damaged });
         }
         Err(damaged) => return Some(damaged),
+        // `as_one_line` gives these their message.
         Ok(None) if trace.intent().is_none() && !newly_archived => Finding::warning(Code::ArchivedWithoutRecord, 1, ""),
-        Ok(None) => Finding::error(Code::ArchiveWithoutAcceptance, 1, "it is in the archive, but was never accepted")
-            .hint(accept_properly()),
+        Ok(None) => not_accepted(entry, "it is in the archive, but was never accepted"),
         Ok(Some(_)) if entry.spec.first_error().is_some() => return None,
         Ok(Some(Acceptance { intent: Some(accepted), .. })) => {
-            let now = Some(entry.spec.intent()).filter(|now| now.digest != accepted.digest)?;
-            Finding::error(
-                Code::IntentChanged,
-                1,
-                format!("its intent changed since it was accepted ({})", accepted.changed_parts(&now)),
-            )
-            .hint("undo the edit, and write a new spec for the new intent")
+            let parts = changed_parts(&accepted, entry)?;
+            Finding::error(Code::IntentChanged, 1, format!("its intent changed since it was accepted ({parts})"))
+                .hint("undo the edit, and write a new spec for the new intent")
         }
         // An older tool's record has no intent, only a digest of the whole file.
-        Ok(Some(Acceptance { spec_sha256, .. })) => {
-            let text = newly_archived.then(|| entry.text(project).ok()).flatten()?;
+        Ok(Some(Acceptance { spec_sha256, .. })) if newly_archived => {
+            let text = entry.text(project).ok()?;
             if [text::sha256(text.encode()), text::sha256(text.with_lf())].contains(&spec_sha256) {
                 return None;
             }
-            Finding::error(Code::ArchiveWithoutAcceptance, 1, "its acceptance record is for another text")
-                .hint(accept_properly())
+            not_accepted(entry, "its acceptance record is for another text")
         }
+        Ok(Some(_)) => return None,
     };
     Some(finding.at(&entry.path))
 }
 
+fn not_accepted(entry: &Entry, message: &str) -> Finding {
+    let accept = entry.spec.id.command("archive --accepted");
+    Finding::error(Code::ArchiveWithoutAcceptance, 1, message)
+        .hint(format!("move it back to {}, then run `{accept}`", State::Review.folder()))
+}
+
+/// One finding for all of the archived specs that have no record.
 fn as_one_line(unrecorded: Vec<Finding>) -> Option<Finding> {
     let message =
         format!("no acceptance record for {}, as after an older tool", text::count(unrecorded.len(), "archived spec"));
@@ -166,37 +191,44 @@ fn as_one_line(unrecorded: Vec<Finding>) -> Option<Finding> {
     )
 }
 
-fn dependency_findings(queue: &Queue) -> Vec<Finding> {
+fn unknown_dependencies(queue: &Queue) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let at_dependencies =
-        |code, entry: &Entry, message| Finding::error(code, entry.spec.lines.depends_on, message).at(&entry.path);
     for entry in queue.open() {
         for name in entry.spec.depends_on.iter().filter(|name| queue.state_of(name).is_none()) {
             let ids = queue.all().map(|other| other.spec.id.as_str());
-            let nearest = (findings.len() < MAX_SUGGESTIONS).then(|| suggest::most_like(name, ids)).flatten();
-            let hint = nearest.map_or("remove it from `depends_on`".into(), |id| format!("did you mean `{id}`?"));
-            findings
-                .push(at_dependencies(Code::UnknownDependency, entry, format!("no spec is named `{name}`")).hint(hint));
+            let nearest = if findings.len() < MAX_SUGGESTIONS { suggest::most_like(name, ids) } else { None };
+            let hint = match nearest {
+                Some(id) => format!("did you mean `{id}`?"),
+                None => "remove it from `depends_on`".to_owned(),
+            };
+            let message = format!("no spec is named `{name}`");
+            let finding = Finding::error(Code::UnknownDependency, entry.spec.lines.depends_on, message);
+            findings.push(finding.at(&entry.path).hint(hint));
         }
     }
+    findings
+}
+
+fn unknown_superseded(queue: &Queue) -> Vec<Finding> {
+    let mut findings = Vec::new();
     for entry in queue.all() {
         for name in entry.spec.supersedes.iter().filter(|name| queue.state_of(name).is_none()) {
-            let finding = Finding::warning(
-                Code::UnknownSupersedes,
-                entry.spec.lines.supersedes,
-                format!("no spec is named `{name}`"),
-            );
+            let message = format!("no spec is named `{name}`");
+            let finding = Finding::warning(Code::UnknownSupersedes, entry.spec.lines.supersedes, message);
             findings.push(finding.at(&entry.path).hint("correct `supersedes`, or it retires nothing"));
         }
     }
+    findings
+}
+
+fn dependency_cycles(queue: &Queue) -> Vec<Finding> {
+    let mut findings = Vec::new();
     for cycle in queue.dependency_cycles() {
-        let ids: Vec<&str> = cycle.iter().chain(cycle.first()).map(|entry| entry.spec.id.as_str()).collect();
+        let Some(first) = cycle.first() else { continue };
+        let ids: Vec<&str> = cycle.iter().chain([first]).map(|entry| entry.spec.id.as_str()).collect();
         let message = format!("these specs wait for each other: {}", ids.join(" -> "));
-        findings.extend(
-            cycle
-                .first()
-                .map(|first| at_dependencies(Code::DependencyCycle, first, message).hint("remove one of the links")),
-        );
+        let finding = Finding::error(Code::DependencyCycle, first.spec.lines.depends_on, message);
+        findings.push(finding.at(&first.path).hint("remove one of the links"));
     }
     findings
 }

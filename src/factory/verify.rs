@@ -13,24 +13,27 @@ use crate::host::mask::Mask;
 use crate::proof::{CheckRunner, Place, Receipt, SigningKey, Subject, Suite, Verdict};
 use crate::spec::{Check, Spec, SpecId};
 use crate::store::queue::Entry;
-use crate::store::record::{Manifest, Status, Trace};
+use crate::store::record::{Manifest, Signal, Status, Trace};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Verified {
     pub id: SpecId,
     pub ok: bool,
-    /// A person judges it against `criteria`.
+    /// Whether a person judges it against `criteria`.
     pub manual: bool,
     pub criteria: Vec<String>,
     pub receipts: Vec<Receipt>,
 }
 
 impl Verified {
-    /// With the receipts of the last time that the checks ran.
+    /// A result that holds the receipts of the last time that the checks ran.
     pub fn as_recorded(project: &Project, spec: &Spec, ok: bool) -> Result<Self> {
-        let (receipts, manual) =
-            (Trace::read(project, &spec.id)?.last_receipts(project), spec.verification.is_manual());
-        Ok(Self { id: spec.id.clone(), ok, manual, criteria: spec.criteria.clone(), receipts })
+        Ok(Self::new(spec, ok, Trace::read(project, &spec.id)?.last_receipts(project)))
+    }
+
+    fn new(spec: &Spec, ok: bool, receipts: Vec<Receipt>) -> Self {
+        let manual = spec.verification.is_manual();
+        Self { id: spec.id.clone(), ok, manual, criteria: spec.criteria.clone(), receipts }
     }
 }
 
@@ -48,19 +51,23 @@ impl Factory {
             receipts = self.check_in_place(spec, &checks, &tree, &SigningKey::load_or_create()?, starting)?;
             self.record_receipts(&mut self.locked_queue()?.locked_spec(spec.id.as_str())?, &receipts)?;
         }
-        let (ok, manual) = (receipts.iter().all(Receipt::passed), spec.verification.is_manual());
-        Ok(Verified { id: spec.id.clone(), ok, manual, criteria: spec.criteria.clone(), receipts })
+        let ok = receipts.iter().all(Receipt::passed);
+        Ok(Verified::new(spec, ok, receipts))
     }
 
     /// The last receipts, green or red, if they are for exactly the present code.
     pub fn standing_receipts(&self, spec: &Spec, trace: &Trace) -> Result<Option<Vec<Receipt>>> {
-        let (receipts, repository) = (trace.last_receipts(&self.project), self.project.repository()?);
-        let Some(key) = SigningKey::load().filter(|_| !receipts.is_empty() && repository.tree_tells_all()) else {
+        let receipts = trace.last_receipts(&self.project);
+        let repository = self.project.repository()?;
+        let Some(key) = SigningKey::load() else { return Ok(None) };
+        if receipts.is_empty() || !repository.tree_tells_all() {
             return Ok(None);
-        };
+        }
         let subject = Subject::of(spec, &self.project.snapshot(&repository)?);
-        Ok((Verdict::of(&receipts, &self.suite(spec)?.checks(), &subject, &key) != Verdict::Unknown)
-            .then_some(receipts))
+        if Verdict::of(&receipts, &self.suite(spec)?.checks(), &subject, &key) == Verdict::Unknown {
+            return Ok(None);
+        }
+        Ok(Some(receipts))
     }
 
     pub(super) fn suite(&self, spec: &Spec) -> Result<Suite> {
@@ -93,7 +100,7 @@ impl Factory {
         let bytes = locked_spec.entry.text(&self.project)?.encode();
         let mut manifest = Manifest::new(&locked_spec.entry.spec, &locked_spec.entry.path, &bytes, status)?;
         manifest.receipts = receipts.to_vec();
-        let mut event = locked_spec.event(EventKind::Signal, "verify");
+        let mut event = locked_spec.event(EventKind::Signal, Signal::Verify);
         event.message = Some(format!("{passed} of {} checks passed", receipts.len()));
         event.manifest = Some(manifest.create(&self.project)?);
         locked_spec.record(event)

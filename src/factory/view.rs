@@ -8,6 +8,7 @@ use crate::base::finding::Finding;
 use crate::base::ids::RunId;
 use crate::engine::Failure;
 use crate::factory::lifecycle;
+use crate::factory::lifecycle::UnmetDependency;
 use crate::proof::Receipt;
 use crate::remote::forge::PullRequest;
 use crate::spec::{Budget, Check, Risk, Scope, SpecId};
@@ -26,25 +27,46 @@ pub struct Summary<'q> {
     pub ready: bool,
     /// The ids in `depends_on` that are not archived.
     pub blocked_by: Vec<String>,
+    /// What the first of those is.
+    #[serde(skip)]
+    pub dependency_cause: Option<DependencyCause>,
     /// Every reason that it is not ready.
     pub blockers: Vec<Failure>,
     pub waivers: Vec<Waiver>,
     /// Its latest run, while it is under way.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<Box<RunSummary>>,
-    /// While it waits for its merge.
+    /// Its pull request, while it waits for its merge.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pull_request: Option<Box<PullRequest>>,
+}
+
+/// Why a dependency is not met.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DependencyCause {
+    /// It is not finished, so it is enough to wait.
+    Unfinished,
+    /// No spec has its name, so a person must correct that.
+    Missing,
+}
+
+impl DependencyCause {
+    fn of(unmet: &UnmetDependency) -> Self {
+        match unmet {
+            UnmetDependency::Open { .. } => Self::Unfinished,
+            UnmetDependency::Missing(_) => Self::Missing,
+        }
+    }
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct RunSummary {
     pub run_id: RunId,
-    /// `None` while it runs, or if it was killed.
+    /// How it ended. `None` while it runs, or if it was killed.
     pub outcome: Option<RunOutcome>,
     pub reason: String,
     pub question: Option<String>,
-    /// It was rejected or amended since.
+    /// Whether the spec was rejected or amended since.
     pub sent_back: bool,
     #[serde(flatten)]
     pub candidate: Candidate,
@@ -53,9 +75,9 @@ pub struct RunSummary {
 impl RunSummary {
     fn of(trace: &Trace, queue: &Queue) -> Option<Box<Self>> {
         let manifest = Manifest::read(&queue.project, trace.last_run()?.manifest.as_deref()?)?;
-        let (RunRecord { outcome, reason, candidate, .. }, run_id) = (manifest.run?, manifest.run_id);
+        let RunRecord { outcome, reason, candidate, .. } = manifest.run?;
         Some(Box::new(Self {
-            run_id,
+            run_id: manifest.run_id,
             outcome,
             reason,
             question: trace.open_question().map(str::to_owned),
@@ -68,8 +90,20 @@ impl RunSummary {
 impl<'q> Summary<'q> {
     pub fn of(entry: &'q Entry, queue: &Queue) -> Self {
         let spec = &entry.spec;
-        let blockers = if entry.state == State::Archive { Vec::new() } else { lifecycle::blockers(entry, queue) };
-        let trace = entry.state.is_under_way().then(|| Trace::read(&queue.project, &spec.id).ok()).flatten();
+        let mut blockers = Vec::new();
+        let mut unmet = Vec::new();
+        if entry.state != State::Archive {
+            blockers = lifecycle::blockers(entry, queue);
+            unmet.extend(UnmetDependency::all(spec, queue));
+        }
+        // A listing shows a spec whose trace cannot be read; `check` reports that.
+        let trace = if entry.state.is_under_way() { Trace::read(&queue.project, &spec.id).ok() } else { None };
+        let waivers = match &trace {
+            Some(trace) => trace.waivers(),
+            None if entry.state == State::Archive => Trace::waivers_of(&queue.project, &spec.id),
+            None => Vec::new(),
+        };
+        let pull_request = queue.publication(&spec.id).and_then(|publication| publication.pull_request.clone());
         Self {
             id: &spec.id,
             title: &spec.title,
@@ -79,33 +113,27 @@ impl<'q> Summary<'q> {
             risk: spec.risk,
             grilled: spec.gate.is_passed(),
             ready: entry.state == State::Inbox && blockers.is_empty(),
-            blocked_by: lifecycle::unmet_dependencies(entry, queue),
+            blocked_by: unmet.iter().map(|unmet| unmet.name().to_owned()).collect(),
+            dependency_cause: unmet.first().map(DependencyCause::of),
             blockers,
             run: trace.as_ref().and_then(|trace| RunSummary::of(trace, queue)),
-            pull_request: queue
-                .publication(&spec.id)
-                .and_then(|publication| publication.pull_request.clone().map(Box::new)),
-            waivers: match entry.state {
-                State::Archive => Trace::waivers_of(&queue.project, &spec.id),
-                _ => trace.as_ref().map(Trace::waivers).unwrap_or_default(),
-            },
+            pull_request: pull_request.map(Box::new),
+            waivers,
         }
     }
 
     /// The command that takes it one step on.
     pub fn next_step(&self) -> String {
+        if let Some(blocker) = self.blockers.first() {
+            return blocker.hint.trim_start_matches("run ").to_owned();
+        }
         let command = |words| format!("`{}`", self.id.command(words));
-        match (self.blockers.first(), self.state) {
-            (Some(blocker), _) => blocker.hint.trim_start_matches("run ").to_owned(),
-            (None, State::Inbox) => command("run"),
-            (None, State::Active) if let Some(run) = &self.run => {
-                command(if run.question.is_some() { "grill" } else { "run" })
-            }
-            (None, State::Active) => format!("{}, then {}", command("verify"), command("review")),
-            (None, State::Review) => {
-                format!("{} or {}", command("archive --accepted"), command("reject --reason TEXT"))
-            }
-            (None, State::Archive) => command("backprop"),
+        match (self.state, &self.run) {
+            (State::Active, Some(run)) if run.question.is_some() => command("grill"),
+            (State::Inbox, _) | (State::Active, Some(_)) => command("run"),
+            (State::Active, None) => format!("{}, then {}", command("verify"), command("review")),
+            (State::Review, _) => format!("{} or {}", command("archive --accepted"), command("reject --reason TEXT")),
+            (State::Archive, _) => command("backprop"),
         }
     }
 }
@@ -125,7 +153,7 @@ pub struct Detail<'q> {
     pub intent: String,
     pub intent_changed: bool,
     pub rejections: Vec<String>,
-    /// From the last time that the checks ran, on whatever tree that was.
+    /// The receipts of the last time that the checks ran, on whatever tree that was.
     pub receipts: Vec<Receipt>,
     pub findings: Vec<Finding>,
 }

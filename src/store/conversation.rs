@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::Result;
+use crate::base::code::Code;
+use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::config::project::Project;
 use crate::host::{fs, git};
@@ -16,9 +17,12 @@ use crate::spec::SpecId;
 pub struct ConversationId(String);
 
 impl ConversationId {
-    /// An empty id is nobody's.
+    /// The id for an agent's session. An empty one is nobody's.
     pub fn of(session: &str) -> Option<Self> {
-        (!session.trim().is_empty()).then(|| Self(text::sha256(session)[..12].to_owned()))
+        if session.trim().is_empty() {
+            return None;
+        }
+        Some(Self(text::sha256(session)[..12].to_owned()))
     }
 
     /// What the breaker calls it.
@@ -27,6 +31,7 @@ impl ConversationId {
     }
 }
 
+/// A spec that a conversation has taken, and the root of its project.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Taken {
     pub root: String,
@@ -35,7 +40,7 @@ pub struct Taken {
     pub reminders: u32,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Stored {
     taken: Vec<Taken>,
@@ -51,11 +56,13 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    /// `None` outside a git repository.
+    /// Reads a conversation, which is empty if its file is missing or damaged. `None` outside a git repository.
     pub fn load(folder: &Path, id: ConversationId) -> Option<Self> {
         let file = git::state_dir_above(folder)?.join(format!("conversations/{}.json", id.0));
-        let stored = fs::read(&file, fs::MIB).ok().flatten().and_then(|json| serde_json::from_slice(&json).ok());
-        let Stored { taken, is_halted } = stored.unwrap_or_default();
+        let Stored { taken, is_halted } = match fs::read(&file, fs::MIB) {
+            Ok(Some(json)) => serde_json::from_slice(&json).unwrap_or_default(),
+            Ok(None) | Err(_) => Stored::default(),
+        };
         Some(Self { id, taken, is_halted, file })
     }
 
@@ -66,9 +73,10 @@ impl Conversation {
 
     pub fn save(&self) -> Result<()> {
         if self.taken.is_empty() && !self.is_halted {
-            fs::remove(&self.file)
-        } else {
-            fs::write(&self.file, serde_json::json!({"taken": self.taken, "is_halted": self.is_halted}).to_string())
+            return fs::remove(&self.file);
         }
+        let stored = Stored { taken: self.taken.clone(), is_halted: self.is_halted };
+        let json = serde_json::to_string(&stored).map_err(|cause| Error::failed(Code::Io, cause.to_string()))?;
+        fs::write(&self.file, json)
     }
 }

@@ -43,7 +43,7 @@ impl State {
         ProjectPath::new(format!("{}/{file_name}", self.folder()))
     }
 
-    /// Dispatched, and not yet accepted.
+    /// Whether a spec in it is dispatched, and not yet accepted.
     pub fn is_under_way(self) -> bool {
         matches!(self, Self::Active | Self::Review)
     }

@@ -39,17 +39,19 @@ pub struct Lesson {
     pub branch: Option<BranchName>,
 }
 
+/// A lesson's front matter.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Keys {
+    version: Option<u32>,
+    spec: Option<String>,
+    #[serde(default)]
+    paths: Vec<String>,
+    expires: String,
+}
+
 impl Lesson {
     pub(super) fn parse(path: &str, content: &str) -> Result<Self, Finding> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct Keys {
-            version: Option<u32>,
-            spec: Option<String>,
-            #[serde(default)]
-            paths: Vec<String>,
-            expires: String,
-        }
         let bad = |line, why: &str| {
             Finding::error(Code::BadLesson, line, why)
                 .hint("give it front matter with `expires: YYYY-MM-DD`, then a few sentences")
@@ -72,7 +74,10 @@ impl Lesson {
 
     pub(super) fn encode(&self) -> String {
         let paths: Vec<String> = self.paths.iter().map(|path| yaml::quote_strictly(path)).collect();
-        let spec = self.spec.iter().map(|spec| format!("spec: {}\n", yaml::quote(spec))).collect::<String>();
+        let spec = match &self.spec {
+            Some(spec) => format!("spec: {}\n", yaml::quote(spec)),
+            None => String::new(),
+        };
         format!(
             "---\nversion: 1\n{spec}paths: [{}]\nexpires: {}\n---\n\n{}\n",
             paths.join(", "),
@@ -81,23 +86,41 @@ impl Lesson {
         )
     }
 
-    /// Higher is closer. `None` where both name paths, and they share none.
-    pub(super) fn relevance(&self, spec: &Spec, spec_text: &str) -> Option<u8> {
+    /// How closely it bears on a spec. `None` where both name paths, and they share none.
+    pub(super) fn relevance(&self, spec: &Spec, spec_text: &str) -> Option<Relevance> {
         let scope = &spec.scope.writable;
-        let covers = |wide: &[String], narrow: &[String]| {
-            let globs = Globs::new(wide);
-            narrow.iter().any(|path| {
-                globs.covers(path.split('*').next().unwrap_or(path).trim_end_matches('/')) || globs.covers(path)
-            })
-        };
-        match () {
-            () if self.paths.is_empty() => Some(1),
-            () if !scope.is_empty() => (covers(scope, &self.paths) || covers(&self.paths, scope)).then_some(2),
-            () => Some(if self.paths.iter().any(|path| spec_text.contains(path.as_str())) { 2 } else { 0 }),
+        if self.paths.is_empty() {
+            Some(Relevance::General)
+        } else if !scope.is_empty() {
+            let overlaps = covers_any(scope, &self.paths) || covers_any(&self.paths, scope);
+            overlaps.then_some(Relevance::SamePaths)
+        } else if self.paths.iter().any(|path| spec_text.contains(path.as_str())) {
+            Some(Relevance::SamePaths)
+        } else {
+            Some(Relevance::Unknown)
         }
     }
 }
 
+/// How closely a lesson bears on a spec, closest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Relevance {
+    SamePaths,
+    /// The lesson is about everything.
+    General,
+    /// The spec has no scope, and mentions none of the lesson's paths.
+    Unknown,
+}
+
+fn covers_any(patterns: &[String], paths: &[String]) -> bool {
+    let globs = Globs::new(patterns);
+    paths.iter().any(|path| {
+        let before_wildcard = path.split('*').next().unwrap_or(path).trim_end_matches('/');
+        globs.covers(before_wildcard) || globs.covers(path)
+    })
+}
+
+/// The date this many days from today, in UTC.
 pub fn date_in(days: u16) -> String {
     let time = Timestamp::now().checked_add(SignedDuration::from_hours(24 * i64::from(days)));
     time.unwrap_or(Timestamp::MAX).strftime("%Y-%m-%d").to_string()

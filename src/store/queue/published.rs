@@ -2,32 +2,40 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Entry, State};
-use crate::base::finding::Finding;
+use super::Entry;
+use super::discover::Listing;
 use crate::base::paths::ProjectPath;
 use crate::config::project::Project;
 use crate::store::record::Publication;
+use crate::store::state::State;
 
-pub fn add_to(
-    project: &Project,
-    entries: &mut Vec<Entry>,
-    unreadable: &mut Vec<Finding>,
-) -> HashMap<String, Publication> {
-    let (all, mut waiting) = (Publication::all(project), HashMap::new());
-    let listed: HashSet<String> =
-        entries.iter().filter(|_| !all.is_empty()).map(|entry| entry.spec.id.folded()).collect();
+/// Adds the waiting specs that the listing lacks, and returns the publications of all that wait, by folded id.
+pub fn add_to(project: &Project, listing: &mut Listing) -> HashMap<String, Publication> {
+    let all = Publication::all(project);
+    let mut waiting = HashMap::new();
+    if all.is_empty() {
+        return waiting;
+    }
+    let listed: HashSet<String> = listing.entries.iter().map(|entry| entry.spec.id.folded()).collect();
     for found in all {
-        let Ok(publication) = found.map_err(|finding| unreadable.push(finding)) else { continue };
+        let publication = match found {
+            Ok(publication) => publication,
+            Err(finding) => {
+                listing.unreadable.push(finding);
+                continue;
+            }
+        };
         let waits = (publication.set_aside || publication.is_unsettled()) && !publication.has_arrived(project);
-        let Some(spec_path) = publication.files.first().filter(|_| waits) else { continue };
-        if !listed.contains(&publication.id.to_lowercase()) {
-            entries.extend(Entry::read(
-                project,
-                ProjectPath::new(project.relative(&publication.kept(project, spec_path))),
-                State::Inbox,
-            ));
+        if !waits {
+            continue;
         }
-        waiting.insert(publication.id.to_lowercase(), publication);
+        let Some(spec_path) = publication.files.first() else { continue };
+        let folded_id = publication.id.to_lowercase();
+        if !listed.contains(&folded_id) {
+            let copy = ProjectPath::new(project.relative(&publication.kept(project, spec_path)));
+            listing.entries.extend(Entry::read(project, copy, State::Inbox));
+        }
+        waiting.insert(folded_id, publication);
     }
     waiting
 }

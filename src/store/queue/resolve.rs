@@ -1,4 +1,4 @@
-//! From a name that someone typed to a spec.
+//! Finds the one spec that a name stands for.
 
 use std::path::Path;
 
@@ -13,44 +13,50 @@ use crate::spec::SpecId;
 use crate::store::record::Acceptance;
 
 impl Queue {
-    /// By id, file stem, path or unique prefix. `cwd` is what a path is relative to.
+    /// The spec with this id, file stem, path or unique prefix. `cwd` is what a path is relative to.
     pub fn resolve(&self, name: &str, cwd: &Path) -> Result<Entry> {
-        let by_path = || {
-            let path = [cwd, &self.project.root].iter().find_map(|base| fs::canonical(&base.join(name)).ok());
-            let path = path.map(|path| ProjectPath::new(self.project.relative(&path)));
-            let is_named = |entry: &&Entry| Some(&entry.path) == path.as_ref() || entry.file_name() == name;
-            self.open().iter().find(is_named).or_else(|| self.archived().iter().find(is_named)).cloned()
+        let entry = match self.by_path(name, cwd).or_else(|| self.find(name)) {
+            Some(entry) => entry,
+            None => self.by_prefix(name)?,
         };
-        let named = if discover::is_markdown(name) { by_path() } else { None };
-        let entry = named.or_else(|| self.find(name)).map_or_else(|| self.by_prefix(name), Ok)?;
         self.require_unique(&entry)?;
         Ok(entry)
     }
 
-    /// By id or file stem, as `depends_on` names a spec.
+    /// The spec with this path, or this file name.
+    fn by_path(&self, name: &str, cwd: &Path) -> Option<Entry> {
+        if !discover::is_markdown(name) {
+            return None;
+        }
+        let path = [cwd, &self.project.root].iter().find_map(|base| fs::canonical(&base.join(name)).ok());
+        let path = path.map(|path| ProjectPath::new(self.project.relative(&path)));
+        let is_named = |entry: &&Entry| Some(&entry.path) == path.as_ref() || entry.file_name() == name;
+        self.open().iter().find(is_named).or_else(|| self.archived().iter().find(is_named)).cloned()
+    }
+
+    /// The spec with this id or file stem, as `depends_on` names one.
     pub fn find(&self, name: &str) -> Option<Entry> {
-        if let Some(place) = self.open.place_of(name) {
-            return Some(self.open.entries[place].clone());
+        if let Some(entry) = self.open.get(name) {
+            return Some(entry.clone());
         }
-        self.accepted(name).or_else(|| self.search_archive(name).cloned())
+        self.accepted(name).or_else(|| self.archive().get(name).cloned())
     }
 
-    /// As [`Self::find`], but only the id and the state.
+    /// The id and the state of what [`Self::find`] finds.
     pub fn state_of(&self, name: &str) -> Option<(SpecId, State)> {
-        let summary = |entry: &Entry| (entry.spec.id.clone(), entry.state);
-        match self.open.place_of(name) {
-            Some(place) => Some(summary(&self.open.entries[place])),
-            None if self.archive.get().is_some() => self.search_archive(name).map(summary),
-            None => self.find(name).as_ref().map(summary),
+        let id_and_state = |entry: &Entry| (entry.spec.id.clone(), entry.state);
+        if let Some(entry) = self.open.get(name) {
+            return Some(id_and_state(entry));
         }
-    }
-
-    fn search_archive(&self, name: &str) -> Option<&Entry> {
-        self.archive().place_of(name).map(|place| &self.archived()[place])
+        match self.archive.get() {
+            Some(archive) => archive.get(name).map(id_and_state),
+            None => self.find(name).as_ref().map(id_and_state),
+        }
     }
 
     /// An archived spec, found through its acceptance record without listing the archive.
     fn accepted(&self, id: &str) -> Option<Entry> {
+        // A record that cannot be read is no loss: the archive is then searched.
         let record = Acceptance::read(&self.project, &SpecId::parse(id).ok()?).ok()??;
         let entry = Entry::read(&self.project, record.path_in_archive()?, State::Archive)?;
         (entry.spec.id.as_str() == id).then_some(entry)
@@ -89,37 +95,47 @@ impl Queue {
 
     pub fn require_unique(&self, entry: &Entry) -> Result<()> {
         let twin = self.twin(entry).or_else(|| self.archived_twin(entry));
-        twin.filter(|_| self.is_in_place(entry)).map_or(Ok(()), |twin| Err(duplicate(entry, &twin).into()))
+        match twin {
+            Some(twin) if self.is_in_place(entry) => Err(duplicate(entry, &twin).into()),
+            _ => Ok(()),
+        }
     }
 
     /// Another file with this id, among those already read.
     pub fn twin(&self, entry: &Entry) -> Option<ProjectPath> {
-        let shelves = std::iter::once(&self.open).chain(self.archive.get());
-        let mut twins = shelves
-            .flat_map(|shelf| shelf.places_of(entry.spec.id.as_str()).iter().map(|&place| &shelf.entries[place]));
-        twins
-            .find(|other| other.path != entry.path && self.is_in_place(other) && self.is_in_place(entry))
-            .map(|other| other.path.clone())
+        let mut same_id = self.indexes_read().flat_map(|index| index.with_id(entry.spec.id.as_str()));
+        let twin =
+            same_id.find(|other| other.path != entry.path && self.is_in_place(other) && self.is_in_place(entry))?;
+        Some(twin.path.clone())
     }
 
-    /// One that was archived after the open folders were read is no twin of itself.
+    /// Whether its file is still there. One that was archived after the open folders were read is no twin of itself.
     fn is_in_place(&self, entry: &Entry) -> bool {
         self.project.path(&entry.path).exists()
     }
 
     /// The copy that a merge leaves when one branch archived the spec and the other moved it.
     fn archived_twin(&self, entry: &Entry) -> Option<ProjectPath> {
-        let archive = State::Archive.folder();
-        let is_year = |name: &String| name.len() == 4 && name.bytes().all(|digit| digit.is_ascii_digit());
-        let years = fs::names_in(&self.project.path(&archive)).into_iter().filter(is_year);
-        let folders = years.map(|year| format!("{archive}/{year}")).chain([archive.clone()]);
-        let same_name = folders.filter_map(|folder| {
+        let same_name = self.archive_folders().into_iter().filter_map(|folder| {
             Entry::read(&self.project, ProjectPath::new(format!("{folder}/{}", entry.file_name())), State::Archive)
         });
         let mut candidates = same_name.chain(self.accepted(entry.spec.id.as_str()));
-        candidates
-            .find(|other| other.path != entry.path && other.spec.id.folded() == entry.spec.id.folded())
-            .map(|other| other.path)
+        let twin =
+            candidates.find(|other| other.path != entry.path && other.spec.id.folded() == entry.spec.id.folded())?;
+        Some(twin.path)
+    }
+
+    /// The folder of each year in the archive, then the archive itself.
+    fn archive_folders(&self) -> Vec<String> {
+        let archive = State::Archive.folder();
+        let mut folders = Vec::new();
+        for name in fs::names_in(&self.project.path(&archive)) {
+            if name.len() == 4 && name.bytes().all(|digit| digit.is_ascii_digit()) {
+                folders.push(format!("{archive}/{name}"));
+            }
+        }
+        folders.push(archive);
+        folders
     }
 }
 

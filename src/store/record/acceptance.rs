@@ -3,11 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Proof, Waiver};
+use super::{Proof, Waiver, file};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
-use crate::base::ids::{CommitId, RunId, TreeId};
-use crate::base::paths::ProjectPath;
+use crate::base::ids::{BlobId, CommitId, RunId, TreeId};
+use crate::base::paths::{ProjectPath, RepoPath};
 use crate::config::project;
 use crate::config::project::Project;
 use crate::engine::Actor;
@@ -17,7 +17,7 @@ use crate::proof::Receipt;
 use crate::proof::rules::Flag;
 use crate::spec::{Intent, SpecId};
 
-/// The first four keys are all that the Python tool wrote.
+/// The record that a spec was accepted. The first four keys are all that the Python tool wrote.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Acceptance {
@@ -30,12 +30,28 @@ pub struct Acceptance {
     #[serde(flatten)]
     pub intent: Option<Intent>,
     pub tree: Option<TreeId>,
-    /// With blob ids, which a squash or a rebase leaves as they are.
+    /// The files that changed, with their blob ids, which a squash or a rebase leaves as they are.
     pub changes: Vec<Change>,
     pub receipts: Vec<Receipt>,
     pub waivers: Vec<Waiver>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<AcceptedRun>,
+}
+
+/// A path that differs, with its blob on each side. A side that lacks the path has none.
+#[allow(dead_code)] // LEAD: the item of `Acceptance.changes`, once features/drift takes it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Change")]
+pub struct AcceptedChange {
+    pub path: RepoPath,
+    pub before: Option<BlobId>,
+    pub blob: Option<BlobId>,
+}
+
+impl From<&Change> for AcceptedChange {
+    fn from(change: &Change) -> Self {
+        Self { path: change.path.clone(), before: change.before.clone(), blob: change.blob.clone() }
+    }
 }
 
 /// The candidate that was accepted.
@@ -53,7 +69,7 @@ pub struct AcceptedRun {
 
 impl Acceptance {
     pub fn new(id: &SpecId) -> Self {
-        Self { id: id.to_string(), archived_at: clock::now(), version: super::VERSION, ..Self::default() }
+        Self { id: id.to_string(), archived_at: clock::now(), version: file::VERSION, ..Self::default() }
     }
 
     pub fn path(id: &SpecId) -> ProjectPath {
@@ -61,21 +77,25 @@ impl Acceptance {
     }
 
     pub fn read(project: &Project, id: &SpecId) -> Result<Option<Self>, Finding> {
-        super::read_json(project, &Self::path(id))
+        file::read_json(project, &Self::path(id))
     }
 
     pub fn write(&self, project: &Project, id: &SpecId) -> Result<()> {
-        fs::write(&project.path(&Self::path(id)), super::to_json(self)?)
+        fs::write(&project.path(&Self::path(id)), file::to_json(self)?)
     }
 
     /// `archived_path` from the project's root, even if it was written as an absolute Windows path.
     pub fn path_in_archive(&self) -> Option<ProjectPath> {
         let path = self.archived_path.replace('\\', "/");
         let inside = &path[path.rfind(&format!("{}/archive/", project::SPECS))?..];
-        inside.split('/').all(|part| part != "..").then(|| ProjectPath::new(inside))
+        if inside.split('/').any(|part| part == "..") {
+            return None;
+        }
+        Some(ProjectPath::new(inside))
     }
 }
 
+/// The record that a spec was sent back.
 #[derive(Serialize, JsonSchema)]
 pub struct Rejection<'a> {
     id: &'a SpecId,
@@ -87,7 +107,7 @@ pub struct Rejection<'a> {
 
 impl<'a> Rejection<'a> {
     pub fn write(project: &Project, id: &'a SpecId, rejected_by: Actor, reason: &'a str) -> Result<ProjectPath> {
-        let record = Self { id, version: super::VERSION, rejected_at: clock::now(), rejected_by, reason };
-        super::create_timed(project, |time| format!("{}/{id}.rejected.{time}.json", project::REVIEWS), &record)
+        let record = Self { id, version: file::VERSION, rejected_at: clock::now(), rejected_by, reason };
+        file::create_timed(project, |time| format!("{}/{id}.rejected.{time}.json", project::REVIEWS), &record)
     }
 }

@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Manifest, Status, Trace};
+use super::{Manifest, RunOutcome, RunRecord, Status, Trace};
+use crate::agent::Usage;
 use crate::config::project::Project;
 
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Effort {
-    /// The last that was given it.
+    /// The last agent that was given the spec.
     pub agent: Option<String>,
     pub iterations: u32,
     pub false_claims: u32,
@@ -19,34 +20,60 @@ pub struct Effort {
     #[serde(skip)]
     pub red_checks: u32,
     pub seconds: f64,
-    /// `None` unless every agent that worked on it told.
+    /// The tokens that were used. `None` unless every agent that worked on it told.
     pub tokens: Option<u64>,
     pub usd: Option<f64>,
 }
 
 impl Effort {
     pub fn of(project: &Project, trace: &Trace) -> Self {
-        let (mut effort, mut seen, mut costs) = (Self::default(), HashSet::new(), Vec::new());
-        let paths = trace.events.iter().filter_map(|event| event.manifest.as_deref()).filter(|path| seen.insert(*path));
-        for Manifest { agent, run, status, receipts, .. } in paths.filter_map(|path| Manifest::read(project, path)) {
-            effort.agent = effort.agent.or(agent.clone());
-            // A dispatch to the user's checkout is an agent's work too, and nobody knows what that cost.
-            if agent.is_some() && run.as_ref().is_none_or(|run| run.iterations > 0 || run.usage != Default::default()) {
-                costs.push(run.as_ref().map(|run| run.usage).unwrap_or_default());
-                effort.agent = agent;
+        let mut effort = Self::default();
+        let mut costs = Vec::new();
+        for manifest in manifests(project, trace) {
+            let cost = cost_of(&manifest);
+            if cost.is_some() || effort.agent.is_none() {
+                effort.agent = manifest.agent;
             }
-            effort.red_checks += u32::from(run.is_none() && status == Status::Failed && !receipts.is_empty());
-            let Some(run) = run else { continue };
-            let stopped = run.loops.iter().filter(|found| found.halt).count() as u32;
-            effort.iterations = effort.iterations.saturating_add(run.iterations);
-            effort.false_claims = effort.false_claims.saturating_add(run.false_claims);
-            effort.loops_stopped += stopped.max((run.outcome == Some(super::RunOutcome::Halted)).into());
-            effort.seconds += run.seconds;
+            costs.extend(cost);
+            match &manifest.run {
+                Some(run) => effort.add_run(run),
+                None if manifest.status == Status::Failed && !manifest.receipts.is_empty() => effort.red_checks += 1,
+                None => {}
+            }
         }
         if !costs.is_empty() {
             effort.tokens = costs.iter().try_fold(0_u64, |sum, cost| Some(sum.saturating_add(cost.tokens?)));
             effort.usd = costs.iter().map(|cost| cost.usd).sum();
         }
         effort
+    }
+
+    fn add_run(&mut self, run: &RunRecord) {
+        let mut stopped = run.loops.iter().filter(|found| found.halt).count() as u32;
+        if run.outcome == Some(RunOutcome::Halted) {
+            stopped = stopped.max(1);
+        }
+        self.iterations = self.iterations.saturating_add(run.iterations);
+        self.false_claims = self.false_claims.saturating_add(run.false_claims);
+        self.loops_stopped += stopped;
+        self.seconds += run.seconds;
+    }
+}
+
+/// Each manifest that the trace names and that can be read, once, oldest first.
+fn manifests(project: &Project, trace: &Trace) -> impl Iterator<Item = Manifest> {
+    let mut seen = HashSet::new();
+    let paths = trace.events.iter().filter_map(|event| event.manifest.as_deref());
+    paths.filter(move |path| seen.insert(*path)).filter_map(move |path| Manifest::read(project, path))
+}
+
+/// What the agent's work cost. `None` if no agent worked.
+fn cost_of(manifest: &Manifest) -> Option<Usage> {
+    manifest.agent.as_ref()?;
+    match &manifest.run {
+        // A dispatch to the user's checkout is an agent's work too, and nobody knows what that cost.
+        None => Some(Usage::default()),
+        Some(run) if run.iterations > 0 || run.usage != Usage::default() => Some(run.usage),
+        Some(_) => None,
     }
 }

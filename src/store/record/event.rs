@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Signal;
+use super::file::VERSION;
 use crate::base::ids::{CommitId, RunId, TreeId};
 use crate::base::paths::ProjectPath;
 use crate::engine::{Actor, EventKind};
@@ -12,6 +14,7 @@ use crate::host::clock;
 use crate::host::git::Repository;
 use crate::spec::Intent;
 use crate::store::conversation::ConversationId;
+use crate::store::state::State;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Event {
@@ -25,7 +28,9 @@ pub struct Event {
     #[serde(rename = "type")]
     pub kind: EventKind,
     pub actor: Actor,
+    // LEAD: make this a `Signal`.
     pub signal: String,
+    // A user's loop has states of its own, so `from` and `to` hold any name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -86,24 +91,36 @@ pub struct Waiver {
 }
 
 impl Event {
+    /// Whether this act was allowed, and took place.
+    pub fn is_executed(&self, signal: &Signal) -> bool {
+        self.kind == EventKind::Executed && self.signal == *signal
+    }
+
+    /// Whether it left the spec in this state.
+    pub fn leads_to(&self, state: State) -> bool {
+        self.to.as_deref() == Some(state.name())
+    }
+
     pub fn at_ms(&self) -> Option<i64> {
         clock::ms_of(&self.at)
     }
 
     pub fn ms_since_last_transition(events: &[Self]) -> Option<i64> {
-        Some(clock::now_ms() - events.iter().rfind(|event| event.kind == EventKind::Executed)?.at_ms()?)
+        let transition = events.iter().rfind(|event| event.kind == EventKind::Executed)?;
+        Some(clock::now_ms() - transition.at_ms()?)
     }
 
-    pub fn new(kind: EventKind, actor: Actor, signal: &str) -> Self {
+    /// An event that happens now. It gets its id and its parent when it is pushed onto a trace.
+    pub fn new(kind: EventKind, actor: Actor, signal: impl Into<Signal>) -> Self {
         Self {
-            version: super::VERSION,
+            version: VERSION,
             id: String::new(),
             parent: None,
             joins: Vec::new(),
             at: clock::now(),
             kind,
             actor,
-            signal: signal.to_owned(),
+            signal: signal.into().to_string(),
             from: None,
             to: None,
             guard: None,

@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::RunRecord;
+use super::{RunRecord, file};
 use crate::base::error::Result;
 use crate::base::ids::RunId;
 use crate::base::paths::ProjectPath;
+use crate::base::text;
 use crate::config::project;
 use crate::config::project::Project;
 use crate::host::{clock, fs};
@@ -57,9 +58,9 @@ impl Manifest {
             updated_at: now,
             prompt_path: None,
             spec_path: spec_path.to_owned(),
-            spec_sha256: crate::base::text::sha256(spec_bytes),
+            spec_sha256: text::sha256(spec_bytes),
             status,
-            version: super::VERSION,
+            version: file::VERSION,
             run_id: clock::new_run_id()?,
             intent: spec.intent().digest,
             receipts: Vec::new(),
@@ -67,23 +68,24 @@ impl Manifest {
         })
     }
 
-    /// Returns its path.
+    /// Writes it as a new file, and returns that file's path.
     pub fn create(&self, project: &Project) -> Result<ProjectPath> {
-        super::create_timed(project, |time| format!("{}/{time}.{}.json", project::RUNS, self.id), self)
+        file::create_timed(project, |time| format!("{}/{time}.{}.json", project::RUNS, self.id), self)
     }
 
     pub fn update(&mut self, project: &Project, path: &str, status: Status) -> Result<()> {
-        (self.status, self.updated_at) = (status, clock::now());
-        fs::write(&project.path(&Self::inside(path)), super::to_json(self)?)
+        self.status = status;
+        self.updated_at = clock::now();
+        fs::write(&project.path(&Self::inside(path)), file::to_json(self)?)
     }
 
     /// A path from a trace, kept within the folder of manifests.
     pub fn inside(path: &str) -> ProjectPath {
-        ProjectPath::new(format!("{}/{}", project::RUNS, crate::base::text::file_name(path)))
+        ProjectPath::new(format!("{}/{}", project::RUNS, text::file_name(path)))
     }
 
-    /// `None` if it is gone or damaged: the checks then run again.
+    /// Reads the manifest that a trace names. `None` if it is gone or damaged: the checks then run again.
     pub fn read(project: &Project, path: &str) -> Option<Self> {
-        super::read_json(project, &Self::inside(path)).ok()?
+        file::read_json(project, &Self::inside(path)).ok()?
     }
 }

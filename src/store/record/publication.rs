@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Acceptance;
+use super::{Acceptance, file};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
@@ -33,12 +33,12 @@ pub enum Stage {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Publication {
     pub version: u32,
-    /// A spec's, or that of its lessons.
+    /// The id of a spec, or that of its lessons.
     pub id: String,
     pub stage: Stage,
     pub remote: String,
     pub proposal: Proposal,
-    /// `None` where another runner publishes it.
+    /// The commit to push. `None` where another runner publishes it.
     #[serde(with = "empty_for_none")]
     pub commit: Option<CommitId>,
     /// What this clone had pushed to the branch before.
@@ -47,21 +47,22 @@ pub struct Publication {
     pub pull_request: Option<PullRequest>,
     /// The spec, then its records. Lessons have none.
     pub files: Vec<ProjectPath>,
-    /// They are kept beside this record, and the checkout has what HEAD does.
+    /// Whether the files are kept beside this record, and the checkout has what HEAD does.
     pub set_aside: bool,
     /// A digest of the spec as the checkout was left with it.
     pub left: Option<String>,
 }
 
 impl Publication {
-    fn shelf(project: &Project) -> Option<PathBuf> {
+    /// The folder that holds all of a project's publications. `None` outside git.
+    fn root_folder(project: &Project) -> Option<PathBuf> {
         let top = project.root.ancestors().find(|folder| folder.join(".git").exists())?;
         let prefix = project.root.strip_prefix(top).ok()?.to_string_lossy();
         Some(git::state_dir_above(top)?.join("published").join(&text::sha256(&*prefix)[..8]))
     }
 
     pub fn folder(&self, project: &Project) -> PathBuf {
-        Self::shelf(project).unwrap_or_default().join(&text::sha256(self.id.to_lowercase())[..16])
+        Self::root_folder(project).unwrap_or_default().join(&text::sha256(self.id.to_lowercase())[..16])
     }
 
     /// Where a file is kept while it is set aside.
@@ -69,45 +70,57 @@ impl Publication {
         self.folder(project).join(path)
     }
 
+    /// Every publication of the project, or what is wrong with its record.
     pub fn all(project: &Project) -> Vec<Result<Self, Finding>> {
-        let read = |folder: PathBuf| {
-            let found = super::read_json(project, &project.relative(&folder.join(FILE))).transpose()?;
-            Some(found.map_err(|finding| finding.hint("take what you need from its folder, and delete that")))
-        };
-        let folders = |shelf: PathBuf| fs::names_in(&shelf).into_iter().map(move |name| shelf.join(name));
-        Self::shelf(project).into_iter().flat_map(folders).filter_map(read).collect()
+        let Some(root) = Self::root_folder(project) else { return Vec::new() };
+        let mut all = Vec::new();
+        for name in fs::names_in(&root) {
+            match file::read_json(project, &project.relative(&root.join(name).join(FILE))) {
+                Ok(Some(publication)) => all.push(Ok(publication)),
+                Ok(None) => {}
+                Err(finding) => all.push(Err(finding.hint("take what you need from its folder, and delete that"))),
+            }
+        }
+        all
     }
 
     pub fn of(project: &Project, id: &str) -> Option<Self> {
-        Self::all(project).into_iter().flatten().find(|publication| publication.id.to_lowercase() == id.to_lowercase())
+        let id = id.to_lowercase();
+        Self::all(project).into_iter().flatten().find(|publication| publication.id.to_lowercase() == id)
     }
 
     pub fn write(&self, project: &Project) -> Result<()> {
-        fs::write(&self.folder(project).join(FILE), super::to_json(self)?)
+        fs::write(&self.folder(project).join(FILE), file::to_json(self)?)
     }
 
-    /// The checkout has the merge.
+    /// Whether the checkout has the merge.
     pub fn has_arrived(&self, project: &Project) -> bool {
         SpecId::parse(&self.id).is_ok_and(|id| project.path(&Acceptance::path(&id)).exists())
     }
 
+    /// Whether an outside call was begun, and its result is not known.
     pub fn is_unsettled(&self) -> bool {
         matches!(self.stage, Stage::Pushing | Stage::Proposing)
     }
 
     /// Why the spec is not ready.
     pub fn obstacle(&self) -> Error {
-        let (branch, remote) = (&self.proposal.branch, &self.remote);
-        let (why, hint) = match (self.stage, &self.pull_request) {
-            _ if self.is_unsettled() => {
-                return Error::unknown_effect(&format!("it is not known how publishing {branch} ended"));
+        let branch = &self.proposal.branch;
+        let remote = &self.remote;
+        if self.is_unsettled() {
+            return Error::unknown_effect(&format!("it is not known how publishing {branch} ended"));
+        }
+        let published = |why: String| Error::refused(Code::Published, why);
+        if self.stage == Stage::Elsewhere {
+            return published(format!("another runner has it on {remote}")).hint("`git pull` once that is merged");
+        }
+        match &self.pull_request {
+            Some(pull) if pull.state == PullState::Merged => {
+                published(format!("it is merged: {}", pull.url)).hint("`git pull`")
             }
-            (Stage::Elsewhere, _) => (format!("another runner has it on {remote}"), "`git pull` once that is merged"),
-            (_, Some(pull)) if pull.state == PullState::Merged => (format!("it is merged: {}", pull.url), "`git pull`"),
-            (_, Some(pull)) => (format!("it waits in {}", pull.url), "merge that, then `git pull`"),
-            (_, None) => (format!("it waits on {remote}/{branch}"), "merge that, then `git pull`"),
-        };
-        Error::refused(Code::Published, why).hint(hint)
+            Some(pull) => published(format!("it waits in {}", pull.url)).hint("merge that, then `git pull`"),
+            None => published(format!("it waits on {remote}/{branch}")).hint("merge that, then `git pull`"),
+        }
     }
 }
 

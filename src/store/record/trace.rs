@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Base, Event, Manifest, Waiver};
+use super::{Base, Event, Manifest, Signal, Waiver, file};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
@@ -10,10 +10,12 @@ use crate::base::paths::ProjectPath;
 use crate::base::text::Text;
 use crate::config::project;
 use crate::config::project::Project;
-use crate::engine::{Actor, EventKind};
+use crate::engine::Actor;
 use crate::host::{clock, fs};
 use crate::proof::Receipt;
+use crate::spec;
 use crate::spec::{Intent, SpecId};
+use crate::store::state::State;
 
 #[derive(Debug, Clone)]
 pub struct Trace {
@@ -34,35 +36,41 @@ impl Trace {
     }
 
     pub fn at(project: &Project, path: ProjectPath) -> Result<Self, Finding> {
-        let text = project.read_text(&path, super::MAX_BYTES)?.unwrap_or_else(|| Text::new(""));
+        let text = project.read_text(&path, file::MAX_BYTES)?.unwrap_or_else(|| Text::new(""));
         Ok(Self::parse(path, text))
     }
 
-    /// Parses only a trace that mentions a waiver, since a listing asks this of every spec.
+    /// A spec's waivers. It parses only a trace that mentions one, since a listing asks this of every spec.
     pub fn waivers_of(project: &Project, id: &SpecId) -> Vec<Waiver> {
         let path = Self::path(id);
-        let text = project.read_text(&path, super::MAX_BYTES).ok().flatten();
-        let mentions_one = text.filter(|text| text.content.contains("\"waived\""));
-        mentions_one.map_or_else(Vec::new, |text| Self::parse(path, text).waivers())
+        match project.read_text(&path, file::MAX_BYTES) {
+            Ok(Some(text)) if text.content.contains("\"waived\"") => Self::parse(path, text).waivers(),
+            _ => Vec::new(),
+        }
     }
 
     pub fn parse(path: ProjectPath, text: Text) -> Self {
-        let mut findings = Vec::from_iter(crate::spec::conflict_marker(&text.content).map(|finding| finding.at(&path)));
+        let mut findings = Vec::new();
+        if let Some(finding) = spec::conflict_marker(&text.content) {
+            findings.push(finding.at(&path));
+        }
         let mut events: Vec<Event> = Vec::new();
         let mut seen = HashSet::new();
-        for (number, line) in (1..).zip(text.content.lines()).filter(|(_, line)| !line.trim().is_empty()) {
-            match serde_json::from_str::<Event>(line) {
-                Ok(event) if seen.insert(event.id.clone()) => events.push(event),
-                Ok(_) => {}
-                Err(_) => {
-                    let finding =
-                        Finding::warning(Code::BadRecord, number, "this line is not an event, and is skipped");
-                    findings.push(finding.at(&path).hint("restore it from git, or delete it"));
-                }
+        for (number, line) in (1..).zip(text.content.lines()) {
+            if line.trim().is_empty() {
+                continue;
+            }
+            let Ok(event) = serde_json::from_str::<Event>(line) else {
+                let finding = Finding::warning(Code::BadRecord, number, "this line is not an event, and is skipped");
+                findings.push(finding.at(&path).hint("restore it from git, or delete it"));
+                continue;
+            };
+            if seen.insert(event.id.clone()) {
+                events.push(event);
             }
         }
         // A union merge puts one branch's lines before the other's, whichever came first.
-        if events.windows(2).any(|pair| pair[1].parent.as_ref() != Some(&pair[0].id) || !pair[1].joins.is_empty()) {
+        if !is_one_chain(&events) {
             events.sort_by(|left, right| left.at.cmp(&right.at));
         }
         Self { path, events, findings, text }
@@ -80,16 +88,18 @@ impl Trace {
         self.push_after(None, event)
     }
 
-    /// It follows the tip that is named, else the latest, and joins any others.
+    /// Adds an event in memory. It follows the tip that is named, else the latest, and joins any others.
     pub fn push_after(&mut self, tip: Option<&str>, mut event: Event) -> Result<()> {
         let mut tips: Vec<String> = self.tips().into_iter().map(|tip| tip.id.clone()).collect();
         tips.sort_by_key(|id| Some(id.as_str()) == tip);
-        (event.id, event.parent) = (clock::random_hex(8)?, tips.pop());
+        event.id = clock::random_hex(8)?;
+        event.parent = tips.pop();
         event.joins = tips;
         let line = serde_json::to_string(&event).map_err(|cause| Error::failed(Code::Io, cause.to_string()))?;
         let end = self.text.content.len();
-        let unfinished = end > 0 && !self.text.content.ends_with('\n');
-        self.text.splice(end..end, &format!("{}{line}\n", if unfinished { "\n" } else { "" }));
+        let is_unfinished = end > 0 && !self.text.content.ends_with('\n');
+        let separator = if is_unfinished { "\n" } else { "" };
+        self.text.splice(end..end, &format!("{separator}{line}\n"));
         self.events.push(event);
         Ok(())
     }
@@ -103,16 +113,22 @@ impl Trace {
         self.text.encode()
     }
 
-    /// The folder that the spec was last seen in.
-    pub fn state(&self) -> Option<&str> {
-        self.events.iter().rev().find_map(|event| event.to.as_deref())
+    /// The state that the spec was last seen in. `None` for one that this version does not know.
+    pub fn state(&self) -> Option<State> {
+        State::named(self.state_name())
+    }
+
+    /// The name of that state, as it was recorded. A spec that never moved is in the inbox.
+    pub fn state_name(&self) -> &str {
+        self.events.iter().rev().find_map(|event| event.to.as_deref()).unwrap_or(State::Inbox.name())
     }
 
     /// The events since the spec last left the inbox, newest first.
     pub fn since_dispatch(&self) -> impl Iterator<Item = &Event> {
-        self.events.iter().rev().take_while(|event| event.to.as_deref() != Some("inbox"))
+        self.events.iter().rev().take_while(|event| !event.leads_to(State::Inbox))
     }
 
+    /// The intent that it was dispatched with, or last amended to.
     pub fn intent(&self) -> Option<&Intent> {
         self.since_dispatch().find_map(|event| event.intent.as_ref())
     }
@@ -123,82 +139,98 @@ impl Trace {
 
     /// The reasons it was sent back for since dispatch, oldest first.
     pub fn rejections(&self) -> Vec<&str> {
-        let rejected =
-            self.since_dispatch().filter(|event| event.kind == EventKind::Executed && event.signal == "reject");
+        let rejected = self.since_dispatch().filter(|event| event.is_executed(&Signal::Reject));
         let mut reasons: Vec<&str> = rejected.filter_map(|event| event.reason.as_deref()).collect();
         reasons.reverse();
         reasons
     }
 
+    /// The guards that were waived since dispatch, oldest first.
     pub fn waivers(&self) -> Vec<Waiver> {
-        let waiver = |event: &Event| {
-            Some(Waiver { guard: event.waived.clone()?, reason: event.reason.clone()?, at: event.at.clone() })
-        };
-        let mut waivers: Vec<Waiver> = self.since_dispatch().filter_map(waiver).collect();
+        let mut waivers = Vec::new();
+        for event in self.since_dispatch() {
+            if let (Some(guard), Some(reason)) = (&event.waived, &event.reason) {
+                waivers.push(Waiver { guard: guard.clone(), reason: reason.clone(), at: event.at.clone() });
+            }
+        }
         waivers.reverse();
         waivers
     }
 
     pub fn last_dispatch(&self) -> Option<&Event> {
-        self.since_dispatch().find(|event| event.kind == EventKind::Executed && event.signal == "dispatch")
+        self.since_dispatch().find(|event| event.is_executed(&Signal::Dispatch))
     }
 
     /// The latest event of the latest run, unless the spec was dispatched to the user's checkout after it.
     pub fn last_run(&self) -> Option<&Event> {
-        let starts_work = |event: &&Event| {
-            event.run_id.is_some() || (event.kind == EventKind::Executed && event.signal == "dispatch")
-        };
-        self.since_dispatch().find(starts_work).filter(|event| event.run_id.is_some())
+        for event in self.since_dispatch() {
+            if event.run_id.is_some() {
+                return Some(event);
+            }
+            if event.is_executed(&Signal::Dispatch) {
+                return None;
+            }
+        }
+        None
     }
 
     /// What cannot be read of the latest run's manifest. Without it, the candidate would be overlooked.
     pub fn damaged_run(&self, project: &Project) -> Option<Finding> {
-        let finding =
-            super::read_json::<Manifest>(project, &Manifest::inside(self.last_run()?.manifest.as_deref()?)).err()?;
+        let path = Manifest::inside(self.last_run()?.manifest.as_deref()?);
+        let finding = file::read_json::<Manifest>(project, &path).err()?;
         Some(finding.hint("restore it from git, or delete it and run the spec again"))
     }
 
     /// Whether it was rejected or amended after its last run, and so has something new to work on.
     pub fn was_sent_back(&self) -> bool {
-        self.last_run().is_some() && self.sendings_back().next().is_some()
+        self.last_run().is_some() && self.rejections_and_amendments_since_run().next().is_some()
     }
 
-    fn sendings_back(&self) -> impl Iterator<Item = &Event> {
+    fn rejections_and_amendments_since_run(&self) -> impl Iterator<Item = &Event> {
         let since_run = self.since_dispatch().take_while(|event| event.run_id.is_none());
-        since_run
-            .filter(|event| event.kind == EventKind::Executed && ["reject", "amend"].contains(&event.signal.as_str()))
+        since_run.filter(|event| event.is_executed(&Signal::Reject) || event.is_executed(&Signal::Amend))
     }
 
-    /// The run's own move back to active answers nothing.
+    /// What the last run's agent asked, until it is answered. The run's own move back to active answers nothing.
     pub fn open_question(&self) -> Option<&str> {
-        self.last_run()?
-            .question
-            .as_deref()
-            .filter(|_| self.sendings_back().all(|event| event.actor == Actor::Automation))
+        let question = self.last_run()?.question.as_deref()?;
+        let is_answered = self.rejections_and_amendments_since_run().any(|event| event.actor != Actor::Automation);
+        if is_answered { None } else { Some(question) }
     }
 
     /// The spec's manifests, prompts and rejections that exist.
     pub fn record_files(&self, project: &Project, id: &SpecId) -> Vec<ProjectPath> {
-        let mut files: Vec<ProjectPath> =
-            self.events.iter().filter_map(|event| event.manifest.as_deref().map(Manifest::inside)).collect();
-        for (folder, kinds) in [(project::PROMPTS, &["implement", "review"][..]), (project::REVIEWS, &["rejected"])] {
-            let is_its = |name: &String| kinds.iter().any(|kind| name.starts_with(&format!("{id}.{kind}.")));
-            files.extend(
-                fs::unsorted_names_in(&project.path(folder))
-                    .filter(is_its)
-                    .map(|name| ProjectPath::new(format!("{folder}/{name}"))),
-            );
-        }
+        let manifests = self.events.iter().filter_map(|event| event.manifest.as_deref());
+        let mut files: Vec<ProjectPath> = manifests.map(Manifest::inside).collect();
+        files.extend(files_of(project, project::PROMPTS, id, &["implement", "review"]));
+        files.extend(files_of(project, project::REVIEWS, id, &["rejected"]));
         files.sort();
         files.dedup();
         files.retain(|path| project.path(path).is_file());
         files
     }
 
-    /// From the latest time that the checks ran. Whether they still count is for a `Verdict` to say.
+    /// The receipts of the latest time that the checks ran. Whether they still count is for a `Verdict` to say.
     pub fn last_receipts(&self, project: &Project) -> Vec<Receipt> {
-        let verified = self.since_dispatch().find(|event| ["verify", "run"].contains(&event.signal.as_str()));
-        let manifest = verified.and_then(|event| event.manifest.as_deref());
-        manifest.and_then(|path| Manifest::read(project, path)).map_or_else(Vec::new, |manifest| manifest.receipts)
+        let checked = self.since_dispatch().find(|event| event.signal == Signal::Verify || event.signal == Signal::Run);
+        let Some(path) = checked.and_then(|event| event.manifest.as_deref()) else { return Vec::new() };
+        match Manifest::read(project, path) {
+            Some(manifest) => manifest.receipts,
+            None => Vec::new(),
+        }
     }
+}
+
+/// Whether each event follows the one before it, and no other.
+fn is_one_chain(events: &[Event]) -> bool {
+    events.windows(2).all(|pair| pair[1].parent.as_ref() == Some(&pair[0].id) && pair[1].joins.is_empty())
+}
+
+/// The files in a folder whose names begin `<id>.<kind>.`, for any of these kinds.
+fn files_of(project: &Project, folder: &str, id: &SpecId, kinds: &[&str]) -> Vec<ProjectPath> {
+    let prefixes: Vec<String> = kinds.iter().map(|kind| format!("{id}.{kind}.")).collect();
+    fs::unsorted_names_in(&project.path(folder))
+        .filter(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
+        .map(|name| ProjectPath::new(format!("{folder}/{name}")))
+        .collect()
 }

@@ -42,7 +42,7 @@ impl CandidateWork {
         Some(Self { run, tip })
     }
 
-    /// As its run recorded it.
+    /// The candidate, as its run recorded it.
     pub fn candidate(&self) -> &Candidate {
         &self.run.record.candidate
     }

@@ -1,0 +1,127 @@
+//! Asks the lifecycle whether an act on a spec is allowed, and records a refusal.
+
+use std::collections::BTreeMap;
+
+use super::LockedSpec;
+use crate::base::code::Code;
+use crate::base::error::{Error, Result};
+use crate::engine::{Actor, ApprovedTransition, Attempt, Circumstances, EventKind, Guard, Refusal};
+use crate::factory::lifecycle;
+use crate::factory::lifecycle::{Act, Caller, Checks, DEFINITION, Facts};
+use crate::store::queue::{Entry, State};
+use crate::store::record::{Event, Work};
+
+/// What came with an act.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub reason: Option<String>,
+    pub waive: Option<String>,
+    /// The work will start from the candidates of its dependencies.
+    pub stacks: bool,
+    /// It takes effect only once a person merges it, so it is that person's act.
+    pub on_merge: bool,
+}
+
+impl LockedSpec<'_> {
+    pub(super) fn actor(&self, request: &Request) -> Actor {
+        if request.on_merge { Actor::Human } else { self.factory().caller.actor }
+    }
+
+    /// Asks the lifecycle. A refusal goes into the trace, and comes back as the error.
+    pub fn decide(&mut self, act: Act, request: &Request, checks: Checks<'_>) -> Result<ApprovedTransition<'static>> {
+        match self.evaluate(act, request, checks) {
+            Ok(approved) => Ok(approved),
+            Err(refusal) => {
+                let cause = self.explain(act, refusal);
+                self.refuse(act, cause)
+            }
+        }
+    }
+
+    fn evaluate(
+        &self,
+        act: Act,
+        request: &Request,
+        checks: Checks<'_>,
+    ) -> Result<ApprovedTransition<'static>, Refusal<'static>> {
+        let factory = self.factory();
+        let actor = self.actor(request);
+        let state = self.entry.state.name();
+        let signal = act.signal();
+        let attempt = Attempt {
+            state,
+            signal: signal.as_str(),
+            actor,
+            waive: request.waive.as_deref(),
+            more_guards: &factory.team_guards.for_act(state, signal.as_str()),
+        };
+        let facts = Facts {
+            caller: Caller { actor, ..factory.caller },
+            acceptors: factory.settings.accept,
+            reason: request.reason.as_deref(),
+            dispatched_intent: self.trace.intent(),
+            checks,
+            stacks: request.stacks,
+            doubt: if act == Act::Archive { self.doubt() } else { None },
+        };
+        let mut evidence = BTreeMap::new();
+        if let Some(reason) = &request.reason {
+            evidence.insert("reason".to_owned(), reason.clone());
+        }
+        let circumstances = Circumstances {
+            actor,
+            evidence: &evidence,
+            ms_since_last_transition: Event::ms_since_last_transition(&self.trace.events),
+        };
+        DEFINITION.evaluate(&attempt, |guard: &Guard| {
+            lifecycle::judge(guard, &self.entry.spec, self.queue(), &facts).or_else(|| guard.judge(&circumstances))
+        })
+    }
+
+    /// Why only a person may accept the spec's candidate, if it has one.
+    fn doubt(&self) -> Option<&'static str> {
+        match self.work() {
+            Work::Candidate(work) => work.run.doubt(&self.entry.spec.intent().digest),
+            Work::Checkout => None,
+        }
+    }
+
+    /// Records that an act was refused for this cause, and returns the error for the user.
+    pub fn refuse<T>(&mut self, act: Act, cause: Error) -> Result<T> {
+        let mut event = self.event(EventKind::Blocked, act.signal());
+        event.from = Some(self.entry.state.to_string());
+        event.guard = Some(cause.code.to_string());
+        event.message = cause.message.lines().next().map(str::to_owned);
+        self.record(event)?;
+        let (first, rest) = cause.message.split_at(cause.message.find('\n').unwrap_or(cause.message.len()));
+        let message = format!("cannot {} {}: {first} [{}]{rest}", act.signal(), self.entry.spec.id, cause.code);
+        Err(Error { message, ..cause })
+    }
+
+    fn explain(&self, act: Act, refusal: Refusal<'_>) -> Error {
+        let Entry { spec, state, .. } = &self.entry;
+        match refusal {
+            Refusal::Guard(failure) => failure.into(),
+            Refusal::NoTransition => Error::refused(Code::WrongState, format!("it is in {state}")).hint(match state {
+                State::Inbox => format!("run `{}` first", spec.id.command("dispatch --stage")),
+                State::Archive => "write a new spec, or move the file back to factory/specs/review".into(),
+                State::Active | State::Review => {
+                    format!("send it back with `{}`", spec.id.command("reject --reason TEXT"))
+                }
+            }),
+            Refusal::Actor(transition) => {
+                let message = transition.only_allowed(self.factory().caller.actor);
+                Error::refused(Code::Actor, message)
+                    .hint(format!("ask a person to run `{}`", spec.id.command(act.signal().as_str())))
+            }
+            Refusal::WaiverNeedsHuman => {
+                Error::refused(Code::Actor, "only a human may waive a guard").hint("satisfy the guard, or ask a person")
+            }
+            Refusal::WaiverOfUnknownGuard(transition) => {
+                let guards: Vec<&str> = transition.guards.iter().map(|guard| guard.id.as_str()).collect();
+                Error::usage(Code::UnknownGuard, "it has no such guard")
+                    .hint(format!("waive one of: {}", guards.join(", ")))
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! One function for each template that a project may replace.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::values::{AgentValues, SpecValues};
+use super::{Built, Diff, Evidence, Iteration, agent_values, render};
+use crate::agent::Agent;
+use crate::base::embedded::ADAPTERS;
+use crate::base::error::Result;
+use crate::base::text::Text;
+use crate::config::project;
+use crate::config::project::Project;
+use crate::host::fs::MIB;
+use crate::store::memory::Lesson;
+use crate::store::queue::Entry;
+use crate::store::record::Acceptance;
+
+pub fn implement(
+    project: &Project,
+    entry: &Entry,
+    text: &Text,
+    agent: &Agent,
+    rejections: &[&str],
+    lessons: &[String],
+    run: Option<&Iteration<'_>>,
+) -> Result<String> {
+    #[derive(Serialize)]
+    struct Values<'a> {
+        spec: SpecValues<'a>,
+        agent: AgentValues<'a>,
+        rejections: &'a [&'a str],
+        lessons: &'a [String],
+        run: Option<&'a Iteration<'a>>,
+    }
+    let values = Values { spec: SpecValues::of(entry, text), agent: agent_values(agent), rejections, lessons, run };
+    render_named(project, "implement.md", &values)
+}
+
+pub fn review(project: &Project, entry: &Entry, text: &Text, evidence: &Evidence<'_>) -> Result<String> {
+    #[derive(Serialize)]
+    struct Values<'a> {
+        spec: SpecValues<'a>,
+        evidence: &'a Evidence<'a>,
+    }
+    render_named(project, "review.md", &Values { spec: SpecValues::of(entry, text), evidence })
+}
+
+pub fn backprop(project: &Project, specs: &[Built], diff: Option<&Diff>, sandboxed: bool) -> Result<String> {
+    #[derive(Serialize)]
+    struct Values<'a> {
+        specs: &'a [Built],
+        diff: Option<&'a Diff>,
+        sandboxed: bool,
+    }
+    render_named(project, "backprop.md", &Values { specs, diff, sandboxed })
+}
+
+pub fn commit_message(project: &Project, entry: &Entry, acceptance: &Acceptance) -> Result<String> {
+    #[derive(Serialize)]
+    struct Values<'a> {
+        spec: SpecValues<'a>,
+        acceptance: &'a Acceptance,
+    }
+    let spec = SpecValues::of(entry, &entry.text(project)?);
+    render_named(project, "commit.md", &Values { spec, acceptance })
+}
+
+pub fn pull_request(
+    project: &Project,
+    entry: &Entry,
+    text: &Text,
+    acceptance: &Acceptance,
+    run: &Value,
+) -> Result<String> {
+    #[derive(Serialize)]
+    struct Values<'a> {
+        spec: SpecValues<'a>,
+        acceptance: &'a Acceptance,
+        run: &'a Value,
+    }
+    render_named(project, "pull-request.md", &Values { spec: SpecValues::of(entry, text), acceptance, run })
+}
+
+pub fn lessons(project: &Project, lessons: &[Lesson]) -> Result<String> {
+    #[derive(Serialize)]
+    struct Values<'a> {
+        lessons: &'a [Lesson],
+    }
+    render_named(project, "lessons.md", &Values { lessons })
+}
+
+/// Renders the project's `factory/templates/<name>` if it has one, else the built-in template.
+fn render_named(project: &Project, name: &str, values: &impl Serialize) -> Result<String> {
+    let path = format!("{}/{name}", project::TEMPLATES);
+    let own = project.read_text(&path, MIB)?.map(|text| text.with_lf());
+    let source = own.as_deref().unwrap_or(ADAPTERS.text(&format!("prompts/{name}")));
+    Ok(render(&path, source, &json!(values))?)
+}
