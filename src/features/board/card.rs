@@ -6,14 +6,15 @@ use serde::Serialize;
 use crate::base::code::Code;
 use crate::base::ids::RunId;
 use crate::base::text;
-use crate::factory::Summary;
+use crate::engine::Failure;
+use crate::factory::{DependencyCause, RunSummary, Summary};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::run::Live;
 use crate::spec::{Risk, SpecId};
 use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::{Acceptance, RunOutcome};
 
-/// Most pressing first.
+/// What a spec needs of a person, most pressing first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Need {
@@ -55,89 +56,140 @@ pub struct Card {
     pub risk: Risk,
     pub need: Option<Need>,
     pub tone: Tone,
-    /// A word or two.
+    /// Where it stands, in a word or two.
     pub status: String,
     /// Why, if the status does not say it.
     pub note: String,
     pub flags: Vec<FlagKind>,
     pub depends_on: Vec<SpecId>,
-    /// Of a run that is alive.
+    /// The id of its run, while that is alive.
     #[serde(skip)]
     pub run_id: Option<RunId>,
     #[serde(skip)]
     pub accepted_at: Option<String>,
+    /// Whether it is in the inbox, and nothing keeps it there.
+    #[allow(dead_code)] // LEAD: `actions` in board/detail.rs should offer `Action::Dispatch` by this.
+    #[serde(skip)]
+    pub may_dispatch: bool,
 }
-
-type CardStatus = (Option<Need>, Tone, String, String);
 
 impl Card {
     pub fn of(entry: &Entry, queue: &Queue) -> Self {
-        let (spec, summary) = (&entry.spec, Summary::of(entry, queue));
-        let unfinished = summary.run.as_ref().filter(|run| run.outcome.is_none());
-        let run_id = unfinished
-            .map(|run| run.run_id.clone())
-            .filter(|run_id| Live::of(&queue.project, &spec.id, run_id).is_some());
-        let record = (entry.state == State::Archive).then(|| Acceptance::read(&queue.project, &spec.id).ok()).flatten();
-        let accepted_at = record.flatten().map(|record| record.archived_at);
-        let (need, tone, status, note) = match (&accepted_at, entry.state) {
-            (Some(time), _) => (None, Tone::Quiet, format!("accepted {time:.10}"), String::new()),
-            (None, State::Archive) => (None, Tone::Quiet, "archived".into(), String::new()),
-            _ if run_id.is_some() => (None, Tone::Busy, "running".into(), String::new()),
-            _ => standing(&summary),
+        let spec = &entry.spec;
+        let summary = Summary::of(entry, queue);
+        let run_id = live_run(&summary, queue);
+        let accepted_at = accepted_at(entry, queue);
+        let status = if let Some(time) = &accepted_at {
+            CardStatus::new(Tone::Quiet, format!("accepted {time:.10}"))
+        } else if entry.state == State::Archive {
+            CardStatus::new(Tone::Quiet, "archived")
+        } else if run_id.is_some() {
+            CardStatus::new(Tone::Busy, "running")
+        } else {
+            CardStatus::of_idle_spec(&summary)
         };
         Self {
             id: spec.id.clone(),
             title: text::inert(&spec.title).into_owned(),
             state: entry.state,
             risk: spec.risk,
-            flags: summary.run.map(|run| Flag::kinds(&run.candidate.flags)).unwrap_or_default(),
-            depends_on: spec.depends_on.iter().filter_map(|name| Some(queue.state_of(name)?.0)).collect(),
-            note: text::one_line(&text::inert(&note)),
-            need,
-            tone,
-            status,
+            need: status.need,
+            tone: status.tone,
+            status: status.words,
+            note: text::one_line(&text::inert(status.note)),
+            flags: summary.run.as_ref().map(|run| Flag::kinds(&run.candidate.flags)).unwrap_or_default(),
+            depends_on: spec.depends_on.iter().filter_map(|name| queue.state_of(name)).map(|(id, _)| id).collect(),
             run_id,
             accepted_at,
+            may_dispatch: summary.ready,
         }
     }
 
-    /// `needle` is in lower case.
+    /// Whether its id or title holds `needle`, which is in lower case.
     pub fn mentions(&self, needle: &str) -> bool {
         needle.is_empty() || self.id.folded().contains(needle) || self.title.to_lowercase().contains(needle)
     }
 }
 
-fn standing(summary: &Summary<'_>) -> CardStatus {
-    let is = |need, tone, status: &str, note: &str| (need, tone, status.to_owned(), note.to_owned());
-    if let Some(blocker) = summary.blockers.first() {
-        return match blocker.guard {
-            Code::Grilled => is(Some(Need::Grill), Tone::Warn, "not grilled", ""),
-            Code::HasCriteria => is(Some(Need::Grill), Tone::Warn, "no criteria", ""),
-            Code::HasCheck => is(Some(Need::Grill), Tone::Warn, "no check", ""),
-            Code::DependenciesMet if blocker.message.starts_with("it waits") => {
-                is(None, Tone::Quiet, &format!("waits for {}", summary.blocked_by.join(", ")), "")
-            }
-            Code::Published => is(Some(Need::Review), Tone::Good, "published", &blocker.message),
-            _ => is(Some(Need::Mend), Tone::Bad, "broken", &blocker.message),
-        };
+fn live_run(summary: &Summary<'_>, queue: &Queue) -> Option<RunId> {
+    let run = summary.run.as_ref()?;
+    let is_alive = run.outcome.is_none() && Live::of(&queue.project, summary.id, &run.run_id).is_some();
+    is_alive.then(|| run.run_id.clone())
+}
+
+/// When an archived spec was accepted. `None` too if its record is missing or damaged.
+fn accepted_at(entry: &Entry, queue: &Queue) -> Option<String> {
+    if entry.state != State::Archive {
+        return None;
     }
-    let Some(run) = &summary.run else {
-        return match summary.state {
-            State::Review => is(Some(Need::Review), Tone::Warn, "in your checkout", ""),
-            State::Active => is(None, Tone::Quiet, "dispatched", ""),
-            State::Inbox | State::Archive => is(None, Tone::Good, "ready", ""),
-        };
-    };
-    let outcome = run.outcome.unwrap_or(RunOutcome::Interrupted);
-    let is_clean = outcome == RunOutcome::Proven && run.candidate.flags.is_empty();
-    match (&run.question, summary.state) {
-        (Some(question), _) => is(Some(Need::Answer), Tone::Warn, "asks you", question),
-        (None, State::Review) if is_clean => is(Some(Need::Review), Tone::Good, "proven", ""),
-        (None, State::Review) => match run.candidate.flags.first() {
-            Some(flag) => is(Some(Need::Review), Tone::Warn, "flagged", &flag.message),
-            None => is(Some(Need::Review), Tone::Warn, &outcome.to_string(), &run.reason),
-        },
-        _ if run.sent_back || outcome.is_green() => is(None, Tone::Good, "ready to run again", ""),
-        _ => is(Some(Need::Rescue), Tone::Bad, &outcome.to_string(), &run.reason),
+    let acceptance = Acceptance::read(&queue.project, &entry.spec.id).ok()??;
+    Some(acceptance.archived_at)
+}
+
+/// Where a spec stands, as its card says it.
+struct CardStatus<'a> {
+    need: Option<Need>,
+    tone: Tone,
+    words: String,
+    note: &'a str,
+}
+
+impl<'a> CardStatus<'a> {
+    fn new(tone: Tone, words: impl Into<String>) -> Self {
+        Self { need: None, tone, words: words.into(), note: "" }
+    }
+
+    fn needing(need: Need, tone: Tone, words: impl Into<String>) -> Self {
+        Self { need: Some(need), ..Self::new(tone, words) }
+    }
+
+    fn note(self, note: &'a str) -> Self {
+        Self { note, ..self }
+    }
+
+    /// The status of an open spec that no run is working on.
+    fn of_idle_spec(summary: &'a Summary<'_>) -> Self {
+        if let Some(blocker) = summary.blockers.first() {
+            return Self::blocked(blocker, summary);
+        }
+        if let Some(run) = &summary.run {
+            return Self::after_run(run, summary.state);
+        }
+        match summary.state {
+            State::Review => Self::needing(Need::Review, Tone::Warn, "in your checkout"),
+            State::Active => Self::new(Tone::Quiet, "dispatched"),
+            State::Inbox | State::Archive => Self::new(Tone::Good, "ready"),
+        }
+    }
+
+    fn blocked(blocker: &'a Failure, summary: &Summary<'_>) -> Self {
+        match blocker.guard {
+            Code::Grilled => Self::needing(Need::Grill, Tone::Warn, "not grilled"),
+            Code::HasCriteria => Self::needing(Need::Grill, Tone::Warn, "no criteria"),
+            Code::HasCheck => Self::needing(Need::Grill, Tone::Warn, "no check"),
+            Code::DependenciesMet if summary.dependency_cause == Some(DependencyCause::Unfinished) => {
+                Self::new(Tone::Quiet, format!("waits for {}", summary.blocked_by.join(", ")))
+            }
+            Code::Published => Self::needing(Need::Review, Tone::Good, "published").note(&blocker.message),
+            _ => Self::needing(Need::Mend, Tone::Bad, "broken").note(&blocker.message),
+        }
+    }
+
+    fn after_run(run: &'a RunSummary, state: State) -> Self {
+        if let Some(question) = &run.question {
+            return Self::needing(Need::Answer, Tone::Warn, "asks you").note(question);
+        }
+        let outcome = run.outcome.unwrap_or(RunOutcome::Interrupted);
+        if state == State::Review {
+            return match run.candidate.flags.first() {
+                Some(flag) => Self::needing(Need::Review, Tone::Warn, "flagged").note(&flag.message),
+                None if outcome == RunOutcome::Proven => Self::needing(Need::Review, Tone::Good, "proven"),
+                None => Self::needing(Need::Review, Tone::Warn, outcome.to_string()).note(&run.reason),
+            };
+        }
+        if run.sent_back || outcome.is_green() {
+            return Self::new(Tone::Good, "ready to run again");
+        }
+        Self::needing(Need::Rescue, Tone::Bad, outcome.to_string()).note(&run.reason)
     }
 }
