@@ -4,6 +4,8 @@ mod definition;
 mod dependencies;
 mod guards;
 mod readiness;
+#[cfg(test)]
+mod tests;
 
 pub use definition::{Act, Caller, DEFINITION, FILE};
 pub use dependencies::UnmetDependency;

@@ -9,6 +9,8 @@ mod manifest;
 mod publication;
 mod run;
 mod signal;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod work;
 
