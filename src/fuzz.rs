@@ -9,7 +9,7 @@ use crate::breaker::{Detector, Knowledge, Limits, Request};
 use crate::config::settings;
 use crate::features::{architecture, import};
 use crate::host::mask;
-use crate::proof::rules;
+
 use crate::spec::{Need, Spec, Topic, edit};
 use crate::store::record;
 use crate::{engine, proof, spec};
@@ -92,7 +92,7 @@ fn detect_loops(text: Text) {
 }
 
 fn read_source_blocks(text: Text) {
-    for block in &rules::blocks::of_file(&text.content) {
+    for block in &proof::blocks::of_file(&text.content) {
         let _ = block.header();
         let _ = block.decorators();
         let _ = block.children();

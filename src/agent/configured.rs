@@ -68,7 +68,6 @@ impl Agent {
     }
 
     /// Whether a model may be of use to it. This goes by its name, so it holds for a wrapper in the settings too.
-    #[allow(dead_code)] // LEAD: features/architecture/schedule.rs
     pub fn can_use_model(&self, model: &str) -> bool {
         let Some(built_in) = BuiltIn::named(&self.name) else { return true };
         !built_in.facts().foreign_models.iter().any(|prefix| model.starts_with(prefix))

@@ -27,6 +27,7 @@ pub use configured::Agent;
 pub use event::{Activity, Event};
 pub use facts::TOOL_KINDS;
 pub use fault::Fault;
+pub use login::BorrowedLogin;
 pub use opinion::{CriterionOpinion, Opinion, Route, Thresholds};
 pub use report::Report;
 pub use session::Session;

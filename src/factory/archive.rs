@@ -15,7 +15,7 @@ use crate::host::git::{Change, Repository};
 use crate::proof::{Receipt, SigningKey, Subject, Verdict};
 use crate::spec::{Check, Spec};
 use crate::store::queue::State;
-use crate::store::record::Acceptance;
+use crate::store::record::{Acceptance, AcceptedChange};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Archived {
@@ -140,7 +140,7 @@ impl LockedSpec<'_> {
             accepted_by: Some(self.actor(request)),
             intent: Some(self.entry.spec.intent()),
             tree: Some(tree),
-            changes: changes.to_vec(),
+            changes: changes.iter().map(AcceptedChange::from).collect(),
             receipts,
             waivers: self.waivers_after(approved, request),
             ..Acceptance::new(&self.entry.spec.id)

@@ -4,7 +4,7 @@ pub mod adapters;
 pub mod architecture;
 pub mod backprop;
 pub mod board;
-pub mod clean_runs;
+
 pub mod definition_file;
 pub mod demo;
 pub mod diff;

@@ -60,9 +60,7 @@ impl RunDocuments {
         } else {
             return Ok(None);
         };
-        if let Some(allowlist) = &work.options.allowlist {
-            allowlist.require(&work.spec, factory, &work.options)?;
-        }
+        work.options.require_allowed(Some(&work.spec), factory)?;
         for warning in &work.warnings {
             warn(warning);
         }

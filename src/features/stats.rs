@@ -11,7 +11,7 @@ use crate::host::clock;
 use crate::spec::SpecId;
 use crate::store::queue;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Acceptance, Effort, Trace};
+use crate::store::record::{Acceptance, Effort, Signal, Trace};
 
 pub const WEEKS: usize = 12;
 const WEEK_MS: i64 = 7 * 24 * 3600 * 1000;
@@ -69,10 +69,10 @@ impl SpecFigures {
         let id = &entry.spec.id;
         let project = &queue.project;
         let trace = Trace::read(project, id)?;
-        let acts = |signal| {
+        let acts = |signal: Signal| {
             trace.events.iter().filter(move |event| event.kind == EventKind::Executed && event.signal == signal)
         };
-        let Some(dispatched) = acts("dispatch").next() else { return Ok(None) };
+        let Some(dispatched) = acts(Signal::Dispatch).next() else { return Ok(None) };
         let record = if entry.state == State::Archive { Acceptance::read(project, id)? } else { None };
         let accepted_at = record.map(|record| record.archived_at);
         let lead_seconds = match (dispatched.at_ms(), accepted_at.as_deref().and_then(clock::ms_of)) {
@@ -81,9 +81,9 @@ impl SpecFigures {
         };
         let mut effort = Effort::of(project, &trace);
         // Work in the user's checkout has no run to count them: each time that it was handed out is one.
-        let in_place = acts("dispatch").filter(|event| event.run_id.is_none()).count() as u32;
+        let in_place = acts(Signal::Dispatch).filter(|event| event.run_id.is_none()).count() as u32;
         effort.iterations = effort.iterations.saturating_add(in_place);
-        let first_pass = effort.iterations <= 1 && effort.red_checks == 0 && acts("reject").next().is_none();
+        let first_pass = effort.iterations <= 1 && effort.red_checks == 0 && acts(Signal::Reject).next().is_none();
         Ok(Some(Self { id: id.clone(), accepted_at, first_pass, lead_seconds, effort }))
     }
 }

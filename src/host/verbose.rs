@@ -43,7 +43,6 @@ pub fn enable() {
 }
 
 /// Whether events are being printed.
-#[allow(dead_code)] // LEAD: ui/cli/progress.rs, to draw no live rows between verbose lines
 pub fn is_enabled() -> bool {
     tracing::enabled!(target: PROCESS, tracing::Level::DEBUG)
 }

@@ -10,7 +10,6 @@ use crate::host::fs;
 const ID: &str = "{id}";
 
 /// The `each_loop` of an `adapter.yaml`.
-#[allow(dead_code)] // LEAD: features/architecture/sync.rs
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LoopFile {
@@ -20,7 +19,6 @@ pub struct LoopFile {
     routine: Option<String>,
 }
 
-#[allow(dead_code)] // LEAD: features/architecture/sync.rs
 impl LoopFile {
     pub fn path(&self, id: &str) -> String {
         self.path.replace(ID, id)

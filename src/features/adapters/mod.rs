@@ -7,6 +7,7 @@ mod writer;
 
 use std::path::PathBuf;
 
+pub use loop_file::LoopFile;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;

@@ -59,7 +59,6 @@ impl Target {
     }
 
     /// The file that `arch sync` writes for it for each loop of a map, if there is one.
-    #[allow(dead_code)] // LEAD: features/architecture/sync.rs
     pub fn loop_file(self) -> Result<Option<LoopFile>> {
         Ok(self.description()?.each_loop)
     }

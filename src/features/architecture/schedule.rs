@@ -167,9 +167,8 @@ impl Scheduler<'_> {
             Some(agent) => Some(agent.resolve(&self.factory.settings)?),
             None => None,
         };
-        // The format comes from Claude's routines, so its models are often of no use to Codex.
-        let is_codex = self.factory.agent_for(None, asked_for.as_ref())?.name == "codex";
-        let model = each.model.clone().filter(|model| !(is_codex && model.starts_with("claude")));
+        let agent = self.factory.agent_for(None, asked_for.as_ref())?;
+        let model = each.model.clone().filter(|model| agent.can_use_model(model));
         Ok(RunOptions { model: self.options.model.clone().or(model), ..self.options.clone() })
     }
 }

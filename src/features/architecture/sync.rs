@@ -1,4 +1,4 @@
-//! Writes each loop of the map as a Claude command and routine, a Codex skill and a GitHub workflow.
+//! Writes each loop of the map as a file for each agent, and as a GitHub workflow.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -15,8 +15,7 @@ use crate::base::{text, yaml};
 use crate::config::project::Project;
 use crate::factory::prompt;
 use crate::features::adapters;
-use crate::features::adapters::{Action, Aim, FileStatus, Planned};
-use crate::host::fs;
+use crate::features::adapters::{Action, Aim, FileStatus, LoopFile, Planned, Target};
 use crate::store::record;
 
 /// What a sync did, or would do, to each file.
@@ -92,71 +91,57 @@ impl<'a> LoopValues<'a> {
 fn plan(map: &Map, map_path: &str, project: &Project, aim: Aim) -> Result<Vec<Planned>> {
     let root = &project.root;
     let (top, folder) = adapters::workflow_place(project);
+    let mut agent_files = Vec::new();
+    for target in Target::agents() {
+        if let Some(kind) = target.loop_file()? {
+            agent_files.push(kind);
+        }
+    }
+    let workflow = Target::Github.loop_file()?;
     let mut files = Vec::new();
     for each in &map.loops {
-        let id = &each.id;
         let values = LoopValues::of(each, &folder, map_path);
-        let command = values.render("arch/command.md")?;
-        files.push(Planned::whole(root, &format!(".claude/commands/loop-{id}.md"), &command, aim)?);
-        let skill = values.render("arch/skill.md")?;
-        files.push(Planned::whole(root, &format!(".agents/skills/arch-{id}/SKILL.md"), &skill, aim)?);
-        // JSON has no place for the digest that tells an edit.
-        let routine = record::to_json(&Routine::of(map, each))?;
-        files.push(Planned::whole(root, &routine_path(id), &routine, Aim::Overwrite)?);
-        if !values.crons.is_empty() || !values.events.is_empty() {
-            let workflow = values.render("arch/workflow.yml")?;
-            files.push(Planned::whole(&top, &format!(".github/workflows/arch-{id}.yml"), &workflow, aim)?);
+        for kind in &agent_files {
+            files.push(Planned::whole(root, &kind.path(&each.id), &values.render(&kind.template)?, aim)?);
+        }
+        for path in agent_files.iter().filter_map(|kind| kind.routine_path(&each.id)) {
+            // JSON has no place for the digest that tells an edit.
+            files.push(Planned::whole(root, &path, &record::to_json(&Routine::of(map, each))?, Aim::Overwrite)?);
+        }
+        if let Some(kind) = &workflow
+            && (!values.crons.is_empty() || !values.events.is_empty())
+        {
+            files.push(Planned::whole(&top, &kind.path(&each.id), &values.render(&kind.template)?, aim)?);
         }
     }
     let wanted: BTreeSet<String> = files.iter().map(|file| file.path.clone()).collect();
-    for place in [
-        Place { root, folder: ".claude/commands", prefix: "loop-", suffix: "" },
-        Place { root, folder: ".agents/skills", prefix: "arch-", suffix: "/SKILL.md" },
-        Place { root: &top, folder: ".github/workflows", prefix: "arch-", suffix: "" },
-    ] {
-        files.extend(place.removals(&wanted));
+    for kind in &agent_files {
+        files.extend(removals(root, kind, &wanted));
+    }
+    if let Some(kind) = &workflow {
+        files.extend(removals(&top, kind, &wanted));
     }
     Ok(files)
 }
 
-/// Where one kind of file is written: at `folder/<prefix>...<suffix>`, below `root`.
-struct Place<'a> {
-    root: &'a Path,
-    folder: &'a str,
-    prefix: &'a str,
-    suffix: &'a str,
-}
-
-impl Place<'_> {
-    /// Plans to remove each file that an earlier sync wrote, that nobody has edited, and that is not wanted.
-    fn removals(&self, wanted: &BTreeSet<String>) -> Vec<Planned> {
-        let mut removals = Vec::new();
-        for name in fs::names_in(&self.root.join(self.folder)) {
-            let path = format!("{}/{name}{}", self.folder, self.suffix);
-            if !name.starts_with(self.prefix) || wanted.contains(&path) {
-                continue;
-            }
-            // A file that cannot be read is not one that a sync wrote.
-            let Ok(left_over) = Planned::whole(self.root, &path, "-", Aim::Uninstall) else { continue };
-            if left_over.standing != FileStatus::Outdated {
-                continue;
-            }
-            if let Some(routine) = self.routine_beside(&name) {
-                removals.push(Planned::new(self.root, &routine, FileStatus::Outdated, Action::Remove, Vec::new()));
-            }
-            removals.push(left_over);
+/// Plans to remove each file of one kind that an earlier sync wrote, that nobody has edited, and that is not wanted.
+fn removals(root: &Path, kind: &LoopFile, wanted: &BTreeSet<String>) -> Vec<Planned> {
+    let mut removals = Vec::new();
+    for path in kind.paths_in(root) {
+        if wanted.contains(&path) {
+            continue;
         }
-        removals
+        // A file that cannot be read is not one that a sync wrote.
+        let Ok(left_over) = Planned::whole(root, &path, "-", Aim::Uninstall) else { continue };
+        if left_over.standing != FileStatus::Outdated {
+            continue;
+        }
+        if let Some(routine) = kind.routine_beside(&path)
+            && root.join(&routine).exists()
+        {
+            removals.push(Planned::new(root, &routine, FileStatus::Outdated, Action::Remove, Vec::new()));
+        }
+        removals.push(left_over);
     }
-
-    /// The path of the routine that goes with a command's file, if it exists.
-    fn routine_beside(&self, command_file: &str) -> Option<String> {
-        let id = command_file.strip_prefix("loop-")?.strip_suffix(".md")?;
-        let path = routine_path(id);
-        self.root.join(&path).exists().then_some(path)
-    }
-}
-
-fn routine_path(id: &str) -> String {
-    format!(".claude/routines/{id}.json")
+    removals
 }

@@ -22,11 +22,12 @@ use crate::run;
 use crate::run::{AgentJob, Observer, RunOptions};
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Acceptance, Trace};
+use crate::store::record::{Acceptance, Signal, Trace};
 
 /// How many specs go into one prompt.
 const MOST_SPECS: usize = 10;
-const SIGNAL: &str = "backprop";
+/// The name of its agent job, and of its prompts.
+const NAME: &str = "backprop";
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Backprop {
@@ -83,7 +84,7 @@ pub fn backprop(factory: &Factory, job: &Job<'_>, observe: Observer<'_>) -> Resu
         executed: None,
     };
     if job.execute && !entries.is_empty() {
-        let agent_job = AgentJob { name: SIGNAL, prompt: &prompt, options: job.options, claim: &|| Ok(true) };
+        let agent_job = AgentJob { name: NAME, prompt: &prompt, options: job.options, claim: &|| Ok(true) };
         let paths: Vec<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
         let draft = run::draft_changes(factory, &agent_job, &paths, observe)?;
         result.executed = Some(sift::sift(factory, &draft)?);
@@ -109,7 +110,7 @@ fn select_named<'q>(factory: &Factory, entry: &'q Entry, agent: &str) -> Result<
     Ok(Selection {
         entries: vec![entry.require_valid()?],
         diff: factory.diff_of(entry, &Trace::read(&factory.project, &entry.spec.id)?)?,
-        prompt_path: project::prompt_path(&entry.spec.id, SIGNAL, agent),
+        prompt_path: project::prompt_path(&entry.spec.id, NAME, agent),
     })
 }
 
@@ -121,7 +122,7 @@ fn select_drifted<'q>(queue: &'q Queue, drifted: &[Drifted<'q>], job: &Job<'_>, 
         drifted.iter().map(|drifted| drifted.entry).collect()
     };
     let diff = if job.execute { None } else { uncommitted(&queue.project)? };
-    Ok(Selection { entries, diff, prompt_path: ProjectPath::new(format!("{}/{SIGNAL}.{agent}.md", project::PROMPTS)) })
+    Ok(Selection { entries, diff, prompt_path: ProjectPath::new(format!("{}/{NAME}.{agent}.md", project::PROMPTS)) })
 }
 
 /// Whether an agent has been over a spec since its files last changed. An unreadable trace shows no such thing.
@@ -130,7 +131,7 @@ fn is_covered(project: &Project, drifted: &Drifted<'_>) -> bool {
     trace
         .events
         .iter()
-        .any(|event| event.signal == SIGNAL && event.evidence.get("drift") == Some(&drifted.fingerprint()))
+        .any(|event| event.signal == Signal::Backprop && event.evidence.get("drift") == Some(&drifted.fingerprint()))
 }
 
 /// Notes in each spec's trace that an agent has been over it.
@@ -143,7 +144,7 @@ fn mark_covered(factory: &Factory, covered: &[Drifted<'_>]) -> Result<()> {
             continue;
         }
         let mut locked_spec = locked_queue.spec_of(drifted.entry.clone())?;
-        let mut event = locked_spec.event(EventKind::Signal, SIGNAL);
+        let mut event = locked_spec.event(EventKind::Signal, Signal::Backprop);
         event.evidence.insert("drift".into(), drifted.fingerprint());
         locked_spec.record(event)?;
     }

@@ -68,7 +68,6 @@ pub struct Card {
     #[serde(skip)]
     pub accepted_at: Option<String>,
     /// Whether it is in the inbox, and nothing keeps it there.
-    #[allow(dead_code)] // LEAD: `actions` in board/detail.rs should offer `Action::Dispatch` by this.
     #[serde(skip)]
     pub may_dispatch: bool,
 }

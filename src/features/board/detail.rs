@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::card::{Card, Tone};
+use super::card::Card;
 use super::evidence::{CheckEvidence, Evidence, Verdict};
 use super::patch;
 use super::patch::FileDiff;
@@ -130,10 +130,13 @@ impl SpecDetail {
 
 /// The spec's change. A run that has committed nothing yet has none: what the checkout holds is not its work.
 fn diff_to_show(factory: &Factory, entry: &Entry, trace: &Trace) -> Result<Option<Diff>> {
-    let is_empty_run = entry.state == State::Active
-        && trace.last_run().is_some()
-        && matches!(Work::of(&factory.project, trace), Work::Checkout);
-    if is_empty_run { Ok(None) } else { factory.diff_of(entry, trace) }
+    if !entry.state.is_under_way() {
+        return factory.diff_of(entry, trace);
+    }
+    match Work::of(&factory.project, trace) {
+        Work::Checkout if entry.state == State::Active && trace.last_run().is_some() => Ok(None),
+        work => factory.diff_of_work(&work, trace),
+    }
 }
 
 fn next_question(project: &Project, entry: &Entry, trace: &Trace) -> Result<Option<Question>> {
@@ -174,7 +177,7 @@ fn actions(card: &Card, has_question: bool, may_accept: bool) -> Vec<Action> {
     let is_decidable = card.state.is_under_way() && card.run_id.is_none();
     let offers = [
         (Action::Grill, has_question),
-        (Action::Dispatch, card.state == State::Inbox && card.need.is_none() && card.tone == Tone::Good),
+        (Action::Dispatch, card.may_dispatch),
         (Action::Reject, is_decidable && !has_question),
         (Action::Accept, is_decidable && may_accept),
     ];
@@ -195,7 +198,7 @@ impl Step {
         Self {
             at: plain(&event.at),
             actor: event.actor,
-            signal: plain(&event.signal),
+            signal: plain(event.signal.as_str()),
             detail: plain(&parts.join(": ")),
             refused: event.kind == EventKind::Blocked,
         }

@@ -9,8 +9,9 @@ use super::report::{Drift, Drifted, DriftedFile, FileChange};
 use crate::base::error::Result;
 use crate::base::ids::{BlobId, CommitId, TreeId};
 use crate::base::paths::RepoPath;
-use crate::host::git::{Change, Repository};
+use crate::host::git::Repository;
 use crate::store::queue::Queue;
+use crate::store::record::AcceptedChange;
 
 /// What a pull request touches.
 struct Limit {
@@ -69,7 +70,7 @@ fn compare<'q>(
 
     let mut files = Vec::new();
     let mut steps = BTreeSet::new();
-    for Change { path, blob: accepted, .. } in changes {
+    for AcceptedChange { path, blob: accepted, .. } in changes {
         let mut name = lineage.present_name(path, recorded_at);
         if accepted.is_none() && written_names.contains(name) {
             // The old half of the spec's own rename: only the name itself must stay free.

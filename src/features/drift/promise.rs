@@ -3,17 +3,16 @@
 use std::collections::HashMap;
 
 use crate::base::finding::Finding;
-use crate::host::git::Change;
 use crate::spec::SpecId;
 use crate::store::queue;
 use crate::store::queue::{Entry, Queue};
-use crate::store::record::Acceptance;
+use crate::store::record::{Acceptance, AcceptedChange};
 
 pub struct Promise<'q> {
     pub entry: &'q Entry,
     pub accepted_at: Option<String>,
     /// The files that it was accepted on. `None` where no record lists them.
-    pub changes: Option<Vec<Change>>,
+    pub changes: Option<Vec<AcceptedChange>>,
     /// The specs that have retired it. Only an accepted spec retires another.
     pub superseded_by: Vec<&'q SpecId>,
 }

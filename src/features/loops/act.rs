@@ -217,7 +217,7 @@ impl Instance {
         self.trace.push(Event {
             from: Some(approved.transition.from.clone()),
             to: Some(approved.transition.to.clone()),
-            signal: approved.transition.id.clone(),
+            signal: approved.transition.id.as_str().into(),
             ..event(EventKind::Executed)
         })?;
         if let Some(kind) = approved.ending {

@@ -113,7 +113,7 @@ impl Instance {
 impl Status {
     fn after(self, event: &Event) -> Self {
         match event.kind {
-            EventKind::Started if event.signal == START_PENDING => Self::Pending,
+            EventKind::Started if event.signal.as_str() == START_PENDING => Self::Pending,
             EventKind::Resumed => Self::Active,
             EventKind::Suspended => Self::Suspended,
             EventKind::Cancelled => Self::Cancelled,

@@ -9,6 +9,7 @@ use super::checks::{Compiled, Parameters, Variables};
 use super::document::Document;
 use super::registry_file::{Binding, Consumer, Digest, File, GivenEndpoint, GivenHandler, Profile};
 use super::roles::{Purpose, StepKind};
+use crate::agent::BuiltIn;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -180,7 +181,7 @@ impl GivenHandler {
             }
             StepKind::Agent => {
                 let Some(agent) = agent_of(&self.implementation, &given) else {
-                    let why = "an agent is claude.v1, codex.v1, or command.v1 with `run`";
+                    let why = &format!("an agent is {}.v1, or command.v1 with `run`", BuiltIn::names().join(".v1, "));
                     return Err(document.cannot_honour(&format!("{field}.implementation"), why));
                 };
                 let prompt = given.prompt.unwrap_or_default();
@@ -191,9 +192,9 @@ impl GivenHandler {
 }
 
 fn agent_of(implementation: &str, given: &Parameters) -> Option<AgentRef> {
-    match (implementation, &given.run) {
-        ("claude.v1" | "codex.v1", None) => Some(AgentRef::Named(implementation.trim_end_matches(".v1").into())),
-        ("command.v1", Some(line)) => Some(AgentRef::Line(line.clone())),
+    match (implementation.strip_suffix(".v1")?, &given.run) {
+        (name, None) if BuiltIn::named(name).is_some() => Some(AgentRef::Named(name.into())),
+        ("command", Some(line)) => Some(AgentRef::Line(line.clone())),
         _ => None,
     }
 }

@@ -12,8 +12,8 @@ use crate::factory::{Factory, Request, Summary};
 use crate::features::import;
 use crate::remote::forge::Installation;
 use crate::run;
-use crate::run::status::history;
 use crate::run::status::history::History;
+use crate::run::status::store;
 use crate::run::{Delivery, RunOptions, RunReport, RunRequest, Selection};
 use crate::store::queue::Queue;
 use crate::store::record::{Publication, Trace};
@@ -39,7 +39,7 @@ pub fn carry_out(
     };
     let earlier = match &publication {
         Some(publication) => History::load(project)?.find(Some(&publication.id))?.options.clone(),
-        None => history::remembered(project, &Trace::read(project, &entry.spec.id)?, setup.options.isolation)?,
+        None => store::last_options(project, &Trace::read(project, &entry.spec.id)?, setup.options.isolation)?,
     };
     require_allowed(command.verb, &earlier)?;
     match command.verb {

@@ -1,22 +1,19 @@
 //! What differs between two trees.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::{Call, Repository, excluding};
 use crate::base::error::Result;
 use crate::base::ids::{BlobId, TreeIsh};
 use crate::base::paths::RepoPath;
 
 /// A path that differs, with its blob on each side. A side that lacks the path has none.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Change {
     pub path: RepoPath,
     pub before: Option<BlobId>,
     pub blob: Option<BlobId>,
-    #[serde(skip)]
+
     pub mode: String,
-    #[serde(skip)]
+
     mode_before: String,
 }
 

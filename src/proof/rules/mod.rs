@@ -27,7 +27,7 @@ pub use review::{ChangeReview, Side};
 pub use scope::{Globs, scope_violations};
 use scripts::CheckScripts;
 
-pub use super::blocks;
+use super::blocks;
 use super::{file_names, language};
 use crate::spec::Check;
 

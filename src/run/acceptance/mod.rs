@@ -1,3 +1,5 @@
-//! Turns a green candidate into a commit on the user's branch.
+//! Turns a green candidate into a commit: on the user's branch, or on one that is published.
 
 pub mod accept;
+mod merge;
+pub mod publish;

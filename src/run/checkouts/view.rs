@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::home;
+use crate::agent::BuiltIn;
 use crate::config::policy::Policy;
 use crate::host::git::Repository;
 use crate::host::sandbox::{Access, Backend, Confinement};
@@ -110,8 +111,7 @@ fn secret_paths(home: &Path, repository: &Repository, policy: &Policy) -> Vec<Pa
     paths.extend(SYSTEM_SECRETS.split(' ').map(PathBuf::from));
     let own = [env::data_dir(), env::config_dir(), env::state_dir()];
     paths.extend(own.into_iter().flatten());
-    let logins = [env::folder("CLAUDE_CONFIG_DIR", ".claude"), env::folder("CODEX_HOME", ".codex")];
-    paths.extend(logins.into_iter().flatten());
+    paths.extend(BuiltIn::ALL.iter().filter_map(|agent| agent.facts().login.user_folder()));
     paths.extend(language::ALL.iter().flat_map(|language| language.credentials(home)));
     paths.push(repository.root.clone());
     paths.push(repository.common_dir.clone());

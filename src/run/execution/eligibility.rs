@@ -1,17 +1,17 @@
-//! Whether a spec may run now.
+//! Whether a spec may run now. It reads, and changes nothing.
 
+use super::batch::Batch;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::{Factory, lifecycle};
 use crate::host::git::Repository;
-use crate::run::RunRequest;
-use crate::run::planning::stack;
-use crate::run::planning::stack::StackBase;
-use crate::run::status::journal::RunStore;
+use crate::run::planning::request::RunRequest;
+use crate::run::planning::stack::{self, StackBase};
+use crate::run::status::store::RunStore;
+use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Candidate, LastRun, Trace, Work};
+use crate::store::record::{CandidateWork, LastRun, Trace, Work};
 
-/// Reads a spec's standing, and changes nothing.
 pub struct Eligibility<'a> {
     pub factory: &'a Factory,
     pub repository: &'a Repository,
@@ -19,8 +19,18 @@ pub struct Eligibility<'a> {
     pub request: &'a RunRequest,
 }
 
-impl Eligibility<'_> {
-    /// The guards of a named spec in the inbox are left to the lifecycle, which records its refusal.
+impl<'a> Eligibility<'a> {
+    pub fn of(batch: &Batch<'a>) -> Self {
+        let runner = batch.runner;
+        Self {
+            factory: runner.factory,
+            repository: &runner.environment.repository,
+            store: &runner.store,
+            request: batch.request,
+        }
+    }
+
+    /// A spec that has nothing left to run is refused with [`Code::Settled`].
     pub fn check(&self, entry: &Entry, queue: &Queue, named: bool) -> Result<()> {
         let id = &entry.require_valid()?.spec.id;
         let republishes = named && self.request.options.delivery.is_some();
@@ -28,64 +38,80 @@ impl Eligibility<'_> {
             return if republishes && !publication.is_unsettled() { Ok(()) } else { Err(publication.obstacle()) };
         }
         let trace = Trace::read(&queue.project, id)?;
-        let refusal = |code: Code, why: String, next: &str| {
-            Err(Error::refused(code, why).hint(format!("run `{}`", id.command(next))))
-        };
         if let Some(question) = trace.open_question() {
-            return refusal(Code::NeedsHuman, format!("it waits for an answer: {question}"), "grill");
+            return refuse(id, Code::NeedsHuman, format!("it waits for an answer: {question}"), "grill");
         }
-        let unfinished = || {
-            Ok::<_, Error>(
-                self.store
-                    .latest(&trace)?
-                    .is_some_and(|journal| journal.is_resumable() && (named || !journal.cancelled)),
-            )
-        };
         match entry.state {
-            State::Archive => refusal(Code::Settled, "it is archived".into(), "show"),
+            State::Archive => refuse(id, Code::Settled, "it is archived", "show"),
+            // The guards of a named spec are left to the lifecycle, which records its refusal.
             State::Inbox if named => Ok(()),
-            State::Inbox => {
-                let asked_for = self
-                    .request
-                    .options
-                    .agent
-                    .as_ref()
-                    .map(|agent| agent.resolve(&self.factory.settings))
-                    .transpose()?;
-                let blocker = lifecycle::blockers_if(entry, queue, self.request.options.stack).into_iter().next();
-                let obstacle = blocker.or_else(|| {
-                    self.factory.wrong_agent(entry, asked_for.as_ref().filter(|agent| agent.typed_line().is_none()))
-                });
-                obstacle.map_or(Ok(()), |failure| Err(failure.into()))
-            }
-            _ if unfinished()? => Ok(()),
+            State::Inbox => self.check_inbox(entry, queue),
+            State::Active | State::Review if self.has_unfinished_run(&trace, named)? => Ok(()),
             State::Active if named || trace.was_sent_back() => Ok(()),
-            State::Active if self.request.rebase && self.is_stale(entry, queue, &trace)? => Ok(()),
-            State::Active => {
-                match LastRun::of(&queue.project, self.repository, &trace).and_then(|last| last.record.outcome) {
-                    Some(outcome) => refusal(Code::Tried, format!("its last run ended as {outcome}"), "run"),
-                    None => refusal(Code::Taken, "it was dispatched to your checkout".into(), "run"),
-                }
-            }
-            State::Review if matches!(Work::of(&queue.project, &trace), Work::Checkout) => {
-                refusal(Code::Settled, "it waits in review".into(), "archive --accepted")
-            }
-            State::Review if republishes || (named && self.request.rebase) => Ok(()),
-            State::Review
-                if (self.request.rebase || self.request.options.stack) && self.is_stale(entry, queue, &trace)? =>
-            {
-                Ok(())
-            }
-            State::Review => refusal(Code::Settled, "it waits in review".into(), "archive --accepted"),
+            State::Active => self.check_active(entry, queue, &trace),
+            State::Review => self.check_review(entry, queue, &trace, named),
         }
     }
 
-    /// Whether its candidate, or what that stands on, has changed since it was checked.
-    fn is_stale(&self, entry: &Entry, queue: &Queue, trace: &Trace) -> Result<bool> {
-        let Work::Candidate(work) = Work::of(&queue.project, trace) else { return Ok(false) };
-        let Candidate { base, commit, stacked_on, .. } = work.candidate();
-        let stack_base =
-            StackBase::of(&entry.spec, queue, self.repository, self.request.options.stack || !stacked_on.is_empty())?;
-        Ok(work.tip != *commit || !stack::same_code(queue, self.repository, base, &stack_base.commit)?)
+    /// A run that a person cancelled goes on only when they name it.
+    fn has_unfinished_run(&self, trace: &Trace, named: bool) -> Result<bool> {
+        let journal = self.store.latest(trace)?;
+        Ok(journal.is_some_and(|journal| journal.is_resumable() && (named || !journal.cancelled)))
     }
+
+    fn check_inbox(&self, entry: &Entry, queue: &Queue) -> Result<()> {
+        let options = &self.request.options;
+        let asked_for = match &options.agent {
+            Some(agent) => Some(agent.resolve(&self.factory.settings)?),
+            None => None,
+        };
+        if let Some(blocker) = lifecycle::blockers_if(entry, queue, options.stack).into_iter().next() {
+            return Err(blocker.into());
+        }
+        // A shell line stands in for whichever agent a spec asks for.
+        let asked_for_by_name = asked_for.filter(|agent| agent.typed_line().is_none());
+        match self.factory.wrong_agent(entry, asked_for_by_name.as_ref()) {
+            Some(failure) => Err(failure.into()),
+            None => Ok(()),
+        }
+    }
+
+    fn check_active(&self, entry: &Entry, queue: &Queue, trace: &Trace) -> Result<()> {
+        let id = &entry.spec.id;
+        if self.request.rebase
+            && let Work::Candidate(work) = Work::of(&queue.project, trace)
+            && self.is_stale(entry, queue, &work)?
+        {
+            return Ok(());
+        }
+        match LastRun::of(&queue.project, self.repository, trace).and_then(|last| last.record.outcome) {
+            Some(outcome) => refuse(id, Code::Tried, format!("its last run ended as {outcome}"), "run"),
+            None => refuse(id, Code::Taken, "it was dispatched to your checkout", "run"),
+        }
+    }
+
+    fn check_review(&self, entry: &Entry, queue: &Queue, trace: &Trace, named: bool) -> Result<()> {
+        let RunRequest { rebase, options, .. } = self.request;
+        if let Work::Candidate(work) = Work::of(&queue.project, trace) {
+            let is_asked_for = named && (*rebase || options.delivery.is_some());
+            if is_asked_for || ((*rebase || options.stack) && self.is_stale(entry, queue, &work)?) {
+                return Ok(());
+            }
+        }
+        refuse(&entry.spec.id, Code::Settled, "it waits in review", "archive --accepted")
+    }
+
+    /// Whether a candidate, or what it stands on, has changed since it was checked.
+    fn is_stale(&self, entry: &Entry, queue: &Queue, work: &CandidateWork) -> Result<bool> {
+        let candidate = work.candidate();
+        let stacks = self.request.options.stack || !candidate.stacked_on.is_empty();
+        let base_now = StackBase::of(&entry.spec, queue, self.repository, stacks)?.commit;
+        Ok(work.tip != candidate.commit
+            || !stack::same_code(&queue.project, self.repository, &candidate.base, &base_now)?)
+    }
+}
+
+/// `next` is the command, without the id, that takes the spec on.
+fn refuse(id: &SpecId, code: Code, why: impl Into<String>, next: &str) -> Result<()> {
+    Err(Error::refused(code, why).hint(format!("run `{}`", id.command(next))))
 }

@@ -1,9 +1,13 @@
 //! Takes specs through their steps, and records how each ended.
 
-pub mod admit;
-pub mod attempt;
-pub mod eligibility;
-pub mod notify;
+mod admit;
+mod batch;
+mod eligibility;
+mod executor;
+mod finish;
+mod machine;
+mod notify;
 pub mod preview;
 pub mod schedule;
-pub mod settle;
+mod selection;
+mod settle;

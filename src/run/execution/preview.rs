@@ -4,19 +4,18 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::eligibility::Eligibility;
-use super::schedule;
-use super::schedule::Waiting;
+use super::selection::{self, Waiting};
 use crate::base::code::Code;
 use crate::base::error::Result;
-use crate::base::paths::ProjectPath;
 use crate::base::text::Text;
 use crate::factory::{Factory, lifecycle};
 use crate::host::sandbox::Backend;
 use crate::run::checkouts::RunEnvironment;
 use crate::run::planning::budget::Allowance;
 use crate::run::planning::plan::Plan;
-use crate::run::status::journal::RunStore;
-use crate::run::{RunRequest, Selection};
+use crate::run::planning::request::{RunRequest, Selection};
+use crate::run::planning::stack;
+use crate::run::status::store::RunStore;
 use crate::spec::{Spec, SpecId};
 use crate::store::queue::{Entry, Queue, State};
 
@@ -32,70 +31,76 @@ pub struct Preview {
 pub struct Planned {
     pub id: SpecId,
     pub would_run: bool,
-    /// Why not.
+    /// Why it would not run.
     pub reason: Option<String>,
     pub agent: Option<String>,
     pub checks: Vec<String>,
     pub budget: Option<Allowance>,
 }
 
+impl Planned {
+    fn of(plan: Plan) -> Result<Self> {
+        let checks = plan.suite.checks().into_iter().chain(plan.rules.held_out.checks);
+        Ok(Self {
+            id: plan.entry.spec.id,
+            would_run: true,
+            reason: None,
+            agent: Some(plan.agents.implementer()?.agent.name.clone()),
+            checks: checks.map(|check| check.run).collect(),
+            budget: Some(plan.rules.allowance),
+        })
+    }
+
+    fn refused(id: &SpecId, reason: String) -> Self {
+        Self { id: id.clone(), would_run: false, reason: Some(reason), agent: None, checks: Vec::new(), budget: None }
+    }
+}
+
 /// `unfiled` is the spec of a taskpack or a contract, which a dry run does not write.
 pub fn preview(factory: &Factory, request: &RunRequest, unfiled: Option<Spec>) -> Result<Preview> {
+    let options = &request.options;
     let queue = Queue::load(&factory.project);
-    let alone = |spec| Waiting {
-        entry: Entry { path: ProjectPath::default(), state: State::Inbox, spec },
-        named: true,
-        after: Vec::new(),
-    };
-    let selected =
-        unfiled.map_or_else(|| schedule::select(factory, &queue, request), |spec| Ok([alone(spec)].into()))?;
-    let environment = RunEnvironment::open(&factory.project, &factory.settings, request.options.isolation)?;
-    crate::run::head(&environment.repository)?;
-    let eligibility = Eligibility {
-        factory,
-        repository: &environment.repository,
-        store: &RunStore::of(&factory.project, &environment.repository),
-        request,
-    };
-    let (mut runs, mut ahead) = (Vec::new(), Vec::new());
-    for spec in &selected {
-        let follows = (request.options.stack || request.options.accept)
-            && !spec.after.is_empty()
-            && spec.after.iter().all(|path| ahead.contains(&path));
-        let is_excused = |guard: &Code| {
-            (follows && *guard == Code::DependenciesMet) || request.dispatch.waive.as_deref() == Some(guard.as_str())
-        };
-        let blocker = lifecycle::blockers_if(&spec.entry, &queue, request.options.stack)
-            .into_iter()
-            .find(|blocker| !is_excused(&blocker.guard));
-        let admitted = blocker.map_or_else(
-            || eligibility.check(&spec.entry, &queue, spec.named || follows),
-            |blocker| Err(blocker.into()),
-        );
-        let mut planned = Planned {
-            id: spec.entry.spec.id.clone(),
-            would_run: false,
-            reason: None,
-            agent: None,
-            checks: Vec::new(),
-            budget: None,
-        };
-        match admitted.and_then(|()| Plan::of_text(&spec.entry, Text::new(""), factory, &environment, &request.options))
-        {
-            Ok(plan) => {
-                let agent = plan.implementer()?.agent.name.clone();
-                planned.checks =
-                    plan.suite.checks().into_iter().chain(plan.held_out.checks).map(|check| check.run).collect();
-                (planned.would_run, planned.agent, planned.budget) = (true, Some(agent), Some(plan.allowance));
-                ahead.push(&spec.entry.path);
-            }
-            Err(why) if why.code == Code::Settled && !spec.named => continue,
-            Err(why) => planned.reason = Some(why.message),
+    let selected = match unfiled {
+        Some(spec) => {
+            let entry = Entry { path: Default::default(), state: State::Inbox, spec };
+            [Waiting { entry, named: true, after: Vec::new() }].into()
         }
-        runs.push(planned);
-        if request.selection == Selection::Next && !ahead.is_empty() {
-            break;
+        None => selection::select(factory, &queue, request)?,
+    };
+    let environment = RunEnvironment::open(&factory.project, &factory.settings, options.isolation)?;
+    stack::require_head(&environment.repository)?;
+    let store = RunStore::of(&factory.project, &environment.repository);
+    let eligibility = Eligibility { factory, repository: &environment.repository, store: &store, request };
+    let mut runs = Vec::new();
+    let mut would_run = Vec::new();
+    for spec in &selected {
+        let dependencies_would_run = !spec.after.is_empty() && spec.after.iter().all(|path| would_run.contains(&path));
+        let follows = (options.stack || options.accept) && dependencies_would_run;
+        let admitted = require_admissible(&eligibility, spec, &queue, follows);
+        match admitted.and_then(|()| Plan::with_text(&spec.entry, Text::new(""), factory, &environment, options)) {
+            Ok(plan) => {
+                runs.push(Planned::of(plan)?);
+                would_run.push(&spec.entry.path);
+                if request.selection == Selection::Next {
+                    break;
+                }
+            }
+            Err(why) if why.code == Code::Settled && !spec.named => {}
+            Err(why) => runs.push(Planned::refused(&spec.entry.spec.id, why.message)),
         }
     }
     Ok(Preview { dry_run: true, sandbox: environment.sandbox.backend, setup: environment.setup, runs })
+}
+
+/// `follows` says that all which it depends on would be done by its turn.
+fn require_admissible(eligibility: &Eligibility<'_>, spec: &Waiting, queue: &Queue, follows: bool) -> Result<()> {
+    let request = eligibility.request;
+    for blocker in lifecycle::blockers_if(&spec.entry, queue, request.options.stack) {
+        let would_be_met = follows && blocker.guard == Code::DependenciesMet;
+        let is_waived = request.dispatch.waive.as_deref() == Some(blocker.guard.as_str());
+        if !would_be_met && !is_waived {
+            return Err(blocker.into());
+        }
+    }
+    eligibility.check(&spec.entry, queue, spec.named || follows)
 }

@@ -1,34 +1,32 @@
-//! An agent job: one agent session with a prompt and no check, for a loop of the map or for backprop.
+//! An agent job: one sandboxed session with a prompt, and no spec or check. Loops of the map and backprop use it.
 //!
 //! What it changes and what it proposes both wait for a person.
 
-use std::path::PathBuf;
-
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::agent::{Fault, Report, Task};
+use super::proposed_specs;
+use crate::agent::{Fault, Task};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
-use crate::base::ids::{BranchName, CommitId, RunId};
-use crate::base::paths::{ProjectPath, RepoPath};
-use crate::base::text::Text;
-use crate::factory::{Draft, Factory};
+use crate::base::ids::{BranchName, CommitId};
+use crate::base::paths::RepoPath;
+use crate::factory::Factory;
 use crate::host::fs;
 use crate::host::git::{Author, Change};
+use crate::host::lease::Lease;
 use crate::host::mask::Mask;
 use crate::run::checkouts::{Role, SandboxedCheckout};
-use crate::run::planning::plan::Plan;
-use crate::run::status::log::Log;
-use crate::run::steps::call_agent::AgentCall;
+use crate::run::planning::job_rules::JobRules;
+use crate::run::planning::options::RunOptions;
+use crate::run::planning::plan::StepAgents;
+use crate::run::status::progress::Observer;
+use crate::run::status::workspaces;
+use crate::run::steps::call_agent::{AgentCall, Answer, call_agent};
 use crate::run::steps::context::RunContext;
-use crate::run::{Observer, RunOptions, Runner};
-use crate::spec::{Spec, SpecId};
-use crate::store::queue::{Entry, Queue, State};
+use crate::run::steps::runner::Runner;
+use crate::spec::{Budget, SpecId};
 use crate::store::record::BRANCH_PREFIX;
-
-const PROPOSALS: &str = "specs.jsonl";
-const MAX_PROPOSALS: usize = 10;
 
 pub struct AgentJob<'a> {
     pub name: &'a str,
@@ -45,13 +43,6 @@ pub struct AgentJobReport {
     pub log: String,
 }
 
-#[derive(Deserialize)]
-struct Proposal {
-    title: String,
-    #[serde(default)]
-    criteria: Vec<String>,
-}
-
 /// What an agent job changed, which is on no branch.
 pub struct Drafted {
     pub changes: Vec<Change>,
@@ -59,123 +50,131 @@ pub struct Drafted {
     pub mask: Mask,
 }
 
+/// Runs the agent on HEAD, and keeps what it changes on a branch. `None` if the job's claim was refused.
 pub fn run_agent_job(factory: &Factory, job: &AgentJob<'_>, observe: Observer<'_>) -> Result<Option<AgentJobReport>> {
     let runner = Runner::open(factory, job.options.isolation, observe)?;
     let head = runner.head()?;
-    let Some((context, log)) = runner.context_for(job)? else { return Ok(None) };
+    let Some(claimed) = Claimed::take(&runner, job)? else { return Ok(None) };
+    let context = claimed.open_context(&runner)?;
+    let log = runner.store.job_folder(&claimed.id);
     let mut report = AgentJobReport { log: log.display().to_string(), ..AgentJobReport::default() };
-    let done = RunContext::on_the_clock(&context.meters, || context.job(job, &head, &mut report));
+    let done = context.meters.timed(|| {
+        let (checkout, answer) = claimed.prompt_agent(&context, job, &head)?;
+        report.branch = keep_on_branch(&context, &checkout, job.name, &head)?;
+        let answer = answer?;
+        report.specs = proposed_specs::file(&runner.unattended, &context, &checkout, &answer.mask);
+        require_no_fault(&answer)
+    });
     fs::remove(&context.workspace)?;
-    let kept = report.branch.as_ref().map(|branch| format!("; its work is on {branch}")).unwrap_or_default();
-    done.map(|()| Some(report)).map_err(|error| Error { message: error.message + &kept, ..error })
+    match (done, &report.branch) {
+        (Ok(()), _) => Ok(Some(report)),
+        (Err(error), Some(branch)) => Err(Error { message: format!("{error}; its work is on {branch}"), ..error }),
+        (Err(error), None) => Err(error),
+    }
 }
 
-/// The agent starts from HEAD, with these files of the project as the checkout has them.
+/// Runs the agent on HEAD, with these files of the project as the user's checkout has them, and returns its changes.
 pub fn draft_changes(factory: &Factory, job: &AgentJob<'_>, files: &[&str], observe: Observer<'_>) -> Result<Drafted> {
     let runner = Runner::open(factory, job.options.isolation, observe)?;
-    let (repository, head) = (&runner.environment.repository, runner.head()?);
+    let repository = &runner.environment.repository;
+    let head = runner.head()?;
     let files: Vec<RepoPath> = files.iter().map(|path| runner.environment.prefix.join(path)).collect();
     let tree = repository.tree_with(&head, &repository.store_files(&files)?)?;
     let start = repository.commit(&tree, &[&head], "The specs as they are", Author::Factory)?;
-    let (context, _) =
-        runner.context_for(job)?.ok_or_else(|| Error::refused(Code::Running, "another runner has this work"))?;
-    let drafted = RunContext::on_the_clock(&context.meters, || {
-        let (checkout, answer) = context.send(job, &start)?;
-        let (said, mask) = answer?;
-        require_sound(said, &mask)?;
-        Ok(Drafted {
-            changes: repository.changes(&start, &checkout.snapshot()?, &[])?,
-            specs: context.file(&checkout, &mask),
-            mask,
-        })
+    let claimed =
+        Claimed::take(&runner, job)?.ok_or_else(|| Error::refused(Code::Running, "another runner has this work"))?;
+    let context = claimed.open_context(&runner)?;
+    let drafted = context.meters.timed(|| {
+        let (checkout, answer) = claimed.prompt_agent(&context, job, &start)?;
+        let answer = answer?;
+        require_no_fault(&answer)?;
+        let changes = repository.changes(&start, &checkout.snapshot()?, &[])?;
+        let specs = proposed_specs::file(&runner.unattended, &context, &checkout, &answer.mask);
+        Ok(Drafted { changes, specs, mask: answer.mask })
     });
-    fs::remove(&context.workspace).and(drafted)
+    fs::remove(&context.workspace)?;
+    drafted
 }
 
-impl<'r> Runner<'r> {
-    /// With the folder of its log.
-    fn context_for(&'r self, job: &AgentJob<'_>) -> Result<Option<(RunContext<'r>, PathBuf)>> {
-        let spec = Spec::parse("", &format!("loop {}", job.name));
-        let entry = Entry { path: ProjectPath::default(), state: State::Active, spec };
-        let plan = Plan::of_text(&entry, Text::new(""), self.factory, &self.environment, job.options)?;
-        plan.require_agents()?;
-        let lease = self.lease(plan.id())?;
+/// A job that has its agent, its rules and its lease.
+struct Claimed {
+    /// The name of its lease, its workspace and its log. The space keeps it apart from the ids that `new` makes.
+    id: SpecId,
+    agents: StepAgents,
+    rules: JobRules,
+    lease: Lease,
+}
+
+impl Claimed {
+    fn take(runner: &Runner<'_>, job: &AgentJob<'_>) -> Result<Option<Self>> {
+        let id = SpecId::parse(&format!("loop {}", job.name))
+            .map_err(|why| Error::usage(Code::BadId, why).hint("give the loop a shorter id"))?;
+        let agents = StepAgents::resolve(job.options, None, runner.factory)?;
+        let rules = JobRules::of(&id, Budget::default(), job.options, &runner.environment)?;
+        agents.require_installed()?;
+        let lease = runner.lease(&id)?;
         if !(job.claim)()? {
             return Ok(None);
         }
-        crate::run::status::history::remove_workspaces(&self.factory.project, plan.id(), true)?;
-        // Each firing takes the place of the last one's log.
-        let folder = self.store.folder(&RunId::new(plan.id().slug()));
+        Ok(Some(Self { id, agents, rules, lease }))
+    }
+
+    /// Each job takes the place of the last one's workspace and log.
+    fn open_context<'r>(&'r self, runner: &'r Runner<'_>) -> Result<RunContext<'r>> {
+        workspaces::remove_all(&runner.factory.project, &self.id)?;
+        let folder = runner.store.job_folder(&self.id);
         fs::remove(&folder)?;
-        Ok(Some((RunContext { log: Log::open(&folder, lease.fence), ..RunContext::brief(self, plan, lease)? }, folder)))
+        let mut context = runner.single_job(&self.id, &self.rules, &self.lease)?;
+        context.progress.log_to(&folder, self.lease.fence);
+        Ok(context)
+    }
+
+    /// The checkout holds the agent's work however its session ended.
+    fn prompt_agent<'r>(
+        &self,
+        context: &RunContext<'r>,
+        job: &AgentJob<'_>,
+        start: &CommitId,
+    ) -> Result<(SandboxedCheckout<'r>, Result<Answer>)> {
+        let mut checkout = context.checkout(Role::Agent);
+        context.progress.phase("agent");
+        context.load(&mut checkout, start)?;
+        let call = AgentCall {
+            resolved: self.agents.implementer()?,
+            task: Task::Build,
+            prompt: job.prompt,
+            iteration: 1,
+            files: vec![("LOOP_FACTORY_SPECS", checkout.mail().join(proposed_specs::FILE))],
+        };
+        let answer = call_agent(context, &mut checkout, &call).answer;
+        Ok((checkout, answer))
     }
 }
 
-fn require_sound(said: Report, mask: &Mask) -> Result<()> {
-    match said.fault {
+/// `None` if the agent changed no code.
+fn keep_on_branch(
+    context: &RunContext<'_>,
+    checkout: &SandboxedCheckout<'_>,
+    name: &str,
+    head: &CommitId,
+) -> Result<Option<BranchName>> {
+    let repository = &context.environment.repository;
+    let (tree, _) = checkout.code_since(head)?;
+    let _guard = context.lease.guard()?;
+    if repository.tree_of(head).as_ref() == Some(&tree) {
+        return Ok(None);
+    }
+    let branch = BranchName::new(format!("{BRANCH_PREFIX}loop.{name}.{}", context.run_id));
+    let commit = repository.commit(&tree, &[head], &format!("The loop {name}"), Author::Factory)?;
+    repository.move_branch(&branch, None, &commit)?;
+    Ok(Some(branch))
+}
+
+fn require_no_fault(answer: &Answer) -> Result<()> {
+    match &answer.report.fault {
         None => Ok(()),
         Some(Fault::Looped(reason)) => Err(Error::new(Exit::Halted, Code::Halted, reason)),
         Some(Fault::Spent(reason)) => Err(Error::new(Exit::Budget, Code::Budget, reason)),
-        Some(fault) => Err(Error::failed(Code::Failed, mask.apply(fault.message()))),
-    }
-}
-
-type Answer = Result<(Report, Mask)>;
-
-impl<'r> RunContext<'r> {
-    /// The checkout holds the agent's work however its session ended.
-    fn send(&self, job: &AgentJob<'_>, start: &CommitId) -> Result<(SandboxedCheckout<'r>, Answer)> {
-        let mut checkout = self.checkout(Role::Agent);
-        self.phase("agent");
-        self.load(&mut checkout, start)?;
-        let variables = vec![("LOOP_FACTORY_SPECS", checkout.mail().join(PROPOSALS))];
-        let call = AgentCall { resolved: self.plan.implementer()?, task: Task::Build, prompt: job.prompt, variables };
-        let answer = self.call_agent(&mut checkout, &call);
-        Ok((checkout, answer))
-    }
-
-    fn job(&self, job: &AgentJob<'_>, head: &CommitId, report: &mut AgentJobReport) -> Result<()> {
-        let (repository, (checkout, answer)) = (&self.runner.environment.repository, self.send(job, head)?);
-        let (tree, _) = checkout.code_since(head)?;
-        let guard = self.lease.guard()?;
-        if repository.tree_of(head).as_ref() != Some(&tree) {
-            let branch = BranchName::new(format!("{BRANCH_PREFIX}loop.{}.{}", job.name, self.run_id));
-            let commit = repository.commit(&tree, &[head], &format!("The loop {}", job.name), Author::Factory)?;
-            repository.move_branch(&branch, None, &commit)?;
-            report.branch = Some(branch);
-        }
-        drop(guard);
-        let (said, mask) = answer?;
-        report.specs = self.file(&checkout, &mask);
-        require_sound(said, &mask)
-    }
-
-    /// With no check, since that would be a command of the agent's for the user to run. An open title is not filed twice.
-    fn file(&self, checkout: &SandboxedCheckout<'_>, mask: &Mask) -> Vec<SpecId> {
-        let proposals = fs::read_nofollow(&checkout.mail(), PROPOSALS, fs::MIB).unwrap_or_default();
-        let factory = &self.runner.unattended;
-        let file = |line: &str| {
-            let Proposal { title, criteria } =
-                serde_json::from_str(&mask.apply(line)).map_err(|cause| cause.to_string())?;
-            if Queue::load(&factory.project)
-                .open()
-                .iter()
-                .any(|entry| entry.spec.title == crate::base::text::one_line(&title))
-            {
-                return Err(format!("`{title}` is in the queue already"));
-            }
-            factory
-                .create(&Draft { title, criteria, ..Draft::default() })
-                .map(|entry| entry.spec.id)
-                .map_err(|error| error.message)
-        };
-        let lines = proposals.lines().filter(|line| !line.trim().is_empty()).take(MAX_PROPOSALS);
-        lines
-            .filter_map(|line| {
-                file(line)
-                    .map_err(|why| self.tell(crate::run::Progress::Feedback(&format!("a spec was not filed: {why}"))))
-                    .ok()
-            })
-            .collect()
+        Some(fault) => Err(Error::failed(Code::Failed, answer.mask.apply(fault.message()))),
     }
 }

@@ -1,6 +1,13 @@
-//! Work that uses the sandbox, and is not a run of a spec.
+//! Work that uses the sandbox or leads to a run, and is not itself the run of a spec.
 
 pub mod agent_job;
+pub mod known_failures;
 pub mod quick;
 pub mod rehearse;
+pub mod review;
 pub mod trial;
+pub mod verify;
+
+mod head_checks;
+mod missing_grants;
+mod proposed_specs;

@@ -11,11 +11,14 @@ use crate::factory::lifecycle::Caller;
 use crate::factory::{Draft, Factory, Request};
 use crate::host::fs;
 use crate::host::git::Repository;
-use crate::run::AgentRef;
+use crate::run::planning::agent_ref::{AgentRef, chosen_or_default};
+use crate::run::planning::stack;
 use crate::spec::{Risk, SpecId, edit};
 use crate::store::queue::State;
 
-/// Returns the waiver of the grill too. Where there is no factory, it makes just the folder that the spec needs.
+/// Writes the spec of a quick fix, and returns its factory, its id and the waiver of its grill.
+///
+/// Where there is no factory, it makes just the folder that the spec needs.
 pub fn write_quick_spec(
     cwd: &Path,
     caller: Caller,
@@ -28,45 +31,44 @@ pub fn write_quick_spec(
             .hint("write the spec with `loop-factory new`, and have a person answer its grill"));
     }
     let repository = Repository::discover(cwd)?;
-    crate::run::head(&repository)?;
+    stack::require_head(&repository)?;
     if Project::find(cwd).is_err() {
         fs::make_dir(&repository.root.join(State::Inbox.folder()))?;
     }
     let factory = Factory::open(cwd, caller)?;
-    let agent = agent.map(|agent| agent.resolve(&factory.settings)).transpose()?;
-    factory.agent_for(None, agent.as_ref())?.require_installed()?;
+    chosen_or_default(agent, None, &factory)?.require_installed()?;
     let criterion = title.trim().trim_end_matches('?').to_owned();
     let draft =
         Draft { title: title.to_owned(), risk: Some(Risk::Low), criteria: vec![criterion], checks, ..Draft::default() };
     let id = factory.create(&draft)?.spec.id;
-    Ok((
-        factory,
-        id,
-        Request {
-            waive: Some("grilled".into()),
-            reason: Some("a quick fix, with `run --new`".into()),
-            ..Request::default()
-        },
-    ))
+    let waiver = Request {
+        waive: Some(Code::Grilled.to_string()),
+        reason: Some("a quick fix, with `run --new`".into()),
+        ..Request::default()
+    };
+    Ok((factory, id, waiver))
 }
 
-/// The loop's definition stands in for the grill.
+/// Writes a spec for a loop of the catalog, whose definition stands in for the grill.
 pub fn write_loop_spec(factory: &Factory, name: &str, agent: Option<&AgentRef>) -> Result<SpecId> {
     let catalog = Catalog::load(Some(&factory.project));
     let chosen = catalog.get(name)?;
-    let agent = factory.agent_for(None, agent.map(|agent| agent.resolve(&factory.settings)).transpose()?.as_ref())?;
+    let agent = chosen_or_default(agent, None, factory)?;
     agent.require_installed()?;
-    let prompt: String = catalog.prompt(chosen, &agent)?.lines().map(|line| format!("> {line}\n")).collect();
-    let (criteria, checks) = (vec![chosen.exit_condition.clone()], vec![chosen.check.clone()]);
-    let entry =
-        factory.create(&Draft { title: format!("Loop: {}", chosen.id), criteria, checks, ..Draft::default() })?;
+    let quoted_prompt: String = catalog.prompt(chosen, &agent)?.lines().map(|line| format!("> {line}\n")).collect();
+    let entry = factory.create(&Draft {
+        title: format!("Loop: {}", chosen.id),
+        criteria: vec![chosen.exit_condition.clone()],
+        checks: vec![chosen.check.clone()],
+        ..Draft::default()
+    })?;
     let mut text = entry.text(&factory.project)?;
     edit::clear_section(&mut text, edit::Section::GrillGate);
     edit::add_decision(&mut text, &format!("Settled by the loop `{}` in the catalog.", chosen.id));
     edit::set_text(&mut text, "grill", "completed");
     edit::set_key(&mut text, "budget", &format!(" {{iterations: {}}}", chosen.max_iterations));
     let end = text.content.len();
-    text.splice(end..end, &format!("\n# The Loop\n\n{prompt}"));
+    text.splice(end..end, &format!("\n# The Loop\n\n{quoted_prompt}"));
     fs::write(&factory.project.path(&entry.path), text.encode())?;
     Ok(entry.spec.id)
 }

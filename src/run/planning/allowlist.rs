@@ -2,78 +2,84 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::agent_ref::AgentRef;
 use crate::agent::Agent;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::config::settings::Settings;
-use crate::factory::Factory;
 use crate::host::env;
 use crate::host::mask::Mask;
-use crate::run::{AgentRef, RunOptions};
 use crate::spec::{Budget, Check, Spec};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Allowlist {
     pub agents: Vec<AgentRef>,
-    /// `None` allows any.
+    /// The models that may be named. `None` allows any.
     pub models: Option<Vec<String>>,
     pub checks: Vec<Check>,
     pub ceiling: Budget,
     /// The variables that hold an agent's credentials.
     pub for_agents: Vec<String>,
-    /// Those that may hold the forge's token.
+    /// The variables that may hold the forge's token.
     pub for_publishing: Vec<String>,
 }
 
+/// The refusal of something that the registry does not list.
 pub fn unlisted(what: impl std::fmt::Display) -> Error {
     Error::refused(Code::Unlisted, format!("the registry does not list {what}")).hint("ask whoever keeps the registry")
 }
 
 impl Allowlist {
-    /// It starts no process.
-    pub fn require(&self, spec: &Spec, factory: &Factory, options: &RunOptions) -> Result<()> {
-        let settings = &factory.settings;
-        for step in options.steps() {
-            let Some(part) = step.part() else { continue };
-            self.require_agent(&options.agent_of(part, spec, factory)?)?;
-            if let Some((model, listed)) = part.model.as_ref().zip(self.models.as_ref())
-                && !listed.contains(model)
-            {
-                return Err(unlisted(format!("the model `{model}`")));
+    /// Compares what would run, since the repository's settings can give any name to any command.
+    pub fn require_agent(&self, agent: &Agent) -> Result<()> {
+        let command = agent.command();
+        for listed in &self.agents {
+            let Ok(listed) = listed.resolve(&Settings::default()) else { continue };
+            if listed.command() == command || listed.typed_line().and_then(shlex::split).as_ref() == Some(&command) {
+                return Ok(());
             }
         }
-        let setup = settings.setup.iter().filter(|line| !line.trim().is_empty()).map(|line| Check::shell("", line));
-        for check in spec.verification.checks().iter().chain(&settings.regression.0).cloned().chain(setup) {
-            if !self.checks.iter().any(|listed| (&listed.run, &listed.env) == (&check.run, &check.env)) {
-                return Err(unlisted(format!("the command `{}`", text::one_line(&check.run))));
-            }
+        Err(unlisted(format!("the agent `{}`", agent.typed_line().unwrap_or(&agent.name))))
+    }
+
+    pub fn require_model(&self, model: &String) -> Result<()> {
+        match &self.models {
+            Some(listed) if !listed.contains(model) => Err(unlisted(format!("the model `{model}`"))),
+            _ => Ok(()),
         }
-        if options.holdout.is_some() {
-            return Err(unlisted("held-out checks"));
+    }
+
+    /// Holds the spec's checks, the regression checks and set-up to the list.
+    pub fn require_commands(&self, spec: Option<&Spec>, settings: &Settings) -> Result<()> {
+        let mut commands = Vec::new();
+        if let Some(spec) = spec {
+            commands.extend_from_slice(spec.verification.checks());
         }
-        for budget in [spec.budget, options.limits.budget] {
-            for ((name, asked), (_, most)) in budget.figures().into_iter().zip(self.ceiling.figures()) {
-                if let Some(most) = most.filter(|most| asked > Some(*most)) {
-                    return Err(unlisted(format!("a budget of more than {most} {name}")));
-                }
+        commands.extend_from_slice(&settings.regression.0);
+        if let Some(setup) = &settings.setup
+            && !setup.trim().is_empty()
+        {
+            commands.push(Check::shell("", setup));
+        }
+        for command in commands {
+            if !self.checks.iter().any(|listed| listed.run == command.run && listed.env == command.env) {
+                return Err(unlisted(format!("the command `{}`", text::one_line(&command.run))));
             }
         }
         Ok(())
     }
 
-    /// By what would run, since the repository's settings can give any name to any command.
-    fn require_agent(&self, agent: &Agent) -> Result<()> {
-        let is_it = |listed: Agent| {
-            listed.command() == agent.command() || listed.typed_line().and_then(shlex::split) == Some(agent.command())
-        };
-        let is_listed = self.agents.iter().filter_map(|listed| listed.resolve(&Settings::default()).ok()).any(is_it);
-        if is_listed {
-            Ok(())
-        } else {
-            Err(unlisted(format!("the agent `{}`", agent.typed_line().unwrap_or(&agent.name))))
+    pub fn require_budget(&self, budget: Budget) -> Result<()> {
+        for ((name, asked), (_, most)) in budget.figures().into_iter().zip(self.ceiling.figures()) {
+            if let Some(most) = most
+                && asked > Some(most)
+            {
+                return Err(unlisted(format!("a budget of more than {most} {name}")));
+            }
         }
+        Ok(())
     }
 
     /// The secrets in this process's environment that no agent is bound to.

@@ -1,4 +1,4 @@
-//! Budgets: how much may be spent, and a meter of what has been.
+//! Budgets: how much may be spent, and meters of what has been.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -12,6 +12,7 @@ use crate::base::error::{Error, Exit};
 use crate::base::text;
 use crate::spec::Budget;
 
+/// A budget with every figure filled in.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 pub struct Allowance {
     pub iterations: u32,
@@ -24,18 +25,21 @@ impl Allowance {
     pub const PER_SPEC: Self = Self { iterations: 5, minutes: 60.0, tokens: 5_000_000, usd: 20.0 };
     pub const PER_RUN: Self = Self { iterations: 500, minutes: 720.0, tokens: 50_000_000, usd: 200.0 };
 
-    /// For each figure, the least that any of the budgets gives. Where none gives one, it stays.
+    /// Takes, for each figure, the least that any of the budgets gives. Where none gives one, it stays.
     pub fn least_of(self, budgets: &[Budget]) -> Self {
-        let each = budgets.iter();
+        let iterations = budgets.iter().filter_map(|budget| budget.iterations).min();
+        let minutes = budgets.iter().filter_map(|budget| Some(budget.minutes?.0)).reduce(f64::min);
+        let tokens = budgets.iter().filter_map(|budget| budget.tokens).min();
+        let usd = budgets.iter().filter_map(|budget| Some(budget.usd?.0)).reduce(f64::min);
         Self {
-            iterations: each.clone().filter_map(|budget| budget.iterations).min().map_or(self.iterations, Into::into),
-            minutes: each.clone().filter_map(|budget| Some(budget.minutes?.0)).reduce(f64::min).unwrap_or(self.minutes),
-            tokens: each.clone().filter_map(|budget| budget.tokens).min().map_or(self.tokens, Into::into),
-            usd: each.filter_map(|budget| Some(budget.usd?.0)).reduce(f64::min).unwrap_or(self.usd),
+            iterations: iterations.map_or(self.iterations, Into::into),
+            minutes: minutes.unwrap_or(self.minutes),
+            tokens: tokens.map_or(self.tokens, Into::into),
+            usd: usd.unwrap_or(self.usd),
         }
     }
 
-    /// Lowered to a ceiling, and never raised by one.
+    /// Lowers each figure to a ceiling, and never raises one.
     pub fn within(self, ceiling: Budget) -> Self {
         let cap = self.least_of(&[ceiling]);
         Self {
@@ -52,93 +56,174 @@ pub struct Spent {
     pub iterations: u32,
     pub time: Duration,
     pub usage: Usage,
+    /// Counted since this command began, since no record holds it.
+    pub model_calls: u32,
 }
 
 #[derive(Debug)]
 struct Reading {
     spent: Spent,
-    /// Time runs while any job works. The steady clock leaves out a sleeping machine by itself.
+    /// How many jobs are working. Time runs while any does; the steady clock leaves out a sleeping machine by itself.
     working: u32,
     since: Instant,
 }
 
+/// Whose budget a meter holds.
+#[derive(Debug, Clone, Copy)]
+enum Owner {
+    OneJob,
+    WholeRun,
+}
+
+/// What has been spent of one allowance. Its clones share one reading.
 #[derive(Debug, Clone)]
 pub struct Meter {
-    pub allowance: Allowance,
-    is_total: bool,
+    allowance: Allowance,
+    owner: Owner,
     reading: Arc<Mutex<Reading>>,
 }
 
 impl Meter {
-    pub fn for_spec(allowance: Allowance, spent: Spent) -> Self {
-        let reading = Reading { spent, working: 0, since: Instant::now() };
-        Self { allowance, is_total: false, reading: Arc::new(Mutex::new(reading)) }
-    }
-
     pub fn for_run(budget: Budget) -> Self {
-        Self { is_total: true, ..Self::for_spec(Allowance::PER_RUN.least_of(&[budget]), Spent::default()) }
+        Self::new(Owner::WholeRun, Allowance::PER_RUN.least_of(&[budget]), Spent::default())
     }
 
+    fn new(owner: Owner, allowance: Allowance, spent: Spent) -> Self {
+        let reading = Reading { spent, working: 0, since: Instant::now() };
+        Self { allowance, owner, reading: Arc::new(Mutex::new(reading)) }
+    }
+
+    /// Brings the time up to date, and gives the reading.
     fn read(&self) -> MutexGuard<'_, Reading> {
         let mut reading = self.reading.lock().unwrap_or_else(PoisonError::into_inner);
-        let since = std::mem::replace(&mut reading.since, Instant::now());
+        let now = Instant::now();
         if reading.working > 0 {
-            let elapsed = reading.since - since;
+            let elapsed = now - reading.since;
             reading.spent.time += elapsed;
         }
+        reading.since = now;
         reading
     }
 
-    pub fn spent(&self) -> Spent {
+    fn spent(&self) -> Spent {
         self.read().spent
     }
 
-    pub fn start_clock(&self) {
-        self.read().working += 1;
-    }
-
-    pub fn stop_clock(&self) {
-        self.read().working -= 1;
-    }
-
-    pub fn charge(&self, iterations: u32, usage: Usage) {
-        let spent = &mut self.read().spent;
-        (spent.iterations, spent.usage) = (spent.iterations + iterations, spent.usage.plus(usage));
-    }
-
-    pub fn tokens_left(&self) -> u64 {
+    fn tokens_left(&self) -> u64 {
         self.allowance.tokens.saturating_sub(self.spent().usage.tokens.unwrap_or(0))
     }
 
-    pub fn usd_left(&self) -> f64 {
+    fn usd_left(&self) -> f64 {
         self.allowance.usd - self.spent().usage.usd.unwrap_or(0.0)
     }
 
-    pub fn out_of_time(&self) -> Option<Error> {
+    fn out_of_time(&self) -> Option<Error> {
         let limit = Duration::from_secs_f64(self.allowance.minutes * 60.0);
         (self.spent().time >= limit).then(|| self.exhausted(text::duration(limit), "minutes"))
     }
 
-    pub fn out_of_funds(&self) -> Option<Error> {
-        let tokens = || self.exhausted(format!("{} tokens", self.allowance.tokens), "tokens");
-        let usd = || self.exhausted(format!("${:.2}", self.allowance.usd), "usd");
-        (self.tokens_left() == 0).then(tokens).or_else(|| (self.usd_left() <= 0.0).then(usd))
+    fn out_of_funds(&self) -> Option<Error> {
+        if self.tokens_left() == 0 {
+            return Some(self.exhausted(format!("{} tokens", self.allowance.tokens), "tokens"));
+        }
+        if self.usd_left() <= 0.0 {
+            return Some(self.exhausted(format!("${:.2}", self.allowance.usd), "usd"));
+        }
+        None
     }
 
     /// Why no further iteration may start.
     pub fn refusal(&self) -> Option<Error> {
         let iterations = self.allowance.iterations;
-        let counted_out = || self.exhausted(text::count(iterations as usize, "iteration"), "iterations");
-        (self.spent().iterations >= iterations)
-            .then(counted_out)
-            .or_else(|| self.out_of_time())
-            .or_else(|| self.out_of_funds())
+        if self.spent().iterations >= iterations {
+            return Some(self.exhausted(text::count(iterations as usize, "iteration"), "iterations"));
+        }
+        self.out_of_time().or_else(|| self.out_of_funds())
     }
 
     fn exhausted(&self, amount: String, figure: &str) -> Error {
-        let (code, whose, flag) =
-            if self.is_total { (Code::TotalBudget, "the whole run's", "total") } else { (Code::Budget, "its", "max") };
+        let (code, whose, flag) = match self.owner {
+            Owner::OneJob => (Code::Budget, "its", "max"),
+            Owner::WholeRun => (Code::TotalBudget, "the whole run's", "total"),
+        };
         Error::new(Exit::Budget, code, format!("{whose} budget of {amount} is spent"))
             .hint(format!("run it again to go on with a new budget, which `--{flag}-{figure}` sets"))
+    }
+}
+
+/// The two meters that a job is charged to: its own, and the whole run's.
+#[derive(Debug, Clone)]
+pub struct Meters {
+    own: Meter,
+    total: Meter,
+}
+
+impl Meters {
+    pub fn new(allowance: Allowance, spent: Spent, total: Meter) -> Self {
+        Self { own: Meter::new(Owner::OneJob, allowance, spent), total }
+    }
+
+    fn both(&self) -> impl Iterator<Item = &Meter> {
+        [&self.own, &self.total].into_iter()
+    }
+
+    /// What this job has spent.
+    pub fn spent(&self) -> Spent {
+        self.own.spent()
+    }
+
+    pub fn start_clock(&self) {
+        for meter in self.both() {
+            meter.read().working += 1;
+        }
+    }
+
+    pub fn stop_clock(&self) {
+        for meter in self.both() {
+            meter.read().working -= 1;
+        }
+    }
+
+    /// Does the work with the clock running.
+    pub fn timed<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.start_clock();
+        let result = work();
+        self.stop_clock();
+        result
+    }
+
+    pub fn charge_iterations(&self, iterations: u32) {
+        for meter in self.both() {
+            meter.read().spent.iterations += iterations;
+        }
+    }
+
+    pub fn charge_session(&self, usage: Usage, model_calls: u32) {
+        for meter in self.both() {
+            let spent = &mut meter.read().spent;
+            spent.usage = spent.usage.plus(usage);
+            spent.model_calls = spent.model_calls.saturating_add(model_calls);
+        }
+    }
+
+    pub fn tokens_left(&self) -> u64 {
+        self.own.tokens_left().min(self.total.tokens_left())
+    }
+
+    pub fn usd_left(&self) -> f64 {
+        self.own.usd_left().min(self.total.usd_left())
+    }
+
+    pub fn out_of_time(&self) -> Option<Error> {
+        self.both().find_map(Meter::out_of_time)
+    }
+
+    pub fn out_of_funds(&self) -> Option<Error> {
+        self.both().find_map(Meter::out_of_funds)
+    }
+
+    /// Why no further iteration may start.
+    pub fn refusal(&self) -> Option<Error> {
+        self.both().find_map(Meter::refusal)
     }
 }

@@ -1,13 +1,15 @@
-//! The graph that a run executes: agent and check steps, with bounded rework. Specs, taskpacks and contracts all compile to it.
+//! The graph that a run executes: agent and check steps, with bounded rework.
+//!
+//! Specs, taskpacks and contracts all compile to it. A journal stores it, so its keys never change.
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::agent_ref::AgentRef;
 use crate::base::graph;
 use crate::config::settings::MemoryRules;
 use crate::remote::outside_gate::OutsideGate;
-use crate::run::AgentRef;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Step {
@@ -33,10 +35,10 @@ pub enum Action {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Part {
-    /// `None` is the spec's own.
+    /// Who plays it. `None` is the spec's own agent.
     pub agent: Option<AgentRef>,
     pub model: Option<String>,
-    /// As Claude Code names them. `None` is all.
+    /// The tools that it may use, as Claude Code names them. `None` is all.
     pub tools: Option<Vec<String>>,
     pub brief: String,
 }
@@ -52,12 +54,12 @@ pub struct Rework {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Arrangement {
-    /// From [`in_order`].
+    /// The steps, as [`in_order`] gives them.
     pub steps: Vec<Step>,
     pub hidden: Vec<PathBuf>,
     pub max_model_calls: Option<u32>,
     pub memory: Option<MemoryRules>,
-    /// `None` allows all.
+    /// The commands that a comment on the pull request may give. `None` allows all.
     pub comment_commands: Option<Vec<String>>,
 }
 
@@ -75,36 +77,54 @@ impl Step {
     }
 }
 
-/// One after another, since they share a candidate. Whatever the graph says, the last work is judged whole, and
-/// every gate is asked about that.
+/// Puts the steps one after another, since they share a candidate. Whatever the graph says, the last work is judged
+/// whole, and every gate is asked about that.
 pub fn in_order(steps: Vec<Step>) -> Result<Vec<Step>, String> {
+    let mut sorted = sort(&steps)?;
+    require_sound_reworks(&sorted)?;
+    let last_work = sorted.iter().rposition(Step::is_work).ok_or("no agent does the work")?;
+    let mut after_work = sorted.split_off(last_work + 1);
+    // The judge runs every check, so it takes the place of those after the last work, with their strictest bound.
+    let checks = after_work.extract_if(.., |step| matches!(step.action, Action::Check(_)));
+    let rework = checks.filter_map(|check| check.rework).min_by_key(|rework| rework.max_reworks);
+    let early_gates: Vec<Step> = sorted.extract_if(.., |step| matches!(step.action, Action::Gate(_))).collect();
+    sorted.push(Step { rework, ..Step::new("the checks", Action::Judge) });
+    sorted.extend(after_work);
+    sorted.extend(early_gates);
+    Ok(sorted)
+}
+
+/// Puts each step after those that it waits for.
+fn sort(steps: &[Step]) -> Result<Vec<Step>, String> {
     let place_of = |id: &String| steps.iter().position(|step| step.id == *id).ok_or(format!("there is no step `{id}`"));
-    if let Some((_, twin)) = steps.iter().enumerate().find(|(place, step)| place_of(&step.id) != Ok(*place)) {
-        return Err(format!("two steps are named `{}`", twin.id));
+    for (place, step) in steps.iter().enumerate() {
+        if place_of(&step.id) != Ok(place) {
+            return Err(format!("two steps are named `{}`", step.id));
+        }
     }
-    let waits_for: Vec<Vec<usize>> =
-        steps.iter().map(|step| step.after.iter().map(place_of).collect()).collect::<Result<_, _>>()?;
+    let mut waits_for: Vec<Vec<usize>> = Vec::new();
+    for step in steps {
+        waits_for.push(step.after.iter().map(place_of).collect::<Result<_, _>>()?);
+    }
     let order = graph::order(&waits_for);
     if let Some(&place) = order.stuck.first() {
         return Err(format!("`{}` waits for itself", steps[place].id));
     }
-    let mut sorted: Vec<Step> = order.sorted.iter().map(|&place| steps[place].clone()).collect();
+    Ok(order.sorted.iter().map(|&place| steps[place].clone()).collect())
+}
+
+fn require_sound_reworks(sorted: &[Step]) -> Result<(), String> {
     for (place, step) in sorted.iter().enumerate() {
-        let goes_back =
-            |rework: &Rework| sorted[..place].iter().any(|other| other.id == rework.reject_to && other.is_work());
-        if step.is_work() && step.rework.is_some() || !step.rework.iter().all(goes_back) {
+        let Some(rework) = &step.rework else { continue };
+        let goes_back = sorted[..place].iter().any(|earlier| earlier.id == rework.reject_to && earlier.is_work());
+        if step.is_work() || !goes_back {
             return Err(format!(
                 "`{}` can send work back only if it judges, and only to an earlier agent that works",
                 step.id
             ));
         }
     }
-    let last_work = sorted.iter().rposition(Step::is_work).ok_or("no agent does the work")?;
-    let mut rest = sorted.split_off(last_work + 1);
-    let checks: Vec<Step> = rest.extract_if(.., |step| matches!(step.action, Action::Check(_))).collect();
-    let rework = checks.into_iter().filter_map(|check| check.rework).min_by_key(|rework| rework.max_reworks);
-    let gates: Vec<Step> = sorted.extract_if(.., |step| matches!(step.action, Action::Gate(_))).collect();
-    Ok([sorted, vec![Step { rework, ..Step::new("the checks", Action::Judge) }], rest, gates].concat())
+    Ok(())
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::RemoteHost;
+use super::remote_host::RemoteHost;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{BranchName, CommitId};
@@ -18,6 +18,7 @@ use crate::config::project::Project;
 use crate::host::git::{Author, Remote, Repository, Swap, Swapped};
 use crate::host::{clock, fs};
 use crate::spec::SpecId;
+use crate::store::record;
 
 const VERSION: u32 = 1;
 
@@ -40,13 +41,13 @@ pub struct Terms {
     pub fence: u64,
     pub intent: String,
     pub state: ClaimState,
-    /// Only while it runs.
+    /// When it runs out. Only a running claim does.
     pub expires_ms: Option<i64>,
     pub branch: Option<BranchName>,
 }
 
 impl Terms {
-    /// `None` if this owner may take it. Its own runs on one machine are kept apart by their leases.
+    /// Why this owner may not take it, if there is a reason. Its own runs on one machine are kept apart by their leases.
     fn obstacle(&self, owner: &str, intent: &str, now_ms: i64) -> Option<String> {
         let other = &self.owner;
         match self.state {
@@ -61,6 +62,12 @@ impl Terms {
             ClaimState::Running | ClaimState::Failed | ClaimState::Released => None,
         }
     }
+}
+
+/// A claim as the remote has it.
+struct Posted {
+    commit: CommitId,
+    terms: Terms,
 }
 
 /// One project's claims on one remote.
@@ -83,32 +90,37 @@ impl Claims {
         format!("{}{}", self.namespace, id.slug())
     }
 
-    fn read(&self, reference: &str) -> Result<Option<(CommitId, Terms)>> {
+    fn read(&self, reference: &str) -> Result<Option<Posted>> {
         let Some(commit) = self.host.remote().fetch_tip(reference)? else { return Ok(None) };
         let terms = serde_json::from_str::<Terms>(&self.repository.message_of(&commit)?).ok();
         let terms = terms.filter(|terms| terms.version <= VERSION).ok_or_else(|| {
             Error::refused(Code::BadClaim, format!("{reference} is no claim that this version reads"))
                 .hint("upgrade loop-factory, or delete that ref on the remote")
         })?;
-        Ok(Some((commit, terms)))
+        Ok(Some(Posted { commit, terms }))
     }
 
     pub fn list(&self) -> Result<Vec<Result<Terms>>> {
-        let all = self.host.remote().list(&[&format!("{}*", self.namespace)])?;
-        let own = all.iter().filter(|(name, _)| name.strip_prefix(&self.namespace).is_some_and(|id| !id.contains('/')));
-        Ok(own.filter_map(|(name, _)| self.read(name).transpose()).map(|read| read.map(|(_, terms)| terms)).collect())
+        let mut claims = Vec::new();
+        for (name, _) in self.host.remote().list(&[&format!("{}*", self.namespace)])? {
+            // A deeper name belongs to a project in another folder.
+            if name.strip_prefix(&self.namespace).is_none_or(|id| id.contains('/')) {
+                continue;
+            }
+            match self.read(&name) {
+                Ok(Some(posted)) => claims.push(Ok(posted.terms)),
+                Ok(None) => {}
+                Err(error) => claims.push(Err(error)),
+            }
+        }
+        Ok(claims)
     }
 
     fn commit(&self, terms: &Terms) -> Result<CommitId> {
-        self.repository.commit(
-            &self.repository.empty_tree()?,
-            &[],
-            &crate::store::record::to_json(terms)?,
-            Author::Factory,
-        )
+        self.repository.commit(&self.repository.empty_tree()?, &[], &record::to_json(terms)?, Author::Factory)
     }
 
-    /// The new commit, or `None` if the ref was no longer at `from`.
+    /// Posts new terms. Gives their commit, or `None` if the ref was no longer at `from`.
     fn swap(&self, reference: &str, from: Option<&CommitId>, terms: &Terms) -> Result<Option<CommitId>> {
         let to = self.commit(terms)?;
         // A claim is read afresh each time, so a push of one leaves nothing to reconcile.
@@ -118,7 +130,7 @@ impl Claims {
         Ok(matches!(swapped, Swapped::Done).then_some(to))
     }
 
-    /// This clone, by its user and an id of its own.
+    /// Names this clone, by its user and an id of its own.
     fn owner(&self) -> Result<String> {
         let path = self.repository.state_dir().join("clone-id");
         let user = self.repository.user().map_or("a runner".into(), |(name, _)| name);
@@ -127,32 +139,36 @@ impl Claims {
     }
 
     pub fn take(&self, id: &SpecId, intent: &str, term: Duration) -> Result<Claim> {
-        let (reference, owner) = (self.reference(id), self.owner()?);
+        let reference = self.reference(id);
+        let owner = self.owner()?;
         let taken = |why: String| {
             let release = format!("loop-factory runs release {}", text::shell_word(id.as_str()));
             Error::refused(Code::Claimed, why).hint(format!("see `loop-factory runs claims`; `{release}` frees it"))
         };
-        let (from, before) = self.read(&reference)?.unzip();
-        if let Some(why) = before.as_ref().and_then(|terms| terms.obstacle(&owner, intent, clock::now_ms())) {
+        let posted = self.read(&reference)?;
+        let before = posted.as_ref().map(|posted| &posted.terms);
+        if let Some(why) = before.and_then(|terms| terms.obstacle(&owner, intent, clock::now_ms())) {
             return Err(taken(why));
         }
-        let terms = Terms {
+        let mut terms = Terms {
             version: VERSION,
             id: id.to_string(),
             owner,
-            fence: before.as_ref().map_or(0, |terms| terms.fence).saturating_add(1),
+            fence: before.map_or(0, |terms| terms.fence).saturating_add(1),
             intent: intent.to_owned(),
             state: ClaimState::Running,
             expires_ms: Some(clock::now_ms() + term.as_millis() as i64),
-            branch: before.as_ref().and_then(|terms| terms.branch.clone()),
+            branch: before.and_then(|terms| terms.branch.clone()),
         };
         // What was published stays so while its owner revises it, so that a crash lets nobody publish it twice.
-        let was_published = before.is_some_and(|terms| terms.state == ClaimState::Published);
-        let terms =
-            if was_published { Terms { state: ClaimState::Published, expires_ms: None, ..terms } } else { terms };
-        let commit = self.swap(&reference, from.as_ref(), &terms)?;
+        if before.is_some_and(|terms| terms.state == ClaimState::Published) {
+            terms.state = ClaimState::Published;
+            terms.expires_ms = None;
+        }
+        let commit = self.swap(&reference, posted.as_ref().map(|posted| &posted.commit), &terms)?;
         let commit = commit.ok_or_else(|| taken("another runner has just taken it".into()))?;
-        let (fence, held) = (terms.fence, Mutex::new((commit, terms)));
+        let fence = terms.fence;
+        let held = Mutex::new(Posted { commit, terms });
         let hold = Arc::new(Hold { claims: self.clone(), reference, held, lost: OnceLock::new() });
         let (renewing, dropped) = mpsc::channel();
         let renewed = Arc::clone(&hold);
@@ -170,22 +186,24 @@ impl Claims {
         let reference = self.reference(id);
         let none =
             || Error::refused(Code::NoClaim, format!("{id} has no claim")).hint("see `loop-factory runs claims`");
-        let (from, terms) = self.read(&reference)?.ok_or_else(none)?;
-        let terms = Terms { state: ClaimState::Released, expires_ms: None, ..terms };
+        let posted = self.read(&reference)?.ok_or_else(none)?;
+        let terms = Terms { state: ClaimState::Released, expires_ms: None, ..posted.terms };
         let moved = || Error::refused(Code::Claimed, "its claim has just changed").hint("run the command again");
-        self.swap(&reference, Some(&from), &terms)?.map(|_| terms).ok_or_else(moved)
+        self.swap(&reference, Some(&posted.commit), &terms)?.ok_or_else(moved)?;
+        Ok(terms)
     }
 }
 
+/// What a claim shares with the thread that renews it.
 struct Hold {
     claims: Claims,
     reference: String,
-    held: Mutex<(CommitId, Terms)>,
+    held: Mutex<Posted>,
     lost: OnceLock<Error>,
 }
 
 impl Hold {
-    fn held(&self) -> MutexGuard<'_, (CommitId, Terms)> {
+    fn held(&self) -> MutexGuard<'_, Posted> {
         self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -195,18 +213,19 @@ impl Hold {
         self.lost.get_or_init(|| lost().hint("see `loop-factory runs claims`")).clone()
     }
 
-    /// Only a running claim changes.
+    /// Changes a running claim, and leaves any other as it is.
     fn change(&self, state: ClaimState, expires_ms: Option<i64>) -> Result<()> {
         let mut held = self.held();
-        if held.1.state == ClaimState::Running && self.lost.get().is_none() {
-            let terms = Terms { state, expires_ms, ..held.1.clone() };
-            *held = (self.claims.swap(&self.reference, Some(&held.0), &terms)?.ok_or_else(|| self.lose())?, terms);
+        if held.terms.state == ClaimState::Running && self.lost.get().is_none() {
+            let terms = Terms { state, expires_ms, ..held.terms.clone() };
+            let commit = self.claims.swap(&self.reference, Some(&held.commit), &terms)?.ok_or_else(|| self.lose())?;
+            *held = Posted { commit, terms };
         }
         Ok(())
     }
 }
 
-/// Renewed until it ends. Dropped while running, it is released.
+/// This runner's claim on a spec. It is renewed until it ends. If it is dropped while running, it is released.
 pub struct Claim {
     hold: Arc<Hold>,
     pub fence: u64,
@@ -219,20 +238,21 @@ impl Claim {
         move || hold.lost.get().cloned()
     }
 
-    /// If this cannot be said, the claim runs out by itself.
+    /// Marks the spec as needing a person. If that cannot be said, the claim runs out by itself.
     pub fn fail(&self) {
         let _ = self.hold.change(ClaimState::Failed, None);
     }
 
     pub(super) fn publish(&self, remote: &Remote, branch: Swap<'_>) -> Result<Swapped> {
-        let (hold, mut held) = (&self.hold, self.hold.held());
+        let hold = &self.hold;
+        let mut held = hold.held();
         let name = branch.reference.strip_prefix("refs/heads/").map(BranchName::new);
-        let terms = Terms { state: ClaimState::Published, expires_ms: None, branch: name, ..held.1.clone() };
+        let terms = Terms { state: ClaimState::Published, expires_ms: None, branch: name, ..held.terms.clone() };
         let to = hold.claims.commit(&terms)?;
-        match remote.swap(&[Swap { reference: &hold.reference, from: Some(&held.0), to: &to }, branch])? {
+        match remote.swap(&[Swap { reference: &hold.reference, from: Some(&held.commit), to: &to }, branch])? {
             Swapped::Overtaken(reference) if reference == hold.reference => Err(hold.lose()),
             Swapped::Done => {
-                *held = (to, terms);
+                *held = Posted { commit: to, terms };
                 Ok(Swapped::Done)
             }
             overtaken => Ok(overtaken),
@@ -253,9 +273,16 @@ mod tests {
     #[test]
     fn only_a_running_claim_expires_and_only_a_failed_one_yields_to_a_new_intent() {
         let is_free = |state, intent, now_ms| {
-            let (id, owner, old) = ("a".into(), "one".into(), "old".into());
-            let terms =
-                Terms { version: 1, id, owner, fence: 1, intent: old, state, expires_ms: Some(10), branch: None };
+            let terms = Terms {
+                version: 1,
+                id: "a".into(),
+                owner: "one".into(),
+                fence: 1,
+                intent: "old".into(),
+                state,
+                expires_ms: Some(10),
+                branch: None,
+            };
             terms.obstacle("two", intent, now_ms).is_none()
         };
         let cases = |state| [is_free(state, "old", 9), is_free(state, "old", 10), is_free(state, "new", 9)];

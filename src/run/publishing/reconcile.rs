@@ -3,9 +3,12 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::RemoteHost;
+use super::push;
+use super::remote_host::RemoteHost;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::finding::Finding;
 use crate::base::ids::BranchName;
+use crate::config::project::Project;
 use crate::factory::Factory;
 use crate::host::fs;
 use crate::remote::forge::{PullRequest, PullState};
@@ -13,7 +16,8 @@ use crate::store::record::{Publication, Stage};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Finding {
+#[schemars(rename = "Finding")]
+pub enum PublicationStatus {
     /// Its push never arrived.
     NotPublished,
     Published,
@@ -29,13 +33,39 @@ pub enum Finding {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Reconciled {
     pub id: String,
-    pub status: Finding,
+    pub status: PublicationStatus,
     /// Empty for a record that cannot be read.
     pub branch: BranchName,
     pub pull_request: Option<PullRequest>,
     pub reason: Option<String>,
     #[serde(skip)]
     pub exit: Exit,
+}
+
+impl Reconciled {
+    fn of(publication: Publication, status: PublicationStatus) -> Self {
+        let Publication { id, proposal, pull_request, .. } = publication;
+        Self { id, status, branch: proposal.branch, pull_request, reason: None, exit: Exit::Done }
+    }
+
+    fn unknown(publication: Publication, error: &Error) -> Self {
+        Self {
+            exit: if publication.is_unsettled() { Exit::UnknownEffect } else { error.exit },
+            reason: Some(format!("{error}; {}", error.hint)),
+            ..Self::of(publication, PublicationStatus::Unknown)
+        }
+    }
+
+    fn damaged(finding: &Finding) -> Self {
+        Self {
+            id: finding.path.clone(),
+            status: PublicationStatus::Unknown,
+            branch: BranchName::default(),
+            pull_request: None,
+            reason: Some(finding.located()),
+            exit: Exit::Usage,
+        }
+    }
 }
 
 /// `hold` keeps any run off a publication for as long as its result lives, or says that one has it.
@@ -47,79 +77,88 @@ pub fn reconcile<Hold>(
     let mut results = Vec::new();
     for found in Publication::all(&factory.project) {
         let mut publication = match found {
-            Ok(publication) if only.is_none_or(|id| id == publication.id) => publication,
-            Ok(_) => continue,
-            Err(damaged) => {
-                let (id, reason) = (damaged.path.clone(), Some(Error::from(damaged).message));
-                let (status, exit) = (Finding::Unknown, Exit::Usage);
-                results.push(Reconciled {
-                    id,
-                    status,
-                    branch: BranchName::default(),
-                    pull_request: None,
-                    reason,
-                    exit,
-                });
+            Ok(publication) => publication,
+            Err(finding) => {
+                results.push(Reconciled::damaged(&finding));
                 continue;
             }
         };
-        let held = hold(&publication.id)?;
-        let (status, reason, exit) = match held.as_ref().map(|_| settle(factory, &mut publication)) {
-            None => (Finding::Running, None, Exit::Done),
-            Some(Ok(status)) => (status, None, Exit::Done),
-            Some(Err(error)) if error.is_interruption() => return Err(error),
-            Some(Err(error)) => {
-                let exit = if publication.is_unsettled() { Exit::UnknownEffect } else { error.exit };
-                (Finding::Unknown, Some(format!("{error}; {}", error.hint)), exit)
-            }
+        if only.is_some_and(|id| id != publication.id) {
+            continue;
+        }
+        let Some(_held) = hold(&publication.id)? else {
+            results.push(Reconciled::of(publication, PublicationStatus::Running));
+            continue;
         };
-        let Publication { id, proposal, pull_request, .. } = publication;
-        results.push(Reconciled { id, status, branch: proposal.branch, pull_request, reason, exit });
+        match settle(factory, &mut publication) {
+            Ok(status) => results.push(Reconciled::of(publication, status)),
+            Err(error) if error.is_interruption() => return Err(error),
+            Err(error) => results.push(Reconciled::unknown(publication, &error)),
+        }
     }
     Ok(results)
 }
 
-fn settle(factory: &Factory, publication: &mut Publication) -> Result<Finding> {
+fn settle(factory: &Factory, publication: &mut Publication) -> Result<PublicationStatus> {
     let project = &factory.project;
     if publication.files.is_empty() && !publication.is_unsettled() {
-        return fs::remove(&publication.folder(project)).map(|()| Finding::Published);
+        fs::remove(&publication.folder(project))?;
+        return Ok(PublicationStatus::Published);
     }
     if publication.has_arrived(project) {
-        return fs::remove(&publication.folder(project)).map(|()| Finding::Merged);
+        fs::remove(&publication.folder(project))?;
+        return Ok(PublicationStatus::Merged);
     }
     if publication.stage == Stage::Elsewhere {
-        return Ok(Finding::Elsewhere);
+        return Ok(PublicationStatus::Elsewhere);
     }
-    let host = match publication.wants_pull_request {
-        true => RemoteHost::open(project, &publication.remote, None)?,
-        false => RemoteHost::for_git(project, &publication.remote)?,
+    let host = if publication.wants_pull_request {
+        RemoteHost::open(project, &publication.remote, None)?
+    } else {
+        RemoteHost::for_git(project, &publication.remote)?
     };
-    let (branch, commit) = (publication.proposal.branch.clone(), publication.commit.clone());
-    let pull = match (host.forge.as_ref().filter(|_| publication.wants_pull_request), &publication.pull_request) {
-        (Some(forge), Some(known)) if !publication.is_unsettled() => Some(forge.pull(known.number)?),
-        (Some(forge), _) => forge.find_pull(&branch, commit.as_ref())?,
-        (None, _) => None,
-    };
-    let ended = pull.as_ref().map(|pull| pull.state).filter(|state| *state != PullState::Open);
-    if ended.is_none() && publication.stage == Stage::Pushing && host.remote().tip(&branch.reference())? != commit {
-        match publication.replaces.take() {
-            Some(earlier) => {
-                (publication.commit, publication.stage) = (Some(earlier), Stage::Published);
-                publication.write(project)?;
-            }
-            None => fs::remove(&publication.folder(project))?,
+    let pull = find_pull(&host, publication)?;
+    let state = pull.as_ref().map_or(PullState::Open, |pull| pull.state);
+    if state == PullState::Open && publication.is_unsettled() {
+        let reference = publication.proposal.branch.reference();
+        if publication.stage == Stage::Pushing && host.remote().tip(&reference)? != publication.commit {
+            forget_push(project, publication)?;
+            return Ok(PublicationStatus::NotPublished);
         }
-        return Ok(Finding::NotPublished);
+        push::follow_up(&host, factory, publication)?;
+        return Ok(PublicationStatus::Published);
     }
-    if ended.is_none() && publication.is_unsettled() {
-        host.follow_up(factory, publication)?;
-        return Ok(Finding::Published);
-    }
-    (publication.stage, publication.pull_request) = (Stage::Published, pull);
+    publication.stage = Stage::Published;
+    publication.pull_request = pull;
     publication.write(project)?;
-    match ended {
-        None => Ok(Finding::Published),
-        Some(PullState::Merged) => factory.set_aside(publication).map(|()| Finding::Merged),
-        Some(_) => factory.take_back(&publication.id).map(|()| Finding::Closed),
+    match state {
+        PullState::Open => Ok(PublicationStatus::Published),
+        PullState::Merged => {
+            factory.set_aside(publication)?;
+            Ok(PublicationStatus::Merged)
+        }
+        PullState::Closed => {
+            factory.take_back(&publication.id)?;
+            Ok(PublicationStatus::Closed)
+        }
     }
+}
+
+fn find_pull(host: &RemoteHost, publication: &Publication) -> Result<Option<PullRequest>> {
+    let Some(forge) = &host.forge else { return Ok(None) };
+    if !publication.wants_pull_request {
+        return Ok(None);
+    }
+    match &publication.pull_request {
+        Some(known) if !publication.is_unsettled() => forge.pull(known.number).map(Some),
+        _ => forge.find_pull(&publication.proposal.branch, publication.commit.as_ref()),
+    }
+}
+
+/// Puts the record back to what it was before a push that never arrived.
+fn forget_push(project: &Project, publication: &mut Publication) -> Result<()> {
+    let Some(earlier) = publication.replaces.take() else { return fs::remove(&publication.folder(project)) };
+    publication.commit = Some(earlier);
+    publication.stage = Stage::Published;
+    publication.write(project)
 }

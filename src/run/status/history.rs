@@ -1,225 +1,168 @@
-//! `runs`: listing, reading, cancelling and cleaning up the runs of this clone.
+//! `runs`: listing, reading and cancelling the runs of this clone.
 
 use std::collections::HashSet;
+use std::fmt;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::journal::{Journal, RunStore};
+use super::journal::Journal;
 use super::log::Log;
+use super::store::RunStore;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::base::ids::{BranchName, CommitId, RunId};
-use crate::base::text;
+use crate::base::ids::{BranchName, RunId};
 use crate::config::policy::Policy;
 use crate::config::project::Project;
 use crate::factory::Factory;
-use crate::host::fs;
-use crate::host::git::Repository;
 use crate::host::process::Abort;
-use crate::host::sandbox::Backend;
 use crate::proof::rules::{Flag, FlagKind};
-use crate::run::checkouts::{Isolation, Role, RunEnvironment};
-use crate::run::jobs::trial;
-use crate::run::publishing::Reconciled;
-use crate::run::{RunOptions, checkouts, publishing};
-use crate::spec::SpecId;
+use crate::run::planning::options::RunOptions;
+use crate::run::publishing::{self, Reconciled};
 use crate::store::queue::Queue;
-use crate::store::record::{Acceptance, RunRecord, Trace};
+use crate::store::record::{RunOutcome, RunRecord};
 
+const LONGEST_WAIT_FOR_CANCEL: Duration = Duration::from_secs(30);
+/// Fewer letters than this are never taken for the start of a run's id.
+const SHORTEST_ID_PREFIX: usize = 6;
+
+/// One run, as `runs list` and `runs show` report it.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Listed {
     pub id: String,
     pub run_id: RunId,
     pub started_at: String,
     /// `running`, or its outcome. One that was killed is `interrupted`.
-    pub status: String,
+    #[schemars(with = "String")]
+    pub status: RunStatus,
     pub branch: BranchName,
     pub flags: Vec<FlagKind>,
     #[serde(flatten)]
     pub record: RunRecord,
-    /// While it exists.
+    /// Its workspace, while that exists.
     pub workspace: Option<PathBuf>,
     pub notes: String,
     #[serde(skip)]
     pub options: RunOptions,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RunStatus {
+    Running,
+    Ended(RunOutcome),
+}
+
+impl fmt::Display for RunStatus {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Running => formatter.pad("running"),
+            Self::Ended(outcome) => outcome.fmt(formatter),
+        }
+    }
+}
+
+impl Serialize for RunStatus {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Listed {
+    fn of(journal: Journal, status: RunStatus) -> Self {
+        let record = journal.record;
+        Self {
+            id: journal.id,
+            run_id: journal.run_id,
+            started_at: journal.started_at,
+            status,
+            branch: record.candidate.branch.clone(),
+            flags: Flag::kinds(&record.candidate.flags),
+            record,
+            workspace: journal.workspace.filter(|workspace| workspace.exists()),
+            notes: journal.notes,
+            options: journal.options,
+        }
+    }
+}
+
 pub struct History {
     project: Project,
-    repository: Repository,
     store: RunStore,
-    /// Newest first.
+    /// The runs, newest first.
     pub runs: Vec<Listed>,
     pub unreadable: Vec<Error>,
 }
 
-#[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct Cleaned {
-    pub cleaned: Vec<String>,
-    pub kept: Vec<Kept>,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Kept {
-    pub id: String,
-    pub would_lose: String,
-}
-
 impl History {
     pub fn load(project: &Project) -> Result<Self> {
-        let repository = project.repository()?;
-        let store = RunStore::of(project, &repository);
+        let store = RunStore::of(project, &project.repository()?);
         let (journals, unreadable) = store.all();
-        let leases =
-            journals.iter().any(|journal| journal.record.outcome.is_none()).then(|| store.leases()).transpose()?;
-        let (mut runs, mut seen) = (Vec::new(), HashSet::new());
-        for Journal { id, run_id, started_at, record, workspace, notes, options, .. } in journals.into_iter().rev() {
-            let may_be_live = leases.as_ref().filter(|_| seen.insert(id.clone()));
-            let status = match record.outcome {
-                Some(outcome) => outcome.to_string(),
-                None if may_be_live.map_or(Ok(false), |leases| leases.is_held(&store.lease_key(&id)))? => {
-                    "running".into()
+        let any_unfinished = journals.iter().any(|journal| journal.record.outcome.is_none());
+        let leases = if any_unfinished { Some(store.leases()?) } else { None };
+        let mut runs = Vec::new();
+        let mut seen = HashSet::new();
+        for journal in journals.into_iter().rev() {
+            let is_latest_of_its_spec = seen.insert(journal.id.clone());
+            let status = match (journal.record.outcome, &leases) {
+                (Some(outcome), _) => RunStatus::Ended(outcome),
+                (None, Some(leases)) if is_latest_of_its_spec && leases.is_held(&store.lease_key(&journal.id))? => {
+                    RunStatus::Running
                 }
-                None => "interrupted".into(),
+                (None, _) => RunStatus::Ended(RunOutcome::Interrupted),
             };
-            let (branch, flags) = (record.candidate.branch.clone(), Flag::kinds(&record.candidate.flags));
-            let workspace = Some(workspace).filter(|workspace| workspace.exists());
-            runs.push(Listed { id, run_id, started_at, status, branch, flags, record, workspace, notes, options });
+            runs.push(Listed::of(journal, status));
         }
-        Ok(Self { project: project.clone(), repository, store, runs, unreadable })
+        Ok(Self { project: project.clone(), store, runs, unreadable })
     }
 
-    /// By its id or the start of that, else a spec's latest. With no name, the latest of all.
+    /// Finds a run by its id or the start of that, else a spec's latest. With no name, the latest of all.
     pub fn find(&self, name: Option<&str>) -> Result<&Listed> {
-        let of_spec = |name| Some(Queue::load(&self.project).resolve(name, &self.project.root).ok()?.spec.id);
-        let found = match name {
-            None => self.runs.first(),
-            Some(name) => (self
-                .runs
-                .iter()
-                .find(|run| run.id == name || (name.len() >= 6 && run.run_id.as_str().starts_with(name))))
-            .or_else(|| of_spec(name).and_then(|id| self.runs.iter().find(|run| run.id == id.as_str()))),
+        let (found, otherwise) = match name {
+            None => (self.runs.first(), "there has been no run here".to_owned()),
+            Some(name) => (self.named(name), format!("no run is named `{name}`")),
         };
-        let message = name.map_or("there has been no run here".into(), |name| format!("no run is named `{name}`"));
-        found.ok_or_else(|| Error::usage(Code::NoSuchRun, message).hint("list them with `loop-factory runs list`"))
+        found.ok_or_else(|| Error::usage(Code::NoSuchRun, otherwise).hint("list them with `loop-factory runs list`"))
+    }
+
+    fn named(&self, name: &str) -> Option<&Listed> {
+        let starts_its_id = |run: &Listed| name.len() >= SHORTEST_ID_PREFIX && run.run_id.as_str().starts_with(name);
+        if let Some(run) = self.runs.iter().find(|run| run.id == name || starts_its_id(run)) {
+            return Some(run);
+        }
+        let entry = Queue::load(&self.project).resolve(name, &self.project.root).ok()?;
+        self.runs.iter().find(|run| run.id == entry.spec.id.as_str())
     }
 
     pub fn log(&self, run: &Listed) -> String {
         Log::read_all(&self.store.folder(&run.run_id))
     }
 
-    /// Returns once the run has stopped, or says that it has not.
+    /// Asks a run to stop. Returns once it has, or says that it has not.
     pub fn cancel(&self, run: &Listed) -> Result<()> {
-        if run.status != "running" {
+        if run.status != RunStatus::Running {
             return Err(Error::refused(Code::NotRunning, format!("run {} is not running: {}", run.run_id, run.status))
                 .hint("see `loop-factory runs list`"));
         }
-        let (leases, key, asked) = (self.store.leases()?, self.store.lease_key(&run.id), std::time::Instant::now());
+        let leases = self.store.leases()?;
+        let key = self.store.lease_key(&run.id);
+        let asked_at = Instant::now();
         leases.cancel(&key)?;
         let too_long = move || {
-            (asked.elapsed().as_secs() > 30).then(|| {
+            (asked_at.elapsed() > LONGEST_WAIT_FOR_CANCEL).then(|| {
                 Error::failed(Code::NotStopped, "its runner does not answer")
                     .hint("it may be paused; it stops when it wakes")
             })
         };
         Abort::default().or_when(too_long).wait_for(|| !leases.is_held(&key).unwrap_or(false))
     }
-
-    /// Removes a spec's workspaces, branches and logs, unless that loses work. A live run is never touched.
-    pub fn clean(&self, factory: &Factory, only: Option<&Listed>, force: bool) -> Result<Cleaned> {
-        // No command runs here, so no sandbox is needed.
-        let environment = RunEnvironment::open(
-            &self.project,
-            &factory.settings,
-            Isolation { sandbox: Some(Backend::None), ..Isolation::default() },
-        )?;
-        let (leases, mut seen, mut result) = (self.store.leases()?, HashSet::new(), Cleaned::default());
-        for run in self.runs.iter().filter(|run| only.is_none_or(|only| only.id == run.id) && seen.insert(&run.id)) {
-            let Ok(id) = SpecId::parse(&run.id) else { continue };
-            let key = self.store.lease_key(&run.id);
-            let lease = if leases.is_held(&key)? { None } else { leases.acquire(&key, environment.policy.lease.0)? };
-            let all: Vec<&Listed> = self.runs.iter().filter(|other| other.id == run.id).collect();
-            let loss = match lease {
-                None => Some("a live run; cancel it first".to_owned()),
-                Some(_) if force => None,
-                Some(_) => self.loss(&environment, &id, &all)?,
-            };
-            if let Some(would_lose) = loss {
-                result.kept.push(Kept { id: run.id.clone(), would_lose });
-                continue;
-            }
-            remove_workspaces(&self.project, &id, true)?;
-            for run in all {
-                if self.repository.branch_tip(&run.branch).is_some() {
-                    self.repository.delete_branch(&run.branch)?;
-                }
-                fs::remove(&self.store.folder(&run.run_id))?;
-            }
-            result.cleaned.push(run.id.clone());
-        }
-        Ok(result)
-    }
-
-    fn loss(&self, environment: &RunEnvironment, id: &SpecId, runs: &[&Listed]) -> Result<Option<String>> {
-        let mut losses = Vec::new();
-        let accepted = Acceptance::read(&self.project, id)?.and_then(|record| record.run).map(|run| run.commit);
-        for run in runs {
-            let is_merged = |tip: &CommitId| {
-                *tip == run.record.candidate.base || accepted.as_ref() == Some(tip) || self.repository.is_merged(tip)
-            };
-            if self.repository.branch_tip(&run.branch).is_some_and(|tip| !is_merged(&tip)) {
-                losses.push(format!("unmerged commits on {}", run.branch));
-            }
-        }
-        losses.dedup();
-        for (role, whose) in [(Role::Agent, "the agent's workspace"), (Role::Person, "the folder that `try` opened")] {
-            let paths = trial::edits(environment, id, role)?;
-            losses.extend(
-                paths.first().map(|first| {
-                    format!("{} in {whose}, such as {first}", text::count(paths.len(), "uncommitted file"))
-                }),
-            );
-        }
-        Ok((!losses.is_empty()).then(|| losses.join(", and ")))
-    }
 }
 
 /// Asks about each publication that no run is busy with.
 pub fn reconcile(factory: &Factory, only: Option<&str>) -> Result<Vec<Reconciled>> {
     let store = RunStore::of(&factory.project, &factory.project.repository()?);
-    let (leases, term) = (store.leases()?, Policy::load()?.lease.0);
+    let leases = store.leases()?;
+    let term = Policy::load()?.lease.0;
     publishing::reconcile(factory, only, |id| leases.acquire(&store.lease_key(id), term))
-}
-
-pub fn workspaces(project: &Project, id: &SpecId) -> Result<Vec<PathBuf>> {
-    let (folder, start) = (checkouts::workspaces_of(project)?, format!("{}.", id.slug()));
-    Ok(fs::names_in(&folder).iter().filter(|name| name.starts_with(&start)).map(|name| folder.join(name)).collect())
-}
-
-pub fn remove_workspaces(project: &Project, id: &SpecId, trial_too: bool) -> Result<()> {
-    let is_wanted = |path: &&PathBuf| trial_too || path.extension().is_none_or(|tag| tag != trial::TRIAL);
-    workspaces(project, id)?.iter().filter(is_wanted).try_for_each(|path| fs::remove(path))
-}
-
-/// The choices of the spec's last run. What that was granted holds for checking its candidate again.
-pub fn remembered(project: &Project, trace: &Trace, given: Isolation) -> Result<RunOptions> {
-    let mut options =
-        RunStore::of(project, &project.repository()?).latest(trace)?.map(|journal| journal.options).unwrap_or_default();
-    let earlier = options.isolation;
-    options.isolation =
-        Isolation { sandbox: given.sandbox.or(earlier.sandbox), network: given.network.or(earlier.network), ..earlier };
-    Ok(options)
-}
-
-/// Fails while a run has the spec.
-pub fn require_idle(project: &Project, id: &SpecId, trace: &Trace) -> Result<()> {
-    let Some(repository) = trace.last_run().and_then(|_| project.repository().ok()) else { return Ok(()) };
-    let store = RunStore::of(project, &repository);
-    if store.leases()?.is_held(&store.lease_key(id.as_str()))? {
-        Err(crate::run::steps::context::running(id))
-    } else {
-        Ok(())
-    }
 }

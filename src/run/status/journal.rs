@@ -1,56 +1,48 @@
-//! A run's untracked state, under the git directory: enough to go on from its last finished step.
+//! `journal.json`: the stored form of a run's untracked state, enough to go on from its last finished step.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::code::Code;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::ids::RunId;
-use crate::base::paths::{ProjectPath, RepoPath, RepoPrefix};
-use crate::base::text;
+use crate::base::paths::{ProjectPath, RepoPath};
 use crate::breaker::Detector;
-use crate::config::project::Project;
 use crate::factory::prompt::Feedback;
-use crate::host::git::Repository;
-use crate::host::lease::Leases;
-use crate::host::{clock, fs};
-use crate::run::RunOptions;
+use crate::host::clock;
+use crate::run::planning::options::RunOptions;
 use crate::spec::SpecId;
-use crate::store::record;
-use crate::store::record::{RunRecord, Trace};
+use crate::store::record::RunRecord;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Next {
-    #[default]
-    Implement,
-    /// Always from the first check: a green from before a kill says nothing of the files now.
-    Judge,
-}
+const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Journal {
     version: u32,
     pub run_id: RunId,
+    /// The spec's id.
     pub id: String,
     pub started_at: String,
-    pub manifest: ProjectPath,
-    pub workspace: PathBuf,
+    /// The run's tracked manifest. `None` until admission has made it.
+    pub manifest: Option<ProjectPath>,
+    /// The folder of the run's checkouts. `None` until admission has chosen it.
+    pub workspace: Option<PathBuf>,
     #[serde(rename = "choices")]
     pub options: RunOptions,
     pub next: Next,
     /// The place of the agent's step that is next, or has just been done. `None` is the first, or the last.
     pub worker: Option<usize>,
+    /// The lessons that the agent proposes, a line each.
     pub lessons: Vec<String>,
     pub record: RunRecord,
     /// What the agent wrote for its next iteration.
     pub notes: String,
+    /// Why the work was last sent back.
     #[serde(rename = "setback")]
     pub feedback: Option<Feedback>,
-    /// Sees each failure of this run as one failed step.
+    /// A loop detector that sees each failed iteration as one step.
     pub rounds: Detector,
     /// The loops that its agents were stopped in, for the next not to repeat.
     pub loops: Vec<String>,
@@ -66,100 +58,61 @@ pub struct Journal {
     pub reworks: BTreeMap<String, u32>,
     pub cancelled: bool,
     /// The whole run's budget ended it, and not its own.
-    pub outspent: bool,
+    #[serde(rename = "outspent")]
+    pub total_budget_spent: bool,
+}
+
+/// Where a resumed run goes on.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Next {
+    #[default]
+    Implement,
+    /// From the first check, always: a green from before a kill says nothing of the files now.
+    Judge,
 }
 
 impl Journal {
-    /// A new run, which inherits the work and the knowledge of the one before, and none of its spending.
+    /// Starts a new run, which inherits the work and the knowledge of the one before, and none of its spending.
     pub fn following(earlier: Option<Self>, id: &SpecId) -> Result<Self> {
-        let Self { workspace, notes, feedback, conflicts, record: earlier, .. } = earlier.unwrap_or_default();
-        let mut record = RunRecord::default();
-        record.candidate = earlier.candidate;
-        let (run_id, started_at) = (clock::new_run_id()?, clock::now());
-        Ok(Self {
-            version: 1,
-            run_id,
+        let mut journal = Self {
+            version: VERSION,
+            run_id: clock::new_run_id()?,
             id: id.to_string(),
-            started_at,
-            workspace,
-            notes,
-            feedback,
-            conflicts,
-            record,
+            started_at: clock::now(),
             ..Self::default()
-        })
-    }
-
-    pub fn is_resumable(&self) -> bool {
-        self.outspent || self.record.outcome.is_none_or(|outcome| outcome.says_nothing_of_the_work())
-    }
-}
-
-/// The journals, logs and leases of one project.
-pub struct RunStore {
-    /// Shared by all work trees, so that none runs a spec that another is running.
-    shared: PathBuf,
-    runs: PathBuf,
-    prefix: RepoPrefix,
-}
-
-impl RunStore {
-    pub fn of(project: &Project, repository: &Repository) -> Self {
-        let shared = repository.state_dir();
-        let prefix = repository.prefix_of(&project.root);
-        Self { runs: shared.join("runs").join(&text::sha256(prefix.as_str())[..8]), shared, prefix }
-    }
-
-    pub fn leases(&self) -> Result<Leases> {
-        Leases::open(&self.shared.join("leases"))
-    }
-
-    pub fn lease_key(&self, id: &str) -> String {
-        format!("{}{}", self.prefix.as_str(), id.to_lowercase())
-    }
-
-    /// One acceptance at a time, so that none checks a merge that another is about to outdate.
-    pub fn acceptance_turn(&self) -> &Path {
-        &self.shared
-    }
-
-    pub fn folder(&self, run_id: &RunId) -> PathBuf {
-        self.runs.join(run_id.as_str().replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
-    }
-
-    pub fn read(&self, run_id: &RunId) -> Result<Option<Journal>> {
-        let path = self.folder(run_id).join("journal.json");
-        let Some(json) = fs::read(&path, 64 * fs::MIB).map_err(|finding| finding.at(&path.to_string_lossy()))? else {
-            return Ok(None);
         };
-        serde_json::from_slice(&json).map(Some).map_err(|cause| {
-            Error::usage(
-                Code::BadRecord,
-                format!("{}:{}: cannot read this journal: {cause}", path.display(), cause.line().max(1)),
-            )
-            .hint("delete it; the next run goes on from the candidate's branch")
-        })
-    }
-
-    /// Of the spec's latest run, if that was on this machine.
-    pub fn latest(&self, trace: &Trace) -> Result<Option<Journal>> {
-        trace.last_run().and_then(|event| event.run_id.as_ref()).map_or(Ok(None), |run_id| self.read(run_id))
-    }
-
-    /// Oldest first, and an error for each that cannot be read.
-    pub fn all(&self) -> (Vec<Journal>, Vec<Error>) {
-        let (mut journals, mut unreadable) = (Vec::new(), Vec::new());
-        for run_id in fs::names_in(&self.runs) {
-            match self.read(&RunId::new(run_id)) {
-                Ok(journal) => journals.extend(journal),
-                Err(error) => unreadable.push(error),
-            }
+        if let Some(earlier) = earlier {
+            journal.workspace = earlier.workspace;
+            journal.notes = earlier.notes;
+            journal.feedback = earlier.feedback;
+            journal.conflicts = earlier.conflicts;
+            journal.record.candidate = earlier.record.candidate;
         }
-        journals.sort_by(|left, right| left.started_at.cmp(&right.started_at));
-        (journals, unreadable)
+        Ok(journal)
     }
 
-    pub fn write(&self, journal: &Journal) -> Result<()> {
-        fs::write(&self.folder(&journal.run_id).join("journal.json"), record::to_json(journal)?)
+    /// Whether it was stopped by something other than its own work.
+    pub fn is_resumable(&self) -> bool {
+        let outcome = self.record.outcome;
+        self.total_budget_spent || outcome.is_none_or(|outcome| outcome.says_nothing_of_the_work())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_journal_that_a_release_stored_is_written_again_byte_for_byte() {
+        let frozen = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen/0.1.0/state/runs");
+        let files = walkdir::WalkDir::new(frozen).into_iter().map(Result::unwrap);
+        let journals: Vec<_> = files.filter(|file| file.file_name() == "journal.json").collect();
+        assert_eq!(journals.len(), 3);
+        for file in journals {
+            let stored = std::fs::read_to_string(file.path()).unwrap();
+            let journal: Journal = serde_json::from_str(&stored).unwrap();
+            assert_eq!(crate::store::record::to_json(&journal).unwrap(), stored);
+        }
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::journal::RunStore;
+use super::store::RunStore;
 use crate::agent::Usage;
 use crate::base::ids::RunId;
 use crate::base::text;
@@ -16,8 +16,9 @@ use crate::host::fs;
 use crate::spec::SpecId;
 
 const FILE: &str = "now.json";
+const UNFINISHED_FILE: &str = "now.part";
 /// Plain output may come in floods, and is noted no more often than this.
-const CHATTER: Duration = Duration::from_millis(250);
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -30,32 +31,36 @@ pub struct Live {
 }
 
 impl Live {
-    /// `None` unless its runner is alive.
+    /// Reads what a run is doing. `None` unless its runner is alive.
     pub fn of(project: &Project, id: &SpecId, run_id: &RunId) -> Option<Self> {
         let store = RunStore::of(project, &project.repository().ok()?);
-        let folder = Some(store.folder(run_id)).filter(|folder| folder.exists())?;
-        store.leases().ok()?.is_held(&store.lease_key(id.as_str())).ok()?.then(|| {
-            fs::read_nofollow(&folder, FILE, fs::MIB)
-                .and_then(|json| serde_json::from_str(&json).ok())
-                .unwrap_or_default()
-        })
+        let folder = store.folder(run_id);
+        if !folder.exists() || !store.leases().ok()?.is_held(&store.lease_key(id.as_str())).ok()? {
+            return None;
+        }
+        // A run that has written nothing yet is starting.
+        let json = fs::read_nofollow(&folder, FILE, fs::MIB);
+        Some(json.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default())
     }
 
-    /// Such as `iteration 2, agent, $0.42`.
+    /// One line, such as `iteration 2, agent, $0.42`.
     pub fn headline(&self) -> String {
-        let phase = if self.phase.is_empty() { "starting" } else { &self.phase };
-        let parts = [
-            (self.iteration > 0).then(|| format!("iteration {}", self.iteration)),
-            Some(phase.to_owned()),
-            self.usage.cost(),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        let mut parts = Vec::new();
+        if self.iteration > 0 {
+            parts.push(format!("iteration {}", self.iteration));
+        }
+        parts.push(if self.phase.is_empty() { "starting".to_owned() } else { self.phase.clone() });
+        if let Some(cost) = self.usage.cost() {
+            parts.push(cost);
+        }
+        parts.join(", ")
     }
 }
 
-/// One that cannot be written stops no run.
+/// Writes [`Live`] for a run. A status that cannot be written stops no run.
 #[derive(Default)]
 pub struct LiveStatus {
+    /// `None` for a job that no board shows.
     folder: Option<PathBuf>,
     now: RefCell<Live>,
     written_at: Cell<Option<Instant>>,
@@ -73,20 +78,22 @@ impl LiveStatus {
 
     /// Whether it is too soon for more plain output.
     pub fn is_fresh(&self) -> bool {
-        self.written_at.get().is_some_and(|then| then.elapsed() < CHATTER) && !self.now.borrow().step.is_empty()
+        let is_recent = self.written_at.get().is_some_and(|then| then.elapsed() < SHORTEST_INTERVAL);
+        is_recent && !self.now.borrow().step.is_empty()
     }
 
     pub fn step(&self, masked: &str, usage: Usage) {
-        let step = text::shorten(&text::one_line(masked), 200);
-        self.now.replace_with(|now| Live { step, usage, ..std::mem::take(now) });
+        self.now.borrow_mut().step = text::shorten(&text::one_line(masked), 200);
+        self.now.borrow_mut().usage = usage;
         self.write();
     }
 
     fn write(&self) {
         self.written_at.set(Some(Instant::now()));
-        if let (Some(folder), Ok(json)) = (&self.folder, serde_json::to_vec(&*self.now.borrow())) {
-            let _ = fs::write_nofollow(folder, "now.part", json)
-                .and_then(|()| fs::rename(&folder.join("now.part"), &folder.join(FILE)));
+        let Some(folder) = &self.folder else { return };
+        let Ok(json) = serde_json::to_vec(&*self.now.borrow()) else { return };
+        if fs::write_nofollow(folder, UNFINISHED_FILE, json).is_ok() {
+            let _ = fs::rename(&folder.join(UNFINISHED_FILE), &folder.join(FILE));
         }
     }
 }

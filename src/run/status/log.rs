@@ -5,34 +5,28 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use super::live::LiveStatus;
 use crate::host::mask::Mask;
 use crate::host::{clock, fs};
 
-/// For each phase.
-const MAX_BYTES: usize = 1 << 20;
+const MAX_BYTES_PER_PHASE: usize = 1 << 20;
 
 /// A log that cannot be written stops no run.
 #[derive(Default)]
 pub struct Log {
     file: Option<File>,
     room: Cell<usize>,
-    pub live: LiveStatus,
 }
 
 impl Log {
-    /// Each holder of the lease has a file of its own.
+    /// Opens a file of its own for each holder of the lease.
     pub fn open(folder: &Path, fence: i64) -> Self {
         let _ = fs::make_dir(folder);
-        Self {
-            file: File::create(folder.join(format!("{fence:010}.log"))).ok(),
-            room: Cell::new(MAX_BYTES),
-            live: LiveStatus::at(folder),
-        }
+        let file = File::create(folder.join(format!("{fence:010}.log"))).ok();
+        Self { file, room: Cell::new(MAX_BYTES_PER_PHASE) }
     }
 
     pub fn phase(&self, name: &str) {
-        self.room.set(MAX_BYTES);
+        self.room.set(MAX_BYTES_PER_PHASE);
         self.line(&format!("== {} {name}", clock::now()), &Mask::default());
     }
 
@@ -41,7 +35,10 @@ impl Log {
     }
 
     pub fn line(&self, text: &str, mask: &Mask) {
-        let Some(mut file) = self.file.as_ref().filter(|_| self.has_room()) else { return };
+        let Some(mut file) = self.file.as_ref() else { return };
+        if !self.has_room() {
+            return;
+        }
         self.room.set(self.room.get().saturating_sub(text.len() + 1));
         let end = if self.has_room() { "\n" } else { "\n[the rest of this phase is left out]\n" };
         let _ = file.write_all((mask.apply(text) + end).as_bytes());

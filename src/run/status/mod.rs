@@ -1,7 +1,11 @@
-//! What runs leave behind and tell: journals, logs, live status and reports.
+//! What runs leave behind and tell: journals, logs, workspaces, live status and reports.
 
+pub mod clean;
 pub mod history;
 pub mod journal;
 pub mod live;
 pub mod log;
+pub mod progress;
 pub mod report;
+pub mod store;
+pub mod workspaces;

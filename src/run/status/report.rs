@@ -1,9 +1,9 @@
-//! What a run tells whoever started it: as it goes, and at the end.
+//! How runs ended, as `run --json` reports it.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::agent::{Activity, Usage};
+use crate::agent::Usage;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit};
 use crate::base::ids::{BranchName, CommitId, RunId};
@@ -11,20 +11,6 @@ use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::forge::PullRequest;
 use crate::spec::SpecId;
 use crate::store::record::{LoopRecord, Proof, RunOutcome, RunRecord};
-
-pub enum Progress<'a> {
-    Phase {
-        iteration: u32,
-        name: &'a str,
-        usage: Usage,
-    },
-    /// A command that the factory starts.
-    Running(&'a str),
-    Agent(&'a Activity),
-    /// Why an iteration did not do.
-    Feedback(&'a str),
-    Ended(&'a RunReport),
-}
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct RunReport {
@@ -43,7 +29,7 @@ pub struct RunReport {
     /// Its branch is on the remote.
     pub published: bool,
     pub pull_request: Option<PullRequest>,
-    /// The ids of those that it proposed.
+    /// The ids of the lessons that it proposed.
     pub lessons: Vec<String>,
     pub loops: Vec<LoopRecord>,
     pub usage: Usage,
@@ -58,44 +44,69 @@ pub struct RunReport {
 }
 
 impl RunReport {
-    pub fn of(id: &SpecId, run_id: Option<&RunId>, record: &RunRecord, hint: String) -> Self {
+    /// The report of a run that was admitted, from its record.
+    pub fn of(id: &SpecId, run_id: &RunId, record: &RunRecord, hint: String) -> Self {
         Self {
-            id: id.clone(),
-            run_id: run_id.cloned(),
+            run_id: Some(run_id.clone()),
             outcome: record.outcome.unwrap_or(RunOutcome::Interrupted),
             reason: record.reason.clone(),
             iterations: record.iterations,
-            branch: Some(record.candidate.branch.clone()).filter(|branch| !branch.as_str().is_empty()),
+            branch: Some(record.candidate.branch.clone()),
             flags: Flag::kinds(&record.candidate.flags),
             flag_details: record.candidate.flags.clone(),
             proof: record.candidate.proof,
+            loops: record.loops.clone(),
+            usage: record.usage,
+            seconds: record.seconds,
+            hint,
+            ..Self::blank(id)
+        }
+    }
+
+    /// The report of a spec that could not be admitted.
+    pub fn not_started(id: &SpecId, why: Error) -> Self {
+        Self::blank(id).ended_by(why)
+    }
+
+    /// The report of a spec that was passed over, which is no failure.
+    pub fn skipped(id: &SpecId, why: Error) -> Self {
+        Self { reason: why.message, hint: why.hint, ..Self::blank(id) }
+    }
+
+    fn blank(id: &SpecId) -> Self {
+        Self {
+            id: id.clone(),
+            run_id: None,
+            outcome: RunOutcome::Skipped,
+            reason: String::new(),
+            iterations: 0,
+            branch: None,
+            flags: Vec::new(),
+            flag_details: Vec::new(),
+            proof: None,
             accepted: false,
             commit: None,
             published: false,
             pull_request: None,
             lessons: Vec::new(),
-            loops: record.loops.clone(),
-            usage: record.usage,
-            seconds: record.seconds,
-            hint,
+            loops: Vec::new(),
+            usage: Usage::default(),
+            seconds: 0.0,
+            hint: String::new(),
             exit: Exit::Done,
             stops_the_rest: false,
         }
     }
 
-    pub fn not_started(id: &SpecId, why: Error) -> Self {
-        Self::of(id, None, &RunRecord::default(), String::new()).ended_by(why)
-    }
-
-    pub fn skipped(id: &SpecId, why: Error) -> Self {
-        Self { outcome: RunOutcome::Skipped, exit: Exit::Done, stops_the_rest: false, ..Self::not_started(id, why) }
-    }
-
+    /// Takes its outcome from the error that ended the run.
     pub fn ended_by(self, error: Error) -> Self {
-        let for_all = [Code::Login, Code::Limited, Code::TotalBudget, Code::SetupFailed, Code::Interrupted];
+        let stops_the_rest = matches!(
+            error.code,
+            Code::Login | Code::Limited | Code::TotalBudget | Code::SetupFailed | Code::Interrupted
+        );
         Self {
             outcome: RunOutcome::of(&error),
-            stops_the_rest: for_all.contains(&error.code),
+            stops_the_rest,
             exit: error.exit,
             reason: error.message,
             hint: error.hint,
@@ -103,10 +114,15 @@ impl RunReport {
         }
     }
 
-    /// The work is green, and what came after it failed.
+    /// Keeps its green outcome, and adds the failure of what came after it.
     pub fn failed_afterwards(self, error: Error) -> Self {
-        let (reason, stops_the_rest) = (format!("{}; but {error}", self.reason), error.is_interruption());
-        Self { reason, stops_the_rest, exit: error.exit, hint: error.hint, ..self }
+        Self {
+            reason: format!("{}; but {error}", self.reason),
+            stops_the_rest: error.is_interruption(),
+            exit: error.exit,
+            hint: error.hint,
+            ..self
+        }
     }
 
     pub fn needs_a_person(&self) -> bool {
@@ -125,12 +141,12 @@ impl Runs {
         Exit::gravest(self.runs.iter().map(|run| run.exit))
     }
 
-    /// By something that every further spec would meet too.
+    /// Whether it was ended by something that every further spec would meet too.
     pub fn was_cut_short(&self) -> bool {
         self.runs.iter().any(|run| run.stops_the_rest)
     }
 
-    /// Such as `3 proven, 1 halted`.
+    /// One line, such as `3 proven, 1 halted`.
     pub fn summary(&self) -> String {
         let mut counts: Vec<(RunOutcome, usize)> = Vec::new();
         for run in &self.runs {
@@ -142,4 +158,9 @@ impl Runs {
         let parts: Vec<String> = counts.iter().map(|(outcome, count)| format!("{count} {outcome}")).collect();
         if parts.is_empty() { "no spec is ready".into() } else { parts.join(", ") }
     }
+}
+
+/// What to do next about a spec that waits in review.
+pub fn review_hint(id: &SpecId) -> String {
+    format!("`{}`, then `{}`", id.command("diff"), id.command("archive --accepted"))
 }

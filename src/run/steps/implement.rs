@@ -1,160 +1,197 @@
-//! One iteration of the implementing agent, and taking its work onto the candidate's branch.
+//! One iteration of the implementing agent.
 
-use super::call_agent::AgentCall;
+use std::path::Path;
+
+use super::call_agent::{AgentCall, Called, call_agent};
+use super::context::RunContext;
 use crate::agent::{Fault, Task};
 use crate::base::code::Code;
-use crate::base::error::{Error, Exit, Result};
+use crate::base::error::Result;
+use crate::base::ids::CommitId;
+use crate::base::paths::RepoPath;
 use crate::base::text;
-use crate::config::project;
-use crate::factory::prompt;
-use crate::factory::prompt::Iteration;
+use crate::breaker::Loop;
+use crate::factory::prompt::{self, Feedback, Iteration};
 use crate::host::fs;
 use crate::host::git::Author;
+use crate::host::mask::Mask;
 use crate::run::checkouts::{Role, SandboxedCheckout};
-use crate::run::execution::attempt::Attempt;
-use crate::run::status::journal::Next;
+use crate::run::planning::plan::{Plan, ResolvedAgent};
+use crate::store::memory::Memory;
+use crate::store::record::Candidate;
 
 const NOTES: &str = "notes.md";
 const QUESTION: &str = "question.md";
 const LESSONS: &str = "lessons.md";
 const MAX_NOTES_BYTES: u64 = 16 * 1024;
+const MAX_QUESTION_CHARS: usize = 2000;
 
-impl Attempt<'_> {
-    pub fn implement(&mut self, place: usize) -> Result<()> {
-        let number = self.journal.record.iterations + 1;
-        self.context.iteration.set(number);
-        self.context.phase("agent");
-        let mut checkout = self.context.checkout(Role::Agent);
-        self.prepare(&mut checkout)?;
-        let (mail, started_at) = (checkout.mail(), self.candidate().commit.clone());
-        fs::write_nofollow(&mail, NOTES, &self.journal.notes)?;
-        fs::remove(&mail.join(QUESTION))?;
-        fs::write_nofollow(
-            &mail,
-            LESSONS,
-            self.journal.lessons.iter().map(|line| format!("{line}\n")).collect::<String>(),
-        )?;
+/// What an iteration starts from.
+pub struct Briefing<'a> {
+    /// Counted from 1.
+    pub iteration: u32,
+    pub resolved: &'a ResolvedAgent,
+    pub candidate: &'a Candidate,
+    pub notes: &'a str,
+    pub lessons: &'a [String],
+    pub feedback: Option<&'a Feedback>,
+    /// The loops that earlier agents were stopped in.
+    pub loops: &'a [String],
+    /// Why people sent the spec back.
+    pub rejections: &'a [String],
+}
 
-        let prompt = self.write_prompt(number, place, &checkout)?;
-        let variables = vec![
+/// What an agent left, however its session ended. All of its words are masked.
+#[derive(Debug)]
+pub struct AgentTurn {
+    pub notes: String,
+    pub lessons: Vec<String>,
+    /// What it asks a person.
+    pub question: Option<String>,
+    pub loops: Vec<Loop>,
+    /// The fault that the agent reported, if any. An error is a session that the factory cut short.
+    pub ending: Result<Option<AgentFault>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct AgentFault {
+    pub kind: FaultKind,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FaultKind {
+    DidNotStart,
+    Looped,
+    SpentItsBudget,
+    Other,
+}
+
+/// A checkout's files as a commit that no branch has yet.
+pub struct Snapshot {
+    /// `None` if the code is that of the commit which it started from.
+    pub commit: Option<CommitId>,
+    /// What was changed under `factory/`, which the commit leaves out.
+    pub records_touched: Vec<RepoPath>,
+}
+
+/// Readies the agent's checkout. It is kept from one iteration to the next, with all that the agent has built.
+pub fn prepare<'r>(context: &RunContext<'r>, briefing: &Briefing<'_>) -> Result<SandboxedCheckout<'r>> {
+    context.progress.begin_iteration(briefing.iteration);
+    context.progress.phase("agent");
+    let Candidate { base, commit, .. } = briefing.candidate;
+    let mut checkout = context.checkout(Role::Agent);
+    if checkout.commit() != Some(commit) {
+        match context.load(&mut checkout, commit) {
+            // The candidate broke it, as a conflict in a manifest does, and the agent is there to mend that.
+            Err(error) if error.code == Code::SetupFailed && commit != base => checkout.mark(Some(commit))?,
+            loaded => loaded?,
+        }
+    }
+    let mail = checkout.mail();
+    let lessons: String = briefing.lessons.iter().map(|line| format!("{line}\n")).collect();
+    fs::write_nofollow(&mail, NOTES, briefing.notes)?;
+    fs::remove(&mail.join(QUESTION))?;
+    fs::write_nofollow(&mail, LESSONS, lessons)?;
+    Ok(checkout)
+}
+
+/// Renders the iteration's prompt. `mail` is the folder of the files that the agent may leave.
+pub fn render_prompt(context: &RunContext<'_>, plan: &Plan, briefing: &Briefing<'_>, mail: &Path) -> Result<String> {
+    let project = &context.environment.project;
+    let iteration = Iteration {
+        number: briefing.iteration,
+        of: context.rules.allowance.iterations,
+        has_earlier_work: briefing.candidate.commit != briefing.candidate.base,
+        base: &briefing.candidate.base,
+        regression: plan.suite.regression.iter().map(|check| check.run.as_str()).collect(),
+        known_failures: plan.suite.known_failures(),
+        feedback: briefing.feedback,
+        loops: briefing.loops,
+        notes: briefing.notes,
+        notes_path: mail.join(NOTES),
+        question_path: mail.join(QUESTION),
+        lessons_path: plan.memory.enabled.then(|| mail.join(LESSONS)),
+        brief: &briefing.resolved.part.brief,
+    };
+    let rejections: Vec<&str> = briefing.rejections.iter().map(String::as_str).collect();
+    let lessons = Memory { project, rules: &plan.memory }.recall(plan.spec(), &plan.text.content);
+    prompt::implement(
+        project,
+        &plan.entry,
+        &plan.text,
+        &briefing.resolved.agent,
+        &rejections,
+        &lessons,
+        Some(&iteration),
+    )
+}
+
+pub fn run_agent(
+    context: &RunContext<'_>,
+    checkout: &mut SandboxedCheckout<'_>,
+    briefing: &Briefing<'_>,
+    prompt: &str,
+) -> AgentTurn {
+    let mail = checkout.mail();
+    let call = AgentCall {
+        resolved: briefing.resolved,
+        task: Task::Build,
+        prompt,
+        iteration: briefing.iteration,
+        files: vec![
             ("LOOP_FACTORY_NOTES", mail.join(NOTES)),
             ("LOOP_FACTORY_QUESTION", mail.join(QUESTION)),
             ("LOOP_FACTORY_LESSONS", mail.join(LESSONS)),
-        ];
-        let call =
-            AgentCall { resolved: self.context.plan.agent_at(place)?, task: Task::Build, prompt: &prompt, variables };
-        let answer = self.context.call_agent(&mut checkout, &call);
-        // However the agent ended, its work and its notes are kept.
-        let mask = answer.as_ref().map_or(&self.context.runner.environment.mask, |(_, mask)| mask);
-        let left = |name| {
-            fs::read_nofollow(&mail, name, MAX_NOTES_BYTES)
-                .map(|words| mask.apply(words.trim()))
-                .filter(|words| !words.is_empty())
+        ],
+    };
+    let Called { loops, answer } = call_agent(context, checkout, &call);
+    let mask = answer.as_ref().map_or(&context.environment.mask, |answer| &answer.mask);
+    let notes = read_left(&mail, NOTES, mask).unwrap_or_default();
+    let question = read_left(&mail, QUESTION, mask);
+    let lessons = read_left(&mail, LESSONS, mask).unwrap_or_default();
+    AgentTurn {
+        notes,
+        lessons: lessons.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect(),
+        question: question.map(|question| text::shorten(&text::one_line(&question), MAX_QUESTION_CHARS)),
+        loops,
+        ending: answer.map(|answer| answer.report.fault.map(|fault| AgentFault::masked(&fault, &answer.mask))),
+    }
+}
+
+/// The masked text of a file that the agent left. `None` if it is absent or blank.
+fn read_left(mail: &Path, name: &str, mask: &Mask) -> Option<String> {
+    let words = mask.apply(fs::read_nofollow(mail, name, MAX_NOTES_BYTES)?.trim());
+    if words.is_empty() { None } else { Some(words) }
+}
+
+impl AgentFault {
+    fn masked(fault: &Fault, mask: &Mask) -> Self {
+        let kind = match fault {
+            Fault::Missing(_) => FaultKind::DidNotStart,
+            Fault::Looped(_) => FaultKind::Looped,
+            Fault::Spent(_) => FaultKind::SpentItsBudget,
+            _ => FaultKind::Other,
         };
-        let (notes, question) = (left(NOTES), left(QUESTION));
-        self.journal.lessons = left(LESSONS)
-            .unwrap_or_default()
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .map(str::to_owned)
-            .collect();
-        self.journal.notes = notes.unwrap_or_default();
-        let taken = self.take_work(&mut checkout);
-        let (report, mask) = answer?;
-        taken?;
-
-        let fault = report.fault.as_ref().map(|fault| mask.apply(fault.message()));
-        self.journal.agent_idle = self.candidate().commit == started_at && self.journal.records_touched.is_empty();
-        if matches!(report.fault, Some(Fault::Missing(_))) && self.journal.agent_idle {
-            return Err(Error::failed(
-                Code::NoAgent,
-                format!("the agent did not start: {}", fault.unwrap_or_default()),
-            )
-            .hint(
-                "a run sees committed files, programs on PATH, and files that `--agent-command` names by absolute path",
-            ));
-        }
-        if let Some(Fault::Looped(reason)) = &report.fault {
-            self.journal.loops.push(reason.clone());
-        }
-        self.context.meters.iter().for_each(|meter| meter.charge(1, Default::default()));
-        (self.journal.agent_fault, self.journal.next) = (fault.clone(), Next::Judge);
-        if let Some(question) = question.map(|question| text::shorten(&text::one_line(&question), 2000)) {
-            let error = Error::refused(Code::NeedsHuman, format!("the agent asks: {question}"));
-            self.question = Some(question);
-            return Err(error.hint(format!("run `{}`", self.context.plan.id().command("grill"))));
-        }
-        if matches!(report.fault, Some(Fault::Spent(_))) {
-            let spent = self.context.meters.iter().find_map(|meter| meter.out_of_funds());
-            return Err(spent.unwrap_or_else(|| Error::new(Exit::Budget, Code::Budget, fault.unwrap_or_default())));
-        }
-        self.save()
+        Self { kind, message: mask.apply(fault.message()) }
     }
+}
 
-    /// The agent's folder is kept from one iteration to the next, with all that it has built.
-    fn prepare(&self, checkout: &mut SandboxedCheckout<'_>) -> Result<()> {
-        let candidate = self.candidate();
-        if checkout.commit() == Some(&candidate.commit) {
-            return Ok(());
-        }
-        match self.context.load(checkout, &candidate.commit) {
-            // The candidate broke it, as a conflict in a manifest does, and the agent is there to mend that.
-            Err(error) if error.code == Code::SetupFailed && candidate.commit != candidate.base => {
-                checkout.mark(Some(&candidate.commit))
-            }
-            loaded => loaded,
-        }
+/// Commits the agent's files on top of `tip`, whatever it did with its own `.git`.
+pub fn snapshot(
+    context: &RunContext<'_>,
+    checkout: &SandboxedCheckout<'_>,
+    tip: &CommitId,
+    iteration: u32,
+) -> Result<Snapshot> {
+    // A runner that has lost its lease must not touch a workspace that may be another's by now.
+    drop(context.lease.guard()?);
+    let repository = &context.environment.repository;
+    let (tree, records_touched) = checkout.code_since(tip)?;
+    if repository.tree_of(tip).as_ref() == Some(&tree) {
+        return Ok(Snapshot { commit: None, records_touched });
     }
-
-    fn write_prompt(&mut self, number: u32, place: usize, checkout: &SandboxedCheckout<'_>) -> Result<String> {
-        let (plan, environment) = (&self.context.plan, &self.context.runner.environment);
-        let resolved = plan.agent_at(place)?;
-        let iteration = Iteration {
-            number,
-            of: plan.allowance.iterations,
-            has_earlier_work: self.candidate().commit != self.candidate().base,
-            base: &self.candidate().base,
-            regression: plan.suite.regression.iter().map(|check| check.run.as_str()).collect(),
-            known_failures: plan.suite.known_failures(),
-            feedback: self.journal.feedback.as_ref(),
-            loops: &self.journal.loops,
-            notes: &self.journal.notes,
-            notes_path: checkout.mail().join(NOTES),
-            question_path: checkout.mail().join(QUESTION),
-            lessons_path: plan.memory.enabled.then(|| checkout.mail().join(LESSONS)),
-            brief: &resolved.part.brief,
-        };
-        let rejections: Vec<&str> = self.rejections.iter().map(String::as_str).collect();
-        let prompt = prompt::implement(
-            &environment.project,
-            &plan.entry,
-            &plan.text,
-            &resolved.agent,
-            &rejections,
-            &self.context.memory().recall(&plan.entry.spec, &plan.text.content),
-            Some(&iteration),
-        )?;
-        let path = project::prompt_path(plan.id(), "implement", &resolved.agent.name);
-        let mut mask = environment.mask.clone();
-        mask.replace_path(&self.context.workspace, "<workspace>");
-        let _guard = self.context.lease.guard()?;
-        fs::write(&environment.project.path(&path), mask.apply(&prompt))?;
-        self.manifest.prompt_path = Some(path);
-        Ok(prompt)
-    }
-
-    /// Commits the agent's files, whatever it did with its own `.git`.
-    pub fn take_work(&mut self, checkout: &mut SandboxedCheckout<'_>) -> Result<()> {
-        drop(self.context.lease.guard()?);
-        let (repository, tip) = (&self.context.runner.environment.repository, self.candidate().commit.clone());
-        let (tree, records_touched) = checkout.code_since(&tip)?;
-        self.journal.records_touched = records_touched;
-        if repository.tree_of(&tip).as_ref() != Some(&tree) {
-            let message = format!("{}: iteration {}", self.context.plan.id(), self.context.iteration.get());
-            let commit = repository.commit(&tree, &[&tip], &message, Author::Factory)?;
-            self.advance(&commit)?;
-            checkout.mark(Some(&commit))?;
-        }
-        Ok(())
-    }
+    let message = format!("{}: iteration {iteration}", context.id);
+    let commit = repository.commit(&tree, &[tip], &message, Author::Factory)?;
+    Ok(Snapshot { commit: Some(commit), records_touched })
 }

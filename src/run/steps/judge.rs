@@ -1,167 +1,213 @@
 //! Judges a candidate: its scope, its checks, and whether they would have been red without it.
 
+use std::cell::OnceCell;
+
+use super::baseline::BaseHealth;
+use super::checks;
+use super::context::RunContext;
+use super::judgement::{self, Green, Judgement, Verdict};
 use crate::base::code::Code;
 use crate::base::error::Result;
+use crate::base::ids::CommitId;
 use crate::base::paths::RepoPath;
 use crate::base::text;
 use crate::factory::prompt::{Cause, Feedback};
 use crate::host::git::{Author, Change};
-use crate::proof::rules::{ChangeReview, Globs, Side};
-use crate::proof::{Outcome, Receipt, rules};
+use crate::proof::rules::{self, ChangeReview, Globs, Side};
+use crate::proof::{Outcome, Receipt};
 use crate::run::checkouts::Role;
-use crate::run::execution::attempt::{Attempt, conflict_feedback};
+use crate::run::planning::plan::Plan;
 use crate::spec::Check;
-use crate::store::record::{Candidate, Proof};
+use crate::store::record::Proof;
 
-impl Attempt<'_> {
-    /// `None` if it is green. Its proof and flags are then in the journal.
-    pub fn judge(&mut self) -> Result<Option<Feedback>> {
-        let Candidate { base, commit, .. } = self.candidate().clone();
-        let changes = self.context.runner.environment.repository.changes(&base, &commit, &[])?;
-        self.manifest.receipts.clear();
-        self.escalated = false;
-        if let Some(feedback) = self.unfit_to_check(&changes) {
-            return Ok(Some(feedback));
+/// A change that is put before the judge.
+pub struct Submission<'a> {
+    pub base: &'a CommitId,
+    pub commit: &'a CommitId,
+    /// What the agent changed under `factory/`, which the commit leaves out.
+    pub records_touched: &'a [RepoPath],
+    /// Files that a new base left conflict markers in.
+    pub conflicts: &'a [RepoPath],
+    /// The last agent failed, and changed nothing.
+    pub agent_did_nothing: bool,
+}
+
+pub fn judge(
+    context: &RunContext<'_>,
+    plan: &Plan,
+    base_health: &BaseHealth,
+    submission: &Submission<'_>,
+) -> Judgement {
+    let judge = Judge { context, plan, base_health, submission };
+    let mut receipts = Vec::new();
+    let verdict = judge.reach_verdict(&mut receipts).unwrap_or_else(Verdict::Unfinished);
+    Judgement { receipts, verdict }
+}
+
+struct Judge<'a> {
+    context: &'a RunContext<'a>,
+    plan: &'a Plan,
+    base_health: &'a BaseHealth,
+    submission: &'a Submission<'a>,
+}
+
+impl Judge<'_> {
+    /// Asks the cheap questions first. `receipts` gets each check's as it runs.
+    fn reach_verdict(&self, receipts: &mut Vec<Receipt>) -> Result<Verdict> {
+        let Submission { base, commit, .. } = *self.submission;
+        let changes = self.context.environment.repository.changes(base, commit, &[])?;
+        if let Some(feedback) = self.unfit_to_check(&changes)? {
+            return Ok(Verdict::Red(feedback));
         }
-        self.context.phase("checks");
-        let checks = self.context.plan.suite.checks();
-        self.manifest.receipts = match self.context.check(Role::Candidate, &commit, &checks) {
+
+        self.context.progress.phase("checks");
+        let all_checks = self.plan.suite.checks();
+        match self.check(Role::Candidate, commit, &all_checks) {
             Err(error) if error.code == Code::SetupFailed && commit != base => {
-                return Ok(Some(Feedback::new(Cause::Setup, "set-up fails on the candidate", vec![error.message])));
+                return Ok(Verdict::Red(Feedback::new(
+                    Cause::Setup,
+                    "set-up fails on the candidate",
+                    vec![error.message],
+                )));
             }
-            receipts => receipts?,
-        };
-        if let Some(feedback) = red_checks(&self.manifest.receipts) {
+            checked => receipts.extend(checked?),
+        }
+        if let Some(feedback) = judgement::red_checks(receipts) {
+            return Ok(Verdict::Red(feedback));
+        }
+
+        let held_out = checks::run_held_out(self.context, self.plan, commit)?;
+        let failed = held_out.iter().filter(|receipt| !receipt.passed()).count();
+        receipts.extend(held_out);
+        if failed > 0 {
+            let summary = format!("{} failed", text::count(failed, "held-out check"));
+            return Ok(Verdict::Red(Feedback::new(Cause::HeldOut, summary, Vec::new())));
+        }
+        self.weigh(&changes, &all_checks, receipts).map(Verdict::Green)
+    }
+
+    fn check(&self, role: Role, commit: &CommitId, checks: &[Check]) -> Result<Vec<Receipt>> {
+        checks::run(self.context, self.plan, role, commit, checks)
+    }
+
+    /// Finds what makes a candidate red whatever its checks would say.
+    fn unfit_to_check(&self, changes: &[Change]) -> Result<Option<Feedback>> {
+        let spec = self.plan.spec();
+        let mut attempted = changes.to_vec();
+        for path in self.submission.records_touched {
+            attempted.push(Change::file(path.clone(), None));
+        }
+        let violations = rules::scope_violations(&attempted, self.context.environment.prefix.as_str(), &spec.scope);
+        if let Some(feedback) = judgement::out_of_scope(&violations) {
             return Ok(Some(feedback));
         }
-        let held_out = self.context.check_held_out(&commit)?;
-        let failed = held_out.iter().filter(|receipt| !receipt.passed()).count();
-        self.manifest.receipts.extend(held_out);
-        if failed > 0 {
-            return Ok(Some(Feedback::new(
-                Cause::HeldOut,
-                format!("{} failed", text::count(failed, "held-out check")),
-                Vec::new(),
-            )));
+        if let Some(feedback) = judgement::conflict_markers(&self.unresolved_conflicts()?) {
+            return Ok(Some(feedback));
         }
-        self.weigh(&changes, &checks).map(|()| None)
+        if changes.is_empty() && (spec.verification.is_manual() || self.submission.agent_did_nothing) {
+            return Ok(Some(Feedback::new(Cause::NoChange, "nothing was changed", Vec::new())));
+        }
+        Ok(None)
     }
 
-    /// Between two agents' steps. One that only the last judgement can make passes here.
-    pub fn check_one(&mut self, id: &str) -> Result<Option<Feedback>> {
-        let checks: Vec<Check> = self.context.plan.suite.own.iter().filter(|check| check.id == id).cloned().collect();
-        self.context.phase("checks");
-        self.manifest.receipts = self.context.check(Role::Candidate, &self.candidate().commit, &checks)?;
-        Ok(red_checks(&self.manifest.receipts))
-    }
-
-    fn unfit_to_check(&self, changes: &[Change]) -> Option<Feedback> {
-        let (environment, spec) = (&self.context.runner.environment, &self.context.plan.entry.spec);
-        let touched = self.journal.records_touched.iter().map(|path| Change::file(path.clone(), None));
-        let scope_violations = rules::scope_violations(
-            &changes.iter().cloned().chain(touched).collect::<Vec<_>>(),
-            environment.prefix.as_str(),
-            &spec.scope,
-        );
-        if let Some(first) = scope_violations.first() {
-            let listed = scope_violations.iter().take(50).map(String::as_str).collect::<Vec<_>>().join("\n");
-            return Some(Feedback::new(Cause::Scope, format!("it changed what it may not: {first}"), vec![listed]));
+    fn unresolved_conflicts(&self) -> Result<Vec<RepoPath>> {
+        let repository = &self.context.environment.repository;
+        let mut unresolved = Vec::new();
+        for path in self.submission.conflicts {
+            let Some(content) = repository.text_at(self.submission.commit, path)? else { continue };
+            if content.lines().any(|line| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> ")) {
+                unresolved.push(path.clone());
+            }
         }
-        let has_markers = |path: &&RepoPath| {
-            let content =
-                environment.repository.text_at(&self.candidate().commit, path).ok().flatten().unwrap_or_default();
-            content.lines().any(|line| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> "))
-        };
-        let unresolved: Vec<RepoPath> = self.journal.conflicts.iter().filter(has_markers).cloned().collect();
-        if !unresolved.is_empty() {
-            return Some(conflict_feedback(&unresolved));
-        }
-        let agent_did_nothing = self.journal.agent_fault.is_some() && self.journal.agent_idle;
-        (changes.is_empty() && (spec.verification.is_manual() || agent_did_nothing))
-            .then(|| Feedback::new(Cause::NoChange, "nothing was changed", Vec::new()))
+        Ok(unresolved)
     }
 
     /// Finds the proof and the flags of a green candidate.
-    fn weigh(&mut self, changes: &[Change], checks: &[Check]) -> Result<()> {
-        self.context.phase("checks without the change");
-        let Candidate { base, commit, .. } = self.candidate().clone();
-        let mut without = self.check_base()?;
-        let (environment, plan) = (&self.context.runner.environment, &self.context.plan);
+    fn weigh(&self, changes: &[Change], all_checks: &[Check], receipts: &[Receipt]) -> Result<Green> {
+        let environment = self.context.environment;
+        let Submission { base, commit, .. } = *self.submission;
+        self.context.progress.phase("checks without the change");
+        let health = self.base_health.of(self.context, self.plan, base)?;
+        let mut without = self.check(Role::Base, base, &self.plan.suite.own)?;
+        without.extend(health);
+
+        // The rules take an absent file for an empty one. A file that git failed to read must not pass for that.
+        let read_failure = OnceCell::new();
+        let read = |side, path: &str| {
+            let revision = if side == Side::Base { base } else { commit };
+            match environment.repository.text_at(revision, &RepoPath::new(path)) {
+                Ok(text) => text.unwrap_or_default(),
+                Err(error) => {
+                    read_failure.get_or_init(|| error);
+                    String::new()
+                }
+            }
+        };
         let review = ChangeReview {
             changes,
             prefix: environment.prefix.as_str(),
-            checks,
-            scope: &plan.entry.spec.scope,
+            checks: all_checks,
+            scope: &self.plan.spec().scope,
             more_tests: &Globs::new(&environment.settings.tests),
-            read: &|side, path| {
-                environment
-                    .repository
-                    .text_at(if side == Side::Base { &base } else { &commit }, &RepoPath::new(path))
-                    .ok()
-                    .flatten()
-                    .unwrap_or_default()
-            },
+            read: &read,
             holds_secret: &|text| environment.mask.finds_known_secret(text),
         };
-        let receipts = &self.manifest.receipts;
-        let proves = |red: &[Receipt], check: &Check| {
-            let steady = |receipt: &&Receipt| receipt.check == check.id && !receipt.flaky;
-            red.iter().filter(steady).any(|receipt| receipt.outcome == Outcome::Failed)
-                && receipts.iter().any(|receipt| steady(&receipt))
-        };
-        let own = &plan.suite.own;
-        let base_red =
-            !changes.is_empty() && own.iter().any(|check| proves(&without, check) && !review.names_added_test(check));
-        let mut proof = base_red.then_some(Proof::BaseRed);
-        if proof.is_none() && !own.is_empty() {
-            let overlaid = self.check_overlay(&review)?;
-            proof = own.iter().any(|check| proves(&overlaid, check)).then_some(Proof::OverlayRed);
-            without.extend(overlaid);
+        let proof = self.find_proof(&review, receipts, &mut without)?;
+        let mut flags = review.flags();
+        flags.extend(rules::from_receipts(receipts, &without));
+        if let Some(error) = read_failure.get() {
+            return Err(error.clone());
         }
-        let flags = [review.flags(), rules::from_receipts(receipts, &without)].concat();
         let checked_afresh =
             [Role::Candidate, Role::HeldOut].into_iter().all(|role| !self.context.checkout(role).is_reused());
-        let record = &mut self.journal.record;
-        (record.candidate.proof, record.candidate.flags, record.candidate.checked_afresh) =
-            (proof, flags, checked_afresh);
-        record.receipts_without = without;
-        Ok(())
+        Ok(Green { proof, flags, receipts_without: without, checked_afresh })
     }
 
-    /// Nothing, if the candidate has no tests of its own to lay over the base.
+    /// Looks for a red on the base, and failing that, on the overlay, whose receipts join those `without` the change.
+    fn find_proof(
+        &self,
+        review: &ChangeReview<'_>,
+        with: &[Receipt],
+        without: &mut Vec<Receipt>,
+    ) -> Result<Option<Proof>> {
+        let own = &self.plan.suite.own;
+        let red_on_base = |check: &Check| turns_green(check, without, with) && !review.names_added_test(check);
+        if !review.changes.is_empty() && own.iter().any(red_on_base) {
+            return Ok(Some(Proof::BaseRed));
+        }
+        if own.is_empty() {
+            return Ok(None);
+        }
+        let overlaid = self.check_overlay(review)?;
+        let is_proven = own.iter().any(|check| turns_green(check, &overlaid, with));
+        without.extend(overlaid);
+        Ok(is_proven.then_some(Proof::OverlayRed))
+    }
+
+    /// Runs the spec's checks on the base with the candidate's tests laid over it. Runs none if it has no tests.
     fn check_overlay(&self, review: &ChangeReview<'_>) -> Result<Vec<Receipt>> {
-        let (repository, base) = (&self.context.runner.environment.repository, &self.candidate().base);
-        let mut overlay = review.overlay();
+        let repository = &self.context.environment.repository;
+        let base = self.submission.base;
+        let overlay = review.overlay();
         if overlay.is_empty() {
             return Ok(Vec::new());
         }
-        self.context.phase("its tests without its code");
+        self.context.progress.phase("its tests without its code");
+        let mut files = overlay.files;
         for (path, content) in overlay.spliced {
-            overlay.files.push(repository.store(path, content)?);
+            files.push(repository.store(path, content)?);
         }
-        let commit = repository.commit(
-            &repository.tree_with(base, &overlay.files)?,
-            &[base],
-            "The candidate's tests",
-            Author::Factory,
-        )?;
-        match self.context.check(Role::Base, &commit, &self.context.plan.suite.own) {
+        let tree = repository.tree_with(base, &files)?;
+        let commit = repository.commit(&tree, &[base], "The candidate's tests", Author::Factory)?;
+        match self.check(Role::Base, &commit, &self.plan.suite.own) {
             Err(error) if error.code == Code::SetupFailed => Ok(Vec::new()),
-            receipts => receipts,
+            checked => checked,
         }
     }
 }
 
-fn red_checks(receipts: &[Receipt]) -> Option<Feedback> {
-    let red: Vec<&Receipt> = receipts.iter().filter(|receipt| !receipt.passed()).collect();
-    let detail = |receipt: &&Receipt| {
-        let names: String =
-            receipt.test_report.failures.iter().take(50).map(|name| format!("\nfailed: {name}")).collect();
-        format!("$ {}\n{}\n[{}]{names}", receipt.run, receipt.output, receipt.ending())
-    };
-    let first = red.first()?;
-    let how = first.exit_code.map_or("timed out".into(), |code| format!("failed with exit {code}"));
-    let others = if red.len() > 1 { format!(", and {} more did not pass", red.len() - 1) } else { String::new() };
-    let summary = format!("`{}` {how}{others}", text::shorten(&text::one_line(&first.run), 80));
-    Some(Feedback::new(Cause::Checks, summary, red.iter().map(detail).collect()))
+/// Whether a check failed without the change and ran with it, and was steady both times.
+fn turns_green(check: &Check, without: &[Receipt], with: &[Receipt]) -> bool {
+    let is_steady = |receipt: &Receipt| receipt.check == check.id && !receipt.flaky;
+    without.iter().any(|receipt| is_steady(receipt) && receipt.outcome == Outcome::Failed) && with.iter().any(is_steady)
 }

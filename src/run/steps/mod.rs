@@ -1,9 +1,15 @@
 //! The steps of a run. Each takes what it uses, and returns what it found.
+//!
+//! A step works in sandboxed checkouts, and may make git objects. It moves no branch and writes no record.
 
 pub mod baseline;
 pub mod call_agent;
+pub mod catch_up;
+pub mod checks;
 pub mod context;
 pub mod gates;
 pub mod implement;
 pub mod judge;
+pub mod judgement;
 pub mod review;
+pub mod runner;

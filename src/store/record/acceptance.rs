@@ -31,7 +31,7 @@ pub struct Acceptance {
     pub intent: Option<Intent>,
     pub tree: Option<TreeId>,
     /// The files that changed, with their blob ids, which a squash or a rebase leaves as they are.
-    pub changes: Vec<Change>,
+    pub changes: Vec<AcceptedChange>,
     pub receipts: Vec<Receipt>,
     pub waivers: Vec<Waiver>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,7 +39,6 @@ pub struct Acceptance {
 }
 
 /// A path that differs, with its blob on each side. A side that lacks the path has none.
-#[allow(dead_code)] // LEAD: the item of `Acceptance.changes`, once features/drift takes it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Change")]
 pub struct AcceptedChange {

@@ -28,8 +28,7 @@ pub struct Event {
     #[serde(rename = "type")]
     pub kind: EventKind,
     pub actor: Actor,
-    // LEAD: make this a `Signal`.
-    pub signal: String,
+    pub signal: Signal,
     // A user's loop has states of its own, so `from` and `to` hold any name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
@@ -120,7 +119,7 @@ impl Event {
             at: clock::now(),
             kind,
             actor,
-            signal: signal.into().to_string(),
+            signal: signal.into(),
             from: None,
             to: None,
             guard: None,

@@ -14,7 +14,7 @@ mod tests;
 mod trace;
 mod work;
 
-pub use acceptance::{Acceptance, AcceptedRun, Rejection};
+pub use acceptance::{Acceptance, AcceptedChange, AcceptedRun, Rejection};
 pub use effort::Effort;
 pub use event::{Base, Event, Waiver};
 pub use file::{VERSION, to_json};

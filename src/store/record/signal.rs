@@ -76,13 +76,6 @@ impl From<&str> for Signal {
     }
 }
 
-// LEAD: remove, once `Event.signal` is a `Signal`.
-impl PartialEq<Signal> for String {
-    fn eq(&self, signal: &Signal) -> bool {
-        self.as_str() == signal.as_str()
-    }
-}
-
 impl fmt::Display for Signal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(self.as_str())

@@ -1,8 +1,7 @@
 //! `adapters`: installs, compares and removes the files for an agent or for GitHub.
 
-use serde_json::json;
-
 use super::Context;
+use super::adapters_output::{InstallOutput, StatusOutput};
 use super::console::{ACCENT, BOLD, DIM, GOOD, Page, WARN};
 use crate::base::error::{Exit, Result};
 use crate::base::finding::Finding;
@@ -65,9 +64,7 @@ fn apply(Change { targets, dry_run }: Change, aim: Aim, context: &Context) -> Re
     if !dry_run {
         Plan::carry_out(&plans)?;
     }
-    context
-        .console
-        .result(&json!({"dry_run": dry_run, "adapters": plans}), |page| describe(page, &plans, aim, dry_run));
+    context.console.result(&InstallOutput { dry_run, adapters: &plans }, |page| describe(page, &plans, aim, dry_run));
     context.console.next(if dry_run {
         "the same command without `--dry-run`"
     } else {
@@ -92,7 +89,7 @@ pub fn describe(page: &mut Page, plans: &[Plan], aim: Aim, dry_run: bool) {
 fn status(targets: &[Target], context: &Context) -> Result<Exit> {
     let plans = Plan::for_each(targets, &context.project()?, Aim::Install)?;
     let findings: Vec<Finding> = plans.iter().flat_map(Plan::findings).collect();
-    context.console.result(&json!({"ok": findings.is_empty(), "findings": findings, "adapters": plans}), |page| {
+    context.console.result(&StatusOutput { ok: findings.is_empty(), findings: &findings, adapters: &plans }, |page| {
         for plan in &plans {
             let findings = plan.findings();
             let summary = match (plan.installed, findings.len()) {

@@ -1,7 +1,5 @@
 //! What `adapters` and `init` print under `--json`.
 
-#![allow(dead_code)] // LEAD: init.rs and adapters.rs should print these.
-
 use schemars::JsonSchema;
 use serde::Serialize;
 

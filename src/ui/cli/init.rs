@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use clap::builder::PossibleValue;
 
 use super::Context;
+use super::adapters_output::InitOutput;
 use super::console::{DIM, GOOD};
 use crate::agent::BuiltIn;
 use crate::base::error::{Exit, Result};
@@ -57,8 +58,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let plans = Plan::for_each(&targets, &Project { root: context.cwd.clone() }, Aim::Install)?;
     let result = crate::factory::init(&context.cwd)?;
     Plan::carry_out(&plans)?;
-    let mut document = serde_json::json!(result);
-    document["adapters"] = serde_json::json!(plans);
+    let document = InitOutput { initialised: &result, adapters: &plans };
     context.console.result(&document, |page| {
         for path in &result.created {
             page.labelled(GOOD, "created", path);

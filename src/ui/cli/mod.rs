@@ -63,6 +63,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::Console;
 use context::Context;
 
+use crate::agent::BuiltIn;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
@@ -86,7 +87,7 @@ struct Cli {
     /// Who is acting [default: LOOP_FACTORY_ACTOR, else automation under CI, else human]
     #[arg(long, value_name = "TYPE", global = true, ignore_case = true, help_heading = "Global options")]
     actor: Option<Actor>,
-    /// Show each git call, process, lease and sandbox decision on stderr, with secrets masked
+    /// Show each git call, process, lease, sandbox decision and HTTP call on stderr, with secrets masked
     #[arg(long, global = true, help_heading = "Global options")]
     verbose: bool,
     #[command(subcommand)]
@@ -182,7 +183,7 @@ pub fn main() -> ExitCode {
 fn names_the_hook(arguments: &[OsString]) -> bool {
     let parsed = Cli::command().ignore_errors(true).try_get_matches_from(arguments);
     parsed.is_ok_and(|found| found.subcommand_name() == Some("hook"))
-        || arguments.windows(2).any(|pair| pair[0] == "hook" && (pair[1] == "claude" || pair[1] == "codex"))
+        || arguments.windows(2).any(|pair| pair[0] == "hook" && pair[1].to_str().and_then(BuiltIn::named).is_some())
 }
 
 /// Parses the arguments. Only the command that was named is built, unless all are needed for the help or a mistake.

@@ -5,13 +5,14 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anstyle::Style;
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::console::{BOLD, Console, DIM, WARN};
 use super::outcome::styled;
 use crate::agent::Activity;
 use crate::base::text;
 use crate::host::mask::Mask;
+use crate::host::verbose;
 use crate::run::{Live, Progress, RunReport};
 use crate::spec::SpecId;
 
@@ -31,7 +32,9 @@ struct Row {
 
 impl Ticker {
     pub fn new(console: Console) -> Self {
-        Self { console, screen: MultiProgress::new(), rows: Mutex::default() }
+        // Live rows would be drawn over the lines of `--verbose`.
+        let target = if verbose::is_enabled() { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        Self { console, screen: MultiProgress::with_draw_target(target), rows: Mutex::default() }
     }
 
     pub fn show(&self, id: &SpecId, progress: Progress<'_>) {

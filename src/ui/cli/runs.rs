@@ -12,10 +12,9 @@ use super::{Context, claims, outcome};
 use crate::base::error::{Exit, Result};
 use crate::base::ids::RunId;
 use crate::base::text;
-use crate::features::clean_runs;
 use crate::run::publishing::Reconciled;
-use crate::run::status::history;
 use crate::run::status::history::{History, Listed};
+use crate::run::status::{clean, history};
 use crate::run::{RunRequest, Selection};
 
 /// Look at, stop, resume and clean up this clone's runs
@@ -187,7 +186,7 @@ fn reconcile(only: Option<&Listed>, context: &Context) -> Result<Exit> {
 }
 
 fn clean(history: &History, only: Option<&Listed>, force: bool, context: &Context) -> Result<Exit> {
-    let result = clean_runs::clean(history, &context.factory()?, only, force)?;
+    let result = clean::clean(&context.factory()?, history, only, force)?;
     context.console.result(&result, |page| {
         page.labelled(GOOD, "cleaned", format!("the runs of {}", text::count(result.cleaned.len(), "spec")));
         for kept in &result.kept {
@@ -214,7 +213,7 @@ fn describe_all(page: &mut Page, runs: &[Listed]) {
 fn describe(page: &mut Page, run: &Listed) {
     let record = &run.record;
     let (style, _) = outcome::styled(record.outcome);
-    page.put(BOLD, format!("{}: ", run.id)).styled_line(style, &run.status);
+    page.put(BOLD, format!("{}: ", run.id)).styled_line(style, run.status.to_string());
     if !record.reason.is_empty() {
         fact(page, "why", &record.reason);
     }

@@ -21,7 +21,8 @@ use crate::features::{
 };
 use crate::host::fs;
 use crate::run::publishing;
-use crate::run::status::history::{Cleaned, Listed};
+use crate::run::status::clean::Cleaned;
+use crate::run::status::history::Listed;
 use crate::store::{memory, record};
 use crate::{breaker, factory, proof, run};
 

@@ -105,9 +105,13 @@ fn card_lines(card: &Card, width: usize, is_selected: bool, is_roomy: bool) -> V
     } else if card.state != State::Archive {
         id = id.bold();
     }
-    let status =
-        if card.note.is_empty() || !is_roomy { card.status.clone() } else { format!("{}: {}", card.status, card.note) };
-    let status = plain(text::shorten(status.trim_start_matches("accepted "), width.saturating_sub(2)));
+    let status = match &card.accepted_at {
+        // Its column says that it was accepted, which leaves room for the day.
+        Some(time) => format!("{time:.10}"),
+        None if card.note.is_empty() || !is_roomy => card.status.clone(),
+        None => format!("{}: {}", card.status, card.note),
+    };
+    let status = plain(text::shorten(&status, width.saturating_sub(2)));
     let status = Line::from(vec![mark(card.tone), status.style(style(card.tone))]);
     if is_roomy {
         vec![id.into(), plain(text::shorten(&card.title, width)).into(), status, Line::default()]

@@ -1,0 +1,315 @@
+//! The executor: does what the state machine says, and tells it what came of that.
+//!
+//! It decides nothing. Between admission and the run's end, every move of the branch and every record is written here,
+//! under the lease's guard.
+
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use super::admit::{Admitted, RunRecords};
+use super::batch::Batch;
+use super::machine::{
+    Action, AfterGreen, Ending, GreenOutcome, HandEdited, Machine, RunState, StepResult, Tip, WorkTaken,
+};
+use super::{finish, settle};
+use crate::agent::Agent;
+use crate::base::error::Result;
+use crate::base::ids::CommitId;
+use crate::base::paths::ProjectPath;
+use crate::config::project;
+use crate::engine::EventKind;
+use crate::host::fs;
+use crate::host::git::no_such_revision;
+use crate::host::mask::Mask;
+use crate::run::checkouts::{Role, RunEnvironment, SandboxedCheckout};
+use crate::run::planning::budget::{Meters, Spent};
+use crate::run::planning::plan::Plan;
+use crate::run::status::progress::Reporter;
+use crate::run::status::report::RunReport;
+use crate::run::status::workspaces;
+use crate::run::steps::context::RunContext;
+use crate::run::steps::implement::Briefing;
+use crate::run::steps::judge::Submission;
+use crate::run::steps::review::ReviewCall;
+use crate::run::steps::{baseline, catch_up, checks, gates, implement, judge, review};
+use crate::store::record::{Candidate, RunRecord, Signal};
+
+/// Takes an admitted spec to its end.
+pub fn execute(batch: &Batch<'_>, admitted: Admitted) -> RunReport {
+    let runner = batch.runner;
+    let machine = machine_for(batch, &admitted);
+    let Admitted { plan, lease, claim, rejections, workspace, records, .. } = admitted;
+    let run_id = &machine.run_id;
+    let meters = Meters::new(plan.rules.allowance, spent_by(&records.journal.record), batch.total.clone());
+    let mut progress = Reporter::new(plan.id(), runner.observe, &runner.environment.mask, &meters);
+    progress.log_to(&runner.store.folder(run_id), lease.fence);
+    let context = RunContext {
+        environment: &runner.environment,
+        key: &runner.key,
+        id: plan.id().clone(),
+        run_id: run_id.clone(),
+        rules: &plan.rules,
+        lease: &lease,
+        claim: claim.as_ref(),
+        workspace,
+        meters,
+        progress,
+    };
+    let environment = &runner.environment;
+    let mut executor = Executor {
+        batch,
+        environment,
+        context: &context,
+        plan: &plan,
+        machine: &machine,
+        rejections: &rejections,
+        records,
+    };
+    let ending = executor.run();
+    finish::finish(batch, &context, &plan, &executor.records.journal, ending)
+}
+
+fn machine_for(batch: &Batch<'_>, admitted: &Admitted) -> Machine {
+    let Admitted { plan, stack_base, records, .. } = admitted;
+    let after_green = if batch.publisher.is_some() {
+        AfterGreen::Publish
+    } else if batch.request.options.accept {
+        AfterGreen::Accept
+    } else {
+        AfterGreen::LeaveInReview
+    };
+    Machine {
+        id: plan.id().clone(),
+        run_id: records.journal.run_id.clone(),
+        risk: plan.spec().risk,
+        is_manual: plan.spec().verification.is_manual(),
+        steps: plan.steps.clone(),
+        base: stack_base.commit.clone(),
+        stacked_on: stack_base.on.clone(),
+        may_call_agent: !batch.request.without_agent,
+        breaker_mode: batch.runner.environment.settings.breaker.mode,
+        thresholds: plan.thresholds,
+        after_green,
+    }
+}
+
+/// What a run had spent before it was resumed.
+fn spent_by(record: &RunRecord) -> Spent {
+    let time = Duration::try_from_secs_f64(record.seconds).unwrap_or_default();
+    Spent { iterations: record.iterations, time, usage: record.usage, model_calls: 0 }
+}
+
+struct Executor<'a> {
+    batch: &'a Batch<'a>,
+    environment: &'a RunEnvironment,
+    context: &'a RunContext<'a>,
+    plan: &'a Plan,
+    machine: &'a Machine,
+    rejections: &'a [String],
+    records: RunRecords,
+}
+
+impl Executor<'_> {
+    fn run(&mut self) -> Ending {
+        let meters = &self.context.meters;
+        let mut state = RunState::from_journal(&self.records.journal);
+        let mut action = Machine::FIRST_ACTION;
+        meters.start_clock();
+        loop {
+            let result = match self.perform(action, &state) {
+                Ok(ControlFlow::Break(ending)) => return ending,
+                Ok(ControlFlow::Continue(result)) => result,
+                Err(error) => StepResult::Failed(error),
+            };
+            (state, action) = self.machine.next(state, result);
+            meters.charge_iterations(state.record.iterations - meters.spent().iterations);
+        }
+    }
+
+    fn perform(&mut self, action: Action, state: &RunState) -> Result<ControlFlow<Ending, StepResult>> {
+        let Self { context, plan, .. } = *self;
+        let candidate = &state.record.candidate;
+        let result = match action {
+            Action::ReadBranch => StepResult::BranchAt(self.read_branch(candidate)?),
+            Action::TakeLeftWork => StepResult::LeftWork(self.take_left_work(&state.record)?),
+            Action::TakeHandEdits => StepResult::HandEdits(self.take_hand_edits(candidate)?),
+            Action::Restack => StepResult::Restacked(catch_up::restack(context, candidate, &self.machine.base)?),
+            Action::MoveBranch(commit) => StepResult::BranchAt(self.move_branch(candidate, commit)?),
+            Action::Save => self.save(state)?,
+            Action::SendBack { summary, loop_reason } => {
+                context.progress.feedback(&summary);
+                if let Some(reason) = loop_reason {
+                    context.progress.found_loop(&reason, self.machine.breaker_mode);
+                }
+                self.save(state)?
+            }
+            Action::AskBudget => StepResult::Budget(context.meters.refusal()),
+            Action::Preflight => self.preflight(&state.record)?,
+            Action::Implement { place } => self.implement(state, place)?,
+            Action::RunCheck(id) => StepResult::Checked(checks::run_one(context, plan, &candidate.commit, &id)?),
+            Action::Judge => self.judge(state),
+            Action::Review { place } => self.review(state, place)?,
+            Action::AskGate(gate) => {
+                StepResult::GateAnswered(gates::ask(context, &gate, &plan.intent, &candidate.base, &candidate.commit))
+            }
+            Action::Settle(ended) => self.settle(state, ended)?,
+            Action::Finish(ending) => return Ok(ControlFlow::Break(ending)),
+        };
+        Ok(ControlFlow::Continue(result))
+    }
+
+    fn read_branch(&self, candidate: &Candidate) -> Result<Tip> {
+        let branch = &candidate.branch;
+        let commit = self.environment.repository.branch_tip(branch).ok_or_else(|| no_such_revision(branch.as_str()))?;
+        self.tip_at(commit)
+    }
+
+    /// Moves the branch on from where this run last saw it.
+    fn move_branch(&self, candidate: &Candidate, to: CommitId) -> Result<Tip> {
+        let tip = self.tip_at(to)?;
+        let _guard = self.context.lease.guard()?;
+        self.environment.repository.move_branch(&candidate.branch, Some(&candidate.commit), &tip.commit)?;
+        Ok(tip)
+    }
+
+    fn tip_at(&self, commit: CommitId) -> Result<Tip> {
+        let tree = self.environment.repository.tree_of(&commit).ok_or_else(|| no_such_revision(commit.as_str()))?;
+        Ok(Tip { commit, tree })
+    }
+
+    fn take_left_work(&self, record: &RunRecord) -> Result<Option<WorkTaken>> {
+        let mut checkout = self.context.checkout(Role::Agent);
+        if checkout.commit() != Some(&record.candidate.commit) {
+            return Ok(None);
+        }
+        self.take_work(&mut checkout, &record.candidate, record.iterations).map(Some)
+    }
+
+    fn take_work(
+        &self,
+        checkout: &mut SandboxedCheckout<'_>,
+        candidate: &Candidate,
+        iteration: u32,
+    ) -> Result<WorkTaken> {
+        let snapshot = implement::snapshot(self.context, checkout, &candidate.commit, iteration)?;
+        let mut taken = WorkTaken { moved_to: None, records_touched: snapshot.records_touched };
+        if let Some(commit) = snapshot.commit {
+            let tip = self.move_branch(candidate, commit)?;
+            checkout.mark(Some(&tip.commit))?;
+            taken.moved_to = Some(tip);
+        }
+        Ok(taken)
+    }
+
+    fn take_hand_edits(&self, candidate: &Candidate) -> Result<Option<HandEdited>> {
+        let factory = self.batch.runner.factory;
+        let id = self.plan.id();
+        let workspace = workspaces::for_trial(&factory.project, id)?;
+        let mut trial = SandboxedCheckout::open(self.environment, &workspace, Role::Person);
+        let found = catch_up::commit_hand_edits(self.context, &trial, &candidate.commit, factory.caller.actor)?;
+        let Some(catch_up::HandEdits { edits, merged, editor }) = found else { return Ok(None) };
+        let moved_to = self.move_branch(candidate, merged)?;
+        trial.mark(Some(&edits))?;
+
+        let locked_queue = factory.locked_queue()?;
+        let _guard = self.context.lease.guard()?;
+        let mut locked_spec = locked_queue.locked_spec(id.as_str())?;
+        let mut event = locked_spec.event(EventKind::Signal, Signal::Edit);
+        event.message = Some(format!("{editor} edited the candidate by hand: {edits}"));
+        locked_spec.record(event)?;
+        Ok(Some(HandEdited { moved_to, editor }))
+    }
+
+    fn preflight(&self, record: &RunRecord) -> Result<StepResult> {
+        let base = &record.candidate.base;
+        self.plan.agents.require_installed()?;
+        let health = self.batch.base_health.of(self.context, self.plan, base)?;
+        // Once an agent has been paid, a red base is no reason to throw its work away.
+        if record.iterations == 0 {
+            baseline::require_healthy(self.context, self.plan, base, &health)?;
+        }
+        Ok(StepResult::Done)
+    }
+
+    fn implement(&mut self, state: &RunState, place: usize) -> Result<StepResult> {
+        let Self { context, plan, .. } = *self;
+        let briefing = Briefing {
+            iteration: state.record.iterations + 1,
+            resolved: plan.agents.at(place)?,
+            candidate: &state.record.candidate,
+            notes: &state.notes,
+            lessons: &state.lessons,
+            feedback: state.feedback.as_ref(),
+            loops: &state.loops,
+            rejections: self.rejections,
+        };
+        let mut checkout = implement::prepare(context, &briefing)?;
+        let prompt = implement::render_prompt(context, plan, &briefing, &checkout.mail())?;
+        let mut mask = self.environment.mask.clone();
+        mask.replace_path(&context.workspace, "<workspace>");
+        self.records.manifest.prompt_path =
+            Some(self.write_prompt("implement", &briefing.resolved.agent, &prompt, &mask)?);
+
+        let turn = implement::run_agent(context, &mut checkout, &briefing, &prompt);
+        let work = self.take_work(&mut checkout, briefing.candidate, briefing.iteration);
+        Ok(StepResult::Implemented { turn, work, out_of_funds: context.meters.out_of_funds() })
+    }
+
+    fn judge(&self, state: &RunState) -> StepResult {
+        let submission = Submission {
+            base: &state.record.candidate.base,
+            commit: &state.record.candidate.commit,
+            records_touched: &state.records_touched,
+            conflicts: &state.conflicts,
+            agent_did_nothing: state.agent_did_nothing(),
+        };
+        StepResult::Judged(judge::judge(self.context, self.plan, &self.batch.base_health, &submission))
+    }
+
+    fn review(&self, state: &RunState, place: usize) -> Result<StepResult> {
+        let candidate = &state.record.candidate;
+        let reviewer = self.plan.agents.at(place)?;
+        let prompt =
+            review::render_prompt(self.context, self.plan, place, candidate, &state.receipts, self.rejections)?;
+        self.write_prompt("review", &reviewer.agent, &prompt, &self.environment.mask)?;
+        let call = ReviewCall {
+            reviewer,
+            commit: &candidate.commit,
+            prompt: &prompt,
+            criteria: self.plan.spec().criteria.len(),
+            iteration: state.record.iterations.max(1),
+        };
+        review::ask(self.context, &call).map(StepResult::Reviewed)
+    }
+
+    fn write_prompt(&self, purpose: &str, agent: &Agent, prompt: &str, mask: &Mask) -> Result<ProjectPath> {
+        let path = project::prompt_path(self.plan.id(), purpose, &agent.name);
+        let _guard = self.context.lease.guard()?;
+        fs::write(&self.environment.project.path(&path), mask.apply(prompt))?;
+        Ok(path)
+    }
+
+    fn save(&mut self, state: &RunState) -> Result<StepResult> {
+        self.update_journal(state);
+        let _guard = self.context.lease.guard()?;
+        self.batch.runner.store.write(&self.records.journal)?;
+        Ok(StepResult::Done)
+    }
+
+    fn settle(&mut self, state: &RunState, ended: Result<GreenOutcome>) -> Result<StepResult> {
+        self.context.meters.stop_clock();
+        self.update_journal(state);
+        self.records.manifest.receipts = state.receipts.clone();
+        settle::settle(self.batch.runner, self.context, self.plan, &mut self.records, ended, state.question.clone())?;
+        Ok(StepResult::Done)
+    }
+
+    /// Brings the journal in memory up to date with the state and the meters.
+    fn update_journal(&mut self, state: &RunState) {
+        let journal = &mut self.records.journal;
+        let spent = self.context.meters.spent();
+        state.store_in(journal);
+        journal.record.usage = spent.usage;
+        journal.record.seconds = spent.time.as_millis() as f64 / 1000.0;
+    }
+}

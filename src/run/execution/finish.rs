@@ -1,0 +1,116 @@
+//! What follows a run's recorded end: its lessons are proposed, and its work is accepted, published or left.
+
+use super::batch::Batch;
+use super::machine::Ending;
+use crate::base::code::Code;
+use crate::base::error::Error;
+use crate::factory::Request;
+use crate::run::acceptance::{accept, publish};
+use crate::run::planning::plan::Plan;
+use crate::run::publishing::Publisher;
+use crate::run::status::journal::Journal;
+use crate::run::status::report::{RunReport, review_hint};
+use crate::run::steps::context::RunContext;
+use crate::run::steps::runner::Runner;
+use crate::store::memory::{Lesson, Memory};
+use crate::store::record::RunOutcome;
+
+pub fn finish(
+    batch: &Batch<'_>,
+    context: &RunContext<'_>,
+    plan: &Plan,
+    journal: &Journal,
+    ending: Ending,
+) -> RunReport {
+    let environment = context.environment;
+    let memory = Memory { project: &environment.project, rules: &plan.memory };
+    let mut report = RunReport::of(plan.id(), &journal.run_id, &journal.record, review_hint(plan.id()));
+    let mut lessons = Vec::new();
+    if !report.outcome.says_nothing_of_the_work() {
+        // A lesson that cannot be stored costs no work.
+        let base = &journal.record.candidate.base;
+        lessons = memory.propose(&environment.repository, base, plan.id(), &journal.lessons).unwrap_or_default();
+        report.lessons = lessons.iter().map(|lesson| lesson.id.clone()).collect();
+    }
+    match (ending, &batch.publisher) {
+        (Ending::Stopped(error), Some(publisher)) if error.code == Code::ClaimLost => {
+            give_way(publisher, report, error)
+        }
+        (Ending::Stopped(error), _) => {
+            if !RunOutcome::of(&error).says_nothing_of_the_work() {
+                fail_claim(context);
+            }
+            report.ended_by(error)
+        }
+        (Ending::NothingToPublish, _) => {
+            fail_claim(context);
+            report.reason += ", so there is nothing to publish";
+            report
+        }
+        (Ending::Publish, Some(publisher)) => {
+            publish(publisher, batch.runner, context, plan, &memory, &lessons, report)
+        }
+        (Ending::Accept, _) => accept_unattended(batch.runner, context, plan, report),
+        (Ending::LeftForPerson(why), _) => left_for_person(report, &why),
+        (Ending::InReview, _) | (Ending::Publish, None) => report,
+    }
+}
+
+/// Tells other runners that the spec needs a person, so that none pays for it again.
+fn fail_claim(context: &RunContext<'_>) {
+    if let Some(claim) = context.claim {
+        claim.fail();
+    }
+}
+
+/// Leaves the spec to the runner that has its claim now.
+fn give_way(publisher: &Publisher<'_>, report: RunReport, lost: Error) -> RunReport {
+    match publisher.give_way(&report.id) {
+        Ok(()) => report.ended_by(lost),
+        Err(error) => report.ended_by(error),
+    }
+}
+
+fn publish(
+    publisher: &Publisher<'_>,
+    runner: &Runner<'_>,
+    context: &RunContext<'_>,
+    plan: &Plan,
+    memory: &Memory<'_>,
+    lessons: &[Lesson],
+    mut report: RunReport,
+) -> RunReport {
+    let publication = match publish::publish(publisher, &runner.unattended, context, plan, &report) {
+        Ok(publication) => publication,
+        Err(error) if error.code == Code::ClaimLost => return give_way(publisher, report, error),
+        Err(error) => return report.failed_afterwards(error),
+    };
+    report.published = true;
+    report.hint = publication.obstacle().hint;
+    report.branch = Some(publication.proposal.branch);
+    report.pull_request = publication.pull_request;
+    match publisher.publish_lessons(memory, plan.id(), &context.run_id, lessons) {
+        Ok(()) => report,
+        Err(error) => report.failed_afterwards(error),
+    }
+}
+
+fn accept_unattended(runner: &Runner<'_>, context: &RunContext<'_>, plan: &Plan, mut report: RunReport) -> RunReport {
+    match accept::accept_candidate(runner, &runner.unattended, plan, context.lease, &Request::default(), true) {
+        Ok(archived) => {
+            report.accepted = true;
+            report.commit = archived.commit;
+            report.hint = "`git show`".into();
+            report
+        }
+        Err(error) if matches!(error.code, Code::MayAccept | Code::DependenciesMet | Code::HumanOnly) => {
+            left_for_person(report, &error.message)
+        }
+        Err(error) => report.failed_afterwards(error),
+    }
+}
+
+fn left_for_person(mut report: RunReport, why: &str) -> RunReport {
+    report.reason += &format!("; left for a person: {why}");
+    report
+}

@@ -1,0 +1,494 @@
+//! The machine's decisions, with scripted results in place of agents, checks and git.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::agent::{CriterionOpinion, Opinion, Thresholds};
+use crate::base::code::Code;
+use crate::base::error::{Error, Exit};
+use crate::base::ids::{CommitId, RunId, TreeId};
+use crate::base::paths::RepoPath;
+use crate::breaker::{Mode, Rule};
+use crate::factory::prompt::{Cause, Feedback};
+use crate::proof::rules::{Flag, FlagKind};
+use crate::remote::outside_gate::{Binding, GateVerdict, Ruling};
+use crate::run::planning::steps::{self, Part, Rework, Step};
+use crate::run::status::journal::{Journal, Next};
+use crate::run::steps::catch_up::Restacked;
+use crate::run::steps::implement::{AgentFault, AgentTurn, FaultKind};
+use crate::run::steps::judgement::{Green, Judgement, Verdict};
+use crate::run::steps::review::{ReviewAnswer, ReviewTurn};
+use crate::spec::{Risk, SpecId};
+use crate::store::record::{Proof, RunOutcome};
+
+fn work(id: &str) -> Step {
+    Step::new(id, steps::Action::Work(Part::default()))
+}
+
+fn judge() -> Step {
+    Step::new("the checks", steps::Action::Judge)
+}
+
+fn review() -> Step {
+    Step::new("review", steps::Action::Review(Part::default()))
+}
+
+fn gate(required: bool) -> Step {
+    let gate = serde_json::json!({
+        "id": "audit",
+        "endpoint": {"url": "https://gate.example.invalid", "secret_env": "SECRET"},
+        "required": required,
+    });
+    Step::new("audit", steps::Action::Gate(serde_json::from_value(gate).unwrap()))
+}
+
+/// That of `run --accept` on a low-risk spec.
+fn machine(steps: Vec<Step>) -> Machine {
+    Machine {
+        id: SpecId::parse("a").unwrap(),
+        run_id: RunId::new("r"),
+        risk: Risk::Low,
+        is_manual: false,
+        steps,
+        base: CommitId::new("base"),
+        stacked_on: Vec::new(),
+        may_call_agent: true,
+        breaker_mode: Mode::Halt,
+        thresholds: Thresholds::default(),
+        after_green: AfterGreen::Accept,
+    }
+}
+
+fn new_journal() -> Journal {
+    let mut journal = Journal::default();
+    journal.record.candidate.base = CommitId::new("base");
+    journal
+}
+
+fn tip(name: &str) -> Tip {
+    Tip { commit: CommitId::new(name), tree: TreeId::new(name) }
+}
+
+fn turn() -> AgentTurn {
+    AgentTurn { notes: String::new(), lessons: Vec::new(), question: None, loops: Vec::new(), ending: Ok(None) }
+}
+
+fn faulty(kind: FaultKind, message: &str) -> AgentTurn {
+    AgentTurn { ending: Ok(Some(AgentFault { kind, message: message.into() })), ..turn() }
+}
+
+/// `commit` is where the agent's work took the branch, if anywhere.
+fn implemented(turn: AgentTurn, commit: Option<&str>) -> StepResult {
+    let work = Ok(WorkTaken { moved_to: commit.map(tip), records_touched: Vec::new() });
+    StepResult::Implemented { turn, work, out_of_funds: None }
+}
+
+fn judged(verdict: Verdict) -> StepResult {
+    StepResult::Judged(Judgement { receipts: Vec::new(), verdict })
+}
+
+fn green(proof: Option<Proof>, flags: Vec<Flag>) -> StepResult {
+    judged(Verdict::Green(Green { proof, flags, receipts_without: Vec::new(), checked_afresh: true }))
+}
+
+fn proven() -> StepResult {
+    green(Some(Proof::BaseRed), Vec::new())
+}
+
+fn red() -> StepResult {
+    judged(Verdict::Red(Feedback::new(Cause::Checks, "`test` failed", Vec::new())))
+}
+
+fn a_flag() -> Flag {
+    Flag::new(FlagKind::TestChanged, "a test was changed")
+}
+
+fn reviewed(met: bool, confidence: f64) -> StepResult {
+    let criteria = vec![CriterionOpinion { number: 1, met, evidence: "seen".into() }];
+    let answer = Ok(ReviewAnswer::Opinion(Opinion { criteria, confidence, summary: String::new() }));
+    StepResult::Reviewed(ReviewTurn { loops: Vec::new(), answer })
+}
+
+fn ruled(verdict: Ruling) -> StepResult {
+    let binding =
+        Binding { gate: "audit".into(), run_id: RunId::new("r"), fence: 1, tree: TreeId::new("t"), nonce: "n".into() };
+    StepResult::GateAnswered(Ok(GateVerdict { binding, verdict, message: "no".into(), issued_at: String::new() }))
+}
+
+fn unverified() -> StepResult {
+    StepResult::GateAnswered(Err(Error::refused(Code::GateUnverified, "no answer")))
+}
+
+/// The uneventful answer to an action that is only bookkeeping.
+fn routine(action: &Action) -> Option<StepResult> {
+    match action {
+        Action::ReadBranch => Some(StepResult::BranchAt(tip("base"))),
+        Action::TakeLeftWork => Some(StepResult::LeftWork(None)),
+        Action::TakeHandEdits => Some(StepResult::HandEdits(None)),
+        Action::Restack => Some(StepResult::Restacked(None)),
+        Action::MoveBranch(commit) => Some(StepResult::BranchAt(tip(commit.as_str()))),
+        Action::AskBudget => Some(StepResult::Budget(None)),
+        Action::Save | Action::SendBack { .. } | Action::Preflight | Action::Settle(_) => Some(StepResult::Done),
+        _ => None,
+    }
+}
+
+/// Whether a result is of the kind that answers an action.
+fn answers(result: &StepResult, action: &Action) -> bool {
+    routine(action).is_none_or(|usual| std::mem::discriminant(&usual) == std::mem::discriminant(result))
+}
+
+struct Played {
+    state: RunState,
+    ending: Ending,
+    /// The steps that were taken, such as `work@0 judge`.
+    steps: String,
+    /// What was recorded, if it was green.
+    outcome: Option<RunOutcome>,
+}
+
+/// Gives each scripted result to the first action that it can answer, and a routine one to every other.
+fn play_from(machine: &Machine, journal: &Journal, script: impl IntoIterator<Item = StepResult>) -> Played {
+    let mut script = script.into_iter().peekable();
+    let mut state = RunState::from_journal(journal);
+    let mut action = Machine::FIRST_ACTION;
+    let mut steps = Vec::new();
+    let mut outcome = None;
+    loop {
+        match action {
+            Action::Finish(ending) => {
+                assert!(script.next().is_none(), "the run ended early: {ending:?}");
+                return Played { state, ending, steps: steps.join(" "), outcome };
+            }
+            Action::Settle(Ok(green)) => outcome = Some(green.outcome),
+            Action::Implement { place } => steps.push(format!("work@{place}")),
+            Action::Judge => steps.push("judge".into()),
+            Action::Review { .. } => steps.push("review".into()),
+            Action::AskGate(_) => steps.push("gate".into()),
+            _ => {}
+        }
+        let result = script.next_if(|result| answers(result, &action)).or_else(|| routine(&action));
+        (state, action) = machine.next(state, result.unwrap_or_else(|| panic!("nothing answers {action:?}")));
+    }
+}
+
+fn play(machine: &Machine, script: impl IntoIterator<Item = StepResult>) -> Played {
+    play_from(machine, &new_journal(), script)
+}
+
+impl Played {
+    #[track_caller]
+    fn stopped(&self, code: Code, message: &str) {
+        let Ending::Stopped(error) = &self.ending else { panic!("it ended as {:?}", self.ending) };
+        assert_eq!((&error.code, error.message.as_str()), (&code, message));
+    }
+
+    #[track_caller]
+    fn left_for_a_person(&self, because: &str) {
+        assert!(matches!(&self.ending, Ending::LeftForPerson(why) if why == because), "{:?}", self.ending);
+    }
+}
+
+#[test]
+fn a_red_goes_back_to_the_agent_as_a_false_claim_and_proven_work_is_accepted() {
+    let script = [implemented(turn(), Some("1")), red(), implemented(turn(), Some("2")), proven()];
+    let played = play(&machine(vec![work("w"), judge()]), script);
+    assert_eq!(played.steps, "work@0 judge work@0 judge");
+    assert!(matches!(played.ending, Ending::Accept));
+    assert_eq!(played.outcome, Some(RunOutcome::Proven));
+    let record = played.state.record;
+    assert_eq!((record.iterations, record.false_claims, record.candidate.commit.as_str()), (2, 1, "2"));
+}
+
+#[test]
+fn work_that_is_flagged_unproven_or_risky_is_left_for_a_person() {
+    let mut machine = machine(vec![work("w"), judge()]);
+    let done = || implemented(turn(), Some("1"));
+    play(&machine, [done(), green(Some(Proof::BaseRed), vec![a_flag()])]).left_for_a_person("it is flagged");
+    play(&machine, [done(), green(None, Vec::new())]).left_for_a_person("it is unproven");
+    machine.risk = Risk::Medium;
+    play(&machine, [done(), proven()]).left_for_a_person("its risk is medium");
+}
+
+#[test]
+fn green_work_is_published_only_if_it_changed_something() {
+    let machine = Machine { after_green: AfterGreen::Publish, ..machine(vec![work("w"), judge()]) };
+    let ending_after = |commit| play(&machine, [implemented(turn(), commit), green(None, Vec::new())]).ending;
+    assert!(matches!(ending_after(Some("1")), Ending::Publish));
+    assert!(matches!(ending_after(None), Ending::NothingToPublish));
+}
+
+#[test]
+fn the_same_failure_on_an_unchanged_tree_halts_the_run() {
+    let script = [implemented(turn(), Some("1")), red(), implemented(turn(), None), red()];
+    let played = play(&machine(vec![work("w"), judge()]), script);
+    played.stopped(Code::Halted, "the same failure twice on an unchanged tree: `test` failed");
+}
+
+#[test]
+fn an_agent_that_fails_twice_has_failed_and_has_claimed_nothing() {
+    let crash = || implemented(faulty(FaultKind::Other, "exit 1"), None);
+    let played = play(&machine(vec![work("w"), judge()]), [crash(), red(), crash(), red()]);
+    played.stopped(Code::Failed, "the agent failed twice and changed nothing: exit 1");
+    assert_eq!(played.state.record.false_claims, 0);
+}
+
+#[test]
+fn going_back_to_files_that_failed_halts_the_run_unless_the_breaker_only_watches() {
+    let there_and_back = || ["1", "2", "1"].into_iter().flat_map(|commit| [implemented(turn(), Some(commit)), red()]);
+    let mut machine = machine(vec![work("w"), judge()]);
+    play(&machine, there_and_back())
+        .stopped(Code::Halted, "it went back to files that had failed before: `test` failed");
+
+    machine.breaker_mode = Mode::Watch;
+    let played = play(&machine, there_and_back().chain([implemented(turn(), Some("3")), proven()]));
+    assert!(matches!(played.ending, Ending::Accept));
+    let found = &played.state.record.loops[0];
+    assert_eq!((found.rule, found.iteration, found.halt), (Rule::SameTree, 3, false));
+}
+
+#[test]
+fn an_agent_may_be_stopped_in_one_loop_but_not_in_two() {
+    let looped = |reason, commit| implemented(faulty(FaultKind::Looped, reason), Some(commit));
+    let played = play(&machine(vec![work("w"), judge()]), [looped("first", "1"), red(), looped("second", "2"), red()]);
+    played.stopped(Code::Halted, "a second loop: second");
+}
+
+#[test]
+fn a_spent_budget_starts_no_agent_and_names_the_last_failure() {
+    let spent = StepResult::Budget(Some(Error::new(Exit::Budget, Code::Budget, "it is spent")));
+    let played = play(&machine(vec![work("w"), judge()]), [implemented(turn(), Some("1")), red(), spent]);
+    played.stopped(Code::Budget, "it is spent; `test` failed");
+    assert_eq!(played.steps, "work@0 judge");
+}
+
+#[test]
+fn an_interrupted_agent_keeps_its_work_and_notes_and_costs_no_iteration() {
+    let cut_short = AgentTurn { notes: "half done".into(), ending: Err(Error::interrupted(2)), ..turn() };
+    let played = play(&machine(vec![work("w"), judge()]), [implemented(cut_short, Some("1"))]);
+    played.stopped(Code::Interrupted, "interrupted");
+    let state = played.state;
+    assert_eq!((state.notes.as_str(), state.record.candidate.commit.as_str()), ("half done", "1"));
+    assert_eq!((state.record.iterations, state.next), (0, Next::Implement));
+}
+
+#[test]
+fn a_question_and_an_agent_that_never_started_each_stop_the_run_before_any_check() {
+    let machine = machine(vec![work("w"), judge()]);
+    let asked = play(&machine, [implemented(AgentTurn { question: Some("Which?".into()), ..turn() }, None)]);
+    asked.stopped(Code::NeedsHuman, "the agent asks: Which?");
+    assert_eq!(asked.state.question.as_deref(), Some("Which?"));
+    let missing = play(&machine, [implemented(faulty(FaultKind::DidNotStart, "exit 127"), None)]);
+    missing.stopped(Code::NoAgent, "the agent did not start: exit 127");
+}
+
+#[test]
+fn a_reviewer_sends_work_back_twice_and_no_more() {
+    let rounds = ["1", "2", "3"]
+        .into_iter()
+        .flat_map(|commit| [implemented(turn(), Some(commit)), proven(), reviewed(false, 0.9)]);
+    let played = play(&machine(vec![work("w"), judge(), review()]), rounds);
+    let Ending::Stopped(error) = played.ending else { panic!("it ended as {:?}", played.ending) };
+    assert!(error.message.starts_with("after 2 reworks, the reviewer sent it back. "), "{error}");
+}
+
+#[test]
+fn an_unsure_reviewer_flags_the_work_and_one_that_cannot_judge_asks_for_a_person() {
+    let machine = machine(vec![work("w"), judge(), review()]);
+    let with_confidence =
+        |confidence| play(&machine, [implemented(turn(), Some("1")), proven(), reviewed(true, confidence)]);
+    assert!(matches!(with_confidence(0.9).ending, Ending::Accept));
+    with_confidence(0.7).left_for_a_person("it is flagged");
+    with_confidence(0.1).stopped(Code::NeedsHuman, "its checks are green, but the reviewer could not judge it");
+}
+
+#[test]
+fn a_required_gate_must_pass_and_any_other_only_flags() {
+    let up_to_the_gate = |commit| [implemented(turn(), Some(commit)), proven()].into_iter();
+    let required = machine(vec![work("w"), judge(), gate(true)]);
+    let mended =
+        up_to_the_gate("1").chain([ruled(Ruling::Fail)]).chain(up_to_the_gate("2")).chain([ruled(Ruling::Pass)]);
+    let played = play(&required, mended);
+    assert!(matches!(played.ending, Ending::Accept));
+    assert_eq!(played.state.record.gates.len(), 1);
+    play(&required, up_to_the_gate("1").chain([unverified()])).stopped(Code::GateUnverified, "no answer");
+
+    let optional = machine(vec![work("w"), judge(), gate(false)]);
+    for answer in [ruled(Ruling::Fail), unverified()] {
+        play(&optional, up_to_the_gate("1").chain([answer])).left_for_a_person("it is flagged");
+    }
+}
+
+#[test]
+fn work_goes_back_to_the_step_that_is_named_else_to_the_nearest_agent() {
+    let steps_taken = |judge, commits_after_the_red: &[&str]| {
+        let before = [implemented(turn(), Some("1")), implemented(turn(), Some("2")), red()];
+        let after = commits_after_the_red.iter().map(|commit| implemented(turn(), Some(commit)));
+        play(&machine(vec![work("plan"), work("build"), judge]), before.into_iter().chain(after).chain([proven()]))
+            .steps
+    };
+    assert_eq!(steps_taken(judge(), &["3"]), "work@0 work@1 judge work@1 judge");
+    let to_plan = Step { rework: Some(Rework { reject_to: "plan".into(), max_reworks: 1 }), ..judge() };
+    assert_eq!(steps_taken(to_plan, &["3", "4"]), "work@0 work@1 judge work@0 work@1 judge");
+}
+
+#[test]
+fn a_resumed_run_is_judged_again_whatever_its_journal_says() {
+    let mut journal = new_journal();
+    let machine = machine(vec![work("w"), judge()]);
+    play(&machine, [implemented(turn(), Some("1")), proven()]).state.store_in(&mut journal);
+    assert_eq!(journal.record.candidate.proof, Some(Proof::BaseRed));
+    let played = play_from(&machine, &journal, [StepResult::BranchAt(tip("1")), green(None, Vec::new())]);
+    assert_eq!((played.steps.as_str(), played.outcome), ("judge", Some(RunOutcome::Unproven)));
+}
+
+#[test]
+fn a_conflict_with_the_new_base_goes_to_the_agent_or_ends_a_run_that_has_none() {
+    let conflict = || {
+        StepResult::Restacked(Some(Restacked { commit: CommitId::new("m"), conflicts: vec![RepoPath::new("a.rs")] }))
+    };
+    let mut journal = new_journal();
+    journal.next = Next::Judge;
+    let mut machine = Machine { base: CommitId::new("new"), ..machine(vec![work("w"), judge()]) };
+    let played = play_from(&machine, &journal, [conflict(), implemented(turn(), Some("1")), proven()]);
+    assert_eq!((played.steps.as_str(), played.state.record.candidate.base.as_str()), ("work@0 judge", "new"));
+
+    machine.may_call_agent = false;
+    let played = play_from(&machine, &journal, [conflict()]);
+    played.stopped(Code::Failed, "it conflicts with its new base in a.rs");
+    assert_eq!(played.state.record.candidate.commit.as_str(), "base");
+    play_from(&machine, &journal, [red()]).stopped(Code::Failed, "`test` failed");
+}
+
+#[test]
+fn steps_that_do_not_judge_the_last_work_never_end_green() {
+    let played = play(&machine(vec![judge(), work("w")]), [proven(), implemented(turn(), Some("1"))]);
+    played.stopped(Code::BadRecord, "the stored plan of this run does not judge its last work");
+}
+
+/// How many kinds of result [`any_result`] gives.
+const KINDS: usize = 22;
+
+/// A result of each kind, whatever was asked. `commit` is a name that a moved branch takes.
+fn any_result(kind: usize, commit: &str) -> StepResult {
+    match kind % KINDS {
+        0 => StepResult::Done,
+        1 => StepResult::Failed(Error::failed(Code::Io, "the disk is full")),
+        2 => StepResult::BranchAt(tip(commit)),
+        3 => StepResult::LeftWork(Some(WorkTaken { moved_to: Some(tip(commit)), records_touched: Vec::new() })),
+        4 => StepResult::HandEdits(Some(HandEdited { moved_to: tip(commit), editor: "human".into() })),
+        5 => StepResult::Restacked(Some(Restacked { commit: CommitId::new(commit), conflicts: Vec::new() })),
+        6 => StepResult::Budget(Some(Error::new(Exit::Budget, Code::Budget, "it is spent"))),
+        7 => implemented(turn(), Some(commit)),
+        8 => implemented(turn(), None),
+        9 => implemented(faulty(FaultKind::Looped, "a loop"), Some(commit)),
+        10 => StepResult::Checked(Vec::new()),
+        11 => proven(),
+        12 => green(None, Vec::new()),
+        13 => green(Some(Proof::OverlayRed), vec![a_flag()]),
+        14 => red(),
+        15 => judged(Verdict::Unfinished(Error::interrupted(2))),
+        16 => reviewed(true, 0.9),
+        17 => reviewed(false, 0.9),
+        18 => reviewed(true, 0.1),
+        19 => ruled(Ruling::Pass),
+        20 => ruled(Ruling::Fail),
+        _ => unverified(),
+    }
+}
+
+/// Mostly a result that answers the action, so that runs get far; now and then, any at all.
+fn drawn_result(action: &Action, draw: usize, commit: &str) -> StepResult {
+    let one_of = |kinds: &[usize]| any_result(kinds[draw % kinds.len()], commit);
+    match action {
+        _ if draw.is_multiple_of(40) => any_result(draw / 40, commit),
+        Action::Implement { .. } => one_of(&[7, 7, 7, 8, 9]),
+        Action::RunCheck(_) => one_of(&[10]),
+        Action::Judge => one_of(&[11, 11, 11, 12, 13, 14, 14, 15]),
+        Action::Review { .. } => one_of(&[16, 16, 17, 18]),
+        Action::AskGate(_) => one_of(&[19, 19, 20, 21]),
+        Action::TakeLeftWork if draw.is_multiple_of(3) => one_of(&[3]),
+        Action::TakeHandEdits if draw.is_multiple_of(3) => one_of(&[4]),
+        Action::Restack if draw.is_multiple_of(3) => one_of(&[5]),
+        _ => routine(action).unwrap_or(StepResult::Done),
+    }
+}
+
+/// What someone who only watches the actions and their results knows.
+#[derive(Default)]
+struct Witness {
+    /// The judge's last word was green, and no agent has worked since.
+    is_green: bool,
+    is_proven_and_unflagged: bool,
+    /// The commit that the judge was last asked about.
+    judged_commit: Option<CommitId>,
+    is_recorded_green: bool,
+}
+
+impl Witness {
+    fn see(&mut self, action: &Action, result: &StepResult, state: &RunState) {
+        match (action, result) {
+            (Action::Judge, StepResult::Judged(Judgement { verdict: Verdict::Green(green), .. })) => {
+                self.is_green = true;
+                self.is_proven_and_unflagged = green.proof.is_some() && green.flags.is_empty();
+                self.judged_commit = Some(state.record.candidate.commit.clone());
+            }
+            (Action::Judge | Action::Implement { .. } | Action::SendBack { .. }, _) => self.is_green = false,
+            (Action::Settle(Ok(_)), StepResult::Done) => self.is_recorded_green = true,
+            _ => {}
+        }
+    }
+}
+
+fn any_steps() -> impl Strategy<Value = Vec<Step>> {
+    let check = Step::new("check", steps::Action::Check("check".into()));
+    let kinds = vec![work("w"), work("w"), judge(), judge(), judge(), review(), gate(true), gate(false), check];
+    prop::collection::vec(prop::sample::select(kinds), 0..5)
+}
+
+/// A journal as any earlier run, or a hand, may have left it: even one that says that the work is proven.
+fn any_journal() -> impl Strategy<Value = Journal> {
+    (any::<bool>(), prop::option::of(0..6_usize), any::<bool>()).prop_map(|(next_is_judge, worker, says_proven)| {
+        let mut journal = new_journal();
+        journal.next = if next_is_judge { Next::Judge } else { Next::Implement };
+        journal.worker = worker;
+        journal.record.candidate.proof = says_proven.then_some(Proof::BaseRed);
+        journal
+    })
+}
+
+#[test]
+fn from_any_sequence_of_results_nothing_is_accepted_that_was_not_judged_green() {
+    let after_green = prop::sample::select(vec![AfterGreen::Accept, AfterGreen::Publish, AfterGreen::LeaveInReview]);
+    let risk = prop::sample::select(vec![Risk::Low, Risk::Low, Risk::High]);
+    let draws = prop::collection::vec(0..40 * KINDS, 60);
+    let cases = (any_steps(), any_journal(), after_green, risk, prop::bool::weighted(0.8), draws);
+    let accepted = std::cell::Cell::new(0);
+    let config = proptest::test_runner::Config { cases: 3000, ..crate::seeded() };
+    proptest!(config, |((steps, journal, after_green, risk, may_call_agent, draws) in cases)| {
+        let machine = Machine { after_green, risk, may_call_agent, ..machine(steps) };
+        let mut state = RunState::from_journal(&journal);
+        let mut action = Machine::FIRST_ACTION;
+        let mut witness = Witness::default();
+        for (number, draw) in draws.into_iter().enumerate() {
+            let result = drawn_result(&action, draw, &(number % 7).to_string());
+            witness.see(&action, &result, &state);
+            (state, action) = machine.next(state, result);
+
+            let is_judged_green = witness.is_green && witness.judged_commit.as_ref() == Some(&state.record.candidate.commit);
+            match &action {
+                Action::Implement { .. } | Action::Review { .. } => prop_assert!(may_call_agent),
+                Action::Settle(Ok(_)) => prop_assert!(is_judged_green),
+                Action::Finish(Ending::Stopped(_)) => {}
+                Action::Finish(_) => prop_assert!(is_judged_green && witness.is_recorded_green),
+                _ => {}
+            }
+            if matches!(action, Action::Finish(Ending::Accept)) {
+                prop_assert!(witness.is_proven_and_unflagged && state.record.candidate.flags.is_empty());
+                prop_assert_eq!((after_green, risk), (AfterGreen::Accept, Risk::Low));
+                accepted.set(accepted.get() + 1);
+            }
+        }
+    });
+    assert!(accepted.get() >= 50, "only {} cases were accepted, so the property says little", accepted.get());
+}

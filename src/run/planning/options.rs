@@ -1,0 +1,141 @@
+//! The options of a run. They are stored in its journal, so that it can be resumed as it was started.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::agent_ref::{AgentRef, chosen_or_default};
+use super::allowlist::{Allowlist, unlisted};
+use super::steps::{Action, Arrangement, Part, Step};
+use crate::agent::{Agent, Thresholds};
+use crate::base::error::Result;
+use crate::base::ids::BranchName;
+use crate::factory::Factory;
+use crate::host::mask::Mask;
+use crate::remote::outside_gate::OutsideGate;
+use crate::run::checkouts::Isolation;
+use crate::spec::{Budget, Spec, TimeLimit};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunOptions {
+    pub agent: Option<AgentRef>,
+    pub model: Option<String>,
+    pub reviewer: Option<AgentRef>,
+    pub holdout: Option<PathBuf>,
+    pub limits: Limits,
+    pub isolation: Isolation,
+    pub accept: bool,
+    pub stack: bool,
+    pub delivery: Option<Delivery>,
+    pub gates: Vec<OutsideGate>,
+    pub thresholds: Option<Thresholds>,
+    pub arrangement: Option<Arrangement>,
+    #[serde(rename = "permit")]
+    pub allowlist: Option<Allowlist>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub budget: Budget,
+    pub silence: Option<TimeLimit>,
+    /// The longest wait for a usage limit.
+    pub wait: Option<TimeLimit>,
+}
+
+/// Where finished work is published.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Delivery {
+    pub remote: String,
+    pub pull_request: bool,
+    pub claim: bool,
+    /// The branch to merge into. `None` is the current one.
+    pub target: Option<BranchName>,
+    pub branch_prefix: Option<String>,
+    pub title: Option<String>,
+}
+
+impl RunOptions {
+    /// These options for a spec that has run before: who works on it and what judges it stay, unless given anew.
+    pub fn after(&self, earlier: &Self) -> Self {
+        // A model belongs to the agent that it was chosen for.
+        let earlier_model = if self.agent.is_none() { earlier.model.clone() } else { None };
+        Self {
+            agent: self.agent.clone().or(earlier.agent.clone()),
+            model: self.model.clone().or(earlier_model),
+            reviewer: self.reviewer.clone().or(earlier.reviewer.clone()),
+            holdout: self.holdout.clone().or(earlier.holdout.clone()),
+            gates: if self.gates.is_empty() { earlier.gates.clone() } else { self.gates.clone() },
+            thresholds: self.thresholds.or(earlier.thresholds),
+            arrangement: self.arrangement.clone().or(earlier.arrangement.clone()),
+            allowlist: self.allowlist.clone().or(earlier.allowlist.clone()),
+            ..self.clone()
+        }
+    }
+
+    /// The arrangement's steps, else a spec's: work, then the checks. A reviewer and gates come after either.
+    pub fn steps(&self) -> Vec<Step> {
+        let mut steps = match &self.arrangement {
+            Some(arrangement) => arrangement.steps.clone(),
+            None => {
+                let work = Part { agent: self.agent.clone(), model: self.model.clone(), ..Part::default() };
+                vec![Step::new("work", Action::Work(work)), Step::new("the checks", Action::Judge)]
+            }
+        };
+        let has_review = steps.iter().any(|step| matches!(step.action, Action::Review(_)));
+        if self.reviewer.is_some() && !has_review {
+            let review = Part { agent: self.reviewer.clone(), ..Part::default() };
+            steps.push(Step::new("review", Action::Review(review)));
+        }
+        for gate in &self.gates {
+            steps.push(Step::new(&gate.id, Action::Gate(gate.clone())));
+        }
+        steps
+    }
+
+    /// The agent that plays a part in a step.
+    pub fn agent_of(&self, part: &Part, spec: Option<&Spec>, factory: &Factory) -> Result<Agent> {
+        chosen_or_default(part.agent.as_ref().or(self.agent.as_ref()), spec, factory)
+    }
+
+    /// Fails if a registry is in force, and does not list something that the work would use. It starts no process.
+    pub fn require_allowed(&self, spec: Option<&Spec>, factory: &Factory) -> Result<()> {
+        let Some(allowlist) = &self.allowlist else { return Ok(()) };
+        for part in self.steps().iter().filter_map(Step::part) {
+            allowlist.require_agent(&self.agent_of(part, spec, factory)?)?;
+            if let Some(model) = &part.model {
+                allowlist.require_model(model)?;
+            }
+        }
+        allowlist.require_commands(spec, &factory.settings)?;
+        if self.holdout.is_some() {
+            return Err(unlisted("held-out checks"));
+        }
+        if let Some(spec) = spec {
+            allowlist.require_budget(spec.budget)?;
+        }
+        allowlist.require_budget(self.limits.budget)
+    }
+
+    /// A copy that may be stored. A shell line that holds a secret is left out, and must be typed again.
+    pub fn without_secrets(&self, mask: &Mask) -> Self {
+        let forget_secret = |agent: &mut Option<AgentRef>| {
+            if matches!(agent, Some(AgentRef::Line(line)) if mask.finds_secret(line)) {
+                *agent = None;
+            }
+        };
+        let mut stored = self.clone();
+        forget_secret(&mut stored.agent);
+        forget_secret(&mut stored.reviewer);
+        if let Some(arrangement) = &mut stored.arrangement {
+            for step in &mut arrangement.steps {
+                if let Action::Work(part) | Action::Review(part) = &mut step.action {
+                    forget_secret(&mut part.agent);
+                }
+            }
+        }
+        stored
+    }
+}
