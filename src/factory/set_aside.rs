@@ -1,4 +1,4 @@
-//! Takes a published spec and its records out of the checkout, so that pulling the merge is clean, and brings them back.
+//! Takes a published spec and its records out of the checkout, so that its merge pulls cleanly, and brings them back.
 
 use std::path::Path;
 
@@ -37,7 +37,8 @@ impl Factory {
         places(spec_path).into_iter().zip(State::OPEN).find_map(|(path, state)| Entry::read(&self.project, path, state))
     }
 
-    /// Keeps a copy of a publication's files, and returns them to what HEAD has. Killed at any point, it can be done again.
+    /// Keeps a copy of a publication's files, and returns them to what HEAD has.
+    /// Killed at any point, it can be done again.
     pub fn set_aside(&self, publication: &mut Publication) -> Result<()> {
         let project = &self.project;
         let Some(spec_path) = publication.files.first().cloned() else { return Ok(()) };
