@@ -192,3 +192,38 @@ impl<'a> CardStatus<'a> {
         Self::needing(Need::Rescue, Tone::Bad, outcome.to_string()).note(&run.reason)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::project::Project;
+
+    /// The card of a spec that is ready but for these dependencies, beside another named `first`.
+    fn card_depending_on(names: &str) -> Card {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project { root: folder.path().to_owned() };
+        for (id, names) in [("first", ""), ("second", names)] {
+            let keys = format!("id: {id}\ngrill: completed\nverification: make test\ndepends_on: [{names}]");
+            let text = format!("---\n{keys}\n---\n\n# Acceptance Criteria\n\n- It works.\n");
+            crate::host::fs::write(&project.path(&State::Inbox.path_of(&format!("{id}.md"))), text).unwrap();
+        }
+        let queue = Queue::load(&project);
+        Card::of(queue.open_entry("second").unwrap(), &queue)
+    }
+
+    #[test]
+    fn a_spec_may_be_dispatched_only_when_nothing_blocks_it() {
+        assert!(card_depending_on("").may_dispatch);
+        assert!(!card_depending_on("first").may_dispatch);
+    }
+
+    #[test]
+    fn the_first_unmet_dependency_tells_a_waiting_spec_from_a_broken_one() {
+        let waiting = card_depending_on("first, nowhere");
+        assert_eq!(waiting.need, None);
+        assert_eq!(waiting.status, "waits for first, nowhere");
+        let broken = card_depending_on("nowhere, first");
+        assert_eq!(broken.need, Some(Need::Mend));
+        assert_eq!(broken.note, "it depends on `nowhere`, which does not exist");
+    }
+}
