@@ -9,7 +9,6 @@ use crate::breaker::{Detector, Knowledge, Limits, Request};
 use crate::config::settings;
 use crate::features::{architecture, import};
 use crate::host::mask;
-
 use crate::spec::{Need, Spec, Topic, edit};
 use crate::store::record;
 use crate::{engine, proof, spec};

@@ -45,7 +45,7 @@ impl Factory {
             Work::Candidate(work) => Some(work.candidate()),
             Work::Checkout => None,
         };
-        let checks = self.standing(spec, &receipts, diff.as_ref().map(Diff::tree).as_ref())?;
+        let checks = self.check_status(spec, &receipts, diff.as_ref().map(Diff::tree).as_ref())?;
         let evidence = prompt::Evidence {
             diff: diff.as_ref(),
             checks,
@@ -66,7 +66,7 @@ impl Factory {
     }
 
     /// What receipts say of a tree.
-    pub fn standing(&self, spec: &Spec, receipts: &[Receipt], tree: Option<&TreeId>) -> Result<CheckStatus> {
+    pub fn check_status(&self, spec: &Spec, receipts: &[Receipt], tree: Option<&TreeId>) -> Result<CheckStatus> {
         let checks = self.suite(spec)?.checks();
         let verdict = match (tree, SigningKey::load()) {
             (Some(tree), Some(key)) => Verdict::of(receipts, &checks, &Subject::of(spec, tree), &key),

@@ -56,7 +56,7 @@ impl Factory {
     }
 
     /// The last receipts, green or red, if they are for exactly the present code.
-    pub fn standing_receipts(&self, spec: &Spec, trace: &Trace) -> Result<Option<Vec<Receipt>>> {
+    pub fn current_receipts(&self, spec: &Spec, trace: &Trace) -> Result<Option<Vec<Receipt>>> {
         let receipts = trace.last_receipts(&self.project);
         let repository = self.project.repository()?;
         let Some(key) = SigningKey::load() else { return Ok(None) };

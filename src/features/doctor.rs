@@ -14,7 +14,7 @@ use crate::config::policy::Policy;
 use crate::config::project;
 use crate::config::project::Project;
 use crate::factory::validate;
-use crate::features::adapters::{Aim, Plan, Target};
+use crate::features::adapters::{FileGoal, Plan, Target};
 use crate::host::clock::Stopwatch;
 use crate::host::git::{Call, Repository};
 use crate::host::sandbox::Backend;
@@ -128,7 +128,7 @@ fn queue(project: &Project) -> Probe {
 /// Looks at one adapter. `None` if it is not installed.
 fn adapter(target: Target, project: &Project) -> Option<Probe> {
     let name = target.name();
-    let plan = match Plan::of(target, project, Aim::Install) {
+    let plan = match Plan::of(target, project, FileGoal::Install) {
         Ok(plan) if plan.installed => plan,
         Ok(_) => return None,
         Err(error) => return Some(Probe::warning(Code::Adapter, error.message, error.hint)),

@@ -67,9 +67,9 @@ impl Leases {
     pub fn acquire(&self, key: &str, term: Duration) -> Result<Option<Lease>> {
         let lock = fs::lock(&self.folder)?;
         let unreleased = self.row(key)?.filter(|row| row.expires_ms > 0);
-        let ousted = self.is_held(key)?;
+        let taken_from_live_holder = self.is_held(key)?;
         if let Some(holder) = &unreleased
-            && ousted
+            && taken_from_live_holder
             && holder.expires_ms > clock::now_ms()
         {
             drop(lock);
@@ -84,9 +84,9 @@ impl Leases {
         let holder_lock = fs::lock(&self.holder_folder(fence))?;
         drop(lock);
         if let Some(previous) = unreleased {
-            let why = if ousted { "did not renew it in time" } else { "has died" };
+            let why = if taken_from_live_holder { "did not renew it in time" } else { "has died" };
             tracing::debug!(target: verbose::LEASE, "{key}: taken over from fence {}, whose holder {why}", previous.fence);
-            if !ousted {
+            if !taken_from_live_holder {
                 fs::remove(&self.holder_folder(previous.fence))?;
                 supervisor::let_orphans_end();
             }
@@ -98,7 +98,7 @@ impl Leases {
             leases: self.clone(),
             key: key.to_owned(),
             fence,
-            ousted,
+            taken_from_live_holder,
             ended,
             _holder_lock: holder_lock,
             _renewing: renewing,
@@ -147,7 +147,7 @@ pub struct Lease {
     key: String,
     pub fence: i64,
     /// Whether it was taken from a holder that is still alive, and whose commands may still be running.
-    pub ousted: bool,
+    pub taken_from_live_holder: bool,
     ended: Arc<OnceLock<Error>>,
     _holder_lock: fs::Lock,
     _renewing: Sender<()>,
@@ -211,12 +211,12 @@ mod tests {
         leases.with(|database| database.execute("UPDATE leases SET expires_ms = 1", [])).unwrap();
 
         let second = acquire("a").unwrap();
-        assert!(second.ousted && second.fence > first.fence);
+        assert!(second.taken_from_live_holder && second.fence > first.fence);
         assert_eq!(first.guard().err().unwrap().code, "lease-lost");
         drop(first);
         assert!(second.guard().is_ok() && acquire("a").is_none());
         let fence = second.fence;
         drop(second);
-        assert!(acquire("a").is_some_and(|third| third.fence > fence && !third.ousted));
+        assert!(acquire("a").is_some_and(|third| third.fence > fence && !third.taken_from_live_holder));
     }
 }

@@ -65,7 +65,8 @@ pub struct Question<'a> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Ruling {
+#[schemars(rename = "Ruling")]
+pub enum GateOutcome {
     Pass,
     Fail,
     Pending,
@@ -75,7 +76,7 @@ pub enum Ruling {
 pub struct GateVerdict {
     #[serde(flatten)]
     pub binding: Binding,
-    pub verdict: Ruling,
+    pub verdict: GateOutcome,
     #[serde(default)]
     pub message: String,
     pub issued_at: String,
@@ -108,7 +109,7 @@ impl OutsideGate {
         loop {
             question.binding.nonce = clock::random_hex(16)?;
             let verdict = self.ask_once(&question, &secret)?;
-            if verdict.verdict != Ruling::Pending {
+            if verdict.verdict != GateOutcome::Pending {
                 return Ok(verdict);
             }
             if started.elapsed() > longest_wait {

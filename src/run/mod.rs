@@ -27,7 +27,7 @@ pub use planning::allowlist::{Allowlist, unlisted};
 pub use planning::new_work::NewWork;
 pub use planning::options::{Delivery, Limits, RunOptions};
 pub use planning::request::{RunRequest, Selection};
-pub use planning::steps::{Action, Arrangement, Part, Rework, Step, in_order};
+pub use planning::steps::{Arrangement, Part, Rework, Step, StepAction, in_order};
 pub use status::live::Live;
 pub use status::progress::{Observer, Progress};
 pub use status::report::{RunReport, Runs};

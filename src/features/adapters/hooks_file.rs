@@ -6,7 +6,7 @@ use jsonc_parser::cst::{CstArray, CstNode, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
 use serde_json::Value;
 
-use super::writer::{Action, Aim, FileStatus, Planned};
+use super::writer::{Action, FileGoal, FileStatus, Planned};
 use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -16,7 +16,7 @@ use crate::base::text::Text;
 const EMPTY: &str = "{}\n";
 
 /// Plans for the settings file at `path`, so that it has our hook for each of the events, or has none.
-pub fn plan(root: &Path, path: &str, agent: &str, events: &[String], aim: Aim) -> Result<Planned> {
+pub fn plan(root: &Path, path: &str, agent: &str, events: &[String], goal: FileGoal) -> Result<Planned> {
     let present = Planned::read(root, path)?;
     let exists = present.is_some();
     let mut text = present.filter(|text| !text.content.trim().is_empty()).unwrap_or_else(|| Text::new(EMPTY));
@@ -31,13 +31,15 @@ pub fn plan(root: &Path, path: &str, agent: &str, events: &[String], aim: Aim) -
         FileStatus::Outdated
     };
     let is_all_ours = text.with_lf() == edited(EMPTY, events)? && !root.join(path).is_symlink();
-    let action = match (aim, status) {
-        (Aim::Uninstall, FileStatus::Missing) | (Aim::Install | Aim::Overwrite, FileStatus::Current) => Action::None,
-        (Aim::Uninstall, _) if is_all_ours => Action::Remove,
+    let action = match (goal, status) {
+        (FileGoal::Uninstall, FileStatus::Missing) | (FileGoal::Install | FileGoal::Overwrite, FileStatus::Current) => {
+            Action::None
+        }
+        (FileGoal::Uninstall, _) if is_all_ours => Action::Remove,
         _ if exists => Action::Update,
         _ => Action::Create,
     };
-    text.content = if aim == Aim::Uninstall { without_ours } else { with_ours };
+    text.content = if goal == FileGoal::Uninstall { without_ours } else { with_ours };
     Ok(Planned::new(root, path, status, action, text.encode()))
 }
 

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 pub use target::Target;
-pub use writer::{Action, Aim, FileStatus, Planned};
+pub use writer::{Action, FileGoal, FileStatus, Planned};
 
 use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
@@ -36,7 +36,7 @@ pub struct Plan {
 
 impl Plan {
     /// Plans for one target. It reads every file, and writes none.
-    pub fn of(target: Target, project: &Project, aim: Aim) -> Result<Self> {
+    pub fn of(target: Target, project: &Project, goal: FileGoal) -> Result<Self> {
         let name = target.name();
         let description = target.description()?;
         let (top, folder) = workflow_place(project);
@@ -49,19 +49,19 @@ impl Plan {
         let mut files = Vec::new();
         for (path, template) in &description.files {
             let body = prompt::render(template, ADAPTERS.text(template), &values)?;
-            files.push(Planned::whole(&root, path, &body, aim)?);
+            files.push(Planned::whole(&root, path, &body, goal)?);
         }
         if let Some(hooks) = &description.hooks {
-            files.push(hooks_file::plan(&root, &hooks.file, name, &hooks.events, aim)?);
+            files.push(hooks_file::plan(&root, &hooks.file, name, &hooks.events, goal)?);
         }
-        let installed = files.iter().any(|file| !matches!(file.standing, FileStatus::Missing | FileStatus::Foreign));
+        let installed = files.iter().any(|file| !matches!(file.status, FileStatus::Missing | FileStatus::Foreign));
         Ok(Self { target, installed, files, yours_to_do: description.yours_to_do })
     }
 
     /// Plans for all before any is written, so that one unreadable file stops them all.
-    pub fn for_each(targets: &[Target], project: &Project, aim: Aim) -> Result<Vec<Self>> {
+    pub fn for_targets(targets: &[Target], project: &Project, goal: FileGoal) -> Result<Vec<Self>> {
         let in_order = Target::all().iter().filter(|target| targets.contains(target));
-        in_order.map(|target| Self::of(*target, project, aim)).collect()
+        in_order.map(|target| Self::of(*target, project, goal)).collect()
     }
 
     pub fn carry_out(plans: &[Self]) -> Result<()> {
@@ -85,7 +85,7 @@ impl Plan {
 fn drift_of(file: &Planned, target: Target) -> Option<Finding> {
     let install = format!("loop-factory adapters install {}", target.name());
     let warning = |message: &str| Finding::warning(Code::AdapterDrift, 1, message).at(&file.path);
-    Some(match file.standing {
+    Some(match file.status {
         FileStatus::Current => return None,
         FileStatus::Missing => warning("it is missing, or lacks the factory's hooks").hint(format!("run `{install}`")),
         FileStatus::Outdated => warning("it is not as this version writes it").hint(format!("run `{install}`")),

@@ -17,7 +17,7 @@ const STAMP: &str = "loop-factory upgrades this file unless you edit it:";
 
 /// What the user asks to be done with the files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Aim {
+pub enum FileGoal {
     Install,
     /// Install over the user's edits too.
     Overwrite,
@@ -51,7 +51,8 @@ pub enum Action {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Planned {
     pub path: String,
-    pub standing: FileStatus,
+    #[serde(rename = "standing")]
+    pub status: FileStatus,
     pub action: Action,
     /// The diff from the user's version to this program's, for a file that is kept.
     pub difference: Option<String>,
@@ -79,26 +80,25 @@ impl Planned {
     }
 
     pub fn new(root: &Path, path: &str, status: FileStatus, action: Action, content: Vec<u8>) -> Self {
-        Self { path: path.to_owned(), standing: status, action, difference: None, root: root.to_owned(), content }
+        Self { path: path.to_owned(), status, action, difference: None, root: root.to_owned(), content }
     }
 
     /// Plans for a file that is all this program's.
-    pub fn whole(root: &Path, path: &str, body: &str, aim: Aim) -> Result<Self> {
+    pub fn whole(root: &Path, path: &str, body: &str, goal: FileGoal) -> Result<Self> {
         let body = body.trim_end();
         let present = Self::read(root, path)?.map(|text| Present::of(&text.with_lf()));
         let status = present.as_ref().map_or(FileStatus::Missing, |present| present.compare_with(body));
-        let action = match (aim, status) {
-            (Aim::Uninstall, FileStatus::Missing) | (Aim::Install | Aim::Overwrite, FileStatus::Current) => {
-                Action::None
-            }
-            (Aim::Uninstall, FileStatus::Current | FileStatus::Outdated) => Action::Remove,
+        let action = match (goal, status) {
+            (FileGoal::Uninstall, FileStatus::Missing)
+            | (FileGoal::Install | FileGoal::Overwrite, FileStatus::Current) => Action::None,
+            (FileGoal::Uninstall, FileStatus::Current | FileStatus::Outdated) => Action::Remove,
             (_, FileStatus::Missing) => Action::Create,
-            (_, FileStatus::Outdated) | (Aim::Overwrite, _) => Action::Update,
+            (_, FileStatus::Outdated) | (FileGoal::Overwrite, _) => Action::Update,
             (_, FileStatus::Edited | FileStatus::Foreign) => Action::Keep,
         };
         let mut planned = Self::new(root, path, status, action, stamped(path, body).into_bytes());
         if action == Action::Keep
-            && aim == Aim::Install
+            && goal == FileGoal::Install
             && let Some(present) = present
         {
             planned.difference = Some(difference(&present.body, body));

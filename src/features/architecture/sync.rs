@@ -15,7 +15,7 @@ use crate::base::{text, yaml};
 use crate::config::project::Project;
 use crate::factory::prompt;
 use crate::features::adapters;
-use crate::features::adapters::{Action, Aim, FileStatus, LoopFile, Planned, Target};
+use crate::features::adapters::{Action, FileGoal, FileStatus, LoopFile, Planned, Target};
 use crate::store::record;
 
 /// What a sync did, or would do, to each file.
@@ -34,8 +34,8 @@ impl Synced {
 }
 
 /// Brings the files in step with the map, or with `only_check` writes nothing. `map_path` is from the project's root.
-pub fn sync(map: &Map, map_path: &str, project: &Project, aim: Aim, only_check: bool) -> Result<Synced> {
-    let mut synced = Synced { ok: true, files: plan(map, map_path, project, aim)? };
+pub fn sync(map: &Map, map_path: &str, project: &Project, goal: FileGoal, only_check: bool) -> Result<Synced> {
+    let mut synced = Synced { ok: true, files: plan(map, map_path, project, goal)? };
     if only_check {
         synced.ok = synced.was_in_step();
     } else {
@@ -88,7 +88,7 @@ impl<'a> LoopValues<'a> {
     }
 }
 
-fn plan(map: &Map, map_path: &str, project: &Project, aim: Aim) -> Result<Vec<Planned>> {
+fn plan(map: &Map, map_path: &str, project: &Project, goal: FileGoal) -> Result<Vec<Planned>> {
     let root = &project.root;
     let (top, folder) = adapters::workflow_place(project);
     let mut agent_files = Vec::new();
@@ -102,16 +102,16 @@ fn plan(map: &Map, map_path: &str, project: &Project, aim: Aim) -> Result<Vec<Pl
     for each in &map.loops {
         let values = LoopValues::of(each, &folder, map_path);
         for kind in &agent_files {
-            files.push(Planned::whole(root, &kind.path(&each.id), &values.render(&kind.template)?, aim)?);
+            files.push(Planned::whole(root, &kind.path(&each.id), &values.render(&kind.template)?, goal)?);
         }
         for path in agent_files.iter().filter_map(|kind| kind.routine_path(&each.id)) {
             // JSON has no place for the digest that tells an edit.
-            files.push(Planned::whole(root, &path, &record::to_json(&Routine::of(map, each))?, Aim::Overwrite)?);
+            files.push(Planned::whole(root, &path, &record::to_json(&Routine::of(map, each))?, FileGoal::Overwrite)?);
         }
         if let Some(kind) = &workflow
             && (!values.crons.is_empty() || !values.events.is_empty())
         {
-            files.push(Planned::whole(&top, &kind.path(&each.id), &values.render(&kind.template)?, aim)?);
+            files.push(Planned::whole(&top, &kind.path(&each.id), &values.render(&kind.template)?, goal)?);
         }
     }
     let wanted: BTreeSet<String> = files.iter().map(|file| file.path.clone()).collect();
@@ -132,8 +132,8 @@ fn removals(root: &Path, kind: &LoopFile, wanted: &BTreeSet<String>) -> Vec<Plan
             continue;
         }
         // A file that cannot be read is not one that a sync wrote.
-        let Ok(left_over) = Planned::whole(root, &path, "-", Aim::Uninstall) else { continue };
-        if left_over.standing != FileStatus::Outdated {
+        let Ok(left_over) = Planned::whole(root, &path, "-", FileGoal::Uninstall) else { continue };
+        if left_over.status != FileStatus::Outdated {
             continue;
         }
         if let Some(routine) = kind.routine_beside(&path)

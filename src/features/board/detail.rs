@@ -95,7 +95,7 @@ impl SpecDetail {
         let diff = diff_to_show(factory, &entry, &trace)?;
         let evidence = Evidence::of(factory, &entry, &trace)?;
         let check_status = if entry.state.is_under_way() {
-            Some(factory.standing(spec, &evidence.receipts, diff.as_ref().map(Diff::tree).as_ref())?)
+            Some(factory.check_status(spec, &evidence.receipts, diff.as_ref().map(Diff::tree).as_ref())?)
         } else {
             None
         };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::base::ids::BlobId;
 use crate::base::paths::RepoPath;
-use crate::host::git::{Commit, Touch};
+use crate::host::git::{ChangedFile, Commit};
 
 /// What one commit did to a file. `step` counts commits, and is one past the last for what is uncommitted.
 #[derive(Debug)]
@@ -32,12 +32,12 @@ pub struct Lineage {
 }
 
 impl Lineage {
-    pub fn of(history: Vec<(Commit, Vec<Touch>)>, uncommitted: Vec<Touch>) -> Self {
+    pub fn of(history: Vec<(Commit, Vec<ChangedFile>)>, uncommitted: Vec<ChangedFile>) -> Self {
         let (commits, steps): (Vec<_>, Vec<_>) = history.into_iter().unzip();
         let mut lineage = Self { commits, ..Self::default() };
         let mut holders: HashMap<RepoPath, usize> = HashMap::new();
         for (step, touches) in steps.into_iter().chain([uncommitted]).enumerate() {
-            for Touch { path, renamed_from, blob } in touches {
+            for ChangedFile { path, renamed_from, blob } in touches {
                 let known_as = renamed_from.as_ref().unwrap_or(&path);
                 let file = holders.remove(known_as).unwrap_or_else(|| lineage.add_file(known_as, step));
                 if renamed_from.is_some() {

@@ -25,7 +25,7 @@ impl Present {
             None => repository.empty_tree()?,
         };
         let history = repository.history_from(&prefix.join(project::REVIEWS))?;
-        let uncommitted = repository.touches_between(&head, &tree)?;
+        let uncommitted = repository.changed_files_between(&head, &tree)?;
         Ok(Self { prefix, lineage: Lineage::of(history, uncommitted), tree })
     }
 

@@ -15,7 +15,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::Factory;
 use crate::run;
-use crate::run::{Action, AgentRef, Arrangement, RunOptions, Step, unlisted};
+use crate::run::{AgentRef, Arrangement, RunOptions, Step, StepAction, unlisted};
 use crate::spec::{Amount, Budget, Check, Scope, SpecId};
 
 struct Compiler<'a> {
@@ -127,12 +127,12 @@ impl Compiler<'_> {
                 (StepKind::Agent, Some(Handler::Agent(handler))) => self.agent_action(contract, given, handler)?,
                 (StepKind::Check, Some(Handler::Gate { id, gate })) => {
                     plan.requirable.extend([id.clone(), given.id.clone()]);
-                    Action::Gate(gate.clone())
+                    StepAction::Gate(gate.clone())
                 }
                 (StepKind::Check, Some(Handler::Check { id, compiled, script })) => {
                     plan.add_check(compiled, script.as_deref());
                     plan.requirable.extend([id.clone(), given.id.clone()]);
-                    Action::Check(id.clone())
+                    StepAction::Check(id.clone())
                 }
                 (kind, _) => {
                     let kind = if kind == StepKind::Agent { "an agent" } else { "a check" };
@@ -170,7 +170,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn agent_action(&self, contract: &Contract, step: &GivenStep, handler: &AgentHandler) -> Result<Action> {
+    fn agent_action(&self, contract: &Contract, step: &GivenStep, handler: &AgentHandler) -> Result<StepAction> {
         let place = contract.roles.iter().position(|role| Some(&role.id) == step.role_id.as_ref());
         if place.is_none() && step.role_id.is_some() && !contract.roles.is_empty() {
             let why = format!("the role of `{}` does not exist", step.id);
@@ -202,7 +202,7 @@ impl Compiler<'_> {
         let agent = Some(handler.agent.clone());
         let mut part = role.part(self.document, &self.field(&field), agent, purpose, self.factory)?;
         part.brief = format!("{}\n{}", handler.prompt, part.brief).trim().to_owned();
-        Ok(if purpose == Purpose::Review { Action::Review(part) } else { Action::Work(part) })
+        Ok(if purpose == Purpose::Review { StepAction::Review(part) } else { StepAction::Work(part) })
     }
 
     /// The first profile that allows a role. If the controller binds the role to a profile, only that one counts.

@@ -23,7 +23,7 @@ use crate::host::sandbox::{Backend, Network};
 use crate::host::{env, fs};
 use crate::remote::outside_gate::OutsideGate;
 use crate::run;
-use crate::run::{Action, AgentRef, Arrangement, RunOptions, Step};
+use crate::run::{AgentRef, Arrangement, RunOptions, Step, StepAction};
 use crate::spec::{Amount, Budget, Check, InnerPath, Scope, TimeLimit};
 
 const USUAL_CHECK_TIMEOUT: TimeLimit = TimeLimit(Duration::from_secs(30));
@@ -268,17 +268,17 @@ impl Compiler<'_> {
     }
 
     /// The gate or else the local check that a step names.
-    fn check_action(&self, step: &GivenStep, gates: &mut Vec<Step>) -> Option<Action> {
+    fn check_action(&self, step: &GivenStep, gates: &mut Vec<Step>) -> Option<StepAction> {
         let name = step.uses.as_deref().unwrap_or_default();
         if let Some(place) = gates.iter().position(|gate| gate.id == name) {
             return Some(gates.remove(place).action);
         }
         let check = self.pack.verification.local_checks.iter().find(|check| check.id == name)?;
-        Some(Action::Check(check.id.clone()))
+        Some(StepAction::Check(check.id.clone()))
     }
 
     /// What a role's agent does. An agent or a model on the command line takes the place of each role's.
-    fn agent_action(&self, place: usize, role: &Role, options: &RunOptions) -> Result<Action> {
+    fn agent_action(&self, place: usize, role: &Role, options: &RunOptions) -> Result<StepAction> {
         let field = format!("spec.roles.{place}");
         let purpose = role.purpose.unwrap_or_default();
         let usual = self.pack.models.first();
@@ -295,7 +295,7 @@ impl Compiler<'_> {
         let mut part = role.part(self.document, &field, agent, purpose, self.factory)?;
         part.model = options.model.clone().or(own_model);
         part.brief += &self.read_instructions(&format!("{field}.instructions"), &role.instructions)?;
-        Ok(if purpose == Purpose::Review { Action::Review(part) } else { Action::Work(part) })
+        Ok(if purpose == Purpose::Review { StepAction::Review(part) } else { StepAction::Work(part) })
     }
 
     fn gate_step(&self, place: usize, given: &ExternalGate) -> Result<Step> {
@@ -309,7 +309,7 @@ impl Compiler<'_> {
             endpoint: endpoint.clone(),
             required: given.required != Some(false),
         };
-        Ok(Step::new(&given.id, Action::Gate(gate)))
+        Ok(Step::new(&given.id, StepAction::Gate(gate)))
     }
 
     fn narrow_sandbox(&self, options: &mut RunOptions) -> Result<()> {

@@ -118,7 +118,7 @@ impl<'r> Checkout<'r> {
     }
 
     /// Gives the files a new `.git` of their own, which borrows the repository's objects.
-    pub fn lend_git(&self, commit: &CommitId) -> Result<()> {
+    pub fn give_own_git_dir(&self, commit: &CommitId) -> Result<()> {
         fs::remove(&self.files.join(".git"))?;
         write_git_dir(&self.files, ".git", commit, "")?;
         let objects = self.repository.objects();

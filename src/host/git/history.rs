@@ -21,7 +21,7 @@ pub struct Commit {
 
 /// A file as a commit left it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Touch {
+pub struct ChangedFile {
     pub path: RepoPath,
     pub renamed_from: Option<RepoPath>,
     /// Its content, or `None` once it is deleted.
@@ -34,7 +34,7 @@ impl Repository {
     /// The commits and their files, oldest first, from the first commit that touched a folder.
     ///
     /// A merge shows what it alone changed.
-    pub fn history_from(&self, folder: &RepoPath) -> Result<Vec<(Commit, Vec<Touch>)>> {
+    pub fn history_from(&self, folder: &RepoPath) -> Result<Vec<(Commit, Vec<ChangedFile>)>> {
         let Some(head) = self.head() else { return Ok(Vec::new()) };
         let touching = self
             .git(["--literal-pathspecs", "rev-list", "--topo-order", head.as_str(), "--", folder.as_str()])
@@ -51,7 +51,7 @@ impl Repository {
     }
 
     /// The files that differ between two trees, with renames found.
-    pub fn touches_between(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Touch>> {
+    pub fn changed_files_between(&self, from: &TreeId, to: &TreeId) -> Result<Vec<ChangedFile>> {
         let mut fields =
             self.git(["diff-tree", "-r"]).args(RAW).args([from.as_str(), to.as_str()]).fields()?.into_iter();
         let mut touches = Vec::new();
@@ -87,8 +87,8 @@ pub fn no_such_revision(revision: &str) -> Error {
 }
 
 /// Reads what `diff-tree --stdin` prints: a heading for each commit, then its files.
-fn parse_history(fields: Vec<String>) -> Vec<(Commit, Vec<Touch>)> {
-    let mut history: Vec<(Commit, Vec<Touch>)> = Vec::new();
+fn parse_history(fields: Vec<String>) -> Vec<(Commit, Vec<ChangedFile>)> {
+    let mut history: Vec<(Commit, Vec<ChangedFile>)> = Vec::new();
     let mut fields = fields.into_iter();
     while let Some(field) = fields.next() {
         let field = field.trim_start_matches('\n');
@@ -114,10 +114,10 @@ fn parse_heading(heading: &str) -> Commit {
 /// Reads one file's status line, and takes its paths from the fields that follow.
 ///
 /// The line ends with the new blob and a letter. A merge's opens with `::`, and has one path.
-fn parse_touch(status: &str, paths: &mut impl Iterator<Item = String>) -> Option<Touch> {
+fn parse_touch(status: &str, paths: &mut impl Iterator<Item = String>) -> Option<ChangedFile> {
     let mut words = status.rsplit(' ');
     let is_rename = words.next()?.starts_with('R') && !status.starts_with("::");
     let blob = super::diff::blob(words.next());
     let renamed_from = if is_rename { paths.next().map(RepoPath::new) } else { None };
-    Some(Touch { path: RepoPath::new(paths.next()?), renamed_from, blob })
+    Some(ChangedFile { path: RepoPath::new(paths.next()?), renamed_from, blob })
 }

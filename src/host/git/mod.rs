@@ -17,7 +17,7 @@ use std::time::Instant;
 pub use call::Call;
 pub use checkout::{Checkout, exact_pattern};
 pub use diff::Change;
-pub use history::{Commit, Touch, no_such_revision};
+pub use history::{ChangedFile, Commit, no_such_revision};
 pub use objects::{Author, MAX_TEXT_BYTES};
 pub use remote::{Remote, Swap, Swapped};
 

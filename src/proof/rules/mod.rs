@@ -27,8 +27,7 @@ pub use review::{ChangeReview, Side};
 pub use scope::{Globs, scope_violations};
 use scripts::CheckScripts;
 
-use super::blocks;
-use super::{file_names, language};
+use super::{blocks, file_names, language};
 use crate::spec::Check;
 
 const MAX_FLAGS: usize = 100;

@@ -8,11 +8,11 @@ use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{Factory, Landing, Request};
 use crate::host::git::Author;
 use crate::proof::{Receipt, Subject, Verdict};
-use crate::remote::outside_gate::Ruling;
+use crate::remote::outside_gate::GateOutcome;
 use crate::run::checkouts::Role;
 use crate::run::planning::plan::Plan;
 use crate::run::planning::stack;
-use crate::run::planning::steps::Action;
+use crate::run::planning::steps::StepAction;
 use crate::run::status::workspaces;
 use crate::run::steps::context::RunContext;
 use crate::run::steps::{checks, gates};
@@ -100,12 +100,12 @@ fn check_merge(context: &RunContext<'_>, plan: &Plan, tree: &TreeId, head: &Comm
 /// Asks each required gate again, since a merge is another tree than the one that it saw.
 fn require_gates(context: &RunContext<'_>, plan: &Plan, head: &CommitId, merge: &CommitId) -> Result<()> {
     for step in &plan.steps {
-        let Action::Gate(gate) = &step.action else { continue };
+        let StepAction::Gate(gate) = &step.action else { continue };
         if !gate.required {
             continue;
         }
         let answer = gates::ask(context, gate, &plan.intent, head, merge)?;
-        if answer.verdict != Ruling::Pass {
+        if answer.verdict != GateOutcome::Pass {
             let why = format!("the gate {} refuses it: {}", gate.id, text::one_line(&answer.message));
             return Err(
                 Error::refused(Code::GateFailed, why).hint(format!("run `{}`", plan.id().command("run --rebase")))

@@ -147,7 +147,7 @@ impl<'s> SandboxedCheckout<'s> {
             fs::make_dir(&fs::clear_path(&checkout.files, environment.prefix.as_str())?)?;
         }
         home::populate_home(&self.home(), &environment.variables["PATH"])?;
-        checkout.lend_git(commit)?;
+        checkout.give_own_git_dir(commit)?;
         if self.role != Role::Reviewer {
             self.copy_in(&checkout.files)?;
             if stale && let Some(command) = &environment.setup {
@@ -178,7 +178,7 @@ impl<'s> SandboxedCheckout<'s> {
         let made = checkout.untracked()?.iter().map(|path| exact_pattern(path)).collect();
         self.state.set_up = Some(SetUp { command: command.to_owned(), commit: commit.to_owned(), made });
         checkout.restore(commit)?;
-        checkout.lend_git(commit)
+        checkout.give_own_git_dir(commit)
     }
 
     /// Copies what the commit's lockfiles name from the user's caches, so that set-up does not fetch it again.

@@ -172,7 +172,7 @@ fn new_candidate(repository: &Repository, id: &SpecId, stack_base: &StackBase) -
 /// Keeps the last run's workspace, unless another runner's agent may still be in it.
 fn assign_workspace(journal: &mut Journal, project: &Project, id: &SpecId, lease: &Lease) -> Result<PathBuf> {
     if let Some(workspace) = &journal.workspace
-        && !lease.ousted
+        && !lease.taken_from_live_holder
     {
         return Ok(workspace.clone());
     }

@@ -9,9 +9,9 @@ use std::time::Duration;
 use super::admit::{Admitted, RunRecords};
 use super::batch::Batch;
 use super::machine::{
-    Action, AfterGreen, Ending, GreenOutcome, HandEdited, Machine, RunState, StepResult, Tip, WorkTaken,
+    Action, AfterGreen, Ending, GreenOutcome, HandEdited, RunFacts, RunState, StepResult, Tip, WorkTaken,
 };
-use super::{finish, settle};
+use super::{finish, machine, settle};
 use crate::agent::Agent;
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
@@ -37,9 +37,9 @@ use crate::store::record::{Candidate, RunRecord, Signal};
 /// Takes an admitted spec to its end.
 pub fn execute(batch: &Batch<'_>, admitted: Admitted) -> RunReport {
     let runner = batch.runner;
-    let machine = machine_for(batch, &admitted);
+    let facts = facts_of(batch, &admitted);
     let Admitted { plan, lease, claim, rejections, workspace, records, .. } = admitted;
-    let run_id = &machine.run_id;
+    let run_id = &facts.run_id;
     let meters = Meters::new(plan.rules.allowance, spent_by(&records.journal.record), batch.total.clone());
     let mut progress = Reporter::new(plan.id(), runner.observe, &runner.environment.mask, &meters);
     progress.log_to(&runner.store.folder(run_id), lease.fence);
@@ -61,7 +61,7 @@ pub fn execute(batch: &Batch<'_>, admitted: Admitted) -> RunReport {
         environment,
         context: &context,
         plan: &plan,
-        machine: &machine,
+        facts: &facts,
         rejections: &rejections,
         records,
     };
@@ -69,7 +69,7 @@ pub fn execute(batch: &Batch<'_>, admitted: Admitted) -> RunReport {
     finish::finish(batch, &context, &plan, &executor.records.journal, ending)
 }
 
-fn machine_for(batch: &Batch<'_>, admitted: &Admitted) -> Machine {
+fn facts_of(batch: &Batch<'_>, admitted: &Admitted) -> RunFacts {
     let Admitted { plan, stack_base, records, .. } = admitted;
     let after_green = if batch.publisher.is_some() {
         AfterGreen::Publish
@@ -78,7 +78,7 @@ fn machine_for(batch: &Batch<'_>, admitted: &Admitted) -> Machine {
     } else {
         AfterGreen::LeaveInReview
     };
-    Machine {
+    RunFacts {
         id: plan.id().clone(),
         run_id: records.journal.run_id.clone(),
         risk: plan.spec().risk,
@@ -104,7 +104,7 @@ struct Executor<'a> {
     environment: &'a RunEnvironment,
     context: &'a RunContext<'a>,
     plan: &'a Plan,
-    machine: &'a Machine,
+    facts: &'a RunFacts,
     rejections: &'a [String],
     records: RunRecords,
 }
@@ -113,7 +113,7 @@ impl Executor<'_> {
     fn run(&mut self) -> Ending {
         let meters = &self.context.meters;
         let mut state = RunState::from_journal(&self.records.journal);
-        let mut action = Machine::FIRST_ACTION;
+        let mut action = machine::FIRST_ACTION;
         meters.start_clock();
         loop {
             let result = match self.perform(action, &state) {
@@ -121,7 +121,7 @@ impl Executor<'_> {
                 Ok(ControlFlow::Continue(result)) => result,
                 Err(error) => StepResult::Failed(error),
             };
-            (state, action) = self.machine.next(state, result);
+            (state, action) = machine::next(self.facts, state, result);
             meters.charge_iterations(state.record.iterations - meters.spent().iterations);
         }
     }
@@ -133,13 +133,13 @@ impl Executor<'_> {
             Action::ReadBranch => StepResult::BranchAt(self.read_branch(candidate)?),
             Action::TakeLeftWork => StepResult::LeftWork(self.take_left_work(&state.record)?),
             Action::TakeHandEdits => StepResult::HandEdits(self.take_hand_edits(candidate)?),
-            Action::Restack => StepResult::Restacked(catch_up::restack(context, candidate, &self.machine.base)?),
+            Action::Restack => StepResult::Restacked(catch_up::restack(context, candidate, &self.facts.base)?),
             Action::MoveBranch(commit) => StepResult::BranchAt(self.move_branch(candidate, commit)?),
             Action::Save => self.save(state)?,
             Action::SendBack { summary, loop_reason } => {
                 context.progress.feedback(&summary);
                 if let Some(reason) = loop_reason {
-                    context.progress.found_loop(&reason, self.machine.breaker_mode);
+                    context.progress.found_loop(&reason, self.facts.breaker_mode);
                 }
                 self.save(state)?
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::budget::Allowance;
 use super::held_out::HeldOut;
 use super::options::RunOptions;
-use super::steps::Action;
+use super::steps::StepAction;
 use crate::base::error::Result;
 use crate::run::checkouts::RunEnvironment;
 use crate::spec::{Budget, SpecId};
@@ -63,7 +63,7 @@ impl JobRules {
 fn withheld_secrets(options: &RunOptions) -> Result<Vec<String>> {
     let mut withheld = Vec::new();
     for step in options.steps() {
-        let Action::Gate(gate) = step.action else { continue };
+        let StepAction::Gate(gate) = step.action else { continue };
         if gate.required {
             gate.endpoint.secret()?;
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::agent_ref::{AgentRef, chosen_or_default};
 use super::allowlist::{Allowlist, unlisted};
-use super::steps::{Action, Arrangement, Part, Step};
+use super::steps::{Arrangement, Part, Step, StepAction};
 use crate::agent::{Agent, Thresholds};
 use crate::base::error::Result;
 use crate::base::ids::BranchName;
@@ -81,16 +81,16 @@ impl RunOptions {
             Some(arrangement) => arrangement.steps.clone(),
             None => {
                 let work = Part { agent: self.agent.clone(), model: self.model.clone(), ..Part::default() };
-                vec![Step::new("work", Action::Work(work)), Step::new("the checks", Action::Judge)]
+                vec![Step::new("work", StepAction::Work(work)), Step::new("the checks", StepAction::Judge)]
             }
         };
-        let has_review = steps.iter().any(|step| matches!(step.action, Action::Review(_)));
+        let has_review = steps.iter().any(|step| matches!(step.action, StepAction::Review(_)));
         if self.reviewer.is_some() && !has_review {
             let review = Part { agent: self.reviewer.clone(), ..Part::default() };
-            steps.push(Step::new("review", Action::Review(review)));
+            steps.push(Step::new("review", StepAction::Review(review)));
         }
         for gate in &self.gates {
-            steps.push(Step::new(&gate.id, Action::Gate(gate.clone())));
+            steps.push(Step::new(&gate.id, StepAction::Gate(gate.clone())));
         }
         steps
     }
@@ -131,7 +131,7 @@ impl RunOptions {
         forget_secret(&mut stored.reviewer);
         if let Some(arrangement) = &mut stored.arrangement {
             for step in &mut arrangement.steps {
-                if let Action::Work(part) | Action::Review(part) = &mut step.action {
+                if let StepAction::Work(part) | StepAction::Review(part) = &mut step.action {
                     forget_secret(&mut part.agent);
                 }
             }

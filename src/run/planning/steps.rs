@@ -14,14 +14,14 @@ use crate::remote::outside_gate::OutsideGate;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Step {
     pub id: String,
-    pub action: Action,
+    pub action: StepAction,
     pub after: Vec<String>,
     pub rework: Option<Rework>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub enum StepAction {
     Work(Part),
     /// One of the spec's checks, by its id.
     Check(String),
@@ -64,16 +64,16 @@ pub struct Arrangement {
 }
 
 impl Step {
-    pub fn new(id: impl Into<String>, action: Action) -> Self {
+    pub fn new(id: impl Into<String>, action: StepAction) -> Self {
         Self { id: id.into(), action, after: Vec::new(), rework: None }
     }
 
     pub fn is_work(&self) -> bool {
-        matches!(self.action, Action::Work(_))
+        matches!(self.action, StepAction::Work(_))
     }
 
     pub fn part(&self) -> Option<&Part> {
-        if let Action::Work(part) | Action::Review(part) = &self.action { Some(part) } else { None }
+        if let StepAction::Work(part) | StepAction::Review(part) = &self.action { Some(part) } else { None }
     }
 }
 
@@ -85,10 +85,10 @@ pub fn in_order(steps: Vec<Step>) -> Result<Vec<Step>, String> {
     let last_work = sorted.iter().rposition(Step::is_work).ok_or("no agent does the work")?;
     let mut after_work = sorted.split_off(last_work + 1);
     // The judge runs every check, so it takes the place of those after the last work, with their strictest bound.
-    let checks = after_work.extract_if(.., |step| matches!(step.action, Action::Check(_)));
+    let checks = after_work.extract_if(.., |step| matches!(step.action, StepAction::Check(_)));
     let rework = checks.filter_map(|check| check.rework).min_by_key(|rework| rework.max_reworks);
-    let early_gates: Vec<Step> = sorted.extract_if(.., |step| matches!(step.action, Action::Gate(_))).collect();
-    sorted.push(Step { rework, ..Step::new("the checks", Action::Judge) });
+    let early_gates: Vec<Step> = sorted.extract_if(.., |step| matches!(step.action, StepAction::Gate(_))).collect();
+    sorted.push(Step { rework, ..Step::new("the checks", StepAction::Judge) });
     sorted.extend(after_work);
     sorted.extend(early_gates);
     Ok(sorted)
@@ -140,12 +140,12 @@ mod tests {
             drawn in prop::collection::vec((0..3, prop::collection::vec(0..6_usize, 0..2)), 1..7),
         ) {
             let step = |(place, (kind, after)): (usize, &(i32, Vec<usize>))| {
-                let action = [Action::Work(Part::default()), Action::Review(Part::default()), Action::Check("c".into())];
+                let action = [StepAction::Work(Part::default()), StepAction::Review(Part::default()), StepAction::Check("c".into())];
                 Step { after: after.iter().map(usize::to_string).collect(), ..Step::new(place.to_string(), action[*kind as usize].clone()) }
             };
             if let Ok(steps) = in_order(drawn.iter().enumerate().map(step).collect()) {
                 let last_work = steps.iter().rposition(Step::is_work).unwrap();
-                prop_assert!(matches!(steps[last_work + 1].action, Action::Judge));
+                prop_assert!(matches!(steps[last_work + 1].action, StepAction::Judge));
                 prop_assert_eq!(steps.iter().filter_map(Step::part).count(), drawn.iter().filter(|(kind, _)| *kind < 2).count());
                 for (place, step) in steps.iter().enumerate() {
                     prop_assert!(steps[place..].iter().all(|later| !step.after.contains(&later.id)));

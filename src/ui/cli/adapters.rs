@@ -6,7 +6,7 @@ use super::console::{ACCENT, BOLD, DIM, GOOD, Page, WARN};
 use crate::base::error::{Exit, Result};
 use crate::base::finding::Finding;
 use crate::base::text;
-use crate::features::adapters::{Action, Aim, Plan, Planned, Target};
+use crate::features::adapters::{Action, FileGoal, Plan, Planned, Target};
 
 /// Set up Claude Code, Codex or GitHub to drive the factory
 #[derive(clap::Args)]
@@ -53,18 +53,18 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     match args.command {
         Command::Status { targets } if targets.is_empty() => status(Target::all(), context),
         Command::Status { targets } => status(&targets, context),
-        Command::Install { change, force: false } => apply(change, Aim::Install, context),
-        Command::Install { change, force: true } => apply(change, Aim::Overwrite, context),
-        Command::Uninstall(change) => apply(change, Aim::Uninstall, context),
+        Command::Install { change, force: false } => apply(change, FileGoal::Install, context),
+        Command::Install { change, force: true } => apply(change, FileGoal::Overwrite, context),
+        Command::Uninstall(change) => apply(change, FileGoal::Uninstall, context),
     }
 }
 
-fn apply(Change { targets, dry_run }: Change, aim: Aim, context: &Context) -> Result<Exit> {
-    let plans = Plan::for_each(&targets, &context.project()?, aim)?;
+fn apply(Change { targets, dry_run }: Change, goal: FileGoal, context: &Context) -> Result<Exit> {
+    let plans = Plan::for_targets(&targets, &context.project()?, goal)?;
     if !dry_run {
         Plan::carry_out(&plans)?;
     }
-    context.console.result(&InstallOutput { dry_run, adapters: &plans }, |page| describe(page, &plans, aim, dry_run));
+    context.console.result(&InstallOutput { dry_run, adapters: &plans }, |page| describe(page, &plans, goal, dry_run));
     context.console.next(if dry_run {
         "the same command without `--dry-run`"
     } else {
@@ -73,21 +73,21 @@ fn apply(Change { targets, dry_run }: Change, aim: Aim, context: &Context) -> Re
     Ok(Exit::Done)
 }
 
-pub fn describe(page: &mut Page, plans: &[Plan], aim: Aim, dry_run: bool) {
+pub fn describe(page: &mut Page, plans: &[Plan], goal: FileGoal, dry_run: bool) {
     for plan in plans {
         describe_files(page, &plan.files, dry_run);
         let name = plan.target.name();
         if plan.files.iter().all(|file| file.action == Action::None) {
             page.line(format!("{name}: nothing to change"));
         }
-        if aim != Aim::Uninstall {
+        if goal != FileGoal::Uninstall {
             page.labelled(ACCENT, &format!("for {name}:"), &plan.yours_to_do);
         }
     }
 }
 
 fn status(targets: &[Target], context: &Context) -> Result<Exit> {
-    let plans = Plan::for_each(targets, &context.project()?, Aim::Install)?;
+    let plans = Plan::for_targets(targets, &context.project()?, FileGoal::Install)?;
     let findings: Vec<Finding> = plans.iter().flat_map(Plan::findings).collect();
     context.console.result(&StatusOutput { ok: findings.is_empty(), findings: &findings, adapters: &plans }, |page| {
         for plan in &plans {

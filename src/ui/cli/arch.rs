@@ -10,11 +10,11 @@ use serde::Serialize;
 use super::console::{BAD, GOOD, PLAIN, Page};
 use super::flags::Unattended;
 use super::instances::MermaidOutput;
-use super::progress::Ticker;
+use super::progress::ProgressDisplay;
 use super::{Context, adapters, check};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
-use crate::features::adapters::Aim;
+use crate::features::adapters::FileGoal;
 use crate::features::architecture::schedule::{Firing, FiringStatus, Scheduler, SchedulerProgress, Tick};
 use crate::features::architecture::{Depth, Map, Trigger, diagram, schedule, sync};
 use crate::host::fs;
@@ -164,8 +164,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             draw(&file, format, output.as_deref(), favicons, context)
         }
         Command::Sync { file, check, force } => {
-            let aim = if force { Aim::Overwrite } else { Aim::Install };
-            sync(&file, aim, check, context)
+            let goal = if force { FileGoal::Overwrite } else { FileGoal::Install };
+            sync(&file, goal, check, context)
         }
         Command::Schedule(flags) => schedule(&flags, context),
         Command::Fire { id, map, unattended } => fire(&id, &File { path: map }, &unattended, context),
@@ -212,11 +212,11 @@ fn draw(file: &File, format: Option<Format>, output: Option<&Path>, favicons: bo
     Ok(Exit::Done)
 }
 
-fn sync(file: &File, aim: Aim, only_check: bool, context: &Context) -> Result<Exit> {
+fn sync(file: &File, goal: FileGoal, only_check: bool, context: &Context) -> Result<Exit> {
     let project = context.project()?;
     let (path, name) = file.locate(context)?;
     let map = Map::load(&path, &name)?;
-    let synced = sync::sync(&map, &project.relative(&path), &project, aim, only_check)?;
+    let synced = sync::sync(&map, &project.relative(&path), &project, goal, only_check)?;
     context.console.result(&synced, |page| {
         if synced.was_in_step() {
             page.line("all is in step with the map");
@@ -230,15 +230,15 @@ fn sync(file: &File, aim: Aim, only_check: bool, context: &Context) -> Result<Ex
 
 fn fire(id: &str, file: &File, unattended: &Unattended, context: &Context) -> Result<Exit> {
     let map = file.load(context)?;
-    let ticker = Ticker::new(context.console);
+    let display = ProgressDisplay::new(context.console);
     let scheduler = Scheduler {
         factory: &context.factory()?,
         map: &map,
         options: &unattended.options(),
-        observe: &|id, progress| ticker.show(id, progress),
+        observe: &|id, progress| display.show(id, progress),
     };
     let firing = scheduler.fire_by_hand(id)?;
-    drop(ticker);
+    drop(display);
     let exit = report(firing.as_slice(), context);
     let was_busy = firing.is_some_and(|firing| firing.status == FiringStatus::Busy);
     Ok(if was_busy { Exit::Refused } else { exit })
@@ -263,12 +263,12 @@ fn schedule(flags: &Schedule, context: &Context) -> Result<Exit> {
 fn tick(flags: &Schedule, zone: &TimeZone, context: &Context) -> Result<Vec<Firing>> {
     let factory = context.factory()?;
     let map = flags.file.load(context)?;
-    let ticker = Ticker::new(context.console);
+    let display = ProgressDisplay::new(context.console);
     let scheduler = Scheduler {
         factory: &factory,
         map: &map,
         options: &flags.unattended.options(),
-        observe: &|id, progress| ticker.show(id, progress),
+        observe: &|id, progress| display.show(id, progress),
     };
     scheduler.tick(&Tick {
         now: flags.now.unwrap_or_else(Timestamp::now),

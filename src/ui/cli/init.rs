@@ -10,7 +10,7 @@ use super::console::{DIM, GOOD};
 use crate::agent::BuiltIn;
 use crate::base::error::{Exit, Result};
 use crate::config::project::Project;
-use crate::features::adapters::{Aim, Plan, Target};
+use crate::features::adapters::{FileGoal, Plan, Target};
 
 /// Make factory/ in this folder; it never overwrites, and is safe to repeat
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     if args.github {
         targets.push(Target::Github);
     }
-    let plans = Plan::for_each(&targets, &Project { root: context.cwd.clone() }, Aim::Install)?;
+    let plans = Plan::for_targets(&targets, &Project { root: context.cwd.clone() }, FileGoal::Install)?;
     let result = crate::factory::init(&context.cwd)?;
     Plan::carry_out(&plans)?;
     let document = InitOutput { initialised: &result, adapters: &plans };
@@ -73,7 +73,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         if let Some(command) = &result.setup_command {
             page.line(format!("set-up command: {command}"));
         }
-        super::adapters::describe(page, &plans, Aim::Install, false);
+        super::adapters::describe(page, &plans, FileGoal::Install, false);
     });
     context.console.next("`loop-factory new \"What should change\"`");
     Ok(Exit::Done)

@@ -19,7 +19,7 @@ use crate::spec::SpecId;
 const TICK: Duration = Duration::from_millis(120);
 
 /// Shows the progress of several specs at once. Its live lines are cleared when it is dropped.
-pub struct Ticker {
+pub struct ProgressDisplay {
     console: Console,
     screen: MultiProgress,
     rows: Mutex<HashMap<SpecId, Row>>,
@@ -30,7 +30,7 @@ struct Row {
     spoke_at: Option<Instant>,
 }
 
-impl Ticker {
+impl ProgressDisplay {
     pub fn new(console: Console) -> Self {
         // Live rows would be drawn over the lines of `--verbose`.
         let target = if verbose::is_enabled() { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
@@ -87,7 +87,7 @@ impl Ticker {
     }
 }
 
-impl Drop for Ticker {
+impl Drop for ProgressDisplay {
     fn drop(&mut self) {
         for row in self.rows.get_mut().unwrap_or_else(PoisonError::into_inner).values() {
             row.bar.finish_and_clear();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::console::{DIM, GOOD, Page};
 use super::flags::{AgentChoice, Sandboxing, Waiver, not_blank};
-use super::progress::Ticker;
+use super::progress::ProgressDisplay;
 use super::team::Team;
 use super::{Context, outcome};
 use crate::base::error::{Exit, Result};
@@ -200,8 +200,8 @@ pub fn run_and_report(factory: &Factory, request: &RunRequest, context: &Context
         let paths = text::count(uncommitted.len(), "uncommitted path");
         context.console.warn(format!("a run starts from HEAD, so it will not see {paths}, such as {first}"));
     }
-    let ticker = Ticker::new(context.console);
-    let runs = run::run(factory, request, &|id, progress| ticker.show(id, progress))?;
+    let display = ProgressDisplay::new(context.console);
+    let runs = run::run(factory, request, &|id, progress| display.show(id, progress))?;
     context.console.result(&runs, |page| outcome::describe(page, &runs));
     context.console.next(outcome::next_step(&runs));
     Ok(runs)

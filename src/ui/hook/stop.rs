@@ -77,7 +77,7 @@ fn status_of(taken: &Taken, conversation: &ConversationId) -> Result<StopStatus>
             reports: Vec::new(),
         });
     }
-    let receipts = match factory.standing_receipts(&entry.spec, &trace)? {
+    let receipts = match factory.current_receipts(&entry.spec, &trace)? {
         Some(receipts) => receipts,
         None => factory.verify(&entry, &mut |_| {})?.receipts,
     };

@@ -11,8 +11,8 @@ use crate::base::paths::RepoPath;
 use crate::breaker::{Mode, Rule};
 use crate::factory::prompt::{Cause, Feedback};
 use crate::proof::rules::{Flag, FlagKind};
-use crate::remote::outside_gate::{Binding, GateVerdict, Ruling};
-use crate::run::planning::steps::{self, Part, Rework, Step};
+use crate::remote::outside_gate::{Binding, GateOutcome, GateVerdict};
+use crate::run::planning::steps::{Part, Rework, Step, StepAction};
 use crate::run::status::journal::{Journal, Next};
 use crate::run::steps::catch_up::Restacked;
 use crate::run::steps::implement::{AgentFault, AgentTurn, FaultKind};
@@ -22,15 +22,15 @@ use crate::spec::{Risk, SpecId};
 use crate::store::record::{Proof, RunOutcome};
 
 fn work(id: &str) -> Step {
-    Step::new(id, steps::Action::Work(Part::default()))
+    Step::new(id, StepAction::Work(Part::default()))
 }
 
 fn judge() -> Step {
-    Step::new("the checks", steps::Action::Judge)
+    Step::new("the checks", StepAction::Judge)
 }
 
 fn review() -> Step {
-    Step::new("review", steps::Action::Review(Part::default()))
+    Step::new("review", StepAction::Review(Part::default()))
 }
 
 fn gate(required: bool) -> Step {
@@ -39,12 +39,12 @@ fn gate(required: bool) -> Step {
         "endpoint": {"url": "https://gate.example.invalid", "secret_env": "SECRET"},
         "required": required,
     });
-    Step::new("audit", steps::Action::Gate(serde_json::from_value(gate).unwrap()))
+    Step::new("audit", StepAction::Gate(serde_json::from_value(gate).unwrap()))
 }
 
 /// That of `run --accept` on a low-risk spec.
-fn machine(steps: Vec<Step>) -> Machine {
-    Machine {
+fn facts(steps: Vec<Step>) -> RunFacts {
+    RunFacts {
         id: SpecId::parse("a").unwrap(),
         run_id: RunId::new("r"),
         risk: Risk::Low,
@@ -109,7 +109,7 @@ fn reviewed(met: bool, confidence: f64) -> StepResult {
     StepResult::Reviewed(ReviewTurn { loops: Vec::new(), answer })
 }
 
-fn ruled(verdict: Ruling) -> StepResult {
+fn ruled(verdict: GateOutcome) -> StepResult {
     let binding =
         Binding { gate: "audit".into(), run_id: RunId::new("r"), fence: 1, tree: TreeId::new("t"), nonce: "n".into() };
     StepResult::GateAnswered(Ok(GateVerdict { binding, verdict, message: "no".into(), issued_at: String::new() }))
@@ -148,10 +148,10 @@ struct Played {
 }
 
 /// Gives each scripted result to the first action that it can answer, and a routine one to every other.
-fn play_from(machine: &Machine, journal: &Journal, script: impl IntoIterator<Item = StepResult>) -> Played {
+fn play_from(facts: &RunFacts, journal: &Journal, script: impl IntoIterator<Item = StepResult>) -> Played {
     let mut script = script.into_iter().peekable();
     let mut state = RunState::from_journal(journal);
-    let mut action = Machine::FIRST_ACTION;
+    let mut action = FIRST_ACTION;
     let mut steps = Vec::new();
     let mut outcome = None;
     loop {
@@ -168,12 +168,12 @@ fn play_from(machine: &Machine, journal: &Journal, script: impl IntoIterator<Ite
             _ => {}
         }
         let result = script.next_if(|result| answers(result, &action)).or_else(|| routine(&action));
-        (state, action) = machine.next(state, result.unwrap_or_else(|| panic!("nothing answers {action:?}")));
+        (state, action) = next(facts, state, result.unwrap_or_else(|| panic!("nothing answers {action:?}")));
     }
 }
 
-fn play(machine: &Machine, script: impl IntoIterator<Item = StepResult>) -> Played {
-    play_from(machine, &new_journal(), script)
+fn play(facts: &RunFacts, script: impl IntoIterator<Item = StepResult>) -> Played {
+    play_from(facts, &new_journal(), script)
 }
 
 impl Played {
@@ -192,7 +192,7 @@ impl Played {
 #[test]
 fn a_red_goes_back_to_the_agent_as_a_false_claim_and_proven_work_is_accepted() {
     let script = [implemented(turn(), Some("1")), red(), implemented(turn(), Some("2")), proven()];
-    let played = play(&machine(vec![work("w"), judge()]), script);
+    let played = play(&facts(vec![work("w"), judge()]), script);
     assert_eq!(played.steps, "work@0 judge work@0 judge");
     assert!(matches!(played.ending, Ending::Accept));
     assert_eq!(played.outcome, Some(RunOutcome::Proven));
@@ -202,18 +202,18 @@ fn a_red_goes_back_to_the_agent_as_a_false_claim_and_proven_work_is_accepted() {
 
 #[test]
 fn work_that_is_flagged_unproven_or_risky_is_left_for_a_person() {
-    let mut machine = machine(vec![work("w"), judge()]);
+    let mut facts = facts(vec![work("w"), judge()]);
     let done = || implemented(turn(), Some("1"));
-    play(&machine, [done(), green(Some(Proof::BaseRed), vec![a_flag()])]).left_for_a_person("it is flagged");
-    play(&machine, [done(), green(None, Vec::new())]).left_for_a_person("it is unproven");
-    machine.risk = Risk::Medium;
-    play(&machine, [done(), proven()]).left_for_a_person("its risk is medium");
+    play(&facts, [done(), green(Some(Proof::BaseRed), vec![a_flag()])]).left_for_a_person("it is flagged");
+    play(&facts, [done(), green(None, Vec::new())]).left_for_a_person("it is unproven");
+    facts.risk = Risk::Medium;
+    play(&facts, [done(), proven()]).left_for_a_person("its risk is medium");
 }
 
 #[test]
 fn green_work_is_published_only_if_it_changed_something() {
-    let machine = Machine { after_green: AfterGreen::Publish, ..machine(vec![work("w"), judge()]) };
-    let ending_after = |commit| play(&machine, [implemented(turn(), commit), green(None, Vec::new())]).ending;
+    let facts = RunFacts { after_green: AfterGreen::Publish, ..facts(vec![work("w"), judge()]) };
+    let ending_after = |commit| play(&facts, [implemented(turn(), commit), green(None, Vec::new())]).ending;
     assert!(matches!(ending_after(Some("1")), Ending::Publish));
     assert!(matches!(ending_after(None), Ending::NothingToPublish));
 }
@@ -221,14 +221,14 @@ fn green_work_is_published_only_if_it_changed_something() {
 #[test]
 fn the_same_failure_on_an_unchanged_tree_halts_the_run() {
     let script = [implemented(turn(), Some("1")), red(), implemented(turn(), None), red()];
-    let played = play(&machine(vec![work("w"), judge()]), script);
+    let played = play(&facts(vec![work("w"), judge()]), script);
     played.stopped(Code::Halted, "the same failure twice on an unchanged tree: `test` failed");
 }
 
 #[test]
 fn an_agent_that_fails_twice_has_failed_and_has_claimed_nothing() {
     let crash = || implemented(faulty(FaultKind::Other, "exit 1"), None);
-    let played = play(&machine(vec![work("w"), judge()]), [crash(), red(), crash(), red()]);
+    let played = play(&facts(vec![work("w"), judge()]), [crash(), red(), crash(), red()]);
     played.stopped(Code::Failed, "the agent failed twice and changed nothing: exit 1");
     assert_eq!(played.state.record.false_claims, 0);
 }
@@ -236,12 +236,11 @@ fn an_agent_that_fails_twice_has_failed_and_has_claimed_nothing() {
 #[test]
 fn going_back_to_files_that_failed_halts_the_run_unless_the_breaker_only_watches() {
     let there_and_back = || ["1", "2", "1"].into_iter().flat_map(|commit| [implemented(turn(), Some(commit)), red()]);
-    let mut machine = machine(vec![work("w"), judge()]);
-    play(&machine, there_and_back())
-        .stopped(Code::Halted, "it went back to files that had failed before: `test` failed");
+    let mut facts = facts(vec![work("w"), judge()]);
+    play(&facts, there_and_back()).stopped(Code::Halted, "it went back to files that had failed before: `test` failed");
 
-    machine.breaker_mode = Mode::Watch;
-    let played = play(&machine, there_and_back().chain([implemented(turn(), Some("3")), proven()]));
+    facts.breaker_mode = Mode::Watch;
+    let played = play(&facts, there_and_back().chain([implemented(turn(), Some("3")), proven()]));
     assert!(matches!(played.ending, Ending::Accept));
     let found = &played.state.record.loops[0];
     assert_eq!((found.rule, found.iteration, found.halt), (Rule::SameTree, 3, false));
@@ -250,14 +249,14 @@ fn going_back_to_files_that_failed_halts_the_run_unless_the_breaker_only_watches
 #[test]
 fn an_agent_may_be_stopped_in_one_loop_but_not_in_two() {
     let looped = |reason, commit| implemented(faulty(FaultKind::Looped, reason), Some(commit));
-    let played = play(&machine(vec![work("w"), judge()]), [looped("first", "1"), red(), looped("second", "2"), red()]);
+    let played = play(&facts(vec![work("w"), judge()]), [looped("first", "1"), red(), looped("second", "2"), red()]);
     played.stopped(Code::Halted, "a second loop: second");
 }
 
 #[test]
 fn a_spent_budget_starts_no_agent_and_names_the_last_failure() {
     let spent = StepResult::Budget(Some(Error::new(Exit::Budget, Code::Budget, "it is spent")));
-    let played = play(&machine(vec![work("w"), judge()]), [implemented(turn(), Some("1")), red(), spent]);
+    let played = play(&facts(vec![work("w"), judge()]), [implemented(turn(), Some("1")), red(), spent]);
     played.stopped(Code::Budget, "it is spent; `test` failed");
     assert_eq!(played.steps, "work@0 judge");
 }
@@ -265,7 +264,7 @@ fn a_spent_budget_starts_no_agent_and_names_the_last_failure() {
 #[test]
 fn an_interrupted_agent_keeps_its_work_and_notes_and_costs_no_iteration() {
     let cut_short = AgentTurn { notes: "half done".into(), ending: Err(Error::interrupted(2)), ..turn() };
-    let played = play(&machine(vec![work("w"), judge()]), [implemented(cut_short, Some("1"))]);
+    let played = play(&facts(vec![work("w"), judge()]), [implemented(cut_short, Some("1"))]);
     played.stopped(Code::Interrupted, "interrupted");
     let state = played.state;
     assert_eq!((state.notes.as_str(), state.record.candidate.commit.as_str()), ("half done", "1"));
@@ -274,11 +273,11 @@ fn an_interrupted_agent_keeps_its_work_and_notes_and_costs_no_iteration() {
 
 #[test]
 fn a_question_and_an_agent_that_never_started_each_stop_the_run_before_any_check() {
-    let machine = machine(vec![work("w"), judge()]);
-    let asked = play(&machine, [implemented(AgentTurn { question: Some("Which?".into()), ..turn() }, None)]);
+    let facts = facts(vec![work("w"), judge()]);
+    let asked = play(&facts, [implemented(AgentTurn { question: Some("Which?".into()), ..turn() }, None)]);
     asked.stopped(Code::NeedsHuman, "the agent asks: Which?");
     assert_eq!(asked.state.question.as_deref(), Some("Which?"));
-    let missing = play(&machine, [implemented(faulty(FaultKind::DidNotStart, "exit 127"), None)]);
+    let missing = play(&facts, [implemented(faulty(FaultKind::DidNotStart, "exit 127"), None)]);
     missing.stopped(Code::NoAgent, "the agent did not start: exit 127");
 }
 
@@ -287,16 +286,16 @@ fn a_reviewer_sends_work_back_twice_and_no_more() {
     let rounds = ["1", "2", "3"]
         .into_iter()
         .flat_map(|commit| [implemented(turn(), Some(commit)), proven(), reviewed(false, 0.9)]);
-    let played = play(&machine(vec![work("w"), judge(), review()]), rounds);
+    let played = play(&facts(vec![work("w"), judge(), review()]), rounds);
     let Ending::Stopped(error) = played.ending else { panic!("it ended as {:?}", played.ending) };
     assert!(error.message.starts_with("after 2 reworks, the reviewer sent it back. "), "{error}");
 }
 
 #[test]
 fn an_unsure_reviewer_flags_the_work_and_one_that_cannot_judge_asks_for_a_person() {
-    let machine = machine(vec![work("w"), judge(), review()]);
+    let facts = facts(vec![work("w"), judge(), review()]);
     let with_confidence =
-        |confidence| play(&machine, [implemented(turn(), Some("1")), proven(), reviewed(true, confidence)]);
+        |confidence| play(&facts, [implemented(turn(), Some("1")), proven(), reviewed(true, confidence)]);
     assert!(matches!(with_confidence(0.9).ending, Ending::Accept));
     with_confidence(0.7).left_for_a_person("it is flagged");
     with_confidence(0.1).stopped(Code::NeedsHuman, "its checks are green, but the reviewer could not judge it");
@@ -305,16 +304,18 @@ fn an_unsure_reviewer_flags_the_work_and_one_that_cannot_judge_asks_for_a_person
 #[test]
 fn a_required_gate_must_pass_and_any_other_only_flags() {
     let up_to_the_gate = |commit| [implemented(turn(), Some(commit)), proven()].into_iter();
-    let required = machine(vec![work("w"), judge(), gate(true)]);
-    let mended =
-        up_to_the_gate("1").chain([ruled(Ruling::Fail)]).chain(up_to_the_gate("2")).chain([ruled(Ruling::Pass)]);
+    let required = facts(vec![work("w"), judge(), gate(true)]);
+    let mended = up_to_the_gate("1")
+        .chain([ruled(GateOutcome::Fail)])
+        .chain(up_to_the_gate("2"))
+        .chain([ruled(GateOutcome::Pass)]);
     let played = play(&required, mended);
     assert!(matches!(played.ending, Ending::Accept));
     assert_eq!(played.state.record.gates.len(), 1);
     play(&required, up_to_the_gate("1").chain([unverified()])).stopped(Code::GateUnverified, "no answer");
 
-    let optional = machine(vec![work("w"), judge(), gate(false)]);
-    for answer in [ruled(Ruling::Fail), unverified()] {
+    let optional = facts(vec![work("w"), judge(), gate(false)]);
+    for answer in [ruled(GateOutcome::Fail), unverified()] {
         play(&optional, up_to_the_gate("1").chain([answer])).left_for_a_person("it is flagged");
     }
 }
@@ -324,8 +325,7 @@ fn work_goes_back_to_the_step_that_is_named_else_to_the_nearest_agent() {
     let steps_taken = |judge, commits_after_the_red: &[&str]| {
         let before = [implemented(turn(), Some("1")), implemented(turn(), Some("2")), red()];
         let after = commits_after_the_red.iter().map(|commit| implemented(turn(), Some(commit)));
-        play(&machine(vec![work("plan"), work("build"), judge]), before.into_iter().chain(after).chain([proven()]))
-            .steps
+        play(&facts(vec![work("plan"), work("build"), judge]), before.into_iter().chain(after).chain([proven()])).steps
     };
     assert_eq!(steps_taken(judge(), &["3"]), "work@0 work@1 judge work@1 judge");
     let to_plan = Step { rework: Some(Rework { reject_to: "plan".into(), max_reworks: 1 }), ..judge() };
@@ -335,10 +335,10 @@ fn work_goes_back_to_the_step_that_is_named_else_to_the_nearest_agent() {
 #[test]
 fn a_resumed_run_is_judged_again_whatever_its_journal_says() {
     let mut journal = new_journal();
-    let machine = machine(vec![work("w"), judge()]);
-    play(&machine, [implemented(turn(), Some("1")), proven()]).state.store_in(&mut journal);
+    let facts = facts(vec![work("w"), judge()]);
+    play(&facts, [implemented(turn(), Some("1")), proven()]).state.store_in(&mut journal);
     assert_eq!(journal.record.candidate.proof, Some(Proof::BaseRed));
-    let played = play_from(&machine, &journal, [StepResult::BranchAt(tip("1")), green(None, Vec::new())]);
+    let played = play_from(&facts, &journal, [StepResult::BranchAt(tip("1")), green(None, Vec::new())]);
     assert_eq!((played.steps.as_str(), played.outcome), ("judge", Some(RunOutcome::Unproven)));
 }
 
@@ -349,20 +349,20 @@ fn a_conflict_with_the_new_base_goes_to_the_agent_or_ends_a_run_that_has_none() 
     };
     let mut journal = new_journal();
     journal.next = Next::Judge;
-    let mut machine = Machine { base: CommitId::new("new"), ..machine(vec![work("w"), judge()]) };
-    let played = play_from(&machine, &journal, [conflict(), implemented(turn(), Some("1")), proven()]);
+    let mut facts = RunFacts { base: CommitId::new("new"), ..facts(vec![work("w"), judge()]) };
+    let played = play_from(&facts, &journal, [conflict(), implemented(turn(), Some("1")), proven()]);
     assert_eq!((played.steps.as_str(), played.state.record.candidate.base.as_str()), ("work@0 judge", "new"));
 
-    machine.may_call_agent = false;
-    let played = play_from(&machine, &journal, [conflict()]);
+    facts.may_call_agent = false;
+    let played = play_from(&facts, &journal, [conflict()]);
     played.stopped(Code::Failed, "it conflicts with its new base in a.rs");
     assert_eq!(played.state.record.candidate.commit.as_str(), "base");
-    play_from(&machine, &journal, [red()]).stopped(Code::Failed, "`test` failed");
+    play_from(&facts, &journal, [red()]).stopped(Code::Failed, "`test` failed");
 }
 
 #[test]
 fn steps_that_do_not_judge_the_last_work_never_end_green() {
-    let played = play(&machine(vec![judge(), work("w")]), [proven(), implemented(turn(), Some("1"))]);
+    let played = play(&facts(vec![judge(), work("w")]), [proven(), implemented(turn(), Some("1"))]);
     played.stopped(Code::BadRecord, "the stored plan of this run does not judge its last work");
 }
 
@@ -391,8 +391,8 @@ fn any_result(kind: usize, commit: &str) -> StepResult {
         16 => reviewed(true, 0.9),
         17 => reviewed(false, 0.9),
         18 => reviewed(true, 0.1),
-        19 => ruled(Ruling::Pass),
-        20 => ruled(Ruling::Fail),
+        19 => ruled(GateOutcome::Pass),
+        20 => ruled(GateOutcome::Fail),
         _ => unverified(),
     }
 }
@@ -441,7 +441,7 @@ impl Witness {
 }
 
 fn any_steps() -> impl Strategy<Value = Vec<Step>> {
-    let check = Step::new("check", steps::Action::Check("check".into()));
+    let check = Step::new("check", StepAction::Check("check".into()));
     let kinds = vec![work("w"), work("w"), judge(), judge(), judge(), review(), gate(true), gate(false), check];
     prop::collection::vec(prop::sample::select(kinds), 0..5)
 }
@@ -466,14 +466,14 @@ fn from_any_sequence_of_results_nothing_is_accepted_that_was_not_judged_green() 
     let accepted = std::cell::Cell::new(0);
     let config = proptest::test_runner::Config { cases: 3000, ..crate::seeded() };
     proptest!(config, |((steps, journal, after_green, risk, may_call_agent, draws) in cases)| {
-        let machine = Machine { after_green, risk, may_call_agent, ..machine(steps) };
+        let facts = RunFacts { after_green, risk, may_call_agent, ..facts(steps) };
         let mut state = RunState::from_journal(&journal);
-        let mut action = Machine::FIRST_ACTION;
+        let mut action = FIRST_ACTION;
         let mut witness = Witness::default();
         for (number, draw) in draws.into_iter().enumerate() {
             let result = drawn_result(&action, draw, &(number % 7).to_string());
             witness.see(&action, &result, &state);
-            (state, action) = machine.next(state, result);
+            (state, action) = next(&facts, state, result);
 
             let is_judged_green = witness.is_green && witness.judged_commit.as_ref() == Some(&state.record.candidate.commit);
             match &action {

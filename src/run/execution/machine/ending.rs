@@ -1,0 +1,62 @@
+//! How a run ends, and what becomes of its work.
+
+use super::facts::{AfterGreen, RunFacts};
+use super::protocol::{Action, Ending, GreenOutcome};
+use super::state::{Phase, RunState};
+use crate::base::code::Code;
+use crate::base::error::{Error, Result};
+use crate::run::status::report::review_hint;
+use crate::spec::Risk;
+use crate::store::record::{Proof, RunOutcome};
+
+/// This is the only way to a green outcome, and it asks the judge's word whatever the steps were.
+pub(super) fn after_last_step(facts: &RunFacts, state: &mut RunState) -> Action {
+    let candidate = &state.record.candidate;
+    if state.green_commit.as_ref() != Some(&candidate.commit) {
+        let error = Error::usage(Code::BadRecord, "the stored plan of this run does not judge its last work");
+        return stop(state, error.hint("run `loop-factory runs clean`"));
+    }
+    let (outcome, reason) = match candidate.proof {
+        Some(Proof::BaseRed) => (RunOutcome::Proven, "green, and red on the base"),
+        Some(Proof::OverlayRed) => (RunOutcome::Proven, "green, and its tests are red on the base"),
+        None if facts.is_manual => (RunOutcome::Unproven, "a person judges it against its criteria"),
+        None if candidate.commit == candidate.base => (RunOutcome::Unproven, "green, but nothing was changed"),
+        None => (RunOutcome::Unproven, "green, but no check was red without the change"),
+    };
+    settle(state, Ok(GreenOutcome { outcome, reason }))
+}
+
+pub(super) fn stop(state: &mut RunState, error: Error) -> Action {
+    settle(state, Err(error))
+}
+
+fn settle(state: &mut RunState, ended: Result<GreenOutcome>) -> Action {
+    state.phase = Phase::Settling(ended.clone());
+    Action::Settle(ended)
+}
+
+pub(super) fn ending(facts: &RunFacts, state: &RunState, ended: Result<GreenOutcome>) -> Ending {
+    let outcome = match ended {
+        Ok(green) => green.outcome,
+        Err(error) => return Ending::Stopped(error),
+    };
+    if state.escalated {
+        let error = Error::refused(Code::NeedsHuman, "its checks are green, but the reviewer could not judge it");
+        return Ending::Stopped(error.hint(review_hint(&facts.id)));
+    }
+    let candidate = &state.record.candidate;
+    match facts.after_green {
+        AfterGreen::LeaveInReview => Ending::InReview,
+        AfterGreen::Publish if candidate.commit == candidate.base => Ending::NothingToPublish,
+        AfterGreen::Publish => Ending::Publish,
+        AfterGreen::Accept if !candidate.flags.is_empty() => Ending::LeftForPerson("it is flagged".into()),
+        AfterGreen::Accept if outcome != RunOutcome::Proven => Ending::LeftForPerson("it is unproven".into()),
+        AfterGreen::Accept if facts.risk != Risk::Low => Ending::LeftForPerson(format!("its risk is {}", facts.risk)),
+        AfterGreen::Accept => Ending::Accept,
+    }
+}
+
+pub(super) fn needs_an_agent(facts: &RunFacts, why: String) -> Error {
+    Error::failed(Code::Failed, why)
+        .hint(format!("run `{}` to have an agent mend it", facts.id.command("run --rebase")))
+}

@@ -1,0 +1,34 @@
+//! What the machine is told about a run before it starts.
+
+use crate::agent::Thresholds;
+use crate::base::ids::{CommitId, RunId};
+use crate::breaker::Mode;
+use crate::run::planning::steps::Step;
+use crate::spec::{Risk, SpecId};
+
+/// The facts of one run that no result changes.
+#[derive(Debug)]
+pub struct RunFacts {
+    pub id: SpecId,
+    pub run_id: RunId,
+    pub risk: Risk,
+    /// A person judges the spec, and no check does.
+    pub is_manual: bool,
+    pub steps: Vec<Step>,
+    /// The base that the candidate should have.
+    pub base: CommitId,
+    /// The specs whose candidates are part of that base.
+    pub stacked_on: Vec<String>,
+    pub may_call_agent: bool,
+    pub breaker_mode: Mode,
+    pub thresholds: Thresholds,
+    pub after_green: AfterGreen,
+}
+
+/// What the person asked to be done with green work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AfterGreen {
+    LeaveInReview,
+    Accept,
+    Publish,
+}

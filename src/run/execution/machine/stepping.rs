@@ -1,0 +1,204 @@
+//! The decisions of each step: whether it may begin, and what its result means.
+
+use super::ending::{after_last_step, needs_an_agent, stop};
+use super::facts::RunFacts;
+use super::protocol::{Action, WorkTaken};
+use super::rework::{record_loops, send_back};
+use super::state::{Phase, RunState};
+use crate::agent::Route;
+use crate::base::code::Code;
+use crate::base::error::{Error, Exit, Result};
+use crate::base::text;
+use crate::factory::prompt::{Cause, Feedback};
+use crate::proof::Receipt;
+use crate::proof::rules::{Flag, FlagKind};
+use crate::remote::outside_gate::{GateOutcome, GateVerdict};
+use crate::run::planning::steps::StepAction;
+use crate::run::status::journal::Next;
+use crate::run::steps::implement::{AgentFault, AgentTurn, FaultKind};
+use crate::run::steps::judgement::{self, Judgement, Verdict};
+use crate::run::steps::review::ReviewTurn;
+
+pub(super) fn begin_step(facts: &RunFacts, state: &mut RunState) -> Action {
+    let Some(step) = facts.steps.get(state.place) else { return after_last_step(facts, state) };
+    match &step.action {
+        StepAction::Work(_) => begin_work(facts, state),
+        StepAction::Check(id) => {
+            state.phase = Phase::Checking;
+            Action::RunCheck(id.clone())
+        }
+        StepAction::Judge => {
+            state.phase = Phase::Judging;
+            Action::Judge
+        }
+        StepAction::Review(_) if facts.may_call_agent => {
+            state.phase = Phase::Reviewing;
+            Action::Review { place: state.place }
+        }
+        StepAction::Review(_) => {
+            flag(state, FlagKind::ReviewUnsure, "the reviewer has not seen it since it was checked again");
+            step_passed(facts, state)
+        }
+        StepAction::Gate(gate) => {
+            state.phase = Phase::AskingGate { id: gate.id.clone(), required: gate.required };
+            Action::AskGate(gate.clone())
+        }
+    }
+}
+
+fn step_passed(facts: &RunFacts, state: &mut RunState) -> Action {
+    state.place += 1;
+    begin_step(facts, state)
+}
+
+fn begin_work(facts: &RunFacts, state: &mut RunState) -> Action {
+    state.next = Next::Implement;
+    state.worker = Some(state.place);
+    state.green_commit = None;
+    if !facts.may_call_agent {
+        let why = state.feedback.as_ref().map_or("it has no work to check", |feedback| &feedback.summary);
+        return stop(state, needs_an_agent(facts, why.to_owned()));
+    }
+    state.phase = Phase::AskingBudget;
+    Action::AskBudget
+}
+
+pub(super) fn budget_answered(state: &mut RunState, refusal: Option<Error>) -> Action {
+    let Some(mut refusal) = refusal else {
+        state.phase = Phase::Preflight;
+        return Action::Preflight;
+    };
+    if let Some(feedback) = &state.feedback {
+        refusal.message += &format!("; {}", feedback.summary);
+    }
+    stop(state, refusal)
+}
+
+pub(super) fn begin_iteration(state: &mut RunState) -> Action {
+    state.phase = Phase::Implementing;
+    Action::Implement { place: state.place }
+}
+
+pub(super) fn implemented(
+    facts: &RunFacts,
+    state: &mut RunState,
+    turn: AgentTurn,
+    work: Result<WorkTaken>,
+    out_of_funds: Option<Error>,
+) -> Action {
+    // However the agent ended, its notes and its work are kept.
+    state.notes = turn.notes;
+    state.lessons = turn.lessons;
+    record_loops(facts, state, &turn.loops, state.record.iterations + 1);
+    let is_idle = work.as_ref().is_ok_and(|work| work.moved_to.is_none() && work.records_touched.is_empty());
+    let taken = work.map(|work| state.take(work));
+    let fault = match (turn.ending, taken) {
+        (Err(error), _) | (_, Err(error)) => return stop(state, error),
+        (Ok(fault), Ok(())) => fault,
+    };
+    state.agent_idle = is_idle;
+    match &fault {
+        Some(AgentFault { kind: FaultKind::DidNotStart, message }) if is_idle => {
+            let hint =
+                "a run sees committed files, programs on PATH, and files that `--agent-command` names by absolute path";
+            return stop(state, Error::failed(Code::NoAgent, format!("the agent did not start: {message}")).hint(hint));
+        }
+        Some(AgentFault { kind: FaultKind::Looped, message }) => state.loops.push(message.clone()),
+        _ => {}
+    }
+    state.record.iterations += 1;
+    state.agent_fault = fault.as_ref().map(|fault| fault.message.clone());
+    state.next = Next::Judge;
+    if let Some(question) = turn.question {
+        let error = Error::refused(Code::NeedsHuman, format!("the agent asks: {question}"));
+        state.question = Some(question);
+        return stop(state, error.hint(format!("run `{}`", facts.id.command("grill"))));
+    }
+    if let Some(AgentFault { kind: FaultKind::SpentItsBudget, message }) = fault {
+        return stop(state, out_of_funds.unwrap_or_else(|| Error::new(Exit::Budget, Code::Budget, message)));
+    }
+    state.place += 1;
+    save(state)
+}
+
+pub(super) fn checked(facts: &RunFacts, state: &mut RunState, receipts: Vec<Receipt>) -> Action {
+    state.receipts = receipts;
+    match judgement::red_checks(&state.receipts) {
+        Some(feedback) => send_back(facts, state, feedback),
+        None => step_passed(facts, state),
+    }
+}
+
+pub(super) fn judged(facts: &RunFacts, state: &mut RunState, judgement: Judgement) -> Action {
+    state.receipts = judgement.receipts;
+    state.escalated = false;
+    state.green_commit = None;
+    let green = match judgement.verdict {
+        Verdict::Green(green) => green,
+        Verdict::Red(feedback) => return send_back(facts, state, feedback),
+        Verdict::Unfinished(error) => return stop(state, error),
+    };
+    state.green_commit = Some(state.record.candidate.commit.clone());
+    state.record.candidate.proof = green.proof;
+    state.record.candidate.flags = green.flags;
+    state.record.candidate.checked_afresh = green.checked_afresh;
+    state.record.receipts_without = green.receipts_without;
+    step_passed(facts, state)
+}
+
+/// A reviewer can send work back or flag it, and can never make it green.
+pub(super) fn reviewed(facts: &RunFacts, state: &mut RunState, turn: ReviewTurn) -> Action {
+    record_loops(facts, state, &turn.loops, state.record.iterations);
+    let answer = match turn.answer {
+        Ok(answer) => answer,
+        Err(error) => return stop(state, error),
+    };
+    state.record.review = answer.opinion().cloned();
+    let route = answer.route(facts.thresholds);
+    if route == Route::Escalate {
+        state.escalated = true;
+    }
+    match (route, answer.opinion()) {
+        (Route::Approve, _) => {}
+        (Route::Reject, Some(opinion)) => {
+            let feedback = Feedback::new(Cause::Review, "the reviewer sent it back", vec![opinion.objections()]);
+            return send_back(facts, state, feedback);
+        }
+        _ => flag(state, FlagKind::ReviewUnsure, answer.describe()),
+    }
+    step_passed(facts, state)
+}
+
+/// A required gate must pass. Any other is heard, and raises a flag if it does not.
+pub(super) fn gate_answered(
+    facts: &RunFacts,
+    state: &mut RunState,
+    id: &str,
+    required: bool,
+    answer: Result<GateVerdict>,
+) -> Action {
+    state.record.gates.retain(|earlier| earlier.binding.gate != id);
+    if let Ok(verdict) = &answer {
+        state.record.gates.push(verdict.clone());
+    }
+    let summary = format!("the gate {id} refused it");
+    match answer {
+        Ok(GateVerdict { verdict: GateOutcome::Pass, .. }) => {}
+        Ok(verdict) if required => {
+            return send_back(facts, state, Feedback::new(Cause::Gate, summary, vec![verdict.message]));
+        }
+        Ok(verdict) => flag(state, FlagKind::Gate, format!("{summary}: {}", text::one_line(&verdict.message))),
+        Err(error) if error.code == Code::GateUnverified && !required => flag(state, FlagKind::Gate, error.message),
+        Err(error) => return stop(state, error),
+    }
+    step_passed(facts, state)
+}
+
+fn flag(state: &mut RunState, kind: FlagKind, message: impl Into<String>) {
+    state.record.candidate.flags.push(Flag::new(kind, message));
+}
+
+pub(super) fn save(state: &mut RunState) -> Action {
+    state.phase = Phase::Saving { then_stop: None };
+    Action::Save
+}
