@@ -80,7 +80,7 @@ fn decide<'q>(change: &Change, repository: &Repository, queue: &'q Queue, drafte
     };
     let spec = queue.all().find(|entry| entry.path == inside);
     let is_doc = rules::is_doc(&inside) && !inside.starts_with(&format!("{}/", project::FACTORY));
-    let is_plain = change.blob.is_none() || change.mode == "100644";
+    let is_plain = change.blob.is_none() || change.is_plain_file();
     if !(is_doc || spec.is_some()) || !is_plain || file.ancestors().any(|step| step.is_symlink()) {
         return Ok(Decision::Refuse(NEITHER_DOC_NOR_SPEC));
     }

@@ -5,6 +5,10 @@ use crate::base::error::Result;
 use crate::base::ids::{BlobId, TreeIsh};
 use crate::base::paths::RepoPath;
 
+/// Modes, as git writes them.
+const PLAIN_FILE: &str = "100644";
+const LINK: &str = "120000";
+
 /// A path that differs, with its blob on each side. A side that lacks the path has none.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Change {
@@ -12,7 +16,7 @@ pub struct Change {
     pub before: Option<BlobId>,
     pub blob: Option<BlobId>,
 
-    pub mode: String,
+    pub(super) mode: String,
 
     mode_before: String,
 }
@@ -20,7 +24,7 @@ pub struct Change {
 impl Change {
     /// An ordinary file that is written, or with no blob, removed.
     pub fn file(path: RepoPath, blob: Option<BlobId>) -> Self {
-        Self { path, before: None, blob, mode: "100644".into(), mode_before: String::new() }
+        Self { path, before: None, blob, mode: PLAIN_FILE.into(), mode_before: String::new() }
     }
 
     /// Reads a status line of `diff-tree`: both modes, then both blobs.
@@ -38,7 +42,12 @@ impl Change {
     }
 
     pub fn is_link(&self) -> bool {
-        self.mode == "120000"
+        self.mode == LINK
+    }
+
+    /// Whether it leaves a file that is no link, no submodule and not executable.
+    pub fn is_plain_file(&self) -> bool {
+        self.mode == PLAIN_FILE
     }
 }
 
