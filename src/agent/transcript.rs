@@ -22,11 +22,17 @@ impl Transcript {
     /// The events in the next line, by the first driver that finds any. A message's tokens are given once.
     pub fn read(&mut self, line: &Value) -> Vec<Event> {
         let mut decoded = self.decoders.iter_mut().map(|decoder| decoder.decode(line));
-        let mut events = decoded.find(|events| !events.is_empty()).unwrap_or_default();
-        events.retain(|event| match event {
-            Event::Tokens { message: Some(id), .. } => self.last_message.replace(id.clone()).as_ref() != Some(id),
-            _ => true,
-        });
+        let found = decoded.find(|events| !events.is_empty()).unwrap_or_default();
+        let mut events = Vec::new();
+        for event in found {
+            if let Event::Tokens { message: message @ Some(_), .. } = &event {
+                if *message == self.last_message {
+                    continue;
+                }
+                self.last_message.clone_from(message);
+            }
+            events.push(event);
+        }
         events
     }
 }

@@ -96,14 +96,20 @@ impl Error {
     }
 
     /// The JSON in which the command line, the API and MCP all report it to a program.
-    pub fn document(&self) -> serde_json::Value {
-        serde_json::json!({"error": self})
+    pub fn document(&self) -> ErrorOutput<'_> {
+        ErrorOutput { error: self }
     }
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = hint.into();
         self
     }
+}
+
+/// The JSON document of a failure.
+#[derive(Serialize, JsonSchema)]
+pub struct ErrorOutput<'a> {
+    error: &'a Error,
 }
 
 impl fmt::Display for Error {

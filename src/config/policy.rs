@@ -19,16 +19,16 @@ use crate::spec::{Budget, TimeLimit};
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     version: u32,
-    /// Tried in order.
+    /// The sandboxes to try, in order.
     pub sandbox: Vec<Backend>,
     pub docker_image: Option<String>,
     /// How long a silent runner keeps its spec.
     pub lease: TimeLimit,
-    /// The same, for a claim on a remote.
+    /// How long a silent runner keeps its claim on a remote.
     pub claim: TimeLimit,
     pub forge: Vec<Overrides>,
     pub gates: BTreeMap<String, Endpoint>,
-    /// A shell line.
+    /// A shell line that runs when a person is needed, and when a run is done.
     pub notify: Option<String>,
     #[serde(deserialize_with = "paths")]
     pub hide: Vec<PathBuf>,

@@ -25,7 +25,7 @@ const FORMAT_VERSION: u32 = 1;
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     version: u32,
-    /// For specs that any agent may take.
+    /// The agent for specs that any agent may take.
     #[serde(deserialize_with = "agent_name")]
     pub agent: String,
     pub check_timeout: TimeLimit,

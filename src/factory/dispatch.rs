@@ -96,6 +96,23 @@ struct Prepared {
 }
 
 impl Factory {
+    /// Dispatches one spec to the user's checkout, as `dispatch NAME --stage` does, and fails if it is refused.
+    pub fn dispatch_one(&self, name: &str) -> Result<Dispatched> {
+        let order = DispatchOrder {
+            names: vec![name.to_owned()],
+            agent: None,
+            limit: 1,
+            mode: Mode::Stage,
+            request: Request::default(),
+            conversation: None,
+        };
+        let mut result = self.dispatch(&order, &mut |_| {})?;
+        if let Some(dispatched) = result.dispatched.pop() {
+            return Ok(dispatched);
+        }
+        Err(result.refusals.pop().unwrap_or_else(|| Error::failed(Code::NotDispatched, "nothing was dispatched")))
+    }
+
     pub fn dispatch(&self, order: &DispatchOrder, observe: &mut dyn FnMut(DispatchProgress<'_>)) -> Result<Dispatches> {
         if order.request.waive.is_some() && order.names.is_empty() {
             return Err(Error::usage(Code::Usage, "a waiver is for one spec").hint("name the spec"));

@@ -1,7 +1,5 @@
 //! Takes a published spec and its records out of the checkout, so that its merge pulls cleanly, and brings them back.
 
-use std::path::Path;
-
 use super::Factory;
 use crate::base::error::Result;
 use crate::base::paths::ProjectPath;
@@ -20,12 +18,19 @@ fn places(spec_path: &str) -> [ProjectPath; 3] {
     State::OPEN.map(|state| state.path_of(text::file_name(spec_path)))
 }
 
-/// Copies one of a publication's files, if it is there. `name` is what a fault is reported under.
-fn copy(from: &Path, to: &Path, name: &str) -> Result<()> {
-    match fs::read(from, MAX_FILE_BYTES).map_err(|finding| finding.at(name))? {
-        Some(bytes) => fs::write(to, bytes),
-        None => Ok(()),
+/// Each file that a publication has set aside, with its content.
+fn read_kept(project: &Project, publication: &Publication) -> Result<Vec<(ProjectPath, Vec<u8>)>> {
+    let mut files = Vec::new();
+    for path in &publication.files {
+        let kept = publication.kept(project, path);
+        let read = fs::read(&kept, MAX_FILE_BYTES).map_err(|finding| {
+            finding.at(&project.relative(&kept)).hint("make it readable, or delete it to go on without it")
+        });
+        if let Some(bytes) = read? {
+            files.push((path.clone(), bytes));
+        }
     }
+    Ok(files)
 }
 
 fn digest_of(project: &Project, entry: &Entry) -> Result<String> {
@@ -47,7 +52,11 @@ impl Factory {
         let prefix = repository.prefix_of(&project.root);
         if !publication.set_aside {
             for path in &publication.files {
-                copy(&project.path(path), &publication.kept(project, path), path)?;
+                if let Some(bytes) =
+                    fs::read(&project.path(path), MAX_FILE_BYTES).map_err(|finding| finding.at(path))?
+                {
+                    fs::write(&publication.kept(project, path), bytes)?;
+                }
             }
             publication.set_aside = true;
             publication.left = None;
@@ -75,20 +84,20 @@ impl Factory {
             return Err(publication.obstacle());
         }
         let Some(spec_path) = publication.files.first() else { return Ok(()) };
-        let mut files = publication.files.as_slice();
+        // All are read first, so that one which cannot be leaves the checkout as it is.
+        let mut kept = read_kept(project, &publication)?;
         if let Some(present) = self.spec_in_checkout(spec_path) {
             // An edit made since then wins over the copy that was kept.
             let digest = digest_of(project, &present)?;
             if publication.left.as_ref().is_some_and(|left| *left != digest) {
-                files = &files[1..];
+                kept.retain(|(path, _)| path != spec_path);
             }
             if present.path != *spec_path {
                 fs::rename(&project.path(&present.path), &project.path(spec_path))?;
             }
         }
-        for path in files {
-            let kept = publication.kept(project, path);
-            copy(&kept, &project.path(path), &project.relative(&kept))?;
+        for (path, bytes) in kept {
+            fs::write(&project.path(&path), bytes)?;
         }
         publication.set_aside = false;
         match publication.stage {

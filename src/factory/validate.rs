@@ -142,8 +142,7 @@ fn changed_since_dispatch(entry: &Entry, trace: &Trace) -> Option<Finding> {
 
 /// The parts in which a spec differs from a recorded intent. `None` if its intent is the same.
 fn changed_parts(recorded: &Intent, entry: &Entry) -> Option<String> {
-    let now = entry.spec.intent();
-    if now.digest == recorded.digest { None } else { Some(recorded.changed_parts(&now)) }
+    recorded.changed_parts(&entry.spec.intent())
 }
 
 fn acceptance_finding(entry: &Entry, project: &Project, trace: &Trace, newly_archived: bool) -> Option<Finding> {

@@ -94,8 +94,8 @@ impl Replay {
 
     fn read_line(&mut self, line: &str, number: usize) -> serde_json::Result<()> {
         let line: Value = serde_json::from_str(line)?;
-        let is_agent_s = line.get("tool").is_none() && line["type"].is_string();
-        if !is_agent_s {
+        let is_from_an_agent = line.get("tool").is_none() && line["type"].is_string();
+        if !is_from_an_agent {
             self.take_step(&serde_json::from_value(line)?, number);
             return Ok(());
         }

@@ -18,7 +18,7 @@ const HEADER: &str = "x-loop-factory-signature";
 const FRESH_MS: u64 = 5 * 60 * 1000;
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// Only host policy or a registry can describe one.
+/// Where a gate is, and how to talk to it. Only host policy or a registry can describe one.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Endpoint {

@@ -20,12 +20,15 @@ pub struct Intent {
 }
 
 impl Intent {
-    /// Names the parts that differ, with commas between.
-    pub fn changed_parts(&self, now: &Self) -> String {
+    /// Names the parts that differ, with commas between. `None` if the intent is the same.
+    pub fn changed_parts(&self, now: &Self) -> Option<String> {
+        if self.digest == now.digest {
+            return None;
+        }
         let names: BTreeSet<&str> = self.parts.keys().chain(now.parts.keys()).map(String::as_str).collect();
         let changed: Vec<&str> =
             names.into_iter().filter(|name| self.parts.get(*name) != now.parts.get(*name)).collect();
-        changed.join(", ")
+        Some(changed.join(", "))
     }
 }
 

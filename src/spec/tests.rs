@@ -260,7 +260,7 @@ fn intent_names_the_part_that_changed() {
     ] {
         let now = parse(&CLEAN.replace(from, to)).intent();
         assert_ne!(now.digest, intent.digest);
-        assert_eq!(intent.changed_parts(&now), part);
+        assert_eq!(intent.changed_parts(&now).unwrap(), part);
     }
 }
 
@@ -311,7 +311,7 @@ proptest! {
         let spec = parse(&text.content);
         let expected = crate::base::text::one_line(&answer);
         prop_assert_eq!((spec.gate.answer(Topic::Problem), &spec.title), (Some(expected.as_str()), &expected));
-        prop_assert_eq!(parse(CLEAN).intent().changed_parts(&spec.intent()), "grill answers");
+        prop_assert_eq!(parse(CLEAN).intent().changed_parts(&spec.intent()).unwrap(), "grill answers");
         prop_assert_eq!(text.content.matches('\r').count(), if crlf { text.content.matches('\n').count() } else { 0 });
     }
 }

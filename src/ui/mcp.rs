@@ -14,7 +14,7 @@ use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
 use crate::factory::lifecycle::{Act, Caller};
-use crate::factory::{Detail, DispatchOrder, Dispatched, Draft, Factory, Mode, Request, Summary, grill, validate};
+use crate::factory::{Detail, Draft, Factory, Request, Summary, grill, validate};
 use crate::host::{fs, runtime};
 use crate::spec::Risk;
 use crate::store::queue::Queue;
@@ -185,7 +185,7 @@ impl Server {
     #[tool(annotations(destructive_hint = false))]
     async fn dispatch(&self, Parameters(Named { id }): Parameters<Named>) -> CallToolResult {
         self.call(move |factory| {
-            let dispatched = dispatch_one(factory, id)?;
+            let dispatched = factory.dispatch_one(&id)?;
             let text = factory.project.read_text(&dispatched.prompt_path, 64 * fs::MIB)?;
             let prompt = text.map(|text| text.content).unwrap_or_default();
             to_json(&WithPrompt { result: &dispatched, prompt: &prompt })
@@ -258,22 +258,6 @@ impl Server {
     }
 }
 
-fn dispatch_one(factory: &Factory, id: String) -> Result<Dispatched> {
-    let order = DispatchOrder {
-        names: vec![id],
-        agent: None,
-        limit: 1,
-        mode: Mode::Stage,
-        request: Request::default(),
-        conversation: None,
-    };
-    let mut result = factory.dispatch(&order, &mut |_| {})?;
-    if let Some(dispatched) = result.dispatched.pop() {
-        return Ok(dispatched);
-    }
-    Err(result.refusals.pop().unwrap_or_else(|| Error::failed(Code::NotDispatched, "nothing was dispatched")))
-}
-
 fn history(factory: &Factory) -> Result<breaker::History> {
     breaker::History::open(&factory.cwd, factory.settings.breaker.keep_days)
 }
@@ -298,7 +282,7 @@ impl Server {
         let done = tokio::task::spawn_blocking(move || act(&Factory::open(&cwd, caller)?)).await;
         match done.unwrap_or_else(|cause| Err(Error::failed(Code::Internal, cause.to_string()))) {
             Ok(result) => CallToolResult::structured(result),
-            Err(error) => CallToolResult::structured_error(error.document()),
+            Err(error) => CallToolResult::structured_error(serde_json::json!(error.document())),
         }
     }
 

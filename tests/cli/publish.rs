@@ -151,3 +151,16 @@ fn red_work_and_no_work_are_not_published_and_a_refused_push_loses_nothing() {
     lab.run_with("a --publish", "exit 1").ends("proven", 0);
     assert_eq!((lab.calls().len(), github.state().pulls.len()), (calls, 1));
 }
+
+#[test]
+fn a_kept_file_that_cannot_be_read_is_named_and_nothing_is_taken_back_until_its_hint_is_followed() {
+    let (lab, _github) = one_spec();
+    lab.run_with("a --publish", "touch done").ends("proven", 0);
+    let kept = "$(echo .git/loop-factory/published/*/*/factory/prompts/a.implement.command.md)";
+    lab.sh(&format!("kept={kept} && rm $kept && mkdir $kept")).ok();
+    lab.run("reject a --reason Again").exits(2).says("a.implement.command.md").says("delete it");
+    assert_eq!(lab.git("status --porcelain"), "");
+    lab.sh(&format!("rm -r {kept}")).ok();
+    lab.run("reject a --reason Again").ok();
+    assert_eq!(lab.state("a"), "active");
+}

@@ -103,12 +103,9 @@ fn dependencies_met(spec: &Spec, queue: &Queue, stacks: bool) -> Result<(), Obje
 
 fn intent_unchanged(spec: &Spec, dispatched: Option<&Intent>) -> Result<(), Objection> {
     let Some(dispatched) = dispatched else { return Ok(()) };
-    let now = spec.intent();
-    if dispatched.digest == now.digest {
-        return Ok(());
-    }
+    let Some(parts) = dispatched.changed_parts(&spec.intent()) else { return Ok(()) };
     Err(Objection::new(
-        format!("its intent changed since dispatch ({})", dispatched.changed_parts(&now)),
+        format!("its intent changed since dispatch ({parts})"),
         format!("undo the edit, or have a person run `{}`", spec.id.command("amend --reason TEXT")),
     ))
 }

@@ -147,7 +147,7 @@ impl Scheduler<'_> {
         let values = json!({"this": each, "systems": systems});
         let prompt = prompt::render("arch/firing.md", ADAPTERS.text("arch/firing.md"), &values)?;
         let options = self.options_for(each)?;
-        let job = AgentJob { name: &each.id, prompt: &prompt, options: &options, claim };
+        let job = AgentJob { name: &each.id, prompt: &prompt, options: &options, may_start: claim };
         let firing = match run::run_agent_job(self.factory, &job, self.observe) {
             Ok(None) => return Ok(None),
             Ok(report) => Firing { report, ..Firing::of(each, occasion, FiringStatus::Fired) },

@@ -84,7 +84,7 @@ pub fn backprop(factory: &Factory, job: &Job<'_>, observe: Observer<'_>) -> Resu
         executed: None,
     };
     if job.execute && !entries.is_empty() {
-        let agent_job = AgentJob { name: NAME, prompt: &prompt, options: job.options, claim: &|| Ok(true) };
+        let agent_job = AgentJob { name: NAME, prompt: &prompt, options: job.options, may_start: &|| Ok(true) };
         let paths: Vec<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
         let draft = run::draft_changes(factory, &agent_job, &paths, observe)?;
         result.executed = Some(sift::sift(factory, &draft)?);

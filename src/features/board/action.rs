@@ -7,7 +7,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::grill::Key;
 use crate::factory::lifecycle::Act;
-use crate::factory::{DispatchOrder, Factory, Mode, Request, grill};
+use crate::factory::{Factory, Request, grill};
 use crate::run;
 use crate::run::{AcceptOptions, Observer};
 
@@ -45,19 +45,7 @@ fn answer(factory: &Factory, id: &str, key: &str, text: String) -> Result<String
 }
 
 fn dispatch(factory: &Factory, id: &str) -> Result<String> {
-    let order = DispatchOrder {
-        names: vec![id.to_owned()],
-        agent: None,
-        limit: 1,
-        mode: Mode::Stage,
-        request: Request::default(),
-        conversation: None,
-    };
-    let mut result = factory.dispatch(&order, &mut |_| {})?;
-    if let Some(refusal) = result.refusals.pop() {
-        return Err(refusal);
-    }
-    let prompt = result.dispatched.pop().map(|dispatched| dispatched.prompt_path).unwrap_or_default();
+    let prompt = factory.dispatch_one(id)?.prompt_path;
     Ok(format!("dispatched {id}: give {prompt} to your agent"))
 }
 

@@ -38,9 +38,9 @@ impl Warning {
         let now = entry.spec.intent();
         if entry.state != State::Inbox
             && let Some(dispatched) = trace.intent()
-            && dispatched.digest != now.digest
+            && let Some(parts) = dispatched.changed_parts(&now)
         {
-            let message = format!("changed since dispatch: {}", dispatched.changed_parts(&now));
+            let message = format!("changed since dispatch: {parts}");
             warnings.push(Self::new(WarningKind::IntentChanged, &message));
         }
         for waiver in trace.waivers() {

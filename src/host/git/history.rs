@@ -54,13 +54,13 @@ impl Repository {
     pub fn changed_files_between(&self, from: &TreeId, to: &TreeId) -> Result<Vec<ChangedFile>> {
         let mut fields =
             self.git(["diff-tree", "-r"]).args(RAW).args([from.as_str(), to.as_str()]).fields()?.into_iter();
-        let mut touches = Vec::new();
+        let mut files = Vec::new();
         while let Some(status) = fields.next()
-            && let Some(touch) = parse_touch(&status, &mut fields)
+            && let Some(file) = parse_changed_file(&status, &mut fields)
         {
-            touches.push(touch);
+            files.push(file);
         }
-        Ok(touches)
+        Ok(files)
     }
 
     /// The blob of each file in a tree.
@@ -93,10 +93,10 @@ fn parse_history(fields: Vec<String>) -> Vec<(Commit, Vec<ChangedFile>)> {
     while let Some(field) = fields.next() {
         let field = field.trim_start_matches('\n');
         if field.starts_with(':')
-            && let Some((_, touches)) = history.last_mut()
+            && let Some((_, files)) = history.last_mut()
         {
-            if let Some(touch) = parse_touch(field, &mut fields) {
-                touches.push(touch);
+            if let Some(file) = parse_changed_file(field, &mut fields) {
+                files.push(file);
             }
         } else if !field.is_empty() {
             history.push((parse_heading(field), Vec::new()));
@@ -108,13 +108,17 @@ fn parse_history(fields: Vec<String>) -> Vec<(Commit, Vec<ChangedFile>)> {
 fn parse_heading(heading: &str) -> Commit {
     let mut parts = heading.splitn(4, '\u{1}');
     let mut next = || parts.next().unwrap_or_default().to_owned();
-    Commit { id: CommitId::new(next()), date: next(), author: next(), subject: next() }
+    let id = CommitId::new(next());
+    let date = next();
+    let author = next();
+    let subject = next();
+    Commit { id, date, author, subject }
 }
 
 /// Reads one file's status line, and takes its paths from the fields that follow.
 ///
 /// The line ends with the new blob and a letter. A merge's opens with `::`, and has one path.
-fn parse_touch(status: &str, paths: &mut impl Iterator<Item = String>) -> Option<ChangedFile> {
+fn parse_changed_file(status: &str, paths: &mut impl Iterator<Item = String>) -> Option<ChangedFile> {
     let mut words = status.rsplit(' ');
     let is_rename = words.next()?.starts_with('R') && !status.starts_with("::");
     let blob = super::diff::blob(words.next());

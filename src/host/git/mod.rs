@@ -96,8 +96,10 @@ impl Repository {
             _ => error,
         })?;
         let mut paths = found.lines().map(PathBuf::from);
-        let mut next = || paths.next().unwrap_or_default();
-        Self::at(next(), next(), next())
+        let root = paths.next().unwrap_or_default();
+        let git_dir = paths.next().unwrap_or_default();
+        let common_dir = paths.next().unwrap_or_default();
+        Self::at(root, git_dir, common_dir)
     }
 
     fn at(root: PathBuf, git_dir: PathBuf, common_dir: PathBuf) -> Result<Self> {

@@ -229,3 +229,25 @@ impl Repository {
         self.head().is_some_and(|head| self.is_ancestor(commit, &head))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_absent_is_none_and_one_that_git_has_lost_is_an_error() {
+        let scratch = tempfile::tempdir().unwrap();
+        let repository = Repository::init(scratch.path()).unwrap();
+        let file = repository.store(RepoPath::new("src/a.txt"), "text").unwrap();
+        let blob = file.blob.clone().unwrap();
+        let tree = repository.tree_with(&repository.empty_tree().unwrap(), &[file]).unwrap();
+        let read = |path| repository.text_at(&tree, &RepoPath::new(path));
+        assert_eq!(read("src/a.txt").unwrap().as_deref(), Some("text"));
+        for path in ["src", "src/b.txt", "src/a.txt/c", "", "../a.txt", "/src/a.txt"] {
+            assert_eq!(read(path).unwrap(), None, "{path}");
+        }
+        let (folder, name) = blob.as_str().split_at(2);
+        fs::remove(&repository.objects().join(folder).join(name)).unwrap();
+        assert_eq!(read("src/a.txt").unwrap_err().code, "git");
+    }
+}

@@ -15,7 +15,7 @@ pub enum Access {
     Write,
 }
 
-/// Each allows all that the one before it does.
+/// How much of the network a command may reach. Each allows all that the one before it does.
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum, JsonSchema,
 )]

@@ -67,9 +67,16 @@ fn around_exceptions(path: &Path, changes: &[(&Path, Access)]) -> Vec<PathBuf> {
     if !changes.iter().any(narrows) {
         return vec![path.to_owned()];
     }
-    let entries = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    // Opening a named pipe could wait for ever, and a link is judged by where it leads.
-    let plain = entries.filter(|entry| !entry.is_symlink() && (entry.is_dir() || entry.is_file()));
-    let without_rule = plain.filter(|entry| changes.iter().all(|(ruled, _)| ruled != entry));
-    without_rule.flat_map(|entry| around_exceptions(&entry, changes)).collect()
+    let mut allowed = Vec::new();
+    // What cannot be listed stays forbidden.
+    let Ok(entries) = path.read_dir() else { return allowed };
+    for entry in entries.flatten().map(|entry| entry.path()) {
+        // Opening a named pipe could wait for ever, and a link is judged by where it leads.
+        let is_plain = !entry.is_symlink() && (entry.is_dir() || entry.is_file());
+        let has_own_rule = changes.iter().any(|(ruled, _)| *ruled == entry);
+        if is_plain && !has_own_rule {
+            allowed.extend(around_exceptions(&entry, changes));
+        }
+    }
+    allowed
 }

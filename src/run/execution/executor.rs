@@ -38,6 +38,7 @@ use crate::store::record::{Candidate, RunRecord, Signal};
 pub fn execute(batch: &Batch<'_>, admitted: Admitted) -> RunReport {
     let runner = batch.runner;
     let facts = facts_of(batch, &admitted);
+    // In this order the claim is released first, while the lease still keeps this machine's other runners away.
     let Admitted { plan, lease, claim, rejections, workspace, records, .. } = admitted;
     let run_id = &facts.run_id;
     let meters = Meters::new(plan.rules.allowance, spent_by(&records.journal.record), batch.total.clone());
@@ -121,8 +122,10 @@ impl Executor<'_> {
                 Ok(ControlFlow::Continue(result)) => result,
                 Err(error) => StepResult::Failed(error),
             };
+            let iterations_before = state.record.iterations;
             (state, action) = machine::next(self.facts, state, result);
-            meters.charge_iterations(state.record.iterations - meters.spent().iterations);
+            // The machine decides whether a session counts as an iteration, and the budgets follow it.
+            meters.charge_iterations(state.record.iterations - iterations_before);
         }
     }
 
@@ -133,6 +136,7 @@ impl Executor<'_> {
             Action::ReadBranch => StepResult::BranchAt(self.read_branch(candidate)?),
             Action::TakeLeftWork => StepResult::LeftWork(self.take_left_work(&state.record)?),
             Action::TakeHandEdits => StepResult::HandEdits(self.take_hand_edits(candidate)?),
+            Action::NoteHandEdits { edits, editor } => self.note_hand_edits(&edits, &editor)?,
             Action::Restack => StepResult::Restacked(catch_up::restack(context, candidate, &self.facts.base)?),
             Action::MoveBranch(commit) => StepResult::BranchAt(self.move_branch(candidate, commit)?),
             Action::Save => self.save(state)?,
@@ -201,23 +205,27 @@ impl Executor<'_> {
         Ok(taken)
     }
 
-    fn take_hand_edits(&self, candidate: &Candidate) -> Result<Option<HandEdited>> {
-        let factory = self.batch.runner.factory;
-        let id = self.plan.id();
-        let workspace = workspaces::for_trial(&factory.project, id)?;
-        let mut trial = SandboxedCheckout::open(self.environment, &workspace, Role::Person);
-        let found = catch_up::commit_hand_edits(self.context, &trial, &candidate.commit, factory.caller.actor)?;
-        let Some(catch_up::HandEdits { edits, merged, editor }) = found else { return Ok(None) };
-        let moved_to = self.move_branch(candidate, merged)?;
-        trial.mark(Some(&edits))?;
+    fn trial_checkout(&self) -> Result<SandboxedCheckout<'_>> {
+        let workspace = workspaces::for_trial(&self.environment.project, self.plan.id())?;
+        Ok(SandboxedCheckout::open(self.environment, &workspace, Role::Person))
+    }
 
-        let locked_queue = factory.locked_queue()?;
+    fn take_hand_edits(&self, candidate: &Candidate) -> Result<Option<HandEdited>> {
+        let actor = self.batch.runner.factory.caller.actor;
+        let found = catch_up::commit_hand_edits(self.context, &self.trial_checkout()?, &candidate.commit, actor)?;
+        let Some(catch_up::HandEdits { edits, merged, editor }) = found else { return Ok(None) };
+        Ok(Some(HandEdited { moved_to: self.move_branch(candidate, merged)?, edits, editor }))
+    }
+
+    fn note_hand_edits(&self, edits: &CommitId, editor: &str) -> Result<StepResult> {
+        self.trial_checkout()?.mark(Some(edits))?;
+        let locked_queue = self.batch.runner.factory.locked_queue()?;
         let _guard = self.context.lease.guard()?;
-        let mut locked_spec = locked_queue.locked_spec(id.as_str())?;
+        let mut locked_spec = locked_queue.locked_spec(self.plan.id().as_str())?;
         let mut event = locked_spec.event(EventKind::Signal, Signal::Edit);
         event.message = Some(format!("{editor} edited the candidate by hand: {edits}"));
         locked_spec.record(event)?;
-        Ok(Some(HandEdited { moved_to, editor }))
+        Ok(StepResult::Done)
     }
 
     fn preflight(&self, record: &RunRecord) -> Result<StepResult> {

@@ -33,7 +33,7 @@ pub struct AgentJob<'a> {
     pub prompt: &'a str,
     pub options: &'a RunOptions,
     /// Asked once the job has its lease. It goes ahead only on `true`.
-    pub claim: &'a dyn Fn() -> Result<bool>,
+    pub may_start: &'a dyn Fn() -> Result<bool>,
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -50,16 +50,16 @@ pub struct Drafted {
     pub mask: Mask,
 }
 
-/// Runs the agent on HEAD, and keeps what it changes on a branch. `None` if the job's claim was refused.
+/// Runs the agent on HEAD, and keeps what it changes on a branch. `None` if it was not to start after all.
 pub fn run_agent_job(factory: &Factory, job: &AgentJob<'_>, observe: Observer<'_>) -> Result<Option<AgentJobReport>> {
     let runner = Runner::open(factory, job.options.isolation, observe)?;
     let head = runner.head()?;
-    let Some(claimed) = Claimed::take(&runner, job)? else { return Ok(None) };
-    let context = claimed.open_context(&runner)?;
-    let log = runner.store.job_folder(&claimed.id);
+    let Some(leased) = LeasedJob::take(&runner, job)? else { return Ok(None) };
+    let context = leased.open_context(&runner)?;
+    let log = runner.store.job_folder(&leased.id);
     let mut report = AgentJobReport { log: log.display().to_string(), ..AgentJobReport::default() };
     let done = context.meters.timed(|| {
-        let (checkout, answer) = claimed.prompt_agent(&context, job, &head)?;
+        let (checkout, answer) = leased.prompt_agent(&context, job, &head)?;
         report.branch = keep_on_branch(&context, &checkout, job.name, &head)?;
         let answer = answer?;
         report.specs = proposed_specs::file(&runner.unattended, &context, &checkout, &answer.mask);
@@ -81,11 +81,11 @@ pub fn draft_changes(factory: &Factory, job: &AgentJob<'_>, files: &[&str], obse
     let files: Vec<RepoPath> = files.iter().map(|path| runner.environment.prefix.join(path)).collect();
     let tree = repository.tree_with(&head, &repository.store_files(&files)?)?;
     let start = repository.commit(&tree, &[&head], "The specs as they are", Author::Factory)?;
-    let claimed =
-        Claimed::take(&runner, job)?.ok_or_else(|| Error::refused(Code::Running, "another runner has this work"))?;
-    let context = claimed.open_context(&runner)?;
+    let leased =
+        LeasedJob::take(&runner, job)?.ok_or_else(|| Error::refused(Code::Running, "another runner has this work"))?;
+    let context = leased.open_context(&runner)?;
     let drafted = context.meters.timed(|| {
-        let (checkout, answer) = claimed.prompt_agent(&context, job, &start)?;
+        let (checkout, answer) = leased.prompt_agent(&context, job, &start)?;
         let answer = answer?;
         require_no_fault(&answer)?;
         let changes = repository.changes(&start, &checkout.snapshot()?, &[])?;
@@ -97,7 +97,7 @@ pub fn draft_changes(factory: &Factory, job: &AgentJob<'_>, files: &[&str], obse
 }
 
 /// A job that has its agent, its rules and its lease.
-struct Claimed {
+struct LeasedJob {
     /// The name of its lease, its workspace and its log. The space keeps it apart from the ids that `new` makes.
     id: SpecId,
     agents: StepAgents,
@@ -105,15 +105,16 @@ struct Claimed {
     lease: Lease,
 }
 
-impl Claimed {
+impl LeasedJob {
     fn take(runner: &Runner<'_>, job: &AgentJob<'_>) -> Result<Option<Self>> {
-        let id = SpecId::parse(&format!("loop {}", job.name))
-            .map_err(|why| Error::usage(Code::BadId, why).hint("give the loop a shorter id"))?;
+        let id = SpecId::parse(&format!("loop {}", job.name)).map_err(|why| {
+            Error::usage(Code::BadId, why).hint("give the loop a short id of letters, digits and `-`")
+        })?;
         let agents = StepAgents::resolve(job.options, None, runner.factory)?;
         let rules = JobRules::of(&id, Budget::default(), job.options, &runner.environment)?;
         agents.require_installed()?;
         let lease = runner.lease(&id)?;
-        if !(job.claim)()? {
+        if !(job.may_start)()? {
             return Ok(None);
         }
         Ok(Some(Self { id, agents, rules, lease }))

@@ -101,6 +101,8 @@ impl Journal {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
@@ -113,6 +115,55 @@ mod tests {
             let stored = std::fs::read_to_string(file.path()).unwrap();
             let journal: Journal = serde_json::from_str(&stored).unwrap();
             assert_eq!(crate::store::record::to_json(&journal).unwrap(), stored);
+        }
+    }
+
+    /// The frozen journals hold no delivery, gate, arrangement, registry or feedback, so this one holds them all.
+    #[test]
+    fn every_option_and_all_feedback_keep_their_stored_keys_in_order() {
+        let budget = json!({"iterations": 2, "minutes": null, "tokens": 9, "usd": null});
+        let gate = json!({
+            "id": "audit",
+            "endpoint": {"url": "https://gate.example.invalid", "secret_env": "S", "token_env": null, "wait": null},
+            "required": true,
+        });
+        let part = json!({"agent": {"named": "codex"}, "model": "m", "tools": ["Read"], "brief": "Plan."});
+        let step =
+            |action| json!({"id": "s", "action": action, "after": ["t"], "rework": {"rejectTo": "t", "maxReworks": 1}});
+        let actions = [
+            json!({"work": part}),
+            json!({"check": "c"}),
+            json!("judge"),
+            json!({"review": part}),
+            json!({"gate": gate}),
+        ];
+        let options = json!({
+            "agent": {"line": "true"},
+            "model": "m",
+            "reviewer": {"named": "claude"},
+            "holdout": "/held-out",
+            "limits": {"budget": budget, "silence": null, "wait": null},
+            "isolation": {"sandbox": "landlock", "network": "loopback", "preferred": "bubblewrap"},
+            "accept": true,
+            "stack": true,
+            "delivery": {"remote": "origin", "pull_request": true, "claim": true, "target": "main", "branch_prefix": "p/", "title": "T"},
+            "gates": [gate],
+            "thresholds": {"act": 0.9, "confirm": 0.5},
+            "arrangement": {
+                "steps": actions.map(step),
+                "hidden": ["/secret"],
+                "max_model_calls": 3,
+                "memory": {"enabled": true, "directory": null, "days": 9, "max_entries": 8, "max_in_prompt": 7},
+                "comment_commands": ["retry"],
+            },
+            "permit": {"agents": [{"named": "claude"}], "models": ["m"], "checks": [], "ceiling": budget, "for_agents": ["K"], "for_publishing": ["T"]},
+        });
+        let feedback = json!({"cause": "held-out", "summary": "1 failed", "details": ["d"], "agent_fault": "exit 1"});
+        let stored = json!({"choices": options, "setback": feedback, "conflicts": ["a.rs"], "outspent": true});
+
+        let written = serde_json::to_value(serde_json::from_value::<Journal>(stored.clone()).unwrap()).unwrap();
+        for (key, value) in stored.as_object().unwrap() {
+            assert_eq!(written[key].to_string(), value.to_string());
         }
     }
 }

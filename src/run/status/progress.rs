@@ -42,7 +42,7 @@ pub struct Reporter<'r> {
 }
 
 impl<'r> Reporter<'r> {
-    /// One that keeps no log.
+    /// A reporter that keeps no log.
     pub fn new(id: &SpecId, observe: Observer<'r>, mask: &'r Mask, meters: &Meters) -> Self {
         Self {
             id: id.clone(),

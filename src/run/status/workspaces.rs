@@ -57,7 +57,7 @@ pub fn uncommitted(environment: &RunEnvironment, id: &SpecId, role: Role) -> Res
     Ok(paths)
 }
 
-/// The same, in one checkout.
+/// The files in one checkout that hold work which no commit does.
 pub fn uncommitted_in(environment: &RunEnvironment, checkout: &SandboxedCheckout<'_>) -> Result<Vec<RepoPath>> {
     let Some(commit) = checkout.commit() else { return Ok(Vec::new()) };
     let left_out = [environment.prefix.join(project::FACTORY)];

@@ -160,7 +160,8 @@ impl Memory<'_> {
                 spent.push(lesson);
             }
         }
-        for proposal in self.proposed()? {
+        // As in `all`, lessons in the checkout are dealt with even where git cannot list the proposals.
+        for proposal in self.proposed().unwrap_or_default() {
             if proposal.expires < today || self.project.path(&proposal.path).exists() {
                 spent.push(proposal);
             }

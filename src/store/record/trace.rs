@@ -91,9 +91,11 @@ impl Trace {
     /// Adds an event in memory. It follows the tip that is named, else the latest, and joins any others.
     pub fn push_after(&mut self, tip: Option<&str>, mut event: Event) -> Result<()> {
         let mut tips: Vec<String> = self.tips().into_iter().map(|tip| tip.id.clone()).collect();
-        tips.sort_by_key(|id| Some(id.as_str()) == tip);
         event.id = clock::random_hex(8)?;
-        event.parent = tips.pop();
+        event.parent = match tips.iter().position(|id| Some(id.as_str()) == tip) {
+            Some(named) => Some(tips.remove(named)),
+            None => tips.pop(),
+        };
         event.joins = tips;
         let line = serde_json::to_string(&event).map_err(|cause| Error::failed(Code::Io, cause.to_string()))?;
         let end = self.text.content.len();

@@ -87,12 +87,6 @@ impl Page {
     }
 }
 
-/// What any command prints under `--json` when it fails.
-#[derive(Serialize, JsonSchema)]
-pub struct ErrorOutput<'a> {
-    error: &'a Error,
-}
-
 #[derive(Debug, Clone, Copy)]
 pub struct Console {
     pub json: bool,
@@ -151,7 +145,7 @@ impl Console {
     /// Prints the error that ends a command, which under `--json` is also its result.
     pub fn error(self, error: &Error) {
         if self.json {
-            self.result(&ErrorOutput { error }, |_| {});
+            self.result(&error.document(), |_| {});
         }
         self.complain(error);
     }

@@ -35,7 +35,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let factory = context.factory()?;
     let console = context.console;
-    let request = DispatchOrder {
+    let order = DispatchOrder {
         limit: args.limit.map_or(args.names.len().max(1), NonZeroUsize::get),
         names: args.names,
         agent: args.agent.resolve(&factory.settings)?,
@@ -47,7 +47,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         request: args.waiver.into(),
         conversation: caller::conversation(),
     };
-    let mut result = factory.dispatch(&request, &mut |progress| match progress {
+    let mut result = factory.dispatch(&order, &mut |progress| match progress {
         DispatchProgress::Starting(Dispatched { id, agent, .. }) => {
             console.note(BOLD, "starting", format!("{agent} on {id}"));
         }
@@ -63,8 +63,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
         return Err(last);
     }
-    console.result(&result, |page| describe(page, &result, request.mode));
-    console.next(next_step(&result, request.mode));
+    console.result(&result, |page| describe(page, &result, order.mode));
+    console.next(next_step(&result, order.mode));
     Ok(result.exit())
 }
 

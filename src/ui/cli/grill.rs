@@ -71,11 +71,11 @@ fn report(entry: &Entry, context: &Context) -> Result<Exit> {
 fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<Entry> {
     let id = entry.spec.id.clone();
     let open = grill::to_ask(&factory.project, &entry)?;
-    if open.is_empty() {
+    let Some((first_key, _)) = open.first() else {
         // The six questions may have been answered by hand, beside a leftover placeholder.
         return if entry.spec.gate.is_passed() { Ok(entry) } else { grill::answer(factory, id.as_str(), &[]) };
-    }
-    if open[0].0 != Key::Question {
+    };
+    if *first_key != Key::Question {
         grill::require_open(factory, &entry)?;
     }
     if !stdin().is_terminal() || !stderr().is_terminal() {
@@ -87,7 +87,8 @@ fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<E
         page.labelled(BOLD, &format!("{id}:"), &entry.spec.title)
             .line("Each answer is saved at once. Ctrl-C stops; run it again to go on.");
     });
-    for (number, &(key, ref wording)) in (1..).zip(&open) {
+    for (number, (key, wording)) in (1..).zip(&open) {
+        let key = *key;
         let heading = format!("[{number}/{}]", open.len());
         context.console.on_stderr(|page| {
             page.line("").labelled(BOLD, &heading, wording);

@@ -1,6 +1,6 @@
 //! `man` writes the man pages.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -21,7 +21,7 @@ pub struct Args {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Output<'a> {
-    path: &'a Path,
+    path: &'a str,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -30,8 +30,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut command_line = (context.command_line)();
     command_line.build();
     clap_mangen::generate_to(command_line, &folder).map_err(|cause| fs::failure("write to", &folder, &cause))?;
-    context.console.result(&Output { path: &folder }, |page| {
-        page.labelled(GOOD, "wrote", folder.to_string_lossy());
+    let path = folder.to_string_lossy();
+    context.console.result(&Output { path: &path }, |page| {
+        page.labelled(GOOD, "wrote", &path);
     });
     Ok(Exit::Done)
 }

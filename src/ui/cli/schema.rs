@@ -65,7 +65,7 @@ const SCHEMAS: &[(&str, MakeSchema)] = &[
     ("file-manifest", written::<record::Manifest>),
     ("file-acceptance", written::<record::Acceptance>),
     ("file-rejection", written::<record::Rejection<'_>>),
-    ("error", written::<super::console::ErrorOutput<'_>>),
+    ("error", written::<crate::base::error::ErrorOutput<'_>>),
     ("glance", written::<super::glance::Output>),
     ("init", written::<super::adapters_output::InitOutput<'_>>),
     ("new", written::<factory::Summary<'_>>),

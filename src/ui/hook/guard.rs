@@ -57,15 +57,19 @@ fn objection_to_write(path: &Path, write: &Write) -> Option<String> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let takes_away = matches!(write, Write::Remove | Write::MoveTo(_));
     let destination = if let Write::MoveTo(target) = write { place_of(target) } else { None };
+    // The first arm that fits decides.
     match (place_of(path), destination) {
+        // Records, and the folders that hold them.
         (Some(Place::Record), _) | (_, Some(Place::Record)) => Some(HOW_TO_RECORD.into()),
         (Some(Place::Above), _) if takes_away => Some(HOW_TO_RECORD.into()),
 
+        // A move into a state's folder. Only a rename, or a file that is new to the inbox, is allowed.
         (Some(Place::Spec(from)), Some(Place::Spec(to))) if from.state == to.state => None,
         (Some(Place::Spec(from)), Some(Place::Spec(to))) => Some(how_to_move(&name, Some(from.state), to.state)),
         (_, Some(Place::Spec(to))) if to.state == State::Inbox => None,
         (_, Some(Place::Spec(to))) => Some(how_to_move(&name, None, to.state)),
 
+        // Anything else matters only for a spec that has left the inbox.
         (Some(Place::Above) | None, _) => None,
         (Some(Place::Spec(file)), _) if file.state == State::Inbox => None,
         (Some(Place::Spec(file)), _) if takes_away => Some(how_to_move(&name, Some(file.state), State::Inbox)),
@@ -105,10 +109,7 @@ fn objection_to_edit(file: &SpecFile, write: &Write) -> Option<String> {
         return None;
     }
 
-    let mut parts = before.intent().changed_parts(&after.intent());
-    if parts.is_empty() {
-        parts = "id".into();
-    }
+    let parts = before.intent().changed_parts(&after.intent()).unwrap_or_else(|| "id".into());
     let way = match state {
         State::Archive => "Write a new spec with `loop-factory new TITLE`".to_owned(),
         _ => format!(

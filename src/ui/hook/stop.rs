@@ -70,10 +70,10 @@ fn status_of(taken: &Taken, conversation: &ConversationId) -> Result<StopStatus>
     }
     let intent = entry.spec.intent();
     if let Some(dispatched) = trace.intent()
-        && dispatched.digest != intent.digest
+        && let Some(parts) = dispatched.changed_parts(&intent)
     {
         return Ok(StopStatus::Unfinished {
-            why: format!("its intent was changed ({}). Undo that.", dispatched.changed_parts(&intent)),
+            why: format!("its intent was changed ({parts}). Undo that."),
             reports: Vec::new(),
         });
     }

@@ -30,13 +30,17 @@ pub(super) fn left_work_taken(state: &mut RunState, work: Option<WorkTaken>) -> 
 }
 
 pub(super) fn hand_edits_taken(state: &mut RunState, edited: Option<HandEdited>) -> Action {
-    if let Some(HandEdited { moved_to, editor }) = edited {
-        state.move_to(moved_to);
-        let editors = &mut state.record.candidate.edited_by;
-        if !editors.contains(&editor) {
-            editors.push(editor);
-        }
+    let Some(HandEdited { moved_to, edits, editor }) = edited else { return restack(state) };
+    state.move_to(moved_to);
+    let editors = &mut state.record.candidate.edited_by;
+    if !editors.contains(&editor) {
+        editors.push(editor.clone());
     }
+    state.phase = Phase::NotingHandEdits;
+    Action::NoteHandEdits { edits, editor }
+}
+
+pub(super) fn restack(state: &mut RunState) -> Action {
     state.phase = Phase::Restacking;
     Action::Restack
 }

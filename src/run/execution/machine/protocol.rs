@@ -20,9 +20,11 @@ pub enum Action {
     TakeLeftWork,
     /// Commit what a person edited in `try`. `HandEdits`.
     TakeHandEdits,
+    /// Note in the `try` checkout and in the trace that its edits were taken. `Done`.
+    NoteHandEdits { edits: CommitId, editor: String },
     /// Carry the change over to the base that it should have, without moving its branch. `Restacked`.
     Restack,
-    /// `BranchAt`.
+    /// Move the branch to this commit. `BranchAt`.
     MoveBranch(CommitId),
     /// Write the journal. `Done`.
     Save,
@@ -36,11 +38,11 @@ pub enum Action {
     Implement { place: usize },
     /// Run the spec's check with this id. `Checked`.
     RunCheck(String),
-    /// `Judged`.
+    /// Put the candidate before the judge. `Judged`.
     Judge,
     /// Ask the reviewer of the step at this place. `Reviewed`.
     Review { place: usize },
-    /// `GateAnswered`.
+    /// Put the candidate to an outside gate. `GateAnswered`.
     AskGate(OutsideGate),
     /// Record how the run ended, and move the spec. `Done`.
     Settle(Result<GreenOutcome>),
@@ -93,6 +95,8 @@ pub struct WorkTaken {
 #[derive(Debug)]
 pub struct HandEdited {
     pub moved_to: Tip,
+    /// The commit that holds the edits alone.
+    pub edits: CommitId,
     pub editor: String,
 }
 

@@ -51,6 +51,7 @@ pub(super) enum Phase {
     ReadingBranch,
     TakingLeftWork,
     TakingHandEdits,
+    NotingHandEdits,
     Restacking,
     MovingToNewBase {
         conflicts: Vec<RepoPath>,

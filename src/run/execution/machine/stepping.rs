@@ -90,11 +90,16 @@ pub(super) fn implemented(
     state.notes = turn.notes;
     state.lessons = turn.lessons;
     record_loops(facts, state, &turn.loops, state.record.iterations + 1);
-    let is_idle = work.as_ref().is_ok_and(|work| work.moved_to.is_none() && work.records_touched.is_empty());
-    let taken = work.map(|work| state.take(work));
-    let fault = match (turn.ending, taken) {
-        (Err(error), _) | (_, Err(error)) => return stop(state, error),
-        (Ok(fault), Ok(())) => fault,
+    let work = match work {
+        Ok(work) => work,
+        // If its session was cut short too, that is the cause.
+        Err(error) => return stop(state, turn.ending.err().unwrap_or(error)),
+    };
+    let is_idle = work.moved_to.is_none() && work.records_touched.is_empty();
+    state.take(work);
+    let fault = match turn.ending {
+        Ok(fault) => fault,
+        Err(error) => return stop(state, error),
     };
     state.agent_idle = is_idle;
     match &fault {

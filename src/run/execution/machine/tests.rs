@@ -83,6 +83,10 @@ fn implemented(turn: AgentTurn, commit: Option<&str>) -> StepResult {
     StepResult::Implemented { turn, work, out_of_funds: None }
 }
 
+fn hand_edited(commit: &str) -> HandEdited {
+    HandEdited { moved_to: tip(commit), edits: CommitId::new(commit), editor: "human".into() }
+}
+
 fn judged(verdict: Verdict) -> StepResult {
     StepResult::Judged(Judgement { receipts: Vec::new(), verdict })
 }
@@ -128,7 +132,11 @@ fn routine(action: &Action) -> Option<StepResult> {
         Action::Restack => Some(StepResult::Restacked(None)),
         Action::MoveBranch(commit) => Some(StepResult::BranchAt(tip(commit.as_str()))),
         Action::AskBudget => Some(StepResult::Budget(None)),
-        Action::Save | Action::SendBack { .. } | Action::Preflight | Action::Settle(_) => Some(StepResult::Done),
+        Action::NoteHandEdits { .. }
+        | Action::Save
+        | Action::SendBack { .. }
+        | Action::Preflight
+        | Action::Settle(_) => Some(StepResult::Done),
         _ => None,
     }
 }
@@ -361,6 +369,25 @@ fn a_conflict_with_the_new_base_goes_to_the_agent_or_ends_a_run_that_has_none() 
 }
 
 #[test]
+fn who_edited_the_candidate_stays_on_record_when_the_trace_cannot_be_written() {
+    let facts = facts(vec![work("w"), judge()]);
+    let mut state = RunState::from_journal(&new_journal());
+    let mut action = FIRST_ACTION;
+    let disk_full = StepResult::Failed(Error::failed(Code::Io, "the disk is full"));
+    for result in [
+        StepResult::BranchAt(tip("1")),
+        StepResult::LeftWork(None),
+        StepResult::HandEdits(Some(hand_edited("2"))),
+        disk_full,
+    ] {
+        (state, action) = next(&facts, state, result);
+    }
+    assert!(matches!(action, Action::Settle(Err(_))));
+    assert_eq!(state.record.candidate.commit.as_str(), "2");
+    assert_eq!(state.record.candidate.edited_by, ["human"]);
+}
+
+#[test]
 fn steps_that_do_not_judge_the_last_work_never_end_green() {
     let played = play(&facts(vec![judge(), work("w")]), [proven(), implemented(turn(), Some("1"))]);
     played.stopped(Code::BadRecord, "the stored plan of this run does not judge its last work");
@@ -376,7 +403,7 @@ fn any_result(kind: usize, commit: &str) -> StepResult {
         1 => StepResult::Failed(Error::failed(Code::Io, "the disk is full")),
         2 => StepResult::BranchAt(tip(commit)),
         3 => StepResult::LeftWork(Some(WorkTaken { moved_to: Some(tip(commit)), records_touched: Vec::new() })),
-        4 => StepResult::HandEdits(Some(HandEdited { moved_to: tip(commit), editor: "human".into() })),
+        4 => StepResult::HandEdits(Some(hand_edited(commit))),
         5 => StepResult::Restacked(Some(Restacked { commit: CommitId::new(commit), conflicts: Vec::new() })),
         6 => StepResult::Budget(Some(Error::new(Exit::Budget, Code::Budget, "it is spent"))),
         7 => implemented(turn(), Some(commit)),

@@ -28,6 +28,7 @@ fn transition(facts: &RunFacts, state: &mut RunState, result: StepResult) -> Act
         (Phase::ReadingBranch, StepResult::BranchAt(tip)) => catching_up::branch_read(state, tip),
         (Phase::TakingLeftWork, StepResult::LeftWork(work)) => catching_up::left_work_taken(state, work),
         (Phase::TakingHandEdits, StepResult::HandEdits(edited)) => catching_up::hand_edits_taken(state, edited),
+        (Phase::NotingHandEdits, StepResult::Done) => catching_up::restack(state),
         (Phase::Restacking, StepResult::Restacked(restacked)) => catching_up::restacked(facts, state, restacked),
         (Phase::MovingToNewBase { conflicts }, StepResult::BranchAt(tip)) => {
             catching_up::moved_to_new_base(facts, state, tip, conflicts)
