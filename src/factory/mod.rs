@@ -45,6 +45,8 @@ use crate::config::project::Project;
 use crate::config::settings::Settings;
 use crate::factory::lifecycle::Caller;
 use crate::factory::team_guards::TeamGuards;
+use crate::host::mask::Mask;
+use crate::host::{fs, verbose};
 use crate::spec::Spec;
 
 /// A project, its settings, and who is acting on it.
@@ -61,13 +63,11 @@ pub struct Factory {
 impl Factory {
     pub fn open(cwd: &Path, caller: Caller) -> Result<Self> {
         let project = Project::find(cwd)?;
-        Ok(Self {
-            settings: Settings::load(&project)?,
-            team_guards: TeamGuards::load(&project)?,
-            project,
-            caller,
-            cwd: cwd.to_owned(),
-        })
+        let settings = Settings::load(&project)?;
+        if verbose::is_enabled() {
+            learn_copied_secrets(&project, &settings);
+        }
+        Ok(Self { settings, team_guards: TeamGuards::load(&project)?, project, caller, cwd: cwd.to_owned() })
     }
 
     /// The same factory with the settings as they are now, for a process that lives long.
@@ -82,5 +82,15 @@ impl Factory {
         }
         let name = spec.and_then(|spec| spec.agent.as_deref()).unwrap_or(&self.settings.agent);
         Agent::named(name, &self.settings)
+    }
+}
+
+/// Has `--verbose` mask the secrets of files such as `.env`, which otherwise only a run reads.
+fn learn_copied_secrets(project: &Project, settings: &Settings) {
+    for path in &settings.copy {
+        if let Ok(Some(text)) = project.read_text(path.as_str(), fs::MIB) {
+            // All that any mask learns is gathered for `--verbose`.
+            Mask::default().learn_from_file(&text.content);
+        }
     }
 }

@@ -4,6 +4,7 @@
 //! quoted, escaped (`{:?}`) or shortened, since the mask knows a secret only in its own form. No event holds the
 //! value of a variable, a command's input or an HTTP header or body.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fmt;
 use std::io::Write;
@@ -18,7 +19,7 @@ use tracing::{Event, Metadata, Subscriber};
 use tracing_subscriber::Layer;
 use tracing_subscriber::layer::{Context, SubscriberExt};
 
-use super::mask;
+use super::mask::{self, Mask};
 
 pub const GIT: &str = "git";
 pub const PROCESS: &str = "process";
@@ -34,6 +35,9 @@ const KEPT_END: usize = 300;
 
 /// All that a URL holds before its host. A token can stand in the place of the name, and a password can hold any sign.
 static URL_LOGIN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"://[^/\s]+@").ok());
+
+/// What follows an `=`: one word of a shell line, or one value of a URL's query.
+static VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"^(?:'[^']*'|"[^"]*"|[^\s&;])+"#).ok());
 
 /// Prints this process's events from now on.
 pub fn enable() {
@@ -98,11 +102,40 @@ impl<S: Subscriber> Layer<S> for Printer {
 
 /// Masks a message, and only then makes one short line of it.
 fn printable(message: &str) -> String {
+    without_middle(without_secrets(message).trim_end().replace('\n', "\\n").replace('\t', " "))
+}
+
+/// Masks a line of ordinary progress while events are being printed, since people share the two together.
+pub fn mask_if_enabled(text: &str) -> Cow<'_, str> {
+    if is_enabled() { Cow::Owned(without_secrets(text)) } else { Cow::Borrowed(text) }
+}
+
+fn without_secrets(message: &str) -> String {
     let mut masked = mask::apply_collected(message);
     if let Some(login) = URL_LOGIN.as_ref() {
         masked = login.replace_all(&masked, "://[masked]@").into_owned();
     }
-    without_middle(masked.trim_end().replace('\n', "\\n").replace('\t', " "))
+    without_assigned_secrets(&masked)
+}
+
+/// Masks the value of each `NAME=value` whose name says that it is a secret, wherever in a line that stands.
+fn without_assigned_secrets(text: &str) -> String {
+    let mut masked = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('=') {
+        masked += before;
+        masked += "=";
+        rest = after;
+        let name =
+            before.rsplit(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter)).next().unwrap_or(before);
+        if Mask::is_secret_name(&name.replace('-', "_"))
+            && let Some(value) = VALUE.as_ref().and_then(|value| value.find(after))
+        {
+            masked += "[masked]";
+            rest = &after[value.end()..];
+        }
+    }
+    masked + rest
 }
 
 fn without_middle(line: String) -> String {

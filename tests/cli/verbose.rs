@@ -159,3 +159,32 @@ fn a_closed_or_full_stderr_stops_nothing() {
         assert!(lab.sh("loop-factory check --base HEAD --json --verbose 2> /dev/full").ok().json().is_object());
     }
 }
+
+#[test]
+fn secrets_that_are_typed_inline_or_kept_in_a_copied_file_are_in_no_line_of_stderr() {
+    let lab = Lab::new().with_env("MY_TOKEN", "from-the-environment");
+    lab.settings("copy = ['.env']").write(".gitignore", ".env\n").write(".env", "API_KEY=from-the-file\n");
+    let words =
+        "from-the-file from-the-environment --password=as-a-flag --env=A_SECRET=nested 'h/?a=1&token=in-a-query&b=2'";
+    lab.active("a", &format!("verification: |\n  X_TOKEN='set inline' MODE=fast true {words}"));
+    let ran = lab.run("verify a --verbose").ok();
+    assert_line(&ran, &["process: X_TOKEN=[masked] MODE=fast true ", "?a=1&token=[masked]&b=2"]);
+    assert_line(&ran, &["running X_TOKEN=[masked] MODE=fast true "]);
+    for secret in ["from-the-file", "from-the-environment", "as-a-flag", "nested", "in-a-query", "inline"] {
+        assert!(!ran.stderr.contains(secret), "{secret:?} is in:\n{}", ran.stderr);
+    }
+}
+
+#[test]
+fn a_command_that_waits_for_the_factory_s_lock_says_so() {
+    let lab = Lab::new();
+    let lock = std::fs::File::open(lab.root.join("repo/factory")).unwrap();
+    lock.lock().unwrap();
+    let waiting = lab.command("/bin/sh").args(["-c", "loop-factory new Later --verbose 2> ../said"]).spawn().unwrap();
+    eventually("it says that it waits", || {
+        lab.exists("../said") && lab.read("../said").contains("waiting for the lock")
+    });
+    drop(lock);
+    Ran::of(waiting).ok();
+    assert_eq!(lab.state("later"), "inbox");
+}

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::error::failure;
 use crate::base::error::Result;
-use crate::host::os;
+use crate::host::{os, verbose};
 
 /// Sole use of a folder, held until it is dropped or the process dies.
 pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
@@ -14,6 +14,12 @@ pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock
 pub fn lock(folder: &Path) -> Result<Lock> {
     let cannot_lock = |cause| failure("lock", folder, &cause);
     let file = os::lock_handle(folder).map_err(cannot_lock)?;
+    if verbose::is_enabled() {
+        if file.try_lock().is_ok() {
+            return Ok(Lock(file));
+        }
+        tracing::debug!(target: verbose::LEASE, "waiting for the lock on {}", folder.display());
+    }
     file.lock().map_err(cannot_lock)?;
     Ok(Lock(file))
 }

@@ -12,6 +12,7 @@ use crate::base::error::Error;
 use crate::base::finding::Finding;
 use crate::base::text;
 use crate::base::text::inert;
+use crate::host::verbose;
 use crate::run::Progress;
 
 pub const PLAIN: Style = Style::new();
@@ -161,7 +162,7 @@ impl Console {
     }
 
     pub fn running(self, command: &str) {
-        self.note(DIM, "running", text::one_line(command));
+        self.note(DIM, "running", text::one_line(&verbose::mask_if_enabled(command)));
     }
 
     /// Prints the progress of a command that works on one thing.

@@ -66,7 +66,7 @@ impl ProgressDisplay {
     fn print_line(&self, id: &SpecId, style: Style, words: &str) {
         self.screen.suspend(|| {
             self.console.on_stderr(|page| {
-                page.put(BOLD, format!("{id}: ")).styled_line(style, words);
+                page.put(BOLD, format!("{id}: ")).styled_line(style, verbose::mask_if_enabled(words));
             });
         });
     }
