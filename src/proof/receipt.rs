@@ -43,6 +43,11 @@ impl Subject {
     pub fn of(spec: &Spec, tree: &TreeId) -> Self {
         Self { spec: spec.id.to_string(), intent: spec.intent().digest, tree: tree.to_owned() }
     }
+
+    /// For a check that no spec asks for. A receipt has every key, so what is absent is empty, and matches no spec.
+    pub fn without_spec(tree: Option<TreeId>) -> Self {
+        Self { spec: String::new(), intent: String::new(), tree: tree.unwrap_or_else(|| TreeId::new("")) }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -6,7 +6,6 @@ use super::instance::{Instance, START_PENDING, Status, parse_id, path_of};
 use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
-use crate::base::ids::TreeId;
 use crate::base::text;
 use crate::config::project;
 use crate::config::project::Project;
@@ -315,7 +314,7 @@ fn new_id(project: &Project, typed: Option<&str>, definition: &Definition) -> Re
 fn run_guard(factory: &Factory, guard: &Guard, line: &str) -> Result<Result<(), Failure>> {
     let runner = CheckRunner {
         directory: &factory.project.root,
-        subject: Subject { spec: String::new(), intent: String::new(), tree: TreeId::new("") },
+        subject: Subject::without_spec(None),
         key: &SigningKey::load_or_create()?,
         default_timeout: factory.settings.check_timeout.0,
         mask: &Mask::from_environment(),

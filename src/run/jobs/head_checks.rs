@@ -15,7 +15,7 @@ pub fn run(runner: &Runner<'_>, suite: &Suite, checks: &[Check]) -> Result<Vec<R
     let scratch = fs::temp_dir_in(&checkouts::workspaces_of(&environment.project)?, "rehearsal-")?;
     let mut checkout = SandboxedCheckout::open(environment, scratch.path(), Role::Base);
     let tree = environment.project.code_tree(&environment.repository, &head)?;
-    let subject = Subject { spec: String::new(), intent: String::new(), tree };
+    let subject = Subject::without_spec(Some(tree));
     let shown_as = SpecId::from_title("head");
     let running = |command: &str| (runner.observe)(&shown_as, Progress::Running(command));
     let receipts = checkout.load(&head, &mut |setup| running(setup)).and_then(|()| {
