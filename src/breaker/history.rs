@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use rusqlite::OptionalExtension;
+use rusqlite::types::Type;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -119,7 +120,9 @@ impl History {
 fn read_run(row: &rusqlite::Row<'_>) -> rusqlite::Result<StoredRun> {
     let detector = postcard::from_bytes(row.get_ref(2)?.as_blob()?).unwrap_or_default();
     let steps = row.get(0)?;
-    let state: RunState = serde_json::from_str(row.get_ref(1)?.as_str()?).unwrap_or_default();
+    // The state holds the halt, which would be lifted if a damaged one read as fresh.
+    let state: RunState = serde_json::from_str(row.get_ref(1)?.as_str()?)
+        .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(1, Type::Text, Box::new(cause)))?;
     Ok(StoredRun { steps, state: RunState { detector, ..state } })
 }
 
@@ -135,21 +138,43 @@ mod tests {
     use crate::breaker::{Mode, Request};
     use crate::host::clock;
 
-    #[test]
-    fn old_runs_are_pruned_and_a_halt_is_not() {
-        let scratch = tempfile::tempdir().unwrap();
-        std::fs::create_dir(scratch.path().join(".git")).unwrap();
-        let history = History::open(scratch.path(), 30).unwrap();
+    /// A history in which the run `fine` took one step, and `stuck` was halted at its third.
+    fn history_with_a_halt(folder: &Path) -> History {
+        std::fs::create_dir(folder.join(".git")).unwrap();
+        let history = History::open(folder, 30).unwrap();
         for run in ["fine", "stuck", "stuck", "stuck"] {
             let request =
                 Request::read(&json!({"run_id": run, "tool": "t", "error": "no"}), Default::default()).unwrap();
             history.check(Caller::LOCAL, &request, Mode::Halt).unwrap();
         }
+        history
+    }
+
+    #[test]
+    fn old_runs_are_pruned_and_a_halt_is_not() {
+        let scratch = tempfile::tempdir().unwrap();
+        let history = history_with_a_halt(scratch.path());
         let left_after = |days: i64| {
             history.prune(clock::now_ms() + days * DAY_MS).unwrap();
             ["fine", "stuck"]
                 .map(|run| history.status(Caller::LOCAL, run).map(|status| (status.steps, status.loops.len())).unwrap())
         };
         assert_eq!((left_after(29), left_after(31)), ([(1, 0), (3, 1)], [(0, 0), (3, 0)]));
+    }
+
+    #[test]
+    fn a_damaged_run_is_an_error_until_a_person_resets_it() {
+        let scratch = tempfile::tempdir().unwrap();
+        let history = history_with_a_halt(scratch.path());
+        assert!(history.halt_of(Caller::LOCAL, "stuck").unwrap().is_some());
+
+        let cut_short = "UPDATE runs SET state = substr(state, 1, 20) WHERE name = 'stuck'";
+        history.database.with(|sql| sql.execute(cut_short, [])).unwrap();
+        let error = history.halt_of(Caller::LOCAL, "stuck").unwrap_err();
+        assert!(error.message.contains("history.db"), "{}", error.message);
+        assert_eq!(history.status(Caller::LOCAL, "fine").unwrap().steps, 1);
+
+        assert!(history.reset("stuck").unwrap());
+        assert!(history.halt_of(Caller::LOCAL, "stuck").unwrap().is_none());
     }
 }
