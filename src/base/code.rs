@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 macro_rules! codes {
     ($($variant:ident = $text:literal,)*) => {
         /// What kind of thing went wrong.
+        #[allow(dead_code)]
         #[derive(Debug, Clone, PartialEq, Eq)]
         pub enum Code {
             $($variant,)*
@@ -85,6 +86,7 @@ codes! {
     Demo = "demo",
     DependenciesMet = "dependencies-met",
     DependencyCycle = "dependency-cycle",
+    DiskFull = "disk-full",
     DuplicateId = "duplicate-id",
     DuplicateKey = "duplicate-key",
     EffectUnknown = "effect-unknown",
@@ -111,12 +113,14 @@ codes! {
     HeadMoved = "head-moved",
     HumanOnly = "human-only",
     InTheWay = "in-the-way",
+    InUse = "in-use",
     IntentChanged = "intent-changed",
     IntentUnchanged = "intent-unchanged",
     Internal = "internal",
     Interrupted = "interrupted",
     Io = "io",
     LeaseLost = "lease-lost",
+    LeftOut = "left-out",
     Limit = "limit",
     Limited = "limited",
     LocalEdits = "local-edits",
@@ -124,6 +128,7 @@ codes! {
     MayAccept = "may-accept",
     Mcp = "mcp",
     MemoryFull = "memory-full",
+    MisplacedKey = "misplaced-key",
     Moved = "moved",
     NameTaken = "name-taken",
     NearMissKey = "near-miss-key",
@@ -157,6 +162,7 @@ codes! {
     NoSuchSpec = "no-such-spec",
     NoTerminal = "no-terminal",
     NoToken = "no-token",
+    NotAccepted = "not-accepted",
     NotAnAnswer = "not-an-answer",
     NotDispatched = "not-dispatched",
     NotGranted = "not-granted",
@@ -171,6 +177,7 @@ codes! {
     ReasonGiven = "reason-given",
     Rehearsal = "rehearsal",
     Repository = "repository",
+    Reverted = "reverted",
     ReviewLimit = "review-limit",
     Running = "running",
     Sandbox = "sandbox",
@@ -180,6 +187,7 @@ codes! {
     SharedWrite = "shared-write",
     SigningKey = "signing-key",
     SpawnableLoops = "spawnable-loops",
+    StaleCopy = "stale-copy",
     Status = "status",
     Stopped = "stopped",
     StraySpec = "stray-spec",
@@ -188,6 +196,7 @@ codes! {
     TotalBudget = "total-budget",
     Tried = "tried",
     Trigger = "trigger",
+    Unfinished = "unfinished",
     UnfitHost = "unfit-host",
     UnknownAgent = "unknown-agent",
     UnknownDependency = "unknown-dependency",

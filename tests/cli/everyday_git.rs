@@ -1,0 +1,1 @@
+//! Stash, reset, clean, switch and revert never wedge the queue.

@@ -1,0 +1,1 @@
+//! A step that fails on a full disk is undone or can be resumed.

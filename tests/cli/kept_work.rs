@@ -1,0 +1,1 @@
+//! Nothing that holds a person's unmerged work is deleted unasked.

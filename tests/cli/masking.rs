@@ -1,0 +1,1 @@
+//! No secret and no terminal escape reaches any output.
