@@ -212,6 +212,7 @@ impl Factory {
         base: &mut Option<Base>,
     ) -> Result<Prepared> {
         let mut locked_spec = locked_queue.spec_of(entry)?;
+        locked_spec.entry.require_fit_to_start()?;
         let approved = locked_spec.decide(Act::Dispatch, &order.request, Checks::NotYetRun)?;
         let agent = self.agent_for(Some(&locked_spec.entry.spec), order.agent.as_ref())?;
         if order.mode == Mode::Execute {

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::gate::Declared;
-use super::{Priority, Spec, SpecId, Verification, id, repair};
+use super::{Priority, Spec, SpecId, Verification, id, misplaced, repair};
 use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::yaml::{Field, Node, Value};
@@ -62,7 +62,11 @@ fn read_fields(fields: &[Field], spec: &mut Spec) {
     let mut seen = [false; KEYS.len()];
     for field in fields {
         let Some(place) = KEYS.iter().position(|(name, _)| name.eq_ignore_ascii_case(&field.key)) else {
-            spec.findings.extend(near_miss(field));
+            let dropped = misplaced::in_unknown(field);
+            if dropped.is_empty() {
+                spec.findings.extend(near_miss(field));
+            }
+            spec.findings.extend(dropped);
             continue;
         };
         if seen[place] {
@@ -74,6 +78,12 @@ fn read_fields(fields: &[Field], spec: &mut Spec) {
             continue;
         }
         let (name, key) = KEYS[place];
+        match key {
+            Key::Scope => spec.findings.extend(misplaced::in_scope(field)),
+            // Any other key refuses a map for its value.
+            Key::Grill | Key::Priority | Key::ImportedFrom => spec.findings.extend(misplaced::under(&field.node)),
+            _ => {}
+        }
         let known = KnownField { key, name, line: field.line, node: &field.node };
         if let Err(finding) = known.read_into(spec) {
             spec.findings.push(finding);

@@ -12,6 +12,7 @@ mod inner_path;
 mod intent;
 mod limits;
 mod markdown;
+mod misplaced;
 mod model;
 mod outline;
 mod parse;

@@ -2,6 +2,7 @@
 
 use super::digests::Digests;
 use super::{Budget, Gate, Priority, Risk, Scope, SpecId, Verification};
+use crate::base::code::Code;
 use crate::base::finding::Finding;
 
 /// One piece of work: what was decided, and how it is checked.
@@ -70,7 +71,14 @@ impl Spec {
         }
     }
 
+    /// The first error that keeps it from being read. One with only a [misplaced key](Self::misplaced_key) can still
+    /// be shown, sent back and mended.
     pub fn first_error(&self) -> Option<&Finding> {
-        self.findings.iter().find(|finding| finding.is_error())
+        self.findings.iter().find(|finding| finding.is_error() && finding.code != Code::MisplacedKey)
+    }
+
+    /// The first restriction that was typed, but would not hold.
+    pub fn misplaced_key(&self) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.is_error() && finding.code == Code::MisplacedKey)
     }
 }

@@ -27,6 +27,51 @@ fn one_pass_reports_every_kind_of_fault_and_runs_nothing() {
 }
 
 #[test]
+fn a_restriction_under_the_wrong_key_is_named_and_no_work_starts() {
+    let lab = Lab::new();
+    for (keys, line, way_out) in [
+        ("protected: [tests]", 7, "`protected:`, indented under a top-level `scope:`"),
+        ("scope:\n  writable: [src]\nProtected:\n  - tests", 9, "`scope:`"),
+        ("writeable: src", 7, "`writable:`"),
+        ("protect: tests", 7, "`protected:`"),
+        ("protected_paths: [tests]", 7, "`protected:`"),
+        ("scope.protected: [tests]", 7, "`protected:`"),
+        ("scoep:\n  protected: [tests]", 7, "did you mean `scope`?"),
+        ("notes:\n  scope:\n    protected: [tests]", 9, "top-level `scope:`"),
+        ("priority:\n  protected: [tests]", 8, "top-level `scope:`"),
+        ("scope:\n  protected:tests", 7, "protected: [PATH]"),
+        ("scope: [src, tests]", 7, "protected: [PATH]"),
+        ("scope:\n  protect: [tests]", 8, "`protected`"),
+        ("scope:\n  Protected: [tests]", 8, "`protected`"),
+        ("budget:\niterations: 1", 8, "`iterations:`, indented under a top-level `budget:`"),
+        ("max-usd: $5", 7, "`usd:`"),
+        ("budgets: {minutes: 5}", 7, "did you mean `budget`?"),
+        ("depends-on: [b]", 7, "did you mean `depends_on`?"),
+        ("rsik: high", 7, "did you mean `risk`?"),
+    ] {
+        let place = format!("factory/specs/inbox/a.md:{line}:");
+        lab.spec("a", keys).run("check").exits(1).says(&place).says(way_out);
+        assert_ne!(lab.run("dispatch a --stage").says(&place).says(way_out).code, Some(0), "{keys}");
+        lab.run_with("--all", "touch done").outcomes(&["skipped"], 0);
+        assert!(lab.calls().is_empty() && lab.exists("factory/specs/inbox/a.md"), "{keys}");
+    }
+}
+
+#[test]
+fn the_keys_of_other_tools_are_kept_and_a_spec_with_a_misplaced_key_still_opens() {
+    let lab = Lab::new();
+    let theirs = "project: shop\nprotected: true\nestimate: {minutes: 30}\ntokens: [colour]\niteration: 4\nowner: me";
+    lab.active("a", theirs).run("check --strict").ok();
+    assert!(lab.read("factory/specs/active/a.md").contains(theirs));
+
+    lab.edit("factory/specs/active/a.md", "protected: true", "protected: [tests]");
+    assert_eq!(lab.state("a"), "active");
+    lab.run("dispatch a --stage").exits(3).says("active/a.md:8:");
+    lab.run("archive a --accepted").ok();
+    lab.run("check").ok().says("warning[misplaced-key]");
+}
+
+#[test]
 fn strict_fails_on_a_warning_and_github_gets_escaped_annotations() {
     let lab = Lab::new();
     lab.write("factory/specs/a,100%.md", "").run("check").ok();

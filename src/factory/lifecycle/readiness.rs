@@ -15,7 +15,7 @@ pub fn blockers(entry: &Entry, queue: &Queue) -> Vec<Failure> {
 
 /// The same as [`blockers`], but with `stacks` a dependency in review is enough.
 pub fn blockers_if(entry: &Entry, queue: &Queue, stacks: bool) -> Vec<Failure> {
-    if let Some(finding) = entry.spec.first_error() {
+    if let Some(finding) = entry.spec.first_error().or_else(|| entry.spec.misplaced_key()) {
         return vec![failure_of(finding)];
     }
     if let Some(twin) = queue.twin(entry) {

@@ -2,6 +2,7 @@
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::finding::Severity;
 use crate::base::paths::ProjectPath;
 use crate::base::text::{Text, file_name};
 use crate::config::project::Project;
@@ -30,6 +31,10 @@ impl Entry {
         };
         for finding in &mut spec.findings {
             finding.path = path.to_string();
+            // No more work starts on an archived spec.
+            if state == State::Archive && finding.code == Code::MisplacedKey {
+                finding.severity = Severity::Warning;
+            }
         }
         Some(Self { path, state, spec })
     }
@@ -52,6 +57,14 @@ impl Entry {
     pub fn require_valid(&self) -> Result<&Self> {
         match self.spec.first_error() {
             Some(finding) => Err(finding.clone().into()),
+            None => Ok(self),
+        }
+    }
+
+    /// Fails also if work on it would go without a restriction that was typed.
+    pub fn require_fit_to_start(&self) -> Result<&Self> {
+        match self.require_valid()?.spec.misplaced_key() {
+            Some(finding) => Err(Error::refused(finding.code.clone(), finding.located()).hint(&finding.hint)),
             None => Ok(self),
         }
     }
