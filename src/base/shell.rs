@@ -1,9 +1,6 @@
 //! Splits a shell line into its simple commands: enough to see what it runs and writes, and never to run it.
 
-use std::iter::Peekable;
-use std::str::Chars;
-
-use super::text::file_name;
+use super::text::{file_name, shell_word};
 
 /// One program of a pipeline or a list, and what it is given.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -23,55 +20,128 @@ const LEADS: [&str; 21] = [
     "!", "if", "then", "elif", "else", "while", "until", "do", "{", "env", "exec", "time", "timeout", "command", "uv",
     "poetry", "npx", "run", "nice", "sudo", "xargs",
 ];
+const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
 const MAX_DEPTH: usize = 8;
+/// How far the end of `((` is looked for, in letters.
+const LONGEST_ARITHMETIC: usize = 1000;
 /// Stands in for a `>` that redirects, which no quoted text can then be taken for.
 const REDIRECT: char = '\u{1}';
 
 /// Lists the commands of a script, with those in substitutions and those given to `sh -c`.
 pub fn commands(script: &str) -> Vec<Command> {
     let mut found = Vec::new();
-    read(script, 0, false, &mut found);
+    read(&script.replace("\r\n", "\n"), 0, false, &mut found);
     found
 }
 
 fn read(script: &str, depth: usize, is_substituted: bool, found: &mut Vec<Command>) {
-    if depth > MAX_DEPTH {
-        return;
-    }
-    let code = without_heredocs(script).replace("\\\n", " ") + "\n";
-    let mut splitter =
-        Splitter { letters: code.chars().peekable(), text: String::new(), quote: None, depth, is_substituted, found };
-    while let Some(letter) = splitter.letters.next() {
-        splitter.take(letter);
+    if depth <= MAX_DEPTH {
+        Splitter::new(script, depth, is_substituted, found).read_until(None);
     }
 }
 
 /// Goes through a script a letter at a time, and cuts it where each command ends.
-struct Splitter<'a> {
-    letters: Peekable<Chars<'a>>,
+struct Splitter<'s, 'f> {
+    /// What is still to be read.
+    rest: &'s str,
     /// The command so far, with its quotes still in it.
     text: String,
     /// The quote that is open.
     quote: Option<char>,
+    /// How many subshells are open.
+    subshells: usize,
+    /// How many `${` are open.
+    expansions: usize,
+    /// The here-documents that begin after this line.
+    heredocs: Vec<Heredoc>,
     /// How many scripts this one is nested in.
     depth: usize,
     is_substituted: bool,
-    found: &'a mut Vec<Command>,
+    found: &'f mut Vec<Command>,
 }
 
-impl Splitter<'_> {
+/// A here-document that has been announced.
+struct Heredoc {
+    delimiter: String,
+    /// Its delimiter has no quotes, so the substitutions in it are run.
+    expands: bool,
+    /// It is given to a shell.
+    is_script: bool,
+}
+
+impl Heredoc {
+    /// Splits text into the document and what follows it. `None` if nothing ends it.
+    fn split<'s>(&self, text: &'s str) -> Option<(&'s str, &'s str)> {
+        let split_at = |is_end: &dyn Fn(&str) -> bool| {
+            let mut start = 0;
+            for line in text.split_inclusive('\n') {
+                if is_end(line) {
+                    let end = start + line.find(&self.delimiter)? + self.delimiter.len();
+                    return Some((&text[..start], &text[end..]));
+                }
+                start += line.len();
+            }
+            None
+        };
+        let is_exact = |line: &str| line.trim_start_matches('\t').trim_end_matches('\n') == self.delimiter;
+        // A script may be indented as a whole, and bash lets a substitution close on the same line.
+        let is_near = |line: &str| line.split(')').next().is_some_and(|word| word.trim() == self.delimiter);
+        split_at(&is_exact).or_else(|| split_at(&is_near))
+    }
+}
+
+impl<'s, 'f> Splitter<'s, 'f> {
+    fn new(rest: &'s str, depth: usize, is_substituted: bool, found: &'f mut Vec<Command>) -> Self {
+        Self {
+            rest,
+            text: String::new(),
+            quote: None,
+            subshells: 0,
+            expansions: 0,
+            heredocs: Vec::new(),
+            depth,
+            is_substituted,
+            found,
+        }
+    }
+
+    /// Reads to the end, or through the letter that closes a substitution, and gives what is left.
+    fn read_until(mut self, closer: Option<char>) -> &'s str {
+        while let Some(letter) = self.next() {
+            if Some(letter) == closer && self.quote.is_none() && self.subshells == 0 {
+                break;
+            }
+            self.take(letter);
+        }
+        self.end_command(false);
+        self.rest
+    }
+
+    fn next(&mut self) -> Option<char> {
+        let mut letters = self.rest.chars();
+        let letter = letters.next();
+        self.rest = letters.as_str();
+        letter
+    }
+
+    /// Passes over this text if it comes next.
+    fn skip(&mut self, text: &str) -> bool {
+        let Some(rest) = self.rest.strip_prefix(text) else { return false };
+        self.rest = rest;
+        true
+    }
+
     fn take(&mut self, letter: char) {
         let expands = self.quote != Some('\'');
         match letter {
+            '\\' if expands && self.skip("\n") => self.text.push(' '),
             '\\' if expands => {
+                let escaped = self.next();
                 self.text.push(letter);
-                self.text.extend(self.letters.next());
+                self.text.extend(escaped);
             }
-            '$' | '<' if expands && self.letters.peek() == Some(&'(') => self.read_substitution(),
-            '`' if expands => {
-                let inner: String = self.letters.by_ref().take_while(|next| *next != '`').collect();
-                read(&inner, self.depth + 1, true, self.found);
-            }
+            '$' if expands && self.skip("(") => self.read_substitution(),
+            '`' if expands => self.read_backquotes(),
             '\'' | '"' if self.quote.is_none() => {
                 self.quote = Some(letter);
                 self.text.push(letter);
@@ -81,39 +151,137 @@ impl Splitter<'_> {
                 self.text.push(letter);
             }
             _ if self.quote.is_some() => self.text.push(letter),
+            _ => self.take_unquoted(letter),
+        }
+    }
+
+    fn take_unquoted(&mut self, letter: char) {
+        match letter {
+            '$' if self.rest.starts_with(['{', '[']) => {
+                self.expansions += 1;
+                self.text.push(letter);
+            }
+            '}' | ']' if self.expansions > 0 => {
+                self.expansions -= 1;
+                self.text.push(letter);
+            }
+            '<' if self.skip("(") => self.read_substitution(),
+            '<' if self.skip("<<") => self.text.push_str("<<<"),
+            '<' if self.expansions == 0 && self.skip("<") => self.announce_heredoc(),
             '#' if self.text.chars().last().is_none_or(char::is_whitespace) => self.skip_comment(),
-            '&' if self.letters.peek() == Some(&'>') => {}
+            '&' if self.rest.starts_with('>') => {}
             '>' => self.mark_redirect(),
             '|' => {
-                let is_or = self.letters.next_if_eq(&'|').is_some();
+                let is_or = self.skip("|");
                 self.end_command(!is_or);
             }
-            ';' | '&' | '\n' | '(' | ')' => self.end_command(false),
+            '(' if self.skip_arithmetic() => {}
+            '(' => {
+                self.subshells += 1;
+                self.end_command(false);
+            }
+            ')' => {
+                self.subshells = self.subshells.saturating_sub(1);
+                self.end_command(false);
+            }
+            '\n' => {
+                self.end_command(false);
+                self.read_heredocs();
+            }
+            ';' | '&' => self.end_command(false),
             _ => self.text.push(letter),
         }
     }
 
-    /// Reads from the `(` that comes next to the `)` that closes it. `$((...))` is arithmetic, and runs nothing.
+    /// Reads from after a `$(` to the `)` that closes it.
     fn read_substitution(&mut self) {
-        self.letters.next();
-        let mut inner = String::new();
+        if !self.skip_arithmetic() && self.depth < MAX_DEPTH {
+            self.rest = Splitter::new(self.rest, self.depth + 1, true, self.found).read_until(Some(')'));
+        }
+    }
+
+    fn read_backquotes(&mut self) {
+        let (inner, rest) = self.rest.split_once('`').unwrap_or((self.rest, ""));
+        self.rest = rest;
+        read(inner, self.depth + 1, true, self.found);
+    }
+
+    /// After a `(`, passes over `(...))`, in which `<<` and `>` are operators. `((a); b)` is two subshells.
+    fn skip_arithmetic(&mut self) -> bool {
+        let Some(inside) = self.rest.strip_prefix('(') else { return false };
         let mut open = 1;
-        for letter in self.letters.by_ref() {
+        for (offset, letter) in inside.char_indices().take(LONGEST_ARITHMETIC) {
             match letter {
                 '(' => open += 1,
-                ')' if open == 1 => break,
-                ')' => open -= 1,
+                ')' if open > 1 => open -= 1,
+                ')' => {
+                    let Some(rest) = inside[offset..].strip_prefix("))") else { return false };
+                    self.read_substitutions_in(&inside[..offset]);
+                    self.rest = rest;
+                    return true;
+                }
                 _ => {}
             }
-            inner.push(letter);
         }
-        if !inner.starts_with('(') {
-            read(&inner, self.depth + 1, true, self.found);
+        false
+    }
+
+    /// Finds the commands in text that is expanded, but is no script.
+    fn read_substitutions_in(&mut self, text: &str) {
+        if self.depth >= MAX_DEPTH {
+            return;
+        }
+        let mut inner = Splitter::new(text, self.depth + 1, true, self.found);
+        while let Some(letter) = inner.next() {
+            match letter {
+                '\\' => drop(inner.next()),
+                '$' if inner.skip("(") => inner.read_substitution(),
+                '`' => inner.read_backquotes(),
+                _ => {}
+            }
+        }
+    }
+
+    /// Reads the word after `<<`.
+    fn announce_heredoc(&mut self) {
+        self.skip("-");
+        self.rest = self.rest.trim_start_matches([' ', '\t']);
+        let mut quote = None;
+        let ends_word = |letter: char| {
+            match quote {
+                None if "'\"".contains(letter) => quote = Some(letter),
+                Some(open) if open == letter => quote = None,
+                _ => {}
+            }
+            letter == '\n' || (quote.is_none() && " \t;&|<>()".contains(letter))
+        };
+        let (word, rest) = self.rest.split_at(self.rest.find(ends_word).unwrap_or(self.rest.len()));
+        self.rest = rest;
+        let delimiter = word.replace(['\'', '"', '\\'], "");
+        let mut reader = Command::default();
+        reader.read_words(&self.text);
+        let is_script = SHELLS.contains(&reader.program()) && reader.operands().is_empty();
+        self.text.push_str(" <<");
+        self.text.push_str(&shell_word(&delimiter));
+        self.heredocs.push(Heredoc { expands: delimiter == word, delimiter, is_script });
+    }
+
+    /// Passes over the documents of the line that has ended. What follows one that never ends is read as commands,
+    /// so that a `<<` which was misunderstood hides nothing.
+    fn read_heredocs(&mut self) {
+        for heredoc in std::mem::take(&mut self.heredocs) {
+            let Some((body, rest)) = heredoc.split(self.rest) else { continue };
+            self.rest = rest;
+            if heredoc.is_script {
+                read(body, self.depth + 1, self.is_substituted, self.found);
+            } else if heredoc.expands {
+                self.read_substitutions_in(body);
+            }
         }
     }
 
     fn skip_comment(&mut self) {
-        while self.letters.next_if(|next| *next != '\n').is_some() {}
+        self.rest = &self.rest[self.rest.find('\n').unwrap_or(self.rest.len())..];
     }
 
     /// Puts [`REDIRECT`] in place of `>`, `>>`, `2>` and the like. `>&2` becomes a write to `/dev/fd/2`.
@@ -121,9 +289,9 @@ impl Splitter<'_> {
         if self.text.ends_with(" 2") || self.text.ends_with(" 1") {
             self.text.pop();
         }
-        self.letters.next_if(|next| ">|".contains(*next));
+        self.rest = self.rest.strip_prefix(['>', '|']).unwrap_or(self.rest);
         self.text.extend([' ', REDIRECT, ' ']);
-        if self.letters.next_if_eq(&'&').is_some() {
+        if self.skip("&") {
             self.text.push_str("/dev/fd/");
         }
     }
@@ -132,6 +300,7 @@ impl Splitter<'_> {
         let mut command = Command { is_piped, is_substituted: self.is_substituted, ..Command::default() };
         command.read_words(&self.text);
         self.text.clear();
+        self.expansions = 0;
         if let Some(inner) = command.inner_script() {
             read(inner, self.depth + 1, self.is_substituted || is_piped, self.found);
             command.words.clear();
@@ -144,30 +313,6 @@ impl Splitter<'_> {
 
 fn leads_up_to_program(word: &str) -> bool {
     LEADS.contains(&word) || word.contains('=') || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
-}
-
-fn without_heredocs(script: &str) -> String {
-    let mut kept = Vec::new();
-    let mut awaited = None;
-    for line in script.lines() {
-        match awaited {
-            Some(delimiter) if line.trim() == delimiter => awaited = None,
-            Some(_) => {}
-            None => {
-                kept.push(line);
-                awaited = heredoc_delimiter(line);
-            }
-        }
-    }
-    kept.join("\n")
-}
-
-/// The word that ends the here-document which this line opens.
-fn heredoc_delimiter(line: &str) -> Option<&str> {
-    let (_, after) = line.split_once("<<")?;
-    let unquoted = after.trim_start_matches(['-', ' ', '\'', '"', '\\']);
-    let word = unquoted.split(|c: char| !c.is_alphanumeric() && c != '_').next()?;
-    word.starts_with(char::is_alphabetic).then_some(word)
 }
 
 impl Command {
@@ -190,7 +335,7 @@ impl Command {
     /// The script that it gives to a shell, as in `sh -c SCRIPT`.
     fn inner_script(&self) -> Option<&str> {
         let [_, flag, script, ..] = self.words.as_slice() else { return None };
-        let is_shell = ["sh", "bash", "zsh", "dash"].contains(&self.program());
+        let is_shell = SHELLS.contains(&self.program());
         if is_shell && ["-c", "-lc", "-ec"].contains(&flag.as_str()) { Some(script) } else { None }
     }
 

@@ -93,6 +93,89 @@ fn records_moves_and_changes_of_intent_are_refused_with_the_right_command() {
 }
 
 #[test]
+fn only_a_real_here_document_hides_the_lines_after_it() {
+    let lab = Lab::new();
+    lab.active("a", "");
+    let is_refused = |script: &str| {
+        let script = script.replace("MOVE", "mv factory/specs/active/a.md factory/specs/archive/");
+        objection(&lab, "Bash", json!({"command": script})).is_some()
+    };
+    for opening in [
+        "echo $((1 << n))",
+        "echo \"$(( (1 + 2) << n ))\"",
+        "((x = 1 << n))",
+        "for ((i = 1 << n; i > 0; i--)); do :; done",
+        "echo $[1 << n ]",
+        "echo ${x:-<<n }",
+        "echo '<<n' \"<<n\" \\<\\<n",
+        "echo 'two\n<<n\nlines'",
+        "true # isn't <<n",
+        "cat <<<n",
+        "cat <<< n",
+        "cat <<END-OF\nit's text\nEND-OF",
+        "cat <<A <<'B C'\nit's\nA\n\"text\nB C",
+        "git commit -m \"$(cat <<'END'\n1) it's \"done\nEND\n)\"",
+    ] {
+        assert!(is_refused(&format!("{opening}\nMOVE\nn\n")), "{opening}");
+    }
+    for script in [
+        "((cd .); MOVE)",
+        "echo $(( $(MOVE) << 1 ))",
+        "cat <<END\n$(MOVE)\nEND",
+        "sh <<'END'\nMOVE\nEND",
+        "a[1<<n]=1\nMOVE",
+    ] {
+        assert!(is_refused(script), "{script}");
+    }
+    for script in [
+        "echo $((1 << n)); cat <<END\nMOVE\nEND",
+        "cat <<-_1\n\tMOVE\n\t_1",
+        "cat <<'END'\n$(MOVE)\n  END\nMOVE\nEND",
+        "x=\"$(cat <<END\nMOVE\nEND\n)\"",
+    ] {
+        assert!(!is_refused(script), "{script}");
+    }
+}
+
+#[test]
+fn in_a_submodule_or_a_nested_repository_each_hook_acts_as_from_the_root() {
+    for (folder, setup) in [
+        ("lib/deep", "git -c protocol.file.allow=always submodule add -q ../library lib"),
+        ("lib/inner/deep", "git clone -q ../library lib && git clone -q ../library lib/inner"),
+        ("lib/deep", "true"),
+    ] {
+        let mut lab = Lab::new();
+        lab.git("init -q ../library && git -C ../library commit -qm first --allow-empty");
+        lab.sh(&format!("{setup} && mkdir -p {folder}")).ok();
+        lab.spec("a", NEEDS_DONE).run("CLAUDE_CODE_SESSION_ID=one dispatch a --stage").ok();
+        let taken_through_mcp = lab.spec("b", NEEDS_DONE).json("dispatch b --stage").to_string();
+        lab.repo = lab.repo.join(folder);
+
+        assert_holds(&lab.stop("one")["reason"], "reminder 1 of 3");
+        assert_holds(lab.hook("claude", "SessionStart", "one", json!({})), "2 active");
+        let event = json!({"tool_name": "mcp__factory__dispatch", "tool_response": taken_through_mcp});
+        lab.hook("claude", "PostToolUse", "two", event);
+        assert_eq!(lab.stop("two")["decision"], "block");
+
+        let failing = json!({"tool_name": "Bash", "tool_input": {"command": "make"}, "error": "no rule"});
+        for _ in 0..12 {
+            lab.hook("claude", "PostToolUseFailure", "one", failing.clone());
+        }
+        assert_eq!(lab.hook("claude", "PreToolUse", "one", failing)["continue"], false);
+    }
+}
+
+#[test]
+fn a_nested_factory_does_not_free_a_conversation_from_the_outer_one() {
+    let mut lab = Lab::new();
+    lab.sh("git init -q lib && cd lib && loop-factory init && git add -A && git commit -qm first").ok();
+    lab.spec("a", NEEDS_DONE).run("CLAUDE_CODE_SESSION_ID=one dispatch a --stage").ok();
+    lab.repo = lab.repo.join("lib");
+    lab.spec("green", "").run("CLAUDE_CODE_SESSION_ID=one dispatch green --stage").ok();
+    assert_eq!(lab.stop("one")["decision"], "block");
+}
+
+#[test]
 fn the_reviewing_subagent_only_reads() {
     let lab = Lab::new();
     for (command, allowed) in

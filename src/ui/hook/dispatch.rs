@@ -6,9 +6,9 @@
 use std::path::{Path, PathBuf};
 
 use super::event::Event;
+use super::root;
 use crate::base::error::Result;
 use crate::base::shell;
-use crate::config::project::Project;
 use crate::host::fs;
 use crate::store::conversation::ConversationId;
 use crate::store::queue::Queue;
@@ -20,8 +20,10 @@ pub fn notice(event: &Event, cwd: &Path) -> Result<()> {
     if !runs_dispatch && !event.tool_name.ends_with("dispatch") {
         return Ok(());
     }
-    let Some(mut conversation) = event.conversation(cwd) else { return Ok(()) };
-    let project = Project::find(&fs::canonical(&working_folder(script, cwd))?)?;
+    // The chat's folder may be the one from before the script's `cd`, or the one after it.
+    let folder = fs::canonical(&working_folder(script, cwd)).or_else(|_| fs::canonical(cwd))?;
+    let project = root::project_above(&folder)?;
+    let Some(mut conversation) = event.conversation(&root::of(event, cwd)) else { return Ok(()) };
     let response = event.tool_response.to_string();
     for entry in Queue::load(&project).open().iter().filter(|entry| entry.state.is_under_way()) {
         let id = &entry.spec.id;

@@ -7,6 +7,7 @@ mod brake;
 mod dispatch;
 mod event;
 mod guard;
+mod root;
 mod start;
 mod stop;
 mod writes;
@@ -29,17 +30,21 @@ pub fn answer(agent: BuiltIn, event: &Event, own_cwd: &Path) -> Result<Option<An
     match event.hook_event_name {
         EventName::PreToolUse => match guard::objection(event, cwd) {
             Some(why) => Ok(Some(Answer::deny_tool(why))),
-            None => brake::before_tool(agent, event, cwd),
+            None => brake::before_tool(agent, event, &root::of(event, cwd)),
         },
-        EventName::SessionStart if is_chat => start::greet(cwd),
+        EventName::SessionStart if is_chat => start::greet(&root::of(event, cwd)),
         EventName::PostToolUse | EventName::PostToolUseFailure if is_chat => {
             dispatch::notice(event, cwd)?;
-            brake::after_tool(agent, event, cwd)
+            brake::after_tool(agent, event, &root::of(event, cwd))
         }
-        EventName::Stop if is_chat => match event.conversation(cwd) {
-            Some(conversation) => stop::hold(conversation),
-            None => Ok(None),
-        },
+        EventName::Stop if is_chat => {
+            for conversation in root::conversations(event, cwd) {
+                if let Some(answer) = stop::hold(conversation)? {
+                    return Ok(Some(answer));
+                }
+            }
+            Ok(None)
+        }
         _ => Ok(None),
     }
 }
