@@ -32,6 +32,22 @@ fn acceptance_is_one_commit_of_code_spec_and_records_and_other_edits_stay() {
 }
 
 #[test]
+fn git_s_messages_are_understood_in_any_language_and_its_hooks_keep_their_character_set() {
+    let lab = in_review(NEEDS_DONE);
+    let translating = r#"echo "${LC_ALL:-${LC_CTYPE:-$LANG}}" >> "$HOME/character-sets"
+case "${LC_ALL:-${LC_MESSAGES:-$LANG}} $*" in de*" read-tree -m -u "*)
+  echo 'Fehler: Eintrag „code“ ist nicht aktuell.' >&2; exit 128
+esac
+exec "$HOME/../real/git" "$@""#;
+    lab.sh("mkdir ../real && mv ../bin/git ../real/git").ok();
+    lab.script("../bin/git", translating).write("code", "mine\n");
+    for locale in ["LANG=de_DE.UTF-8", "LANG=C LC_CTYPE=C LC_ALL=de_DE.UTF-8"] {
+        lab.run(&format!("{locale} archive a --accepted")).exits(3).says("in the way: code");
+    }
+    assert!(lab.read("../home/character-sets").lines().all(|set| set == "de_DE.UTF-8"));
+}
+
+#[test]
 fn a_red_merge_a_local_edit_or_an_ignored_file_in_the_way_changes_nothing() {
     let lab = in_review("verification: test -f done && test ! -f poison");
     let refused = |why: &str| {

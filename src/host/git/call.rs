@@ -12,11 +12,25 @@ use std::time::{Duration, Instant};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::paths::RepoPath;
-use crate::host::{os, verbose};
+use crate::host::{env, os, verbose};
 
 /// The variables that git sets for its hooks, which would point a call at another repository or index.
 const INHERITED_LOCATION: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"];
+
+/// The parts of a locale that `LC_ALL` sets, but for the language of messages.
+const OTHER_LOCALE_PARTS: [&str; 5] = ["LC_CTYPE", "LC_COLLATE", "LC_NUMERIC", "LC_TIME", "LC_MONETARY"];
+
+/// Has git speak English, since some of its messages are read. The user's hooks and filters inherit these variables,
+/// so they keep the rest of the locale, and with it their character set.
+fn keep_messages_untranslated(command: &mut Command) {
+    if let Some(locale) = env::var("LC_ALL") {
+        command.env_remove("LC_ALL");
+        command.envs(OTHER_LOCALE_PARTS.map(|part| (part, &locale)));
+    }
+    command.env_remove("LANGUAGE");
+    command.env("LC_MESSAGES", "C");
+}
 
 /// A git command that is being put together.
 pub struct Call {
@@ -36,6 +50,7 @@ impl Call {
         for variable in INHERITED_LOCATION {
             command.env_remove(variable);
         }
+        keep_messages_untranslated(&mut command);
         Self { command, input: Vec::new(), output_limit: u64::MAX, time_limit: None, other_success: None }
     }
 
