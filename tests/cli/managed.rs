@@ -125,6 +125,30 @@ fn a_controller_s_config_pins_its_registry_and_binds_steps_and_credentials() {
 }
 
 #[test]
+fn a_script_s_digest_is_over_all_of_its_bytes() {
+    let lab = Lab::new();
+    let pinned_to = |script: &[u8]| {
+        let digest = hex::encode(Sha256::digest(script));
+        let handler = "id: tests, kind: check, implementation: command.v1, parameters: {script: check.sh}";
+        let registry = format!(
+            "{HEAD} TrustedRegistry\nmetadata: {{name: ours}}\nspec:\n  version: 1\n  handlers:\n  \
+             - {{{handler}, digest: {{hex: '{digest}'}}}}\n  \
+             - {{id: author, kind: agent, implementation: command.v1, parameters: {{run: touch done}}}}\n"
+        );
+        let digest = hex::encode(Sha256::digest(&registry));
+        lab.write("../registry.yaml", registry);
+        lab.run(&format!("run --all --registry ../registry.yaml --registry-sha256 {digest}"))
+    };
+    let long = [b"#".repeat(3 << 20), b"\ntrue\n".to_vec()].concat();
+    for (script, other) in [(&b"# caf\xe9\ntrue\n"[..], "# caf\u{fffd}\ntrue\n".as_bytes()), (&long, &long[..2 << 20])]
+    {
+        lab.write("check.sh", script).commit();
+        pinned_to(script).ok();
+        pinned_to(other).exits(3).says("check.sh");
+    }
+}
+
+#[test]
 fn a_decision_policy_sets_how_sure_a_reviewer_must_be() {
     let lab = Lab::new();
     let reviewer = "--reviewer-command 'echo {\\\"criteria\\\": [{\\\"number\\\": 1, \\\"met\\\": true}], \\\"confidence\\\": 0.85}'";

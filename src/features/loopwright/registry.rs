@@ -199,12 +199,12 @@ fn agent_of(implementation: &str, given: &Parameters) -> Option<AgentRef> {
     }
 }
 
-/// Refuses a script whose text at HEAD is not the approved one. One that is not committed counts as empty.
+/// Refuses a script whose bytes at HEAD are not the approved ones. One that is not committed counts as empty.
 fn require_committed_digest(project: &Project, script: &str, approved: &Digest) -> Result<()> {
     let repository = project.repository()?;
     let path = repository.prefix_of(&project.root).join(script);
     let committed = match repository.head() {
-        Some(head) => repository.text_at(&head, &path)?,
+        Some(head) => repository.bytes_at(&head, &path)?,
         None => None,
     };
     let found = text::sha256(committed.unwrap_or_default());

@@ -37,6 +37,12 @@ impl Repository {
         }
     }
 
+    /// All the bytes of a file in a commit or a tree. `None` if no file is there.
+    pub fn bytes_at(&self, revision: &impl TreeIsh, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+        let Some(blob) = self.blob_at(revision, path)? else { return Ok(None) };
+        self.git(["cat-file", "blob", blob.as_str()]).bytes().map(Some)
+    }
+
     fn blob_at(&self, revision: &impl TreeIsh, path: &RepoPath) -> Result<Option<BlobId>> {
         // No tree holds such a path, and git would take it for a mistake in the call.
         if path.as_str().split('/').any(|name| matches!(name, "" | "." | "..")) {
