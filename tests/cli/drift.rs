@@ -147,3 +147,60 @@ fn why_gives_the_decisions_behind_a_file_under_any_of_its_names() {
     lab.run("why src/payment.rs").ok().says("Out of scope: refunds");
     lab.run("why ..").exits(2);
 }
+
+/// `a` wrote `a.rs` and `lock`. Then `lock` changed in `count` commits, and `a.rs` in one, after the third.
+fn with_a_busy_lockfile(count: usize) -> Lab {
+    let lab = Lab::new();
+    lab.active("a", "").write("a.rs", LINES).write("lock", "0").run("archive a --accepted").ok();
+    lab.commit();
+    for number in 1..=count {
+        lab.write("lock", number.to_string()).commit_as(&number.to_string());
+        if number == 3 {
+            lab.edit("a.rs", "two", "2").commit_as("code");
+        }
+    }
+    lab
+}
+
+#[test]
+fn a_busy_file_gives_ten_commits_and_hides_none_that_began_a_drift() {
+    let lab = with_a_busy_lockfile(14);
+    let spec = &lab.json("drift")["specs"][0];
+    assert_eq!(column(&spec["commits"], "subject").join(" "), "1 code 7 8 9 10 11 12 13 14");
+    let counts = [&spec["files"][0]["commit_count"], &spec["files"][1]["commit_count"], &spec["commits_truncated"]];
+    assert_eq!(json!(counts), json!([1, 14, true]));
+    lab.run("drift").ok().says("--all-commits");
+
+    let spec = &lab.json("drift --all-commits")["specs"][0];
+    assert_eq!((column(&spec["commits"], "subject").len(), &spec["commits_truncated"]), (15, &json!(false)));
+    assert_eq!(drifted(&lab, "--base HEAD~2"), json!([["a", ["lock"], ["modified"], ["13", "14"], false]]));
+}
+
+#[test]
+fn ten_commits_are_all_listed() {
+    let spec = &with_a_busy_lockfile(9).json("drift")["specs"][0];
+    assert_eq!(column(&spec["commits"], "subject").join(" "), "1 2 3 code 4 5 6 7 8 9");
+    assert_eq!(spec["commits_truncated"], false);
+}
+
+#[test]
+fn what_is_printed_for_the_oldest_of_many_specs_that_share_a_file_does_not_grow() {
+    let lab = Lab::new();
+    let mut sizes = Vec::new();
+    for number in 10..34 {
+        lab.shipped(&format!("s{number}"), "", "lock");
+        if [21, 33].contains(&number) {
+            let report = lab.json("drift");
+            sizes.push(report["specs"].as_array().unwrap().last().unwrap().to_string().len());
+        }
+    }
+    assert_eq!(sizes[0], sizes[1]);
+}
+
+#[test]
+fn a_promised_file_under_factory_is_followed_like_any_other() {
+    let lab = Lab::new();
+    lab.shipped("a", "", "factory/templates/old.md").git("mv factory/templates/old.md factory/templates/new.md");
+    lab.commit_as("move");
+    assert_eq!(drifted(&lab, ""), json!([["a", ["factory/templates/new.md"], ["renamed"], ["move"], false]]));
+}

@@ -16,7 +16,7 @@ use crate::engine::EventKind;
 use crate::factory::prompt::{Built, Diff};
 use crate::factory::{Factory, prompt};
 use crate::features::drift;
-use crate::features::drift::Drifted;
+use crate::features::drift::{Drifted, Question};
 use crate::host::fs;
 use crate::run;
 use crate::run::{AgentJob, Observer, RunOptions};
@@ -98,7 +98,7 @@ fn drift_to_cover<'q>(queue: &'q Queue, named: Option<&Entry>) -> Result<Vec<Dri
     if queue.project.repository().is_err() {
         return Ok(Vec::new());
     }
-    let mut drifted = drift::drift(queue, None, false)?.specs;
+    let mut drifted = drift::drift(queue, &Question::default())?.specs;
     drifted.retain(|drifted| match named {
         Some(entry) => entry.path.as_str() == drifted.path,
         None => drifted.entry.spec.first_error().is_none() && !is_covered(&queue.project, drifted),
@@ -139,7 +139,7 @@ fn is_covered(project: &Project, drifted: &Drifted<'_>) -> bool {
 /// The drift is read again, since the docs that have just changed may be among a spec's files.
 fn mark_covered(factory: &Factory, covered: &[Drifted<'_>]) -> Result<()> {
     let locked_queue = factory.locked_queue()?;
-    for drifted in drift::drift(&locked_queue.queue, None, false)?.specs {
+    for drifted in drift::drift(&locked_queue.queue, &Question::default())?.specs {
         if !covered.iter().any(|earlier| earlier.id == drifted.id) {
             continue;
         }

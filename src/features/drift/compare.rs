@@ -7,36 +7,38 @@ use super::promise;
 use super::promise::Promise;
 use super::report::{Drift, Drifted, DriftedFile, FileChange};
 use crate::base::error::Result;
-use crate::base::ids::{BlobId, CommitId, TreeId};
+use crate::base::ids::BlobId;
 use crate::base::paths::RepoPath;
-use crate::host::git::Repository;
 use crate::store::queue::Queue;
 use crate::store::record::AcceptedChange;
 
-/// What a pull request touches.
-struct Limit {
-    paths: HashSet<RepoPath>,
-    commits: HashSet<CommitId>,
+/// How many commits are listed for one spec. Specs that share a file would otherwise each list all the later ones.
+const MOST_COMMITS: usize = 10;
+
+/// What `drift` is asked for.
+#[derive(Default)]
+pub struct Question<'a> {
+    /// Only what has changed since HEAD left this revision.
+    pub base: Option<&'a str>,
+    /// List every standing promise, drifted or not.
+    pub undrifted_too: bool,
+    pub all_commits: bool,
 }
 
-impl Limit {
-    fn since(base: &str, repository: &Repository, tree: &TreeId) -> Result<Self> {
-        let (fork, commits) = repository.fork_from(base)?;
-        let paths = repository.changes(&fork, tree, &[])?.into_iter().map(|change| change.path).collect();
-        Ok(Self { paths, commits: commits.into_iter().collect() })
-    }
-}
-
-/// Finds the archived specs whose files have changed. With `undrifted_too`, every standing promise is listed.
-pub fn drift<'q>(queue: &'q Queue, base: Option<&str>, undrifted_too: bool) -> Result<Drift<'q>> {
+/// Finds the archived specs whose files have changed.
+pub fn drift<'q>(queue: &'q Queue, question: &Question<'_>) -> Result<Drift<'q>> {
     let repository = queue.project.repository()?;
-    let present = Present::of(&queue.project, &repository)?;
-    let limit = match base {
-        Some(base) => Some(Limit::since(base, &repository, &present.tree)?),
-        None => None,
-    };
-    let blobs = repository.blobs_in(&present.tree)?;
     let (promises, findings) = promise::all(queue);
+    let mut present = Present::of(&queue.project, &repository, &promises)?;
+    let mut only_paths = None;
+    if let Some(base) = question.base {
+        let (fork, commits) = repository.fork_from(base)?;
+        let changes = repository.changes(&fork, &present.tree, &[])?;
+        only_paths = Some(changes.into_iter().map(|change| change.path).collect());
+        present.lineage.blame_only(&commits.into_iter().collect());
+    }
+    let blobs = repository.blobs_in(&present.tree)?;
+    let most_commits = if question.all_commits { usize::MAX } else { MOST_COMMITS };
     let mut drift = Drift { ok: true, findings, ..Drift::default() };
     for promise in &promises {
         if !promise.superseded_by.is_empty() {
@@ -47,8 +49,8 @@ pub fn drift<'q>(queue: &'q Queue, base: Option<&str>, undrifted_too: bool) -> R
         if promise.changes.is_none() {
             drift.unrecorded += 1;
         }
-        let drifted = compare(promise, &present, &blobs, limit.as_ref());
-        if undrifted_too || !drifted.files.is_empty() {
+        let drifted = compare(promise, &present, &blobs, only_paths.as_ref(), most_commits);
+        if question.undrifted_too || !drifted.files.is_empty() {
             drift.specs.push(drifted);
         }
     }
@@ -59,7 +61,8 @@ fn compare<'q>(
     promise: &Promise<'q>,
     present: &Present,
     blobs: &HashMap<RepoPath, BlobId>,
-    limit: Option<&Limit>,
+    only_paths: Option<&HashSet<RepoPath>>,
+    most_commits: usize,
 ) -> Drifted<'q> {
     let lineage = &present.lineage;
     let recorded_at = present.recorded_at(promise);
@@ -69,38 +72,62 @@ fn compare<'q>(
         written.map(|change| lineage.present_name(&change.path, recorded_at)).collect();
 
     let mut files = Vec::new();
-    let mut steps = BTreeSet::new();
+    let mut blamed = Vec::new();
+    let mut last_step = None;
     for AcceptedChange { path, blob: accepted, .. } in changes {
         let mut name = lineage.present_name(path, recorded_at);
         if accepted.is_none() && written_names.contains(name) {
             // The old half of the spec's own rename: only the name itself must stay free.
             name = path;
         }
-        if limit.is_some_and(|limit| !limit.paths.contains(name)) {
+        if only_paths.is_some_and(|paths| !paths.contains(name)) {
             continue;
         }
         let blob = blobs.get(name);
         let Some(change) = change_between(accepted.as_ref(), blob, name != path) else { continue };
-        steps.extend(lineage.since(path, accepted.as_ref(), recorded_at).iter().map(|version| version.step));
-        files.push(DriftedFile { path: name.to_owned(), accepted_as: path.clone(), change, blob: blob.cloned() });
+        let since = lineage.since(path, accepted.as_ref(), recorded_at);
+        last_step = last_step.max(since.versions.last().map(|version| version.step));
+        blamed.push(since.blamed);
+        files.push(DriftedFile {
+            path: name.to_owned(),
+            accepted_as: path.clone(),
+            change,
+            commit_count: since.blamed.len(),
+            blob: blob.cloned(),
+        });
     }
 
-    let commits = steps.iter().filter_map(|&step| lineage.commits.get(step));
+    let steps = choose_steps(&blamed, most_commits);
     let entry = promise.entry;
     Drifted {
         entry,
         id: &entry.spec.id,
         title: &entry.spec.title,
         path: &entry.path,
-        commits: commits
-            .filter(|commit| limit.is_none_or(|limit| limit.commits.contains(&commit.id)))
-            .cloned()
-            .collect(),
-        uncommitted: !files.is_empty() && (steps.is_empty() || steps.contains(&lineage.commits.len())),
+        commits: steps.iter().map(|&step| lineage.commits[step].clone()).collect(),
+        commits_truncated: blamed.iter().copied().flatten().any(|step| !steps.contains(step)),
+        uncommitted: !files.is_empty() && last_step.is_none_or(|step| step == lineage.commits.len()),
         files,
         promise: None,
         receipts: Vec::new(),
     }
+}
+
+/// At most `most` of the steps that changed each file: up to half where a file began to drift, and then the latest.
+///
+/// So a lockfile that every commit touches does not crowd out the one commit that changed the spec's own code.
+fn choose_steps(of_each_file: &[&[usize]], most: usize) -> BTreeSet<usize> {
+    let firsts: BTreeSet<usize> = of_each_file.iter().filter_map(|steps| steps.first().copied()).collect();
+    let latest: BTreeSet<usize> =
+        of_each_file.iter().flat_map(|steps| steps.iter().rev().take(most)).copied().collect();
+    let mut chosen: BTreeSet<usize> = firsts.into_iter().take(most / 2).collect();
+    for step in latest.into_iter().rev() {
+        if chosen.len() == most {
+            break;
+        }
+        chosen.insert(step);
+    }
+    chosen
 }
 
 fn change_between(accepted: Option<&BlobId>, present: Option<&BlobId>, is_renamed: bool) -> Option<FileChange> {

@@ -1,8 +1,8 @@
 //! Each file's life across renames, built from one pass over history.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use crate::base::ids::BlobId;
+use crate::base::ids::{BlobId, CommitId};
 use crate::base::paths::RepoPath;
 use crate::host::git::{ChangedFile, Commit};
 
@@ -11,7 +11,6 @@ use crate::host::git::{ChangedFile, Commit};
 pub struct Version {
     pub step: usize,
     pub path: RepoPath,
-    pub blob: Option<BlobId>,
 }
 
 /// A file that has had some name.
@@ -23,10 +22,28 @@ struct Holder {
     since: usize,
 }
 
+/// One file, under all of its names.
+#[derive(Debug, Default)]
+struct File {
+    versions: Vec<Version>,
+    /// The last place in `versions` at which it had each name and content.
+    last_as: HashMap<(RepoPath, Option<BlobId>), usize>,
+    /// The steps of the commits that changed it, and that may be blamed.
+    blamed: Vec<usize>,
+}
+
+/// What has happened to a file since it was accepted.
+#[derive(Default)]
+pub struct Since<'l> {
+    pub versions: &'l [Version],
+    /// The steps of the commits to blame, oldest first.
+    pub blamed: &'l [usize],
+}
+
 #[derive(Debug, Default)]
 pub struct Lineage {
     pub commits: Vec<Commit>,
-    files: Vec<Vec<Version>>,
+    files: Vec<File>,
     /// The files that have had each name, in order.
     names: HashMap<RepoPath, Vec<Holder>>,
 }
@@ -44,15 +61,27 @@ impl Lineage {
                     lineage.give_name(&path, step, file);
                 }
                 holders.insert(path.clone(), file);
-                lineage.files[file].push(Version { step, path, blob });
+                let File { versions, last_as, blamed } = &mut lineage.files[file];
+                last_as.insert((path.clone(), blob), versions.len());
+                versions.push(Version { step, path });
+                if step < lineage.commits.len() {
+                    blamed.push(step);
+                }
             }
         }
         lineage
     }
 
+    /// From now on, no other commit is blamed for a change.
+    pub fn blame_only(&mut self, commits: &HashSet<CommitId>) {
+        for file in &mut self.files {
+            file.blamed.retain(|&step| commits.contains(&self.commits[step].id));
+        }
+    }
+
     fn add_file(&mut self, path: &RepoPath, step: usize) -> usize {
         let file = self.files.len();
-        self.files.push(Vec::new());
+        self.files.push(File::default());
         self.give_name(path, step, file);
         file
     }
@@ -61,11 +90,11 @@ impl Lineage {
         self.names.entry(path.to_owned()).or_default().push(Holder { file, since: step });
     }
 
-    /// The versions of the file that had this name at that step, or else was the first to take it.
-    fn versions(&self, path: &RepoPath, step: usize) -> &[Version] {
-        let holders = self.names.get(path).map_or(&[][..], Vec::as_slice);
-        let holder = holders.iter().rfind(|holder| holder.since <= step).or(holders.first());
-        holder.map_or(&[], |holder| &self.files[holder.file])
+    /// The file that had this name at that step, or else was the first to take it.
+    fn file(&self, path: &RepoPath, step: usize) -> Option<&File> {
+        let holders = self.names.get(path)?;
+        let place = holders.partition_point(|holder| holder.since <= step).saturating_sub(1);
+        Some(&self.files[holders.get(place)?.file])
     }
 
     /// The step that first had a file. One that no commit has is uncommitted.
@@ -74,18 +103,18 @@ impl Lineage {
     }
 
     /// What happened to a file after it last was as accepted. If no commit has it so, all from its record's step on.
-    pub fn since(&self, path: &RepoPath, accepted: Option<&BlobId>, recorded_at: usize) -> &[Version] {
-        let versions = self.versions(path, recorded_at);
-        let as_accepted =
-            versions.iter().rposition(|version| version.path == *path && version.blob.as_ref() == accepted);
-        let start = match as_accepted {
+    pub fn since(&self, path: &RepoPath, accepted: Option<&BlobId>, recorded_at: usize) -> Since<'_> {
+        let Some(file) = self.file(path, recorded_at) else { return Since::default() };
+        let start = match file.last_as.get(&(path.clone(), accepted.cloned())) {
             Some(place) => place + 1,
-            None => versions.partition_point(|version| version.step < recorded_at),
+            None => file.versions.partition_point(|version| version.step < recorded_at),
         };
-        &versions[start..]
+        let versions = &file.versions[start..];
+        let Some(first) = versions.first() else { return Since::default() };
+        Since { versions, blamed: &file.blamed[file.blamed.partition_point(|&step| step < first.step)..] }
     }
 
     pub fn present_name<'a>(&'a self, path: &'a RepoPath, recorded_at: usize) -> &'a RepoPath {
-        self.versions(path, recorded_at).last().map_or(path, |version| &version.path)
+        self.file(path, recorded_at).and_then(|file| file.versions.last()).map_or(path, |version| &version.path)
     }
 }

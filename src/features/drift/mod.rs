@@ -8,7 +8,7 @@ mod recheck;
 mod report;
 mod why;
 
-pub use compare::drift;
+pub use compare::{Question, drift};
 pub use recheck::recheck;
 pub use report::{Drift, Drifted, RecheckStatus};
 pub use why::{Why, why};

@@ -33,8 +33,10 @@ pub struct Drifted<'q> {
     pub title: &'q str,
     pub path: &'q str,
     pub files: Vec<DriftedFile>,
-    /// The commits that changed those files, oldest first.
+    /// The commits that changed those files, oldest first. Of more than ten: where each began to drift, and the latest.
     pub commits: Vec<Commit>,
+    /// There are more commits, which `--all-commits` lists.
+    pub commits_truncated: bool,
     pub uncommitted: bool,
     /// How its checks ended, once they have run again.
     pub promise: Option<RecheckStatus>,
@@ -46,6 +48,8 @@ pub struct DriftedFile {
     pub path: RepoPath,
     pub accepted_as: RepoPath,
     pub change: FileChange,
+    /// How many commits have changed it since, listed or not.
+    pub commit_count: usize,
     #[serde(skip)]
     pub(super) blob: Option<BlobId>,
 }

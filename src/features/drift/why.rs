@@ -40,11 +40,11 @@ pub struct Reason<'q> {
 pub fn why<'q>(queue: &'q Queue, typed: &Path) -> Result<Why<'q>> {
     let repository = queue.project.repository()?;
     let folder = repository.prefix_of(&inside(&repository.root, typed)?);
-    let present = Present::of(&queue.project, &repository)?;
+    let (promises, _) = promise::all(queue);
+    let present = Present::of(&queue.project, &repository, &promises)?;
     let path = folder.as_str().trim_end_matches('/').to_owned();
     let is_meant = |name: &RepoPath| name.as_str() == path || folder.strip(name).is_some();
 
-    let (promises, _) = promise::all(queue);
     let mut specs = Vec::new();
     for promise in promises {
         let recorded_at = present.recorded_at(&promise);

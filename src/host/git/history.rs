@@ -31,23 +31,45 @@ pub struct ChangedFile {
 const RAW: [&str; 4] = ["--raw", "-z", "--no-abbrev", "--find-renames"];
 
 impl Repository {
-    /// The commits and their files, oldest first, from the first commit that touched a folder.
+    /// The commits and their files, oldest first, from the first commit that has the folder `since`.
     ///
-    /// A merge shows what it alone changed.
-    pub fn history_from(&self, folder: &RepoPath) -> Result<Vec<(Commit, Vec<ChangedFile>)>> {
-        let Some(head) = self.head() else { return Ok(Vec::new()) };
-        let touching = self
-            .git(["--literal-pathspecs", "rev-list", "--topo-order", head.as_str(), "--", folder.as_str()])
-            .text()?;
-        let Some(first) = touching.lines().last() else { return Ok(Vec::new()) };
+    /// Of the folder `skipped`, only the paths in `wanted` are read. A merge shows what it alone changed.
+    pub fn history_from(
+        &self,
+        since: &RepoPath,
+        skipped: &RepoPath,
+        wanted: &[RepoPath],
+    ) -> Result<Vec<(Commit, Vec<ChangedFile>)>> {
+        let commits = self.commits_from(since)?;
         // Plumbing, since the user's settings change what `git log` prints.
-        let commits = self
-            .git(["rev-list", "--topo-order", "--reverse", head.as_str(), "--not", &format!("{first}^@")])
-            .bytes()?;
-        let format = "--format=%H%x01%cI%x01%an%x01%s";
-        let fields =
-            self.git(["diff-tree", "--stdin", "-r", "--root", "-c", format]).args(RAW).input(commits).fields()?;
-        Ok(parse_history(fields))
+        let read = |pathspecs: Vec<String>| {
+            let call = self.git(["diff-tree", "--stdin", "-r", "--root", "-c", "--format=%H%x01%cI%x01%an%x01%s"]);
+            call.args(RAW).args(["--"]).args(pathspecs).input(commits.as_str()).fields().map(parse_history)
+        };
+        // In two calls, since git opens a folder that it is told to exclude, and a long one costs much in each commit.
+        let (outside, inside) = rayon::join(
+            || read(vec![format!(":(exclude,literal){skipped}")]),
+            || read(wanted.iter().chain([since]).map(|path| format!(":(literal){path}")).collect()),
+        );
+        let mut by_id: HashMap<CommitId, (Commit, Vec<ChangedFile>)> = HashMap::new();
+        for (commit, files) in outside?.into_iter().chain(inside?) {
+            by_id.entry(commit.id.clone()).or_insert((commit, Vec::new())).1.extend(files);
+        }
+        Ok(commits.lines().filter_map(|id| by_id.remove(&CommitId::new(id))).collect())
+    }
+
+    /// The first commit that has a folder and all that are no older, oldest first, a line each.
+    fn commits_from(&self, folder: &RepoPath) -> Result<String> {
+        let Some(head) = self.head() else { return Ok(String::new()) };
+        let list = || self.git(["rev-list", "--topo-order", "--reverse", head.as_str()]);
+        let all = list().text()?;
+        // Not by a pathspec, for which git would read the folder in each commit.
+        let questions: String = all.lines().map(|commit| format!("{commit}:{folder}\n")).collect();
+        let kinds = self.git(["cat-file", "--buffer", "--batch-check=%(objecttype)"]).input(questions).text()?;
+        match all.lines().zip(kinds.lines()).find(|(_, kind)| *kind == "tree") {
+            Some((first, _)) => Ok(list().args(["--not", &format!("{first}^@")]).text()? + "\n"),
+            None => Ok(String::new()),
+        }
     }
 
     /// The files that differ between two trees, with renames found.

@@ -6,7 +6,7 @@ use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::base::text::count;
 use crate::features::drift;
-use crate::features::drift::{Drift, Drifted, RecheckStatus};
+use crate::features::drift::{Drift, Drifted, Question, RecheckStatus};
 use crate::store::queue::Queue;
 
 /// List the archived specs whose files have changed since acceptance, and by which commits
@@ -22,14 +22,18 @@ pub struct Args {
     /// Every standing promise, drifted or not
     #[arg(long, conflicts_with = "base")]
     all: bool,
+    /// Every commit that changed a spec's files [default: at most ten for each spec]
+    #[arg(long)]
+    all_commits: bool,
 }
 
-const MOST_LINES: usize = 8;
+const MOST_FILES: usize = 8;
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let queue = Queue::load(&context.project()?);
     let console = context.console;
-    let mut drift = drift::drift(&queue, args.base.as_deref(), args.all)?;
+    let question = Question { base: args.base.as_deref(), undrifted_too: args.all, all_commits: args.all_commits };
+    let mut drift = drift::drift(&queue, &question)?;
     if args.verify {
         drift::recheck(&context.factory()?, &mut drift, &mut |check| console.running(&check.run))?;
     }
@@ -73,24 +77,27 @@ fn describe_one(page: &mut Page, drifted: &Drifted<'_>) {
         None => (WARN, "drifted"),
     };
     page.labelled(style, label, format!("{}: {}", drifted.id, drifted.title));
-    for file in drifted.files.iter().take(MOST_LINES) {
+    for file in drifted.files.iter().take(MOST_FILES) {
         let old_name =
             if file.path == file.accepted_as { String::new() } else { format!(" (was {})", file.accepted_as) };
         page.labelled(DIM, &format!("  {:10}", text::name_of(&file.change)), format!("{}{old_name}", file.path));
     }
-    for commit in drifted.commits.iter().rev().take(MOST_LINES) {
+    for commit in drifted.commits.iter().rev() {
         page.labelled(
             DIM,
             &format!("  {:.10}", commit.id),
             format!("{} ({}, {:.10})", commit.subject, commit.author, commit.date),
         );
     }
-    let unshown = drifted.files.len().saturating_sub(MOST_LINES) + drifted.commits.len().saturating_sub(MOST_LINES);
+    let unshown = drifted.files.len().saturating_sub(MOST_FILES);
     if drifted.uncommitted {
         page.styled_line(DIM, "  not all of it is committed");
     }
     if unshown > 0 {
-        page.styled_line(DIM, format!("  and {unshown} more, which --json lists"));
+        page.styled_line(DIM, format!("  and {}, which --json lists", count(unshown, "more file")));
+    }
+    if drifted.commits_truncated {
+        page.styled_line(DIM, "  and more commits, which --all-commits lists");
     }
     for receipt in drifted.receipts.iter().filter(|receipt| !receipt.passed()) {
         page.line(receipt.report(12));
