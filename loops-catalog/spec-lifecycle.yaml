@@ -88,7 +88,11 @@ transitions:
       - id: may-accept
         severity: hard
         evaluatedBy: module
-        description: High-risk and manual work, and a flagged or unproven candidate, are accepted by a human.
+        description: High-risk, manual and rejected work, and a flagged or unproven candidate, are accepted by a human.
+      - id: scope
+        severity: hard
+        evaluatedBy: module
+        description: Nothing protected has changed, and nothing outside the writable scope.
       - id: checks-green
         severity: hard
         evaluatedBy: module

@@ -68,6 +68,7 @@ codes! {
     BadValue = "bad-value",
     BadYaml = "bad-yaml",
     BaseRed = "base-red",
+    BranchSwitched = "branch-switched",
     BranchTaken = "branch-taken",
     Budget = "budget",
     Cancelled = "cancelled",
@@ -170,6 +171,7 @@ codes! {
     NotStopped = "not-stopped",
     NothingToImport = "nothing-to-import",
     OpenFence = "open-fence",
+    Overruled = "overruled",
     Platform = "platform",
     Policy = "policy",
     Published = "published",
@@ -182,6 +184,7 @@ codes! {
     Running = "running",
     Sandbox = "sandbox",
     Schema = "schema",
+    Scope = "scope",
     Settled = "settled",
     SetupFailed = "setup-failed",
     SharedWrite = "shared-write",
@@ -223,7 +226,7 @@ codes! {
 
 impl Code {
     /// The guards that this program judges by their ids.
-    const BUILT_IN_GUARDS: [Self; 9] = [
+    const BUILT_IN_GUARDS: [Self; 10] = [
         Self::Grilled,
         Self::HasCriteria,
         Self::HasCheck,
@@ -231,6 +234,7 @@ impl Code {
         Self::IntentUnchanged,
         Self::ReasonGiven,
         Self::MayAccept,
+        Self::Scope,
         Self::ChecksGreen,
         Self::HumanOnly,
     ];

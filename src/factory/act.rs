@@ -1,6 +1,6 @@
 //! Reject, withdraw and amend: the acts that need only a reason.
 
-use super::{Factory, Moved, Request};
+use super::{Factory, LockedSpec, Moved, Request};
 use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::factory::lifecycle::{Act, Checks};
@@ -20,11 +20,24 @@ impl Factory {
             }
             other => other?,
         };
-        let approved = locked_spec.decide(act, request, Checks::NotYetRun)?;
         if act == Act::Reject {
-            Rejection::write(&self.project, &locked_spec.entry.spec.id, self.caller.actor, reason)?;
+            // A change that cannot be read is rejected all the same, though not by name.
+            let change = locked_spec.digest_of_change().ok().flatten().unwrap_or_default();
+            return locked_spec.send_back(request, Some(change));
         }
+        let approved = locked_spec.decide(act, request, Checks::NotYetRun)?;
         let intent = if act == Act::Amend { Some(locked_spec.entry.spec.intent()) } else { None };
         locked_spec.pass(&approved, request, |event| event.intent = intent)
+    }
+}
+
+impl LockedSpec<'_> {
+    /// Rejects the spec. `change` is the digest of the work that was judged, and is `None` for a mere conflict.
+    pub fn send_back(&mut self, request: &Request, change: Option<String>) -> Result<Moved> {
+        let factory = self.factory();
+        let approved = self.decide(Act::Reject, request, Checks::NotYetRun)?;
+        let reason = request.reason.as_deref().unwrap_or_default();
+        Rejection::write(&factory.project, &self.entry.spec.id, factory.caller.actor, reason)?;
+        self.pass(&approved, request, |event| event.rejected = change)
     }
 }

@@ -3,10 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::changes::starting_tree;
 use super::{Factory, LockedSpec, Moved, Request};
 use crate::base::error::Result;
-use crate::base::ids::{CommitId, TreeId};
+use crate::base::ids::{BranchName, CommitId, TreeId};
 use crate::base::paths::{ProjectPath, RepoPath};
 use crate::base::text;
 use crate::engine::ApprovedTransition;
@@ -26,15 +25,22 @@ pub struct Archived {
     pub changed_during_checks: Vec<RepoPath>,
     /// The commit that holds a candidate, its spec and its records.
     pub commit: Option<CommitId>,
+    /// The branch that got the commit. None if HEAD is detached, or nothing was committed.
+    pub branch: Option<BranchName>,
     /// Whether they were put in the index instead.
     pub staged: bool,
 }
 
 impl Archived {
+    /// Where the commit went, as a person would say it.
+    pub fn branch_name(&self) -> &str {
+        self.branch.as_ref().map_or("a detached HEAD", BranchName::as_str)
+    }
+
     /// The result for work in the checkout, which is neither committed nor staged.
     fn in_checkout(moved: Moved, changed_during_checks: Vec<RepoPath>) -> Self {
         let record_path = Acceptance::path(&moved.id);
-        Self { moved, record_path, changed_during_checks, commit: None, staged: false }
+        Self { moved, record_path, changed_during_checks, commit: None, branch: None, staged: false }
     }
 }
 
@@ -108,8 +114,7 @@ impl LockedSpec<'_> {
         }
         let spec = &self.entry.spec;
         let verdict = Verdict::of(&receipts, &factory.suite(spec)?.checks(), &Subject::of(spec, &tree), &key);
-        let base = starting_tree(repository, &self.trace)?;
-        let changes = repository.changes(&base, &tree, &factory.project.bookkeeping(repository))?;
+        let changes = self.changes_in_checkout(repository, &tree)?;
         // A spec that was moved by hand has no known starting point.
         let was_dispatched = self.trace.since_dispatch().any(|event| event.manifest.is_some() && event.base.is_some());
         let checks = if spec.verification.is_manual() && was_dispatched && changes.is_empty() {
@@ -117,7 +122,7 @@ impl LockedSpec<'_> {
         } else {
             Checks::Ran(verdict)
         };
-        let approved = self.decide(Act::Archive, request, checks)?;
+        let approved = self.decide_on(Some(&tree), Act::Archive, request, checks)?;
         let acceptance = self.acceptance(&approved, request, tree, &changes, receipts)?;
         acceptance.write(&factory.project, &self.entry.spec.id)?;
         let moved = self.pass(&approved, request, |_| {})?;

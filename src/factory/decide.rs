@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::LockedSpec;
+use super::acceptance_facts::AcceptanceFacts;
+use super::{LockedSpec, Shown};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::ids::TreeId;
 use crate::engine::{Actor, ApprovedTransition, Attempt, Circumstances, EventKind, Guard, Refusal};
 use crate::factory::lifecycle;
 use crate::factory::lifecycle::{Act, Caller, Checks, DEFINITION, Facts};
 use crate::store::queue::{Entry, State};
-use crate::store::record::{Event, Work};
+use crate::store::record::Event;
 
 /// What came with an act.
 #[derive(Debug, Clone, Default)]
@@ -20,6 +22,8 @@ pub struct Request {
     pub stacks: bool,
     /// It takes effect only once a person merges it, so it is that person's act.
     pub on_merge: bool,
+    /// What an acceptance is of. It is refused if the spec is anything else by the time that it is decided.
+    pub shown: Option<Shown>,
 }
 
 impl LockedSpec<'_> {
@@ -29,7 +33,27 @@ impl LockedSpec<'_> {
 
     /// Asks the lifecycle. A refusal goes into the trace, and comes back as the error.
     pub fn decide(&mut self, act: Act, request: &Request, checks: Checks<'_>) -> Result<ApprovedTransition<'static>> {
-        match self.evaluate(act, request, checks) {
+        self.decide_on(None, act, request, checks)
+    }
+
+    /// The same, for work in the user's checkout that was checked as this tree.
+    pub(super) fn decide_on(
+        &mut self,
+        checkout: Option<&TreeId>,
+        act: Act,
+        request: &Request,
+        checks: Checks<'_>,
+    ) -> Result<ApprovedTransition<'static>> {
+        let mut acceptance = AcceptanceFacts::default();
+        if act == Act::Archive && self.entry.state != State::Archive {
+            if let Some(shown) = &request.shown
+                && let Some(difference) = self.differs_from(shown, checkout)?
+            {
+                return self.refuse(act, difference);
+            }
+            acceptance = self.acceptance_facts(checkout)?;
+        }
+        match self.evaluate(act, request, checks, &acceptance) {
             Ok(approved) => Ok(approved),
             Err(refusal) => {
                 let cause = self.explain(act, refusal);
@@ -43,6 +67,7 @@ impl LockedSpec<'_> {
         act: Act,
         request: &Request,
         checks: Checks<'_>,
+        acceptance: &AcceptanceFacts,
     ) -> Result<ApprovedTransition<'static>, Refusal<'static>> {
         let factory = self.factory();
         let actor = self.actor(request);
@@ -62,7 +87,8 @@ impl LockedSpec<'_> {
             dispatched_intent: self.trace.intent(),
             checks,
             stacks: request.stacks,
-            doubt: if act == Act::Archive { self.doubt() } else { None },
+            doubt: acceptance.doubt,
+            scope_violations: &acceptance.scope_violations,
         };
         let mut evidence = BTreeMap::new();
         if let Some(reason) = &request.reason {
@@ -76,14 +102,6 @@ impl LockedSpec<'_> {
         DEFINITION.evaluate(&attempt, |guard: &Guard| {
             lifecycle::judge(guard, &self.entry.spec, self.queue(), &facts).or_else(|| guard.judge(&circumstances))
         })
-    }
-
-    /// Why only a person may accept the spec's candidate, if it has one.
-    fn doubt(&self) -> Option<&'static str> {
-        match self.work() {
-            Work::Candidate(work) => work.run.doubt(&self.entry.spec.intent().digest),
-            Work::Checkout => None,
-        }
     }
 
     /// Records that an act was refused for this cause, and returns the error for the user.

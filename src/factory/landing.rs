@@ -197,7 +197,8 @@ impl LockedSpec<'_> {
         self.move_to(State::Archive, &path)?;
         let record_path = Acceptance::path(&id);
         let moved = Moved { id, from, state: State::Archive, path, waived };
-        Ok(Archived { moved, record_path, changed_during_checks: Vec::new(), staged: commit.is_none(), commit })
+        let branch = if commit.is_some() { repository.current_branch() } else { None };
+        Ok(Archived { moved, record_path, changed_during_checks: Vec::new(), staged: commit.is_none(), commit, branch })
     }
 
     /// The spec's move and its records as changes to a tree, less any that git ignores.

@@ -1,5 +1,6 @@
 //! The acts of the line. This is the only code that moves a spec.
 
+mod acceptance_facts;
 mod act;
 mod archive;
 pub mod caller;
@@ -13,6 +14,7 @@ mod init;
 mod landing;
 pub mod lifecycle;
 mod locked;
+mod mandate;
 mod new;
 pub mod prompt;
 mod review;
@@ -32,6 +34,7 @@ pub use dispatch::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode
 pub use init::{Initialised, init};
 pub use landing::Landing;
 pub use locked::{LockedQueue, LockedSpec};
+pub use mandate::{Mandate, Overruled, Shown, ShownWork};
 pub use new::{Draft, UsedIds};
 pub use review::InReview;
 pub use since::archived_since;

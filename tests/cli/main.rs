@@ -48,6 +48,7 @@ mod new;
 mod outside_clients;
 mod page;
 mod publish;
+mod races;
 mod readers;
 mod real_agents;
 mod real_chats;

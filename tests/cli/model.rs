@@ -60,6 +60,14 @@ impl Spec {
     }
 }
 
+/// An acceptance that a decision overtook is refused whatever the spec's state, and changes nothing.
+fn without_overruled_acceptances(mut acts: Vec<(&str, bool)>) -> Vec<(&str, bool)> {
+    if acts.iter().any(|(act, passed)| *passed && act.ends_with("--reason R")) {
+        acts.retain(|(act, passed)| *passed || !act.starts_with("archive"));
+    }
+    acts
+}
+
 struct World {
     lab: Lab,
     random: TestRng,
@@ -85,6 +93,7 @@ impl World {
         for &number in among {
             let own = acts.iter().zip(&ended).filter(|((of, _), _)| *of == number);
             let own: Vec<(&str, bool)> = own.map(|((_, act), ran)| (*act, ran.code == Some(0))).collect();
+            let own = without_overruled_acceptances(own);
             let path = self.path(number);
             self.story.push(format!("{:?} {own:?} {path}", self.specs[number]));
             self.specs[number] = self.specs[number]

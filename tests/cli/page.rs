@@ -32,6 +32,28 @@ fn an_act_needs_the_token_and_accepts_only_what_was_shown() {
 }
 
 #[test]
+fn what_changes_between_the_click_and_the_commit_is_not_accepted() {
+    let lab = Lab::new();
+    lab.spec("a", NEEDS_DONE).run_with("a", "touch done").ends("proven", 0);
+    let server = Served::start(&lab, "");
+    let accept = || json!({"act": "accept", "seen": ask(&server, "GET", "", "").value()["seen"]}).to_string();
+    let refusal = |request: &str| ask(&server, "POST", token(&server), request).value()["error"]["code"].clone();
+    let on_main = accept();
+    lab.git("switch -qc side");
+    assert_eq!(refusal(&on_main), "changed");
+
+    // With HEAD moved, the merge is checked after the request was compared, and this check adds to the candidate.
+    let add = format!(
+        "test -f done && git -C {} branch -f loop-factory/a $(git -C {0} commit-tree -p loop-factory/a -m more HEAD^{{tree}})",
+        lab.repo.display()
+    );
+    lab.settings(&format!("regression = ['HOME={}/home; {add}']", lab.root.display()));
+    lab.write("other", "").git("add other && git commit -qm other");
+    assert_eq!(refusal(&accept()), "changed");
+    assert_eq!(lab.state("a"), "review");
+}
+
+#[test]
 fn an_agent_that_starts_the_server_is_still_an_agent_on_its_page() {
     let lab = Lab::new().with_env("CLAUDECODE", "1");
     lab.active("a", "risk: high");

@@ -144,7 +144,7 @@ fn a_spec_that_is_edited_while_it_runs_is_not_settled() {
     let lab = Lab::new();
     lab.spec("a", NEEDS_DONE);
     let child = started(&lab, "a --accept", "touch done $SHARED/there; until [ -f $SHARED/go ]; do sleep 0.05; done");
-    lab.edit("factory/specs/active/a.md", "It works", "It is fast").run("amend a --reason faster").ok();
+    lab.edit("factory/specs/active/a.md", "It works", "It is fast");
     lab.write("../shared/go", "");
     Ran::of(child).ends("refused", 3);
     assert_eq!(lab.state("a"), "active");

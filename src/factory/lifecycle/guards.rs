@@ -26,8 +26,10 @@ pub struct Facts<'a> {
     pub checks: Checks<'a>,
     /// A dependency in review is enough, since the work will start from its candidate.
     pub stacks: bool,
-    /// Why only a person may accept the spec's candidate.
+    /// Why only a person may accept the spec's work.
     pub doubt: Option<&'a str>,
+    /// A sentence for each change that the spec's scope forbids.
+    pub scope_violations: &'a [String],
 }
 
 /// Why a guard does not pass, and the way out.
@@ -53,6 +55,7 @@ pub fn judge(guard: &Guard, spec: &Spec, queue: &Queue, facts: &Facts<'_>) -> Op
         Code::IntentUnchanged => intent_unchanged(spec, facts.dispatched_intent),
         Code::ReasonGiven => reason_given(facts.reason),
         Code::MayAccept => may_accept(spec, facts),
+        Code::Scope => in_scope(spec, facts.scope_violations),
         Code::ChecksGreen => checks_green(spec, &facts.checks),
         _ => return judge_readiness(guard, spec, queue, facts.stacks),
     };
@@ -134,6 +137,16 @@ fn may_accept(spec: &Spec, facts: &Facts<'_>) -> Result<(), Objection> {
         return Ok(());
     };
     Err(Objection::new(reason, format!("ask a person to run `{}`", spec.id.command("archive --accepted"))))
+}
+
+fn in_scope(spec: &Spec, violations: &[String]) -> Result<(), Objection> {
+    let Some(first) = violations.first() else { return Ok(()) };
+    let message = match violations.len() - 1 {
+        0 => first.clone(),
+        more => format!("{first}, and its scope forbids {more} more of its changes"),
+    };
+    let waive = spec.id.command("archive --accepted --waive scope --reason TEXT");
+    Err(Objection::new(message, format!("undo that, or have a person run `{waive}`")))
 }
 
 fn checks_green(spec: &Spec, checks: &Checks<'_>) -> Result<(), Objection> {

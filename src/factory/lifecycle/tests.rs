@@ -55,6 +55,7 @@ fn facts<'a>() -> Facts<'a> {
         checks: Checks::NotYetRun,
         stacks: false,
         doubt: None,
+        scope_violations: &[],
     }
 }
 

@@ -51,16 +51,17 @@ fn dispatch(factory: &Factory, id: &str) -> Result<String> {
 
 /// Accepts a spec, unless it or its change differs from what the person has seen.
 fn accept(factory: &Factory, id: &str, seen: &str, reason: Option<String>, observe: Observer<'_>) -> Result<String> {
-    if SpecDetail::of(factory, id)?.seen != seen {
+    let detail = SpecDetail::of(factory, id)?;
+    if detail.seen != seen {
         return Err(
             Error::refused(Code::Changed, format!("{id} has changed since it was shown")).hint("look at it again")
         );
     }
-    let request = &request_with(reason);
+    let request = &Request { shown: Some(detail.shown), ..request_with(reason) };
     let options = AcceptOptions { request, through: false, commit: true, isolation: Default::default() };
     let accepted = run::accept(factory, id, &options, observe, &mut |_| {})?;
-    match accepted.last.commit {
-        Some(commit) => Ok(format!("accepted {id}, as commit {commit:.10}")),
+    match &accepted.last.commit {
+        Some(commit) => Ok(format!("accepted {id}, as commit {commit:.10} on {}", accepted.last.branch_name())),
         None => Ok(format!("accepted {id}: commit the change with factory/")),
     }
 }

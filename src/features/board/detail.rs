@@ -14,7 +14,7 @@ use crate::base::text;
 use crate::config::project::Project;
 use crate::engine::{Actor, EventKind};
 use crate::factory::prompt::{CheckStatus, Diff};
-use crate::factory::{Factory, grill};
+use crate::factory::{Factory, Shown, grill};
 use crate::spec;
 use crate::spec::{Check, Spec};
 use crate::store::queue::{Entry, Queue, State};
@@ -37,8 +37,10 @@ pub struct SpecDetail {
     /// The next question that the grill would ask.
     pub question: Option<Question>,
     pub actions: Vec<Action>,
-    /// A digest of this intent and this change, so that nobody accepts what they were not shown.
+    /// A digest of `shown`, so that nobody accepts what they were not shown.
     pub seen: String,
+    #[serde(skip)]
+    pub shown: Shown,
     #[serde(skip)]
     pub markdown: String,
 }
@@ -92,7 +94,9 @@ impl SpecDetail {
         let spec = &entry.spec;
         let trace = Trace::read(project, &spec.id)?;
         let card = Card::of(&entry, &queue);
-        let diff = diff_to_show(factory, &entry, &trace)?;
+        let work = Work::of(project, &trace);
+        let diff = diff_to_show(factory, &entry, &trace, &work)?;
+        let shown = factory.shown(&entry, &trace, &work, diff.as_ref().map(Diff::tree));
         let evidence = Evidence::of(factory, &entry, &trace)?;
         let check_status = if entry.state.is_under_way() {
             Some(factory.check_status(spec, &evidence.receipts, diff.as_ref().map(Diff::tree).as_ref())?)
@@ -120,7 +124,8 @@ impl SpecDetail {
             effort: Effort::of(project, &trace),
             actions: actions(&card, question.is_some(), may_accept),
             question,
-            seen: seen(&entry, diff.as_ref()),
+            seen: shown.digest(),
+            shown,
             markdown: text::inert(spec::body_of(&content)).into_owned(),
             path: entry.path,
             card,
@@ -129,13 +134,13 @@ impl SpecDetail {
 }
 
 /// The spec's change. A run that has committed nothing yet has none: what the checkout holds is not its work.
-fn diff_to_show(factory: &Factory, entry: &Entry, trace: &Trace) -> Result<Option<Diff>> {
+fn diff_to_show(factory: &Factory, entry: &Entry, trace: &Trace, work: &Work) -> Result<Option<Diff>> {
     if !entry.state.is_under_way() {
         return factory.diff_of(entry, trace);
     }
-    match Work::of(&factory.project, trace) {
+    match work {
         Work::Checkout if entry.state == State::Active && trace.last_run().is_some() => Ok(None),
-        work => factory.diff_of_work(&work, trace),
+        work => factory.diff_of_work(work, trace),
     }
 }
 
@@ -146,12 +151,6 @@ fn next_question(project: &Project, entry: &Entry, trace: &Trace) -> Result<Opti
         return Ok(None);
     }
     Ok(Some(Question { key: key.name(), wording: text::inert(&wording).into_owned() }))
-}
-
-fn seen(entry: &Entry, diff: Option<&Diff>) -> String {
-    let change = diff.map_or("", |diff| diff.to.as_str());
-    let digest = text::sha256(format!("{} {change}", entry.spec.intent().digest));
-    digest[..16].to_owned()
 }
 
 fn criteria(spec: &Spec, opinions: &[CriterionOpinion]) -> Vec<Criterion> {

@@ -47,6 +47,11 @@ impl Repository {
         self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).text().ok().map(BranchName::new)
     }
 
+    /// The current branch, or `HEAD` while that is detached.
+    pub fn branch_or_head(&self) -> BranchName {
+        self.current_branch().unwrap_or_else(|| BranchName::new("HEAD"))
+    }
+
     pub fn is_branch_name(&self, name: &BranchName) -> bool {
         self.git(["check-ref-format", &name.reference()]).run().is_ok()
     }

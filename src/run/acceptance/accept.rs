@@ -49,17 +49,34 @@ pub fn accept(
 ) -> Result<Accepted> {
     let queue = Queue::load(&factory.project);
     let top = queue.resolve(name, &factory.cwd)?;
-    let mut through = Vec::new();
+    // Each is held to what it is now, however long those before it take.
+    let top_request = request_for(factory, &top, how.request)?;
+    let mut below = Vec::new();
     if how.through {
         for lower in stack::below(&top.spec, &queue) {
-            let archived = accept_one(factory, lower, how, observe)?;
-            done(&archived);
-            through.push(archived);
+            below.push((lower, request_for(factory, lower, how.request)?));
         }
     }
-    let last = accept_one(factory, &top, how, observe)?;
+    let mut through = Vec::new();
+    for (lower, request) in &below {
+        let archived = accept_one(factory, lower, &AcceptOptions { request, ..*how }, observe)?;
+        done(&archived);
+        through.push(archived);
+    }
+    let last = accept_one(factory, &top, &AcceptOptions { request: &top_request, ..*how }, observe)?;
     done(&last);
     Ok(Accepted { last, through })
+}
+
+/// The request, held to the spec as it stands unless it already says what was shown.
+fn request_for(factory: &Factory, entry: &Entry, request: &Request) -> Result<Request> {
+    let id = &entry.require_valid()?.spec.id;
+    if request.shown.as_ref().is_some_and(|shown| shown.mandate.id() == id) {
+        return Ok(request.clone());
+    }
+    let trace = Trace::read(&factory.project, id)?;
+    let shown = factory.shown(entry, &trace, &Work::of(&factory.project, &trace), None);
+    Ok(Request { shown: Some(shown), ..request.clone() })
 }
 
 fn accept_one(factory: &Factory, entry: &Entry, how: &AcceptOptions<'_>, observe: Observer<'_>) -> Result<Archived> {
@@ -111,7 +128,8 @@ pub fn accept_candidate(
     commit: bool,
 ) -> Result<Archived> {
     let repository = &runner.environment.repository;
-    let context = runner.single_job(plan.id(), &plan.rules, lease)?;
+    let mut context = runner.single_job(plan.id(), &plan.rules, lease)?;
+    context.mandate = request.shown.as_ref().map(|shown| &shown.mandate);
     let mut turn = None;
     lease.abort().wait_for(|| {
         turn = fs::try_lock(runner.store.acceptance_lock());

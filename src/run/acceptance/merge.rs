@@ -41,8 +41,7 @@ pub fn prepare_landing(context: &RunContext<'_>, factory: &Factory, plan: &Plan,
         let why = format!("it conflicts with the current branch in {path}");
         let conflict = Error::refused(Code::Conflict, &why).hint(format!("run `{}`", id.command("run --rebase")));
         let refusal = locked_spec.refuse(Act::Archive, conflict);
-        drop(locked_queue);
-        factory.act(Act::Reject, id.as_str(), &Request { reason: Some(why), ..Request::default() })?;
+        locked_spec.send_back(&Request { reason: Some(why), ..Request::default() }, None)?;
         return refusal;
     }
     drop(locked_queue);

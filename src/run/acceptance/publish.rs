@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::merge;
 use crate::base::error::Result;
-use crate::factory::{Factory, Request, prompt};
+use crate::factory::{Factory, Request, Shown, prompt};
 use crate::host::fs;
 use crate::run::planning::plan::Plan;
 use crate::run::publishing::Publisher;
@@ -17,11 +17,13 @@ pub fn publish(
     factory: &Factory,
     context: &RunContext<'_>,
     plan: &Plan,
+    shown: Shown,
     report: &RunReport,
 ) -> Result<Publication> {
     let project = &factory.project;
     context.progress.phase("publishing");
-    let request = Request { reason: Some("by the merge of its branch".into()), on_merge: true, ..Request::default() };
+    let reason = Some("by the merge of its branch".into());
+    let request = Request { reason, on_merge: true, shown: Some(shown), ..Request::default() };
     let landing = merge::prepare_landing(context, factory, plan, &request);
     fs::remove(&context.workspace)?;
     let landing = landing?;

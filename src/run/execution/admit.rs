@@ -11,7 +11,7 @@ use crate::base::paths::ProjectPath;
 use crate::config::project::Project;
 use crate::engine::{ApprovedTransition, EventKind};
 use crate::factory::lifecycle::{Act, Checks};
-use crate::factory::{LockedSpec, Request};
+use crate::factory::{LockedSpec, Mandate, Request};
 use crate::host::fs;
 use crate::host::git::Repository;
 use crate::host::lease::Lease;
@@ -23,20 +23,43 @@ use crate::run::publishing::{Claim, Publisher};
 use crate::run::status::journal::{Journal, Next};
 use crate::run::status::workspaces;
 use crate::spec::SpecId;
-use crate::store::queue::{Queue, State};
+use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::{BRANCH_PREFIX, Base, Candidate, Event, LastRun, Manifest, Signal, Status};
 
 /// A spec that this runner has, with its run on record as begun.
 pub struct Admitted {
-    pub plan: Plan,
+    pub assignment: Assignment,
     pub lease: Lease,
     pub claim: Option<Claim>,
     /// What the candidate should stand on, as of admission.
     pub stack_base: StackBase,
-    /// Why people have sent the spec back.
-    pub rejections: Vec<String>,
     pub workspace: PathBuf,
     pub records: RunRecords,
+}
+
+/// What a run is to do. A rejection or an amendment replaces it.
+pub struct Assignment {
+    pub plan: Plan,
+    pub options: RunOptions,
+    pub mandate: Mandate,
+    /// Why people have sent the spec back.
+    pub rejections: Vec<String>,
+    /// The id of the latest of those.
+    pub last_rejection: Option<String>,
+}
+
+impl Assignment {
+    /// Call it once the run's start is in the trace.
+    pub(super) fn of(plan: Plan, options: RunOptions, locked_spec: &LockedSpec<'_>) -> Self {
+        let LockedSpec { entry, trace, .. } = locked_spec;
+        Self {
+            plan,
+            options,
+            mandate: Mandate::of(entry, trace),
+            rejections: trace.rejections().into_iter().map(str::to_owned).collect(),
+            last_rejection: trace.last_rejection().map(|event| event.id.clone()),
+        }
+    }
 }
 
 /// The two records that a run keeps up to date.
@@ -66,10 +89,18 @@ pub fn admit(batch: &Batch<'_>, id: &SpecId, named: bool) -> Result<Admitted> {
     let approved = locked_spec.decide(act, &dispatch, Checks::NotYetRun)?;
 
     let (mut journal, options) = open_journal(batch, &locked_spec)?;
-    let mut plan = Plan::compile(&locked_spec.entry, runner.factory, environment, &options)?;
+    if !request.without_agent {
+        options.require_whole_commands(id)?;
+    }
+    let mut plan = compile(batch, &locked_spec.entry, &options)?;
     (plan.entry.state, plan.entry.path) = locked_spec.destination(&approved)?;
-    if let Some(publisher) = &batch.publisher {
-        plan.rules.withheld.extend_from_slice(publisher.token_variables());
+    journal.began_on.get_or_insert_with(|| batch.began_on.clone());
+    // Checking rejected work again answers nothing.
+    if !request.without_agent
+        && let Some(rejection) = locked_spec.trace.unheard_rejection()
+        && journal.answers.as_ref() != Some(&rejection.id)
+    {
+        journal.next = Next::Implement;
     }
     if journal.next == Next::Implement && !request.without_agent {
         plan.agents.require_installed()?;
@@ -82,9 +113,17 @@ pub fn admit(batch: &Batch<'_>, id: &SpecId, named: bool) -> Result<Admitted> {
     let records = begin_records(journal, &plan, &options, environment)?;
     runner.store.write(&records.journal)?;
     trace_admission(&mut locked_spec, &approved, &dispatch, &records)?;
-    let rejections = locked_spec.trace.rejections().into_iter().map(str::to_owned).collect();
+    let assignment = Assignment::of(plan, options, &locked_spec);
     drop(guard);
-    Ok(Admitted { plan, lease, claim, stack_base, rejections, workspace, records })
+    Ok(Admitted { assignment, lease, claim, stack_base, workspace, records })
+}
+
+pub(super) fn compile(batch: &Batch<'_>, entry: &Entry, options: &RunOptions) -> Result<Plan> {
+    let mut plan = Plan::compile(entry, batch.runner.factory, &batch.runner.environment, options)?;
+    if let Some(publisher) = &batch.publisher {
+        plan.rules.withheld.extend_from_slice(publisher.token_variables());
+    }
+    Ok(plan)
 }
 
 /// Reserves the spec on the remote, which is asked with no lock held, and only about a spec that could run.
@@ -183,7 +222,7 @@ fn assign_workspace(journal: &mut Journal, project: &Project, id: &SpecId, lease
 }
 
 /// Marks the journal as running, and writes the run's manifest.
-fn begin_records(
+pub(super) fn begin_records(
     mut journal: Journal,
     plan: &Plan,
     options: &RunOptions,
@@ -214,7 +253,7 @@ fn begin_records(
 }
 
 /// A spec in review stays there while it is checked again. Any other moves to active.
-fn trace_admission(
+pub(super) fn trace_admission(
     locked_spec: &mut LockedSpec<'_>,
     approved: &ApprovedTransition<'_>,
     dispatch: &Request,

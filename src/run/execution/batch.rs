@@ -1,6 +1,7 @@
 //! What the specs of one `run` command share, beyond the runner.
 
 use crate::base::error::Result;
+use crate::base::ids::BranchName;
 use crate::run::planning::budget::Meter;
 use crate::run::planning::request::RunRequest;
 use crate::run::publishing::Publisher;
@@ -15,6 +16,8 @@ pub struct Batch<'a> {
     /// The budget of all the specs together.
     pub total: Meter,
     pub base_health: BaseHealth,
+    /// The user's branch when the command began.
+    pub began_on: BranchName,
 }
 
 impl<'a> Batch<'a> {
@@ -38,6 +41,7 @@ impl<'a> Batch<'a> {
             publisher,
             total: Meter::for_run(request.total),
             base_health: BaseHealth::default(),
+            began_on: runner.environment.repository.branch_or_head(),
         })
     }
 }

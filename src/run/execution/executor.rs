@@ -6,13 +6,15 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use super::admit::{Admitted, RunRecords};
+use super::admit::{Admitted, Assignment, RunRecords};
 use super::batch::Batch;
 use super::machine::{
     Action, AfterGreen, Ending, GreenOutcome, HandEdited, RunFacts, RunState, StepResult, Tip, WorkTaken,
 };
-use super::{finish, machine, settle};
+use super::settle::Conclusion;
+use super::{finish, machine, redirect, settle};
 use crate::agent::Agent;
+use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
 use crate::base::paths::ProjectPath;
@@ -34,12 +36,30 @@ use crate::run::steps::review::ReviewCall;
 use crate::run::steps::{baseline, catch_up, checks, gates, implement, judge, review};
 use crate::store::record::{Candidate, RunRecord, Signal};
 
+/// How many rejections and amendments one run takes. It stops at the next.
+const MAX_REDIRECTIONS: u32 = 10;
+
 /// Takes an admitted spec to its end.
-pub fn execute(batch: &Batch<'_>, admitted: Admitted) -> RunReport {
+pub fn execute(batch: &Batch<'_>, mut admitted: Admitted) -> RunReport {
+    let mut redirections = 0;
+    let report = loop {
+        match carry_out(batch, &mut admitted, redirections < MAX_REDIRECTIONS) {
+            ControlFlow::Break(report) => break report,
+            ControlFlow::Continue(assignment) => admitted.assignment = assignment,
+        }
+        redirections += 1;
+    };
+    // The claim is released first, while the lease still keeps this machine's other runners away.
+    drop(admitted.claim);
+    report
+}
+
+/// Works on the run's assignment until the run ends, or gets a new one.
+fn carry_out(batch: &Batch<'_>, admitted: &mut Admitted, may_redirect: bool) -> ControlFlow<RunReport, Assignment> {
     let runner = batch.runner;
-    let facts = facts_of(batch, &admitted);
-    // In this order the claim is released first, while the lease still keeps this machine's other runners away.
-    let Admitted { plan, lease, claim, rejections, workspace, records, .. } = admitted;
+    let facts = facts_of(batch, admitted);
+    let Admitted { assignment, lease, claim, workspace, records, .. } = admitted;
+    let plan = &assignment.plan;
     let run_id = &facts.run_id;
     let meters = Meters::new(plan.rules.allowance, spent_by(&records.journal.record), batch.total.clone());
     let mut progress = Reporter::new(plan.id(), runner.observe, &runner.environment.mask, &meters);
@@ -50,28 +70,33 @@ pub fn execute(batch: &Batch<'_>, admitted: Admitted) -> RunReport {
         id: plan.id().clone(),
         run_id: run_id.clone(),
         rules: &plan.rules,
-        lease: &lease,
+        lease,
         claim: claim.as_ref(),
-        workspace,
+        mandate: Some(&assignment.mandate),
+        workspace: workspace.clone(),
         meters,
         progress,
     };
-    let environment = &runner.environment;
     let mut executor = Executor {
         batch,
-        environment,
+        environment: &runner.environment,
         context: &context,
-        plan: &plan,
+        assignment,
+        plan,
         facts: &facts,
-        rejections: &rejections,
+        may_redirect: may_redirect && facts.may_call_agent,
         records,
     };
-    let ending = executor.run();
-    finish::finish(batch, &context, &plan, &executor.records.journal, ending)
+    match executor.run() {
+        Stop::Redirected(assignment) => ControlFlow::Continue(*assignment),
+        Stop::Ended(ending) => {
+            ControlFlow::Break(finish::finish(batch, &context, assignment, &executor.records.journal, ending))
+        }
+    }
 }
 
 fn facts_of(batch: &Batch<'_>, admitted: &Admitted) -> RunFacts {
-    let Admitted { plan, stack_base, records, .. } = admitted;
+    let Admitted { assignment: Assignment { plan, .. }, stack_base, records, .. } = admitted;
     let after_green = if batch.publisher.is_some() {
         AfterGreen::Publish
     } else if batch.request.options.accept {
@@ -104,21 +129,28 @@ struct Executor<'a> {
     batch: &'a Batch<'a>,
     environment: &'a RunEnvironment,
     context: &'a RunContext<'a>,
+    assignment: &'a Assignment,
     plan: &'a Plan,
     facts: &'a RunFacts,
-    rejections: &'a [String],
-    records: RunRecords,
+    may_redirect: bool,
+    records: &'a mut RunRecords,
+}
+
+/// Why the executor has no more to do on an assignment.
+enum Stop {
+    Ended(Ending),
+    Redirected(Box<Assignment>),
 }
 
 impl Executor<'_> {
-    fn run(&mut self) -> Ending {
+    fn run(&mut self) -> Stop {
         let meters = &self.context.meters;
         let mut state = RunState::from_journal(&self.records.journal);
         let mut action = machine::FIRST_ACTION;
         meters.start_clock();
         loop {
             let result = match self.perform(action, &state) {
-                Ok(ControlFlow::Break(ending)) => return ending,
+                Ok(ControlFlow::Break(stop)) => return stop,
                 Ok(ControlFlow::Continue(result)) => result,
                 Err(error) => StepResult::Failed(error),
             };
@@ -129,7 +161,7 @@ impl Executor<'_> {
         }
     }
 
-    fn perform(&mut self, action: Action, state: &RunState) -> Result<ControlFlow<Ending, StepResult>> {
+    fn perform(&mut self, action: Action, state: &RunState) -> Result<ControlFlow<Stop, StepResult>> {
         let Self { context, plan, .. } = *self;
         let candidate = &state.record.candidate;
         let result = match action {
@@ -156,8 +188,8 @@ impl Executor<'_> {
             Action::AskGate(gate) => {
                 StepResult::GateAnswered(gates::ask(context, &gate, &plan.intent, &candidate.base, &candidate.commit))
             }
-            Action::Settle(ended) => self.settle(state, ended)?,
-            Action::Finish(ending) => return Ok(ControlFlow::Break(ending)),
+            Action::Settle(ended) => return self.settle(state, ended),
+            Action::Finish(ending) => return Ok(ControlFlow::Break(Stop::Ended(ending))),
         };
         Ok(ControlFlow::Continue(result))
     }
@@ -249,7 +281,7 @@ impl Executor<'_> {
             lessons: &state.lessons,
             feedback: state.feedback.as_ref(),
             loops: &state.loops,
-            rejections: self.rejections,
+            rejections: &self.assignment.rejections,
         };
         let mut checkout = implement::prepare(context, &briefing)?;
         let prompt = implement::render_prompt(context, plan, &briefing, &checkout.mail())?;
@@ -260,6 +292,11 @@ impl Executor<'_> {
 
         let turn = implement::run_agent(context, &mut checkout, &briefing, &prompt);
         let work = self.take_work(&mut checkout, briefing.candidate, briefing.iteration);
+        // An agent that was cut short, or failed and changed nothing, has not worked on the rejection.
+        let has_changed_code = work.as_ref().is_ok_and(|work| work.moved_to.is_some());
+        if turn.ending.as_ref().is_ok_and(|fault| fault.is_none() || has_changed_code) {
+            self.records.journal.answers = self.assignment.last_rejection.clone();
+        }
         Ok(StepResult::Implemented { turn, work, out_of_funds: context.meters.out_of_funds() })
     }
 
@@ -277,8 +314,14 @@ impl Executor<'_> {
     fn review(&self, state: &RunState, place: usize) -> Result<StepResult> {
         let candidate = &state.record.candidate;
         let reviewer = self.plan.agents.at(place)?;
-        let prompt =
-            review::render_prompt(self.context, self.plan, place, candidate, &state.receipts, self.rejections)?;
+        let prompt = review::render_prompt(
+            self.context,
+            self.plan,
+            place,
+            candidate,
+            &state.receipts,
+            &self.assignment.rejections,
+        )?;
         self.write_prompt("review", &reviewer.agent, &prompt, &self.environment.mask)?;
         let call = ReviewCall {
             reviewer,
@@ -304,12 +347,20 @@ impl Executor<'_> {
         Ok(StepResult::Done)
     }
 
-    fn settle(&mut self, state: &RunState, ended: Result<GreenOutcome>) -> Result<StepResult> {
+    fn settle(&mut self, state: &RunState, mut ended: Result<GreenOutcome>) -> Result<ControlFlow<Stop, StepResult>> {
         self.context.meters.stop_clock();
         self.update_journal(state);
+        if self.may_redirect && ended.as_ref().err().is_none_or(|error| error.code == Code::Overruled) {
+            match redirect::redirect(self.batch, self.context, self.assignment, self.records) {
+                Ok(Some(assignment)) => return Ok(ControlFlow::Break(Stop::Redirected(Box::new(assignment)))),
+                Ok(None) => {}
+                Err(error) => ended = Err(error),
+            }
+        }
         self.records.manifest.receipts = state.receipts.clone();
-        settle::settle(self.batch.runner, self.context, self.plan, &mut self.records, ended, state.question.clone())?;
-        Ok(StepResult::Done)
+        let conclusion = Conclusion { ended, question: state.question.clone() };
+        settle::settle(self.batch.runner, self.context, self.plan, &self.assignment.mandate, self.records, conclusion)?;
+        Ok(ControlFlow::Continue(StepResult::Done))
     }
 
     /// Brings the journal in memory up to date with the state and the meters.

@@ -1,10 +1,11 @@
 //! What follows a run's recorded end: its lessons are proposed, and its work is accepted, published or left.
 
+use super::admit::Assignment;
 use super::batch::Batch;
 use super::machine::Ending;
 use crate::base::code::Code;
-use crate::base::error::Error;
-use crate::factory::Request;
+use crate::base::error::{Error, Result};
+use crate::factory::{Request, Shown, ShownWork};
 use crate::run::acceptance::{accept, publish};
 use crate::run::planning::plan::Plan;
 use crate::run::publishing::Publisher;
@@ -13,15 +14,16 @@ use crate::run::status::report::{RunReport, review_hint};
 use crate::run::steps::context::RunContext;
 use crate::run::steps::runner::Runner;
 use crate::store::memory::{Lesson, Memory};
-use crate::store::record::RunOutcome;
+use crate::store::record::{Publication, RunOutcome};
 
 pub fn finish(
     batch: &Batch<'_>,
     context: &RunContext<'_>,
-    plan: &Plan,
+    assignment: &Assignment,
     journal: &Journal,
     ending: Ending,
 ) -> RunReport {
+    let plan = &assignment.plan;
     let environment = context.environment;
     let memory = Memory { project: &environment.project, rules: &plan.memory };
     let mut report = RunReport::of(plan.id(), &journal.run_id, &journal.record, review_hint(plan.id()));
@@ -32,10 +34,17 @@ pub fn finish(
         lessons = memory.propose(&environment.repository, base, plan.id(), &journal.lessons).unwrap_or_default();
         report.lessons = lessons.iter().map(|lesson| lesson.id.clone()).collect();
     }
+    let shown = Shown {
+        mandate: assignment.mandate.clone(),
+        branch: journal.began_on.clone(),
+        work: Some(ShownWork::Candidate(journal.record.candidate.commit.clone())),
+    };
     match (ending, &batch.publisher) {
         (Ending::Stopped(error), Some(publisher)) if error.code == Code::ClaimLost => {
             give_way(publisher, report, error)
         }
+        // The outcome is on record, and stands.
+        (Ending::Stopped(error), _) if report.outcome.is_green() => report.failed_afterwards(error),
         (Ending::Stopped(error), _) => {
             if !RunOutcome::of(&error).says_nothing_of_the_work() {
                 fail_claim(context);
@@ -48,9 +57,10 @@ pub fn finish(
             report
         }
         (Ending::Publish, Some(publisher)) => {
-            publish(publisher, batch.runner, context, plan, &memory, &lessons, report)
+            let published = publish::publish(publisher, &batch.runner.unattended, context, plan, shown, &report);
+            after_publishing(published, publisher, context, &memory, &lessons, report)
         }
-        (Ending::Accept, _) => accept_unattended(batch.runner, context, plan, report),
+        (Ending::Accept, _) => accept_unattended(batch.runner, context, plan, shown, report),
         (Ending::LeftForPerson(why), _) => left_for_person(report, &why),
         (Ending::InReview, _) | (Ending::Publish, None) => report,
     }
@@ -71,16 +81,15 @@ fn give_way(publisher: &Publisher<'_>, report: RunReport, lost: Error) -> RunRep
     }
 }
 
-fn publish(
+fn after_publishing(
+    published: Result<Publication>,
     publisher: &Publisher<'_>,
-    runner: &Runner<'_>,
     context: &RunContext<'_>,
-    plan: &Plan,
     memory: &Memory<'_>,
     lessons: &[Lesson],
     mut report: RunReport,
 ) -> RunReport {
-    let publication = match publish::publish(publisher, &runner.unattended, context, plan, &report) {
+    let publication = match published {
         Ok(publication) => publication,
         Err(error) if error.code == Code::ClaimLost => return give_way(publisher, report, error),
         Err(error) => return report.failed_afterwards(error),
@@ -89,21 +98,33 @@ fn publish(
     report.hint = publication.obstacle().hint;
     report.branch = Some(publication.proposal.branch);
     report.pull_request = publication.pull_request;
-    match publisher.publish_lessons(memory, plan.id(), &context.run_id, lessons) {
+    match publisher.publish_lessons(memory, &context.id, &context.run_id, lessons) {
         Ok(()) => report,
         Err(error) => report.failed_afterwards(error),
     }
 }
 
-fn accept_unattended(runner: &Runner<'_>, context: &RunContext<'_>, plan: &Plan, mut report: RunReport) -> RunReport {
-    match accept::accept_candidate(runner, &runner.unattended, plan, context.lease, &Request::default(), true) {
+fn accept_unattended(
+    runner: &Runner<'_>,
+    context: &RunContext<'_>,
+    plan: &Plan,
+    shown: Shown,
+    mut report: RunReport,
+) -> RunReport {
+    let request = Request { shown: Some(shown), ..Request::default() };
+    match accept::accept_candidate(runner, &runner.unattended, plan, context.lease, &request, true) {
         Ok(archived) => {
             report.accepted = true;
             report.commit = archived.commit;
+            report.accepted_on = archived.branch;
             report.hint = "`git show`".into();
             report
         }
         Err(error) if matches!(error.code, Code::MayAccept | Code::DependenciesMet | Code::HumanOnly) => {
+            left_for_person(report, &error.message)
+        }
+        Err(error) if error.code == Code::BranchSwitched => {
+            report.hint = error.hint;
             left_for_person(report, &error.message)
         }
         Err(error) => report.failed_afterwards(error),

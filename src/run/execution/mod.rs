@@ -8,6 +8,7 @@ mod finish;
 mod machine;
 mod notify;
 pub mod preview;
+mod redirect;
 pub mod schedule;
 mod selection;
 mod settle;

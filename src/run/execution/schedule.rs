@@ -1,6 +1,7 @@
 //! Takes specs in order, a few at a time, each after those that it depends on.
 
 use std::collections::VecDeque;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc;
 
 use super::batch::Batch;
@@ -79,7 +80,7 @@ fn run_all(batch: &Batch<'_>, queue: &Queue, mut waiting: VecDeque<Waiting>) -> 
             running.push(next.entry.clone());
             let sender = sender.clone();
             let work = move || {
-                let report = run_one(batch, &next, queue);
+                let report = even_on_panic(&next.entry.spec.id, || run_one(batch, &next, queue));
                 let _ = sender.send((next.entry.path, report));
             };
             if jobs == 1 {
@@ -90,6 +91,14 @@ fn run_all(batch: &Batch<'_>, queue: &Queue, mut waiting: VecDeque<Waiting>) -> 
         }
     });
     runs
+}
+
+/// Turns a panic into a report, since the scheduler waits to hear from every worker.
+fn even_on_panic(id: &SpecId, work: impl FnOnce() -> Option<RunReport>) -> Option<RunReport> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        let fault = Error::failed(Code::Internal, "its run met a fault in loop-factory, which is printed above");
+        Some(RunReport::not_started(id, fault.hint(format!("report that, and run `{}` to go on", id.command("run")))))
+    })
 }
 
 /// `None` for a spec that nobody named, and that has nothing to run.
@@ -148,4 +157,18 @@ fn conclude(batch: &Batch<'_>, report: RunReport, runs: &mut Runs) {
         notify::send(&batch.runner.environment, Notice::NeedsHuman(&report));
     }
     runs.runs.push(report);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spec::Spec;
+
+    #[test]
+    fn a_worker_that_panics_still_reports_to_the_scheduler() {
+        let id = Spec::parse("", "a").id;
+        let worker = std::thread::spawn(move || even_on_panic(&id, || panic!("a fault")));
+        let report = worker.join().unwrap().unwrap();
+        assert_eq!((report.id.as_str(), report.outcome, report.exit), ("a", RunOutcome::Error, Exit::Failed));
+    }
 }

@@ -3,65 +3,91 @@
 use super::admit::RunRecords;
 use super::machine::GreenOutcome;
 use crate::base::code::Code;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Exit, Result};
 use crate::engine::EventKind;
 use crate::factory::lifecycle::{Act, Checks};
-use crate::factory::{LockedSpec, Request};
+use crate::factory::{LockedSpec, Mandate, Overruled, Request};
 use crate::run::planning::plan::Plan;
 use crate::run::status::journal::Journal;
 use crate::run::status::workspaces;
 use crate::run::steps::context::RunContext;
 use crate::run::steps::runner::Runner;
-use crate::store::queue::{Entry, State};
-use crate::store::record::{Event, RunOutcome, Signal, Status};
+use crate::store::queue::State;
+use crate::store::record::{Event, RunOutcome, RunRecord, Signal, Status};
 
-/// Fails unless the run is then on record as green. `question` is what its agent asked a person.
+/// How the machine ended a run.
+pub struct Conclusion {
+    pub ended: Result<GreenOutcome>,
+    /// What its agent asked a person.
+    pub question: Option<String>,
+}
+
+/// Gives the manifest, the trace, the journal and the log one outcome. Fails unless the work is green and in review.
+///
+/// `records` gets the outcome only once it is stored.
 pub fn settle(
     runner: &Runner<'_>,
     context: &RunContext<'_>,
     plan: &Plan,
+    mandate: &Mandate,
     records: &mut RunRecords,
-    ended: Result<GreenOutcome>,
-    question: Option<String>,
+    conclusion: Conclusion,
 ) -> Result<()> {
     let project = &runner.environment.project;
-    let RunRecords { journal, manifest, manifest_path } = records;
     let locked_queue = runner.unattended.locked_queue()?;
     let guard = context.lease.guard()?;
-    let mut locked_spec = locked_queue.locked_spec(plan.id().as_str())?;
-    let ended = ended.and_then(|green| require_unchanged(&locked_spec.entry, plan, green));
+    let (locked_spec, objection) = match locked_queue.locked_spec(plan.id().as_str()) {
+        Ok(locked_spec) => still_ours(locked_spec, mandate),
+        Err(error) => (None, Some(error)),
+    };
+    let ended = match (conclusion.ended, objection) {
+        (Ok(_), Some(objection)) => Err(objection),
+        (ended, _) => ended,
+    };
     let (outcome, reason) = match &ended {
         Ok(green) => (green.outcome, green.reason.to_owned()),
         Err(error) => (RunOutcome::of(error), runner.environment.mask.apply(&error.message)),
     };
-    context.progress.log_outcome(outcome, &reason);
-    close(journal, outcome, &reason, ended.as_ref().err());
+    let mut journal = records.journal.clone();
+    close(&mut journal, outcome, &reason, ended.as_ref().err());
     journal.record.sign(plan.id().as_str(), &plan.intent, &runner.key);
+    records.manifest.run = Some(journal.record.clone());
+    records.manifest.update(project, &records.manifest_path, status_of(&journal.record))?;
 
-    manifest.run = Some(journal.record.clone());
-    manifest.update(project, manifest_path, status_of(outcome))?;
-    let mut event = locked_spec.event(EventKind::Signal, Signal::Run);
-    event.manifest = Some(manifest_path.clone());
-    event.run_id = Some(journal.run_id.clone());
-    event.message = Some(format!("{outcome}: {}", reason.lines().next().unwrap_or_default()));
-    event.question = question;
-    trace_and_move(&mut locked_spec, event, outcome, reason)?;
-    runner.store.write(journal)?;
+    let mut held_back = None;
+    if let Some(mut locked_spec) = locked_spec {
+        let mut event = locked_spec.event(EventKind::Signal, Signal::Run);
+        event.manifest = Some(records.manifest_path.clone());
+        event.run_id = Some(journal.run_id.clone());
+        event.message = Some(format!("{outcome}: {}", reason.lines().next().unwrap_or_default()));
+        event.question = conclusion.question;
+        event.answers = journal.answers.clone();
+        match trace_and_move(&mut locked_spec, event, &journal.record) {
+            // A guard keeps the spec where it is, which changes nothing of what the run found.
+            Err(refusal) if refusal.exit == Exit::Refused => held_back = Some(refusal),
+            moved => moved?,
+        }
+    }
+    runner.store.write(&journal)?;
+    records.journal = journal;
+    context.progress.log_outcome(outcome, &reason);
     drop(guard);
     drop(locked_queue);
 
     ended?;
-    workspaces::remove_all_but_trial(project, plan.id())
+    workspaces::remove_all_but_trial(project, plan.id())?;
+    held_back.map_or(Ok(()), Err)
 }
 
-/// Work is green only for the spec that it was planned from.
-fn require_unchanged(now: &Entry, plan: &Plan, green: GreenOutcome) -> Result<GreenOutcome> {
-    if now.spec.intent().digest == plan.intent && now.state.is_under_way() {
-        return Ok(green);
-    }
-    let amend = plan.id().command("amend --reason TEXT");
-    Err(Error::refused(Code::IntentUnchanged, "the spec was edited or moved while it ran")
-        .hint(format!("record any edit with `{amend}`, and run it again")))
+/// The spec, unless it was taken away from the run; and why the run's work cannot be green for it.
+fn still_ours<'q>(locked_spec: LockedSpec<'q>, mandate: &Mandate) -> (Option<LockedSpec<'q>>, Option<Error>) {
+    let overruled = if locked_spec.entry.state.is_under_way() {
+        mandate.overruled(&locked_spec.entry, &locked_spec.trace)
+    } else {
+        Some(Overruled::Withdrawn)
+    };
+    let objection = overruled.as_ref().map(|overruled| overruled.error(mandate.id()));
+    if overruled == Some(Overruled::Withdrawn) { (None, objection) } else { (Some(locked_spec), objection) }
 }
 
 fn close(journal: &mut Journal, outcome: RunOutcome, reason: &str, error: Option<&Error>) {
@@ -69,7 +95,7 @@ fn close(journal: &mut Journal, outcome: RunOutcome, reason: &str, error: Option
     journal.total_budget_spent = error.is_some_and(|error| error.code == Code::TotalBudget);
     journal.record.outcome = Some(outcome);
     journal.record.reason = reason.to_owned();
-    if outcome.is_green() {
+    if journal.record.is_green() {
         journal.feedback = None;
         journal.conflicts.clear();
     } else {
@@ -77,22 +103,21 @@ fn close(journal: &mut Journal, outcome: RunOutcome, reason: &str, error: Option
     }
 }
 
-fn status_of(outcome: RunOutcome) -> Status {
-    match outcome {
-        RunOutcome::Proven | RunOutcome::Unproven => Status::Verified,
-        RunOutcome::Interrupted | RunOutcome::Limited => Status::Interrupted,
+fn status_of(record: &RunRecord) -> Status {
+    match record.outcome {
+        _ if record.is_green() => Status::Verified,
+        Some(RunOutcome::Interrupted | RunOutcome::Limited) => Status::Interrupted,
         _ => Status::Failed,
     }
 }
 
 /// Green work goes to review, and work in review that has turned red goes back to active.
-fn trace_and_move(locked_spec: &mut LockedSpec<'_>, event: Event, outcome: RunOutcome, reason: String) -> Result<()> {
-    let turned_red = !outcome.is_green() && !outcome.says_nothing_of_the_work();
+fn trace_and_move(locked_spec: &mut LockedSpec<'_>, event: Event, record: &RunRecord) -> Result<()> {
+    let turned_red = !record.is_green() && !record.outcome.is_none_or(RunOutcome::says_nothing_of_the_work);
     let (act, reason) = match locked_spec.entry.state {
-        State::Active if outcome.is_green() => (Act::Review, None),
-        State::Review if turned_red => (Act::Reject, Some(reason)),
-        State::Active | State::Review => return locked_spec.record(event),
-        State::Inbox | State::Archive => return Ok(()),
+        State::Active if record.is_green() => (Act::Review, None),
+        State::Review if turned_red => (Act::Reject, Some(record.reason.clone())),
+        _ => return locked_spec.record(event),
     };
     let request = Request { reason, ..Request::default() };
     locked_spec.trace.push(event)?;

@@ -13,13 +13,15 @@ use crate::spec::Spec;
 pub enum AgentRef {
     Named(String),
     Line(String),
+    /// A line that held a secret, as a journal keeps it: masked, so it can be shown and never run.
+    Masked(String),
 }
 
 impl AgentRef {
     pub fn resolve(&self, settings: &Settings) -> Result<Agent> {
         match self {
             Self::Named(name) => Agent::named(name, settings)?.require_known(),
-            Self::Line(line) => Ok(Agent::shell_line(line)),
+            Self::Line(line) | Self::Masked(line) => Ok(Agent::shell_line(line)),
         }
     }
 }

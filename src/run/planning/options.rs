@@ -8,13 +8,15 @@ use super::agent_ref::{AgentRef, chosen_or_default};
 use super::allowlist::{Allowlist, unlisted};
 use super::steps::{Arrangement, Part, Step, StepAction};
 use crate::agent::{Agent, Thresholds};
-use crate::base::error::Result;
+use crate::base::code::Code;
+use crate::base::error::{Error, Result};
 use crate::base::ids::BranchName;
+use crate::base::text;
 use crate::factory::Factory;
 use crate::host::mask::Mask;
 use crate::remote::outside_gate::OutsideGate;
 use crate::run::checkouts::Isolation;
-use crate::spec::{Budget, Spec, TimeLimit};
+use crate::spec::{Budget, Spec, SpecId, TimeLimit};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -119,11 +121,36 @@ impl RunOptions {
         allowlist.require_budget(self.limits.budget)
     }
 
-    /// A copy that may be stored. A shell line that holds a secret is left out, and must be typed again.
+    /// Fails if an agent's shell line was stored without its secret, and has not been given again.
+    pub fn require_whole_commands(&self, id: &SpecId) -> Result<()> {
+        let mut flags = Vec::new();
+        let mut lines = Vec::new();
+        for step in self.steps() {
+            let Some(part) = step.part() else { continue };
+            let Some(AgentRef::Masked(line)) = part.agent.as_ref().or(self.agent.as_ref()) else { continue };
+            flags.push(if step.is_work() { "--agent-command 'LINE'" } else { "--reviewer-command 'LINE'" });
+            lines.push(format!("`{}`", text::one_line(line)));
+        }
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let message = format!("a command of its last run held a secret, which was not stored: {}", lines.join(", "));
+        let hint = if self.arrangement.is_some() {
+            "run the command that first started it again".to_owned()
+        } else {
+            let accept = if self.accept { " --accept" } else { "" };
+            format!("give it again: `{} {}{accept}`", id.command("run"), flags.join(" "))
+        };
+        Err(Error::refused(Code::NoAgent, message).hint(hint))
+    }
+
+    /// A copy that may be stored. A shell line that holds a secret is masked, and must be typed again.
     pub fn without_secrets(&self, mask: &Mask) -> Self {
         let forget_secret = |agent: &mut Option<AgentRef>| {
-            if matches!(agent, Some(AgentRef::Line(line)) if mask.finds_secret(line)) {
-                *agent = None;
+            if let Some(AgentRef::Line(line)) = agent
+                && mask.finds_secret(line)
+            {
+                *agent = Some(AgentRef::Masked(mask.apply(line)));
             }
         };
         let mut stored = self.clone();

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
-use crate::base::ids::RunId;
+use crate::base::ids::{BranchName, RunId};
 use crate::base::paths::{ProjectPath, RepoPath};
 use crate::breaker::Detector;
 use crate::factory::prompt::Feedback;
@@ -60,6 +60,12 @@ pub struct Journal {
     /// The whole run's budget ended it, and not its own.
     #[serde(rename = "outspent")]
     pub total_budget_spent: bool,
+    /// The id of the latest rejection that an agent has worked on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<String>,
+    /// The user's branch when the run began, which is the only one that it accepts onto.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub began_on: Option<BranchName>,
 }
 
 /// Where a resumed run goes on.
@@ -85,11 +91,20 @@ impl Journal {
         if let Some(earlier) = earlier {
             journal.workspace = earlier.workspace;
             journal.notes = earlier.notes;
+            journal.answers = earlier.answers;
             journal.feedback = earlier.feedback;
             journal.conflicts = earlier.conflicts;
             journal.record.candidate = earlier.record.candidate;
         }
         Ok(journal)
+    }
+
+    /// Goes back to the first agent, and forgets the failures that were counted against the earlier orders.
+    pub fn turn_to_new_orders(&mut self) {
+        self.next = Next::Implement;
+        self.worker = None;
+        self.rounds = Detector::default();
+        self.reworks.clear();
     }
 
     /// Whether it was stopped by something other than its own work.

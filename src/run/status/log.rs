@@ -21,7 +21,7 @@ impl Log {
     /// Opens a file of its own for each holder of the lease.
     pub fn open(folder: &Path, fence: i64) -> Self {
         let _ = fs::make_dir(folder);
-        let file = File::create(folder.join(format!("{fence:010}.log"))).ok();
+        let file = File::options().create(true).append(true).open(folder.join(format!("{fence:010}.log"))).ok();
         Self { file, room: Cell::new(MAX_BYTES_PER_PHASE) }
     }
 

@@ -26,6 +26,8 @@ pub struct RunReport {
     pub accepted: bool,
     /// The commit that accepted it.
     pub commit: Option<CommitId>,
+    /// The user's branch that got that commit. None if HEAD is detached.
+    pub accepted_on: Option<BranchName>,
     /// Its branch is on the remote.
     pub published: bool,
     pub pull_request: Option<PullRequest>,
@@ -86,6 +88,7 @@ impl RunReport {
             proof: None,
             accepted: false,
             commit: None,
+            accepted_on: None,
             published: false,
             pull_request: None,
             lessons: Vec::new(),

@@ -109,7 +109,7 @@ fn wait_for_limit(context: &RunContext<'_>, length: Duration, agent: &str) -> Re
     context.progress.phase(&format!("waiting {} for {agent}'s usage limit", text::duration(length)));
     let until = clock::now_ms() + length.as_millis() as i64;
     context.meters.stop_clock();
-    let waited = context.lease.abort().wait_for(|| clock::now_ms() >= until);
+    let waited = context.abort().wait_for(|| clock::now_ms() >= until);
     context.meters.start_clock();
     waited
 }

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::overruling;
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, RunId};
+use crate::factory::Mandate;
 use crate::host::lease::Lease;
 use crate::host::process::Abort;
 use crate::host::sandbox::Access;
@@ -25,16 +27,21 @@ pub struct RunContext<'r> {
     pub rules: &'r JobRules,
     pub lease: &'r Lease,
     pub claim: Option<&'r Claim>,
+    /// The spec as the job took it, for a job that stops once that is overruled.
+    pub mandate: Option<&'r Mandate>,
     pub workspace: PathBuf,
     pub meters: Meters,
     pub progress: Reporter<'r>,
 }
 
 impl<'r> RunContext<'r> {
-    /// What ends this job's commands early: its lease or its claim being lost, or its time being spent.
+    /// What ends this job's commands early: its lease or its claim being lost, its time being spent, or a decision.
     pub fn abort(&self) -> Abort {
         let meters = self.meters.clone();
-        let abort = self.lease.abort().or_when(move || meters.out_of_time());
+        let mut abort = self.lease.abort().or_when(move || meters.out_of_time());
+        if let Some(mandate) = self.mandate {
+            abort = abort.or_when(overruling::watch(&self.environment.project, mandate));
+        }
         match self.claim {
             Some(claim) => abort.or_when(claim.loss()),
             None => abort,

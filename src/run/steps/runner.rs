@@ -71,6 +71,7 @@ impl<'a> Runner<'a> {
             rules,
             lease,
             claim: None,
+            mandate: None,
             workspace,
             progress: Reporter::new(id, self.observe, &self.environment.mask, &meters),
             meters,

@@ -64,6 +64,12 @@ pub struct Event {
     /// What an agent asked a person.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
+    /// The digest of the change that a rejection is of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rejected: Option<String>,
+    /// The id of the latest rejection that a run's agent has worked on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<String>,
 }
 
 /// What the code was when work began. The tree includes uncommitted files, so only this clone
@@ -93,6 +99,11 @@ impl Event {
     /// Whether this act was allowed, and took place.
     pub fn is_executed(&self, signal: &Signal) -> bool {
         self.kind == EventKind::Executed && self.signal == *signal
+    }
+
+    /// Whether it is a rejection or an amendment.
+    pub fn sends_back(&self) -> bool {
+        self.is_executed(&Signal::Reject) || self.is_executed(&Signal::Amend)
     }
 
     /// Whether it left the spec in this state.
@@ -135,6 +146,8 @@ impl Event {
             started_by: None,
             evidence: BTreeMap::new(),
             question: None,
+            rejected: None,
+            answers: None,
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::base::ids::{BranchName, CommitId};
 use crate::base::text;
 use crate::breaker::Rule;
 use crate::host::sandbox::Backend;
-use crate::proof::rules::Flag;
+use crate::proof::rules::{Flag, FlagKind};
 use crate::proof::{Receipt, Signature, SigningKey};
 use crate::remote::outside_gate::GateVerdict;
 
@@ -124,8 +124,10 @@ pub struct LoopRecord {
 }
 
 impl RunRecord {
+    /// Whether its checks were green at its end. They are when only the reviewer was at a loss.
     pub fn is_green(&self) -> bool {
-        self.outcome.is_some_and(RunOutcome::is_green)
+        let is_review_unsure = self.candidate.flags.iter().any(|flag| flag.kind == FlagKind::ReviewUnsure);
+        self.outcome.is_some_and(|outcome| outcome.is_green() || outcome == RunOutcome::NeedsHuman && is_review_unsure)
     }
 
     pub fn sign(&mut self, spec: &str, intent: &str, key: &SigningKey) {

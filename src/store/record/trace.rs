@@ -183,20 +183,36 @@ impl Trace {
         Some(finding.hint("restore it from git, or delete it and run the spec again"))
     }
 
-    /// Whether it was rejected or amended after its last run, and so has something new to work on.
+    /// Whether it was rejected or amended after its last run began, and so has something new to work on.
     pub fn was_sent_back(&self) -> bool {
-        self.last_run().is_some() && self.rejections_and_amendments_since_run().next().is_some()
+        let is_start_of_run = |event: &Event| event.run_id.is_some() && event.signal != Signal::Run;
+        let mut since_start = self.since_dispatch().take_while(|event| !is_start_of_run(event));
+        self.last_run().is_some() && since_start.any(Event::sends_back)
     }
 
-    fn rejections_and_amendments_since_run(&self) -> impl Iterator<Item = &Event> {
-        let since_run = self.since_dispatch().take_while(|event| event.run_id.is_none());
-        since_run.filter(|event| event.is_executed(&Signal::Reject) || event.is_executed(&Signal::Amend))
+    /// The latest rejection of the work itself.
+    pub fn last_rejection(&self) -> Option<&Event> {
+        self.since_dispatch().find(|event| event.rejected.is_some())
+    }
+
+    /// The same, unless an agent of a run, or a person in `try`, has worked on the candidate since.
+    pub fn unheard_rejection(&self) -> Option<&Event> {
+        let rejection = self.last_rejection()?;
+        let mut since = self.since_dispatch().take_while(|event| event.id != rejection.id);
+        let is_heard = since.any(|event| event.signal == Signal::Edit || event.answers.as_ref() == Some(&rejection.id));
+        if is_heard { None } else { Some(rejection) }
+    }
+
+    /// Whether the change with this digest was rejected since dispatch.
+    pub fn rejects(&self, change: &str) -> bool {
+        self.since_dispatch().any(|event| event.rejected.as_deref() == Some(change))
     }
 
     /// What the last run's agent asked, until it is answered. The run's own move back to active answers nothing.
     pub fn open_question(&self) -> Option<&str> {
         let question = self.last_run()?.question.as_deref()?;
-        let is_answered = self.rejections_and_amendments_since_run().any(|event| event.actor != Actor::Automation);
+        let mut since_run = self.since_dispatch().take_while(|event| event.run_id.is_none());
+        let is_answered = since_run.any(|event| event.sends_back() && event.actor != Actor::Automation);
         if is_answered { None } else { Some(question) }
     }
 

@@ -75,6 +75,6 @@ fn describe(page: &mut Page, archived: &Archived) {
     let done = if archived.moved.from == State::Archive { "already archived" } else { "archived" };
     describe_move(page, done, &archived.moved);
     if let Some(commit) = &archived.commit {
-        page.line(format!("  committed as {commit:.10}"));
+        page.line(format!("  committed as {commit:.10} on {}", archived.branch_name()));
     }
 }

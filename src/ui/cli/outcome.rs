@@ -41,7 +41,10 @@ fn describe_one(page: &mut Page, run: &RunReport) {
             facts.push(cost);
         }
         facts.push(match &run.commit {
-            Some(commit) => format!("accepted as {commit:.10}"),
+            Some(commit) => {
+                let place = run.accepted_on.as_ref().map_or("a detached HEAD", |branch| branch.as_str());
+                format!("accepted as {commit:.10} on {place}")
+            }
             None if run.published => format!("pushed as {branch}"),
             None => format!("on {branch}"),
         });

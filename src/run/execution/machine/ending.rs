@@ -17,6 +17,7 @@ pub(super) fn after_last_step(facts: &RunFacts, state: &mut RunState) -> Action 
         return stop(state, error.hint("run `loop-factory runs clean`"));
     }
     let (outcome, reason) = match candidate.proof {
+        _ if state.escalated => (RunOutcome::NeedsHuman, "its checks are green, but the reviewer could not judge it"),
         Some(Proof::BaseRed) => (RunOutcome::Proven, "green, and red on the base"),
         Some(Proof::OverlayRed) => (RunOutcome::Proven, "green, and its tests are red on the base"),
         None if facts.is_manual => (RunOutcome::Unproven, "a person judges it against its criteria"),
@@ -36,13 +37,12 @@ fn settle(state: &mut RunState, ended: Result<GreenOutcome>) -> Action {
 }
 
 pub(super) fn ending(facts: &RunFacts, state: &RunState, ended: Result<GreenOutcome>) -> Ending {
-    let outcome = match ended {
-        Ok(green) => green.outcome,
+    let GreenOutcome { outcome, reason } = match ended {
+        Ok(green) => green,
         Err(error) => return Ending::Stopped(error),
     };
-    if state.escalated {
-        let error = Error::refused(Code::NeedsHuman, "its checks are green, but the reviewer could not judge it");
-        return Ending::Stopped(error.hint(review_hint(&facts.id)));
+    if outcome == RunOutcome::NeedsHuman {
+        return Ending::Stopped(Error::refused(Code::NeedsHuman, reason).hint(review_hint(&facts.id)));
     }
     let candidate = &state.record.candidate;
     match facts.after_green {

@@ -55,6 +55,8 @@ fn begin_work(facts: &RunFacts, state: &mut RunState) -> Action {
     state.next = Next::Implement;
     state.worker = Some(state.place);
     state.green_commit = None;
+    // What a reviewer made of the last attempt says nothing of the next.
+    state.record.candidate.flags.retain(|flag| flag.kind != FlagKind::ReviewUnsure);
     if !facts.may_call_agent {
         let why = state.feedback.as_ref().map_or("it has no work to check", |feedback| &feedback.summary);
         return stop(state, needs_an_agent(facts, why.to_owned()));

@@ -1,0 +1,37 @@
+//! A run takes a rejection or an amendment that came while it worked, and goes on with what is left of its budget.
+
+use super::admit::{self, Assignment, RunRecords};
+use super::batch::Batch;
+use crate::base::error::Result;
+use crate::factory::Request;
+use crate::factory::lifecycle::{Act, Checks};
+use crate::run::steps::context::RunContext;
+use crate::store::queue::State;
+
+/// Plans the run anew, from its first agent. `None` unless its spec was rejected or amended since it was planned.
+pub fn redirect(
+    batch: &Batch<'_>,
+    context: &RunContext<'_>,
+    earlier: &Assignment,
+    records: &mut RunRecords,
+) -> Result<Option<Assignment>> {
+    let runner = batch.runner;
+    let locked_queue = runner.unattended.locked_queue()?;
+    let _guard = context.lease.guard()?;
+    let mut locked_spec = locked_queue.locked_spec(context.id.as_str())?;
+    let Some(overruled) = earlier.mandate.overruled_in(&locked_spec.trace) else { return Ok(None) };
+    if !overruled.redirects() || locked_spec.entry.state != State::Active {
+        return Ok(None);
+    }
+    let request = Request::default();
+    let approved = locked_spec.decide(Act::Dispatch, &request, Checks::NotYetRun)?;
+    let plan = admit::compile(batch, &locked_spec.entry, &earlier.options)?;
+
+    let mut journal = records.journal.clone();
+    journal.turn_to_new_orders();
+    *records = admit::begin_records(journal, &plan, &earlier.options, &runner.environment)?;
+    runner.store.write(&records.journal)?;
+    admit::trace_admission(&mut locked_spec, &approved, &request, records)?;
+    context.progress.feedback(&overruled.error(&context.id).message);
+    Ok(Some(Assignment::of(plan, earlier.options.clone(), &locked_spec)))
+}
