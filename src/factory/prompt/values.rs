@@ -98,6 +98,8 @@ pub struct Iteration<'a> {
     pub known_failures: &'a BTreeSet<String>,
     #[serde(rename = "setback")]
     pub feedback: Option<&'a Feedback>,
+    /// Earlier work that the candidate lacks, a line each.
+    pub left_out: Vec<String>,
     pub loops: &'a [String],
     pub notes: &'a str,
     pub notes_path: PathBuf,

@@ -40,9 +40,9 @@ fn make_removable(top: &Path) {
 }
 
 /// Clears a path below `root`, so that there are only real folders above it, and nothing at it.
-pub fn clear_path(root: &Path, relative: &str) -> Result<PathBuf> {
+pub fn clear_path(root: &Path, relative: impl AsRef<Path>) -> Result<PathBuf> {
     let mut path = root.to_owned();
-    for name in Path::new(relative).iter().filter(|name| *name != ".") {
+    for name in relative.as_ref().iter().filter(|name| *name != ".") {
         if !path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
             remove(&path)?;
             make_dir(&path)?;

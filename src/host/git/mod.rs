@@ -3,10 +3,16 @@
 mod advance;
 mod call;
 mod checkout;
+mod conversion;
 mod diff;
+mod entries;
 mod history;
 mod objects;
+pub mod on_disk;
+mod own_git_dir;
 mod remote;
+mod shelves;
+mod sizes;
 mod snapshot;
 
 use std::ffi::OsStr;
@@ -15,11 +21,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use call::Call;
-pub use checkout::{Checkout, exact_pattern};
+pub use checkout::{Checkout, Selection, exact_pattern};
 pub use diff::Change;
+pub use entries::Entries;
 pub use history::{ChangedFile, Commit, no_such_revision};
 pub use objects::{Author, MAX_TEXT_BYTES};
 pub use remote::{Remote, Swap, Swapped};
+pub use shelves::Shelf;
 
 use super::{fs, os, verbose};
 use crate::base::code::Code;

@@ -26,6 +26,9 @@ pub enum FlagKind {
     ReviewUnsure,
     /// One that is not required did not pass.
     Gate,
+    /// Work in the workspace that the candidate lacks.
+    LeftOut,
+    LargeFile,
     /// Written by a later version.
     #[serde(other)]
     Other,

@@ -12,6 +12,7 @@ mod review;
 mod scope;
 mod scripts;
 mod settings;
+mod size;
 mod test_files;
 #[cfg(test)]
 mod tests;
@@ -26,6 +27,7 @@ use review::Edit;
 pub use review::{ChangeReview, Side};
 pub use scope::{Globs, scope_violations};
 use scripts::CheckScripts;
+pub use size::large_files;
 
 use super::{blocks, file_names, language};
 use crate::spec::Check;
@@ -33,7 +35,7 @@ use crate::spec::Check;
 const MAX_FLAGS: usize = 100;
 
 impl ChangeReview<'_> {
-    /// At most one flag for each changed file. A file that the spec's scope names exactly gets none.
+    /// At most one flag for each changed file. A file that the spec's scope names exactly gets only `secret`.
     pub fn flags(&self) -> Vec<Flag> {
         let scripts = CheckScripts::find(self);
         let mut flags = Vec::new();
@@ -41,10 +43,12 @@ impl ChangeReview<'_> {
             if flags.len() == MAX_FLAGS {
                 break;
             }
-            if scope::names_exactly(self.scope, self.prefix, change.path.as_str()) {
-                continue;
+            let edit = self.edit(change);
+            let mut doubt = self.added_secret(&edit);
+            if doubt.is_none() && !scope::names_exactly(self.scope, self.prefix, change.path.as_str()) {
+                doubt = self.first_doubt(&edit, &scripts);
             }
-            if let Some(doubt) = self.first_doubt(&self.edit(change), &scripts) {
+            if let Some(doubt) = doubt {
                 flags.push(Flag::new(doubt.kind, format!("{}: {}", change.path, doubt.reason)));
             }
         }
@@ -66,8 +70,7 @@ impl ChangeReview<'_> {
     }
 
     fn first_doubt(&self, edit: &Edit<'_>, scripts: &CheckScripts) -> Option<Doubt> {
-        self.added_secret(edit)
-            .or_else(|| outside_link(edit))
+        outside_link(edit)
             .or_else(|| scripts.judge(edit, self.is_test(edit.path())))
             .or_else(|| settings::judge(edit))
             .or_else(|| manifests::judge(edit))

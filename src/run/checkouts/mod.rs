@@ -2,9 +2,21 @@
 
 mod environment;
 mod home;
+mod inventory;
+mod kept;
+mod left_out;
+mod output;
+mod records;
 mod sandboxed;
 mod variables;
 mod view;
 
 pub use environment::{Isolation, RunEnvironment, negotiate, workspaces_of};
-pub use sandboxed::{Role, SandboxedCheckout};
+#[allow(unused_imports)]
+pub use inventory::copy_tree;
+#[allow(unused_imports)]
+pub use kept::{Kept, KeptWork};
+#[allow(unused_imports)]
+pub use left_out::LeftOut;
+pub use records::unwritten_records;
+pub use sandboxed::{Account, Role, SandboxedCheckout};

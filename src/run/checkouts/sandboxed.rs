@@ -1,11 +1,16 @@
 //! One checkout with its own home and temp folder. No two checkouts share anything writable.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::environment::RunEnvironment;
+use super::inventory::{self, Inventory};
+use super::kept::{Kept, KeptWork};
+use super::left_out::{Content, Given, LeftOut, Reason, Survey};
+use super::output::Patterns;
 use super::{home, variables, view};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
@@ -15,17 +20,20 @@ use crate::base::text;
 use crate::base::text::file_name;
 use crate::config::policy::Purpose;
 use crate::config::project;
-use crate::host::git::{Change, Checkout, exact_pattern};
+use crate::host::git::{Change, Checkout, Entries, Selection, exact_pattern};
 use crate::host::port::Port;
 use crate::host::process::{Abort, Ending, Job};
 use crate::host::sandbox::{Access, Confinement, Network};
-use crate::host::{env, fs, process};
+use crate::host::{clock, env, fs, process};
 use crate::proof::language;
 use crate::proof::toolchain::Toolchain;
+use crate::spec::SpecId;
 use crate::store::record;
 
 /// The folders beside a checkout's files in which its commands may write.
 const WRITABLE_FOLDERS: [&str; 3] = ["home", "tmp", "mail"];
+/// The file that holds what [`Given`] says.
+const GIVEN: &str = "given.json";
 
 /// What a checkout is for. A workspace has at most one in each role.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -51,6 +59,34 @@ struct State {
     set_up: Option<SetUp>,
     /// More than one commit has been here.
     reused: bool,
+    /// What tells the last load from any other.
+    #[serde(default)]
+    load: String,
+}
+
+impl State {
+    fn read(folder: &Path) -> Option<Self> {
+        serde_json::from_slice(&fs::read(&folder.join("state.json"), 8 * fs::MIB).ok()??).ok()
+    }
+}
+
+/// All that has changed in a checkout.
+pub struct Account {
+    /// The files as a tree that holds only code.
+    pub tree: TreeId,
+    /// The paths under `factory/` that were left out of it.
+    pub records_touched: Vec<RepoPath>,
+    /// All the work that was left out of it.
+    pub left_out: Vec<LeftOut>,
+}
+
+/// A snapshot, and what was seen on the way to it.
+struct Taken {
+    tree: TreeId,
+    files: Inventory,
+    given: Given,
+    /// Files that were added to the checkout's own index, and that no candidate may hold.
+    refused: Vec<PathBuf>,
 }
 
 /// The set-up that last ran in a checkout.
@@ -72,14 +108,15 @@ pub struct SandboxedCheckout<'s> {
     pub paths: Vec<(PathBuf, Access)>,
     /// Variables that no command here gets, whatever host policy grants.
     pub withheld: Vec<String>,
+    /// Gitignore patterns for the tracked files that a load does not write.
+    pub unwritten: Vec<String>,
     pub abort: Abort,
 }
 
 impl<'s> SandboxedCheckout<'s> {
     pub fn open(environment: &'s RunEnvironment, workspace: &Path, role: Role) -> Self {
         let folder = workspace.join(text::name_of(&role));
-        let stored = fs::read(&folder.join("state.json"), 8 * fs::MIB).ok().flatten();
-        let state = stored.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
+        let state = State::read(&folder).unwrap_or_default();
         Self {
             environment,
             role,
@@ -88,12 +125,16 @@ impl<'s> SandboxedCheckout<'s> {
             port: Port::free(),
             paths: Vec::new(),
             withheld: Vec::new(),
+            unwritten: Vec::new(),
             abort: Abort::default(),
         }
     }
 
     fn checkout(&self) -> Checkout<'s> {
-        Checkout::new(&self.environment.repository, self.folder.join("files"), self.folder.join("git"))
+        let mut checkout =
+            Checkout::new(&self.environment.repository, self.folder.join("files"), self.folder.join("git"));
+        checkout.unwritten.clone_from(&self.unwritten);
+        checkout
     }
 
     /// The project's folder in this checkout.
@@ -116,6 +157,21 @@ impl<'s> SandboxedCheckout<'s> {
         self.folder.join("files").is_dir().then_some(commit)
     }
 
+    /// Whether it has files, and nothing readable says which commit they came from.
+    #[allow(dead_code)]
+    pub fn has_lost_its_state(&self) -> bool {
+        self.folder.join("files").is_dir() && State::read(&self.folder).is_none()
+    }
+
+    /// Rewrites all that names the repository by its path, after that has moved. Files, index, refs and stash stay.
+    #[allow(dead_code)]
+    pub fn follow_repository(&self) -> Result<()> {
+        match self.commit() {
+            Some(commit) => self.checkout().follow_repository(commit),
+            None => Ok(()),
+        }
+    }
+
     pub fn is_reused(&self) -> bool {
         self.state.reused
     }
@@ -135,27 +191,42 @@ impl<'s> SandboxedCheckout<'s> {
             self.state.set_up = None;
         }
         fs::make_dir(&self.folder)?;
+        self.state.load = clock::random_hex(4)?;
         self.mark(None)?;
         fs::remove(&self.folder.join("tmp"))?;
         for name in WRITABLE_FOLDERS {
             fs::make_dir(&self.folder.join(name))?;
         }
         let checkout = self.checkout();
-        checkout.reset(commit, &self.left_out())?;
+        checkout.reset(commit, &self.lasting())?;
         // A candidate may have put a link in the project folder's place.
         if self.directory().canonicalize().ok() != Some(self.directory()) {
             fs::make_dir(&fs::clear_path(&checkout.files, environment.prefix.as_str())?)?;
         }
         home::populate_home(&self.home(), &environment.variables["PATH"])?;
-        checkout.give_own_git_dir(commit)?;
+        checkout.give_own_git_dir(commit, &self.never_taken())?;
+        let mut set_up = Ok(());
         if self.role != Role::Reviewer {
             self.copy_in(&checkout.files)?;
             if stale && let Some(command) = &environment.setup {
                 setting_up(command);
-                self.set_up(&checkout, command, commit)?;
+                set_up = self.set_up(&checkout, command, commit);
             }
         }
+        // Also after a set-up that failed, since an agent may be sent in to mend it.
+        if matches!(self.role, Role::Agent | Role::Person) {
+            self.note_what_is_given(&checkout)?;
+        }
+        set_up?;
         self.mark(Some(commit))
+    }
+
+    /// Notes the files as they are, so that later ones can be told from them.
+    fn note_what_is_given(&self, checkout: &Checkout<'_>) -> Result<()> {
+        checkout.note_filtered_files()?;
+        let tracked = checkout.tracked()?;
+        let given = Given::among(&self.inventory(checkout, &tracked)?, &tracked);
+        fs::write_nofollow(&self.folder, GIVEN, record::to_json(&given)?)
     }
 
     fn needs_set_up(&self, commit: &CommitId) -> Result<bool> {
@@ -178,7 +249,7 @@ impl<'s> SandboxedCheckout<'s> {
         let made = checkout.untracked()?.iter().map(|path| exact_pattern(path)).collect();
         self.state.set_up = Some(SetUp { command: command.to_owned(), commit: commit.to_owned(), made });
         checkout.restore(commit)?;
-        checkout.give_own_git_dir(commit)
+        checkout.give_own_git_dir(commit, &self.never_taken())
     }
 
     /// Copies what the commit's lockfiles name from the user's caches, so that set-up does not fetch it again.
@@ -215,38 +286,142 @@ impl<'s> SandboxedCheckout<'s> {
         let root = &self.environment.repository.root;
         for top in self.environment.copies.iter().map(RepoPath::as_str) {
             if root.join(top).is_file() || !files.join(top).exists() {
-                copy_tree(root, top, files)?;
+                inventory::copy_tree(root, top, files)?;
             }
         }
         Ok(())
     }
 
+    fn made_by_set_up(&self) -> &[String] {
+        self.state.set_up.as_ref().map_or(&[], |done| &done.made)
+    }
+
+    fn copied(&self) -> Vec<String> {
+        self.environment.copies.iter().map(|path| exact_pattern(path.as_str())).collect()
+    }
+
     /// Gitignore patterns for what is no part of a candidate, and stays when the checkout is reset.
-    fn left_out(&self) -> Vec<String> {
-        let mut patterns = self.environment.build_output();
-        if let Some(done) = &self.state.set_up {
-            patterns.extend_from_slice(&done.made);
+    fn lasting(&self) -> Vec<String> {
+        [&self.environment.build_output(), self.made_by_set_up()].concat()
+    }
+
+    /// Gitignore patterns for all that is no part of a candidate.
+    fn never_taken(&self) -> Vec<String> {
+        [self.lasting(), throwaway_output()].concat()
+    }
+
+    /// What the settings and the languages say is output. Copies last as that does, but an edit to one is work.
+    fn declared_output(&self) -> Patterns {
+        let mut patterns = [self.environment.build_output(), throwaway_output()].concat();
+        for copy in self.copied() {
+            if let Some(place) = patterns.iter().position(|pattern| *pattern == copy) {
+                patterns.remove(place);
+            }
         }
-        patterns
+        Patterns::new(&patterns)
+    }
+
+    /// A folder that holds tracked files is never a tool's own, whatever its name.
+    fn inventory(&self, checkout: &Checkout<'_>, tracked: &Entries) -> Result<Inventory> {
+        let holds_tracked = |folder: &Path| {
+            let first = tracked.range(folder.to_owned()..).next();
+            folder.as_os_str().is_empty() || first.is_some_and(|(path, _)| path.starts_with(folder))
+        };
+        inventory::take(&checkout.files, &self.declared_output(), &holds_tracked)
     }
 
     /// The files as a tree. Call it only when no command is running here.
     pub fn snapshot(&self) -> Result<TreeId> {
-        let mut left_out = self.left_out();
-        left_out.extend(language::each(|language| language.sandbox().throwaway_output).map(String::from));
-        self.checkout().snapshot(&left_out)
+        Ok(self.take(&self.checkout())?.tree)
+    }
+
+    /// Takes what git does not ignore, and what was added to the checkout's own index in spite of that.
+    fn take(&self, checkout: &Checkout<'_>) -> Result<Taken> {
+        let tracked = checkout.tracked()?;
+        let files = self.inventory(checkout, &tracked)?;
+        // Without the note, every untracked file counts as new.
+        let given = fs::read(&self.folder.join(GIVEN), 256 * fs::MIB)?.unwrap_or_default();
+        let given: Given = serde_json::from_slice(&given).unwrap_or_default();
+
+        let staged = checkout.staged(&tracked)?;
+        let declared = self.declared_output();
+        let copied = Patterns::new(&self.copied());
+        let wanted = staged.added.into_iter().filter(|path| !given.is_untouched(path, &files) && !copied.covers(path));
+        let (refused, forced): (Vec<PathBuf>, Vec<PathBuf>) = wanted.partition(|path| declared.covers(path));
+        let selection = Selection { left_out: &self.never_taken(), forced: &forced, untracked: &staged.removed };
+        Ok(Taken { tree: checkout.snapshot(&selection)?, files, given, refused })
     }
 
     /// The checkout's files as a tree that holds only code, and the paths under `factory/` that were left out of it.
     pub fn code_since(&self, since: &CommitId) -> Result<(TreeId, Vec<RepoPath>)> {
+        self.without_factory(self.snapshot()?, since)
+    }
+
+    fn without_factory(&self, tree: TreeId, since: &CommitId) -> Result<(TreeId, Vec<RepoPath>)> {
         let environment = self.environment;
-        let tree = self.snapshot()?;
         let folder = environment.prefix.join(project::FACTORY);
         let changes = environment.repository.changes(since, &tree, &[])?;
         let undone: Vec<Change> =
             changes.iter().filter(|change| change.path.is_below(&folder)).map(Change::undone).collect();
         let tree = if undone.is_empty() { tree } else { environment.repository.tree_with(&tree, &undone)? };
         Ok((tree, undone.into_iter().map(|change| change.path).collect()))
+    }
+
+    /// Accounts for every change: each is in the tree, or is build output, or is among what was left out.
+    pub fn account_since(&self, since: &CommitId) -> Result<Account> {
+        let checkout = self.checkout();
+        let Taken { tree: all, files, given, refused } = self.take(&checkout)?;
+        let survey = Survey {
+            checkout: &checkout,
+            files: &files,
+            tracked: &checkout.tracked()?,
+            given: &given,
+            by_name: OnceCell::new(),
+            keeps_histories: self.role == Role::Person,
+            copied: Patterns::new(&self.copied()),
+            made_by_set_up: Patterns::new(self.made_by_set_up()),
+        };
+        let mut left_out = survey.left_out()?;
+        left_out.extend(refused.iter().map(|path| LeftOut::file(path, Reason::AmongOutput, Content::Edited)));
+        left_out.extend(checkout.shelves(since, &all)?.into_iter().map(LeftOut::shelf));
+        let (tree, records_touched) = self.without_factory(all, since)?;
+        for path in records_touched.iter().map(|path| Path::new(path.as_str())) {
+            if files.contains_key(path) {
+                left_out.push(LeftOut::file(path, Reason::FactorysOwn, Content::Edited));
+            }
+        }
+        Ok(Account { tree, records_touched, left_out })
+    }
+
+    /// The work since the last load that no snapshot takes.
+    pub fn left_out(&self) -> Result<Vec<LeftOut>> {
+        match self.commit() {
+            Some(commit) => Ok(self.account_since(commit)?.left_out),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Copies the work that no snapshot takes to where it outlasts the checkout.
+    #[allow(dead_code)]
+    pub fn keep_left_out(&self, id: &SpecId) -> Result<Vec<Kept>> {
+        match self.commit() {
+            Some(_) => self.keep(id, &self.left_out()?),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Keeps this work, in place of what was kept since the last load.
+    pub fn keep(&self, id: &SpecId, work: &[LeftOut]) -> Result<Vec<Kept>> {
+        KeptWork::of(self.environment, id).replace(&self.load_name(), &self.folder.join("files"), work)
+    }
+
+    /// Stops keeping what set-up and the checks have made again in the candidate's checkout.
+    pub fn drop_reproduced(&self, id: &SpecId, checked: &SandboxedCheckout<'_>) -> Result<()> {
+        KeptWork::of(self.environment, id).drop_reproduced(&checked.folder.join("files"), &self.load_name())
+    }
+
+    fn load_name(&self) -> String {
+        format!("{}-{}", text::name_of(&self.role), self.state.load)
     }
 
     /// What a command needs so that it tests these files and no others.
@@ -323,17 +498,6 @@ impl<'s> SandboxedCheckout<'s> {
     }
 }
 
-/// Copies a file or a folder from one root to the same place in another. A link inside a folder stays a link.
-fn copy_tree(from: &Path, top: &str, to: &Path) -> Result<()> {
-    for entry in walkdir::WalkDir::new(from.join(top)).into_iter().flatten() {
-        let Some(path) = entry.path().strip_prefix(from).ok().and_then(Path::to_str) else { continue };
-        if entry.depth() > 0
-            && let Ok(target) = entry.path().read_link()
-        {
-            fs::link(&target, &fs::clear_path(to, path)?)?;
-        } else if entry.path().is_file() {
-            fs::copy(entry.path(), &fs::clear_path(to, path)?)?;
-        }
-    }
-    Ok(())
+fn throwaway_output() -> Vec<String> {
+    language::each(|language| language.sandbox().throwaway_output).map(String::from).collect()
 }

@@ -16,7 +16,7 @@ use crate::host::fs;
 use crate::host::git::{Author, Change};
 use crate::host::lease::Lease;
 use crate::host::mask::Mask;
-use crate::run::checkouts::{Role, SandboxedCheckout};
+use crate::run::checkouts::{Account, Role, SandboxedCheckout};
 use crate::run::planning::job_rules::JobRules;
 use crate::run::planning::options::RunOptions;
 use crate::run::planning::plan::StepAgents;
@@ -58,14 +58,20 @@ pub fn run_agent_job(factory: &Factory, job: &AgentJob<'_>, observe: Observer<'_
     let context = leased.open_context(&runner)?;
     let log = runner.store.job_folder(&leased.id);
     let mut report = AgentJobReport { log: log.display().to_string(), ..AgentJobReport::default() };
+    let mut holds_only_copy = false;
     let done = context.meters.timed(|| {
         let (checkout, answer) = leased.prompt_agent(&context, job, &head)?;
-        report.branch = keep_on_branch(&context, &checkout, job.name, &head)?;
+        report.branch = keep_on_branch(&context, &checkout, job.name, &head).map_err(|error| {
+            holds_only_copy = true;
+            Error { message: format!("{error}; its work is in {}", checkout.directory().display()), ..error }
+        })?;
         let answer = answer?;
         report.specs = proposed_specs::file(&runner.unattended, &context, &checkout, &answer.mask);
         require_no_fault(&answer)
     });
-    fs::remove(&context.workspace)?;
+    if !holds_only_copy {
+        fs::remove(&context.workspace)?;
+    }
     match (done, &report.branch) {
         (Ok(()), _) => Ok(Some(report)),
         (Err(error), Some(branch)) => Err(Error { message: format!("{error}; its work is on {branch}"), ..error }),
@@ -160,7 +166,10 @@ fn keep_on_branch(
     head: &CommitId,
 ) -> Result<Option<BranchName>> {
     let repository = &context.environment.repository;
-    let (tree, _) = checkout.code_since(head)?;
+    let Account { tree, left_out, .. } = checkout.account_since(head)?;
+    for kept in checkout.keep(&context.id, &left_out)? {
+        context.progress.feedback(&format!("left out: {kept}"));
+    }
     let _guard = context.lease.guard()?;
     if repository.tree_of(head).as_ref() == Some(&tree) {
         return Ok(None);

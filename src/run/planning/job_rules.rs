@@ -17,6 +17,8 @@ pub struct JobRules {
     pub held_out: HeldOut,
     /// Paths that no command of the job can see.
     pub hidden: Vec<PathBuf>,
+    /// Gitignore patterns for the tracked files that its checkouts do without.
+    pub unwritten: Vec<String>,
     /// Variables with secrets that no command of the job gets.
     pub withheld: Vec<String>,
     /// The variables that a registry binds to agents. `None` where no registry is in force.
@@ -49,6 +51,7 @@ impl JobRules {
         Ok(Self {
             held_out,
             hidden: arrangement.hidden,
+            unwritten: Vec::new(),
             withheld,
             bound_credentials: options.allowlist.as_ref().map(|allowlist| allowlist.for_agents.clone()),
             max_model_calls: arrangement.max_model_calls,

@@ -12,7 +12,7 @@ use crate::base::text::Text;
 use crate::config::settings::MemoryRules;
 use crate::factory::Factory;
 use crate::proof::Suite;
-use crate::run::checkouts::RunEnvironment;
+use crate::run::checkouts::{RunEnvironment, unwritten_records};
 use crate::spec::{Spec, SpecId};
 use crate::store::queue::Entry;
 
@@ -50,16 +50,19 @@ impl Plan {
         let spec = &entry.require_valid()?.spec;
         let agents = StepAgents::resolve(options, Some(spec), factory)?;
         let own_memory = options.arrangement.as_ref().and_then(|arrangement| arrangement.memory.as_ref());
+        let suite = Suite::of(Some(spec), &factory.settings, &factory.project)?;
+        let mut rules = JobRules::of(&spec.id, spec.budget, options, environment)?;
+        rules.unwritten = unwritten_records(environment, entry.file_name(), &suite.checks());
         Ok(Self {
             entry: entry.clone(),
             text,
             intent: spec.intent().digest,
-            suite: Suite::of(Some(spec), &factory.settings, &factory.project)?,
+            suite,
             steps: options.steps(),
             agents,
             thresholds: options.thresholds.unwrap_or_default(),
             memory: own_memory.unwrap_or(&factory.settings.memory).clone(),
-            rules: JobRules::of(&spec.id, spec.budget, options, environment)?,
+            rules,
         })
     }
 

@@ -53,6 +53,7 @@ impl<'r> RunContext<'r> {
         let held_out = &self.rules.held_out;
         let mut checkout = SandboxedCheckout::open(self.environment, &self.workspace, role);
         checkout.abort = self.abort();
+        checkout.unwritten.clone_from(&self.rules.unwritten);
         checkout.withheld.clone_from(&self.rules.withheld);
         for path in self.rules.hidden.iter().chain(&held_out.root).chain(&held_out.folder) {
             checkout.paths.push((path.clone(), Access::Hidden));

@@ -15,7 +15,7 @@ use crate::factory::prompt::{self, Feedback, Iteration};
 use crate::host::fs;
 use crate::host::git::Author;
 use crate::host::mask::Mask;
-use crate::run::checkouts::{Role, SandboxedCheckout};
+use crate::run::checkouts::{Account, KeptWork, Role, SandboxedCheckout};
 use crate::run::planning::plan::{Plan, ResolvedAgent};
 use crate::store::memory::Memory;
 use crate::store::record::Candidate;
@@ -107,6 +107,7 @@ pub fn render_prompt(context: &RunContext<'_>, plan: &Plan, briefing: &Briefing<
         regression: plan.suite.regression.iter().map(|check| check.run.as_str()).collect(),
         known_failures: plan.suite.known_failures(),
         feedback: briefing.feedback,
+        left_out: KeptWork::of(context.environment, &context.id).lines().iter().map(ToString::to_string).collect(),
         loops: briefing.loops,
         notes: briefing.notes,
         notes_path: mail.join(NOTES),
@@ -177,7 +178,7 @@ impl AgentFault {
     }
 }
 
-/// Commits the agent's files on top of `tip`, whatever it did with its own `.git`.
+/// Commits the agent's files on top of `tip`, and keeps a copy of any work that the commit leaves out.
 pub fn snapshot(
     context: &RunContext<'_>,
     checkout: &SandboxedCheckout<'_>,
@@ -187,7 +188,8 @@ pub fn snapshot(
     // A runner that has lost its lease must not touch a workspace that may be another's by now.
     drop(context.lease.guard()?);
     let repository = &context.environment.repository;
-    let (tree, records_touched) = checkout.code_since(tip)?;
+    let Account { tree, records_touched, left_out } = checkout.account_since(tip)?;
+    checkout.keep(&context.id, &left_out)?;
     if repository.tree_of(tip).as_ref() == Some(&tree) {
         return Ok(Snapshot { commit: None, records_touched });
     }

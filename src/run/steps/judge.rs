@@ -15,7 +15,7 @@ use crate::factory::prompt::{Cause, Feedback};
 use crate::host::git::{Author, Change};
 use crate::proof::rules::{self, ChangeReview, Globs, Side};
 use crate::proof::{Outcome, Receipt};
-use crate::run::checkouts::Role;
+use crate::run::checkouts::{KeptWork, Role};
 use crate::run::planning::plan::Plan;
 use crate::spec::Check;
 use crate::store::record::Proof;
@@ -41,6 +41,12 @@ pub fn judge(
     let judge = Judge { context, plan, base_health, submission };
     let mut receipts = Vec::new();
     let verdict = judge.reach_verdict(&mut receipts).unwrap_or_else(Verdict::Unfinished);
+    // Only a green candidate has flags to name it in.
+    if !matches!(verdict, Verdict::Green(_)) {
+        for kept in KeptWork::of(context.environment, &context.id).lines() {
+            context.progress.feedback(&format!("left out: {kept}"));
+        }
+    }
     Judgement { receipts, verdict }
 }
 
@@ -72,6 +78,7 @@ impl Judge<'_> {
             }
             checked => receipts.extend(checked?),
         }
+        self.drop_reproduced_work()?;
         if let Some(feedback) = judgement::red_checks(receipts) {
             return Ok(Verdict::Red(feedback));
         }
@@ -88,6 +95,15 @@ impl Judge<'_> {
 
     fn check(&self, role: Role, commit: &CommitId, checks: &[Check]) -> Result<Vec<Receipt>> {
         checks::run(self.context, self.plan, role, commit, checks)
+    }
+
+    /// What the agent left out is output after all, if set-up and the checks make it from the candidate.
+    fn drop_reproduced_work(&self) -> Result<()> {
+        let checked = self.context.checkout(Role::Candidate);
+        if checked.commit() != Some(self.submission.commit) {
+            return Ok(());
+        }
+        self.context.checkout(Role::Agent).drop_reproduced(&self.context.id, &checked)
     }
 
     /// Finds what makes a candidate red whatever its checks would say.
@@ -155,6 +171,9 @@ impl Judge<'_> {
         let proof = self.find_proof(&review, receipts, &mut without)?;
         let mut flags = review.flags();
         flags.extend(rules::from_receipts(receipts, &without));
+        let blobs = changes.iter().flat_map(|change| [&change.before, &change.blob]).flatten();
+        flags.extend(rules::large_files(changes, &environment.repository.sizes_of(blobs)?));
+        flags.extend(KeptWork::of(environment, &self.context.id).flags());
         if let Some(error) = read_failure.get() {
             return Err(error.clone());
         }
