@@ -251,6 +251,12 @@ fn forward(pipe: Option<impl Read + Send + 'static>, wrap: fn(Vec<u8>) -> Output
     });
 }
 
+/// The id of a process whose working directory is in the folder. Only a system with `/proc` can tell.
+pub fn one_working_in(folder: &Path) -> Option<u32> {
+    let works_there = |id: &u32| std::fs::read_link(format!("/proc/{id}/cwd")).is_ok_and(|cwd| cwd.starts_with(folder));
+    super::fs::unsorted_names_in(Path::new("/proc")).filter_map(|name| name.parse().ok()).find(works_there)
+}
+
 /// Runs a person's own command on their terminal, with no limits, and gives its exit code.
 pub fn attend(
     command: &[OsString],

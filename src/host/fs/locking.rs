@@ -7,8 +7,19 @@ use super::error::failure;
 use crate::base::error::Result;
 use crate::host::{os, verbose};
 
-/// Sole use of a folder, held until it is dropped or the process dies.
+/// Sole or shared use of a folder, held until it is dropped or the process dies.
+#[derive(Debug)]
 pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+impl Lock {
+    /// Waits for use of a folder that others may share, and that nobody has alone meanwhile.
+    pub fn shared(folder: &Path) -> Result<Self> {
+        let cannot_lock = |cause| failure("lock", folder, &cause);
+        let file = os::lock_handle(folder).map_err(cannot_lock)?;
+        file.lock_shared().map_err(cannot_lock)?;
+        Ok(Self(file))
+    }
+}
 
 /// Waits for sole use of a folder.
 pub fn lock(folder: &Path) -> Result<Lock> {

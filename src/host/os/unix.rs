@@ -97,3 +97,8 @@ pub fn remote_file_system(path: &Path) -> Option<String> {
     let name: String = letters.map(|letter| letter as u8 as char).collect();
     ["nfs", "smb", "fuse", "webdav"].iter().any(|kind| name.contains(kind)).then_some(name)
 }
+
+/// The number by which the file system knows a file. A rename keeps it, and a copy gets another.
+pub fn file_number(path: &Path) -> Option<u64> {
+    path.metadata().ok().map(|metadata| metadata.ino())
+}

@@ -87,3 +87,7 @@ pub fn user_and_group() -> (u32, u32) {
 pub fn remote_file_system(_: &Path) -> Option<String> {
     None
 }
+
+pub fn file_number(_: &Path) -> Option<u64> {
+    None
+}

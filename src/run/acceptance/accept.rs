@@ -6,7 +6,8 @@ use serde::Serialize;
 use super::merge;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::base::ids::BranchName;
+use crate::base::ids::{BranchName, CommitId};
+use crate::factory::lifecycle::Act;
 use crate::factory::{Archived, Factory, Request};
 use crate::host::fs;
 use crate::host::lease::Lease;
@@ -14,11 +15,12 @@ use crate::run::checkouts::Isolation;
 use crate::run::planning::plan::Plan;
 use crate::run::planning::stack;
 use crate::run::status::progress::{Observer, Progress};
-use crate::run::status::{store, workspaces};
+use crate::run::status::workspaces::{self, Spared};
+use crate::run::status::{losses, store};
 use crate::run::steps::context::RunContext;
 use crate::run::steps::runner::Runner;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{LastRun, Trace, Work};
+use crate::store::record::{CandidateWork, LastRun, Trace, Work};
 
 /// How often a merge is checked again because the branch moved meanwhile.
 const MAX_TRIES: usize = 3;
@@ -37,6 +39,9 @@ pub struct Accepted {
     pub last: Archived,
     /// Those accepted before it, lowest first.
     pub through: Vec<Archived>,
+    /// The workspaces and branches that were not deleted, since they hold other work.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<Spared>,
 }
 
 /// Accepts a spec's candidate, or its work in the user's checkout if it has none. `done` hears of each acceptance.
@@ -58,14 +63,15 @@ pub fn accept(
         }
     }
     let mut through = Vec::new();
+    let mut kept = Vec::new();
     for (lower, request) in &below {
-        let archived = accept_one(factory, lower, &AcceptOptions { request, ..*how }, observe)?;
+        let archived = accept_one(factory, lower, &AcceptOptions { request, ..*how }, observe, &mut kept)?;
         done(&archived);
         through.push(archived);
     }
-    let last = accept_one(factory, &top, &AcceptOptions { request: &top_request, ..*how }, observe)?;
+    let last = accept_one(factory, &top, &AcceptOptions { request: &top_request, ..*how }, observe, &mut kept)?;
     done(&last);
-    Ok(Accepted { last, through })
+    Ok(Accepted { last, through, kept })
 }
 
 /// The request, held to the spec as it stands unless it already says what was shown.
@@ -79,7 +85,13 @@ fn request_for(factory: &Factory, entry: &Entry, request: &Request) -> Result<Re
     Ok(Request { shown: Some(shown), ..request.clone() })
 }
 
-fn accept_one(factory: &Factory, entry: &Entry, how: &AcceptOptions<'_>, observe: Observer<'_>) -> Result<Archived> {
+fn accept_one(
+    factory: &Factory,
+    entry: &Entry,
+    how: &AcceptOptions<'_>,
+    observe: Observer<'_>,
+    kept: &mut Vec<Spared>,
+) -> Result<Archived> {
     let project = &factory.project;
     let id = &entry.require_valid()?.spec.id;
     let trace = Trace::read(project, id)?;
@@ -91,7 +103,10 @@ fn accept_one(factory: &Factory, entry: &Entry, how: &AcceptOptions<'_>, observe
             let options = store::last_options(project, &trace, how.isolation)?;
             let runner = Runner::open(factory, options.isolation, observe)?;
             let plan = Plan::compile(entry, factory, &runner.environment, &options)?;
-            accept_candidate(&runner, factory, &plan, &runner.lease(id)?, how.request, how.commit)
+            let (archived, spared) =
+                land_and_clear_up(&runner, factory, &plan, &runner.lease(id)?, how.request, how.commit)?;
+            kept.extend(spared);
+            Ok(archived)
         }
         _ => {
             require_no_lost_branch(factory, entry, &trace)?;
@@ -127,7 +142,18 @@ pub fn accept_candidate(
     request: &Request,
     commit: bool,
 ) -> Result<Archived> {
-    let repository = &runner.environment.repository;
+    Ok(land_and_clear_up(runner, factory, plan, lease, request, commit)?.0)
+}
+
+/// Lands the candidate, and then deletes its workspaces and its branch, but for those that it returns.
+fn land_and_clear_up(
+    runner: &Runner<'_>,
+    factory: &Factory,
+    plan: &Plan,
+    lease: &Lease,
+    request: &Request,
+    commit: bool,
+) -> Result<(Archived, Vec<Spared>)> {
     let mut context = runner.single_job(plan.id(), &plan.rules, lease)?;
     context.mandate = request.shown.as_ref().map(|shown| &shown.mandate);
     let mut turn = None;
@@ -137,19 +163,42 @@ pub fn accept_candidate(
     })?;
     let landed = land(&context, factory, plan, request, commit);
     fs::remove(&context.workspace)?;
-    let Landed { archived, branch } = landed?;
-    // With nothing committed, the branch is still the only commit that holds the work.
-    if archived.commit.is_some() && !repository.is_checked_out(&branch) {
-        repository.delete_branch(&branch)?;
+    let landed = landed?;
+    let spared = clear_up(&context, &landed)?;
+    for each in &spared {
+        context.progress.feedback(&each.to_string());
     }
-    workspaces::remove_all(&factory.project, plan.id())?;
-    Ok(archived)
+    Ok((landed.archived, spared))
 }
 
 struct Landed {
     archived: Archived,
     /// The candidate's branch, which has done its job.
     branch: BranchName,
+    /// The commit of that branch that was accepted.
+    tip: CommitId,
+}
+
+impl Landed {
+    fn new(archived: Archived, work: &CandidateWork) -> Self {
+        Self { archived, branch: work.candidate().branch.clone(), tip: work.tip.clone() }
+    }
+}
+
+fn clear_up(context: &RunContext<'_>, landed: &Landed) -> Result<Vec<Spared>> {
+    let environment = context.environment;
+    let mut spared = workspaces::remove_spent(environment, &context.id)?;
+    let trial = workspaces::for_trial(&environment.project, &context.id)?;
+    spared.extend(workspaces::remove_unless(environment, &trial, |_| true)?);
+    // With nothing committed, the branch is still the only commit that holds the work. And a workspace that is kept
+    // borrows the branch's commits.
+    if landed.archived.commit.is_some()
+        && spared.is_empty()
+        && let Some(loss) = losses::delete_branch_at(&environment.repository, &landed.branch, &landed.tip)?
+    {
+        spared.push(Spared::new(&landed.branch, &[loss]));
+    }
+    Ok(spared)
 }
 
 fn land(context: &RunContext<'_>, factory: &Factory, plan: &Plan, request: &Request, commit: bool) -> Result<Landed> {
@@ -162,8 +211,11 @@ fn land(context: &RunContext<'_>, factory: &Factory, plan: &Plan, request: &Requ
         let locked_queue = factory.locked_queue()?;
         let _guard = context.lease.guard()?;
         let mut locked_spec = locked_queue.locked_spec(id.as_str())?;
+        if let Some(obstacle) = merge::late_obstacle(context, &landing)? {
+            return locked_spec.refuse(Act::Archive, obstacle);
+        }
         if let Some(archived) = locked_spec.land(&context.environment.repository, &landing, request, commit)? {
-            return Ok(Landed { archived, branch: landing.work.candidate().branch.clone() });
+            return Ok(Landed::new(archived, &landing.work));
         }
     }
     Err(Error::refused(Code::HeadMoved, format!("cannot archive {id}: the branch keeps moving"))
@@ -176,5 +228,5 @@ fn finish_killed_landing(context: &RunContext<'_>, factory: &Factory) -> Result<
     let mut locked_spec = locked_queue.locked_spec(context.id.as_str())?;
     let Work::Candidate(work) = locked_spec.work().clone() else { return Ok(None) };
     let archived = locked_spec.finish_landing(&context.environment.repository, &work.tip)?;
-    Ok(archived.map(|archived| Landed { archived, branch: work.candidate().branch.clone() }))
+    Ok(archived.map(|archived| Landed::new(archived, &work)))
 }

@@ -13,6 +13,7 @@ use crate::run::checkouts::Role;
 use crate::run::planning::plan::Plan;
 use crate::run::planning::stack;
 use crate::run::planning::steps::StepAction;
+use crate::run::status::losses::{self, Loss};
 use crate::run::status::workspaces;
 use crate::run::steps::context::RunContext;
 use crate::run::steps::{checks, gates};
@@ -74,13 +75,42 @@ fn obstacle(context: &RunContext<'_>, candidate: &Candidate, queue: &Queue) -> R
     } else if repository.is_checked_out(&candidate.branch) {
         Error::refused(Code::CheckedOut, "its own branch is checked out")
             .hint("switch to the branch that should get it")
-    } else if !workspaces::uncommitted(context.environment, id, Role::Person)?.is_empty() {
-        Error::refused(Code::HandEdits, "it has edits, made in `try`, that are not part of it yet")
-            .hint(format!("take them in with `{}`, or undo them", id.command("verify")))
     } else {
-        return Ok(None);
+        return obstacle_in_try(context);
     };
     Ok(Some(error))
+}
+
+/// What a person has done to a candidate since its merge was prepared. It is asked under the lock, just before landing.
+pub fn late_obstacle(context: &RunContext<'_>, landing: &Landing) -> Result<Option<Error>> {
+    let branch = &landing.work.candidate().branch;
+    if context.environment.repository.branch_tip(branch).as_ref() != Some(&landing.work.tip) {
+        let moved = Error::refused(Code::HandEdits, format!("its branch {branch} changed while it was checked"));
+        return Ok(Some(moved.hint(format!("check what it is now with `{}`", context.id.command("verify")))));
+    }
+    obstacle_in_try(context)
+}
+
+/// Work in `try` that is meant for the candidate, or may be. What is not, such as a stash, is kept and stops nothing.
+fn obstacle_in_try(context: &RunContext<'_>) -> Result<Option<Error>> {
+    let id = &context.id;
+    let workspace = workspaces::for_trial(&context.environment.project, id)?;
+    let as_obstacle = |loss: &Loss| match loss {
+        Loss::OpenInTry => Some(
+            Error::refused(Code::InUse, "a command or a shell that `try` started is still running")
+                .hint("end it, then run this command again"),
+        ),
+        Loss::Edits { .. } => Some(
+            Error::refused(Code::HandEdits, "it has edits, made in `try`, that are not part of it yet")
+                .hint(format!("take them in with `{}`, or undo them", id.command("verify"))),
+        ),
+        Loss::Unknown { .. } => Some(
+            Error::refused(Code::HandEdits, format!("it would go without {loss}"))
+                .hint(format!("take what you need from {}, and delete that folder", workspace.display())),
+        ),
+        Loss::Occupied { .. } | Loss::LeftOut { .. } | Loss::Commits(_) | Loss::CheckedOut(_) => None,
+    };
+    Ok(losses::in_workspace(context.environment, &workspace).iter().find_map(as_obstacle))
 }
 
 fn check_merge(context: &RunContext<'_>, plan: &Plan, tree: &TreeId, head: &CommitId) -> Result<Vec<Receipt>> {

@@ -152,7 +152,7 @@ fn state_dir() -> Result<PathBuf> {
         .ok_or_else(|| Error::refused(Code::UnfitHost, "there is no home folder").hint("set HOME or XDG_STATE_HOME"))
 }
 
-/// The folder that holds this project's workspaces.
+/// The folder of workspaces that is named for the project's path. One that has been moved keeps its first.
 pub fn workspaces_of(project: &Project) -> Result<PathBuf> {
     let state = state_dir()?;
     let state = fs::canonical(&state).unwrap_or(state);

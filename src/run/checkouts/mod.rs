@@ -12,11 +12,8 @@ mod variables;
 mod view;
 
 pub use environment::{Isolation, RunEnvironment, negotiate, workspaces_of};
-#[allow(unused_imports)]
 pub use inventory::copy_tree;
-#[allow(unused_imports)]
 pub use kept::{Kept, KeptWork};
-#[allow(unused_imports)]
 pub use left_out::LeftOut;
 pub use records::unwritten_records;
 pub use sandboxed::{Account, Role, SandboxedCheckout};

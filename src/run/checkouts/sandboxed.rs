@@ -158,13 +158,11 @@ impl<'s> SandboxedCheckout<'s> {
     }
 
     /// Whether it has files, and nothing readable says which commit they came from.
-    #[allow(dead_code)]
     pub fn has_lost_its_state(&self) -> bool {
         self.folder.join("files").is_dir() && State::read(&self.folder).is_none()
     }
 
     /// Rewrites all that names the repository by its path, after that has moved. Files, index, refs and stash stay.
-    #[allow(dead_code)]
     pub fn follow_repository(&self) -> Result<()> {
         match self.commit() {
             Some(commit) => self.checkout().follow_repository(commit),
@@ -402,7 +400,6 @@ impl<'s> SandboxedCheckout<'s> {
     }
 
     /// Copies the work that no snapshot takes to where it outlasts the checkout.
-    #[allow(dead_code)]
     pub fn keep_left_out(&self, id: &SpecId) -> Result<Vec<Kept>> {
         match self.commit() {
             Some(_) => self.keep(id, &self.left_out()?),

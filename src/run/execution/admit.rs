@@ -8,11 +8,9 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::BranchName;
 use crate::base::paths::ProjectPath;
-use crate::config::project::Project;
 use crate::engine::{ApprovedTransition, EventKind};
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{LockedSpec, Mandate, Request};
-use crate::host::fs;
 use crate::host::git::Repository;
 use crate::host::lease::Lease;
 use crate::run::checkouts::RunEnvironment;
@@ -108,7 +106,7 @@ pub fn admit(batch: &Batch<'_>, id: &SpecId, named: bool) -> Result<Admitted> {
     let stacks = options.stack || !journal.record.candidate.stacked_on.is_empty();
     let stack_base = StackBase::of(plan.spec(), &locked_queue.queue, &environment.repository, stacks)?;
     assign_branch(&mut journal, &environment.repository, id, &stack_base)?;
-    let workspace = assign_workspace(&mut journal, &environment.project, id, &lease)?;
+    let workspace = assign_workspace(&mut journal, environment, id, &lease)?;
 
     let records = begin_records(journal, &plan, &options, environment)?;
     runner.store.write(&records.journal)?;
@@ -208,15 +206,14 @@ fn new_candidate(repository: &Repository, id: &SpecId, stack_base: &StackBase) -
     })
 }
 
-/// Keeps the last run's workspace, unless another runner's agent may still be in it.
-fn assign_workspace(journal: &mut Journal, project: &Project, id: &SpecId, lease: &Lease) -> Result<PathBuf> {
-    if let Some(workspace) = &journal.workspace
-        && !lease.taken_from_live_holder
-    {
-        return Ok(workspace.clone());
-    }
-    let workspace = workspaces::for_lease(project, id, lease.fence)?;
-    fs::remove(&workspace)?;
+fn assign_workspace(
+    journal: &mut Journal,
+    environment: &RunEnvironment,
+    id: &SpecId,
+    lease: &Lease,
+) -> Result<PathBuf> {
+    let tip = environment.repository.branch_tip(&journal.record.candidate.branch);
+    let workspace = workspaces::for_run(environment, id, lease, journal.workspace.take(), tip.as_ref())?;
     journal.workspace = Some(workspace.clone());
     Ok(workspace)
 }

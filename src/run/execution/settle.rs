@@ -75,7 +75,9 @@ pub fn settle(
     drop(locked_queue);
 
     ended?;
-    workspaces::remove_all_but_trial(project, plan.id())?;
+    for spared in workspaces::remove_after_run(&runner.environment, plan.id(), Some(&context.workspace))? {
+        context.progress.feedback(&spared.to_string());
+    }
     held_back.map_or(Ok(()), Err)
 }
 

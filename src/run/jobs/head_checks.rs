@@ -3,8 +3,9 @@
 use crate::base::error::Result;
 use crate::host::fs;
 use crate::proof::{Receipt, Subject, Suite};
-use crate::run::checkouts::{self, Role, SandboxedCheckout};
+use crate::run::checkouts::{Role, SandboxedCheckout};
 use crate::run::status::progress::Progress;
+use crate::run::status::workspaces;
 use crate::run::steps::checks;
 use crate::run::steps::runner::Runner;
 use crate::spec::{Check, SpecId};
@@ -12,7 +13,7 @@ use crate::spec::{Check, SpecId};
 pub fn run(runner: &Runner<'_>, suite: &Suite, checks: &[Check]) -> Result<Vec<Receipt>> {
     let environment = &runner.environment;
     let head = runner.head()?;
-    let scratch = fs::temp_dir_in(&checkouts::workspaces_of(&environment.project)?, "rehearsal-")?;
+    let scratch = fs::temp_dir_in(&workspaces::folder(&environment.project)?, "rehearsal-")?;
     let mut checkout = SandboxedCheckout::open(environment, scratch.path(), Role::Base);
     let tree = environment.project.code_tree(&environment.repository, &head)?;
     let subject = Subject::without_spec(Some(tree));

@@ -1,20 +1,21 @@
 //! `runs clean`: removes specs' workspaces, branches and logs, unless that loses work. A live run is never touched.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::history::{History, Listed};
+use super::losses::{self, Loss};
 use super::store::RunStore;
 use super::workspaces;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::base::text;
+use crate::base::ids::CommitId;
 use crate::factory::Factory;
 use crate::host::fs;
 use crate::host::sandbox::Backend;
-use crate::run::checkouts::{Isolation, Role, RunEnvironment};
+use crate::run::checkouts::{Isolation, RunEnvironment};
 use crate::spec::SpecId;
 use crate::store::record::Acceptance;
 
@@ -38,6 +39,7 @@ pub fn clean(factory: &Factory, history: &History, only: Option<&Listed>, force:
     let environment = RunEnvironment::open(&factory.project, &factory.settings, unconfined)?;
     let store = RunStore::of(&environment.project, &environment.repository);
     let leases = store.leases()?;
+    workspaces::open(&environment, &store)?;
     let mut seen = HashSet::new();
     let mut result = Cleaned::default();
     for run in &history.runs {
@@ -48,55 +50,82 @@ pub fn clean(factory: &Factory, history: &History, only: Option<&Listed>, force:
         let key = store.lease_key(&run.id);
         let lease = if leases.is_held(&key)? { None } else { leases.acquire(&key, environment.policy.lease.0)? };
         let its_runs: Vec<&Listed> = history.runs.iter().filter(|other| other.id == run.id).collect();
-        let losses = match lease {
-            None => vec!["a live run; cancel it first".to_owned()],
-            Some(_) if force => Vec::new(),
-            Some(_) => losses(&environment, &id, &its_runs)?,
+        let outcome = match lease {
+            Some(_) => clean_spec(&environment, &store, &id, &its_runs, force)?,
+            None => Some("a live run; cancel it first".to_owned()),
         };
-        if losses.is_empty() {
-            remove(&environment, &store, &id, &its_runs)?;
+        let Some(would_lose) = outcome else {
             result.cleaned.push(run.id.clone());
             continue;
-        }
-        let would_lose = losses.join(", and ");
+        };
         if only.is_some() {
+            let hint = if force {
+                "end what is running, and switch to another branch"
+            } else {
+                "accept the work, or add `--force` to throw it away"
+            };
             return Err(Error::refused(Code::UnmergedWork, format!("cannot clean {id}: that would lose {would_lose}"))
-                .hint("accept the work, or add `--force` to throw it away"));
+                .hint(hint));
         }
         result.kept.push(Kept { id: run.id.clone(), would_lose });
     }
     Ok(result)
 }
 
-/// The work that only this spec's branches and workspaces hold, in words.
-fn losses(environment: &RunEnvironment, id: &SpecId, runs: &[&Listed]) -> Result<Vec<String>> {
+/// Removes all that a spec's runs have left, or else says what that would lose.
+fn clean_spec(
+    environment: &RunEnvironment,
+    store: &RunStore,
+    id: &SpecId,
+    runs: &[&Listed],
+    force: bool,
+) -> Result<Option<String>> {
     let repository = &environment.repository;
-    let accepted = Acceptance::read(&environment.project, id)?.and_then(|record| record.run).map(|run| run.commit);
-    let mut losses = Vec::new();
+    let matters = |loss: &Loss| !force || matches!(loss, Loss::OpenInTry | Loss::CheckedOut(_));
+    let workspaces = workspaces::all(&environment.project, id)?;
+    let mut tips = BTreeMap::new();
     for run in runs {
-        let Some(tip) = repository.branch_tip(&run.branch) else { continue };
-        let is_safe = tip == run.record.candidate.base || accepted.as_ref() == Some(&tip) || repository.is_merged(&tip);
-        if !is_safe {
-            losses.push(format!("unmerged commits on {}", run.branch));
+        if let Some(tip) = repository.branch_tip(&run.branch) {
+            tips.insert(run.branch.as_str(), (&run.branch, tip));
         }
     }
-    losses.dedup();
-    for (role, place) in [(Role::Agent, "the agent's workspace"), (Role::Person, "the folder that `try` opened")] {
-        let paths = workspaces::uncommitted(environment, id, role)?;
-        if let Some(first) = paths.first() {
-            losses.push(format!("{} in {place}, such as {first}", text::count(paths.len(), "uncommitted file")));
+    let mut found = Vec::new();
+    for (branch, tip) in tips.values() {
+        if repository.is_checked_out(branch) {
+            found.push(Loss::CheckedOut((*branch).clone()));
+        } else if !force && !is_safe(environment, id, runs, tip)? {
+            found.push(Loss::Commits((*branch).clone()));
         }
     }
-    Ok(losses)
-}
+    for workspace in &workspaces {
+        found.extend(losses::in_workspace(environment, workspace));
+    }
+    found.retain(matters);
+    if !found.is_empty() {
+        return Ok(Some(losses::in_words(&found)));
+    }
 
-fn remove(environment: &RunEnvironment, store: &RunStore, id: &SpecId, runs: &[&Listed]) -> Result<()> {
-    workspaces::remove_all(&environment.project, id)?;
-    for run in runs {
-        if environment.repository.branch_tip(&run.branch).is_some() {
-            environment.repository.delete_branch(&run.branch)?;
+    // Each is looked at again as it is deleted. The journals go last, since they are how the rest is found.
+    for workspace in &workspaces {
+        if let Some(spared) = workspaces::remove_unless(environment, workspace, matters)? {
+            return Ok(Some(spared.would_lose));
         }
+    }
+    for (branch, tip) in tips.values() {
+        if let Some(loss) = losses::delete_branch_at(repository, branch, tip)? {
+            return Ok(Some(loss.to_string()));
+        }
+    }
+    for run in runs {
         fs::remove(&store.folder(&run.run_id))?;
     }
-    Ok(())
+    Ok(None)
+}
+
+/// Whether a branch's tip is where a run began, is what was accepted, or is in the current branch.
+fn is_safe(environment: &RunEnvironment, id: &SpecId, runs: &[&Listed], tip: &CommitId) -> Result<bool> {
+    let accepted = Acceptance::read(&environment.project, id)?.and_then(|record| record.run).map(|run| run.commit);
+    Ok(runs.iter().any(|run| run.record.candidate.base == *tip)
+        || accepted.as_ref() == Some(tip)
+        || environment.repository.is_merged(tip))
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::journal::Journal;
+use super::workspace_folder;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::RunId;
@@ -24,13 +25,16 @@ pub struct RunStore {
     shared: PathBuf,
     runs: PathBuf,
     prefix: RepoPrefix,
+    project: Project,
+    repository: Repository,
 }
 
 impl RunStore {
     pub fn of(project: &Project, repository: &Repository) -> Self {
         let shared = repository.state_dir();
         let prefix = repository.prefix_of(&project.root);
-        Self { runs: shared.join("runs").join(&text::sha256(prefix.as_str())[..8]), shared, prefix }
+        let runs = shared.join("runs").join(&text::sha256(prefix.as_str())[..8]);
+        Self { shared, runs, prefix, project: project.clone(), repository: repository.clone() }
     }
 
     pub fn leases(&self) -> Result<Leases> {
@@ -73,14 +77,34 @@ impl RunStore {
 
     /// The journal of the spec's latest run, if that was on this machine.
     pub fn latest(&self, trace: &Trace) -> Result<Option<Journal>> {
-        match trace.last_run().and_then(|event| event.run_id.as_ref()) {
-            Some(run_id) => self.read(run_id),
-            None => Ok(None),
-        }
+        let Some(run_id) = trace.last_run().and_then(|event| event.run_id.as_ref()) else { return Ok(None) };
+        let mut journal = self.read(run_id)?;
+        self.place_workspaces(journal.as_mut_slice());
+        Ok(journal)
     }
 
     /// Every journal, oldest first, and an error for each that cannot be read.
     pub fn all(&self) -> (Vec<Journal>, Vec<Error>) {
+        let (mut journals, unreadable) = self.all_as_recorded();
+        self.place_workspaces(&mut journals);
+        (journals, unreadable)
+    }
+
+    /// The workspace of the latest run, as its journal has it. It may be that of another copy of the repository.
+    pub(super) fn last_recorded_workspace(&self) -> Option<PathBuf> {
+        self.all_as_recorded().0.into_iter().rev().find_map(|journal| journal.workspace)
+    }
+
+    /// Puts each workspace in this repository's own folder, since a copy's journals name those of its original.
+    fn place_workspaces(&self, journals: &mut [Journal]) {
+        let folder = workspace_folder::find(&self.project, &self.repository).ok().flatten();
+        for journal in journals {
+            let name = journal.workspace.as_deref().and_then(Path::file_name);
+            journal.workspace = folder.as_ref().zip(name).map(|(folder, name)| folder.join(name));
+        }
+    }
+
+    fn all_as_recorded(&self) -> (Vec<Journal>, Vec<Error>) {
         let mut journals = Vec::new();
         let mut unreadable = Vec::new();
         for name in fs::names_in(&self.runs) {

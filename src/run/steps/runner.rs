@@ -7,7 +7,7 @@ use crate::base::ids::CommitId;
 use crate::engine::Actor;
 use crate::factory::Factory;
 use crate::host::lease::{Lease, Leases};
-use crate::host::{clock, fs, signals};
+use crate::host::{clock, signals};
 use crate::proof::SigningKey;
 use crate::run::checkouts::{Isolation, RunEnvironment};
 use crate::run::planning::budget::{Meter, Meters, Spent};
@@ -42,6 +42,7 @@ impl<'a> Runner<'a> {
         let environment = RunEnvironment::open(&factory.project, &factory.settings, isolation)?;
         let store = RunStore::of(&factory.project, &environment.repository);
         let leases = store.leases()?;
+        workspaces::open(&environment, &store)?;
         let mut unattended = factory.clone();
         unattended.caller.actor = Actor::Automation;
         Ok(Self { factory, unattended, environment, store, key, observe, leases })
@@ -62,7 +63,6 @@ impl<'a> Runner<'a> {
         let meters = Meters::new(rules.allowance, Spent::default(), Meter::for_run(Budget::default()));
         let workspace = workspaces::for_lease(&self.environment.project, id, lease.fence)?;
         let run_id = clock::new_run_id()?;
-        fs::remove(&workspace)?;
         Ok(RunContext {
             environment: &self.environment,
             key: &self.key,

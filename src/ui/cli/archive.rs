@@ -61,6 +61,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         &|_, progress| console.step(&progress),
         &mut on_archived,
     )?;
+    for spared in &accepted.kept {
+        console.warn(format!("{spared}; delete it once you have what you need"));
+    }
     console.result(&accepted, |_| {});
     let backprop = accepted.last.moved.id.command("backprop");
     console.next(match accepted.last {

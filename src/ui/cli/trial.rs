@@ -44,6 +44,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     if trial.edited {
         console.warn("it holds edits of yours that are not part of the candidate yet");
     }
+    if trial.outdated {
+        console.warn("the candidate has moved on, and the folder follows once it is neither edited nor in use");
+    }
+    for kept in &trial.kept {
+        console.warn(kept);
+    }
     let mut command = args.command;
     if command.is_empty() && stdin().is_terminal() && stdout().is_terminal() && !console.json {
         console.note(GOOD, "opened", format!("{} in {}; `exit` comes back", trial.id, trial.path.display()));
