@@ -7,10 +7,11 @@ use super::{LockedSpec, Shown};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::TreeId;
+use crate::base::text;
 use crate::engine::{Actor, ApprovedTransition, Attempt, Circumstances, EventKind, Guard, Refusal};
 use crate::factory::lifecycle;
 use crate::factory::lifecycle::{Act, Caller, Checks, DEFINITION, Facts};
-use crate::store::queue::{Entry, State};
+use crate::store::queue::{self, Entry, State};
 use crate::store::record::Event;
 
 /// What came with an act.
@@ -54,7 +55,15 @@ impl LockedSpec<'_> {
             acceptance = self.acceptance_facts(checkout)?;
         }
         match self.evaluate(act, request, checks, &acceptance) {
-            Ok(approved) => Ok(approved),
+            Ok(approved) => {
+                if act == Act::Archive
+                    && let Some(cause) = self.undone_objection()
+                {
+                    return self.refuse(act, cause);
+                }
+                self.prepare_to_write()?;
+                Ok(approved)
+            }
             Err(refusal) => {
                 let cause = self.explain(act, refusal);
                 self.refuse(act, cause)
@@ -110,16 +119,32 @@ impl LockedSpec<'_> {
         event.from = Some(self.entry.state.to_string());
         event.guard = Some(cause.code.to_string());
         event.message = cause.message.lines().next().map(str::to_owned);
-        self.record(event)?;
+        self.hold(event)?;
         let (first, rest) = cause.message.split_at(cause.message.find('\n').unwrap_or(cause.message.len()));
         let message = format!("cannot {} {}: {first} [{}]{rest}", act.signal(), self.entry.spec.id, cause.code);
         Err(Error { message, ..cause })
     }
 
+    /// Why work that looks ready is not: someone said no to it, and git has since undone the spec's move.
+    fn undone_objection(&self) -> Option<Error> {
+        let objection = self.trace.undone_objection()?;
+        let id = &self.entry.spec.id;
+        let reason = text::one_line(objection.reason.as_deref().unwrap_or_default());
+        let next = match self.trace.last_run() {
+            Some(_) => id.command("run"),
+            None => format!("{} {}", id.command(&format!("{} --reason", objection.signal)), text::shell_word(&reason)),
+        };
+        let why = format!("git undid the record of `{}`, which still stands: {reason}", objection.signal);
+        Some(Error::refused(Code::Reverted, why).hint(format!("run `{next}`")))
+    }
+
     fn explain(&self, act: Act, refusal: Refusal<'_>) -> Error {
         let Entry { spec, state, .. } = &self.entry;
         match refusal {
-            Refusal::Guard(failure) => failure.into(),
+            Refusal::Guard(failure) => match queue::later_text(&self.factory().project, &self.entry) {
+                Some(later) => Error::from(failure).hint(later.hint),
+                None => failure.into(),
+            },
             Refusal::NoTransition => Error::refused(Code::WrongState, format!("it is in {state}")).hint(match state {
                 State::Inbox => format!("run `{}` first", spec.id.command("dispatch --stage")),
                 State::Archive => "write a new spec, or move the file back to factory/specs/review".into(),

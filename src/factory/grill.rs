@@ -111,6 +111,7 @@ pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Resul
         )
         .hint("mend what `loop-factory check` reports, or write the answer into the file"));
     }
+    locked_queue.remove_stale_copies()?;
     fs::write(&factory.project.path(&entry.path), text.encode())?;
     Ok(entry)
 }

@@ -1,19 +1,23 @@
 //! The queue, and one spec with its trace, under the factory's lock.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use super::Factory;
 use crate::base::error::Result;
+use crate::base::paths::ProjectPath;
 use crate::config::project;
 use crate::engine::EventKind;
 use crate::host::fs;
+use crate::spec::{self, Spec};
 use crate::store::queue::{Entry, Queue};
-use crate::store::record::{Base, Event, Signal, Trace, Work};
+use crate::store::record::{Base, Event, LocalCopy, Signal, Trace, Work};
 
 /// The queue, as it stays for as long as this is held. Never hold it while a check or an agent runs.
 pub struct LockedQueue<'f> {
     pub factory: &'f Factory,
     pub queue: Queue,
+    /// Those that have yet to be removed.
+    stale_copies: Cell<Vec<ProjectPath>>,
     _lock: fs::Lock,
 }
 
@@ -28,11 +32,21 @@ pub struct LockedSpec<'q> {
 impl Factory {
     pub fn locked_queue(&self) -> Result<LockedQueue<'_>> {
         let lock = fs::lock(&self.project.path(project::FACTORY))?;
-        Ok(LockedQueue { factory: self, queue: Queue::load(&self.project), _lock: lock })
+        let queue = Queue::load(&self.project);
+        let stale_copies = queue.stale_copies().iter().map(|stale| stale.copy.path.clone()).collect();
+        Ok(LockedQueue { factory: self, queue, stale_copies: Cell::new(stale_copies), _lock: lock })
     }
 }
 
 impl LockedQueue<'_> {
+    /// Removes the files that git put back. Call it once a command is sure to write: a refused one changes nothing.
+    pub fn remove_stale_copies(&self) -> Result<()> {
+        for stale in self.stale_copies.take() {
+            fs::remove(&self.factory.project.path(&stale))?;
+        }
+        Ok(())
+    }
+
     pub fn locked_spec(&self, name: &str) -> Result<LockedSpec<'_>> {
         self.spec_of(self.queue.resolve(name, &self.factory.cwd)?)
     }
@@ -82,7 +96,38 @@ impl<'q> LockedSpec<'q> {
     /// Adds an event to the trace, and saves it.
     pub fn record(&mut self, event: Event) -> Result<()> {
         self.push(event)?;
+        self.save()
+    }
+
+    /// Saves the trace, with the events that were held.
+    pub(super) fn save(&mut self) -> Result<()> {
+        self.prepare_to_write()?;
         self.trace.save(&self.factory().project)
+    }
+
+    /// Adds an event of a command that may yet be refused, and so must leave the checkout as it is.
+    pub(super) fn hold(&mut self, event: Event) -> Result<()> {
+        self.push(event)?;
+        self.trace.hold(&self.factory().project)
+    }
+
+    /// Mends what git left behind, and keeps a copy of the spec in case git takes it away.
+    pub(super) fn prepare_to_write(&self) -> Result<()> {
+        self.locked_queue.remove_stale_copies()?;
+        let project = &self.factory().project;
+        let Some(copy) = LocalCopy::of(project, &self.entry.spec.id) else { return Ok(()) };
+        if self.trace.is_new() && self.took_the_id_of(&copy) {
+            copy.forget_events()?;
+        }
+        // The act does not depend on the copy, and the git directory may be read-only.
+        let _ = copy.keep_spec(self.entry.file_name(), &self.entry.text(project)?.encode());
+        Ok(())
+    }
+
+    /// Whether the copy is of an older spec with the same id. An intent leaves the title out, so it cannot tell.
+    fn took_the_id_of(&self, copy: &LocalCopy) -> bool {
+        let kept = copy.spec_file().and_then(|path| fs::read_text(&path, spec::MAX_BYTES).ok()?);
+        kept.is_some_and(|text| Spec::parse(&text.content, self.entry.stem()).title != self.entry.spec.title)
     }
 
     /// Records a move that the trace lacks. The folder wins: people move files by hand, and commands get killed.
@@ -99,6 +144,6 @@ impl<'q> LockedSpec<'q> {
             event.intent = Some(self.entry.spec.intent());
             event.base = Some(Base { tree: None, commit });
         }
-        self.record(event)
+        self.hold(event)
     }
 }

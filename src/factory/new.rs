@@ -52,6 +52,7 @@ impl Factory {
         };
         let after = locked_queue.ids_of(&draft.after)?;
         let supersedes = locked_queue.ids_of(&draft.supersedes)?;
+        locked_queue.remove_stale_copies()?;
         locked_queue.file(&id, &Draft { title, after, supersedes, ..draft.clone() })
     }
 }

@@ -58,6 +58,7 @@ pub fn queue(queue: &Queue, base: Option<&str>, strict: bool) -> Result<Report> 
     findings.extend(dependency_cycles(queue));
     findings.extend(queue.unreadable().cloned());
     findings.extend(queue::strays(project));
+    findings.extend(queue.stale_copies().iter().map(|stale| stale.finding(project)));
     match Settings::load(project) {
         Ok(settings) => {
             let (_, bad_lessons) = Memory { project, rules: &settings.memory }.kept();
@@ -82,7 +83,7 @@ fn spec_findings(entry: &Entry, queue: &Queue, newly_archived: bool) -> Vec<Find
         findings.push(queue::duplicate(entry, &twin));
         return findings;
     }
-    let trace = match Trace::read(project, &entry.spec.id) {
+    let trace = match trace_of(entry, project) {
         Ok(trace) => trace,
         Err(finding) => {
             findings.push(finding);
@@ -106,6 +107,17 @@ fn spec_findings(entry: &Entry, queue: &Queue, newly_archived: bool) -> Vec<Find
     findings.extend(fork(entry, &trace));
     findings.extend(trace.findings);
     findings
+}
+
+/// A spec's trace. Most specs are at rest where the file says, and nothing else need be read for those.
+fn trace_of(entry: &Entry, project: &Project) -> Result<Trace, Finding> {
+    if !entry.state.is_under_way() {
+        let in_file = Trace::at(project, Trace::path(&entry.spec.id))?;
+        if in_file.state() == Some(entry.state) {
+            return Ok(in_file);
+        }
+    }
+    Trace::read(project, &entry.spec.id)
 }
 
 /// Whether an archived spec was left by an older tool, so that its faults are only warnings.

@@ -49,7 +49,10 @@ impl Factory {
         if !checks.is_empty() {
             let tree = self.project.snapshot(&self.project.repository()?)?;
             receipts = self.check_in_place(spec, &checks, &tree, &SigningKey::load_or_create()?, starting)?;
-            self.record_receipts(&mut self.locked_queue()?.locked_spec(spec.id.as_str())?, &receipts)?;
+            let locked_queue = self.locked_queue()?;
+            let mut locked_spec = locked_queue.locked_spec(spec.id.as_str())?;
+            self.record_receipts(&mut locked_spec, &receipts)?;
+            locked_spec.save()?;
         }
         let ok = receipts.iter().all(Receipt::passed);
         Ok(Verified::new(spec, ok, receipts))
@@ -94,6 +97,7 @@ impl Factory {
         runner.run_all(&self.suite(spec)?, checks, starting)
     }
 
+    /// Writes a manifest of the receipts. Its event is held, since an acceptance may yet be refused by them.
     pub fn record_receipts(&self, locked_spec: &mut LockedSpec<'_>, receipts: &[Receipt]) -> Result<()> {
         let passed = receipts.iter().filter(|receipt| receipt.passed()).count();
         let status = if passed == receipts.len() { Status::Verified } else { Status::Failed };
@@ -103,6 +107,6 @@ impl Factory {
         let mut event = locked_spec.event(EventKind::Signal, Signal::Verify);
         event.message = Some(format!("{passed} of {} checks passed", receipts.len()));
         event.manifest = Some(manifest.create(&self.project)?);
-        locked_spec.record(event)
+        locked_spec.hold(event)
     }
 }

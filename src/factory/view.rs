@@ -12,7 +12,7 @@ use crate::factory::lifecycle::UnmetDependency;
 use crate::proof::Receipt;
 use crate::remote::forge::PullRequest;
 use crate::spec::{Budget, Check, Risk, Scope, SpecId};
-use crate::store::queue::{Entry, Queue, State};
+use crate::store::queue::{self, Entry, Queue, State};
 use crate::store::record::{Candidate, Manifest, RunOutcome, RunRecord, Trace, Waiver};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -163,6 +163,9 @@ impl<'q> Detail<'q> {
         let spec = &entry.spec;
         let trace = Trace::read(&queue.project, &spec.id)?;
         let intent = spec.intent().digest;
+        let mut findings = [&spec.findings[..], &trace.findings].concat();
+        findings.extend(trace.damaged_run(&queue.project));
+        findings.extend(queue::later_text(&queue.project, entry));
         Ok(Self {
             summary: Summary::of(entry, queue),
             criteria: &spec.criteria,
@@ -177,7 +180,7 @@ impl<'q> Detail<'q> {
             intent,
             rejections: trace.rejections().into_iter().map(str::to_owned).collect(),
             receipts: trace.last_receipts(&queue.project),
-            findings: [&spec.findings[..], &trace.findings, trace.damaged_run(&queue.project).as_slice()].concat(),
+            findings,
         })
     }
 }

@@ -1,15 +1,16 @@
 //! Which commits touched which files.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Repository;
+use super::{Repository, STATE, path_named_in};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::base::ids::{BlobId, CommitId, TreeId};
-use crate::base::paths::RepoPath;
+use crate::base::ids::{BlobId, BranchName, CommitId, TreeId};
+use crate::base::paths::{RepoPath, RepoPrefix};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Commit {
@@ -29,6 +30,8 @@ pub struct ChangedFile {
 }
 
 const RAW: [&str; 4] = ["--raw", "-z", "--no-abbrev", "--find-renames"];
+/// Few enough for any system's command line.
+const BRANCHES_PER_CALL: usize = 100;
 
 impl Repository {
     /// The commits and their files, oldest first, from the first commit that has the folder `since`.
@@ -92,6 +95,41 @@ impl Repository {
             Some((RepoPath::new(path), BlobId::new(about.rsplit(' ').next()?)))
         };
         Ok(self.git(["ls-tree", "-r", "-z", tree.as_str()]).fields()?.iter().filter_map(entry).collect())
+    }
+
+    /// The latest commit of HEAD's history that deleted a file.
+    pub fn deletion_of(&self, path: &RepoPath) -> Result<Option<CommitId>> {
+        let Some(head) = self.head().filter(|head| !self.has_path(head, path)) else { return Ok(None) };
+        let last = self.git(["--literal-pathspecs", "rev-list", "-1", head.as_str(), "--", path.as_str()]).text()?;
+        Ok(last.lines().next().map(CommitId::new))
+    }
+
+    /// A local branch on which a file holds this text.
+    pub fn branch_with_text(&self, path: &RepoPath, text: &str) -> Result<Option<BranchName>> {
+        let references = self.git(["for-each-ref", "--format=%(refname)", "refs/heads"]).text()?;
+        let references: Vec<&str> = references.lines().collect();
+        for some in references.chunks(BRANCHES_PER_CALL) {
+            let search = self.git(["--literal-pathspecs", "grep", "--no-color", "-l", "-z", "-F", "-e", text]);
+            let found = search.args(some).args(["--", path.as_str()]).also_exits(1).fields()?;
+            if let Some((branch, _)) = found.first().and_then(|hit| hit.strip_prefix("refs/heads/")?.split_once(':')) {
+                return Ok(Some(BranchName::new(branch)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the index has a file.
+    pub fn is_tracked(&self, path: &RepoPath) -> bool {
+        self.git(["--literal-pathspecs", "ls-files", "--error-unmatch", "--", path.as_str()]).run().is_ok()
+    }
+
+    /// The folder for the untracked state of one work tree alone, and the place of `start` in that tree.
+    /// It opens no repository.
+    pub fn work_tree_state_above(start: &Path) -> Option<(PathBuf, RepoPrefix)> {
+        let root = start.ancestors().find(|folder| folder.join(".git").exists())?;
+        let git_dir = root.join(path_named_in(&root.join(".git")).unwrap_or(".git".into()));
+        let prefix = RepoPrefix::new(start.strip_prefix(root).ok()?.iter().map(|name| name.display()));
+        Some((git_dir.join(STATE), prefix))
     }
 
     /// Where HEAD left a revision's history, and the commits that it has made since.

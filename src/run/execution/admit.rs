@@ -22,7 +22,7 @@ use crate::run::status::journal::{Journal, Next};
 use crate::run::status::workspaces;
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{BRANCH_PREFIX, Base, Candidate, Event, LastRun, Manifest, Signal, Status};
+use crate::store::record::{BRANCH_PREFIX, Base, Candidate, Event, LastRun, LostRun, Manifest, Signal, Status};
 
 /// A spec that this runner has, with its run on record as begun.
 pub struct Admitted {
@@ -86,7 +86,8 @@ pub fn admit(batch: &Batch<'_>, id: &SpecId, named: bool) -> Result<Admitted> {
     let dispatch = Request { stacks: request.options.stack, ..request.dispatch.clone() };
     let approved = locked_spec.decide(act, &dispatch, Checks::NotYetRun)?;
 
-    let (mut journal, options) = open_journal(batch, &locked_spec)?;
+    let lost = take_back_lost_run(batch, &mut locked_spec)?;
+    let (mut journal, options) = open_journal(batch, &locked_spec, lost)?;
     if !request.without_agent {
         options.require_whole_commands(id)?;
     }
@@ -140,10 +141,37 @@ fn reserve(batch: &Batch<'_>, publisher: &Publisher<'_>, id: &SpecId, named: boo
     reserved
 }
 
+/// The journal of a run that git took out of the trace, if its agent had finished and nobody objected.
+/// The rejections that were lost with it return to the trace in any case.
+fn take_back_lost_run(batch: &Batch<'_>, locked_spec: &mut LockedSpec<'_>) -> Result<Option<Journal>> {
+    let project = &batch.runner.environment.project;
+    let Some(lost) = LostRun::of(project, &locked_spec.entry.spec, &locked_spec.trace)? else { return Ok(None) };
+    for rejection in lost.rejections {
+        locked_spec.trace.take_back(rejection)?;
+    }
+    if lost.was_sent_back {
+        return Ok(None);
+    }
+    let has_finished_work =
+        |journal: &Journal| journal.record.is_green() || (journal.is_resumable() && journal.next == Next::Judge);
+    let (journals, _) = batch.runner.store.all();
+    Ok(journals.into_iter().find(|journal| journal.run_id == lost.run_id).filter(has_finished_work))
+}
+
 /// The journal of the spec's unfinished run, else a new one that goes on from the last; and the options to run with.
-fn open_journal(batch: &Batch<'_>, locked_spec: &LockedSpec<'_>) -> Result<(Journal, RunOptions)> {
+fn open_journal(
+    batch: &Batch<'_>,
+    locked_spec: &LockedSpec<'_>,
+    lost: Option<Journal>,
+) -> Result<(Journal, RunOptions)> {
     let Batch { runner, request, .. } = batch;
     let LockedSpec { entry, trace, .. } = locked_spec;
+    if let Some(lost) = lost {
+        let options = request.options.after(&lost.options);
+        let mut journal = Journal::following(Some(lost), &entry.spec.id)?;
+        journal.next = Next::Judge;
+        return Ok((journal, options));
+    }
     let last = LastRun::of(&runner.environment.project, &runner.environment.repository, trace);
     let earlier = runner.store.latest(trace)?;
     let options = match &earlier {
@@ -158,7 +186,8 @@ fn open_journal(batch: &Batch<'_>, locked_spec: &LockedSpec<'_>) -> Result<(Jour
         earlier => Journal::following(earlier, &entry.spec.id)?,
     };
     if let Some(last) = last {
-        if last.tip.is_some() && (request.rebase || entry.state == State::Review) {
+        let is_ready = entry.state == State::Review && trace.undone_objection().is_none();
+        if last.tip.is_some() && (request.rebase || is_ready) {
             journal.next = Next::Judge;
         }
         if !ran_here {

@@ -10,7 +10,7 @@ use crate::run::planning::stack::{self, StackBase};
 use crate::run::status::store::RunStore;
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{CandidateWork, LastRun, Trace, Work};
+use crate::store::record::{Acceptance, CandidateWork, LastRun, LostRun, Trace, Work};
 
 pub struct Eligibility<'a> {
     pub factory: &'a Factory,
@@ -32,7 +32,7 @@ impl<'a> Eligibility<'a> {
 
     /// A spec that has nothing left to run is refused with [`Code::Settled`].
     pub fn check(&self, entry: &Entry, queue: &Queue, named: bool) -> Result<()> {
-        let id = &entry.require_valid()?.spec.id;
+        let id = &entry.require_fit_to_start()?.spec.id;
         let republishes = named && self.request.options.delivery.is_some();
         if let Some(publication) = queue.publication(id) {
             return if republishes && !publication.is_unsettled() { Ok(()) } else { Err(publication.obstacle()) };
@@ -91,7 +91,11 @@ impl<'a> Eligibility<'a> {
     }
 
     fn check_review(&self, entry: &Entry, queue: &Queue, trace: &Trace, named: bool) -> Result<()> {
-        let RunRequest { rebase, options, .. } = self.request;
+        let RunRequest { rebase, options, without_agent, .. } = self.request;
+        let was_objected_to = trace.last_run().is_some() && trace.undone_objection().is_some();
+        if !without_agent && (was_objected_to || (named && self.has_lost_its_work(entry, trace)?)) {
+            return Ok(());
+        }
         if let Work::Candidate(work) = Work::of(&queue.project, trace) {
             let is_asked_for = named && (*rebase || options.delivery.is_some());
             if is_asked_for || ((*rebase || options.stack) && self.is_stale(entry, queue, &work)?) {
@@ -99,6 +103,20 @@ impl<'a> Eligibility<'a> {
             }
         }
         refuse(&entry.spec.id, Code::Settled, "it waits in review", "archive --accepted")
+    }
+
+    /// Whether git left it in review with nothing to accept: its run is out of its trace, or its branch is gone,
+    /// as after a revert. A branch that another clone made may only need fetching.
+    fn has_lost_its_work(&self, entry: &Entry, trace: &Trace) -> Result<bool> {
+        let project = &self.factory.project;
+        let Some(last) = LastRun::of(project, self.repository, trace) else {
+            return Ok(LostRun::of(project, &entry.spec, trace)?.is_some());
+        };
+        if last.tip.is_some() || self.repository.is_merged(&last.record.candidate.commit) {
+            return Ok(false);
+        }
+        let record = self.repository.prefix_of(&project.root).join(&Acceptance::path(&entry.spec.id));
+        Ok(self.store.latest(trace)?.is_some() || self.repository.deletion_of(&record)?.is_some())
     }
 
     /// Whether a candidate, or what it stands on, has changed since it was checked.

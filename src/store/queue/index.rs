@@ -24,6 +24,21 @@ impl Index {
         Self { entries, unreadable, by_folded_id, by_stem: OnceLock::new() }
     }
 
+    /// The entries whose id another has too.
+    pub fn twins(&self) -> Vec<&Entry> {
+        if self.by_folded_id.len() == self.entries.len() {
+            return Vec::new();
+        }
+        let shared = self.by_folded_id.values().filter(|places| places.len() > 1);
+        shared.flatten().map(|&place| &self.entries[place]).collect()
+    }
+
+    /// The same index, less the entries for which this holds.
+    pub fn without(mut self, is_left_out: impl Fn(&Entry) -> bool) -> Self {
+        self.entries.retain(|entry| !is_left_out(entry));
+        Self::of(Listing { entries: self.entries, unreadable: self.unreadable })
+    }
+
     /// Every entry with this id, in any letter case.
     pub fn with_id(&self, id: &str) -> impl Iterator<Item = &Entry> {
         self.places_of(id).iter().map(|&place| &self.entries[place])

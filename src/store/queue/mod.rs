@@ -1,7 +1,9 @@
 //! The specs on disk. A spec's folder is its state; the archive is read only when it is needed.
 
+mod copies;
 mod discover;
 mod entry;
+mod gone;
 mod index;
 mod parallel;
 mod published;
@@ -11,8 +13,10 @@ mod strays;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
+pub use copies::StaleCopy;
 pub use discover::is_markdown;
 pub use entry::Entry;
+pub use gone::later_text;
 use index::Index;
 pub use parallel::map_all;
 pub use resolve::duplicate;
@@ -30,6 +34,7 @@ pub struct Queue {
     need: Need,
     open: Index,
     archive: OnceLock<Index>,
+    stale: Vec<StaleCopy>,
     /// The publications that keep their spec from being worked on, by folded id.
     publications: HashMap<String, Publication>,
 }
@@ -42,8 +47,17 @@ impl Queue {
     pub fn load_for(need: Need, project: &Project) -> Self {
         let mut listing = discover::read_all(need, project, &State::OPEN);
         let publications = published::add_to(project, &mut listing);
-        let open = Index::of(listing);
-        Self { project: project.clone(), need, open, archive: OnceLock::new(), publications }
+        let mut open = Index::of(listing);
+        let stale = copies::stale_among(project, &open.entries, &open.twins());
+        if !stale.is_empty() {
+            open = open.without(|entry| stale.iter().any(|stale| stale.copy.path == entry.path));
+        }
+        Self { project: project.clone(), need, open, archive: OnceLock::new(), stale, publications }
+    }
+
+    /// The files that git put back in a folder which their spec has left. They are not among the open specs.
+    pub fn stale_copies(&self) -> &[StaleCopy] {
+        &self.stale
     }
 
     pub fn has_publications(&self) -> bool {

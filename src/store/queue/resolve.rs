@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use super::{Entry, Queue, State, discover};
+use super::{Entry, Queue, State, copies, discover, gone};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::paths::ProjectPath;
 use crate::base::suggest;
+use crate::config::project::Project;
 use crate::host::fs;
 use crate::spec::SpecId;
 use crate::store::record::Acceptance;
@@ -31,6 +32,9 @@ impl Queue {
         let path = [cwd, &self.project.root].iter().find_map(|base| fs::canonical(&base.join(name)).ok());
         let path = path.map(|path| ProjectPath::new(self.project.relative(&path)));
         let is_named = |entry: &&Entry| Some(&entry.path) == path.as_ref() || entry.file_name() == name;
+        if let Some(stale) = self.stale.iter().find(|stale| Some(&stale.copy.path) == path.as_ref()) {
+            return self.find(stale.copy.spec.id.as_str());
+        }
         self.open().iter().find(is_named).or_else(|| self.archived().iter().find(is_named)).cloned()
     }
 
@@ -63,6 +67,11 @@ impl Queue {
     }
 
     fn by_prefix(&self, name: &str) -> Result<Entry> {
+        // The whole id of a spec that is gone is no prefix of another.
+        let id = SpecId::parse(name).ok();
+        if let Some(error) = id.as_ref().and_then(|id| gone::with_copy(&self.project, id)) {
+            return Err(error);
+        }
         let prefix = name.to_lowercase();
         let starts = |entry: &&Entry| {
             !name.is_empty() && (entry.spec.id.folded().starts_with(&prefix) || entry.stem().starts_with(name))
@@ -74,7 +83,7 @@ impl Queue {
         }
         match matches[..] {
             [only] => Ok(only.clone()),
-            [] => Err(self.no_such_spec(name)),
+            [] => Err(id.and_then(|id| gone::reverted(&self.project, &id)).unwrap_or_else(|| self.no_such_spec(name))),
             _ => {
                 let ids: Vec<_> = matches.iter().take(5).map(|entry| entry.spec.id.as_str()).collect();
                 Err(Error::usage(Code::AmbiguousSpec, format!("`{name}` matches {} specs", matches.len()))
@@ -102,11 +111,11 @@ impl Queue {
     }
 
     /// Another file with this id, among those already read.
-    pub fn twin(&self, entry: &Entry) -> Option<ProjectPath> {
+    pub fn twin(&self, entry: &Entry) -> Option<Twin> {
         let mut same_id = self.indexes_read().flat_map(|index| index.with_id(entry.spec.id.as_str()));
         let twin =
             same_id.find(|other| other.path != entry.path && self.is_in_place(other) && self.is_in_place(entry))?;
-        Some(twin.path.clone())
+        Some(Twin::of(&self.project, entry, twin))
     }
 
     /// Whether its file is still there. One that was archived after the open folders were read is no twin of itself.
@@ -115,14 +124,14 @@ impl Queue {
     }
 
     /// The copy that a merge leaves when one branch archived the spec and the other moved it.
-    fn archived_twin(&self, entry: &Entry) -> Option<ProjectPath> {
+    fn archived_twin(&self, entry: &Entry) -> Option<Twin> {
         let same_name = self.archive_folders().into_iter().filter_map(|folder| {
             Entry::read(&self.project, ProjectPath::new(format!("{folder}/{}", entry.file_name())), State::Archive)
         });
         let mut candidates = same_name.chain(self.accepted(entry.spec.id.as_str()));
         let twin =
             candidates.find(|other| other.path != entry.path && other.spec.id.folded() == entry.spec.id.folded())?;
-        Some(twin.path)
+        Some(Twin::of(&self.project, entry, &twin))
     }
 
     /// The folder of each year in the archive, then the archive itself.
@@ -139,9 +148,19 @@ impl Queue {
     }
 }
 
-pub fn duplicate(entry: &Entry, twin: &str) -> Finding {
-    let message = format!("the id `{}` is also used by {twin} (letter case does not count)", entry.spec.id);
-    Finding::error(Code::DuplicateId, entry.spec.lines.id, message)
-        .at(&entry.path)
-        .hint("delete one of the two files, or give it another id")
+/// Another file with a spec's id.
+pub struct Twin {
+    path: ProjectPath,
+    way_out: String,
+}
+
+impl Twin {
+    fn of(project: &Project, entry: &Entry, twin: &Entry) -> Self {
+        Self { path: twin.path.clone(), way_out: copies::way_out(project, entry, twin) }
+    }
+}
+
+pub fn duplicate(entry: &Entry, twin: &Twin) -> Finding {
+    let message = format!("the id `{}` is also used by {} (letter case does not count)", entry.spec.id, twin.path);
+    Finding::error(Code::DuplicateId, entry.spec.lines.id, message).at(&entry.path).hint(&twin.way_out)
 }

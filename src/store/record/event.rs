@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Signal;
 use super::file::VERSION;
+use crate::base::code::Code;
+use crate::base::error::{Error, Result};
 use crate::base::ids::{CommitId, RunId, TreeId};
 use crate::base::paths::ProjectPath;
 use crate::engine::{Actor, EventKind};
@@ -109,6 +111,12 @@ impl Event {
     /// Whether it left the spec in this state.
     pub fn leads_to(&self, state: State) -> bool {
         self.to.as_deref() == Some(state.name())
+    }
+
+    /// The line that it is stored as, with its closing newline.
+    pub(super) fn to_line(&self) -> Result<String> {
+        let json = serde_json::to_string(self).map_err(|cause| Error::failed(Code::Io, cause.to_string()))?;
+        Ok(json + "\n")
     }
 
     pub fn at_ms(&self) -> Option<i64> {

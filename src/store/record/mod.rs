@@ -2,9 +2,12 @@
 
 mod acceptance;
 mod effort;
+mod erased;
 mod event;
 mod file;
 mod last_run;
+mod local_copy;
+mod lost_run;
 mod manifest;
 mod publication;
 mod run;
@@ -19,6 +22,8 @@ pub use effort::Effort;
 pub use event::{Base, Event, Waiver};
 pub use file::{VERSION, to_json};
 pub use last_run::LastRun;
+pub use local_copy::LocalCopy;
+pub use lost_run::{LastSeen, LostRun};
 pub use manifest::{Manifest, Status};
 pub use publication::{Publication, Stage};
 pub use run::{BRANCH_PREFIX, Candidate, LoopRecord, Proof, RunOutcome, RunRecord};

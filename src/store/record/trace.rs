@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::{Base, Event, Manifest, Signal, Waiver, file};
+use super::erased::{self, Erased};
+use super::{Base, Event, LocalCopy, Manifest, Signal, Waiver, file};
 use crate::base::code::Code;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::paths::ProjectPath;
 use crate::base::text::Text;
 use crate::config::project;
 use crate::config::project::Project;
-use crate::engine::Actor;
+use crate::engine::{Actor, EventKind};
 use crate::host::{clock, fs};
 use crate::proof::Receipt;
 use crate::spec;
@@ -24,6 +25,10 @@ pub struct Trace {
     /// Lines that are no events. They stay in the file.
     pub findings: Vec<Finding>,
     text: Text,
+    /// `None` outside git, and for a trace that is no spec's.
+    copy: Option<LocalCopy>,
+    /// How many of the events had been saved when it was read. The rest are held, or new.
+    saved: usize,
 }
 
 impl Trace {
@@ -31,10 +36,29 @@ impl Trace {
         ProjectPath::new([project::EVENTS, "/", id.as_str(), ".jsonl"].concat())
     }
 
+    /// A spec's trace: its file, then the erased events that still count, then those that are held.
     pub fn read(project: &Project, id: &SpecId) -> Result<Self, Finding> {
-        Self::at(project, Self::path(id))
+        let mut trace = Self::at(project, Self::path(id))?;
+        let Some(copy) = LocalCopy::of(project, id) else { return Ok(trace) };
+        let saved = copy.saved_unless(&trace.text.content)?;
+        let erased =
+            Erased { project, id, copy: &copy, saved: &saved, trace_path: &trace.path, present: &trace.events };
+        for event in erased.events() {
+            trace.take_back(event)?;
+        }
+        trace.saved = trace.events.len();
+        for event in copy.held()? {
+            // A refusal stays true whatever git has done since. A move or a check was of the trace as it then was.
+            let still_follows = event.parent.as_ref() == trace.events.last().map(|last| &last.id);
+            if (still_follows || event.kind == EventKind::Blocked) && !trace.has(&event) {
+                trace.take_back(event)?;
+            }
+        }
+        trace.copy = Some(copy);
+        Ok(trace)
     }
 
+    /// The events of one file, and no others.
     pub fn at(project: &Project, path: ProjectPath) -> Result<Self, Finding> {
         let text = project.read_text(&path, file::MAX_BYTES)?.unwrap_or_else(|| Text::new(""));
         Ok(Self::parse(path, text))
@@ -73,7 +97,11 @@ impl Trace {
         if !is_one_chain(&events) {
             events.sort_by(|left, right| left.at.cmp(&right.at));
         }
-        Self { path, events, findings, text }
+        Self { path, saved: events.len(), events, findings, text, copy: None }
+    }
+
+    pub fn has(&self, event: &Event) -> bool {
+        self.events.iter().any(|other| other.id == event.id)
     }
 
     /// The events that nothing follows. More than one means that two branches both added to the trace.
@@ -90,25 +118,56 @@ impl Trace {
 
     /// Adds an event in memory. It follows the tip that is named, else the latest, and joins any others.
     pub fn push_after(&mut self, tip: Option<&str>, mut event: Event) -> Result<()> {
-        let mut tips: Vec<String> = self.tips().into_iter().map(|tip| tip.id.clone()).collect();
         event.id = clock::random_hex(8)?;
+        self.append(tip, event)
+    }
+
+    /// Adds in memory an event that was recorded before. It keeps its id and its time.
+    pub fn take_back(&mut self, event: Event) -> Result<(), Finding> {
+        self.append(None, event).map_err(|error| Finding::error(error.code, 1, error.message).at(&self.path))
+    }
+
+    fn append(&mut self, tip: Option<&str>, mut event: Event) -> Result<()> {
+        let mut tips: Vec<String> = self.tips().into_iter().map(|tip| tip.id.clone()).collect();
         event.parent = match tips.iter().position(|id| Some(id.as_str()) == tip) {
             Some(named) => Some(tips.remove(named)),
             None => tips.pop(),
         };
         event.joins = tips;
-        let line = serde_json::to_string(&event).map_err(|cause| Error::failed(Code::Io, cause.to_string()))?;
+        let line = event.to_line()?;
         let end = self.text.content.len();
         let is_unfinished = end > 0 && !self.text.content.ends_with('\n');
         let separator = if is_unfinished { "\n" } else { "" };
-        self.text.splice(end..end, &format!("{separator}{line}\n"));
+        self.text.splice(end..end, &format!("{separator}{line}"));
         self.events.push(event);
         Ok(())
     }
 
     /// Replaces the file whole, so that a kill never leaves half a line. Call it under the lock.
     pub fn save(&self, project: &Project) -> Result<()> {
-        fs::write(&project.path(&self.path), self.encode())
+        fs::write(&project.path(&self.path), self.encode())?;
+        if let Some(copy) = &self.copy {
+            // The act is on record. A git directory that is read-only, as in Codex's sandbox, must not fail it.
+            let _ = copy.note_saved(&self.events);
+        }
+        Ok(())
+    }
+
+    /// Records the new events under the git directory, so that the checkout stays as it is. The next save has them.
+    ///
+    /// It saves them after all if one of them is an act or a run's, or if there is nowhere to hold them.
+    pub fn hold(&mut self, project: &Project) -> Result<()> {
+        let unsaved = self.events.get(self.saved..).unwrap_or_default();
+        let may_wait = unsaved.iter().all(|event| event.kind != EventKind::Executed && event.run_id.is_none());
+        if may_wait && self.copy.as_ref().is_some_and(|copy| copy.hold(unsaved).is_ok()) {
+            return Ok(());
+        }
+        self.save(project)
+    }
+
+    /// Whether nothing is on record but what was held.
+    pub fn is_new(&self) -> bool {
+        self.saved == 0
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -144,6 +203,7 @@ impl Trace {
         let rejected = self.since_dispatch().filter(|event| event.is_executed(&Signal::Reject));
         let mut reasons: Vec<&str> = rejected.filter_map(|event| event.reason.as_deref()).collect();
         reasons.reverse();
+        reasons.dedup();
         reasons
     }
 
@@ -157,6 +217,16 @@ impl Trace {
         }
         waivers.reverse();
         waivers
+    }
+
+    /// A rejection or a withdrawal whose move git undid, until someone acts on the spec in the knowledge of it.
+    pub fn undone_objection(&self) -> Option<&Event> {
+        let is_fresh_start = |event: &Event| {
+            let comes_from_work = event.is_executed(&Signal::Review) && event.from != event.to;
+            comes_from_work || event.is_executed(&Signal::Dispatch) || event.run_id.is_some()
+        };
+        let latest = self.since_dispatch().find(|event| erased::is_objection(event) || is_fresh_start(event))?;
+        (erased::is_objection(latest) && latest.to.is_none()).then_some(latest)
     }
 
     pub fn last_dispatch(&self) -> Option<&Event> {
