@@ -33,8 +33,6 @@ pub struct Landing {
 /// A landing that the lifecycle has approved.
 struct Admitted {
     acceptance: Acceptance,
-    /// What the candidate changes in HEAD's tree.
-    changes: Vec<Change>,
     waived: Option<String>,
 }
 
@@ -65,7 +63,7 @@ impl LockedSpec<'_> {
             self.acceptance(&approved, request, landing.tree.clone(), &changes, landing.receipts.clone())?;
         acceptance.run = Some(landing.accepted_run());
         self.push_transition(&approved, request, |_| {})?;
-        Ok(Admitted { acceptance, changes, waived: waived_guard(&approved) })
+        Ok(Admitted { acceptance, waived: waived_guard(&approved) })
     }
 
     /// Decides by the merge's receipts. If they raise a flag, only a person may accept.
@@ -119,8 +117,8 @@ impl LockedSpec<'_> {
 
     /// Lands the candidate. `None` if HEAD has moved, with nothing changed. Without `commits`, all is left staged.
     ///
-    /// The files move first, then HEAD, then the spec. Killed before HEAD moves, the same command finds
-    /// the files already right; killed after, it finds the commit, and [`Self::finish_landing`] does the rest.
+    /// The files move first, then HEAD, then the spec. A failure before HEAD moves is undone, and after a kill the same
+    /// command takes the files as it finds them. Later, it finds the commit, and [`Self::finish_landing`] does the rest.
     pub fn land(
         &mut self,
         repository: &Repository,
@@ -134,7 +132,7 @@ impl LockedSpec<'_> {
         if repository.head().as_ref() != Some(head) {
             return Ok(None);
         }
-        let Admitted { acceptance, changes, waived } = self.admit(repository, landing, request)?;
+        let Admitted { acceptance, waived } = self.admit(repository, landing, request)?;
         let mut files = self.trace.record_files(project, &id);
         for keep in State::ALL.map(|state| state.path_of(".gitkeep")) {
             fs::create(&project.path(&keep), "")?;
@@ -143,21 +141,23 @@ impl LockedSpec<'_> {
         let records = self.record_changes(repository, &acceptance, &files)?;
         let commit = if commits { Some(self.commit(repository, landing, &acceptance, &records)?) } else { None };
 
-        if let Err(error) = repository.switch_files(head, merged, &changes) {
+        let move_head = || match &commit {
+            Some(commit) => repository.move_head(head, commit, &format!("loop-factory: accept {id}")),
+            None => Ok(()),
+        };
+        if let Err(error) = repository.switch_files(head, merged, &records, move_head) {
             self.trace = Trace::read(project, &id)?;
-            return self.refuse(Act::Archive, error);
+            return if error.code == Code::LocalEdits { self.refuse(Act::Archive, error) } else { Err(error) };
         }
-        if let Some(commit) = &commit
-            && let Err(error) = repository.move_head(head, commit, &format!("loop-factory: accept {id}"))
-        {
-            repository.switch_files(merged, head, &[])?;
-            return Err(error);
-        }
-        self.trace.save(project)?;
-        self.complete(repository, &acceptance, &records, commit, waived).map(Some)
+        let completed = self.trace.save(project).and_then(|()| self.complete(&acceptance, commit, waived));
+        completed.map(Some).map_err(|error| {
+            let message = format!("{error}; the work has landed, and the spec has yet to move");
+            let hint = format!("mend that, then finish with `{}`", id.command("archive --accepted"));
+            Error { message, hint, ..error }
+        })
     }
 
-    /// Completes a landing that was killed after its commit.
+    /// Completes a landing that was cut short after its commit.
     pub fn finish_landing(&mut self, repository: &Repository, tip: &CommitId) -> Result<Option<Archived>> {
         let project = &self.factory().project;
         let prefix = repository.prefix_of(&project.root);
@@ -177,15 +177,14 @@ impl LockedSpec<'_> {
         if let Some(trace) = at_head(&self.trace.path)? {
             fs::write(&project.path(&self.trace.path), trace)?;
         }
-        self.complete(repository, &acceptance, &records, Some(head.clone()), None).map(Some)
+        repository.set_in_index(&records, head.as_str().len())?;
+        self.complete(&acceptance, Some(head.clone()), None).map(Some)
     }
 
-    /// Brings the checkout in line with a landing: writes the record, updates the index, and moves the spec.
+    /// Brings the checkout in line with a landing: writes the record, and moves the spec.
     fn complete(
         &mut self,
-        repository: &Repository,
         acceptance: &Acceptance,
-        records: &[Change],
         commit: Option<CommitId>,
         waived: Option<String>,
     ) -> Result<Archived> {
@@ -193,7 +192,6 @@ impl LockedSpec<'_> {
         let from = self.entry.state;
         let path = acceptance.path_in_archive().unwrap_or_else(|| State::Archive.path_of(self.entry.file_name()));
         acceptance.write(&self.factory().project, &id)?;
-        repository.set_in_index(records, acceptance.tree.as_ref().map_or(0, |tree| tree.as_str().len()))?;
         self.move_to(State::Archive, &path)?;
         let record_path = Acceptance::path(&id);
         let moved = Moved { id, from, state: State::Archive, path, waived };

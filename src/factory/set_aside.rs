@@ -18,6 +18,10 @@ fn places(spec_path: &str) -> [ProjectPath; 3] {
     State::OPEN.map(|state| state.path_of(text::file_name(spec_path)))
 }
 
+fn read(project: &Project, path: &ProjectPath) -> Result<Option<Vec<u8>>> {
+    Ok(fs::read(&project.path(path), MAX_FILE_BYTES).map_err(|finding| finding.at(path))?)
+}
+
 /// Each file that a publication has set aside, with its content.
 fn read_kept(project: &Project, publication: &Publication) -> Result<Vec<(ProjectPath, Vec<u8>)>> {
     let mut files = Vec::new();
@@ -52,17 +56,33 @@ impl Factory {
         let prefix = repository.prefix_of(&project.root);
         if !publication.set_aside {
             for path in &publication.files {
-                if let Some(bytes) =
-                    fs::read(&project.path(path), MAX_FILE_BYTES).map_err(|finding| finding.at(path))?
-                {
+                if let Some(bytes) = read(project, path)? {
                     fs::write(&publication.kept(project, path), bytes)?;
                 }
             }
             publication.set_aside = true;
             publication.left = None;
             publication.write(project)?;
+        } else if publication.left.is_none() {
+            // It was cut short, and a person may have edited the spec since.
+            for place in places(&spec_path) {
+                if let Some(bytes) = read(project, &place)?
+                    && !repository.is_as_in_head(&prefix.join(&place))?
+                {
+                    fs::write(&publication.kept(project, &spec_path), bytes)?;
+                }
+            }
         }
         if publication.left.is_none() {
+            // First, so that the spec is in one folder at every instant.
+            if let Some(head) = repository.head()
+                && let Some(home) =
+                    places(&spec_path).iter().find(|place| repository.has_path(&head, &prefix.join(place)))
+                && let Some(present) = self.spec_in_checkout(&spec_path)
+                && !project.path(home).exists()
+            {
+                fs::rename(&project.path(&present.path), &project.path(home))?;
+            }
             let all = publication.files.iter().cloned().chain(places(&spec_path));
             repository.return_to_head(&all.map(|path| prefix.join(&path)).collect::<Vec<_>>())?;
             publication.left = Some(match self.spec_in_checkout(&spec_path) {

@@ -90,6 +90,7 @@ impl Database {
 }
 
 fn failure(path: &Path, cause: &rusqlite::Error) -> Error {
-    Error::failed(Code::Io, format!("cannot use {}: {cause}", path.display()))
-        .hint("check the free space; if the file is damaged, delete its folder while nothing is running")
+    let error = Error::failed(Code::Io, format!("cannot use {}: {cause}", path.display()))
+        .hint("check the free space; if the file is damaged, delete its folder while nothing is running");
+    fs::or_disk_full(error, path.parent().unwrap_or(path))
 }

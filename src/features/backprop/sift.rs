@@ -85,7 +85,9 @@ fn decide<'q>(change: &Change, repository: &Repository, queue: &'q Queue, drafte
         return Ok(Decision::Refuse(NEITHER_DOC_NOR_SPEC));
     }
     let now = if file.exists() { repository.store_files(std::slice::from_ref(&change.path))?.pop() } else { None };
-    if now.and_then(|stored| stored.blob) != change.before {
+    let now = now.and_then(|stored| stored.blob);
+    // A command that was cut short may have taken the change already.
+    if now != change.before && now != change.blob {
         return Ok(Decision::Refuse("your checkout has another version of it"));
     }
     let bytes = match &change.blob {

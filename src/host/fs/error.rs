@@ -3,10 +3,14 @@
 use std::io;
 use std::path::Path;
 
+use super::space::disk_full;
 use crate::base::code::Code;
 use crate::base::error::Error;
 
 pub fn failure(action: &str, path: &Path, cause: &io::Error) -> Error {
-    Error::failed(Code::Io, format!("cannot {action} {}: {cause}", path.display()))
-        .hint("check the permissions and the free space, then run the command again")
+    let message = format!("cannot {action} {}: {cause}", path.display());
+    if matches!(cause.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded) {
+        return disk_full(&message);
+    }
+    Error::failed(Code::Io, message).hint("check the permissions and the free space, then run the command again")
 }

@@ -5,6 +5,7 @@ mod folders;
 mod locking;
 mod paths;
 mod reading;
+mod space;
 mod untrusted;
 mod writing;
 
@@ -12,8 +13,12 @@ pub use error::failure;
 pub use folders::{make_dir, make_private_dir, names_in, temp_dir, temp_dir_in, unsorted_names_in, walk};
 pub use locking::{Lock, is_locked, lock, try_lock};
 pub use paths::{canonical, with_slashes, without_dots};
-pub use reading::{MIB, changed_since, read, read_text};
+pub use reading::{MIB, changed_since, read, read_text, same_content};
+pub use space::or_disk_full;
 pub use untrusted::{clear_path, copy, read_nofollow, remove, write_nofollow};
-pub use writing::{create, create_with_mode, link, remove_with_empty_folders, rename, write};
+pub use writing::{
+    create, create_with_mode, link, link_or_move, move_file, remove_empty_folders, remove_with_empty_folders, rename,
+    write,
+};
 
 pub use super::programs::is_runnable;

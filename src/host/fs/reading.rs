@@ -43,3 +43,33 @@ pub fn read_text(path: &Path, limit: u64) -> Result<Option<Text>, Finding> {
 pub fn changed_since(path: &Path, time: std::time::SystemTime) -> bool {
     path.metadata().and_then(|metadata| metadata.modified()).is_ok_and(|changed| changed >= time)
 }
+
+/// Whether two files hold the same bytes, or two links name the same target. One that cannot be read is like no other.
+pub fn same_content(left: &Path, right: &Path) -> bool {
+    let (Ok(of_left), Ok(of_right)) = (left.symlink_metadata(), right.symlink_metadata()) else { return false };
+    if of_left.is_symlink() && of_right.is_symlink() {
+        return left.read_link().is_ok_and(|target| right.read_link().is_ok_and(|other| other == target));
+    }
+    of_left.is_file()
+        && of_right.is_file()
+        && of_left.len() == of_right.len()
+        && same_bytes(left, right).unwrap_or(false)
+}
+
+fn same_bytes(left: &Path, right: &Path) -> io::Result<bool> {
+    let next_piece = |file: &std::fs::File| {
+        let mut piece = Vec::new();
+        file.take(MIB).read_to_end(&mut piece).map(|_| piece)
+    };
+    let left = os::open(left)?;
+    let right = os::open(right)?;
+    loop {
+        let piece = next_piece(&left)?;
+        if piece != next_piece(&right)? {
+            return Ok(false);
+        }
+        if piece.is_empty() {
+            return Ok(true);
+        }
+    }
+}

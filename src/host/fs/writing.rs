@@ -98,6 +98,42 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
     fs::rename(from, to).map_err(|cause| failure("move", from, &cause))
 }
 
+/// Moves a file or a link to a place where there is at most a tree of empty folders, on any file system.
+pub fn move_file(from: &Path, to: &Path) -> Result<()> {
+    if to.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        for folder in walkdir::WalkDir::new(to).contents_first(true).into_iter().flatten() {
+            fs::remove_dir(folder.path()).map_err(|cause| failure("remove", folder.path(), &cause))?;
+        }
+    }
+    let folder = to.parent().unwrap_or(Path::new("."));
+    make_dir(folder)?;
+    let moved = match fs::rename(from, to) {
+        Err(cause) if cause.kind() == ErrorKind::CrossesDevices => {
+            copy_whole(from, folder, to).and_then(|()| fs::remove_file(from))
+        }
+        renamed => renamed,
+    };
+    moved.map_err(|cause| failure("write", to, &cause))
+}
+
+/// Gives a file that is about to be replaced a second name. Where it can have only one, it is moved there.
+pub fn link_or_move(from: &Path, to: &Path) -> Result<()> {
+    make_dir(to.parent().unwrap_or(Path::new(".")))?;
+    fs::hard_link(from, to).or_else(|_| move_file(from, to))
+}
+
+/// Copies a file or a link into a folder, where it appears in one step.
+fn copy_whole(from: &Path, folder: &Path, to: &Path) -> io::Result<()> {
+    if let Ok(target) = from.read_link() {
+        return os::link(&target, to);
+    }
+    let mut copy = staging_file(folder, 0o600)?;
+    io::copy(&mut File::open(from)?, copy.as_file_mut())?;
+    copy.as_file().set_permissions(from.metadata()?.permissions())?;
+    copy.persist(to)?;
+    Ok(())
+}
+
 pub fn link(target: &Path, link: &Path) -> Result<()> {
     if let Some(folder) = link.parent() {
         make_dir(folder)?;
@@ -108,10 +144,15 @@ pub fn link(target: &Path, link: &Path) -> Result<()> {
 /// Removes a file, and the folders below `root` that this leaves empty.
 pub fn remove_with_empty_folders(path: &Path, root: &Path) -> Result<()> {
     remove(path)?;
-    for folder in path.ancestors().skip(1) {
-        if folder == root || fs::remove_dir(folder).is_err() {
+    remove_empty_folders(path, root);
+    Ok(())
+}
+
+/// Removes a folder and those above it, up to `root`, for as long as they are empty.
+pub fn remove_empty_folders(path: &Path, root: &Path) {
+    for folder in path.ancestors().take_while(|folder| *folder != root) {
+        if fs::remove_dir(folder).is_err_and(|cause| cause.kind() != ErrorKind::NotFound) {
             break;
         }
     }
-    Ok(())
 }

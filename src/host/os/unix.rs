@@ -43,6 +43,15 @@ pub fn is_read_only(folder: &Path) -> bool {
     rustix::fs::access(folder, Access::WRITE_OK).is_err()
 }
 
+/// The room that is left on a folder's disk, which is none once it can take no more files. `None` if it does not say.
+pub fn free_bytes(folder: &Path) -> Option<u64> {
+    let disk = rustix::fs::statvfs(folder).ok()?;
+    if disk.f_files > 0 && disk.f_ffree == 0 {
+        return Some(0);
+    }
+    (disk.f_blocks > 0).then(|| disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }

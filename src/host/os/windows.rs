@@ -46,6 +46,10 @@ pub fn is_read_only(_: &Path) -> bool {
     false
 }
 
+pub fn free_bytes(_: &Path) -> Option<u64> {
+    None
+}
+
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     std::os::windows::fs::symlink_file(target, link)
 }

@@ -87,17 +87,14 @@ fn after_publishing(
     context: &RunContext<'_>,
     memory: &Memory<'_>,
     lessons: &[Lesson],
-    mut report: RunReport,
+    report: RunReport,
 ) -> RunReport {
     let publication = match published {
         Ok(publication) => publication,
         Err(error) if error.code == Code::ClaimLost => return give_way(publisher, report, error),
         Err(error) => return report.failed_afterwards(error),
     };
-    report.published = true;
-    report.hint = publication.obstacle().hint;
-    report.branch = Some(publication.proposal.branch);
-    report.pull_request = publication.pull_request;
+    let report = report.published_as(publication);
     match publisher.publish_lessons(memory, &context.id, &context.run_id, lessons) {
         Ok(()) => report,
         Err(error) => report.failed_afterwards(error),
@@ -113,13 +110,7 @@ fn accept_unattended(
 ) -> RunReport {
     let request = Request { shown: Some(shown), ..Request::default() };
     match accept::accept_candidate(runner, &runner.unattended, plan, context.lease, &request, true) {
-        Ok(archived) => {
-            report.accepted = true;
-            report.commit = archived.commit;
-            report.accepted_on = archived.branch;
-            report.hint = "`git show`".into();
-            report
-        }
+        Ok(archived) => report.accepted_as(archived),
         Err(error) if matches!(error.code, Code::MayAccept | Code::DependenciesMet | Code::HumanOnly) => {
             left_for_person(report, &error.message)
         }

@@ -8,6 +8,7 @@ mod finish;
 mod machine;
 mod notify;
 pub mod preview;
+mod redeliver;
 mod redirect;
 pub mod schedule;
 mod selection;

@@ -7,6 +7,7 @@ use std::sync::mpsc;
 use super::batch::Batch;
 use super::eligibility::Eligibility;
 use super::notify::{self, Notice};
+use super::redeliver::{self, Redelivery};
 use super::selection::{self, Waiting};
 use super::{admit, executor};
 use crate::base::code::Code;
@@ -104,11 +105,11 @@ fn even_on_panic(id: &SpecId, work: impl FnOnce() -> Option<RunReport>) -> Optio
 /// `None` for a spec that nobody named, and that has nothing to run.
 fn run_one(batch: &Batch<'_>, spec: &Waiting, queue: &Queue) -> Option<RunReport> {
     let id = &spec.entry.spec.id;
-    // What it waits for may have changed since the queue was read; anything else is known already.
-    let known =
-        if spec.after.is_empty() { Eligibility::of(batch).check(&spec.entry, queue, spec.named) } else { Ok(()) };
-    match known.and_then(|()| admit::admit(batch, id, spec.named)) {
-        Ok(admitted) => Some(executor::execute(batch, admitted)),
+    match take_to_its_end(batch, spec, queue) {
+        Ok(report) => {
+            redeliver::end(batch, &report);
+            Some(report)
+        }
         Err(why) if why.code == Code::Claimed => Some(RunReport::skipped(id, why)),
         Err(why) if spec.named => Some(RunReport::not_started(id, why)),
         Err(why) if why.code == Code::Settled => None,
@@ -117,6 +118,25 @@ fn run_one(batch: &Batch<'_>, spec: &Waiting, queue: &Queue) -> Option<RunReport
         }
         Err(why) => Some(RunReport::not_started(id, why)),
     }
+}
+
+/// Fails if the spec could not be started.
+fn take_to_its_end(batch: &Batch<'_>, spec: &Waiting, queue: &Queue) -> Result<RunReport> {
+    let id = &spec.entry.spec.id;
+    let named = match redeliver::resume(batch, id)? {
+        Redelivery::Ended(report) => return Ok(*report),
+        Redelivery::PublishAgain => true,
+        Redelivery::Nothing => {
+            // What it waits for may have changed since the queue was read; anything else is known already.
+            if spec.after.is_empty() {
+                Eligibility::of(batch).check(&spec.entry, queue, spec.named)?;
+            }
+            spec.named
+        }
+    };
+    let admitted = admit::admit(batch, id, named)?;
+    redeliver::begin(batch, id)?;
+    Ok(executor::execute(batch, admitted))
 }
 
 /// The report of a spec that must not start now, whatever its own state.

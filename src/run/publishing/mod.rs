@@ -8,5 +8,5 @@ mod remote_host;
 
 pub use claim::{Claim, Claims, Terms};
 pub use publisher::Publisher;
-pub use reconcile::{Reconciled, reconcile};
+pub use reconcile::{PublicationStatus, Reconciled, reconcile, settle};
 pub use remote_host::RemoteHost;

@@ -99,7 +99,8 @@ pub fn reconcile<Hold>(
     Ok(results)
 }
 
-fn settle(factory: &Factory, publication: &mut Publication) -> Result<PublicationStatus> {
+/// Brings one publication in line with what the remote and the forge say. No run may have it meanwhile.
+pub fn settle(factory: &Factory, publication: &mut Publication) -> Result<PublicationStatus> {
     let project = &factory.project;
     if publication.files.is_empty() && !publication.is_unsettled() {
         fs::remove(&publication.folder(project))?;

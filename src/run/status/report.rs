@@ -7,10 +7,11 @@ use crate::agent::Usage;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit};
 use crate::base::ids::{BranchName, CommitId, RunId};
+use crate::factory::Archived;
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::forge::PullRequest;
 use crate::spec::SpecId;
-use crate::store::record::{LoopRecord, Proof, RunOutcome, RunRecord};
+use crate::store::record::{LoopRecord, Proof, Publication, RunOutcome, RunRecord};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct RunReport {
@@ -105,7 +106,7 @@ impl RunReport {
     pub fn ended_by(self, error: Error) -> Self {
         let stops_the_rest = matches!(
             error.code,
-            Code::Login | Code::Limited | Code::TotalBudget | Code::SetupFailed | Code::Interrupted
+            Code::Login | Code::Limited | Code::TotalBudget | Code::SetupFailed | Code::Interrupted | Code::DiskFull
         );
         Self {
             outcome: RunOutcome::of(&error),
@@ -117,11 +118,31 @@ impl RunReport {
         }
     }
 
+    pub fn accepted_as(self, archived: Archived) -> Self {
+        Self {
+            accepted: true,
+            commit: archived.commit,
+            accepted_on: archived.branch,
+            hint: "`git show`".into(),
+            ..self
+        }
+    }
+
+    pub fn published_as(self, publication: Publication) -> Self {
+        Self {
+            published: true,
+            hint: publication.obstacle().hint,
+            branch: Some(publication.proposal.branch),
+            pull_request: publication.pull_request,
+            ..self
+        }
+    }
+
     /// Keeps its green outcome, and adds the failure of what came after it.
     pub fn failed_afterwards(self, error: Error) -> Self {
         Self {
             reason: format!("{}; but {error}", self.reason),
-            stops_the_rest: error.is_interruption(),
+            stops_the_rest: error.is_interruption() || error.code == Code::DiskFull,
             exit: error.exit,
             hint: error.hint,
             ..self

@@ -2,67 +2,77 @@
 //!
 //! A long command is tried at every seventh step, unless `EVERY_STEP` is set.
 
+pub mod recovery;
+
 use std::collections::HashMap;
+
+use recovery::{Case, is_every_step};
 
 use crate::grill::SIX_ANSWERS;
 use crate::lab::{Lab, Ran};
+use crate::mock_github::MockGithub;
+
 use crate::run_lab::NEEDS_DONE;
 
 const CALLS: &str = "open,openat,mkdir,mkdirat,write,pwrite64,fdatasync,fsync,ftruncate,rename,renameat,renameat2,link,linkat,\
     unlink,unlinkat,rmdir,chmod,fchmod,fchmodat,copy_file_range,vfork,clone,clone3";
 const LONG: usize = 40;
 
+/// Which of a command's steps are tried.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Whole,
+    /// From a run's move to review on, less the removal of its workspace. `a_run` covers the rest.
+    Delivery,
+}
+
 /// Each call that changes a file or starts a program: its name, and which call of that name it is.
-fn steps(trace: &str) -> Vec<(String, usize)> {
+fn steps(trace: &str, part: Part) -> Vec<(String, usize)> {
     let mut counts = HashMap::new();
+    let mut is_in_review = false;
     let step = |line: &str| {
         let (name, rest) = line.split_once('(')?;
         let count = counts.entry(name.to_owned()).and_modify(|count| *count += 1).or_insert(1);
+        is_in_review |= name.starts_with("rename") && rest.contains("/factory/specs/review/");
+        let is_tried = part == Part::Whole || (is_in_review && !rest.contains("/workspaces/"));
         let counts = match name {
             "open" | "openat" => rest.contains("O_CREAT"),
             "write" => !rest.contains("<pipe:") && !rest.contains("<socket:"),
             "clone" | "clone3" => !rest.contains("CLONE_THREAD"),
             _ => !rest.contains(") = -1"),
         };
-        counts.then(|| (name.to_owned(), *count))
+        (is_tried && counts).then(|| (name.to_owned(), *count))
     };
     trace.lines().filter_map(step).collect()
 }
 
-/// The text of each spec file, with its folder.
-fn specs(lab: &Lab) -> Vec<(String, String)> {
-    let files = lab.sh("find factory/specs -name '*.md' | sort").stdout;
-    files.lines().map(|path| (path.to_owned(), lab.read(path))).collect()
-}
-
 struct Matrix<'l> {
-    lab: &'l Lab,
-    line: &'l str,
-    /// Prints what must be the same however the command got there.
-    result: &'l str,
+    case: Case<'l>,
+    part: Part,
+    /// Puts back what is not in the lab's folders.
+    reset: &'l dyn Fn(),
 }
 
-impl Matrix<'_> {
-    fn traced(&self, options: &str) -> Ran {
-        self.lab.sh("cd ..; rm -rf repo/* repo/.[a-z]* home; cp -a saved/. .").ok();
-        self.lab.sh(&format!("exec strace -y -o ../trace -e trace={CALLS} {options} loop-factory {}", self.line))
+impl<'l> Matrix<'l> {
+    fn of(lab: &'l Lab, line: &'l str, result: &'l str) -> Self {
+        Self { case: Case::save(lab.tools("strace"), line, result), part: Part::Whole, reset: &|| {} }
     }
 
-    fn outcome(&self) -> (Vec<(String, String)>, String) {
-        (
-            specs(self.lab),
-            self.lab.sh(&format!("{}; find . -name '.loop-factory*' -not -path './.git/*'", self.result)).stdout,
-        )
+    fn traced(&self, options: &str) -> Ran {
+        self.case.restore();
+        (self.reset)();
+        self.case
+            .lab
+            .sh(&format!("exec strace -y -o ../trace -e trace={CALLS} {options} loop-factory {}", self.case.line))
     }
 
     fn holds(&self) {
-        let lab = self.lab.tools("strace find sort");
-        lab.sh("cd ..; rm -rf saved; mkdir saved; cp -a repo home saved").ok();
-        let before = specs(lab);
+        let Case { lab, line, .. } = self.case;
         self.traced("").ok();
-        let (all, expected) = (steps(&lab.read("../trace")), self.outcome());
-        assert!(!all.is_empty(), "{}", self.line);
-        let stride = if all.len() > LONG && std::env::var_os("EVERY_STEP").is_none() { 7 } else { 1 };
+        let all = steps(&lab.read("../trace"), self.part);
+        let expected = self.case.outcome();
+        assert!(!all.is_empty(), "{line}");
+        let stride = if all.len() > LONG && !is_every_step() { 7 } else { 1 };
         let (mut faults, mut tried) = (Vec::new(), 0);
         for (call, number) in all.iter().step_by(stride) {
             // A disk that is full or read-only stays so, but other files can still be opened.
@@ -77,44 +87,22 @@ impl Matrix<'_> {
                 let trace = lab.read("../trace");
                 let hit = trace.lines().find(|line| line.contains("(INJECTED)") || line.ends_with("= ?"));
                 tried += usize::from(hit.is_some());
-                if let Err(why) = self.recovers(&ran, &before, &expected) {
+                if let Err(why) = self.case.recovers(&ran, &expected) {
                     faults.push(format!("{fault} at {:.200}: {why}", hit.unwrap_or_default()));
                 }
             }
         }
-        println!("matrix: {tried} faults at {} steps of {}", all.len(), self.line);
-        assert!(faults.is_empty(), "{}\n{}", self.line, faults.join("\n"));
-        assert!(tried * stride >= all.len() * 2, "most faults of {} were not injected", self.line);
-    }
-
-    fn recovers(
-        &self,
-        ran: &Ran,
-        before: &[(String, String)],
-        expected: &(Vec<(String, String)>, String),
-    ) -> Result<(), String> {
-        let (lab, now) = (self.lab, specs(self.lab));
-        let require = |holds: bool, why: &dyn Fn() -> String| if holds { Ok(()) } else { Err(why()) };
-        require(!ran.stderr.contains("panicked"), &|| ran.stderr.clone())?;
-        let is_whole = |(_, text): &(String, String)| before.iter().chain(&expected.0).any(|(_, known)| known == text);
-        let is_counted = (before.len()..=expected.0.len()).contains(&now.len());
-        require(now.iter().all(is_whole) && is_counted, &|| format!("the specs are {now:?}"))?;
-        let checked = lab.run("check");
-        require(checked.code == Some(0), &|| checked.stdout.clone())?;
-        if ran.code != Some(0) {
-            let again = lab.run(self.line);
-            require(again.code == Some(0), &|| format!("repeated: {}{}", again.stdout, again.stderr))?;
-        }
-        let (outcome, checked) = (self.outcome(), lab.run("check --strict"));
-        let paths: Vec<_> = outcome.0.iter().map(|(path, _)| path).collect();
-        require(outcome == *expected, &|| format!("it ends with {paths:?} and {:?}", outcome.1))?;
-        require(checked.code == Some(0), &|| checked.stdout.clone())
+        println!("matrix: {tried} faults at {} steps of {line}", all.len());
+        assert!(faults.is_empty(), "{line}\n{}", faults.join("\n"));
+        assert!(tried * stride >= all.len() * 2, "most faults of {line} were not injected");
     }
 }
 
 /// Each command goes on from where the last left off.
 fn survives(lab: &Lab, lines: &[&str], result: &str) {
-    lines.iter().for_each(|line| Matrix { lab, line, result }.holds());
+    for line in lines {
+        Matrix::of(lab, line, result).holds();
+    }
 }
 
 #[test]
@@ -197,4 +185,52 @@ fn accepting_a_candidate() {
         &["archive a --accepted"],
         "git rev-list --count HEAD; git status --porcelain; git show HEAD:done; cat done mine",
     );
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn publishing() {
+    let lab = Lab::new();
+    lab.spec("a", NEEDS_DONE);
+    let (lab, github) = MockGithub::behind(lab);
+    lab.edit("factory/specs/inbox/a.md", "# Review Notes", "# Review Notes\n\nNot committed.");
+    let line = format!("run --all --publish {}", lab.agent("echo work > done"));
+    let result = "git status --porcelain; cat $SHARED/calls; loop-factory scan | grep -o 'waits in .*'; \
+        git -C ../remote.git show loop-factory/pr.a:done; git -C ../remote.git rev-list --count --all; \
+        cat .git/loop-factory/published/*/*/factory/specs/review/a.md";
+    let reset = || {
+        assert!(github.state().pulls.len() <= 1);
+        github.arrange().pulls.clear();
+    };
+    Matrix { part: Part::Delivery, reset: &reset, ..Matrix::of(&lab, &line, result) }.holds();
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_run_that_accepts() {
+    let lab = Lab::new();
+    lab.spec("a", NEEDS_DONE).commit();
+    let line = format!("run --all --accept {}", lab.agent("echo work > done"));
+    let result = "git rev-list --count HEAD; git status --porcelain; cat done $SHARED/calls";
+    Matrix { part: Part::Delivery, ..Matrix::of(&lab, &line, result) }.holds();
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn trying_and_cleaning() {
+    let lab = Lab::new();
+    lab.spec("a", NEEDS_DONE).commit().run_with("a", "echo work > done").ends("proven", 0);
+    survives(&lab, &["try a"], "cd $(loop-factory try a) && cat done && git status --porcelain");
+    lab.git("merge -q loop-factory/a");
+    let left = "git branch; loop-factory runs list; ls ../home/.local/state/loop-factory/workspaces/*";
+    survives(&lab, &["runs clean"], left);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn backprop_by_an_agent() {
+    let lab = Lab::new();
+    lab.write("README.md", "old\n").commit().shipped("a", "", "a.rs").write("a.rs", "changed").commit();
+    let line = format!("backprop --execute {}", lab.agent("echo new > README.md; echo more > NOTES.md"));
+    survives(&lab, &[&line], "cat README.md NOTES.md; git status --porcelain; grep -c backprop factory/events/a.jsonl");
 }
