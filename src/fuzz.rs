@@ -101,7 +101,7 @@ fn read_source_blocks(text: Text) {
 
 fn read_outside_text(text: Text) {
     import::from_issue(1, "T", &text.content, "u");
-    assert!(!text::inert(&mask::Mask::default().apply(&text.content)).contains('\u{1b}'));
+    assert!(!mask::stored(&text.content).contains('\u{1b}'));
     let _ = architecture::Trigger::parse(&text.content);
     let _ = settings::parse_toml::<settings::Settings>(&text.content);
 }

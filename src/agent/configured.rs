@@ -10,7 +10,6 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::config::settings;
 use crate::config::settings::Settings;
-use crate::host::mask::Mask;
 use crate::host::{env, process};
 
 #[derive(Debug, Clone)]
@@ -100,12 +99,6 @@ impl Agent {
             Some(built_in) => BorrowedLogin::for_built_in(built_in, home, stored_login),
             None => Ok(BorrowedLogin::for_plain_command()),
         }
-    }
-
-    /// The command line as a tracked record may hold it.
-    pub fn recorded_command(&self) -> Vec<String> {
-        let mask = Mask::from_environment();
-        self.command().iter().map(|word| mask.apply(word)).collect()
     }
 
     /// The command line that builds a change, with the prompt on stdin.

@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::fault::Fault;
 use super::usage::Usage;
-use crate::base::text;
 use crate::breaker::Step;
+use crate::host::mask;
 
 /// One thing that a line of a stream or of a transcript says. A line may say several.
 #[derive(Debug, Clone, PartialEq)]
@@ -44,9 +44,9 @@ impl Activity {
             Self::Tool { name, input } => {
                 let subject =
                     ["command", "file_path", "pattern", "description"].iter().find_map(|key| input[key].as_str());
-                format!("> {name} {}", text::shorten(&text::one_line(subject.unwrap_or_default()), 160))
+                format!("> {name} {}", mask::excerpt(subject.unwrap_or_default(), 160))
             }
-            Self::ToolFailed(error) => format!("! {}", text::shorten(&text::one_line(error), 160)),
+            Self::ToolFailed(error) => format!("! {}", mask::excerpt(error, 160)),
         }
     }
 }

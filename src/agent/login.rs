@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::built_in::BuiltIn;
 use super::facts::Login;
 use crate::base::error::Result;
-use crate::host::{env, fs};
+use crate::host::{env, fs, mask};
 
 /// The keys of the usual model providers that have no built-in agent.
 const OTHER_PROVIDERS: [&str; 2] = ["OPENROUTER_API_KEY", "GEMINI_API_KEY"];
@@ -21,8 +21,8 @@ const CONVERSATION_MARKS: [&str; 6] = ["SESSION", "THREAD_ID", "TOOL_CALL", "SAN
 pub struct BorrowedLogin {
     pub variables: BTreeMap<String, String>,
     pub readable: Vec<PathBuf>,
-    /// The login's own text, for the mask to learn.
-    pub credentials: String,
+    /// The login's own text, as it was lent.
+    credentials: String,
     copy: Option<FolderCopy>,
 }
 
@@ -62,8 +62,9 @@ impl BorrowedLogin {
             let Ok(Some(bytes)) = fs::read(&user_folder.join(name), 8 * fs::MIB) else { continue };
             fs::write_nofollow(&private_folder, name, &bytes)?;
             let text = String::from_utf8_lossy(&bytes);
+            mask::learn_from_file(&text);
             for variable in agent.driver.key_variables(&text) {
-                if let Some(value) = env::var(&variable) {
+                if let Some(value) = mask::secret_variable(&variable) {
                     borrowed.variables.insert(variable, value);
                 }
             }
@@ -100,8 +101,10 @@ impl Drop for BorrowedLogin {
         let Some(FolderCopy { login, user_folder, home }) = &self.copy else { return };
         let original = user_folder.join(&login.credentials);
         let is_untouched = matches!(fs::read(&original, fs::MIB), Ok(Some(now)) if now == self.credentials.as_bytes());
+        let left = fs::read_nofollow(home, &format!("{}/{}", login.folder, login.credentials), fs::MIB);
+        mask::learn_from_file(left.as_deref().unwrap_or_default());
         // Renewing a subscription's token revokes the old one, which would log the user out.
-        if let Some(renewed) = fs::read_nofollow(home, &format!("{}/{}", login.folder, login.credentials), fs::MIB)
+        if let Some(renewed) = left
             && is_untouched
             && renewed != self.credentials
             && let Some(keys) = json_keys(&renewed)

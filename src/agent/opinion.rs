@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::text;
-use crate::host::mask::Mask;
+use crate::host::mask;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Opinion {
@@ -47,7 +46,7 @@ impl Default for Thresholds {
 
 impl Opinion {
     /// Reads the verdict that is the whole answer, or the JSON object that ends it. It must judge each criterion once.
-    pub fn parse(answer: &str, criteria: usize, mask: &Mask) -> Result<Self, String> {
+    pub fn parse(answer: &str, criteria: usize) -> Result<Self, String> {
         let found = answer.rmatch_indices('{').take(1000).find_map(|(start, _)| Self::at_start_of(&answer[start..]));
         let mut opinion = found.ok_or("the reviewer gave no verdict in the form asked for")?;
         opinion.criteria.sort_by_key(|criterion| criterion.number);
@@ -57,7 +56,7 @@ impl Opinion {
         if !(0.0..=1.0).contains(&opinion.confidence) {
             return Err("the reviewer's confidence is not between 0 and 1".into());
         }
-        let tidy = |words: &str| text::shorten(&text::one_line(&mask.apply(words)), 1000);
+        let tidy = |words: &str| mask::excerpt(words, 1000);
         for criterion in &mut opinion.criteria {
             criterion.evidence = tidy(&criterion.evidence);
         }
@@ -101,7 +100,7 @@ mod tests {
             let answer = format!(
                 "So {{:\n```json\n{{\"criteria\": [{{\"number\": 1, \"met\": {met}}}], \"confidence\": {confidence}}}\n```"
             );
-            Opinion::parse(&answer, 1, &Mask::default()).map(|opinion| opinion.route(Thresholds::default())).ok()
+            Opinion::parse(&answer, 1).map(|opinion| opinion.route(Thresholds::default())).ok()
         };
         assert_eq!(route(true, "0.8"), Some(Route::Approve));
         assert_eq!(route(false, "1"), Some(Route::Reject));
@@ -109,6 +108,6 @@ mod tests {
         assert_eq!(route(true, "0.6"), Some(Route::Confirm));
         assert_eq!(route(true, "0.59"), Some(Route::Escalate));
         assert_eq!(route(true, "80"), None);
-        assert!(Opinion::parse(r#"{"criteria": [], "confidence": 1}"#, 1, &Mask::default()).is_err());
+        assert!(Opinion::parse(r#"{"criteria": [], "confidence": 1}"#, 1).is_err());
     }
 }

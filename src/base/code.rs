@@ -10,7 +10,6 @@ use serde::{Serialize, Serializer};
 macro_rules! codes {
     ($($variant:ident = $text:literal,)*) => {
         /// What kind of thing went wrong.
-        #[allow(dead_code)]
         #[derive(Debug, Clone, PartialEq, Eq)]
         pub enum Code {
             $($variant,)*
@@ -121,7 +120,6 @@ codes! {
     Interrupted = "interrupted",
     Io = "io",
     LeaseLost = "lease-lost",
-    LeftOut = "left-out",
     Limit = "limit",
     Limited = "limited",
     LocalEdits = "local-edits",
@@ -163,7 +161,6 @@ codes! {
     NoSuchSpec = "no-such-spec",
     NoTerminal = "no-terminal",
     NoToken = "no-token",
-    NotAccepted = "not-accepted",
     NotAnAnswer = "not-an-answer",
     NotDispatched = "not-dispatched",
     NotGranted = "not-granted",
@@ -199,7 +196,6 @@ codes! {
     TotalBudget = "total-budget",
     Tried = "tried",
     Trigger = "trigger",
-    Unfinished = "unfinished",
     UnfitHost = "unfit-host",
     UnknownAgent = "unknown-agent",
     UnknownDependency = "unknown-dependency",

@@ -122,16 +122,27 @@ pub fn shorten(text: &str, limit: usize) -> String {
     text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// Whether it is a control, but for a line's end or a tab, or overrides the direction of text.
+pub fn drives_a_terminal(letter: char) -> bool {
+    (letter.is_control() && letter != '\n' && letter != '\t')
+        || matches!(letter, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Text that cannot drive a terminal: escape sequences, controls and direction overrides are gone.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    let drives = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(drives) {
+    if !text.contains(drives_a_terminal) {
         return Cow::Borrowed(text);
     }
-    let stripped = anstream::adapter::strip_str(text).to_string();
-    Cow::Owned(stripped.chars().filter(|&c| !drives(c)).collect())
+    let mut kept = String::with_capacity(text.len());
+    // A line at a time, so that a sequence which is never closed takes no more than its line.
+    for (place, line) in text.split('\n').enumerate() {
+        if place > 0 {
+            kept.push('\n');
+        }
+        let plain = anstream::adapter::strip_str(line).flat_map(str::chars);
+        kept.extend(plain.filter(|&letter| !drives_a_terminal(letter)));
+    }
+    Cow::Owned(kept)
 }
 
 /// One line that a forge shows as typed: no markup, no link, and nobody mentioned.

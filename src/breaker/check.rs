@@ -9,8 +9,7 @@ use super::verdict::Verdict;
 use super::{Caller, History, Loop, Request, Rule, Step};
 use crate::base::error::Result;
 use crate::base::text;
-use crate::host::clock;
-use crate::host::mask::Mask;
+use crate::host::{clock, mask};
 
 const RECENT_STEPS: usize = 10;
 
@@ -145,6 +144,5 @@ fn judge(run: &mut StoredRun, caller: Caller, request: &Request, mode: Mode) -> 
 
 fn describe_to(caller: Caller, found: &Loop, step: &Step) -> String {
     // Masking this process's own secrets would let a caller from afar test guesses at them.
-    let mask = if caller == Caller::LOCAL { Mask::from_environment() } else { Mask::default() };
-    found.describe(step, &mask)
+    found.describe(step, if caller == Caller::LOCAL { mask::words } else { mask::shaped })
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Knowledge, Limits, Step};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::host::mask::Mask;
+use crate::host::mask;
 
 const MAX_NAME: usize = 200;
 
@@ -55,7 +55,7 @@ impl Request {
 
     /// The request as it was fingerprinted, to show to its sender.
     pub fn understood(&self) -> Value {
-        let error = self.step.normalised_error().map(|error| Mask::default().apply(&error));
+        let error = self.step.normalised_error().map(|error| mask::shaped(&error).into_owned());
         let mut understood = json!({
             "run_id": self.run_id,
             "tool": self.step.tool,

@@ -1,11 +1,12 @@
 //! What the breaker finds: a step's verdict, and a loop in plain words.
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Step;
 use crate::base::text;
-use crate::host::mask::Mask;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -46,8 +47,8 @@ impl Loop {
     }
 
     /// Says what the loop is, with the subject and the error of the step that completed it.
-    pub fn describe(&self, step: &Step, mask: &Mask) -> String {
-        let excerpt = |words: &str| text::shorten(&text::one_line(&mask.apply(words)), 160);
+    pub fn describe(&self, step: &Step, mask: fn(&str) -> Cow<'_, str>) -> String {
+        let excerpt = |words: &str| text::shorten(&text::one_line(&mask(words)), 160);
         let mut what = self.tools.join(", ");
         let subject = excerpt(&step.subject());
         if !subject.is_empty() {

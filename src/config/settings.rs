@@ -16,6 +16,7 @@ use crate::breaker::Tuning;
 use crate::config::project;
 use crate::config::project::Project;
 use crate::host::fs::MIB;
+use crate::host::mask;
 use crate::host::sandbox::Network;
 use crate::spec::{Budget, Check, InnerPath, TimeLimit};
 
@@ -121,11 +122,14 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Reads the settings. The secrets in the files that they copy are masked from then on.
     pub fn load(project: &Project) -> Result<Self, Finding> {
-        match project.read_text(project::SETTINGS, MIB)? {
-            Some(text) => parse_toml(&text.content).map_err(|finding| finding.at(project::SETTINGS)),
-            None => Ok(Self::default()),
+        let Some(text) = project.read_text(project::SETTINGS, MIB)? else { return Ok(Self::default()) };
+        let settings: Self = parse_toml(&text.content).map_err(|finding| finding.at(project::SETTINGS))?;
+        for path in &settings.copy {
+            mask::learn_from_copy(&project.path(path.as_str()));
         }
+        Ok(settings)
     }
 }
 

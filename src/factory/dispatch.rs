@@ -230,7 +230,7 @@ impl Factory {
 
         let mut manifest = Manifest::new(spec, &entry.path, &text.encode(), Status::Dispatched)?;
         manifest.agent = Some(agent.name.clone());
-        manifest.command = agent.recorded_command();
+        manifest.command = agent.command().to_vec();
         manifest.prompt_path = Some(prompt_path.clone());
         let manifest_path = manifest.create(&self.project)?;
 

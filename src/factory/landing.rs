@@ -4,7 +4,7 @@ use super::transition::waived_guard;
 use super::{Archived, LockedSpec, Moved, Request};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::base::ids::{CommitId, TreeId};
+use crate::base::ids::{BranchName, CommitId, TreeId};
 use crate::base::paths::{ProjectPath, RepoPath};
 use crate::config::project;
 use crate::engine::{Actor, ApprovedTransition};
@@ -132,6 +132,7 @@ impl LockedSpec<'_> {
         if repository.head().as_ref() != Some(head) {
             return Ok(None);
         }
+        let branch = repository.current_branch();
         let Admitted { acceptance, waived } = self.admit(repository, landing, request)?;
         let mut files = self.trace.record_files(project, &id);
         for keep in State::ALL.map(|state| state.path_of(".gitkeep")) {
@@ -142,14 +143,14 @@ impl LockedSpec<'_> {
         let commit = if commits { Some(self.commit(repository, landing, &acceptance, &records)?) } else { None };
 
         let move_head = || match &commit {
-            Some(commit) => repository.move_head(head, commit, &format!("loop-factory: accept {id}")),
+            Some(commit) => repository.move_head(branch.as_ref(), head, commit, &format!("loop-factory: accept {id}")),
             None => Ok(()),
         };
         if let Err(error) = repository.switch_files(head, merged, &records, move_head) {
             self.trace = Trace::read(project, &id)?;
             return if error.code == Code::LocalEdits { self.refuse(Act::Archive, error) } else { Err(error) };
         }
-        let completed = self.trace.save(project).and_then(|()| self.complete(&acceptance, commit, waived));
+        let completed = self.trace.save(project).and_then(|()| self.complete(&acceptance, commit, branch, waived));
         completed.map(Some).map_err(|error| {
             let message = format!("{error}; the work has landed, and the spec has yet to move");
             let hint = format!("mend that, then finish with `{}`", id.command("archive --accepted"));
@@ -178,7 +179,7 @@ impl LockedSpec<'_> {
             fs::write(&project.path(&self.trace.path), trace)?;
         }
         repository.set_in_index(&records, head.as_str().len())?;
-        self.complete(&acceptance, Some(head.clone()), None).map(Some)
+        self.complete(&acceptance, Some(head.clone()), repository.current_branch(), None).map(Some)
     }
 
     /// Brings the checkout in line with a landing: writes the record, and moves the spec.
@@ -186,6 +187,7 @@ impl LockedSpec<'_> {
         &mut self,
         acceptance: &Acceptance,
         commit: Option<CommitId>,
+        branch: Option<BranchName>,
         waived: Option<String>,
     ) -> Result<Archived> {
         let id = self.entry.spec.id.clone();
@@ -195,7 +197,7 @@ impl LockedSpec<'_> {
         self.move_to(State::Archive, &path)?;
         let record_path = Acceptance::path(&id);
         let moved = Moved { id, from, state: State::Archive, path, waived };
-        let branch = if commit.is_some() { repository.current_branch() } else { None };
+        let branch = branch.filter(|_| commit.is_some());
         Ok(Archived { moved, record_path, changed_during_checks: Vec::new(), staged: commit.is_none(), commit, branch })
     }
 

@@ -48,8 +48,6 @@ use crate::config::project::Project;
 use crate::config::settings::Settings;
 use crate::factory::lifecycle::Caller;
 use crate::factory::team_guards::TeamGuards;
-use crate::host::mask::Mask;
-use crate::host::{fs, verbose};
 use crate::spec::Spec;
 
 /// A project, its settings, and who is acting on it.
@@ -67,9 +65,6 @@ impl Factory {
     pub fn open(cwd: &Path, caller: Caller) -> Result<Self> {
         let project = Project::find(cwd)?;
         let settings = Settings::load(&project)?;
-        if verbose::is_enabled() {
-            learn_copied_secrets(&project, &settings);
-        }
         Ok(Self { settings, team_guards: TeamGuards::load(&project)?, project, caller, cwd: cwd.to_owned() })
     }
 
@@ -85,15 +80,5 @@ impl Factory {
         }
         let name = spec.and_then(|spec| spec.agent.as_deref()).unwrap_or(&self.settings.agent);
         Agent::named(name, &self.settings)
-    }
-}
-
-/// Has `--verbose` mask the secrets of files such as `.env`, which otherwise only a run reads.
-fn learn_copied_secrets(project: &Project, settings: &Settings) {
-    for path in &settings.copy {
-        if let Ok(Some(text)) = project.read_text(path.as_str(), fs::MIB) {
-            // All that any mask learns is gathered for `--verbose`.
-            Mask::default().learn_from_file(&text.content);
-        }
     }
 }

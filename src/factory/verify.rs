@@ -9,7 +9,6 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::TreeId;
 use crate::config::project::Project;
 use crate::engine::EventKind;
-use crate::host::mask::Mask;
 use crate::proof::{CheckRunner, Place, Receipt, SigningKey, Subject, Suite, Verdict};
 use crate::spec::{Check, Spec, SpecId};
 use crate::store::queue::Entry;
@@ -90,7 +89,6 @@ impl Factory {
             subject: Subject::of(spec, tree),
             key,
             default_timeout: self.settings.check_timeout.0,
-            mask: &Mask::from_environment(),
             place: Place::InPlace,
             launch: &Ok,
         };

@@ -11,8 +11,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::breaker::{Detector, Knowledge, Limits, Rule, Step};
-use crate::host::fs;
-use crate::host::mask::Mask;
+use crate::host::{fs, mask};
 
 const MAX_BYTES: u64 = 512 * fs::MIB;
 const MAX_FINDINGS: usize = 10;
@@ -135,7 +134,7 @@ impl Replay {
             result.halted_at = Some(result.steps);
             result.line = Some(line);
             result.rule = Some(found.rule);
-            result.reason = Some(found.describe(step, &Mask::from_environment()));
+            result.reason = Some(found.describe(step, mask::words));
         }
     }
 }

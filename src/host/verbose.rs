@@ -1,8 +1,7 @@
 //! `--verbose`: prints what the host does on stderr, one masked line for each event.
 //!
-//! An event is a `tracing::debug!` whose target is one of the kinds below. Its message must hold text as it is, never
-//! quoted, escaped (`{:?}`) or shortened, since the mask knows a secret only in its own form. No event holds the
-//! value of a variable, a command's input or an HTTP header or body.
+//! An event is a `tracing::debug!` whose target is one of the kinds below. No event holds the value of a variable, a
+//! command's input or an HTTP header or body.
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
@@ -19,7 +18,7 @@ use tracing::{Event, Metadata, Subscriber};
 use tracing_subscriber::Layer;
 use tracing_subscriber::layer::{Context, SubscriberExt};
 
-use super::mask::{self, Mask};
+use super::mask;
 
 pub const GIT: &str = "git";
 pub const PROCESS: &str = "process";
@@ -41,7 +40,6 @@ static VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"^(?:'[^']
 
 /// Prints this process's events from now on.
 pub fn enable() {
-    mask::collect_secrets();
     // It fails only if it has been done already.
     let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Printer));
 }
@@ -105,13 +103,13 @@ fn printable(message: &str) -> String {
     without_middle(without_secrets(message).trim_end().replace('\n', "\\n").replace('\t', " "))
 }
 
-/// Masks a line of ordinary progress while events are being printed, since people share the two together.
+/// Masks a line of progress as hard as an event while those are being printed, since people share the two together.
 pub fn mask_if_enabled(text: &str) -> Cow<'_, str> {
     if is_enabled() { Cow::Owned(without_secrets(text)) } else { Cow::Borrowed(text) }
 }
 
 fn without_secrets(message: &str) -> String {
-    let mut masked = mask::apply_collected(message);
+    let mut masked = mask::stored(message);
     if let Some(login) = URL_LOGIN.as_ref() {
         masked = login.replace_all(&masked, "://[masked]@").into_owned();
     }
@@ -128,10 +126,10 @@ fn without_assigned_secrets(text: &str) -> String {
         rest = after;
         let name =
             before.rsplit(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter)).next().unwrap_or(before);
-        if Mask::is_secret_name(&name.replace('-', "_"))
+        if mask::is_secret_name(name)
             && let Some(value) = VALUE.as_ref().and_then(|value| value.find(after))
         {
-            masked += "[masked]";
+            masked += mask::MASKED;
             rest = &after[value.end()..];
         }
     }

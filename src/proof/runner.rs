@@ -8,10 +8,9 @@ use std::time::{Duration, Instant};
 
 use super::{Outcome, Place, Receipt, SigningKey, Subject, Suite, TestReport};
 use crate::base::error::Result;
-use crate::host::mask::Mask;
 use crate::host::process::{Ending, Job, Output};
 use crate::host::stream::{Lines, Tail};
-use crate::host::{clock, fs, process, supervisor};
+use crate::host::{clock, fs, mask, process, supervisor};
 use crate::spec::Check;
 
 /// How much of a failed check's output goes into its receipt, which is a tracked file.
@@ -23,7 +22,6 @@ pub struct CheckRunner<'a> {
     pub subject: Subject,
     pub key: &'a SigningKey,
     pub default_timeout: Duration,
-    pub mask: &'a Mask,
     pub place: Place,
     /// Puts a job into its sandbox, if it has one.
     pub launch: &'a dyn Fn(Job) -> Result<Job>,
@@ -65,9 +63,9 @@ impl CheckRunner<'_> {
         if let Some(junit) = &check.junit {
             test_report = self.take_junit(junit.as_str())?;
         }
-        let mut mask = self.mask.clone();
-        mask.replace_path(self.directory, ".");
-        test_report.failures = test_report.failures.iter().map(|name| mask.apply(name)).collect();
+        // Before the receipt is signed.
+        let masked = |text: &str| mask::stored_with(text, self.directory, ".");
+        test_report.failures = test_report.failures.iter().map(|name| masked(name)).collect();
 
         receipt.duration_ms = duration.as_millis() as u64;
         if let Ending::Exited(code) = ending {
@@ -75,7 +73,7 @@ impl CheckRunner<'_> {
         }
         receipt.outcome = outcome_of(ending, &test_report, suite.excused_for(check));
         if !receipt.passed() {
-            receipt.output = mask.apply(tail.into_text().trim_matches('\n').trim_end());
+            receipt.output = masked(tail.into_text().trim_matches('\n').trim_end());
         }
         receipt.test_report = test_report;
         Ok(receipt)

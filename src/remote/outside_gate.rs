@@ -11,7 +11,7 @@ use crate::base::ids::{CommitId, RunId, TreeId};
 use crate::base::{signature, text};
 use crate::host::http::{Method, Url};
 use crate::host::process::Abort;
-use crate::host::{clock, env, http};
+use crate::host::{clock, env, http, mask};
 use crate::spec::TimeLimit;
 
 const HEADER: &str = "x-loop-factory-signature";
@@ -84,7 +84,7 @@ pub struct GateVerdict {
 
 impl Endpoint {
     pub fn secret(&self) -> Result<String> {
-        env::var(&self.secret_env).ok_or_else(|| {
+        mask::secret_variable(&self.secret_env).ok_or_else(|| {
             Error::refused(
                 Code::NoSecret,
                 format!("{} is not set, so a gate's verdict cannot be trusted", self.secret_env),

@@ -15,7 +15,7 @@ use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
 use crate::factory::lifecycle::{Act, Caller};
 use crate::factory::{Detail, Draft, Factory, Request, Summary, grill, validate};
-use crate::host::{fs, runtime};
+use crate::host::{fs, mask, runtime};
 use crate::spec::Risk;
 use crate::store::queue::Queue;
 use crate::{breaker, run};
@@ -281,8 +281,8 @@ impl Server {
         let Self { cwd, caller } = self.clone();
         let done = tokio::task::spawn_blocking(move || act(&Factory::open(&cwd, caller)?)).await;
         match done.unwrap_or_else(|cause| Err(Error::failed(Code::Internal, cause.to_string()))) {
-            Ok(result) => CallToolResult::structured(result),
-            Err(error) => CallToolResult::structured_error(serde_json::json!(error.document())),
+            Ok(result) => CallToolResult::structured(mask::value(result)),
+            Err(error) => CallToolResult::structured_error(mask::value(serde_json::json!(error.document()))),
         }
     }
 

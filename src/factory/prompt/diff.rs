@@ -7,7 +7,7 @@ use crate::base::ids::{Revision, TreeId};
 use crate::base::paths::RepoPath;
 use crate::config::project::Project;
 use crate::host::git::Repository;
-use crate::host::mask::Mask;
+use crate::host::mask;
 
 const MAX_PATCH_BYTES: u64 = 200 * 1024;
 
@@ -31,6 +31,8 @@ impl Diff {
         let files = repository.changes(&from, &to, &left_out)?.into_iter().map(|change| change.path).collect();
         let patch = repository.patch(&from, &to, &left_out, MAX_PATCH_BYTES)?;
         let truncated = patch.len() as u64 == MAX_PATCH_BYTES;
-        Ok(Self { from, to, files, patch: Mask::from_environment().apply(&String::from_utf8_lossy(&patch)), truncated })
+        // A prompt is a tracked file, and a change may hold secrets that nobody has named.
+        let patch = mask::code(&mask::shaped(&String::from_utf8_lossy(&patch))).into_owned();
+        Ok(Self { from, to, files, patch, truncated })
     }
 }

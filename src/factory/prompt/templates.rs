@@ -12,6 +12,7 @@ use crate::base::text::Text;
 use crate::config::project;
 use crate::config::project::Project;
 use crate::host::fs::MIB;
+use crate::host::mask;
 use crate::store::memory::Lesson;
 use crate::store::queue::Entry;
 use crate::store::record::Acceptance;
@@ -90,10 +91,10 @@ pub fn lessons(project: &Project, lessons: &[Lesson]) -> Result<String> {
     render_named(project, "lessons.md", &Values { lessons })
 }
 
-/// Renders the project's `factory/templates/<name>` if it has one, else the built-in template.
+/// Renders the project's `factory/templates/<name>` if it has one, else the built-in template, and masks it.
 fn render_named(project: &Project, name: &str, values: &impl Serialize) -> Result<String> {
     let path = format!("{}/{name}", project::TEMPLATES);
     let own = project.read_text(&path, MIB)?.map(|text| text.with_lf());
     let source = own.as_deref().unwrap_or(ADAPTERS.text(&format!("prompts/{name}")));
-    Ok(render(&path, source, &json!(values))?)
+    Ok(mask::code(&render(&path, source, &json!(values))?).into_owned())
 }

@@ -8,8 +8,8 @@ use crate::base::paths::RepoPath;
 use crate::base::text::Text;
 use crate::config::project;
 use crate::factory::{Draft, Factory};
-use crate::host::fs;
 use crate::host::git::{Change, Repository};
+use crate::host::{fs, mask};
 use crate::proof::rules;
 use crate::run::Drafted;
 use crate::spec;
@@ -51,7 +51,7 @@ pub fn sift(factory: &Factory, drafted: &Drafted) -> Result<Sifted> {
     let mut proposals = Vec::new();
     for change in &drafted.changes {
         let file = repository.root.join(change.path.as_str());
-        match decide(change, &repository, &locked_queue.queue, drafted)? {
+        match decide(change, &repository, &locked_queue.queue)? {
             Decision::Refuse(reason) => sifted.refused.push(Refused { path: change.path.clone(), reason }),
             Decision::Propose(entry, edited) => {
                 proposals.push(proposal(entry, &entry.text(&factory.project)?, &edited))
@@ -73,7 +73,7 @@ pub fn sift(factory: &Factory, drafted: &Drafted) -> Result<Sifted> {
     Ok(sifted)
 }
 
-fn decide<'q>(change: &Change, repository: &Repository, queue: &'q Queue, drafted: &Drafted) -> Result<Decision<'q>> {
+fn decide<'q>(change: &Change, repository: &Repository, queue: &'q Queue) -> Result<Decision<'q>> {
     let file = repository.root.join(change.path.as_str());
     let Some(inside) = repository.prefix_of(&queue.project.root).strip(&change.path) else {
         return Ok(Decision::Refuse(NEITHER_DOC_NOR_SPEC));
@@ -95,7 +95,7 @@ fn decide<'q>(change: &Change, repository: &Repository, queue: &'q Queue, drafte
         None => None,
     };
     let content = bytes.clone().and_then(|bytes| Text::decode(bytes).ok()).map(|text| text.with_lf());
-    if content.as_ref().is_some_and(|content| drafted.mask.finds_known_secret(content)) {
+    if content.as_ref().is_some_and(|content| mask::holds_known_secret(content)) {
         return Ok(Decision::Refuse("it holds the value of one of your secrets"));
     }
     let Some(entry) = spec else { return Ok(Decision::Take(bytes)) };

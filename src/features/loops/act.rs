@@ -13,8 +13,7 @@ use crate::engine::{
     Actor, ApprovedTransition, Attempt, Circumstances, Definition, EventKind, Failure, Guard, Refusal,
 };
 use crate::factory::Factory;
-use crate::host::mask::Mask;
-use crate::host::{clock, fs};
+use crate::host::{clock, fs, mask};
 use crate::proof::{CheckRunner, Place, SigningKey, Subject, Suite};
 use crate::spec::{Check, SpecId};
 use crate::store::record::{Event, Trace};
@@ -42,10 +41,9 @@ type Decision<'d> = Result<ApprovedTransition<'d>, Refusal<'d>>;
 impl Firing<'_> {
     /// The event that records the request, with any secret in its evidence masked.
     fn event(&self, actor: Actor) -> Event {
-        let mask = Mask::from_environment();
         let mut evidence = BTreeMap::new();
         for (key, value) in &self.evidence {
-            let shown = if Mask::is_secret_name(key) { "[masked]".into() } else { mask.apply(value) };
+            let shown = if mask::is_secret_name(key) { mask::MASKED.into() } else { mask::stored(value) };
             evidence.insert(key.clone(), shown);
         }
         let kind = if self.is_signal { EventKind::Signal } else { EventKind::Requested };
@@ -317,7 +315,6 @@ fn run_guard(factory: &Factory, guard: &Guard, line: &str) -> Result<Result<(), 
         subject: Subject::without_spec(None),
         key: &SigningKey::load_or_create()?,
         default_timeout: factory.settings.check_timeout.0,
-        mask: &Mask::from_environment(),
         place: Place::InPlace,
         launch: &Ok,
     };

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use super::document::Document;
 use crate::base::error::Result;
 use crate::config::project::Project;
-use crate::host::env;
 use crate::host::http::Url;
+use crate::host::mask;
 use crate::remote::forge::App;
 
 const USUAL_API: &str = "https://api.github.com";
@@ -96,5 +96,5 @@ fn is_webhook_path(path: &str) -> bool {
 
 /// Reads the variable that a field names.
 fn secret(document: &Document, field: &str, variable: &str) -> Result<String> {
-    env::var(variable).ok_or_else(|| document.invalid(field, &format!("{variable} is not set")))
+    mask::secret_variable(variable).ok_or_else(|| document.invalid(field, &format!("{variable} is not set")))
 }

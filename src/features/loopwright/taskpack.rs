@@ -18,9 +18,8 @@ use crate::config::policy::Policy;
 use crate::config::settings::MemoryRules;
 use crate::factory::Factory;
 use crate::features::webhook::{COMMENT_PREFIXES, Verb};
-use crate::host::mask::Mask;
 use crate::host::sandbox::{Backend, Network};
-use crate::host::{env, fs};
+use crate::host::{env, fs, mask};
 use crate::remote::outside_gate::OutsideGate;
 use crate::run;
 use crate::run::{AgentRef, Arrangement, RunOptions, Step, StepAction};
@@ -176,7 +175,7 @@ impl Compiler<'_> {
             let Some(text) = fs::read_nofollow(&self.factory.project.root, path.as_str(), MAX_INSTRUCTION_BYTES) else {
                 return Err(self.document.invalid(field, &format!("{} is no regular file", path.as_str())));
             };
-            all += &Mask::from_environment().apply(&text);
+            all += &mask::stored(&text);
             all.push('\n');
         }
         Ok(all)

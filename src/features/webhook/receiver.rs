@@ -23,7 +23,7 @@ use crate::factory::lifecycle::Caller;
 use crate::features::architecture::Map;
 use crate::features::architecture::schedule::{Scheduler, Tick};
 use crate::features::import;
-use crate::host::mask::Mask;
+use crate::host::mask;
 use crate::remote::forge::Installation;
 use crate::store::queue::Queue;
 
@@ -167,7 +167,8 @@ impl Receiver {
         }
         let reply = comments::carry_out(factory, &self.setup, command, number, installation)
             .unwrap_or_else(|error| with_hint(&error));
-        let reply = Mask::from_environment().apply(&reply);
+        // Its escapes for Markdown would spoil the shape of a secret.
+        let reply = mask::stored(&reply);
         forge.comment(number, &text::as_markdown(&reply))?;
         Ok(reply)
     }

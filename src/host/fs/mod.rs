@@ -21,4 +21,5 @@ pub use writing::{
     write,
 };
 
+pub use super::os::{file_number, let_owner_read};
 pub use super::programs::is_runnable;

@@ -6,7 +6,7 @@ use super::{Call, Change, Repository, traced};
 use crate::base::error::Result;
 use crate::base::ids::{BlobId, BranchName, CommitId, TreeId, TreeIsh};
 use crate::base::paths::RepoPath;
-use crate::host::fs;
+use crate::host::{fs, mask};
 
 /// How much of a blob is read as text.
 pub const MAX_TEXT_BYTES: usize = 2 << 20;
@@ -166,7 +166,7 @@ impl Repository {
         git.args(["update-index", "-z", "--index-info"]).input(changes.iter().map(entry).collect::<String>()).run()
     }
 
-    /// Makes a commit that no branch points to.
+    /// Makes a commit that no branch points to. Its message is masked, and cannot drive a terminal.
     pub fn commit(&self, tree: &TreeId, parents: &[&CommitId], message: &str, author: Author) -> Result<CommitId> {
         let mut call =
             self.git(["commit-tree", tree.as_str()]).args(parents.iter().flat_map(|parent| ["-p", parent.as_str()]));
@@ -179,7 +179,7 @@ impl Repository {
         } else if self.git(["config", "--type=bool", "commit.gpgSign"]).text().is_ok_and(|value| value == "true") {
             call = call.args(["-S"]);
         }
-        call.input(message).text().map(CommitId::new)
+        call.input(mask::code(message).as_ref()).text().map(CommitId::new)
     }
 
     /// The name and address that git would put on a commit.

@@ -1,7 +1,7 @@
 //! The system calls of Linux and macOS.
 
 use std::ffi::OsStr;
-use std::fs::{File, Permissions};
+use std::fs::{File, Metadata, Permissions};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -110,4 +110,14 @@ pub fn remote_file_system(path: &Path) -> Option<String> {
 /// The number by which the file system knows a file. A rename keeps it, and a copy gets another.
 pub fn file_number(path: &Path) -> Option<u64> {
     path.metadata().ok().map(|metadata| metadata.ino())
+}
+
+/// Lets the owner read a file, or list and enter a folder.
+pub fn let_owner_read(path: &Path, metadata: &Metadata) -> io::Result<()> {
+    let mode = metadata.permissions().mode();
+    let needed = if metadata.is_dir() { 0o500 } else { 0o400 };
+    if metadata.is_symlink() || mode & needed == needed {
+        return Ok(());
+    }
+    std::fs::set_permissions(path, PermissionsExt::from_mode(mode | needed))
 }

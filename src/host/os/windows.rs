@@ -1,6 +1,6 @@
 //! The system calls of Windows, with Git for Windows.
 
-use std::fs::{File, Permissions};
+use std::fs::{File, Metadata, Permissions};
 use std::io;
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -94,4 +94,8 @@ pub fn remote_file_system(_: &Path) -> Option<String> {
 
 pub fn file_number(_: &Path) -> Option<u64> {
     None
+}
+
+pub fn let_owner_read(_: &Path, _: &Metadata) -> io::Result<()> {
+    Ok(())
 }

@@ -178,7 +178,7 @@ impl Language for Rust {
         for registry in fs::names_in(&theirs.join("registry/cache")) {
             for file in cached_files(&registry, &lock) {
                 if theirs.join(&file).is_file() && !home.join(".cargo").join(&file).exists() {
-                    fs::copy(&theirs.join(&file), &fs::clear_path(home, &format!(".cargo/{file}"))?)?;
+                    fs::copy(&theirs.join(&file), &fs::clear_path(home, format!(".cargo/{file}"))?)?;
                 }
             }
         }

@@ -10,7 +10,7 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::host::http::{Answer, Method, NoAnswer, Url};
 use crate::host::process::Abort;
-use crate::host::{clock, http};
+use crate::host::{clock, http, mask};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const MAX_TRIES: u32 = 4;
@@ -53,8 +53,9 @@ impl Client<'_> {
 
     /// Sends a call until it succeeds, for as long as trying again is safe.
     fn send(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<Answer> {
+        mask::learn(&self.token);
         let bearer = format!("Bearer {}", self.token);
-        let body = body.map(Value::to_string).unwrap_or_default();
+        let body = body.map(|body| mask::json(body.to_string())).unwrap_or_default();
         let headers = [
             ("authorization", bearer.as_str()),
             ("accept", "application/vnd.github+json"),

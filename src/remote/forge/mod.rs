@@ -16,9 +16,9 @@ use serde::Deserialize;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::host::env;
 use crate::host::git::Remote;
 use crate::host::http::Url;
+use crate::host::{env, mask};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -48,9 +48,9 @@ impl Forge {
     /// The installation's token, else the one in the environment.
     pub fn token(&self) -> Result<String> {
         if let Some(installation) = &self.installation {
-            return installation.token(&self.repository);
+            return installation.token(&self.repository).inspect(|token| mask::learn(token));
         }
-        match self.token_variables.iter().find_map(|name| env::var(name)) {
+        match self.token_variables.iter().find_map(|name| mask::secret_variable(name)) {
             Some(token) => Ok(token.trim().to_owned()),
             None => Err(Error::refused(Code::NoToken, format!("there is no token for {}", self.api.host())).hint(
                 format!("set {} to one that may push and open pull requests", self.token_variables.join(" or ")),
@@ -67,6 +67,7 @@ impl Forge {
             && let Ok(token) = self.token()
         {
             let login = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
+            mask::learn(&login);
             remote.authorization = Some(format!("Authorization: Basic {login}"));
         }
         remote

@@ -4,8 +4,9 @@ use serde_json::json;
 
 use super::merge;
 use crate::base::error::Result;
+use crate::factory::lifecycle::Act;
 use crate::factory::{Factory, Request, Shown, prompt};
-use crate::host::fs;
+use crate::host::{fs, mask};
 use crate::run::planning::plan::Plan;
 use crate::run::publishing::Publisher;
 use crate::run::status::report::RunReport;
@@ -28,17 +29,23 @@ pub fn publish(
     fs::remove(&context.workspace)?;
     let landing = landing?;
     publisher.require_pushed(&landing.head)?;
+    let draft = publisher.draft(plan.spec())?;
 
+    // The push goes on record under the lock that decided on it, so no rejection can succeed in between.
     let locked_queue = factory.locked_queue()?;
     let guard = context.lease.guard()?;
-    let locked_spec = locked_queue.locked_spec(plan.id().as_str())?;
+    let mut locked_spec = locked_queue.locked_spec(plan.id().as_str())?;
+    if let Some(obstacle) = merge::late_obstacle(context, &landing)? {
+        return locked_spec.refuse(Act::Archive, obstacle);
+    }
     let (commit, acceptance, files) =
         locked_spec.commit_for_publishing(&context.environment.repository, &landing, &request)?;
-    drop(guard);
-    drop(locked_queue);
-
     let effort = Effort::of(project, &Trace::read(project, plan.id())?);
     let run = json!({"report": report, "record": landing.work.run.record, "effort": effort});
     let body = prompt::pull_request(project, &plan.entry, &plan.text, &acceptance, &run)?;
-    publisher.publish_spec(plan.spec(), &commit, files, &context.environment.mask.apply(&body), context.claim)
+    let begun = publisher.begin(draft, commit, files, &mask::stored(&body))?;
+    drop(guard);
+    drop(locked_queue);
+
+    publisher.send(begun, context.claim)
 }

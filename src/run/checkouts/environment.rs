@@ -13,9 +13,8 @@ use crate::config::project::Project;
 use crate::config::settings::Settings;
 use crate::host::clock::Stopwatch;
 use crate::host::git::{Repository, exact_pattern};
-use crate::host::mask::Mask;
 use crate::host::sandbox::{Access, Backend, Confinement, Network, Sandbox};
-use crate::host::{env, fs, preflight};
+use crate::host::{env, fs, mask, preflight};
 use crate::proof::language;
 use crate::proof::toolchain::Toolchain;
 
@@ -38,7 +37,6 @@ pub struct RunEnvironment {
     pub settings: Settings,
     pub policy: Policy,
     pub sandbox: Sandbox,
-    pub mask: Mask,
     pub setup: Option<String>,
     pub(super) toolchain: Toolchain,
     /// Untracked paths of the user's checkout that each checkout gets a copy of.
@@ -63,7 +61,10 @@ impl RunEnvironment {
         let prefix = repository.prefix_of(&project.root);
         let toolchain = Toolchain::detect(&project.root);
         let copies = copies(&repository, &prefix, settings)?;
-        let mask = mask_for(&repository, &copies);
+        // The settings may name them by a pattern.
+        for path in &copies {
+            mask::learn_from_copy(&repository.root.join(path.as_str()));
+        }
         let variables = variables::shared(&repository, &toolchain);
         Ok(Self {
             view: view::shared(&repository, &policy, &variables, sandbox.backend),
@@ -74,7 +75,6 @@ impl RunEnvironment {
             prefix,
             policy,
             sandbox,
-            mask,
             toolchain,
             copies,
             networks,
@@ -126,17 +126,6 @@ fn require_fit_host(project: &Project, repository: &Repository) -> Result<()> {
     preflight::platform()?;
     preflight::local_file_system(&repository.common_dir)?;
     preflight::local_file_system(&workspaces)
-}
-
-/// A mask for the secrets in the user's variables, and in those of the copied paths that are small text files.
-fn mask_for(repository: &Repository, copies: &[RepoPath]) -> Mask {
-    let mut mask = Mask::from_environment();
-    for path in copies {
-        if let Ok(Some(text)) = fs::read_text(&repository.root.join(path.as_str()), fs::MIB) {
-            mask.learn_from_file(&text.content);
-        }
-    }
-    mask
 }
 
 /// The backend that was asked for, else the first in the policy that works.

@@ -5,8 +5,7 @@ use std::path::Path;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::Result;
 use crate::base::text;
-use crate::host::mask::Mask;
-use crate::host::{env, fs};
+use crate::host::{env, fs, mask};
 use crate::proof::language;
 use crate::proof::language::SettingsFile;
 
@@ -52,5 +51,5 @@ fn read(path: &Path) -> Option<String> {
 
 fn is_secret(line: &str) -> bool {
     let key = line.split_once(['=', ' ']).map_or("", |(key, _)| key);
-    Mask::is_secret_name(key.trim()) || Mask::default().apply(line) != line
+    mask::is_secret_name(key.trim()) || mask::shaped(line) != line
 }

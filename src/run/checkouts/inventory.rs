@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use super::output::{self, Patterns};
 use crate::base::error::Result;
 use crate::host::fs;
-use crate::host::git::on_disk;
 
 /// Files, links and the `.git` of each nested repository, by path from the top of the checkout.
 pub type Inventory = BTreeMap<PathBuf, Stamp>;
@@ -34,7 +33,7 @@ pub fn take(root: &Path, declared: &Patterns, is_work_folder: &dyn Fn(&Path) -> 
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => continue,
             found => found.map_err(unreadable)?,
         };
-        on_disk::let_owner_read(&place, &metadata).map_err(unreadable)?;
+        fs::let_owner_read(&place, &metadata).map_err(unreadable)?;
         if metadata.is_file() || metadata.is_symlink() || path.ends_with(".git") {
             let age = metadata.modified().map_err(unreadable)?.duration_since(UNIX_EPOCH).unwrap_or_default();
             inventory.insert(path, Stamp { bytes: metadata.len(), nanoseconds: age.as_nanos() as u64 });

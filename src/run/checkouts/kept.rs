@@ -11,9 +11,7 @@ use super::environment::RunEnvironment;
 use super::inventory;
 use super::left_out::{Content, LeftOut, Reason};
 use crate::base::error::Result;
-use crate::base::text;
-use crate::host::fs;
-use crate::host::git::on_disk;
+use crate::host::{fs, mask};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::spec::SpecId;
 use crate::store::record;
@@ -99,7 +97,7 @@ impl<'e> KeptWork<'e> {
             let is_reproduced = |row: &mut Row| {
                 let theirs = checked.join(&row.name);
                 let was_made = row.is_new && load == current && theirs.is_file();
-                let is_alike = |copy: &String| on_disk::are_alike(&folder.join(copy), &theirs);
+                let is_alike = |copy: &String| fs::same_content(&folder.join(copy), &theirs);
                 row.reason != Reason::Shelved && (was_made || row.copy.as_ref().is_some_and(is_alike))
             };
             let dropped: Vec<Row> = rows.extract_if(.., is_reproduced).collect();
@@ -145,7 +143,7 @@ impl<'e> KeptWork<'e> {
     /// The place is given from the project's root, since the line goes into tracked records.
     fn line(&self, words: &str, place: &Path) -> Kept {
         let line = format!("{words} {}", way_from(&self.environment.project.root, place).display());
-        Kept(text::inert(&self.environment.mask.apply(&line)).replace('\n', " "))
+        Kept(mask::code(&line).replace('\n', " "))
     }
 }
 

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::inventory::{Inventory, Stamp};
 use super::output::{self, Patterns};
 use crate::base::error::Result;
-use crate::host::git::{Checkout, Entries, Shelf, on_disk};
+use crate::host::fs;
+use crate::host::git::{Checkout, Entries, Shelf};
 
 /// A file, a stash or a branch that holds work which the candidate lacks.
 #[derive(Debug, Clone)]
@@ -176,7 +177,7 @@ impl Survey<'_> {
             return false;
         }
         if output::is_source(path) {
-            let is_copy = |original: &&PathBuf| on_disk::are_alike(&place, &self.checkout.files.join(original));
+            let is_copy = |original: &&PathBuf| fs::same_content(&place, &self.checkout.files.join(original));
             return output::is_in_usual_folder(path) && self.tracked_named(path).iter().any(is_copy);
         }
         let is_compiled = || output::compiled_from(path).iter().any(|source| !self.tracked_named(source).is_empty());

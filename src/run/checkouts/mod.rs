@@ -13,7 +13,7 @@ mod view;
 
 pub use environment::{Isolation, RunEnvironment, negotiate, workspaces_of};
 pub use inventory::copy_tree;
-pub use kept::{Kept, KeptWork};
+pub use kept::KeptWork;
 pub use left_out::LeftOut;
 pub use records::unwritten_records;
 pub use sandboxed::{Account, Role, SandboxedCheckout};

@@ -24,7 +24,7 @@ use crate::host::git::{Change, Checkout, Entries, Selection, exact_pattern};
 use crate::host::port::Port;
 use crate::host::process::{Abort, Ending, Job};
 use crate::host::sandbox::{Access, Confinement, Network};
-use crate::host::{clock, env, fs, process};
+use crate::host::{clock, env, fs, mask, process};
 use crate::proof::language;
 use crate::proof::toolchain::Toolchain;
 use crate::spec::SpecId;
@@ -273,8 +273,7 @@ impl<'s> SandboxedCheckout<'s> {
             Ending::Exited(code) => format!("exit {code}"),
             Ending::TimedOut => "timed out".into(),
         };
-        let printed: String =
-            environment.mask.apply(printed.trim()).lines().map(|line| format!("\n  | {line}")).collect();
+        let printed: String = mask::stored(printed.trim()).lines().map(|line| format!("\n  | {line}")).collect();
         Err(Error::failed(Code::SetupFailed, format!("set-up failed: `{}`: {how}{printed}", text::one_line(command)))
             .hint("correct `setup` in factory/factory.toml; `loop-factory doctor --rehearse` names any missing grant"))
     }

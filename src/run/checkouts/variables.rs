@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::host::env;
 use crate::host::git::Repository;
-use crate::host::mask::Mask;
+use crate::host::{env, mask};
 use crate::proof::language;
 use crate::proof::toolchain::Toolchain;
 
@@ -49,7 +48,7 @@ fn is_wanted(name: &str) -> bool {
 }
 
 fn is_safe(name: &str, value: &str) -> bool {
-    !Mask::is_secret_name(name) && Mask::default().apply(value) == value
+    !mask::is_secret_name(name) && mask::shaped(value) == value
 }
 
 /// The user's `PATH`, without the programs in their checkout, which would test that and not the candidate.

@@ -255,7 +255,7 @@ pub(super) fn begin_records(
     environment: &RunEnvironment,
 ) -> Result<RunRecords> {
     let implementer = plan.agents.implementer()?;
-    journal.options = options.without_secrets(&environment.mask);
+    journal.options = options.without_secrets();
     journal.cancelled = false;
     journal.record.outcome = None;
     journal.record.sandbox = Some(environment.sandbox.backend);
@@ -265,7 +265,7 @@ pub(super) fn begin_records(
     manifest.run_id = journal.run_id.clone();
     manifest.created_at = journal.started_at.clone();
     manifest.agent = Some(implementer.agent.name.clone());
-    manifest.command = implementer.agent.recorded_command();
+    manifest.command = implementer.agent.command().to_vec();
     manifest.run = Some(journal.record.clone());
     let manifest_path = match &journal.manifest {
         Some(path) => {

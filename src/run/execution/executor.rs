@@ -20,9 +20,8 @@ use crate::base::ids::CommitId;
 use crate::base::paths::ProjectPath;
 use crate::config::project;
 use crate::engine::EventKind;
-use crate::host::fs;
 use crate::host::git::no_such_revision;
-use crate::host::mask::Mask;
+use crate::host::{fs, mask};
 use crate::run::checkouts::{Role, RunEnvironment, SandboxedCheckout};
 use crate::run::planning::budget::{Meters, Spent};
 use crate::run::planning::plan::Plan;
@@ -62,7 +61,7 @@ fn carry_out(batch: &Batch<'_>, admitted: &mut Admitted, may_redirect: bool) -> 
     let plan = &assignment.plan;
     let run_id = &facts.run_id;
     let meters = Meters::new(plan.rules.allowance, spent_by(&records.journal.record), batch.total.clone());
-    let mut progress = Reporter::new(plan.id(), runner.observe, &runner.environment.mask, &meters);
+    let mut progress = Reporter::new(plan.id(), runner.observe, &meters);
     progress.log_to(&runner.store.folder(run_id), lease.fence);
     let context = RunContext {
         environment: &runner.environment,
@@ -285,10 +284,7 @@ impl Executor<'_> {
         };
         let mut checkout = implement::prepare(context, &briefing)?;
         let prompt = implement::render_prompt(context, plan, &briefing, &checkout.mail())?;
-        let mut mask = self.environment.mask.clone();
-        mask.replace_path(&context.workspace, "<workspace>");
-        self.records.manifest.prompt_path =
-            Some(self.write_prompt("implement", &briefing.resolved.agent, &prompt, &mask)?);
+        self.records.manifest.prompt_path = Some(self.write_prompt("implement", &briefing.resolved.agent, &prompt)?);
 
         let turn = implement::run_agent(context, &mut checkout, &briefing, &prompt);
         let work = self.take_work(&mut checkout, briefing.candidate, briefing.iteration);
@@ -322,7 +318,7 @@ impl Executor<'_> {
             &state.receipts,
             &self.assignment.rejections,
         )?;
-        self.write_prompt("review", &reviewer.agent, &prompt, &self.environment.mask)?;
+        self.write_prompt("review", &reviewer.agent, &prompt)?;
         let call = ReviewCall {
             reviewer,
             commit: &candidate.commit,
@@ -333,10 +329,13 @@ impl Executor<'_> {
         review::ask(self.context, &call).map(StepResult::Reviewed)
     }
 
-    fn write_prompt(&self, purpose: &str, agent: &Agent, prompt: &str, mask: &Mask) -> Result<ProjectPath> {
+    fn write_prompt(&self, purpose: &str, agent: &Agent, prompt: &str) -> Result<ProjectPath> {
         let path = project::prompt_path(self.plan.id(), purpose, &agent.name);
         let _guard = self.context.lease.guard()?;
-        fs::write(&self.environment.project.path(&path), mask.apply(prompt))?;
+        fs::write(
+            &self.environment.project.path(&path),
+            mask::stored_with(prompt, &self.context.workspace, "<workspace>"),
+        )?;
         Ok(path)
     }
 

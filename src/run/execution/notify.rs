@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::base::text;
+use crate::host::mask;
 use crate::host::process::{self, Job};
 use crate::run::checkouts::RunEnvironment;
 use crate::run::status::report::{RunReport, Runs};
@@ -26,7 +26,7 @@ pub fn send(environment: &RunEnvironment, notice: Notice<'_>) {
         }
         Notice::Done(runs) => ("done", "", runs.summary()),
     };
-    let message = text::shorten(&text::one_line(&environment.mask.apply(&message)), MAX_MESSAGE_CHARS);
+    let message = mask::excerpt(&message, MAX_MESSAGE_CHARS);
     let mut job = Job::new(process::shell(line), &environment.project.root, TIME_LIMIT);
     job.env.insert("LOOP_FACTORY_EVENT".to_owned(), event.to_owned());
     job.env.insert("LOOP_FACTORY_SPEC".to_owned(), spec.to_owned());

@@ -7,6 +7,7 @@ use crate::base::error::{Error, Exit, Result};
 use crate::engine::EventKind;
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{LockedSpec, Mandate, Overruled, Request};
+use crate::host::mask;
 use crate::run::planning::plan::Plan;
 use crate::run::status::journal::Journal;
 use crate::run::status::workspaces;
@@ -46,7 +47,7 @@ pub fn settle(
     };
     let (outcome, reason) = match &ended {
         Ok(green) => (green.outcome, green.reason.to_owned()),
-        Err(error) => (RunOutcome::of(error), runner.environment.mask.apply(&error.message)),
+        Err(error) => (RunOutcome::of(error), mask::stored(&error.message)),
     };
     let mut journal = records.journal.clone();
     close(&mut journal, outcome, &reason, ended.as_ref().err());

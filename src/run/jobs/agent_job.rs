@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::proposed_specs;
-use crate::agent::{Fault, Task};
+use crate::agent::{Fault, Report, Task};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::{BranchName, CommitId};
@@ -15,14 +15,13 @@ use crate::factory::Factory;
 use crate::host::fs;
 use crate::host::git::{Author, Change};
 use crate::host::lease::Lease;
-use crate::host::mask::Mask;
 use crate::run::checkouts::{Account, Role, SandboxedCheckout};
 use crate::run::planning::job_rules::JobRules;
 use crate::run::planning::options::RunOptions;
 use crate::run::planning::plan::StepAgents;
 use crate::run::status::progress::Observer;
 use crate::run::status::workspaces;
-use crate::run::steps::call_agent::{AgentCall, Answer, call_agent};
+use crate::run::steps::call_agent::{AgentCall, call_agent};
 use crate::run::steps::context::RunContext;
 use crate::run::steps::runner::Runner;
 use crate::spec::{Budget, SpecId};
@@ -47,7 +46,6 @@ pub struct AgentJobReport {
 pub struct Drafted {
     pub changes: Vec<Change>,
     pub specs: Vec<SpecId>,
-    pub mask: Mask,
 }
 
 /// Runs the agent on HEAD, and keeps what it changes on a branch. `None` if it was not to start after all.
@@ -66,7 +64,7 @@ pub fn run_agent_job(factory: &Factory, job: &AgentJob<'_>, observe: Observer<'_
             Error { message: format!("{error}; its work is in {}", checkout.directory().display()), ..error }
         })?;
         let answer = answer?;
-        report.specs = proposed_specs::file(&runner.unattended, &context, &checkout, &answer.mask);
+        report.specs = proposed_specs::file(&runner.unattended, &context, &checkout);
         require_no_fault(&answer)
     });
     if !holds_only_copy {
@@ -95,8 +93,8 @@ pub fn draft_changes(factory: &Factory, job: &AgentJob<'_>, files: &[&str], obse
         let answer = answer?;
         require_no_fault(&answer)?;
         let changes = repository.changes(&start, &checkout.snapshot()?, &[])?;
-        let specs = proposed_specs::file(&runner.unattended, &context, &checkout, &answer.mask);
-        Ok(Drafted { changes, specs, mask: answer.mask })
+        let specs = proposed_specs::file(&runner.unattended, &context, &checkout);
+        Ok(Drafted { changes, specs })
     });
     fs::remove(&context.workspace)?;
     drafted
@@ -142,7 +140,7 @@ impl LeasedJob {
         context: &RunContext<'r>,
         job: &AgentJob<'_>,
         start: &CommitId,
-    ) -> Result<(SandboxedCheckout<'r>, Result<Answer>)> {
+    ) -> Result<(SandboxedCheckout<'r>, Result<Report>)> {
         let mut checkout = context.checkout(Role::Agent);
         context.progress.phase("agent");
         context.load(&mut checkout, start)?;
@@ -180,11 +178,11 @@ fn keep_on_branch(
     Ok(Some(branch))
 }
 
-fn require_no_fault(answer: &Answer) -> Result<()> {
-    match &answer.report.fault {
+fn require_no_fault(answer: &Report) -> Result<()> {
+    match &answer.fault {
         None => Ok(()),
         Some(Fault::Looped(reason)) => Err(Error::new(Exit::Halted, Code::Halted, reason)),
         Some(Fault::Spent(reason)) => Err(Error::new(Exit::Budget, Code::Budget, reason)),
-        Some(fault) => Err(Error::failed(Code::Failed, answer.mask.apply(fault.message()))),
+        Some(fault) => Err(Error::failed(Code::Failed, fault.message())),
     }
 }

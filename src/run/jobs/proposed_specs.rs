@@ -4,8 +4,7 @@ use serde::Deserialize;
 
 use crate::base::text;
 use crate::factory::{Draft, Factory};
-use crate::host::fs;
-use crate::host::mask::Mask;
+use crate::host::{fs, mask};
 use crate::run::checkouts::SandboxedCheckout;
 use crate::run::steps::context::RunContext;
 use crate::spec::SpecId;
@@ -24,11 +23,11 @@ struct Proposal {
 }
 
 /// Returns the ids of those that were filed, and reports why any other was not.
-pub fn file(factory: &Factory, context: &RunContext<'_>, checkout: &SandboxedCheckout<'_>, mask: &Mask) -> Vec<SpecId> {
+pub fn file(factory: &Factory, context: &RunContext<'_>, checkout: &SandboxedCheckout<'_>) -> Vec<SpecId> {
     let Some(proposals) = fs::read_nofollow(&checkout.mail(), FILE, fs::MIB) else { return Vec::new() };
     let mut filed = Vec::new();
     for line in proposals.lines().filter(|line| !line.trim().is_empty()).take(MAX_PROPOSALS) {
-        match file_one(factory, &mask.apply(line)) {
+        match file_one(factory, &mask::stored(line)) {
             Ok(id) => filed.push(id),
             Err(why) => context.progress.feedback(&format!("a spec was not filed: {why}")),
         }

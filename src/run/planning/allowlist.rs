@@ -8,8 +8,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::config::settings::Settings;
-use crate::host::env;
-use crate::host::mask::Mask;
+use crate::host::{env, mask};
 use crate::spec::{Budget, Check, Spec};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -84,6 +83,6 @@ impl Allowlist {
 
     /// The secrets in this process's environment that no agent is bound to.
     pub fn unbound_secrets(&self) -> impl Iterator<Item = String> {
-        env::vars().map(|(name, _)| name).filter(|name| Mask::is_secret_name(name) && !self.for_agents.contains(name))
+        env::vars().map(|(name, _)| name).filter(|name| mask::is_secret_name(name) && !self.for_agents.contains(name))
     }
 }

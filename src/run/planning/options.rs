@@ -13,7 +13,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::BranchName;
 use crate::base::text;
 use crate::factory::Factory;
-use crate::host::mask::Mask;
+use crate::host::mask;
 use crate::remote::outside_gate::OutsideGate;
 use crate::run::checkouts::Isolation;
 use crate::spec::{Budget, Spec, SpecId, TimeLimit};
@@ -145,12 +145,12 @@ impl RunOptions {
     }
 
     /// A copy that may be stored. A shell line that holds a secret is masked, and must be typed again.
-    pub fn without_secrets(&self, mask: &Mask) -> Self {
+    pub fn without_secrets(&self) -> Self {
         let forget_secret = |agent: &mut Option<AgentRef>| {
             if let Some(AgentRef::Line(line)) = agent
-                && mask.finds_secret(line)
+                && mask::words(line).contains(mask::MASKED)
             {
-                *agent = Some(AgentRef::Masked(mask.apply(line)));
+                *agent = Some(AgentRef::Masked(mask::stored(line)));
             }
         };
         let mut stored = self.clone();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::claim::{Claim, Claims};
-use super::push;
+use super::push::{self, Begun};
 use super::remote_host::RemoteHost;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
@@ -126,23 +126,32 @@ impl<'a> Publisher<'a> {
         Ok(claim)
     }
 
-    /// Puts a spec's commit on its branch. `files` are the spec and its records, which then leave the checkout.
-    pub fn publish_spec(
-        &self,
-        spec: &Spec,
-        commit: &CommitId,
-        files: Vec<ProjectPath>,
-        body: &str,
-        claim: Option<&Claim>,
-    ) -> Result<Publication> {
+    /// A spec's publication, with all that the remote must be asked for it.
+    pub fn draft(&self, spec: &Spec) -> Result<Publication> {
         let title = self.delivery.title.as_ref().unwrap_or(&spec.title);
-        let mut publication = self.publication(spec.id.as_str(), self.branch(&spec.id), title, body);
+        let mut publication = self.publication(spec.id.as_str(), self.branch(&spec.id), title, "");
         let earlier = Publication::of(&self.factory.project, spec.id.as_str());
-        publication.files = files;
         publication.replaces = self.host.own_tip(&publication.proposal.branch, earlier.as_ref())?;
         publication.pull_request = earlier.and_then(|earlier| earlier.pull_request);
-        push::publish(&self.host, self.factory, &mut publication, commit, claim)?;
         Ok(publication)
+    }
+
+    /// Puts a draft on record. `files` are the spec and its records, which leave the checkout once it is sent.
+    pub fn begin(
+        &self,
+        mut draft: Publication,
+        commit: CommitId,
+        files: Vec<ProjectPath>,
+        body: &str,
+    ) -> Result<Begun> {
+        draft.files = files;
+        draft.proposal.body = text::shorten(body, MAX_BODY_CHARS);
+        push::begin(&self.factory.project, draft, commit)
+    }
+
+    /// Puts a spec's commit on its branch.
+    pub fn send(&self, begun: Begun, claim: Option<&Claim>) -> Result<Publication> {
+        push::send(&self.host, self.factory, begun, claim)
     }
 
     /// Puts a run's lessons on one branch of their own, and forgets their proposals here.
@@ -161,8 +170,8 @@ impl<'a> Publisher<'a> {
         let title = format!("Lessons from {spec}");
         let commit = memory.commit(repository, &stack::require_head(repository)?, lessons, &title)?;
         let branch = BranchName::new(format!("{BRANCH_PREFIX}{id}"));
-        let mut publication = self.publication(&id, branch, &title, &prompt::lessons(project, lessons)?);
-        push::publish(&self.host, self.factory, &mut publication, &commit, None)?;
+        let draft = self.publication(&id, branch, &title, &prompt::lessons(project, lessons)?);
+        let publication = self.send(push::begin(project, draft, commit)?, None)?;
         fs::remove(&publication.folder(project))?;
         for lesson in lessons {
             memory.forget(lesson)?;

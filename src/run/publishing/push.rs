@@ -4,31 +4,38 @@ use super::claim::Claim;
 use super::remote_host::RemoteHost;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::CommitId;
+use crate::config::project::Project;
 use crate::factory::Factory;
 use crate::host::fs;
 use crate::host::git::{Swap, Swapped};
 use crate::store::record::{Publication, Stage};
 
-/// With a claim, the branch and the claim move together or not at all.
-pub fn publish(
-    host: &RemoteHost,
-    factory: &Factory,
-    publication: &mut Publication,
-    commit: &CommitId,
-    claim: Option<&Claim>,
-) -> Result<()> {
-    let project = &factory.project;
+/// A push that is on record, and has yet to be sent. Its spec takes no act until it is settled.
+pub struct Begun {
+    publication: Publication,
+    commit: CommitId,
+    earlier: Option<Publication>,
+}
+
+pub fn begin(project: &Project, mut publication: Publication, commit: CommitId) -> Result<Begun> {
     let earlier = Publication::of(project, &publication.id);
     publication.commit = Some(commit.clone());
     publication.write(project)?;
+    Ok(Begun { publication, commit, earlier })
+}
+
+/// With a claim, the branch and the claim move together or not at all.
+pub fn send(host: &RemoteHost, factory: &Factory, begun: Begun, claim: Option<&Claim>) -> Result<Publication> {
+    let Begun { mut publication, commit, earlier } = begun;
+    let project = &factory.project;
     let reference = publication.proposal.branch.reference();
-    let swap = Swap { reference: &reference, from: publication.replaces.as_ref(), to: commit };
+    let swap = Swap { reference: &reference, from: publication.replaces.as_ref(), to: &commit };
     let pushed = match claim {
         Some(claim) => claim.publish(&host.remote(), swap),
         None => host.remote().swap(&[swap]),
     };
     let failure = match pushed {
-        Ok(Swapped::Done) => return follow_up(host, factory, publication),
+        Ok(Swapped::Done) => return follow_up(host, factory, &mut publication).map(|()| publication),
         Ok(Swapped::Overtaken(_)) => host.not_ours(&publication.proposal.branch),
         Err(error) if error.exit == Exit::UnknownEffect => return Err(error),
         Err(error) => error,

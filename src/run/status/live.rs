@@ -10,9 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::store::RunStore;
 use crate::agent::Usage;
 use crate::base::ids::RunId;
-use crate::base::text;
 use crate::config::project::Project;
-use crate::host::fs;
+use crate::host::{fs, mask};
 use crate::spec::SpecId;
 
 const FILE: &str = "now.json";
@@ -82,8 +81,8 @@ impl LiveStatus {
         is_recent && !self.now.borrow().step.is_empty()
     }
 
-    pub fn step(&self, masked: &str, usage: Usage) {
-        self.now.borrow_mut().step = text::shorten(&text::one_line(masked), 200);
+    pub fn step(&self, words: &str, usage: Usage) {
+        self.now.borrow_mut().step = mask::excerpt(words, 200);
         self.now.borrow_mut().usage = usage;
         self.write();
     }

@@ -5,8 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use crate::host::mask::Mask;
-use crate::host::{clock, fs};
+use crate::host::{clock, fs, mask};
 
 const MAX_BYTES_PER_PHASE: usize = 1 << 20;
 
@@ -27,21 +26,21 @@ impl Log {
 
     pub fn phase(&self, name: &str) {
         self.room.set(MAX_BYTES_PER_PHASE);
-        self.line(&format!("== {} {name}", clock::now()), &Mask::default());
+        self.line(&format!("== {} {name}", clock::now()));
     }
 
     pub fn has_room(&self) -> bool {
         self.room.get() > 0
     }
 
-    pub fn line(&self, text: &str, mask: &Mask) {
+    pub fn line(&self, text: &str) {
         let Some(mut file) = self.file.as_ref() else { return };
         if !self.has_room() {
             return;
         }
         self.room.set(self.room.get().saturating_sub(text.len() + 1));
         let end = if self.has_room() { "\n" } else { "\n[the rest of this phase is left out]\n" };
-        let _ = file.write_all((mask.apply(text) + end).as_bytes());
+        let _ = file.write_all((mask::stored(text) + end).as_bytes());
     }
 
     pub fn read_all(folder: &Path) -> String {

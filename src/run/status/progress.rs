@@ -8,7 +8,6 @@ use super::log::Log;
 use super::report::RunReport;
 use crate::agent::{Activity, Usage};
 use crate::breaker::Mode;
-use crate::host::mask::Mask;
 use crate::run::planning::budget::Meters;
 use crate::spec::SpecId;
 use crate::store::record::RunOutcome;
@@ -33,7 +32,6 @@ pub enum Progress<'a> {
 pub struct Reporter<'r> {
     id: SpecId,
     observe: Observer<'r>,
-    mask: &'r Mask,
     meters: Meters,
     log: Log,
     live: LiveStatus,
@@ -43,11 +41,10 @@ pub struct Reporter<'r> {
 
 impl<'r> Reporter<'r> {
     /// A reporter that keeps no log.
-    pub fn new(id: &SpecId, observe: Observer<'r>, mask: &'r Mask, meters: &Meters) -> Self {
+    pub fn new(id: &SpecId, observe: Observer<'r>, meters: &Meters) -> Self {
         Self {
             id: id.clone(),
             observe,
-            mask,
             meters: meters.clone(),
             log: Log::default(),
             live: LiveStatus::default(),
@@ -74,24 +71,24 @@ impl<'r> Reporter<'r> {
     }
 
     pub fn running(&self, command: &str) {
-        self.log.line(&format!("$ {command}"), self.mask);
-        self.live.step(&self.mask.apply(command), self.meters.spent().usage);
+        self.log.line(&format!("$ {command}"));
+        self.live.step(command, self.meters.spent().usage);
         (self.observe)(&self.id, Progress::Running(command));
     }
 
-    /// `usage` is that of the session so far, and `mask` knows the agent's login too.
-    pub fn agent(&self, activity: &Activity, usage: Usage, mask: &Mask) {
+    /// `usage` is that of the session so far.
+    pub fn agent(&self, activity: &Activity, usage: Usage) {
         if matches!(activity, Activity::Tool { .. }) || !self.live.is_fresh() {
-            self.live.step(&mask.apply(&activity.describe()), self.meters.spent().usage.plus(usage));
+            self.live.step(&activity.describe(), self.meters.spent().usage.plus(usage));
         }
         if self.log.has_room() {
-            self.log.line(&activity.describe(), mask);
+            self.log.line(&activity.describe());
         }
         (self.observe)(&self.id, Progress::Agent(activity));
     }
 
     pub fn feedback(&self, why: &str) {
-        self.log.line(why, self.mask);
+        self.log.line(why);
         (self.observe)(&self.id, Progress::Feedback(why));
     }
 
@@ -102,12 +99,12 @@ impl<'r> Reporter<'r> {
 
     /// Writes to the log alone.
     pub fn log(&self, text: &str) {
-        self.log.line(text, self.mask);
+        self.log.line(text);
     }
 
     /// Closes the log with how the run ended.
     pub fn log_outcome(&self, outcome: RunOutcome, reason: &str) {
         self.log.phase(&outcome.to_string());
-        self.log.line(reason, self.mask);
+        self.log.line(reason);
     }
 }

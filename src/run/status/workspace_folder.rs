@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::Result;
 use crate::base::text;
 use crate::config::project::Project;
+use crate::host::fs;
 use crate::host::git::Repository;
-use crate::host::{fs, os};
 use crate::run::checkouts::{self, Role, RunEnvironment, SandboxedCheckout};
 use crate::store::record;
 
@@ -43,7 +43,7 @@ impl Owner {
     fn of(repository: &Repository) -> Self {
         Self {
             git_dir: repository.common_dir.to_string_lossy().into_owned(),
-            number: os::file_number(&repository.common_dir),
+            number: fs::file_number(&repository.common_dir),
             root: repository.root.to_string_lossy().into_owned(),
         }
     }
@@ -57,7 +57,7 @@ impl Owner {
         if self.git_dir == asker.git_dir {
             // A linked work tree can move without its git directory.
             if Path::new(&self.root).exists() { Kinship::Same } else { Kinship::Moved }
-        } else if os::file_number(Path::new(&self.git_dir)) == self.number {
+        } else if fs::file_number(Path::new(&self.git_dir)) == self.number {
             Kinship::Copy
         } else if self.number == asker.number {
             Kinship::Moved
@@ -162,7 +162,7 @@ fn workspaces_in(folder: &Path) -> Vec<PathBuf> {
 fn copy_work(from: &Path, to: &Path) -> Result<()> {
     for name in fs::names_in(from) {
         for role in ROLES_WITH_WORK {
-            checkouts::copy_tree(from, &format!("{name}/{}", text::name_of(&role)), to)?;
+            checkouts::copy_tree(from, format!("{name}/{}", text::name_of(&role)), to)?;
         }
     }
     Ok(())

@@ -14,10 +14,9 @@ use crate::base::text;
 use crate::breaker::{History, Knowledge, Loop, Mode, Request, Step};
 use crate::config::policy::Purpose;
 use crate::host::clock::{self, Stopwatch};
-use crate::host::env;
-use crate::host::mask::Mask;
 use crate::host::process::Job;
 use crate::host::sandbox::Access;
+use crate::host::{env, mask};
 use crate::run::checkouts::{RunEnvironment, SandboxedCheckout};
 use crate::run::planning::plan::ResolvedAgent;
 
@@ -41,13 +40,7 @@ pub struct AgentCall<'a> {
 pub struct Called {
     /// The loops that the breaker found, even in a session that was cut short.
     pub loops: Vec<Loop>,
-    pub answer: Result<Answer>,
-}
-
-pub struct Answer {
-    pub report: Report,
-    /// The mask that the agent's words need, which knows its login too.
-    pub mask: Mask,
+    pub answer: Result<Report>,
 }
 
 pub fn call_agent(context: &RunContext<'_>, checkout: &mut SandboxedCheckout<'_>, call: &AgentCall<'_>) -> Called {
@@ -65,16 +58,16 @@ fn call_until_answered(
     checkout: &mut SandboxedCheckout<'_>,
     call: &AgentCall<'_>,
     loops: &RefCell<Vec<Loop>>,
-) -> Result<Answer> {
+) -> Result<Report> {
     let name = &call.resolved.agent.name;
     let mut waited = Duration::ZERO;
     let mut guess = FIRST_GUESS;
     loop {
         let stopwatch = Stopwatch::start();
         let answer = run_session(context, checkout, call, loops)?;
-        match &answer.report.fault {
+        match &answer.fault {
             Some(Fault::Account(message)) => {
-                let why = format!("{name} has a login or billing error: {}", answer.mask.apply(message));
+                let why = format!("{name} has a login or billing error: {message}");
                 return Err(Error::failed(Code::Login, why)
                     .hint(format!("log in to {name} or mend its key, then run the command again")));
             }
@@ -84,7 +77,7 @@ fn call_until_answered(
                 guess = (guess * 2).min(LONGEST_GUESS);
                 if waited > context.rules.longest_wait {
                     let when = until.map(|until| format!(" until {until}")).unwrap_or_default();
-                    let why = format!("{name} is at its usage limit{when}: {}", answer.mask.apply(message));
+                    let why = format!("{name} is at its usage limit{when}: {message}");
                     return Err(Error::new(Exit::Budget, Code::Limited, why)
                         .hint("run the command again later, or raise `--max-wait`"));
                 }
@@ -120,7 +113,7 @@ fn run_session(
     checkout: &mut SandboxedCheckout<'_>,
     call: &AgentCall<'_>,
     loops: &RefCell<Vec<Loop>>,
-) -> Result<Answer> {
+) -> Result<Report> {
     if let Some(refusal) = context.meters.out_of_funds() {
         return Err(refusal);
     }
@@ -133,12 +126,9 @@ fn run_session(
     }
     // It must outlive the session, since a login that the agent renews goes back to the user when it is dropped.
     let login = lend_login(context, checkout, &call.resolved.agent)?;
-    let mut mask = context.environment.mask.clone();
-    mask.learn_from_file(&login.credentials);
     let job = confined_job(context, checkout, call, &login)?;
     let brake = Brake {
         context,
-        mask: &mask,
         session_id: format!("{}-{}", context.run_id, clock::random_hex(2)?),
         history: OnceCell::new(),
         loops,
@@ -151,10 +141,10 @@ fn run_session(
     session.token_limit = context.meters.tokens_left();
     session.brake = &reason_to_stop;
     let mut report = Report::default();
-    let ended = session.run(&mut report, &mut |activity, usage| context.progress.agent(activity, usage, &mask));
+    let ended = session.run(&mut report, &mut |activity, usage| context.progress.agent(activity, usage));
     context.meters.charge_session(report.usage, report.tool_calls + 1);
     ended?;
-    Ok(Answer { report, mask })
+    Ok(report)
 }
 
 /// Lends the agent its login, less what the job withholds and with what a registry binds.
@@ -163,7 +153,7 @@ fn lend_login(context: &RunContext<'_>, checkout: &mut SandboxedCheckout<'_>, ag
     let mut login = agent.lend_login(&checkout.home(), bound_credentials.is_none())?;
     login.variables.retain(|name, _| !checkout.withheld.contains(name));
     for name in bound_credentials.into_iter().flatten() {
-        if let Some(value) = env::var(name) {
+        if let Some(value) = mask::secret_variable(name) {
             login.variables.insert(name.clone(), value);
         }
     }
@@ -205,7 +195,6 @@ fn confined_job(
 /// The breaker, watching one session's tool calls.
 struct Brake<'a> {
     context: &'a RunContext<'a>,
-    mask: &'a Mask,
     session_id: String,
     /// Opened at the first tool call. A history that cannot be written stops no run; the budgets still hold.
     history: OnceCell<Option<History>>,
@@ -226,7 +215,7 @@ impl Brake<'_> {
         };
         // The run ends the agent itself, and leaves no halt behind for a person to reset.
         let found = history.check_one(&request, Mode::Watch).ok()?.found.filter(|found| found.is_new)?;
-        let reason = found.describe(&request.step, self.mask);
+        let reason = found.describe(&request.step, mask::words);
         self.context.progress.found_loop(&reason, tuning.mode);
         self.loops.borrow_mut().push(found);
         (tuning.mode == Mode::Halt).then_some(reason)

@@ -60,7 +60,6 @@ pub fn run_in(
         subject,
         key,
         default_timeout: environment.settings.check_timeout.0,
-        mask: &environment.mask,
         place: Place::Isolated,
         launch: &|job| checkout.confine(job, Purpose::Checks),
     };

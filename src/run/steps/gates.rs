@@ -34,6 +34,5 @@ pub fn ask(
     };
     let patch = String::from_utf8_lossy(&patch);
     let question = Question { binding, spec: context.id.as_str(), intent, base, patch: &patch };
-    let verdict = gate.ask(question, &context.abort())?;
-    Ok(GateVerdict { message: context.environment.mask.apply(&verdict.message), ..verdict })
+    gate.ask(question, &context.abort())
 }

@@ -12,9 +12,8 @@ use crate::base::paths::RepoPath;
 use crate::base::text;
 use crate::breaker::Loop;
 use crate::factory::prompt::{self, Feedback, Iteration};
-use crate::host::fs;
 use crate::host::git::Author;
-use crate::host::mask::Mask;
+use crate::host::{fs, mask};
 use crate::run::checkouts::{Account, KeptWork, Role, SandboxedCheckout};
 use crate::run::planning::plan::{Plan, ResolvedAgent};
 use crate::store::memory::Memory;
@@ -147,34 +146,33 @@ pub fn run_agent(
         ],
     };
     let Called { loops, answer } = call_agent(context, checkout, &call);
-    let mask = answer.as_ref().map_or(&context.environment.mask, |answer| &answer.mask);
-    let notes = read_left(&mail, NOTES, mask).unwrap_or_default();
-    let question = read_left(&mail, QUESTION, mask);
-    let lessons = read_left(&mail, LESSONS, mask).unwrap_or_default();
+    let notes = read_left(&mail, NOTES).unwrap_or_default();
+    let question = read_left(&mail, QUESTION);
+    let lessons = read_left(&mail, LESSONS).unwrap_or_default();
     AgentTurn {
         notes,
         lessons: lessons.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect(),
         question: question.map(|question| text::shorten(&text::one_line(&question), MAX_QUESTION_CHARS)),
         loops,
-        ending: answer.map(|answer| answer.report.fault.map(|fault| AgentFault::masked(&fault, &answer.mask))),
+        ending: answer.map(|answer| answer.fault.as_ref().map(AgentFault::of)),
     }
 }
 
 /// The masked text of a file that the agent left. `None` if it is absent or blank.
-fn read_left(mail: &Path, name: &str, mask: &Mask) -> Option<String> {
-    let words = mask.apply(fs::read_nofollow(mail, name, MAX_NOTES_BYTES)?.trim());
+fn read_left(mail: &Path, name: &str) -> Option<String> {
+    let words = mask::stored(fs::read_nofollow(mail, name, MAX_NOTES_BYTES)?.trim());
     if words.is_empty() { None } else { Some(words) }
 }
 
 impl AgentFault {
-    fn masked(fault: &Fault, mask: &Mask) -> Self {
+    fn of(fault: &Fault) -> Self {
         let kind = match fault {
             Fault::Missing(_) => FaultKind::DidNotStart,
             Fault::Looped(_) => FaultKind::Looped,
             Fault::Spent(_) => FaultKind::SpentItsBudget,
             _ => FaultKind::Other,
         };
-        Self { kind, message: mask.apply(fault.message()) }
+        Self { kind, message: mask::stored(fault.message()) }
     }
 }
 

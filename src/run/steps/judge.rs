@@ -13,6 +13,7 @@ use crate::base::paths::RepoPath;
 use crate::base::text;
 use crate::factory::prompt::{Cause, Feedback};
 use crate::host::git::{Author, Change};
+use crate::host::mask;
 use crate::proof::rules::{self, ChangeReview, Globs, Side};
 use crate::proof::{Outcome, Receipt};
 use crate::run::checkouts::{KeptWork, Role};
@@ -166,7 +167,7 @@ impl Judge<'_> {
             scope: &self.plan.spec().scope,
             more_tests: &Globs::new(&environment.settings.tests),
             read: &read,
-            holds_secret: &|text| environment.mask.finds_known_secret(text),
+            holds_secret: &mask::holds_known_secret,
         };
         let proof = self.find_proof(&review, receipts, &mut without)?;
         let mut flags = review.flags();

@@ -1,8 +1,8 @@
 //! Review by a fresh, read-only agent.
 
-use super::call_agent::{AgentCall, Answer, Called, call_agent};
+use super::call_agent::{AgentCall, Called, call_agent};
 use super::context::RunContext;
-use crate::agent::{self, Opinion, Route, Task, Thresholds};
+use crate::agent::{self, Opinion, Report, Route, Task, Thresholds};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeIsh};
 use crate::base::text;
@@ -122,11 +122,11 @@ pub fn ask(context: &RunContext<'_>, review: &ReviewCall<'_>) -> Result<ReviewTu
 }
 
 /// Reads the verdict from the file that the reviewer left, else from its last words.
-fn read_answer(Answer { report, mask }: Answer, left: Option<String>, criteria: usize) -> ReviewAnswer {
+fn read_answer(report: Report, left: Option<String>, criteria: usize) -> ReviewAnswer {
     if let Some(fault) = report.fault {
-        return ReviewAnswer::Unusable(format!("the reviewer failed: {}", mask.apply(fault.message())));
+        return ReviewAnswer::Unusable(format!("the reviewer failed: {}", fault.message()));
     }
-    match Opinion::parse(&left.unwrap_or(report.answer), criteria, &mask) {
+    match Opinion::parse(&left.unwrap_or(report.answer), criteria) {
         Ok(opinion) => ReviewAnswer::Opinion(opinion),
         Err(why) => ReviewAnswer::Unusable(why),
     }

@@ -73,7 +73,7 @@ impl<'a> Runner<'a> {
             claim: None,
             mandate: None,
             workspace,
-            progress: Reporter::new(id, self.observe, &self.environment.mask, &meters),
+            progress: Reporter::new(id, self.observe, &meters),
             meters,
         })
     }

@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::paths::ProjectPath;
 use crate::config::project::Project;
-use crate::host::{clock, fs};
+use crate::host::{clock, fs, mask};
 use crate::spec;
 
 /// The version of the format that records are written in.
@@ -29,10 +29,10 @@ fn damaged(cause: &serde_json::Error) -> Finding {
         .hint("restore it from git")
 }
 
-/// The text that a record is stored as: indented, with a closing newline.
+/// The text that a record is stored as: masked and indented, with a closing newline.
 pub fn to_json(record: &impl Serialize) -> Result<String> {
     match serde_json::to_string_pretty(record) {
-        Ok(json) => Ok(json + "\n"),
+        Ok(json) => Ok(mask::record(json) + "\n"),
         Err(cause) => Err(Error::failed(Code::Io, format!("cannot write a record: {cause}"))),
     }
 }

@@ -26,7 +26,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     clap_complete::generate(args.shell, &mut (context.command_line)(), "loop-factory", &mut script);
     let script = String::from_utf8_lossy(&script);
     context.console.result(&Output { script: &script }, |page| {
-        page.put(PLAIN, &script);
+        page.as_code().put(PLAIN, &script);
     });
     Ok(Exit::Done)
 }

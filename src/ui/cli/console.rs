@@ -1,7 +1,8 @@
-//! Prints results to stdout, and progress, errors and the next step to stderr. All text is made inert first.
+//! Prints results to stdout, and progress, errors and the next step to stderr. All text is masked and made inert here.
 
+use std::borrow::Cow;
 use std::io;
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
@@ -11,8 +12,7 @@ use serde::Serialize;
 use crate::base::error::Error;
 use crate::base::finding::Finding;
 use crate::base::text;
-use crate::base::text::inert;
-use crate::host::verbose;
+use crate::host::{mask, verbose};
 use crate::run::Progress;
 
 pub const PLAIN: Style = Style::new();
@@ -39,18 +39,33 @@ fn note_loss(written: io::Result<()>) {
     }
 }
 
+/// Prints a compact JSON document as one line.
+pub fn print_json(document: String) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    out.write_all((mask::json(document) + "\n").as_bytes())?;
+    out.flush()
+}
+
 /// Lines of styled text, built up and then printed at once.
-#[derive(Default)]
-pub struct Page(String);
+pub struct Page {
+    text: String,
+    mask: fn(&str) -> Cow<'_, str>,
+}
 
 impl Page {
     pub fn put(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
-        self.0 += &format!("{style}{}{style:#}", inert(text.as_ref()));
+        self.text += &format!("{style}{}{style:#}", (self.mask)(text.as_ref()));
+        self
+    }
+
+    /// Takes all that follows for code, in which a short word is never masked.
+    pub fn as_code(&mut self) -> &mut Self {
+        self.mask = mask::code;
         self
     }
 
     pub fn line(&mut self, text: impl AsRef<str>) -> &mut Self {
-        self.put(PLAIN, text).0.push('\n');
+        self.put(PLAIN, text).text.push('\n');
         self
     }
 
@@ -99,9 +114,8 @@ impl Console {
         if !self.json {
             return self.stream(describe);
         }
-        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        let written = serde_json::to_writer(&mut out, result).map_err(io::Error::from);
-        note_loss(written.and_then(|()| out.write_all(b"\n")).and_then(|()| out.flush()));
+        let written = serde_json::to_string(result).map_err(io::Error::from).and_then(print_json);
+        note_loss(written);
     }
 
     /// Prints part of a result, as it happens. Under `--json` it goes to stderr, since stdout holds one document.
@@ -109,15 +123,15 @@ impl Console {
         if self.json {
             return self.on_stderr(describe);
         }
-        let mut page = Page::default();
+        let mut page = Page { text: String::new(), mask: mask::known };
         describe(&mut page);
-        note_loss(anstream::stdout().lock().write_all(page.0.as_bytes()));
+        note_loss(anstream::stdout().lock().write_all(page.text.as_bytes()));
     }
 
     pub fn on_stderr(self, describe: impl FnOnce(&mut Page)) {
-        let mut page = Page::default();
+        let mut page = Page { text: String::new(), mask: mask::words };
         describe(&mut page);
-        let _ = anstream::stderr().lock().write_all(page.0.as_bytes());
+        let _ = anstream::stderr().lock().write_all(page.text.as_bytes());
     }
 
     pub fn findings<'a>(self, findings: impl IntoIterator<Item = &'a Finding>) {

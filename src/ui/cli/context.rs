@@ -22,12 +22,15 @@ pub struct Context {
 
 impl Context {
     pub fn project(&self) -> Result<Project> {
-        Project::find(&self.cwd)
+        let project = Project::find(&self.cwd)?;
+        // For the secrets of the copied files. A command that needs the settings reports their faults.
+        let _ = Settings::load(&project);
+        Ok(project)
     }
 
     /// The project's settings for the breaker, or the defaults, since the breaker works outside a factory too.
     pub fn breaker_settings(&self) -> Result<Tuning> {
-        let settings = match self.project() {
+        let settings = match Project::find(&self.cwd) {
             Ok(project) => Settings::load(&project)?,
             Err(_) => Settings::default(),
         };

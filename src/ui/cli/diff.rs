@@ -20,6 +20,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = context.console;
     let diff = diff::of(&context.factory()?, &args.spec.name)?;
     console.result(&diff, |page| {
+        page.as_code();
         for line in diff.patch.lines() {
             page.styled_line(style_of(line), line);
         }

@@ -1,9 +1,9 @@
 //! `hook`: answers one event from an agent's hook.
 
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 
-use super::Context;
+use super::{Context, console};
 use crate::agent::BuiltIn;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
@@ -22,10 +22,10 @@ pub struct Args {
 /// Answers the event. To the agents, exit 2 means "block", so a failure here exits 1, and says nothing on stdout.
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let written = match answer_stdin(args.host, &context.cwd) {
-        Ok(Some(answer)) => writeln!(std::io::stdout(), "{answer}").is_ok(),
+        Ok(Some(answer)) => console::print_json(answer.to_string()).is_ok(),
         Ok(None) => true,
         Err(error) => {
-            super::console::Console { json: false }.complain(&error);
+            console::Console { json: false }.complain(&error);
             false
         }
     };

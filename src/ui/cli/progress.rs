@@ -11,8 +11,7 @@ use super::console::{BOLD, Console, DIM, WARN};
 use super::outcome::styled;
 use crate::agent::Activity;
 use crate::base::text;
-use crate::host::mask::Mask;
-use crate::host::verbose;
+use crate::host::{mask, verbose};
 use crate::run::{Live, Progress, RunReport};
 use crate::spec::SpecId;
 
@@ -44,7 +43,7 @@ impl ProgressDisplay {
                 let phase = Live { iteration, phase: name.to_owned(), usage, ..Live::default() }.headline();
                 if is_live {
                     self.with_row(id, |row| {
-                        row.bar.set_prefix(format!("{}  {phase}", text::inert(id.as_str())));
+                        row.bar.set_prefix(mask::words(&format!("{id}  {phase}")).into_owned());
                         row.bar.set_message("");
                     });
                 } else {
@@ -55,7 +54,7 @@ impl ProgressDisplay {
                 self.with_row(id, |row| row.bar.set_message(fit_on_a_line(command)))
             }
             Progress::Agent(activity) if is_live => self.with_row(id, |row| row.show_activity(activity)),
-            Progress::Agent(activity @ Activity::Tool { .. }) => self.print_line(id, DIM, &masked(activity)),
+            Progress::Agent(activity @ Activity::Tool { .. }) => self.print_line(id, DIM, &activity.describe()),
             Progress::Feedback(why) => self.print_line(id, WARN, why),
             Progress::Ended(report) => self.finish(id, report),
             Progress::Running(_) | Progress::Agent(_) => {}
@@ -108,16 +107,11 @@ impl Row {
         // A flood of output is not worth formatting line by line.
         if matches!(activity, Activity::Tool { .. }) || self.spoke_at.is_none_or(|then| then.elapsed() > TICK) {
             self.spoke_at = Some(Instant::now());
-            self.bar.set_message(fit_on_a_line(&masked(activity)));
+            self.bar.set_message(fit_on_a_line(&activity.describe()));
         }
     }
 }
 
-/// Describes an activity with its secrets masked, since progress often ends up in a CI log.
-fn masked(activity: &Activity) -> String {
-    Mask::from_environment().apply(&activity.describe())
-}
-
 fn fit_on_a_line(words: &str) -> String {
-    text::shorten(&text::one_line(&text::inert(words)), 200)
+    text::shorten(&text::one_line(&mask::words(words)), 200)
 }

@@ -17,7 +17,7 @@ use crate::base::error::{Error, Exit, Result};
 use crate::breaker::{History, Mode};
 use crate::features::loopwright::AppConfig;
 use crate::features::webhook::{Receiver, Setup};
-use crate::host::env;
+use crate::host::mask;
 use crate::ui::serve;
 use crate::ui::serve::{BoardServer, Options, Webhook};
 
@@ -76,7 +76,7 @@ impl Hooks {
         let Some(name) = &self.webhook_secret_env else {
             return Ok(config.map(|config| config.webhook_secret.clone()));
         };
-        match env::var(name) {
+        match mask::secret_variable(name) {
             Some(secret) => Ok(Some(secret)),
             None => {
                 Err(Error::usage(Code::NoSecret, format!("{name} is not set")).hint("set it to the webhook's secret"))

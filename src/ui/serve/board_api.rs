@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Bytes;
+use axum::body::{self, Bytes};
 use axum::extract::{Path, Query, Request, State};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
@@ -26,6 +26,7 @@ use crate::features::architecture::{Map, diagram};
 use crate::features::board::{Board, Card, Running, SpecDetail};
 use crate::features::stats::Stats;
 use crate::features::{board, stats};
+use crate::host::mask;
 use crate::store::queue::{Queue, State as Folder};
 
 const LONG_POLL: Duration = Duration::from_secs(25);
@@ -93,6 +94,7 @@ pub fn routes(server: &Arc<Server>, board_server: BoardServer) -> Router<Arc<Ser
         .route("/api/board/stats", get(figures))
         .route("/api/board/breaker", get(breaker))
         .route("/api/board/map", get(map))
+        .route_layer(middleware::map_response(without_secrets))
         .route_layer(middleware::from_fn_with_state(Arc::clone(server), require_token));
     for name in WEB.names() {
         routes = routes.route(&format!("/{}", name.trim_start_matches("index.html")), get(async move || file(name)));
@@ -110,6 +112,19 @@ fn file(name: &str) -> Response {
     };
     let headers = [(header::CONTENT_TYPE, content_type), (header::CONTENT_SECURITY_POLICY, PAGE_POLICY)];
     (headers, WEB.text(name)).into_response()
+}
+
+/// Masks every answer of the board's routes, which is JSON or the map's page.
+async fn without_secrets(response: Response) -> Response {
+    let (mut head, body) = response.into_parts();
+    let Ok(bytes) = body::to_bytes(body, usize::MAX).await else {
+        return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+    };
+    let text = String::from_utf8_lossy(&bytes).into_owned();
+    let is_json = head.headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind == "application/json");
+    let masked = if is_json { mask::json(text) } else { mask::code(&text).into_owned() };
+    head.headers.remove(header::CONTENT_LENGTH);
+    Response::from_parts(head, masked.into())
 }
 
 async fn keep_private(mut response: Response) -> Response {
@@ -155,7 +170,8 @@ async fn columns(board_server: SharedBoard, Query(query): Query<BoardQuery>) -> 
 
 async fn detail(board_server: SharedBoard, Path(id): Path<String>) -> Answer<SpecPage> {
     let detail = board_server.work(move |factory| SpecDetail::of(factory, &id)).await?;
-    let prose = markdown::pieces(&detail.markdown);
+    // Markup in a secret would split it among the pieces.
+    let prose = markdown::pieces(&mask::known(&detail.markdown));
     Ok(Json(SpecPage { detail, prose }))
 }
 

@@ -7,7 +7,7 @@ use tokio::sync::oneshot;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::breaker::History;
-use crate::host::clock;
+use crate::host::{clock, mask};
 
 const LARGEST_BATCH: usize = 256;
 const PRUNE_EVERY_MS: i64 = 3600 * 1000;
@@ -62,7 +62,7 @@ fn work_through(tasks: &mpsc::Receiver<Task>, history: &History) {
                     reply();
                 }
             }
-            Err(error) => eprintln!("error: {error}"),
+            Err(error) => eprintln!("error: {}", mask::words(&error.message)),
         }
     }
 }

@@ -3,8 +3,8 @@
 use ratatui::style::{Color, Style};
 use ratatui::text::Span;
 
-use crate::base::text;
 use crate::features::board::Tone;
+use crate::host::mask;
 
 pub fn style(tone: Tone) -> Style {
     match tone {
@@ -28,7 +28,7 @@ pub fn mark(tone: Tone) -> Span<'static> {
     Span::styled(sign, style(tone))
 }
 
-/// Puts text from a file on one line, in a form that cannot drive the terminal.
+/// Puts text from a file on one line, masked, and in a form that cannot drive the terminal.
 pub fn plain(words: impl AsRef<str>) -> Span<'static> {
-    Span::raw(text::inert(words.as_ref()).replace('\t', "    ").replace('\n', " "))
+    Span::raw(mask::known(words.as_ref()).replace('\t', "    ").replace('\n', " "))
 }

@@ -12,7 +12,7 @@ use obstacle::Difference;
 
 use super::{Change, Repository};
 use crate::base::error::Result;
-use crate::base::ids::{CommitId, TreeId};
+use crate::base::ids::{BranchName, CommitId, TreeId};
 use crate::base::paths::RepoPath;
 
 impl Repository {
@@ -86,11 +86,13 @@ impl Repository {
         }
     }
 
-    /// Moves HEAD. Fails if it is no longer at `from`.
-    pub fn move_head(&self, from: &CommitId, to: &CommitId, why: &str) -> Result<()> {
-        let moved = self.git(["update-ref", "-m", why, "HEAD", to.as_str(), from.as_str()]).run();
+    /// Moves the branch that was checked out, or a detached HEAD. Fails if it is no longer at `from`.
+    pub fn move_head(&self, branch: Option<&BranchName>, from: &CommitId, to: &CommitId, why: &str) -> Result<()> {
+        // By name, so that a switch at the last instant gives no other branch the commit.
+        let name = branch.map_or_else(|| "HEAD".to_owned(), BranchName::reference);
+        let moved = self.git(["update-ref", "--no-deref", "-m", why, &name, to.as_str(), from.as_str()]).run();
         // Git may die after it has done its work.
-        if moved.is_err() && self.head().as_ref() == Some(to) { Ok(()) } else { moved }
+        if moved.is_err() && self.commit_named(&name).as_ref() == Some(to) { Ok(()) } else { moved }
     }
 
     /// Sets entries of the user's index, and leaves the files alone.
