@@ -13,10 +13,9 @@ use crate::base::finding::Finding;
 use crate::base::shape::{Either, OneOrMany};
 use crate::base::text;
 use crate::breaker::Tuning;
-use crate::config::project;
 use crate::config::project::Project;
+use crate::config::{copied_secrets, project};
 use crate::host::fs::MIB;
-use crate::host::mask;
 use crate::host::sandbox::Network;
 use crate::spec::{Budget, Check, InnerPath, TimeLimit};
 
@@ -127,7 +126,7 @@ impl Settings {
         let Some(text) = project.read_text(project::SETTINGS, MIB)? else { return Ok(Self::default()) };
         let settings: Self = parse_toml(&text.content).map_err(|finding| finding.at(project::SETTINGS))?;
         for path in &settings.copy {
-            mask::learn_from_copy(&project.path(path.as_str()));
+            copied_secrets::learn(&project.path(path.as_str()));
         }
         Ok(settings)
     }

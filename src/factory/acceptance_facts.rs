@@ -30,8 +30,8 @@ impl Factory {
     /// A spec as it stands, for an acceptance to be held to. `checkout` is the user's tree, if that was looked at.
     pub fn shown(&self, entry: &Entry, trace: &Trace, work: &Work, checkout: Option<TreeId>) -> Shown {
         let work = match work {
-            Work::Candidate(work) => Some(ShownWork::Candidate(work.tip.clone())),
-            Work::Checkout => checkout.map(ShownWork::Checkout),
+            Work::Candidate(work) => ShownWork::Candidate(work.tip.clone()),
+            Work::Checkout => ShownWork::Checkout(checkout),
         };
         let branch = self.project.repository().ok().map(|repository| repository.branch_or_head());
         Shown { mandate: Mandate::of(entry, trace), branch, work }
@@ -54,10 +54,11 @@ impl LockedSpec<'_> {
             }
         }
         let is_same_work = match (&shown.work, self.work()) {
-            (None, _) => true,
-            (Some(ShownWork::Candidate(commit)), Work::Candidate(work)) => work.tip == *commit,
-            (Some(ShownWork::Checkout(tree)), Work::Checkout) => checkout.is_none_or(|checked| checked == tree),
-            (Some(_), _) => false,
+            (ShownWork::Candidate(commit), Work::Candidate(work)) => work.tip == *commit,
+            (ShownWork::Checkout(tree), Work::Checkout) => {
+                tree.as_ref().zip(checkout).is_none_or(|(seen, now)| seen == now)
+            }
+            _ => false,
         };
         if is_same_work {
             return Ok(None);

@@ -43,14 +43,14 @@ pub struct Shown {
     pub mandate: Mandate,
     /// The branch that was checked out, where `HEAD` stands for none. `None` if any will do.
     pub branch: Option<BranchName>,
-    /// `None` if any will do.
-    pub work: Option<ShownWork>,
+    pub work: ShownWork,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ShownWork {
     Candidate(CommitId),
-    Checkout(TreeId),
+    /// `None` if its files were not looked at.
+    Checkout(Option<TreeId>),
 }
 
 impl Mandate {
@@ -133,9 +133,8 @@ impl Shown {
         let Mandate { intent, decisions, .. } = &self.mandate;
         let branch = self.branch.as_ref().map_or("", BranchName::as_str);
         let work = match &self.work {
-            Some(ShownWork::Candidate(commit)) => commit.as_str(),
-            Some(ShownWork::Checkout(tree)) => tree.as_str(),
-            None => "",
+            ShownWork::Candidate(commit) => commit.as_str(),
+            ShownWork::Checkout(tree) => tree.as_ref().map_or("", TreeId::as_str),
         };
         text::sha256(format!("{intent} {branch} {work} {}", decisions.join(" ")))[..16].to_owned()
     }

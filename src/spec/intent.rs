@@ -30,6 +30,13 @@ impl Intent {
             names.into_iter().filter(|name| self.parts.get(*name) != now.parts.get(*name)).collect();
         Some(changed.join(", "))
     }
+
+    /// Whether it asks for other work, and does not only judge the same work in another way.
+    pub fn asks_for_other_work(&self, earlier: &Self) -> bool {
+        ["grill answers", "criteria", "constraints"]
+            .iter()
+            .any(|name| self.parts.get(*name) != earlier.parts.get(*name))
+    }
 }
 
 /// The name of each part, in the order in which they are digested.

@@ -114,7 +114,7 @@ fn a_commit_on_the_branch_while_archive_checks_stops_the_acceptance() {
     let head = lab.write("pause", "").commit().head();
     let archive = paused(&lab, "archive a --accepted");
     lab.sh(ADD_A_COMMIT).ok();
-    go_on(&lab, archive).exits(3).says("changed while it was checked");
+    go_on(&lab, archive).exits(3).says("its work has changed");
     assert_eq!((lab.head(), lab.git("log -1 --format=%s loop-factory/a")), (head, "late".into()));
 }
 
@@ -143,7 +143,7 @@ fn a_command_that_still_runs_in_try_stops_the_acceptance_and_the_cleaning() {
     let command = paused(&lab, &format!("try a -- sh -c '{PAUSE}; echo late > code'"));
     lab.run("archive a --accepted").exits(3).says("in-use");
     lab.run("runs clean a --force").exits(3).says("still running");
-    lab.run("try a -- true").ok();
+    lab.run("try a -- ls").ok();
     lab.run("verify a").ok();
     go_on(&lab, command).ok();
     lab.run("verify a").ok();

@@ -28,7 +28,8 @@ impl Lab {
 
     /// The outcome of the only run, in its manifest, its trace and `runs list`.
     fn recorded_outcomes(&self) -> [String; 3] {
-        let manifest: Value = serde_json::from_str(&self.sh("cat factory/runs/*.json").stdout).unwrap();
+        let manifest: Value =
+            serde_json::from_str(&self.sh("cat $(grep -l '\"run\": {' factory/runs/*.json)").stdout).unwrap();
         let trace = self.read("factory/events/a.jsonl");
         let mut events = trace.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         let end = events.rfind(|event| event["signal"] == "run").unwrap();
@@ -253,4 +254,15 @@ fn a_resumed_run_asks_again_for_a_command_that_held_a_secret() {
     }
     assert_eq!(lab.run(&format!("run a --json --accept {reviewer}")).ends("proven", 0)["accepted"], true);
     assert!(lab.exists("../shared/reviewed"));
+}
+
+#[test]
+fn a_rebase_gives_new_criteria_to_the_agent_and_only_checks_a_new_check() {
+    for (from, to, calls) in [("It works", "It is fast", 2), ("test -f done", "test -e done", 1)] {
+        let lab = Lab::new();
+        lab.spec("a", NEEDS_DONE).run_with("a", HEEDS).ends("proven", 0);
+        lab.edit("factory/specs/review/a.md", from, to).run("amend a --reason better").ok();
+        assert_eq!(lab.run_with("a --rebase --accept", HEEDS).ends("proven", 0)["accepted"], true);
+        assert_eq!(lab.calls().len(), calls, "{to}");
+    }
 }

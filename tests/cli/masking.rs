@@ -58,7 +58,7 @@ fn a_copied_password_in_a_tool_call_is_masked_in_progress_logs_and_records() {
         "psql postgres://app:Qu1ncy%21Adams@db/shop; echo Qu1ncy!Adams",
         r#"mail Z3bra"cross\ing '{"pass": "Z3bra\"cross\\ing"}'"#,
         &cut_through,
-        "make test AUTH=true staging-only review",
+        "make test true staging-only review",
     ];
     for flags in ["", "--json", "--verbose"] {
         let lab = with_env_file();
@@ -175,6 +175,8 @@ fn only_the_console_and_a_few_others_reach_the_standard_streams() {
         "ui/cli/console.rs",
         "host/verbose.rs",
         "ui/serve/history_writer.rs",
+        // Help, and a usage error that repeats only what was typed.
+        "ui/cli/mod.rs",
         // It draws spans that `tui/style.rs` has masked.
         "ui/tui/mod.rs",
         // These ask whether there is a terminal, or hand it to a library or to the user's own command.

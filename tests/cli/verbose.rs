@@ -36,7 +36,7 @@ fn assert_hidden(ran: &Ran, secrets: &[&str]) {
 fn a_run_shows_its_git_calls_processes_leases_and_sandbox_and_stdout_is_one_document() {
     let lab = one_spec();
     let ran = lab.run_with("a --verbose", "touch done");
-    assert_line(&ran, &["git: write-tree (in ", "): exit 0 after "]);
+    assert_line(&ran, &["git: write-tree --missing-ok (in ", "): exit 0 after "]);
     assert_line(&ran, &["git: libgit2 resolve HEAD", "/repo): found after "]);
     assert_line(&ran, &["process: sh ", "/agent.sh (in ~/", "): starting"]);
     assert_line(&ran, &["process: test -f done (in ~/", "): exit 0 after "]);

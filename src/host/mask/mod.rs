@@ -15,5 +15,5 @@ mod text;
 
 pub use json::{json, record, value};
 pub use names::is_secret_name;
-pub use secrets::{holds_known_secret, learn, learn_from_copy, learn_from_file, secret_variable};
+pub use secrets::{holds_known_secret, learn, learn_from_file, secret_variable};
 pub use text::{MASKED, code, excerpt, known, shaped, stored, stored_with, words};

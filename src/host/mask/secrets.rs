@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::{LazyLock, PoisonError, RwLock, RwLockReadGuard};
 
-use super::{names, sources};
+use super::sources;
 use crate::base::text;
-use crate::host::{env, fs};
+use crate::host::env;
 
 /// Shorter values, such as `1` or `true`, would mask ordinary text.
 const SHORTEST: usize = 6;
@@ -19,9 +18,6 @@ const SHORTEST_START: usize = 5;
 const COMMON: &str = "secret password passwd changeme example default testing placeholder undefined enabled disabled \
     required optional private public bearer masked development production staging localhost database session postgres \
     postgresql mariadb mongodb rabbitmq docker ubuntu github claude factory active review archive proven unproven failed";
-/// How deep in a copied folder, and among how many of its entries, files with secrets are looked for.
-const FOLDER_DEPTH: usize = 2;
-const FOLDER_ENTRIES: usize = 200;
 
 static KNOWN: LazyLock<RwLock<Secrets>> = LazyLock::new(|| {
     let mut secrets = Secrets::default();
@@ -65,36 +61,6 @@ pub fn secret_variable(name: &str) -> Option<String> {
 pub fn learn_from_file(content: &str) {
     for secret in sources::in_file(content) {
         learn(&secret);
-    }
-}
-
-/// Learns the secrets in a file that is copied into workspaces. In a folder, only likely files are read.
-pub fn learn_from_copy(path: &Path) {
-    if !path.is_dir() {
-        return learn_from_path(path);
-    }
-    for entry in fs::walk(path, FOLDER_DEPTH).flatten().take(FOLDER_ENTRIES) {
-        let name = entry.file_name().to_string_lossy();
-        if name.split('.').any(|part| part == "env") || names::is_secret_name(&name) {
-            learn_from_path(entry.path());
-        }
-    }
-}
-
-fn learn_from_path(path: &Path) {
-    // What is large holds no settings.
-    let Ok(Some(bytes)) = fs::read(path, fs::MIB) else { return };
-    let content = match text::Text::decode(bytes.clone()) {
-        Ok(text) => text.content,
-        Err(_) => String::from_utf8_lossy(&bytes).into_owned(),
-    };
-    learn_from_file(&content);
-    // A file such as `master.key` is the secret as a whole.
-    let is_named_so = path.file_name().is_some_and(|name| names::is_secret_name(&name.to_string_lossy()));
-    if (is_named_so && content.split_whitespace().count() == 1) || content.contains(" PRIVATE KEY-----\n") {
-        for line in content.lines().filter(|line| !line.contains(char::is_whitespace)) {
-            learn(line);
-        }
     }
 }
 

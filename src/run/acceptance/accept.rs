@@ -211,7 +211,7 @@ fn land(context: &RunContext<'_>, factory: &Factory, plan: &Plan, request: &Requ
         let locked_queue = factory.locked_queue()?;
         let _guard = context.lease.guard()?;
         let mut locked_spec = locked_queue.locked_spec(id.as_str())?;
-        if let Some(obstacle) = merge::late_obstacle(context, &landing)? {
+        if let Some(obstacle) = merge::obstacle_in_try(context)? {
             return locked_spec.refuse(Act::Archive, obstacle);
         }
         if let Some(archived) = locked_spec.land(&context.environment.repository, &landing, request, commit)? {

@@ -81,18 +81,8 @@ fn obstacle(context: &RunContext<'_>, candidate: &Candidate, queue: &Queue) -> R
     Ok(Some(error))
 }
 
-/// What a person has done to a candidate since its merge was prepared. It is asked under the lock, just before landing.
-pub fn late_obstacle(context: &RunContext<'_>, landing: &Landing) -> Result<Option<Error>> {
-    let branch = &landing.work.candidate().branch;
-    if context.environment.repository.branch_tip(branch).as_ref() != Some(&landing.work.tip) {
-        let moved = Error::refused(Code::HandEdits, format!("its branch {branch} changed while it was checked"));
-        return Ok(Some(moved.hint(format!("check what it is now with `{}`", context.id.command("verify")))));
-    }
-    obstacle_in_try(context)
-}
-
 /// Work in `try` that is meant for the candidate, or may be. What is not, such as a stash, is kept and stops nothing.
-fn obstacle_in_try(context: &RunContext<'_>) -> Result<Option<Error>> {
+pub fn obstacle_in_try(context: &RunContext<'_>) -> Result<Option<Error>> {
     let id = &context.id;
     let workspace = workspaces::for_trial(&context.environment.project, id)?;
     let as_obstacle = |loss: &Loss| match loss {

@@ -35,7 +35,7 @@ pub fn publish(
     let locked_queue = factory.locked_queue()?;
     let guard = context.lease.guard()?;
     let mut locked_spec = locked_queue.locked_spec(plan.id().as_str())?;
-    if let Some(obstacle) = merge::late_obstacle(context, &landing)? {
+    if let Some(obstacle) = merge::obstacle_in_try(context)? {
         return locked_spec.refuse(Act::Archive, obstacle);
     }
     let (commit, acceptance, files) =

@@ -8,13 +8,14 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::paths::{RepoPath, RepoPrefix};
 use crate::base::text;
+use crate::config::copied_secrets;
 use crate::config::policy::{Policy, Purpose};
 use crate::config::project::Project;
 use crate::config::settings::Settings;
 use crate::host::clock::Stopwatch;
 use crate::host::git::{Repository, exact_pattern};
 use crate::host::sandbox::{Access, Backend, Confinement, Network, Sandbox};
-use crate::host::{env, fs, mask, preflight};
+use crate::host::{env, fs, preflight};
 use crate::proof::language;
 use crate::proof::toolchain::Toolchain;
 
@@ -63,7 +64,7 @@ impl RunEnvironment {
         let copies = copies(&repository, &prefix, settings)?;
         // The settings may name them by a pattern.
         for path in &copies {
-            mask::learn_from_copy(&repository.root.join(path.as_str()));
+            copied_secrets::learn(&repository.root.join(path.as_str()));
         }
         let variables = variables::shared(&repository, &toolchain);
         Ok(Self {

@@ -187,7 +187,10 @@ fn open_journal(
     };
     if let Some(last) = last {
         let is_ready = entry.state == State::Review && trace.undone_objection().is_none();
-        if last.tip.is_some() && (request.rebase || is_ready) {
+        let built_for = trace.intent_with(&last.manifest.intent);
+        let needs_agent =
+            !request.without_agent && built_for.is_some_and(|earlier| entry.spec.intent().asks_for_other_work(earlier));
+        if last.tip.is_some() && (request.rebase || is_ready) && !needs_agent {
             journal.next = Next::Judge;
         }
         if !ran_here {

@@ -37,7 +37,7 @@ pub fn finish(
     let shown = Shown {
         mandate: assignment.mandate.clone(),
         branch: journal.began_on.clone(),
-        work: Some(ShownWork::Candidate(journal.record.candidate.commit.clone())),
+        work: ShownWork::Candidate(journal.record.candidate.commit.clone()),
     };
     match (ending, &batch.publisher) {
         (Ending::Stopped(error), Some(publisher)) if error.code == Code::ClaimLost => {

@@ -162,7 +162,10 @@ fn workspaces_in(folder: &Path) -> Vec<PathBuf> {
 fn copy_work(from: &Path, to: &Path) -> Result<()> {
     for name in fs::names_in(from) {
         for role in ROLES_WITH_WORK {
-            checkouts::copy_tree(from, format!("{name}/{}", text::name_of(&role)), to)?;
+            let checkout = Path::new(&name).join(text::name_of(&role));
+            if from.join(&checkout).is_dir() {
+                checkouts::copy_tree(from, checkout, to)?;
+            }
         }
     }
     Ok(())

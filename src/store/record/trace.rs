@@ -255,9 +255,15 @@ impl Trace {
 
     /// Whether it was rejected or amended after its last run began, and so has something new to work on.
     pub fn was_sent_back(&self) -> bool {
-        let is_start_of_run = |event: &Event| event.run_id.is_some() && event.signal != Signal::Run;
-        let mut since_start = self.since_dispatch().take_while(|event| !is_start_of_run(event));
-        self.last_run().is_some() && since_start.any(Event::sends_back)
+        let Some(last) = self.last_run() else { return false };
+        let is_its_start = |event: &&Event| event.run_id == last.run_id && event.signal != Signal::Run;
+        let start = self.since_dispatch().find(is_its_start).unwrap_or(last);
+        self.since_dispatch().take_while(|event| event.id != start.id).any(Event::sends_back)
+    }
+
+    /// The intent with this digest, as the spec was dispatched with it or amended to it.
+    pub fn intent_with(&self, digest: &str) -> Option<&spec::Intent> {
+        self.since_dispatch().filter_map(|event| event.intent.as_ref()).find(|intent| intent.digest == digest)
     }
 
     /// The latest rejection of the work itself.
