@@ -306,3 +306,16 @@ fn every_work_tree_sees_the_edits_in_try() {
     lab.commit().git("worktree add -q ../second");
     assert_holds(lab.run("-C ../second archive a --accepted").exits(3).stderr, "hand-edits");
 }
+
+#[test]
+fn what_verify_cannot_take_from_try_is_flagged_until_it_is_moved() {
+    let lab = in_review();
+    in_try(&lab, "mkdir notes; echo precious > notes/mine.md");
+    lab.run("verify a").ok().says("notes/mine.md: git ignores it");
+    lab.run("CI=true archive a --accepted").exits(3).says("flagged");
+    in_try(&lab, "mv notes/mine.md .");
+    lab.run("verify a").ok();
+    assert!(!lab.run("show a").ok().stdout.contains("left-out"));
+    lab.run("archive a --accepted").ok();
+    assert_eq!(lab.read("mine.md"), "precious\n");
+}

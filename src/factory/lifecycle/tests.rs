@@ -314,3 +314,16 @@ fn a_listing_gives_every_blocker_in_the_inbox_and_none_past_it() {
     assert!(codes("in-inbox", false).is_empty());
     assert!(codes("begun", false).is_empty());
 }
+
+#[test]
+fn scope_names_the_first_change_that_it_forbids_and_counts_the_rest() {
+    assert_passes(Code::Scope, &spec(READY), &facts());
+    let violations = ["keys is protected".to_owned(), "b is outside the writable scope".to_owned()];
+    let hint = "undo that, or have a person run `loop-factory archive a --accepted --waive scope --reason TEXT`";
+    for (count, message) in
+        [(1, "keys is protected"), (2, "keys is protected, and its scope forbids 1 more of its changes")]
+    {
+        let facts = Facts { scope_violations: &violations[..count], ..facts() };
+        assert_fails(Code::Scope, &spec(READY), &facts, message, hint);
+    }
+}

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::paths::RepoPath;
-use crate::host::{env, os, verbose};
+use crate::host::{env, fs, os, verbose};
 
 /// The variables that git sets for its hooks, which would point a call at another repository or index.
 const INHERITED_LOCATION: [&str; 6] =
@@ -110,8 +110,11 @@ impl Call {
         let started = Instant::now();
         let ran = self.execute();
         tracing::debug!(target: verbose::GIT, "{}", self.describe(&ran, started));
-        let output = ran.map_err(|cause| {
-            Error::usage(Code::NoGit, format!("cannot run git: {cause}")).hint("install git, and put it on PATH")
+        let output = ran.map_err(|cause| match cause.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied => {
+                Error::usage(Code::NoGit, format!("cannot run git: {cause}")).hint("install git, and put it on PATH")
+            }
+            _ => fs::failure("run", Path::new("git"), &cause),
         })?;
         let answered = self.other_success.is_some_and(|code| output.status.code() == Some(code));
         if output.status.success() || answered || output.stdout.len() as u64 == self.output_limit {
@@ -152,16 +155,20 @@ impl Call {
     }
 
     fn describe(&self, ran: &io::Result<Output>, started: Instant) -> String {
-        let folder = self.command.get_current_dir().unwrap_or(Path::new("."));
         let exit = verbose::exit(ran.as_ref().map(|output| &output.status));
-        verbose::finished(&verbose::words(self.command.get_args()), folder, &exit, started)
+        verbose::finished(&verbose::words(self.command.get_args()), self.folder(), &exit, started)
     }
 
     fn failure(&self, output: &Output) -> Error {
         let mut words = self.command.get_args().map(OsStr::to_string_lossy);
         let subcommand = words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
         let printed = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
-        Error::failed(Code::Git, format!("git {subcommand} failed: {}", printed.trim()))
-            .hint("mend what git reports, then run the command again")
+        let error = Error::failed(Code::Git, format!("git {subcommand} failed: {}", printed.trim()))
+            .hint("mend what git reports, then run the command again");
+        fs::or_disk_full(error, self.folder())
+    }
+
+    fn folder(&self) -> &Path {
+        self.command.get_current_dir().unwrap_or(Path::new("."))
     }
 }

@@ -349,11 +349,7 @@ impl<'s> SandboxedCheckout<'s> {
         Ok(Taken { tree: checkout.snapshot(&selection)?, files, given, refused })
     }
 
-    /// The checkout's files as a tree that holds only code, and the paths under `factory/` that were left out of it.
-    pub fn code_since(&self, since: &CommitId) -> Result<(TreeId, Vec<RepoPath>)> {
-        self.without_factory(self.snapshot()?, since)
-    }
-
+    /// A snapshot as a tree that holds only code, and the paths under `factory/` that were left out of it.
     fn without_factory(&self, tree: TreeId, since: &CommitId) -> Result<(TreeId, Vec<RepoPath>)> {
         let environment = self.environment;
         let folder = environment.prefix.join(project::FACTORY);

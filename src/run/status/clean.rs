@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::history::{History, Listed};
 use super::losses::{self, Loss};
 use super::store::RunStore;
-use super::workspaces;
+use super::workspaces::{self, Spared};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::CommitId;
@@ -23,6 +23,9 @@ use crate::store::record::Acceptance;
 pub struct Cleaned {
     pub cleaned: Vec<String>,
     pub kept: Vec<Kept>,
+    /// Something was kept because it could not be read.
+    #[serde(skip)]
+    pub is_incomplete: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -52,9 +55,9 @@ pub fn clean(factory: &Factory, history: &History, only: Option<&Listed>, force:
         let its_runs: Vec<&Listed> = history.runs.iter().filter(|other| other.id == run.id).collect();
         let outcome = match lease {
             Some(_) => clean_spec(&environment, &store, &id, &its_runs, force)?,
-            None => Some("a live run; cancel it first".to_owned()),
+            None => Some(Spared::new(&id, &[Loss::LiveRun])),
         };
-        let Some(would_lose) = outcome else {
+        let Some(Spared { would_lose, is_unreadable, .. }) = outcome else {
             result.cleaned.push(run.id.clone());
             continue;
         };
@@ -67,6 +70,7 @@ pub fn clean(factory: &Factory, history: &History, only: Option<&Listed>, force:
             return Err(Error::refused(Code::UnmergedWork, format!("cannot clean {id}: that would lose {would_lose}"))
                 .hint(hint));
         }
+        result.is_incomplete |= is_unreadable;
         result.kept.push(Kept { id: run.id.clone(), would_lose });
     }
     Ok(result)
@@ -79,7 +83,7 @@ fn clean_spec(
     id: &SpecId,
     runs: &[&Listed],
     force: bool,
-) -> Result<Option<String>> {
+) -> Result<Option<Spared>> {
     let repository = &environment.repository;
     let matters = |loss: &Loss| !force || matches!(loss, Loss::OpenInTry | Loss::CheckedOut(_));
     let workspaces = workspaces::all(&environment.project, id)?;
@@ -102,18 +106,18 @@ fn clean_spec(
     }
     found.retain(matters);
     if !found.is_empty() {
-        return Ok(Some(losses::in_words(&found)));
+        return Ok(Some(Spared::new(id, &found)));
     }
 
     // Each is looked at again as it is deleted. The journals go last, since they are how the rest is found.
     for workspace in &workspaces {
         if let Some(spared) = workspaces::remove_unless(environment, workspace, matters)? {
-            return Ok(Some(spared.would_lose));
+            return Ok(Some(spared));
         }
     }
     for (branch, tip) in tips.values() {
         if let Some(loss) = losses::delete_branch_at(repository, branch, tip)? {
-            return Ok(Some(loss.to_string()));
+            return Ok(Some(Spared::new(branch, &[loss])));
         }
     }
     for run in runs {

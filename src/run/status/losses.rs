@@ -16,6 +16,8 @@ use crate::run::checkouts::{LeftOut, Role, RunEnvironment, SandboxedCheckout};
 const VISITORS: &str = "visitors";
 
 pub enum Loss {
+    /// A run has the spec.
+    LiveRun,
     /// A command that `try` started has not ended.
     OpenInTry,
     /// Some process has its working directory there.
@@ -48,6 +50,7 @@ impl fmt::Display for Loss {
             _ => "the agent's workspace",
         };
         let words = match self {
+            Self::LiveRun => "a live run; cancel it first".to_owned(),
             Self::OpenInTry => "the work of a command that is still running in `try`".to_owned(),
             Self::Occupied { process } => format!("the working directory of process {process}"),
             Self::Edits { role, paths } => {

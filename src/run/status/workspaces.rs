@@ -29,11 +29,15 @@ pub struct Spared {
     /// The workspace's path, or the branch's name.
     pub place: String,
     pub would_lose: String,
+    /// It may hold nothing, but that could not be told.
+    #[serde(skip)]
+    pub is_unreadable: bool,
 }
 
 impl Spared {
     pub fn new(place: impl fmt::Display, losses: &[Loss]) -> Self {
-        Self { place: place.to_string(), would_lose: losses::in_words(losses) }
+        let is_unreadable = losses.iter().any(|loss| matches!(loss, Loss::Unknown { .. }));
+        Self { place: place.to_string(), would_lose: losses::in_words(losses), is_unreadable }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::base::ids::CommitId;
 use crate::base::paths::RepoPath;
 use crate::engine::Actor;
 use crate::host::git::Author;
-use crate::run::checkouts::SandboxedCheckout;
+use crate::run::checkouts::{Account, SandboxedCheckout};
 use crate::run::planning::stack;
 use crate::store::record::Candidate;
 
@@ -20,7 +20,8 @@ pub struct HandEdits {
     pub editor: String,
 }
 
-/// Commits what was edited in the checkout that `try` opened. `None` if nothing was.
+/// Commits what was edited in the checkout that `try` opened, and keeps a copy of what that leaves out.
+/// `None` if there is nothing to commit.
 pub fn commit_hand_edits(
     context: &RunContext<'_>,
     trial: &SandboxedCheckout<'_>,
@@ -30,7 +31,8 @@ pub fn commit_hand_edits(
     let repository = &context.environment.repository;
     let id = &context.id;
     let Some(opened_at) = trial.commit() else { return Ok(None) };
-    let (tree, _) = trial.code_since(opened_at)?;
+    let Account { tree, left_out, .. } = trial.account_since(opened_at)?;
+    trial.keep(id, &left_out)?;
     if repository.tree_of(opened_at).as_ref() == Some(&tree) {
         return Ok(None);
     }

@@ -194,7 +194,7 @@ fn clean(history: &History, only: Option<&Listed>, force: bool, context: &Contex
         }
     });
     context.console.next("`loop-factory runs list`");
-    Ok(Exit::Done)
+    Ok(if result.is_incomplete { Exit::Failed } else { Exit::Done })
 }
 
 fn describe_all(page: &mut Page, runs: &[Listed]) {
