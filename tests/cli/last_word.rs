@@ -266,3 +266,20 @@ fn a_rebase_gives_new_criteria_to_the_agent_and_only_checks_a_new_check() {
         assert_eq!(lab.calls().len(), calls, "{to}");
     }
 }
+
+#[test]
+fn a_rejection_either_stops_a_publication_or_is_itself_refused() {
+    let lab = with_pausing_check();
+    lab.with_remote();
+    let child = lab.held(|| lab.start_run("a --publish --max-iterations 1", "touch done"));
+    lab.run("reject a --reason TOO-SLOW").ok();
+    lab.release(child).ends("budget", 5);
+    assert_eq!(lab.on_remote("branch --list 'loop*'"), "");
+
+    lab.script("../remote.git/hooks/pre-receive", PAUSE);
+    lab.edit("factory/specs/active/a.md", &format!(" && {PAUSE}"), "").run("amend a --reason quicker").ok();
+    let child = lab.held(|| lab.start_run("a --publish", HEEDS));
+    assert_ne!(lab.run("reject a --reason 'Too late'").code, Some(0));
+    assert_eq!(lab.release(child).ends("proven", 0)["published"], true);
+    assert_eq!(lab.on_remote("show loop-factory/pr.a:heeded"), "TOO-SLOW");
+}

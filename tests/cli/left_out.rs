@@ -257,6 +257,21 @@ fn under_git_lfs_the_agent_s_git_is_clean_and_restores_the_content() {
 }
 
 #[test]
+#[ignore = "needs git-crypt"]
+fn under_git_crypt_a_restore_encrypts_nothing_twice_and_an_edit_is_encrypted() {
+    let lab = Lab::new();
+    lab.tools("git-crypt").git("crypt init");
+    lab.write(".gitattributes", "*.secret filter=git-crypt diff=git-crypt\n");
+    let before =
+        lab.write("old.secret", "plain\n").write("other.secret", "one\n").commit().git("rev-parse HEAD:old.secret");
+    let script = "touch old.secret; test -z \"$(git status --porcelain)\"; rm old.secret; git restore .; \
+        grep -qx plain old.secret; echo two > other.secret";
+    is_accepted(&lab, script);
+    assert_eq!((lab.git("rev-parse HEAD:old.secret"), lab.read("other.secret")), (before, "two\n".into()));
+    lab.git("grep -q GITCRYPT HEAD -- other.secret");
+}
+
+#[test]
 fn a_secret_is_flagged_even_in_a_file_that_the_scope_names() {
     let lab = ignoring(".env");
     lab.settings("copy = ['.env']").commit().write(".env", "API_TOKEN=long-enough-to-tell\n");

@@ -19,7 +19,7 @@ use crate::host::{fs, os};
 pub(super) const HOST_CONFIG: &str = "[core]\nhooksPath = /dev/null\nfsmonitor = false\nsparseCheckout = false\n\
     splitIndex = false\nuntrackedCache = false\nignoreStat = false\ntrustctime = true\ncheckStat = default\n\
     safecrlf = false\nexcludesFile = /dev/null\nbigFileThreshold = 32m\n[submodule]\nrecurse = false\n\
-    [index]\nsparse = false\n[checkout]\nworkers = 0\n";
+    [index]\nsparse = false\n[checkout]\nworkers = 0\nthresholdForParallelism = 1000\n";
 /// Leaves some tracked files unwritten, and still notices one that a command writes.
 pub(super) const SPARSE_CONFIG: &str =
     "[core]\nsparseCheckout = true\nsparseCheckoutCone = false\n[sparse]\nexpectFilesOutsideOfPatterns = false\n";

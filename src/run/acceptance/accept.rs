@@ -11,7 +11,7 @@ use crate::factory::lifecycle::Act;
 use crate::factory::{Archived, Factory, Request};
 use crate::host::fs;
 use crate::host::lease::Lease;
-use crate::run::checkouts::Isolation;
+use crate::run::checkouts::{Isolation, RunEnvironment};
 use crate::run::planning::plan::Plan;
 use crate::run::planning::stack;
 use crate::run::status::progress::{Observer, Progress};
@@ -20,7 +20,7 @@ use crate::run::status::{losses, store};
 use crate::run::steps::context::RunContext;
 use crate::run::steps::runner::Runner;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{CandidateWork, LastRun, Trace, Work};
+use crate::store::record::{Acceptance, CandidateWork, LastRun, Trace, Work};
 
 /// How often a merge is checked again because the branch moved meanwhile.
 const MAX_TRIES: usize = 3;
@@ -104,7 +104,7 @@ fn accept_one(
             let runner = Runner::open(factory, options.isolation, observe)?;
             let plan = Plan::compile(entry, factory, &runner.environment, &options)?;
             let (archived, spared) =
-                land_and_clear_up(&runner, factory, &plan, &runner.lease(id)?, how.request, how.commit)?;
+                accept_candidate(&runner, factory, &plan, &runner.lease(id)?, how.request, how.commit)?;
             kept.extend(spared);
             Ok(archived)
         }
@@ -134,19 +134,9 @@ fn require_no_lost_branch(factory: &Factory, entry: &Entry, trace: &Trace) -> Re
 }
 
 /// Merges the candidate with the current branch elsewhere, checks that, and lands it. `factory` says who accepts.
+///
+/// Its workspaces and its branch are then deleted, but for those that are returned.
 pub fn accept_candidate(
-    runner: &Runner<'_>,
-    factory: &Factory,
-    plan: &Plan,
-    lease: &Lease,
-    request: &Request,
-    commit: bool,
-) -> Result<Archived> {
-    Ok(land_and_clear_up(runner, factory, plan, lease, request, commit)?.0)
-}
-
-/// Lands the candidate, and then deletes its workspaces and its branch, but for those that it returns.
-fn land_and_clear_up(
     runner: &Runner<'_>,
     factory: &Factory,
     plan: &Plan,
@@ -224,9 +214,14 @@ fn land(context: &RunContext<'_>, factory: &Factory, plan: &Plan, request: &Requ
 
 /// `None` unless an earlier acceptance was killed after its commit.
 fn finish_killed_landing(context: &RunContext<'_>, factory: &Factory) -> Result<Option<Landed>> {
+    let RunEnvironment { repository, prefix, .. } = context.environment;
+    // Asked first, since it costs less than reading the queue.
+    if !repository.head().is_some_and(|head| repository.has_path(&head, &prefix.join(&Acceptance::path(&context.id)))) {
+        return Ok(None);
+    }
     let locked_queue = factory.locked_queue()?;
     let mut locked_spec = locked_queue.locked_spec(context.id.as_str())?;
     let Work::Candidate(work) = locked_spec.work().clone() else { return Ok(None) };
-    let archived = locked_spec.finish_landing(&context.environment.repository, &work.tip)?;
+    let archived = locked_spec.finish_landing(repository, &work.tip)?;
     Ok(archived.map(|archived| Landed::new(archived, &work)))
 }

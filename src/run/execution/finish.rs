@@ -110,7 +110,7 @@ fn accept_unattended(
 ) -> RunReport {
     let request = Request { shown: Some(shown), ..Request::default() };
     match accept::accept_candidate(runner, &runner.unattended, plan, context.lease, &request, true) {
-        Ok(archived) => report.accepted_as(archived),
+        Ok((archived, _)) => report.accepted_as(archived),
         Err(error) if matches!(error.code, Code::MayAccept | Code::DependenciesMet | Code::HumanOnly) => {
             left_for_person(report, &error.message)
         }

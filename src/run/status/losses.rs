@@ -4,13 +4,13 @@ use std::fmt;
 use std::path::Path;
 
 use crate::base::error::Result;
-use crate::base::ids::{BranchName, CommitId};
+use crate::base::ids::{BranchName, CommitId, TreeId};
 use crate::base::paths::RepoPath;
 use crate::base::text;
 use crate::config::project;
 use crate::host::git::Repository;
 use crate::host::{fs, process};
-use crate::run::checkouts::{LeftOut, Role, RunEnvironment, SandboxedCheckout};
+use crate::run::checkouts::{Account, LeftOut, Role, RunEnvironment, SandboxedCheckout};
 
 /// The folder in a workspace on which each `try` holds a shared lock while its command runs.
 const VISITORS: &str = "visitors";
@@ -141,11 +141,11 @@ fn in_checkout(environment: &RunEnvironment, checkout: &SandboxedCheckout<'_>, r
     }
     let Some(commit) = checkout.commit() else { return Ok(Vec::new()) };
     let mut losses = Vec::new();
-    let paths = edits_since(environment, checkout, commit)?;
+    let Account { tree, left_out: items, .. } = checkout.account_since(commit)?;
+    let paths = code_changes(environment, commit, &tree)?;
     if !paths.is_empty() {
         losses.push(Loss::Edits { role, paths });
     }
-    let items = checkout.left_out()?;
     if !items.is_empty() {
         losses.push(Loss::LeftOut { role, items });
     }
@@ -158,8 +158,12 @@ pub fn edits_since(
     checkout: &SandboxedCheckout<'_>,
     commit: &CommitId,
 ) -> Result<Vec<RepoPath>> {
+    code_changes(environment, commit, &checkout.snapshot()?)
+}
+
+fn code_changes(environment: &RunEnvironment, commit: &CommitId, tree: &TreeId) -> Result<Vec<RepoPath>> {
     let records = [environment.prefix.join(project::FACTORY)];
-    let changes = environment.repository.changes(commit, &checkout.snapshot()?, &records)?;
+    let changes = environment.repository.changes(commit, tree, &records)?;
     Ok(changes.into_iter().map(|change| change.path).collect())
 }
 
