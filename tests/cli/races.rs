@@ -30,7 +30,7 @@ enum Meddling {
     Git(&'static str),
 }
 
-const MEDDLINGS: [Meddling; 10] = [
+const MEDDLINGS: [Meddling; 12] = [
     Meddling::Reject,
     Meddling::Reject,
     Meddling::Reject,
@@ -41,6 +41,8 @@ const MEDDLINGS: [Meddling; 10] = [
     Meddling::Git("git commit -q --allow-empty --only -m other"),
     Meddling::Git("git stash -q"),
     Meddling::Git("git reset -q --hard"),
+    Meddling::Git("git stash -qu"),
+    Meddling::Git("git reset -q --hard && git clean -qfd"),
 ];
 
 struct Round<'a> {
@@ -49,7 +51,10 @@ struct Round<'a> {
     id: String,
     /// The words of the decisions that succeeded.
     said: Vec<String>,
+    /// Those of them that are edits of the spec, which git may be told to undo.
+    amended: Vec<String>,
     is_withdrawn: bool,
+    git_took_files: bool,
     story: Vec<String>,
 }
 
@@ -106,9 +111,13 @@ impl Round<'_> {
         self.story.push(format!("{meddling:?} {word}: {:?} {}", ran.code, ran.stderr));
         match meddling {
             _ if ran.code != Some(0) => {}
-            Meddling::Reject | Meddling::Amend => self.said.push(word),
+            Meddling::Reject => self.said.push(word),
+            Meddling::Amend => {
+                self.said.push(word.clone());
+                self.amended.push(word);
+            }
             Meddling::Withdraw => self.is_withdrawn = true,
-            Meddling::Git(_) => {}
+            Meddling::Git(line) => self.git_took_files |= line.contains("-qu") || line.contains("clean"),
         }
     }
 
@@ -122,7 +131,12 @@ impl Round<'_> {
     fn require_every_decision_answered(&self) {
         let Some(work) = self.committed() else { return };
         assert!(!self.is_withdrawn, "a withdrawn spec was committed: {:#?}", self.story);
-        for word in &self.said {
+        let spec = self
+            .lab
+            .sh(&format!("git show main:$(git ls-tree -r --name-only main | grep 'archive/.*/{}.md')", self.id));
+        let is_undone =
+            |word: &String| self.amended.contains(word) && spec.code == Some(0) && !spec.stdout.contains(word);
+        for word in self.said.iter().filter(|word| !(self.git_took_files && is_undone(word))) {
             assert!(work.lines().any(|line| line == word), "{word} was not answered: {:#?}", self.story);
         }
     }
@@ -131,6 +145,10 @@ impl Round<'_> {
     fn finish(&mut self) {
         let id = &self.id;
         self.lab.git("switch -q main");
+        if let Some(hint) = self.lab.run(&format!("show {id} --json")).json()["error"]["hint"].as_str() {
+            self.story.push(hint.to_owned());
+            self.lab.sh(hint.split('`').nth(1).unwrap_or_else(|| panic!("no way back: {:#?}", self.story)));
+        }
         if self.lab.state(id) != "archive" {
             if self.is_withdrawn {
                 self.said.clear();
@@ -170,8 +188,17 @@ fn no_commit_follows_a_decision_that_it_does_not_answer() {
             let lab = Lab::new();
             lab.tools("dd");
             let story = vec![format!("seed {seed}, round {number}")];
-            Round { lab: &lab, random: &mut random, id: "a".into(), said: Vec::new(), is_withdrawn: false, story }
-                .play();
+            Round {
+                lab: &lab,
+                random: &mut random,
+                id: "a".into(),
+                said: Vec::new(),
+                amended: Vec::new(),
+                git_took_files: false,
+                is_withdrawn: false,
+                story,
+            }
+            .play();
         }
     }
 }
