@@ -8,20 +8,25 @@ use super::{Factory, LockedSpec};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::TreeId;
-use crate::base::text;
+use crate::base::paths::RepoPath;
 use crate::config::project;
 use crate::host::git::{Change, Repository};
 use crate::proof::rules;
 use crate::spec::Scope;
 use crate::store::queue::Entry;
-use crate::store::record::{Acceptance, LastRun, Trace, Work};
+use crate::store::record::{Acceptance, Event, LastRun, RejectedChange, Trace, Work};
 
 const REJECTED: &str = "was rejected, and has not been reworked since";
+const AMENDMENT_UNDONE: &str = "was amended, and git has undone the amendment";
+/// More would not fit on every system's command line.
+const MAX_REJECTED_PATHS: usize = 100;
 
 #[derive(Debug, Default)]
 pub(super) struct AcceptanceFacts {
     /// Why only a person may accept the work.
     pub doubt: Option<&'static str>,
+    /// The reason of a rejection that the work has not answered.
+    pub rejection: Option<String>,
     /// A sentence for each change that the spec's scope forbids.
     pub scope_violations: Vec<String>,
 }
@@ -71,38 +76,75 @@ impl LockedSpec<'_> {
     pub(super) fn acceptance_facts(&self, checkout: Option<&TreeId>) -> Result<AcceptanceFacts> {
         let spec = &self.entry.spec;
         let project = &self.factory().project;
-        match (self.work(), checkout) {
+        let mut facts = AcceptanceFacts::default();
+        let rejection = match (self.work(), checkout) {
             (Work::Candidate(work), _) => {
                 let repository = project.repository()?;
-                let changes = repository.changes(&work.candidate().base, &work.tip, &[])?;
+                let base = &work.candidate().base;
+                let changes = repository.changes(base, &work.tip, &[])?;
                 let prefix = repository.prefix_of(&project.root);
-                let is_rejected = self.trace.unheard_rejection().is_some() || self.trace.rejects(&digest_of(&changes));
-                Ok(AcceptanceFacts {
-                    doubt: if is_rejected { Some(REJECTED) } else { work.run.doubt(&spec.intent().digest) },
-                    scope_violations: rules::scope_violations(&changes, prefix.as_str(), &spec.scope),
-                })
+                facts.doubt = work.run.doubt(&spec.intent().digest);
+                facts.scope_violations = rules::scope_violations(&changes, prefix.as_str(), &spec.scope);
+                let same_change = self.rejection_of(|| repository.change_id(base, &work.tip, &[], &[]))?;
+                self.trace.unheard_rejection().or(same_change)
             }
             (Work::Checkout, Some(tree)) => {
                 let repository = project.repository()?;
                 let changes = self.changes_in_checkout(&repository, tree)?;
-                Ok(AcceptanceFacts {
-                    doubt: self.trace.rejects(&digest_of(&changes)).then_some(REJECTED),
-                    scope_violations: self.violations_in_checkout(&repository, changes)?,
-                })
+                facts.scope_violations = self.violations_in_checkout(&repository, changes)?;
+                self.rejection_in_checkout(&repository, tree)?
             }
-            (Work::Checkout, None) => Ok(AcceptanceFacts::default()),
+            (Work::Checkout, None) => None,
+        };
+        if self.trace.has_undone_amendment {
+            facts.doubt = Some(AMENDMENT_UNDONE);
         }
+        if let Some(rejection) = rejection {
+            facts.doubt = Some(REJECTED);
+            facts.rejection = Some(rejection.reason.clone().unwrap_or_default());
+        }
+        Ok(facts)
     }
 
-    /// The digest of the spec's change as it stands, by which a rejection names it. `None` outside git.
-    pub(super) fn digest_of_change(&self) -> Result<Option<String>> {
+    /// The rejection of exactly this change. Its id is worked out only for a spec that has been rejected.
+    fn rejection_of(&self, change_id: impl FnOnce() -> Result<String>) -> Result<Option<&Event>> {
+        if self.trace.events.iter().all(|event| event.rejected.is_none()) {
+            return Ok(None);
+        }
+        Ok(self.trace.rejection_of(&change_id()?))
+    }
+
+    /// In the user's checkout, a change to other files may be anyone's, and is no rework until the spec is taken up again.
+    fn rejection_in_checkout(&self, repository: &Repository, tree: &TreeId) -> Result<Option<&Event>> {
+        if let Some(rejection) = self.trace.rejection_not_taken_up()
+            && let Some(rejected) = &rejection.rejected
+            && self.change_id_in_checkout(repository, tree, &rejected.paths)? == rejected.id
+        {
+            return Ok(Some(rejection));
+        }
+        self.rejection_of(|| self.change_id_in_checkout(repository, tree, &[]))
+    }
+
+    /// The spec's change as it stands, as a rejection names it.
+    pub(super) fn change_to_reject(&self) -> Result<RejectedChange> {
         let project = &self.factory().project;
-        let Ok(repository) = project.repository() else { return Ok(None) };
-        let changes = match LastRun::of(project, &repository, &self.trace) {
-            Some(LastRun { record, tip: Some(tip), .. }) => repository.changes(&record.candidate.base, &tip, &[])?,
-            _ => self.changes_in_checkout(&repository, &project.snapshot(&repository)?)?,
-        };
-        Ok(Some(digest_of(&changes)))
+        let repository = project.repository()?;
+        if let Some(LastRun { record, tip: Some(tip), .. }) = LastRun::of(project, &repository, &self.trace) {
+            let id = repository.change_id(&record.candidate.base, &tip, &[], &[])?;
+            return Ok(RejectedChange { id, paths: Vec::new() });
+        }
+        let tree = project.snapshot(&repository)?;
+        let changes = self.changes_in_checkout(&repository, &tree)?;
+        let mut paths: Vec<RepoPath> = changes.into_iter().map(|change| change.path).collect();
+        if paths.len() > MAX_REJECTED_PATHS {
+            paths.clear();
+        }
+        Ok(RejectedChange { id: self.change_id_in_checkout(&repository, &tree, &[])?, paths })
+    }
+
+    fn change_id_in_checkout(&self, repository: &Repository, tree: &TreeId, only: &[RepoPath]) -> Result<String> {
+        let start = starting_tree(repository, &self.trace)?;
+        repository.change_id(&start, tree, &self.factory().project.bookkeeping(repository), only)
     }
 
     /// What differs between the tree that the spec was dispatched on and this one, less specs and records.
@@ -111,7 +153,7 @@ impl LockedSpec<'_> {
         repository.changes(&start, tree, &self.factory().project.bookkeeping(repository))
     }
 
-    /// The user's checkout also holds their settings and the work of other specs, which are not this spec's doing.
+    /// The user's checkout also holds their settings, what they pulled and other specs' work, which are not this spec's doing.
     fn violations_in_checkout(&self, repository: &Repository, mut changes: Vec<Change>) -> Result<Vec<String>> {
         let prefix = repository.prefix_of(&self.factory().project.root);
         let scope = &self.entry.spec.scope;
@@ -125,8 +167,14 @@ impl LockedSpec<'_> {
         }
         let accepted = self.accepted_since_dispatch()?;
         let accepted = accepted.iter().flat_map(|acceptance| &acceptance.changes);
-        let accepted: HashSet<_> = accepted.map(|change| (&change.path, &change.blob)).collect();
-        changes.retain(|change| !accepted.contains(&(&change.path, &change.blob)));
+        let mut by_others: HashSet<_> = accepted.map(|change| (&change.path, &change.blob)).collect();
+        let start = self.trace.base().and_then(|base| base.commit.as_ref());
+        let pulled = match start.filter(|&start| repository.tree_of(start).is_some()) {
+            Some(start) => repository.pulled_since(start)?,
+            None => Vec::new(),
+        };
+        by_others.extend(pulled.iter().map(|file| (&file.path, &file.blob)));
+        changes.retain(|change| !by_others.contains(&(&change.path, &change.blob)));
 
         let protected = Scope { writable: Vec::new(), protected: scope.protected.clone() };
         for other in self.scopes_sharing_the_checkout()? {
@@ -162,13 +210,4 @@ impl LockedSpec<'_> {
         }
         Ok(scopes)
     }
-}
-
-fn digest_of(changes: &[Change]) -> String {
-    let mut listing = String::new();
-    for change in changes {
-        let blob = change.blob.as_ref().map_or("", |blob| blob.as_str());
-        listing += &format!("{}\0{blob}\0{}\0", change.path, change.is_plain_file());
-    }
-    text::sha256(listing)
 }

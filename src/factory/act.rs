@@ -4,7 +4,7 @@ use super::{Factory, LockedSpec, Moved, Request};
 use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::factory::lifecycle::{Act, Checks};
-use crate::store::record::Rejection;
+use crate::store::record::{RejectedChange, Rejection};
 
 impl Factory {
     /// Rejects, withdraws or amends a spec. Given a reason, it first takes back one that was published.
@@ -22,7 +22,7 @@ impl Factory {
         };
         if act == Act::Reject {
             // A change that cannot be read is rejected all the same, though not by name.
-            let change = locked_spec.digest_of_change().ok().flatten().unwrap_or_default();
+            let change = locked_spec.change_to_reject().unwrap_or_default();
             return locked_spec.send_back(request, Some(change));
         }
         let approved = locked_spec.decide(act, request, Checks::NotYetRun)?;
@@ -32,8 +32,8 @@ impl Factory {
 }
 
 impl LockedSpec<'_> {
-    /// Rejects the spec. `change` is the digest of the work that was judged, and is `None` for a mere conflict.
-    pub fn send_back(&mut self, request: &Request, change: Option<String>) -> Result<Moved> {
+    /// Rejects the spec. `change` is the work that was judged, and is `None` for a mere conflict.
+    pub fn send_back(&mut self, request: &Request, change: Option<RejectedChange>) -> Result<Moved> {
         let factory = self.factory();
         let approved = self.decide(Act::Reject, request, Checks::NotYetRun)?;
         let reason = request.reason.as_deref().unwrap_or_default();

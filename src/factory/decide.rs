@@ -12,7 +12,7 @@ use crate::engine::{Actor, ApprovedTransition, Attempt, Circumstances, EventKind
 use crate::factory::lifecycle;
 use crate::factory::lifecycle::{Act, Caller, Checks, DEFINITION, Facts};
 use crate::store::queue::{self, Entry, State};
-use crate::store::record::Event;
+use crate::store::record::{Event, LostRun};
 
 /// What came with an act.
 #[derive(Debug, Clone, Default)]
@@ -23,6 +23,8 @@ pub struct Request {
     pub stacks: bool,
     /// It takes effect only once a person merges it, so it is that person's act.
     pub on_merge: bool,
+    /// Nobody named this spec: it lies below the one that is accepted.
+    pub is_implied: bool,
     /// What an acceptance is of. It is refused if the spec is anything else by the time that it is decided.
     pub shown: Option<Shown>,
 }
@@ -53,6 +55,12 @@ impl LockedSpec<'_> {
                 return self.refuse(act, difference);
             }
             acceptance = self.acceptance_facts(checkout)?;
+            // Only a person who names the work overrules its rejection.
+            if let Some(reason) = &acceptance.rejection
+                && (request.is_implied || request.on_merge)
+            {
+                return self.refuse(act, self.still_rejected(reason));
+            }
         }
         match self.evaluate(act, request, checks, &acceptance) {
             Ok(approved) => {
@@ -125,7 +133,14 @@ impl LockedSpec<'_> {
         Err(Error { message, ..cause })
     }
 
-    /// Why work that looks ready is not: someone said no to it, and git has since undone the spec's move.
+    fn still_rejected(&self, reason: &str) -> Error {
+        let id = &self.entry.spec.id;
+        let why = format!("it was rejected, and has not been reworked since: {}", text::one_line(reason));
+        let (rework, accept) = (id.command("run --rebase"), id.command("archive --accepted"));
+        Error::refused(Code::Overruled, why).hint(format!("run `{rework}`, or accept it as it is with `{accept}`"))
+    }
+
+    /// Why work that looks ready is not: someone said no to it, in another work tree or before git undid the move.
     fn undone_objection(&self) -> Option<Error> {
         let objection = self.trace.undone_objection()?;
         let id = &self.entry.spec.id;
@@ -134,8 +149,12 @@ impl LockedSpec<'_> {
             Some(_) => id.command("run"),
             None => format!("{} {}", id.command(&format!("{} --reason", objection.signal)), text::shell_word(&reason)),
         };
-        let why = format!("git undid the record of `{}`, which still stands: {reason}", objection.signal);
+        let why = format!("a `{}` that this checkout's files lack still stands: {reason}", objection.signal);
         Some(Error::refused(Code::Reverted, why).hint(format!("run `{next}`")))
+    }
+
+    fn has_lost_its_run(&self) -> bool {
+        matches!(LostRun::of(&self.factory().project, &self.entry.spec, &self.trace), Ok(Some(_)))
     }
 
     fn explain(&self, act: Act, refusal: Refusal<'_>) -> Error {
@@ -146,6 +165,9 @@ impl LockedSpec<'_> {
                 None => failure.into(),
             },
             Refusal::NoTransition => Error::refused(Code::WrongState, format!("it is in {state}")).hint(match state {
+                State::Inbox if self.has_lost_its_run() => {
+                    format!("git undid its run; `{}` finds the work", spec.id.command("run"))
+                }
                 State::Inbox => format!("run `{}` first", spec.id.command("dispatch --stage")),
                 State::Archive => "write a new spec, or move the file back to factory/specs/review".into(),
                 State::Active | State::Review => {

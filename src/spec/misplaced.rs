@@ -65,13 +65,22 @@ pub fn in_scope(field: &Field) -> Option<Finding> {
         }),
         // Its first path would be taken for `writable`, and its second for `protected`.
         Value::List(items) => items.len() == SCOPE_KEYS.len(),
-        Value::Null | Value::Map(_) => false,
+        Value::Map(lists) => return lists.iter().find_map(as_one_path_with_commas),
+        Value::Null => false,
     };
     if !is_misread {
         return None;
     }
     let finding = Finding::error(Code::MisplacedKey, field.line, "this `scope` does not say which paths are which");
     Some(finding.hint("write it as `scope: {writable: [PATH], protected: [PATH]}`"))
+}
+
+/// YAML reads `protected: a, b` as one path, which matches neither.
+fn as_one_path_with_commas(field: &Field) -> Option<Finding> {
+    let text = field.node.text().filter(|text| text.contains(',') && !text.contains('{'))?;
+    let finding =
+        Finding::error(Code::MisplacedKey, field.line, format!("`{}` is read as one path with a comma", field.key));
+    Some(finding.hint(format!("write it as `{}: [{text}]`, with quotes around a path that has a comma", field.key)))
 }
 
 fn as_scope_key(field: &Field) -> Option<Finding> {

@@ -386,3 +386,30 @@ fn a_stash_during_a_run_does_not_cost_its_result() {
     Ran::of(child).ends("proven", 0);
     assert!(lab.exists("done") && !lab.exists(INBOX));
 }
+
+#[test]
+fn a_run_whose_records_are_taken_away_is_interrupted_and_goes_on_once_they_are_back() {
+    for (away, back, says) in
+        [("git stash -qu", "git stash pop -q", "git took"), ("mv ../repo ../moved", "mv ../moved ../repo", "was moved")]
+    {
+        let lab = Lab::new();
+        lab.spec("a", NEEDS_DONE).commit();
+        let child = lab.start_run("a --accept", "touch done; until test -f \"$SHARED/go\"; do sleep 0.05; done");
+        crate::lab::eventually("the agent starts", || !lab.calls().is_empty());
+        let pid = child.id();
+        let until_it_ends = format!("while ps -o stat= -p {pid} | grep -qv Z; do sleep 0.05; done");
+        lab.sh(&format!("{away}; touch $SHARED/go; {until_it_ends}; {back}")).ok();
+        assert_holds(&Ran::of(child).ends("interrupted", 1)["reason"], says);
+        lab.run("runs list").ok().says("interrupted");
+        assert_eq!(lab.run_with("a --accept", "true").ends("proven", 0)["accepted"], true);
+    }
+}
+
+#[test]
+fn a_candidate_is_found_after_its_staged_acceptance_was_reset() {
+    let lab = committed_then_run();
+    lab.run("archive a --accepted --no-commit").ok();
+    lab.git("reset -q --hard");
+    follow(&lab, &hint_of(&lab, "archive a --accepted", 3));
+    assert_eq!((lab.state("a"), lab.calls().len()), ("review".into(), 1));
+}

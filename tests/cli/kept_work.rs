@@ -319,3 +319,24 @@ fn what_verify_cannot_take_from_try_is_flagged_until_it_is_moved() {
     lab.run("archive a --accepted").ok();
     assert_eq!(lab.read("mine.md"), "precious\n");
 }
+
+#[test]
+fn a_person_s_scratch_files_and_databases_are_not_taken_for_output() {
+    for path in ["tmp/draft.txt", "notes/orders.db"] {
+        let lab = in_review();
+        lab.write(".git/info/exclude", "tmp/\n");
+        let folder = in_try(&lab, &format!("mkdir tmp notes; echo precious > {path}"));
+        lab.run("archive a --accepted").ok().says(path);
+        assert_eq!(lab.read(&format!("{folder}/{path}")), "precious\n");
+    }
+}
+
+#[test]
+fn edits_to_a_withdrawn_candidate_are_kept_out_of_the_next_and_named() {
+    let lab = in_review();
+    in_try(&lab, "echo precious > extra");
+    lab.run("withdraw a --reason Wrong").ok();
+    assert_eq!(lab.run_with("a --accept", "touch done").says("(extra)").ends("proven", 0)["accepted"], true);
+    assert!(!lab.exists("extra"));
+    lab.sh("grep -rq precious ../home/.local/state").ok();
+}

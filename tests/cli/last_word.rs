@@ -283,3 +283,90 @@ fn a_rejection_either_stops_a_publication_or_is_itself_refused() {
     assert_eq!(lab.release(child).ends("proven", 0)["published"], true);
     assert_eq!(lab.on_remote("show loop-factory/pr.a:heeded"), "TOO-SLOW");
 }
+
+#[test]
+fn rejected_code_stays_rejected_on_a_new_base_and_after_a_withdrawal() {
+    let work = "touch done; sed 's/^one/BAD/' code > new; mv new code";
+    let move_on = "sed 's/^last/other/' code > new; mv new code; git commit -qm other code";
+    for (meanwhile, again) in [(move_on, "true"), ("loop-factory withdraw a --reason no", work)] {
+        let lab = Lab::new();
+        lab.write("code", "one\n2\n3\nlast\n").commit().spec("a", NEEDS_DONE).run_with("a", work).ends("proven", 0);
+        lab.run("reject a --reason TOO-SLOW").ok();
+        lab.sh(meanwhile).ok();
+        assert_holds(&lab.run_with("a --accept", again).ends("proven", 0)["reason"], "was rejected");
+        assert_eq!(lab.state("a"), "review");
+    }
+}
+
+#[test]
+fn work_that_is_rejected_as_it_is_written_is_not_accepted_if_the_agent_then_changes_nothing() {
+    let lab = Lab::new();
+    lab.spec("a", NEEDS_DONE);
+    let agent = format!("grep -q TOO-SLOW $SHARED/$S.$N && exit; touch done; {PAUSE}");
+    let child = lab.held(|| lab.start_run("a --accept", &agent));
+    lab.run("reject a --reason TOO-SLOW").ok();
+    assert_holds(&Ran::of(child).ends("proven", 0)["reason"], "was rejected");
+    assert_eq!((lab.state("a"), lab.calls().len()), ("review".into(), 2));
+}
+
+#[test]
+fn a_rejection_holds_in_every_work_tree_of_the_clone() {
+    for (rejects, accepts) in [(".", "../other"), ("../other", ".")] {
+        let lab = Lab::new();
+        lab.spec("a", NEEDS_DONE).run_with("a", "touch done").ends("proven", 0);
+        lab.commit().git("worktree add -q ../other");
+        lab.run(&format!("-C {rejects} reject a --reason TOO-SLOW")).ok();
+        lab.run(&format!("-C {accepts} archive a --accepted")).exits(3).says("TOO-SLOW");
+    }
+}
+
+#[test]
+fn only_a_person_accepts_work_whose_amendment_git_has_undone() {
+    let lab = Lab::new();
+    lab.spec("a", NEEDS_DONE).run_with("a", "touch done").ends("proven", 0);
+    lab.commit().edit("factory/specs/review/a.md", "It works", "It is fast").run("amend a --reason faster").ok();
+    lab.git("stash -q");
+    lab.run("CI=true archive a --accepted").exits(3).says("was amended");
+    lab.run("archive a --accepted").ok();
+}
+
+#[test]
+fn in_the_checkout_another_file_is_rework_only_once_the_spec_is_taken_up_again() {
+    let lab = Lab::new();
+    lab.active("a", NEEDS_DONE).write("done", "").run("reject a --reason 'No docs'").ok();
+    lab.write("docs", "").run("CLAUDECODE=1 archive a --accepted").exits(3).says("was rejected");
+    lab.run("CLAUDECODE=1 review a").ok();
+    lab.run("CLAUDECODE=1 archive a --accepted").ok();
+}
+
+#[test]
+fn rejected_work_is_not_accepted_through_a_spec_above_it_nor_published() {
+    let lab = Lab::new();
+    lab.spec("a", NEEDS_DONE).spec("b", "verification: test -f b\ndepends_on: [a]").with_remote();
+    lab.run_with("--all --stack", "touch done $S").outcomes(&["proven", "proven"], 0);
+    lab.run("reject a --reason TOO-SLOW").ok();
+    lab.run("archive b --accepted --through").exits(3).says("TOO-SLOW");
+    assert_holds(&lab.run_with("a --publish", "true").ends("proven", 3)["reason"], "TOO-SLOW");
+    assert_eq!((lab.exists("done"), lab.on_remote("branch --list 'loop*'")), (false, String::new()));
+}
+
+#[test]
+fn scope_overlooks_what_was_pulled_from_others_and_not_what_was_committed_here() {
+    for (by_others, exit) in [(true, 0), (false, 3)] {
+        let lab = Lab::new();
+        lab.with_remote().active("a", "scope: {writable: [a]}").write("a", "");
+        let author = if by_others { "--author 'Other <other@example.invalid>'" } else { "" };
+        lab.write("theirs", "")
+            .git(&format!("add theirs && git commit -qm theirs {author} && git push -q origin main"));
+        lab.run("archive a --accepted").exits(exit);
+    }
+}
+
+#[test]
+fn paths_with_commas_and_no_brackets_start_no_run() {
+    let lab = Lab::new();
+    lab.spec("a", &format!("{NEEDS_DONE}\nscope:\n  protected: b, c"));
+    lab.run("check").exits(1).says("protected: [b, c]");
+    assert_ne!(lab.run_with("a", "touch done b").code, Some(0));
+    assert!(lab.calls().is_empty());
+}

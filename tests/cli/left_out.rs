@@ -39,7 +39,7 @@ fn is_flagged_and_kept(lab: &Lab, script: &str, name: &str) {
     assert_eq!((&run["flags"], &run["accepted"]), (&json!(["left-out"]), &json!(false)), "{script}: {run:#}");
     lab.run("archive a --accepted --actor automation").exits(3);
     assert_eq!(lab.git("log --all --oneline -S precious -- . ':!factory'"), "", "{script}");
-    lab.run("archive a --accepted").ok();
+    lab.run("archive a --accepted").ok().says("loop-factory/left-out/a");
     lab.run(&format!("runs clean --force {}", run["run_id"].as_str().unwrap())).ok();
     assert_holds(kept(lab, &run, name), "precious");
 }
@@ -56,6 +56,26 @@ fn source_under_a_broad_ignore_pattern_is_flagged_and_kept() {
     for path in ["lib/util.py", "build/deploy.sh", "src/cache/schema.json", "data/é :x.csv"] {
         let script = format!("mkdir -p \"$(dirname '{path}')\"; echo precious > '{path}'");
         is_flagged_and_kept(&ignoring("lib/ build/ cache/ *.csv"), &script, path);
+    }
+}
+
+#[test]
+fn what_is_written_by_hand_is_not_taken_for_output_by_its_folder_or_its_name() {
+    for path in ["build/Dockerfile", "dist/ci.yaml", "tests/fixtures/sample.log", "out/webpack.js"] {
+        let lab = ignoring("build/ dist/ out/ *.log");
+        lab.write("out/tracked.js", "").git("add -f out && git commit -qm tracked");
+        is_flagged_and_kept(&lab, &format!("mkdir -p $(dirname {path}); echo precious > {path}"), path);
+    }
+}
+
+#[test]
+fn a_work_tree_of_the_agent_s_is_not_taken_in_and_only_its_own_work_is_kept() {
+    for (place, name) in [("$TMPDIR/other", "tmp/other/new.py"), (".trees/other", ".trees/other/new.py")] {
+        let add = format!("git worktree add -q {place}; echo two > app.sh");
+        is_flagged_and_kept(&ignoring(""), &format!("{add}; echo precious > {place}/new.py"), name);
+        let lab = ignoring("");
+        is_accepted(&lab, &add);
+        assert_eq!(lab.git("ls-files .trees"), "");
     }
 }
 

@@ -200,3 +200,18 @@ fn only_the_console_and_a_few_others_reach_the_standard_streams() {
         }
     }
 }
+
+#[test]
+fn a_secret_in_a_reason_or_in_a_file_s_name_reaches_no_record_and_no_remote() {
+    let lab = with_env_file();
+    lab.spec("a", NEEDS_DONE).with_remote();
+    for (work, why) in
+        [(format!("touch done {PASSWORD}"), "its name holds"), ("rm Tr0*; cp .env done".into(), "it holds")]
+    {
+        let run = lab.run_with("a --publish", &work).ends("proven", 3);
+        assert_holds(&run["reason"], why);
+        assert_eq!(lab.on_remote("branch --list 'loop*'"), "");
+        lab.run(&format!("reject a --reason 'You wrote {PASSWORD}'")).ok();
+        assert_masked(kept(&lab));
+    }
+}

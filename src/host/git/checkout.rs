@@ -177,7 +177,7 @@ impl<'r> Checkout<'r> {
     /// Notes what the filters wrote, just after a reset. A filter need not give the same blob for the same file twice.
     pub fn note_filtered_files(&self) -> Result<()> {
         let filtered = self.filtered_files()?;
-        let on_disk = self.ids_on_disk(&filtered)?;
+        let on_disk = self.ids_on_disk(filtered.keys())?;
         let mut noted = BTreeMap::new();
         for ((path, entry), on_disk) in filtered.into_iter().zip(on_disk) {
             noted.insert(path.to_string_lossy().into_owned(), (entry.blob, on_disk));
@@ -186,13 +186,20 @@ impl<'r> Checkout<'r> {
     }
 
     /// The ids that the files would have if nothing converted them, in order.
-    fn ids_on_disk(&self, files: &Entries) -> Result<Vec<BlobId>> {
-        let paths: Vec<&PathBuf> = files.keys().collect();
+    fn ids_on_disk<'p>(&self, files: impl Iterator<Item = &'p PathBuf>) -> Result<Vec<BlobId>> {
+        let paths: Vec<&PathBuf> = files.collect();
         let mut ids = Vec::new();
         for some in paths.chunks(MAX_PATHS_IN_A_CALL) {
             ids.extend(self.git(["hash-object", "--no-filters", "--"]).args(some).text()?.lines().map(BlobId::new));
         }
         Ok(ids)
+    }
+
+    /// Those of the files whose bytes the repository does not have.
+    pub fn unknown_among(&self, files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let ids = self.ids_on_disk(files.iter())?;
+        let known = self.repository.sizes_of(ids.iter())?;
+        Ok(files.into_iter().zip(ids).filter(|(_, id)| !known.contains_key(id)).map(|(file, _)| file).collect())
     }
 
     /// Those of the paths that an ignore rule matches, tracked or not.
@@ -256,7 +263,7 @@ impl<'r> Checkout<'r> {
         let noted = fs::read(&self.git_dir.join(AS_WRITTEN), 256 * fs::MIB)?.unwrap_or_default();
         let noted: BTreeMap<String, (BlobId, BlobId)> = serde_json::from_slice(&noted).unwrap_or_default();
         let mut unchanged = Entries::new();
-        for ((path, entry), on_disk) in touched.iter().zip(self.ids_on_disk(touched)?) {
+        for ((path, entry), on_disk) in touched.iter().zip(self.ids_on_disk(touched.keys())?) {
             let blob = match noted.get(path.to_string_lossy().as_ref()) {
                 Some((stored, written)) if on_disk == *written || on_disk == *stored => stored.clone(),
                 _ if on_disk == entry.blob && !has_new_rules => on_disk,

@@ -69,6 +69,22 @@ impl Repository {
         self.diff_tree(&["--patch", "--find-renames"], from, to, left_out).at_most(limit).bytes()
     }
 
+    /// An id of the lines that a change adds and removes, which stays the same when it is carried to another base.
+    ///
+    /// With any paths in `only`, the rest are passed over. It is empty if nothing has changed.
+    pub fn change_id(
+        &self,
+        from: &impl TreeIsh,
+        to: &impl TreeIsh,
+        left_out: &[RepoPath],
+        only: &[RepoPath],
+    ) -> Result<String> {
+        let diff = self.diff_tree(&["--patch", "--unified=0", "--full-index"], from, to, left_out);
+        let patch = diff.args(only.iter().map(|path| format!(":(literal){path}"))).bytes()?;
+        let ids = self.git(["patch-id", "--verbatim"]).input(patch).text()?;
+        Ok(ids.split(' ').next().unwrap_or_default().to_owned())
+    }
+
     fn diff_tree(&self, options: &[&str], from: &impl TreeIsh, to: &impl TreeIsh, left_out: &[RepoPath]) -> Call {
         self.git(["-c", "core.quotePath=false", "diff-tree", "-r"])
             .args(options)

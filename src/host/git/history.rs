@@ -1,16 +1,15 @@
 //! Which commits touched which files.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Repository, STATE, path_named_in};
+use super::Repository;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{BlobId, BranchName, CommitId, TreeId};
-use crate::base::paths::{RepoPath, RepoPrefix};
+use crate::base::paths::RepoPath;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Commit {
@@ -29,6 +28,7 @@ pub struct ChangedFile {
     pub blob: Option<BlobId>,
 }
 
+const HEADER: &str = "--format=%H%x01%cI%x01%an%x01%s";
 const RAW: [&str; 4] = ["--raw", "-z", "--no-abbrev", "--find-renames"];
 /// Few enough for any system's command line.
 const BRANCHES_PER_CALL: usize = 100;
@@ -46,7 +46,7 @@ impl Repository {
         let commits = self.commits_from(since)?;
         // Plumbing, since the user's settings change what `git log` prints.
         let read = |pathspecs: Vec<String>| {
-            let call = self.git(["diff-tree", "--stdin", "-r", "--root", "-c", "--format=%H%x01%cI%x01%an%x01%s"]);
+            let call = self.git(["diff-tree", "--stdin", "-r", "--root", "-c", HEADER]);
             call.args(RAW).args(["--"]).args(pathspecs).input(commits.as_str()).fields().map(parse_history)
         };
         // In two calls, since git opens a folder that it is told to exclude, and a long one costs much in each commit.
@@ -97,6 +97,23 @@ impl Repository {
         Ok(self.git(["ls-tree", "-r", "-z", tree.as_str()]).fields()?.iter().filter_map(entry).collect())
     }
 
+    /// The files as other people left them, in the commits that HEAD has taken from a remote since this one.
+    pub fn pulled_since(&self, start: &CommitId) -> Result<Vec<ChangedFile>> {
+        let range = format!("{start}..HEAD");
+        let own_address = self.user().map(|(_, address)| address).unwrap_or_default();
+        let unpushed = self.git(["rev-list", &range, "--not", "--remotes", "--"]).text()?;
+        let unpushed: HashSet<&str> = unpushed.lines().collect();
+        let all = self.git(["rev-list", "--no-commit-header", "--format=%H %ae", &range, "--"]).text()?;
+        let mut pulled = String::new();
+        for (commit, address) in all.lines().filter_map(|line| line.split_once(' ')) {
+            if !unpushed.contains(commit) && !address.eq_ignore_ascii_case(&own_address) {
+                pulled += &format!("{commit}\n");
+            }
+        }
+        let call = self.git(["diff-tree", "--stdin", "-r", "-c", HEADER, "--raw", "-z", "--no-abbrev"]);
+        Ok(parse_history(call.input(pulled).fields()?).into_iter().flat_map(|(_, files)| files).collect())
+    }
+
     /// The latest commit of HEAD's history that deleted a file.
     pub fn deletion_of(&self, path: &RepoPath) -> Result<Option<CommitId>> {
         let Some(head) = self.head().filter(|head| !self.has_path(head, path)) else { return Ok(None) };
@@ -121,15 +138,6 @@ impl Repository {
     /// Whether the index has a file.
     pub fn is_tracked(&self, path: &RepoPath) -> bool {
         self.git(["--literal-pathspecs", "ls-files", "--error-unmatch", "--", path.as_str()]).run().is_ok()
-    }
-
-    /// The folder for the untracked state of one work tree alone, and the place of `start` in that tree.
-    /// It opens no repository.
-    pub fn work_tree_state_above(start: &Path) -> Option<(PathBuf, RepoPrefix)> {
-        let root = start.ancestors().find(|folder| folder.join(".git").exists())?;
-        let git_dir = root.join(path_named_in(&root.join(".git")).unwrap_or(".git".into()));
-        let prefix = RepoPrefix::new(start.strip_prefix(root).ok()?.iter().map(|name| name.display()));
-        Some((git_dir.join(STATE), prefix))
     }
 
     /// Where HEAD left a revision's history, and the commits that it has made since.

@@ -52,10 +52,35 @@ const STATE: &str = "loop-factory";
 
 /// [`Repository::state_dir`] without opening the repository, for hooks, which run before every tool.
 pub fn state_dir_above(start: &Path) -> Option<PathBuf> {
+    let (_, git_dir) = work_tree_above(start)?;
+    Some(common_dir_of(&git_dir).join(STATE))
+}
+
+/// The folder for the untracked state of one work tree alone, and the place of `start` in that tree.
+pub fn work_tree_state_above(start: &Path) -> Option<(PathBuf, RepoPrefix)> {
+    let (root, git_dir) = work_tree_above(start)?;
+    let prefix = RepoPrefix::new(start.strip_prefix(root).ok()?.iter().map(|name| name.display()));
+    Some((git_dir.join(STATE), prefix))
+}
+
+/// Those folders of the clone's other work trees.
+pub fn other_work_tree_states(own: &Path) -> Vec<PathBuf> {
+    let Some(git_dir) = own.parent() else { return Vec::new() };
+    let common_dir = common_dir_of(git_dir);
+    let linked = common_dir.join("worktrees");
+    let mut all: Vec<PathBuf> = fs::names_in(&linked).iter().map(|name| linked.join(name)).collect();
+    all.push(common_dir);
+    all.into_iter().filter(|other| other != git_dir).map(|other| other.join(STATE)).collect()
+}
+
+/// The root of the work tree that holds a folder, and its git directory.
+fn work_tree_above(start: &Path) -> Option<(&Path, PathBuf)> {
     let root = start.ancestors().find(|folder| folder.join(".git").exists())?;
-    let git_dir = root.join(path_named_in(&root.join(".git")).unwrap_or(".git".into()));
-    let common_dir = git_dir.join(path_named_in(&git_dir.join("commondir")).unwrap_or_default());
-    Some(common_dir.join(STATE))
+    Some((root, root.join(path_named_in(&root.join(".git")).unwrap_or(".git".into()))))
+}
+
+fn common_dir_of(git_dir: &Path) -> PathBuf {
+    git_dir.join(path_named_in(&git_dir.join("commondir")).unwrap_or_default())
 }
 
 /// The path in one of git's pointer files. `None` if it is no such file.

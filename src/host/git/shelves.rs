@@ -74,6 +74,17 @@ impl Checkout<'_> {
         Ok(shelves)
     }
 
+    /// The work trees that the commands added to their `.git`. The host looks at none that lies outside `within`.
+    pub fn linked_work_trees(&self, within: &Path) -> Vec<PathBuf> {
+        let records = self.files.join(".git/worktrees");
+        let place = |name: &String| {
+            let link = records.join(name).join(self.read_own(&format!("worktrees/{name}/gitdir")).trim_end());
+            let link = fs::canonical(&link).ok().filter(|link| link.ends_with(".git") && link.is_file())?;
+            link.parent().filter(|work_tree| work_tree.starts_with(within)).map(Path::to_owned)
+        };
+        fs::names_in(&records).iter().filter_map(place).filter(|work_tree| *work_tree != self.files).collect()
+    }
+
     fn read_own(&self, name: &str) -> String {
         fs::read_nofollow(&self.files, &format!(".git/{name}"), MAX_REFS_BYTES).unwrap_or_default()
     }

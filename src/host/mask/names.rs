@@ -8,7 +8,9 @@ const WORDS: [&str; 12] =
     ["KEY", "PASS", "PWD", "PW", "AUTH", "AUTHORIZATION", "PAT", "DSN", "JWT", "SSHPASS", "DBPASS", "PGPASS"];
 /// The last words of names that say something about a secret, such as `AUTH_PROVIDER` and `SSH_KEY_FILE`.
 const ABOUT_A_SECRET: &str = "NAME FILE PATH DIR SOCK TYPE MODE METHOD PROVIDER BACKEND USER USERNAME HELPER TTL TIMEOUT \
-    EXPIRY PREFIX ALGORITHM ENV";
+    EXPIRY PREFIX ALGORITHM ENV HOST DOMAIN ISSUER AUDIENCE REGION";
+/// The shortest run of letters and digits that makes an address a secret, as a webhook's is.
+const SHORTEST_RANDOM_PART: usize = 16;
 
 /// Whether the name suggests a secret. It errs towards yes, since a variable that it passes may enter a sandbox.
 pub fn is_secret_name(name: &str) -> bool {
@@ -30,6 +32,9 @@ pub(super) fn names_the_secret_itself(name: &str, value: &str) -> bool {
         // These hold the name of a setting, and of a variable.
         ["GIT", "CONFIG", "KEY", _] | ["ENV", "KEY"] => false,
         [.., "TOKENS"] => value.parse::<u64>().is_err(),
+        [.., "URL" | "URI" | "ENDPOINT"] => {
+            value.split(|letter: char| !letter.is_alphanumeric()).any(|part| part.len() >= SHORTEST_RANDOM_PART)
+        }
         [.., last] => !ABOUT_A_SECRET.split_whitespace().any(|about| about == last),
         [] => false,
     }

@@ -11,7 +11,8 @@ fn secrets_are_told_from_settings_by_name_and_by_place() {
     let file = "export MYSQL_PWD=one-1234 # ours\nPWD=/somewhere/else\nKEYBOARD=dvorak-1\nAUTH_PROVIDER=single-sign-on\n\
         MAX_TOKENS=128000\nDATABASE_URL=\"postgres://app:two%401234@db/x\"\n  dbPass: 'three\",{1234'\n\
         //host/:_authToken=four-1234\nCONNECTION=Server=db;Pwd=five-1234;\nSIGNING_KEY=\"six-1234\nseven-1234\"\n\
-        API_TOKEN=${OTHER_TOKEN}\nDB_PASSWORD=postgres\nUSE_AUTH=true\n";
+        API_TOKEN=${OTHER_TOKEN}\nDB_PASSWORD=postgres\nUSE_AUTH=true\n\
+        TOKEN_URL=https://example.com/oauth/token\nSECRET_URL=https://example.com/hook/a1b2c3d4e5f6g7h8\n";
     let mut secrets = Secrets::default();
     for secret in sources::in_file(file) {
         secrets.add(&secret);
@@ -20,6 +21,7 @@ fn secrets_are_told_from_settings_by_name_and_by_place() {
     for value in ["one-1234", "two@1234", "two%401234", "three\",{1234", "four-1234", "five-1234", "seven-1234"] {
         assert!(is_masked(value), "{value}");
     }
+    assert!(is_masked("https://example.com/hook/a1b2c3d4e5f6g7h8") && !is_masked("https://example.com/oauth/token"));
     for value in ["/somewhere/else", "dvorak-1", "single-sign-on", "128000", "${OTHER_TOKEN}", "postgres", "true"] {
         assert!(!is_masked(value), "{value}");
     }

@@ -30,6 +30,7 @@ use scripts::CheckScripts;
 pub use size::large_files;
 
 use super::{blocks, file_names, language};
+use crate::host::mask;
 use crate::spec::Check;
 
 const MAX_FLAGS: usize = 100;
@@ -49,7 +50,8 @@ impl ChangeReview<'_> {
                 doubt = self.first_doubt(&edit, &scripts);
             }
             if let Some(doubt) = doubt {
-                flags.push(Flag::new(doubt.kind, format!("{}: {}", change.path, doubt.reason)));
+                // Flags are signed, so they are masked now.
+                flags.push(Flag::new(doubt.kind, mask::code(&format!("{}: {}", change.path, doubt.reason))));
             }
         }
         flags
@@ -78,6 +80,9 @@ impl ChangeReview<'_> {
     }
 
     fn added_secret(&self, edit: &Edit<'_>) -> Option<Doubt> {
+        if edit.change.before.is_none() && (self.holds_secret)(edit.path()) {
+            return Some(Doubt::new(FlagKind::Secret, "its name holds the value of one of your secrets"));
+        }
         let added = (self.holds_secret)(&edit.after) && !(self.holds_secret)(&edit.before);
         added.then(|| Doubt::new(FlagKind::Secret, "it holds the value of one of your secrets"))
     }

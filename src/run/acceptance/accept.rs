@@ -11,12 +11,13 @@ use crate::factory::lifecycle::Act;
 use crate::factory::{Archived, Factory, Request};
 use crate::host::fs;
 use crate::host::lease::Lease;
-use crate::run::checkouts::{Isolation, RunEnvironment};
+use crate::run::checkouts::{Isolation, KeptWork, RunEnvironment};
 use crate::run::planning::plan::Plan;
 use crate::run::planning::stack;
+use crate::run::status::losses::{self, Loss};
 use crate::run::status::progress::{Observer, Progress};
+use crate::run::status::store;
 use crate::run::status::workspaces::{self, Spared};
-use crate::run::status::{losses, store};
 use crate::run::steps::context::RunContext;
 use crate::run::steps::runner::Runner;
 use crate::store::queue::{Entry, Queue, State};
@@ -59,7 +60,7 @@ pub fn accept(
     let mut below = Vec::new();
     if how.through {
         for lower in stack::below(&top.spec, &queue) {
-            below.push((lower, request_for(factory, lower, how.request)?));
+            below.push((lower, Request { is_implied: true, ..request_for(factory, lower, how.request)? }));
         }
     }
     let mut through = Vec::new();
@@ -187,6 +188,9 @@ fn clear_up(context: &RunContext<'_>, landed: &Landed) -> Result<Vec<Spared>> {
         && let Some(loss) = losses::delete_branch_at(&environment.repository, &landed.branch, &landed.tip)?
     {
         spared.push(Spared::new(&landed.branch, &[loss]));
+    }
+    if let Some(folder) = KeptWork::of(environment, &context.id).folder_in_use() {
+        spared.push(Spared::new(folder.display(), &[Loss::Copies]));
     }
     Ok(spared)
 }

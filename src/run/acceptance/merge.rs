@@ -98,7 +98,12 @@ pub fn obstacle_in_try(context: &RunContext<'_>) -> Result<Option<Error>> {
             Error::refused(Code::HandEdits, format!("it would go without {loss}"))
                 .hint(format!("take what you need from {}, and delete that folder", workspace.display())),
         ),
-        Loss::LiveRun | Loss::Occupied { .. } | Loss::LeftOut { .. } | Loss::Commits(_) | Loss::CheckedOut(_) => None,
+        Loss::LiveRun
+        | Loss::Copies
+        | Loss::Occupied { .. }
+        | Loss::LeftOut { .. }
+        | Loss::Commits(_)
+        | Loss::CheckedOut(_) => None,
     };
     Ok(losses::in_workspace(context.environment, &workspace).iter().find_map(as_obstacle))
 }

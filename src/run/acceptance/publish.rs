@@ -3,10 +3,12 @@
 use serde_json::json;
 
 use super::merge;
-use crate::base::error::Result;
+use crate::base::code::Code;
+use crate::base::error::{Error, Result};
 use crate::factory::lifecycle::Act;
 use crate::factory::{Factory, Request, Shown, prompt};
 use crate::host::{fs, mask};
+use crate::proof::rules::FlagKind;
 use crate::run::planning::plan::Plan;
 use crate::run::publishing::Publisher;
 use crate::run::status::report::RunReport;
@@ -22,6 +24,7 @@ pub fn publish(
     report: &RunReport,
 ) -> Result<Publication> {
     let project = &factory.project;
+    require_no_secret(report)?;
     context.progress.phase("publishing");
     let reason = Some("by the merge of its branch".into());
     let request = Request { reason, on_merge: true, shown: Some(shown), ..Request::default() };
@@ -48,4 +51,12 @@ pub fn publish(
     drop(locked_queue);
 
     publisher.send(begun, context.claim)
+}
+
+/// Other flags are for the pull request's reviewer. A secret is out as soon as it is pushed.
+fn require_no_secret(report: &RunReport) -> Result<()> {
+    let Some(flag) = report.flag_details.iter().find(|flag| flag.kind == FlagKind::Secret) else { return Ok(()) };
+    let (reject, accept) = (report.id.command("reject --reason TEXT"), report.id.command("archive --accepted"));
+    Err(Error::refused(Code::MayAccept, format!("it was not pushed: {}", flag.message))
+        .hint(format!("run `{reject}`; or, if that is no secret, `{accept}` and push it yourself")))
 }

@@ -79,6 +79,11 @@ impl<'e> KeptWork<'e> {
                     fs::copy(patch, &folder.join(&copy))?;
                     Some(copy)
                 }
+                Content::Elsewhere(file) => {
+                    let copy = format!("{number}-{}", file.file_name().unwrap_or_default().display());
+                    inventory::copy_entry(file, &folder.join(&copy))?;
+                    Some(copy)
+                }
                 Content::None => None,
             };
             rows.push(Row { name: name.clone(), reason: *reason, copy, is_new: matches!(content, Content::New(_)) });
@@ -126,6 +131,11 @@ impl<'e> KeptWork<'e> {
             lines.push(self.line(&format!("and {more} more; kept in"), &self.folder));
         }
         lines
+    }
+
+    /// Where it all is, if there is any.
+    pub fn folder_in_use(&self) -> Option<&Path> {
+        fs::unsorted_names_in(&self.folder).next().map(|_| self.folder.as_path())
     }
 
     pub fn flags(&self) -> Vec<Flag> {

@@ -29,6 +29,8 @@ pub(super) enum Content {
     New(PathBuf),
     Edited(PathBuf),
     Patch(PathBuf),
+    /// A file of another work tree, by its whole path.
+    Elsewhere(PathBuf),
     /// The change is that a file is gone.
     None,
 }
@@ -45,6 +47,7 @@ pub(super) enum Reason {
     FactorysOwn,
     Shelved,
     History,
+    InOtherWorkTree,
     /// Written by a later version, or damaged.
     #[serde(other)]
     Unknown,
@@ -62,6 +65,7 @@ impl fmt::Display for Reason {
             Self::FactorysOwn => "it is the factory's own",
             Self::Shelved => "its changes are not in the files",
             Self::History => "it is the history of a nested repository",
+            Self::InOtherWorkTree => "it is in another work tree",
             Self::Unknown => "why it was left out cannot be read",
         })
     }
@@ -109,8 +113,8 @@ pub(super) struct Survey<'a> {
     /// What the snapshot took.
     pub tracked: &'a Entries,
     pub given: &'a Given,
-    /// Whether a nested repository's history is work too, beside its files.
-    pub keeps_histories: bool,
+    /// A person's databases, scratch folders and nested repositories' histories are work too.
+    pub is_a_person_s: bool,
     pub copied: Patterns,
     pub made_by_set_up: Patterns,
     /// The tracked paths by file name, once they are asked for.
@@ -126,7 +130,7 @@ impl Survey<'_> {
             self.files.keys().filter(is_loose).partition(|path| path.ends_with(".git"));
         let ignored = self.checkout.ignored_among(&loose)?;
         let mut left_out = Vec::new();
-        if self.keeps_histories {
+        if self.is_a_person_s {
             left_out.extend(histories.into_iter().map(|path| LeftOut::file(path, Reason::History, Content::New)));
         }
         for path in loose {
@@ -134,7 +138,7 @@ impl Survey<'_> {
             let is_new = self.given.stamp_of(path).is_none();
             let is_output = match reason {
                 Reason::InSubmodule if !is_new => false,
-                Reason::Copied if !is_new => output::has_output_name(path),
+                Reason::Copied if !is_new => self.has_output_name(path),
                 _ => self.is_output(path, is_new, reason == Reason::InSubmodule || ignored.contains(path)),
             };
             if !is_output {
@@ -170,7 +174,10 @@ impl Survey<'_> {
 
     fn is_output(&self, path: &Path, is_new: bool, is_ignored: bool) -> bool {
         let place = self.checkout.files.join(path);
-        if output::has_output_name(path) || (is_new && output::opens_as_output(&place)) {
+        if output::is_among_fixtures(path) {
+            return false;
+        }
+        if self.has_output_name(path) || (is_new && output::opens_as_output(&place)) {
             return true;
         }
         if !is_ignored {
@@ -178,11 +185,32 @@ impl Survey<'_> {
         }
         if output::is_source(path) {
             let is_copy = |original: &&PathBuf| fs::same_content(&place, &self.checkout.files.join(original));
-            return output::is_in_usual_folder(path) && self.tracked_named(path).iter().any(is_copy);
+            return output::usual_folder_of(path).is_some() && self.tracked_named(path).iter().any(is_copy);
         }
         let is_compiled = || output::compiled_from(path).iter().any(|source| !self.tracked_named(source).is_empty());
         let is_mere_mark = is_new && self.files[path].bytes == 0 && output::compiled_from(path).is_empty();
-        output::is_in_usual_folder(path) || is_mere_mark || is_compiled()
+        self.is_in_output_folder(path) || is_mere_mark || is_compiled()
+    }
+
+    fn has_output_name(&self, path: &Path) -> bool {
+        output::has_output_name(path) || (output::is_database(path) && !self.is_a_person_s)
+    }
+
+    /// A folder such as `build` holds sources if git tracks more there than a `.gitkeep` or a README.
+    fn is_in_output_folder(&self, path: &Path) -> bool {
+        let Some(folder) = output::usual_folder_of(path) else { return false };
+        if self.is_a_person_s
+            && (folder.ends_with("tmp") || folder.ends_with("temp"))
+            && !path.starts_with(folder.join("cache"))
+        {
+            return false;
+        }
+        let only_holds_its_place = |tracked: &PathBuf| {
+            let name = tracked.file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with('.') || name.starts_with("README")
+        };
+        let from_folder_on = self.tracked.range(folder.clone()..).map(|(tracked, _)| tracked);
+        from_folder_on.take_while(|tracked| tracked.starts_with(&folder)).all(only_holds_its_place)
     }
 
     /// The tracked files, in any folder, that have this one's name.

@@ -20,15 +20,22 @@ const MARKS: [&str; 5] = ["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "build
 const FILES: &str = "*.{log,pid,tmp,temp,bak,orig,rej,swp,swo,out,cache,lock,tsbuildinfo,map,min.js,min.css} *.log.* \
     *~ *.{o,obj,a,lo,la,so,dylib,dll,exe,pdb,d,gch,rlib,rmeta,pyc,pyo,pyd,class,jar,war,beam,hi,elc,mo,wasm} \
     *.so.* *.{whl,egg,gem,tgz,tar.gz,nupkg} *.{gcda,gcno,gcov,profraw,profdata,prof,pprof,cpuprofile,lcov,trx} \
-    *.{db,sqlite,sqlite3}{,-journal,-wal,-shm} .coverage .coverage.* {coverage,cobertura}.{xml,json,txt,html,info} \
+    .coverage .coverage.* {coverage,cobertura}.{xml,json,txt,html,info} \
     lcov.info {junit,TEST-,nosetests,report,results,test-results}*.xml .*cache .rspec_status .testmondata* .dmypy.json \
     {package-lock,npm-shrinkwrap}.json pnpm-lock.yaml .pnp.* next-env.d.ts _version.py compile_commands.json \
     CMakeCache.txt config.status .DS_Store Thumbs.db .claude/settings.local.json";
+/// What an agent's tests leave, and a person may have filled by hand.
+const DATABASES: &str = "*.{db,sqlite,sqlite3}{,-journal,-wal,-shm}";
+/// Folders in which a log or an object file may be what a test reads.
+const FIXTURES: &str =
+    "fixture fixtures __fixtures__ testdata test_data test-data golden expected snapshots __snapshots__";
 /// Folders that usually hold output, and whose names a folder of sources may have too.
 const USUAL_FOLDERS: &str = "build dist out output target tmp temp .tmp log logs cache caches coverage reports site";
 /// The extensions of what is written by hand, even in such a folder.
 const SOURCES: &str = "py pyi rs go c h cc cpp cxx hpp java kt kts scala groovy cs fs rb php pl pm swift m mm sh bash \
-    zsh ps1 ts tsx mts jsx vue svelte scss sql lua ex exs erl hs ml clj dart zig r jl proto tf mk";
+    zsh ps1 ts tsx mts jsx vue svelte scss sql lua ex exs erl hs ml clj dart zig r jl proto tf mk md rst adoc csv tsv \
+    yaml yml toml ini ipynb";
+const SOURCE_NAMES: [&str; 3] = ["Dockerfile", "Containerfile", "Justfile"];
 /// How programs, libraries and core dumps begin: ELF, Mach-O and `ar`.
 const COMPILED: [&[u8]; 4] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"!<arch>\n"];
 const GENERATED: [&str; 2] = ["@generated", "DO NOT EDIT"];
@@ -83,21 +90,33 @@ pub fn has_output_name(path: &Path) -> bool {
     NAMES.is_match(path)
 }
 
-pub fn is_source(path: &Path) -> bool {
-    let is_listed = |extension| SOURCES.split_whitespace().any(|source| extension == source);
-    path.extension().is_some_and(is_listed) && !path.to_string_lossy().ends_with(".d.ts")
+pub fn is_database(path: &Path) -> bool {
+    static NAMES: LazyLock<GlobSet> = LazyLock::new(|| anywhere(DATABASES));
+    NAMES.is_match(path)
 }
 
-/// Whether it lies in a folder such as `build`. Below `src`, only `dist` is taken for one.
-pub fn is_in_usual_folder(path: &Path) -> bool {
+pub fn is_among_fixtures(path: &Path) -> bool {
+    path.parent().into_iter().flatten().any(|name| FIXTURES.split_whitespace().any(|fixtures| name == fixtures))
+}
+
+pub fn is_source(path: &Path) -> bool {
+    let is_listed = |extension| SOURCES.split_whitespace().any(|source| extension == source);
+    let has_source_name = SOURCE_NAMES.iter().any(|name| path.ends_with(name));
+    has_source_name || (path.extension().is_some_and(is_listed) && !path.to_string_lossy().ends_with(".d.ts"))
+}
+
+/// The folder such as `build` that it lies in. Below `src`, only `dist` is taken for one.
+pub fn usual_folder_of(path: &Path) -> Option<PathBuf> {
+    let mut folder = PathBuf::new();
     let mut below_src = false;
-    for name in path.parent().into_iter().flatten() {
+    for name in path.parent()? {
+        folder.push(name);
         if name == "dist" || (!below_src && USUAL_FOLDERS.split(' ').any(|usual| name == usual)) {
-            return true;
+            return Some(folder);
         }
         below_src |= name == "src";
     }
-    false
+    None
 }
 
 /// Whether a file opens as a compiler's or a generator's output does.
@@ -121,7 +140,7 @@ mod tests {
 
     #[test]
     fn every_built_in_glob_is_valid() {
-        for names in [FOLDERS, FILES] {
+        for names in [FOLDERS, FILES, DATABASES] {
             assert_eq!(anywhere(names).len(), names.split_whitespace().count());
         }
     }

@@ -106,7 +106,7 @@ pub fn admit(batch: &Batch<'_>, id: &SpecId, named: bool) -> Result<Admitted> {
     }
     let stacks = options.stack || !journal.record.candidate.stacked_on.is_empty();
     let stack_base = StackBase::of(plan.spec(), &locked_queue.queue, &environment.repository, stacks)?;
-    assign_branch(&mut journal, &environment.repository, id, &stack_base)?;
+    assign_branch(&mut journal, environment, id, &stack_base, &lease)?;
     let workspace = assign_workspace(&mut journal, environment, id, &lease)?;
 
     let records = begin_records(journal, &plan, &options, environment)?;
@@ -201,12 +201,20 @@ fn open_journal(
 }
 
 /// Keeps the candidate's branch if this clone has it and its base. Otherwise the work starts afresh on a new one.
-fn assign_branch(journal: &mut Journal, repository: &Repository, id: &SpecId, stack_base: &StackBase) -> Result<()> {
+fn assign_branch(
+    journal: &mut Journal,
+    environment: &RunEnvironment,
+    id: &SpecId,
+    stack_base: &StackBase,
+    lease: &Lease,
+) -> Result<()> {
+    let repository = &environment.repository;
     let Candidate { branch, base, .. } = &journal.record.candidate;
     let is_here = *branch != BranchName::default()
         && repository.branch_tip(branch).is_some()
         && repository.tree_of(base).is_some();
     if !is_here {
+        workspaces::retire_trial(&environment.project, id, lease.fence)?;
         journal.record.candidate = new_candidate(repository, id, stack_base)?;
         journal.next = Next::Implement;
         journal.workspace = None;

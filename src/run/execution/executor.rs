@@ -288,9 +288,8 @@ impl Executor<'_> {
 
         let turn = implement::run_agent(context, &mut checkout, &briefing, &prompt);
         let work = self.take_work(&mut checkout, briefing.candidate, briefing.iteration);
-        // An agent that was cut short, or failed and changed nothing, has not worked on the rejection.
-        let has_changed_code = work.as_ref().is_ok_and(|work| work.moved_to.is_some());
-        if turn.ending.as_ref().is_ok_and(|fault| fault.is_none() || has_changed_code) {
+        // An agent that was cut short, or changed nothing, has not answered the rejection.
+        if turn.ending.is_ok() && work.as_ref().is_ok_and(|work| work.moved_to.is_some()) {
             self.records.journal.answers = self.assignment.last_rejection.clone();
         }
         Ok(StepResult::Implemented { turn, work, out_of_funds: context.meters.out_of_funds() })

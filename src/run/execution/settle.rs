@@ -4,6 +4,8 @@ use super::admit::RunRecords;
 use super::machine::GreenOutcome;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
+use crate::base::ids::RunId;
+use crate::config::project::Project;
 use crate::engine::EventKind;
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{LockedSpec, Mandate, Overruled, Request};
@@ -13,8 +15,9 @@ use crate::run::status::journal::Journal;
 use crate::run::status::workspaces;
 use crate::run::steps::context::RunContext;
 use crate::run::steps::runner::Runner;
+use crate::spec::SpecId;
 use crate::store::queue::State;
-use crate::store::record::{Event, RunOutcome, RunRecord, Signal, Status};
+use crate::store::record::{Event, RunOutcome, RunRecord, Signal, Status, Trace};
 
 /// How the machine ended a run.
 pub struct Conclusion {
@@ -35,6 +38,7 @@ pub fn settle(
     conclusion: Conclusion,
 ) -> Result<()> {
     let project = &runner.environment.project;
+    require_run_in_trace(project, plan.id(), &context.run_id)?;
     let locked_queue = runner.unattended.locked_queue()?;
     let guard = context.lease.guard()?;
     let (locked_spec, objection) = match locked_queue.locked_spec(plan.id().as_str()) {
@@ -80,6 +84,21 @@ pub fn settle(
         context.progress.feedback(&spared.to_string());
     }
     held_back.map_or(Ok(()), Err)
+}
+
+/// A run whose records were taken from under it ends as a killed one does, so that they can come back as they were.
+fn require_run_in_trace(project: &Project, id: &SpecId, run_id: &RunId) -> Result<()> {
+    let is_missing = |trace: Trace| trace.events.iter().all(|event| event.run_id.as_ref() != Some(run_id));
+    if !Trace::read(project, id).is_ok_and(is_missing) {
+        return Ok(());
+    }
+    let why = if project.root.exists() {
+        "git took its records out of the checkout"
+    } else {
+        "the project's folder was moved"
+    };
+    let hint = format!("its work is kept; where the spec is now, run `{}`", id.command("run"));
+    Err(Error::failed(Code::Interrupted, format!("{why} while it ran")).hint(hint))
 }
 
 /// The spec, unless it was taken away from the run; and why the run's work cannot be green for it.

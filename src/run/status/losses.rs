@@ -39,6 +39,8 @@ pub enum Loss {
         role: Role,
         why: String,
     },
+    /// The copies of work that was left out of a candidate.
+    Copies,
     Commits(BranchName),
     CheckedOut(BranchName),
 }
@@ -58,6 +60,7 @@ impl fmt::Display for Loss {
             }
             Self::LeftOut { role, items } => format!("what no commit has in {} ({})", place(role), some_of(items)),
             Self::Unknown { role, why } => format!("whatever is in {}, which cannot be read ({why})", place(role)),
+            Self::Copies => "the work that was left out of the candidate".to_owned(),
             Self::Commits(branch) => format!("unmerged commits on {branch}"),
             Self::CheckedOut(branch) => format!("the branch {branch}, which is checked out"),
         };

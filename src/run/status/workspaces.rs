@@ -62,11 +62,15 @@ pub fn folder(project: &Project) -> Result<PathBuf> {
 
 /// A new workspace for whoever holds the spec's lease with this fence. Nothing is there yet.
 pub fn for_lease(project: &Project, id: &SpecId, fence: i64) -> Result<PathBuf> {
-    let mut workspace = tagged(project, id, &fence.to_string())?;
+    unused(project, id, &fence.to_string())
+}
+
+fn unused(project: &Project, id: &SpecId, tag: &str) -> Result<PathBuf> {
+    let mut workspace = tagged(project, id, tag)?;
     let mut number = 1;
     while workspace.exists() {
         number += 1;
-        workspace.set_extension(format!("{fence}-{number}"));
+        workspace.set_extension(format!("{tag}-{number}"));
     }
     Ok(workspace)
 }
@@ -100,6 +104,15 @@ fn can_go_on_in(environment: &RunEnvironment, workspace: &Path, tip: Option<&Com
 /// The workspace that `try` opens.
 pub fn for_trial(project: &Project, id: &SpecId) -> Result<PathBuf> {
     tagged(project, id, TRIAL)
+}
+
+/// Keeps what `try` holds of an earlier candidate out of the next. It is then a spent workspace like any other.
+pub fn retire_trial(project: &Project, id: &SpecId, fence: i64) -> Result<()> {
+    let trial = for_trial(project, id)?;
+    if !trial.exists() {
+        return Ok(());
+    }
+    fs::rename(&trial, &unused(project, id, &format!("{TRIAL}-before-{fence}"))?)
 }
 
 fn tagged(project: &Project, id: &SpecId, tag: &str) -> Result<PathBuf> {

@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 
 use super::{Acceptance, Event, LocalCopy, Manifest, Signal};
+use crate::base::finding::Finding;
 use crate::base::ids::BranchName;
 use crate::base::paths::ProjectPath;
 use crate::config::project::Project;
@@ -24,17 +25,31 @@ pub(super) struct Erased<'a> {
 
 impl Erased<'_> {
     /// The events that the trace is to get back, oldest first.
-    pub fn events(&self) -> Vec<Event> {
-        let present: HashSet<&str> = self.present.iter().map(|event| event.id.as_str()).collect();
-        let Some(last) = self.saved.last() else { return Vec::new() };
-        let mut ending = ancestry(self.saved, last);
-        ending.retain(|event| !present.contains(event.id.as_str()));
+    pub fn events(&self) -> Result<Vec<Event>, Finding> {
+        let mut seen: HashSet<String> = self.present.iter().map(|event| event.id.clone()).collect();
+        let mut ending = self.saved.last().map_or_else(Vec::new, |last| ancestry(self.saved, last));
+        ending.retain(|event| !seen.contains(&event.id));
         if self.spec_outlived(&ending) {
-            return ending.into_iter().cloned().collect();
+            return Ok(ending.into_iter().cloned().collect());
         }
-        let mut objections = self.events_about_present_work();
-        objections.retain(|event| is_objection(event) && !present.contains(event.id.as_str()));
-        objections.into_iter().map(without_move).collect()
+        let Some(start) = self.start_of_present_work() else { return Ok(Vec::new()) };
+        // The work trees of a clone share the candidate, so a "no" in one holds in all.
+        let elsewhere = self.copy.saved_in_other_work_trees()?;
+        let mut objections = Vec::new();
+        for saved in elsewhere.iter().map(Vec::as_slice).chain([self.saved]) {
+            for event in following(saved, start) {
+                if is_objection(event) && seen.insert(event.id.clone()) {
+                    objections.push(without_move(event));
+                }
+            }
+        }
+        Ok(objections)
+    }
+
+    /// The latest amendment that was saved for the work that the trace has now.
+    pub fn last_amendment(&self) -> Option<Event> {
+        let about_the_work = following(self.saved, self.start_of_present_work()?);
+        about_the_work.into_iter().rfind(|event| event.is_executed(&Signal::Amend)).cloned()
     }
 
     /// Whether these events go on where the trace stops, and the spec and its manifests are as they left them.
@@ -67,24 +82,28 @@ impl Erased<'_> {
         Some(Spec::parse(&text.content, self.id.as_str()))
     }
 
-    /// The saved events that follow from the trace's latest run or move, unless that left the spec with no work.
-    fn events_about_present_work(&self) -> Vec<&Event> {
-        let last_move = self.present.iter().rfind(|event| event.to.is_some());
-        if !last_move.is_some_and(|event| event.leads_to(State::Active) || event.leads_to(State::Review)) {
-            return Vec::new();
+    /// The trace's latest run or move, unless that left the spec with no work.
+    fn start_of_present_work(&self) -> Option<&Event> {
+        let last_move = self.present.iter().rfind(|event| event.to.is_some())?;
+        if !last_move.leads_to(State::Active) && !last_move.leads_to(State::Review) {
+            return None;
         }
         let mut since_dispatch = self.present.iter().rev().take_while(|event| !event.leads_to(State::Inbox));
-        let start = since_dispatch.find(|event| event.run_id.is_some() || event.is_executed(&Signal::Dispatch));
-        let mut reached: HashSet<&String> = start.or(last_move).map(|event| &event.id).into_iter().collect();
-        let mut following = Vec::new();
-        for event in self.saved {
-            if event.parent.iter().chain(&event.joins).any(|id| reached.contains(id)) {
-                reached.insert(&event.id);
-                following.push(event);
-            }
-        }
-        following
+        since_dispatch.find(|event| event.run_id.is_some() || event.is_executed(&Signal::Dispatch)).or(Some(last_move))
     }
+}
+
+/// The saved events that follow from one, oldest first.
+fn following<'e>(saved: &'e [Event], start: &Event) -> Vec<&'e Event> {
+    let mut reached = HashSet::from([&start.id]);
+    let mut following = Vec::new();
+    for event in saved {
+        if event.parent.iter().chain(&event.joins).any(|id| reached.contains(id)) {
+            reached.insert(&event.id);
+            following.push(event);
+        }
+    }
+    following
 }
 
 pub(super) fn is_objection(event: &Event) -> bool {

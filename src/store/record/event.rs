@@ -10,10 +10,10 @@ use super::file::VERSION;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{CommitId, RunId, TreeId};
-use crate::base::paths::ProjectPath;
+use crate::base::paths::{ProjectPath, RepoPath};
 use crate::engine::{Actor, EventKind};
-use crate::host::clock;
 use crate::host::git::Repository;
+use crate::host::{clock, mask};
 use crate::spec::Intent;
 use crate::store::conversation::ConversationId;
 use crate::store::state::State;
@@ -66,12 +66,21 @@ pub struct Event {
     /// What an agent asked a person.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
-    /// The digest of the change that a rejection is of.
+    /// The change that a rejection is of.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub rejected: Option<String>,
+    pub rejected: Option<RejectedChange>,
     /// The id of the latest rejection that a run's agent has worked on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answers: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RejectedChange {
+    /// The git patch id of its lines, without their context.
+    pub id: String,
+    /// Its files, if they were few and in the user's checkout, where other work may join them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<RepoPath>,
 }
 
 /// What the code was when work began. The tree includes uncommitted files, so only this clone
@@ -113,10 +122,10 @@ impl Event {
         self.to.as_deref() == Some(state.name())
     }
 
-    /// The line that it is stored as, with its closing newline.
+    /// The masked line that it is stored as, with its closing newline.
     pub(super) fn to_line(&self) -> Result<String> {
         let json = serde_json::to_string(self).map_err(|cause| Error::failed(Code::Io, cause.to_string()))?;
-        Ok(json + "\n")
+        Ok(mask::record(json) + "\n")
     }
 
     pub fn at_ms(&self) -> Option<i64> {

@@ -1,7 +1,7 @@
 //! What a checkout keeps of one spec under its git directory, where no stash, reset, clean or revert reaches.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Event, file};
 use crate::base::code::Code;
@@ -9,8 +9,7 @@ use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::text;
 use crate::config::project::Project;
-use crate::host::fs;
-use crate::host::git::Repository;
+use crate::host::{fs, git};
 use crate::spec::SpecId;
 
 /// Every event that this checkout has saved in the spec's trace, on any branch, in the order of first saving.
@@ -23,14 +22,27 @@ const SPEC: &str = "spec";
 #[derive(Debug, Clone)]
 pub struct LocalCopy {
     folder: PathBuf,
+    /// The way to it from a work tree's state folder.
+    way: PathBuf,
+    state: PathBuf,
 }
 
 impl LocalCopy {
     /// `None` outside git.
     pub fn of(project: &Project, id: &SpecId) -> Option<Self> {
-        let (state, prefix) = Repository::work_tree_state_above(&project.root)?;
+        let (state, prefix) = git::work_tree_state_above(&project.root)?;
         let name = &text::sha256(prefix.join(id.as_str()).as_str())[..16];
-        Some(Self { folder: state.join("copies").join(name) })
+        Some(Self::below(state, Path::new("copies").join(name)))
+    }
+
+    fn below(state: PathBuf, way: PathBuf) -> Self {
+        Self { folder: state.join(&way), way, state }
+    }
+
+    /// What each of the clone's other work trees has saved for the spec.
+    pub(super) fn saved_in_other_work_trees(&self) -> Result<Vec<Vec<Event>>, Finding> {
+        let others = git::other_work_tree_states(&self.state).into_iter();
+        others.map(|state| Self::below(state, self.way.clone()).saved()).collect()
     }
 
     pub(super) fn saved(&self) -> Result<Vec<Event>, Finding> {

@@ -1,6 +1,6 @@
 //! A run that this checkout made, and that git has since taken out of the spec's trace.
 
-use super::{Event, LocalCopy, Signal, Trace, erased};
+use super::{Acceptance, Event, LocalCopy, Signal, Trace, erased};
 use crate::base::finding::Finding;
 use crate::base::ids::{BranchName, RunId};
 use crate::config::project::Project;
@@ -16,7 +16,7 @@ pub struct LostRun {
 }
 
 impl LostRun {
-    /// The spec's latest run, if no trace has it, it was for this intent, and nobody accepted or withdrew it.
+    /// The spec's latest run, if no trace has it, it was for this intent, and nobody withdrew or reverted it.
     pub fn of(project: &Project, spec: &Spec, trace: &Trace) -> Result<Option<Self>, Finding> {
         let Some(copy) = LocalCopy::of(project, &spec.id) else { return Ok(None) };
         let saved = copy.saved()?;
@@ -26,7 +26,8 @@ impl LostRun {
             return Ok(None);
         }
         let (before, since) = saved.split_at(saved.iter().position(is_of_the_run).unwrap_or_default());
-        if since.iter().any(|event| event.is_executed(&Signal::Archive) || event.is_executed(&Signal::Withdraw)) {
+        let has = |signal: Signal| since.iter().any(|event| event.is_executed(&signal));
+        if has(Signal::Withdraw) || (has(Signal::Archive) && was_reverted(project, &spec.id)) {
             return Ok(None);
         }
         let Some((start, later)) = since.split_first() else { return Ok(None) };
@@ -50,6 +51,13 @@ impl LostRun {
             rejections: story.into_iter().map(erased::without_move).collect(),
         }))
     }
+}
+
+/// Whether a commit undid the spec's acceptance. Where git cannot say, one did.
+fn was_reverted(project: &Project, id: &SpecId) -> bool {
+    let Ok(repository) = project.repository() else { return true };
+    let record = repository.prefix_of(&project.root).join(&Acceptance::path(id));
+    !matches!(repository.deletion_of(&record), Ok(None))
 }
 
 /// Where a spec was when this checkout last saved its trace.

@@ -19,7 +19,7 @@ mod work;
 
 pub use acceptance::{Acceptance, AcceptedChange, AcceptedRun, Rejection};
 pub use effort::Effort;
-pub use event::{Base, Event, Waiver};
+pub use event::{Base, Event, RejectedChange, Waiver};
 pub use file::{VERSION, to_json};
 pub use last_run::LastRun;
 pub use local_copy::LocalCopy;

@@ -45,7 +45,7 @@ impl RunOutcome {
             (Exit::Refused, _) => Self::Refused,
             (Exit::Halted, _) => Self::Halted,
             (Exit::Budget, _) => Self::Budget,
-            (Exit::Signal(_), _) => Self::Interrupted,
+            (Exit::Signal(_), _) | (_, Code::Interrupted) => Self::Interrupted,
             (Exit::Done | Exit::Failed | Exit::Usage | Exit::UnknownEffect, _) => Self::Error,
         }
     }

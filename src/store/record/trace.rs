@@ -29,6 +29,8 @@ pub struct Trace {
     copy: Option<LocalCopy>,
     /// How many of the events had been saved when it was read. The rest are held, or new.
     saved: usize,
+    /// The work under way was amended, and git has undone both the edit and its event.
+    pub has_undone_amendment: bool,
 }
 
 impl Trace {
@@ -43,9 +45,12 @@ impl Trace {
         let saved = copy.saved_unless(&trace.text.content)?;
         let erased =
             Erased { project, id, copy: &copy, saved: &saved, trace_path: &trace.path, present: &trace.events };
-        for event in erased.events() {
+        let amendment = erased.last_amendment();
+        for event in erased.events()? {
             trace.take_back(event)?;
         }
+        trace.has_undone_amendment =
+            amendment.is_some_and(|lost| !trace.has(&lost) && lost.intent.as_ref() != trace.intent());
         trace.saved = trace.events.len();
         for event in copy.held()? {
             // A refusal stays true whatever git has done since. A move or a check was of the trace as it then was.
@@ -97,7 +102,7 @@ impl Trace {
         if !is_one_chain(&events) {
             events.sort_by(|left, right| left.at.cmp(&right.at));
         }
-        Self { path, saved: events.len(), events, findings, text, copy: None }
+        Self { path, saved: events.len(), events, findings, text, copy: None, has_undone_amendment: false }
     }
 
     pub fn has(&self, event: &Event) -> bool {
@@ -279,9 +284,15 @@ impl Trace {
         if is_heard { None } else { Some(rejection) }
     }
 
-    /// Whether the change with this digest was rejected since dispatch.
-    pub fn rejects(&self, change: &str) -> bool {
-        self.since_dispatch().any(|event| event.rejected.as_deref() == Some(change))
+    /// The latest rejection of the change with this id. A withdrawal does not undo one.
+    pub fn rejection_of(&self, change_id: &str) -> Option<&Event> {
+        self.events.iter().rfind(|event| event.rejected.as_ref().is_some_and(|rejected| rejected.id == change_id))
+    }
+
+    /// The latest rejection, unless the spec was dispatched or put up for review after it.
+    pub fn rejection_not_taken_up(&self) -> Option<&Event> {
+        let takes_it_up = |event: &&Event| event.is_executed(&Signal::Dispatch) || event.is_executed(&Signal::Review);
+        self.since_dispatch().take_while(|event| !takes_it_up(event)).find(|event| event.rejected.is_some())
     }
 
     /// What the last run's agent asked, until it is answered. The run's own move back to active answers nothing.

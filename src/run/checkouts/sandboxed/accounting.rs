@@ -15,7 +15,7 @@ use crate::proof::language;
 use crate::run::checkouts::inventory::{self, Inventory};
 use crate::run::checkouts::kept::{Kept, KeptWork};
 use crate::run::checkouts::left_out::{Content, Given, LeftOut, Reason, Survey};
-use crate::run::checkouts::output::Patterns;
+use crate::run::checkouts::output::{self, Patterns};
 use crate::spec::SpecId;
 use crate::store::record;
 
@@ -96,7 +96,14 @@ impl SandboxedCheckout<'_> {
     /// Takes what git does not ignore, and what was added to the checkout's own index in spite of that.
     fn take(&self, checkout: &Checkout<'_>) -> Result<Taken> {
         let tracked = checkout.tracked()?;
-        let files = self.inventory(checkout, &tracked)?;
+        let mut files = self.inventory(checkout, &tracked)?;
+        let mut never_taken = self.never_taken();
+        for work_tree in checkout.linked_work_trees(&self.folder) {
+            if let Ok(inside) = work_tree.strip_prefix(&checkout.files) {
+                files.retain(|path, _| !path.starts_with(inside));
+                never_taken.push(exact_pattern(&inside.to_string_lossy()));
+            }
+        }
         // Without the note, every untracked file counts as new.
         let given = fs::read(&self.folder.join(GIVEN), 256 * fs::MIB)?.unwrap_or_default();
         let given: Given = serde_json::from_slice(&given).unwrap_or_default();
@@ -106,7 +113,7 @@ impl SandboxedCheckout<'_> {
         let copied = Patterns::new(&self.copied());
         let wanted = staged.added.into_iter().filter(|path| !given.is_untouched(path, &files) && !copied.covers(path));
         let (refused, forced): (Vec<PathBuf>, Vec<PathBuf>) = wanted.partition(|path| declared.covers(path));
-        let selection = Selection { left_out: &self.never_taken(), forced: &forced, untracked: &staged.removed };
+        let selection = Selection { left_out: &never_taken, forced: &forced, untracked: &staged.removed };
         Ok(Taken { tree: checkout.snapshot(&selection)?, files, given, refused })
     }
 
@@ -131,13 +138,16 @@ impl SandboxedCheckout<'_> {
             tracked: &checkout.tracked()?,
             given: &given,
             by_name: OnceCell::new(),
-            keeps_histories: self.role == Role::Person,
+            is_a_person_s: self.role == Role::Person,
             copied: Patterns::new(&self.copied()),
             made_by_set_up: Patterns::new(self.made_by_set_up()),
         };
         let mut left_out = survey.left_out()?;
         left_out.extend(refused.iter().map(|path| LeftOut::file(path, Reason::AmongOutput, Content::Edited)));
         left_out.extend(checkout.shelves(since, &all)?.into_iter().map(LeftOut::shelf));
+        for work_tree in checkout.linked_work_trees(&self.folder) {
+            left_out.extend(self.work_in(&checkout, &work_tree)?);
+        }
         let (tree, records_touched) = self.without_factory(all, since)?;
         for path in records_touched.iter().map(|path| Path::new(path.as_str())) {
             if files.contains_key(path) {
@@ -145,6 +155,33 @@ impl SandboxedCheckout<'_> {
             }
         }
         Ok(Account { tree, records_touched, left_out })
+    }
+
+    /// The files of a linked work tree that are no output, and that neither this checkout nor the repository has.
+    fn work_in(&self, checkout: &Checkout<'_>, work_tree: &Path) -> Result<Vec<LeftOut>> {
+        let mut differing = Vec::new();
+        for path in inventory::take(work_tree, &self.declared_output(), &|folder| folder.as_os_str().is_empty())?.keys()
+        {
+            let file = work_tree.join(path);
+            let is_output =
+                output::has_output_name(path) || (output::usual_folder_of(path).is_some() && !output::is_source(path));
+            if !is_output
+                && !file.is_symlink()
+                && file.is_file()
+                && !fs::same_content(&file, &checkout.files.join(path))
+            {
+                differing.push(file);
+            }
+        }
+        let as_left_out = |file: PathBuf| {
+            let name = file.strip_prefix(&checkout.files).or(file.strip_prefix(&self.folder)).unwrap_or(&file);
+            LeftOut {
+                name: name.display().to_string(),
+                reason: Reason::InOtherWorkTree,
+                content: Content::Elsewhere(file.clone()),
+            }
+        };
+        Ok(checkout.unknown_among(differing)?.into_iter().map(as_left_out).collect())
     }
 
     /// Copies the work that no snapshot takes to where it outlasts the checkout.
