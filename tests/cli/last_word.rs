@@ -352,13 +352,15 @@ fn rejected_work_is_not_accepted_through_a_spec_above_it_nor_published() {
 
 #[test]
 fn scope_overlooks_what_was_pulled_from_others_and_not_what_was_committed_here() {
-    for (by_others, exit) in [(true, 0), (false, 3)] {
+    for (own, pull) in [("", "--ff-only"), ("a", "--no-rebase"), ("a", "--rebase"), ("stray", "--rebase")] {
         let lab = Lab::new();
-        lab.with_remote().active("a", "scope: {writable: [a]}").write("a", "");
-        let author = if by_others { "--author 'Other <other@example.invalid>'" } else { "" };
-        lab.write("theirs", "")
-            .git(&format!("add theirs && git commit -qm theirs {author} && git push -q origin main"));
-        lab.run("archive a --accepted").exits(exit);
+        lab.git("clone -q . ../other && cd ../other && touch theirs && git add theirs && git commit -qm theirs");
+        lab.active("a", "scope: {writable: [a]}");
+        if !own.is_empty() {
+            lab.write(own, "").git(&format!("add {own} && git commit -qm Fast-forward"));
+        }
+        lab.git(&format!("pull -q {pull} ../other main"));
+        lab.run("archive a --accepted").exits(if own == "stray" { 3 } else { 0 });
     }
 }
 

@@ -345,3 +345,21 @@ fn a_path_that_cannot_be_copied_in_is_named() {
     lab.spec("a", NEEDS_DONE).run_with("a", "touch done").exits(1).says("cannot copy").says("repo/.env");
     assert!(lab.calls().is_empty());
 }
+
+#[test]
+fn the_next_spec_of_a_batch_gets_the_tracked_files_and_nothing_else_of_the_last() {
+    let lab = ignoring("node_modules *.log");
+    let is_clean =
+        "test \"$(ls -A src)\" = kept && grep -qx one app.sh && test ! -e node_modules && test ! -e $HOME/mark";
+    let litter = "mkdir -p node_modules src/.git; touch node_modules/x src/a.log $HOME/mark; mkfifo src/pipe";
+    lab.tools("mkfifo").write("src/kept", "").commit();
+    for id in ["a", "b"] {
+        // A red check runs twice in one checkout, so only a green one leaves anything.
+        lab.spec(id, &format!("verification: {is_clean} && test -f {id} && {{ {litter}; echo two > app.sh; }}"));
+    }
+    let agent = format!("set -e; {is_clean} || exit; {litter}; ls -i src/kept > $SHARED/$S.file; touch $S");
+    let runs = lab.run_with("--all --accept", &agent).outcomes(&["proven", "proven"], 0);
+    assert_eq!((&runs[1]["accepted"], lab.calls().len()), (&json!(true), 2));
+    assert_eq!(lab.shared("a.file"), lab.shared("b.file"));
+    assert_eq!(lab.sh("ls -A ../home/.local/state/loop-factory/workspaces/*").stdout, ".owner.json\n");
+}

@@ -84,6 +84,34 @@ impl<'r> Checkout<'r> {
         self.fill_submodules(commit)
     }
 
+    /// Readies files and an index that were another checkout's for a reset, by removing all that is not tracked.
+    ///
+    /// `git clean` would leave a nested `.git`, a named pipe and what is in a submodule.
+    pub fn take_over(&self, commit: &CommitId) -> Result<()> {
+        // With no index, a reset starts from nothing.
+        self.write_settings(commit).and_then(|()| self.sweep()).or_else(|_| fs::remove(&self.git_dir))
+    }
+
+    fn sweep(&self) -> Result<()> {
+        let tracked = self.tracked()?;
+        let mut unvisited = vec![PathBuf::new()];
+        while let Some(folder) = unvisited.pop() {
+            let place = self.files.join(&folder);
+            let unreadable = |cause| fs::failure("read", &place, &cause);
+            for entry in place.read_dir().map_err(unreadable)? {
+                let entry = entry.map_err(unreadable)?;
+                let path = folder.join(entry.file_name());
+                let is_folder = entry.file_type().map_err(unreadable)?.is_dir();
+                match tracked.range(path.clone()..).next() {
+                    Some((first, _)) if *first == path && !is_folder => {}
+                    Some((first, _)) if *first != path && first.starts_with(&path) && is_folder => unvisited.push(path),
+                    _ => fs::remove(&entry.path())?,
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn reuse(&self, commit: &CommitId, keep: &[String]) -> Result<()> {
         self.restore(commit)?;
         self.git(["clean", "-ffdxq"]).args(keep.iter().map(|pattern| format!("--exclude={pattern}"))).run()

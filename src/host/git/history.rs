@@ -97,19 +97,21 @@ impl Repository {
         Ok(self.git(["ls-tree", "-r", "-z", tree.as_str()]).fields()?.iter().filter_map(entry).collect())
     }
 
-    /// The files as other people left them, in the commits that HEAD has taken from a remote since this one.
+    /// The files as they were left by the commits that HEAD has gained since this one, and that were not made here.
+    ///
+    /// The reflog tells which those are. Without one, there are none.
     pub fn pulled_since(&self, start: &CommitId) -> Result<Vec<ChangedFile>> {
-        let range = format!("{start}..HEAD");
-        let own_address = self.user().map(|(_, address)| address).unwrap_or_default();
-        let unpushed = self.git(["rev-list", &range, "--not", "--remotes", "--"]).text()?;
-        let unpushed: HashSet<&str> = unpushed.lines().collect();
-        let all = self.git(["rev-list", "--no-commit-header", "--format=%H %ae", &range, "--"]).text()?;
-        let mut pulled = String::new();
-        for (commit, address) in all.lines().filter_map(|line| line.split_once(' ')) {
-            if !unpushed.contains(commit) && !address.eq_ignore_ascii_case(&own_address) {
-                pulled += &format!("{commit}\n");
-            }
+        let reflog =
+            self.git(["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--"]).text()?;
+        if reflog.is_empty() {
+            return Ok(Vec::new());
         }
+        let steps = reflog.lines().filter_map(|line| line.split_once(' '));
+        let made_here: HashSet<&str> =
+            steps.filter(|(_, step)| !only_moves_head(step)).map(|(commit, _)| commit).collect();
+        let gained = self.git(["rev-list", &format!("{start}..HEAD"), "--"]).text()?;
+        let pulled: String =
+            gained.lines().filter(|commit| !made_here.contains(commit)).map(|commit| format!("{commit}\n")).collect();
         let call = self.git(["diff-tree", "--stdin", "-r", "-c", HEADER, "--raw", "-z", "--no-abbrev"]);
         Ok(parse_history(call.input(pulled).fields()?).into_iter().flat_map(|(_, files)| files).collect())
     }
@@ -192,4 +194,13 @@ fn parse_changed_file(status: &str, paths: &mut impl Iterator<Item = String>) ->
     let blob = super::diff::blob(words.next());
     let renamed_from = if is_rename { paths.next().map(RepoPath::new) } else { None };
     Some(ChangedFile { path: RepoPath::new(paths.next()?), renamed_from, blob })
+}
+
+/// Whether a step in the reflog led to a commit that was there already.
+fn only_moves_head(step: &str) -> bool {
+    let (action, detail) = step.split_once(": ").unwrap_or((step, ""));
+    let is_merge = (action.starts_with("pull") || action.starts_with("merge")) && !action.ends_with(')');
+    let is_fast_forward = detail.starts_with("Fast-forward") && is_merge;
+    let is_end_of_rebase = ["(start)", "(finish)", "(abort)"].iter().any(|part| action.ends_with(part));
+    is_fast_forward || is_end_of_rebase || ["checkout", "reset"].contains(&action)
 }

@@ -75,11 +75,13 @@ impl Checkout<'_> {
     }
 
     /// The work trees that the commands added to their `.git`. The host looks at none that lies outside `within`.
-    pub fn linked_work_trees(&self, within: &Path) -> Vec<PathBuf> {
+    ///
+    /// `on_host` gives the real place of a path that a sandbox showed them.
+    pub fn linked_work_trees(&self, within: &Path, on_host: impl Fn(PathBuf) -> PathBuf) -> Vec<PathBuf> {
         let records = self.files.join(".git/worktrees");
         let place = |name: &String| {
             let link = records.join(name).join(self.read_own(&format!("worktrees/{name}/gitdir")).trim_end());
-            let link = fs::canonical(&link).ok().filter(|link| link.ends_with(".git") && link.is_file())?;
+            let link = fs::canonical(&on_host(link)).ok().filter(|link| link.ends_with(".git") && link.is_file())?;
             link.parent().filter(|work_tree| work_tree.starts_with(within)).map(Path::to_owned)
         };
         fs::names_in(&records).iter().filter_map(place).filter(|work_tree| *work_tree != self.files).collect()

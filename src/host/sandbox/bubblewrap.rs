@@ -11,7 +11,7 @@ use crate::host::{fs, supervisor};
 const HELPER: &str = "/tmp/.loop-factory/helper";
 const SOCKETS: &str = "/tmp/.loop-factory/sockets";
 /// The command's temp folder. It is short, because a socket's path can hold only about a hundred bytes.
-const TEMP: &str = "/tmp/.work";
+pub const TEMP: &str = "/tmp/.work";
 
 pub fn wrap(mut job: Job, confinement: &Confinement) -> Result<Job> {
     let mut line = CommandLine(vec![launcher::find("bwrap")?]);

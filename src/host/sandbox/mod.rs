@@ -16,6 +16,7 @@ pub mod relay;
 mod seatbelt;
 
 pub use backend::Backend;
+pub use bubblewrap::TEMP as SHORT_TEMP;
 pub use confinement::{Access, Confinement, Network};
 
 use super::process::Job;

@@ -8,6 +8,7 @@ mod left_out;
 mod output;
 mod records;
 mod sandboxed;
+pub mod spares;
 mod variables;
 mod view;
 

@@ -18,6 +18,7 @@ use crate::run::planning::request::{RunRequest, Selection};
 use crate::run::planning::stack;
 use crate::run::status::progress::{Observer, Progress};
 use crate::run::status::report::{RunReport, Runs};
+use crate::run::status::workspaces;
 use crate::run::steps::runner::Runner;
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue, State};
@@ -44,6 +45,8 @@ pub fn run(factory: &Factory, request: &RunRequest, observe: Observer<'_>) -> Re
     let in_order: Vec<SpecId> = waiting.iter().map(|spec| spec.entry.spec.id.clone()).collect();
     let _awake = awake::stay_awake();
     let mut runs = run_all(&batch, &queue, waiting);
+    // They hold no work, and the next batch or `runs clean` tries again.
+    let _ = workspaces::discard_spares(&factory.project);
     runs.runs.sort_by_cached_key(|run| in_order.iter().position(|id| *id == run.id));
     if !request.without_agent && runs.runs.iter().any(|run| run.run_id.is_some()) {
         notify::send(&runner.environment, Notice::Done(&runs));

@@ -43,6 +43,7 @@ pub fn clean(factory: &Factory, history: &History, only: Option<&Listed>, force:
     let store = RunStore::of(&environment.project, &environment.repository);
     let leases = store.leases()?;
     workspaces::open(&environment, &store)?;
+    workspaces::discard_spares(&environment.project)?;
     let mut seen = HashSet::new();
     let mut result = Cleaned::default();
     for run in &history.runs {

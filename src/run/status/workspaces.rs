@@ -15,7 +15,7 @@ use crate::base::ids::CommitId;
 use crate::config::project::Project;
 use crate::host::fs;
 use crate::host::lease::Lease;
-use crate::run::checkouts::{Role, RunEnvironment, SandboxedCheckout};
+use crate::run::checkouts::{Role, RunEnvironment, SandboxedCheckout, spares};
 use crate::spec::SpecId;
 
 /// The tag of the workspace that `try` opens, which no run cleans up.
@@ -58,6 +58,10 @@ pub fn folder(project: &Project) -> Result<PathBuf> {
         Error::refused(Code::UnfitHost, "a copy of this repository has taken its workspaces")
             .hint("run the command again")
     })
+}
+
+pub fn discard_spares(project: &Project) -> Result<()> {
+    spares::discard(&folder(project)?)
 }
 
 /// A new workspace for whoever holds the spec's lease with this fence. Nothing is there yet.
@@ -131,13 +135,15 @@ pub fn all(project: &Project, id: &SpecId) -> Result<Vec<PathBuf>> {
     Ok(fs::names_in(&folder).iter().filter(|name| name.starts_with(&start)).map(|name| folder.join(name)).collect())
 }
 
-fn delete(workspace: &Path) -> Result<()> {
+/// `salvage` may take what it wants from the workspace first.
+fn delete(workspace: &Path, salvage: fn(&Path)) -> Result<()> {
     let doomed = workspace.with_extension(DELETED);
     // A full disk may refuse even the new name.
-    match fs::rename(workspace, &doomed) {
-        Ok(()) => fs::remove(&doomed),
-        Err(_) => fs::remove(workspace),
+    if fs::rename(workspace, &doomed).is_err() {
+        return fs::remove(workspace);
     }
+    salvage(&doomed);
+    fs::remove(&doomed)
 }
 
 /// Deletes a workspace, unless it holds something that `matters`. The spec's lease must be held.
@@ -145,6 +151,15 @@ pub fn remove_unless(
     environment: &RunEnvironment,
     workspace: &Path,
     matters: impl Fn(&Loss) -> bool,
+) -> Result<Option<Spared>> {
+    salvage_and_remove_unless(environment, workspace, matters, |_| {})
+}
+
+fn salvage_and_remove_unless(
+    environment: &RunEnvironment,
+    workspace: &Path,
+    matters: impl Fn(&Loss) -> bool,
+    salvage: fn(&Path),
 ) -> Result<Option<Spared>> {
     let Some(held) = Held::take(workspace) else {
         return Ok(workspace.exists().then(|| Spared::new(workspace.display(), &[Loss::OpenInTry])));
@@ -154,7 +169,7 @@ pub fn remove_unless(
     if !losses.is_empty() {
         return Ok(Some(Spared::new(workspace.display(), &losses)));
     }
-    delete(workspace)?;
+    delete(workspace, salvage)?;
     Ok(None)
 }
 
@@ -170,8 +185,12 @@ pub fn remove_after_run(environment: &RunEnvironment, id: &SpecId, own: Option<&
         if has_tag(&workspace, TRIAL) {
             continue;
         }
-        let is_copied = |loss: &Loss| own == Some(&workspace) && matches!(loss, Loss::LeftOut { .. });
-        spared.extend(remove_unless(environment, &workspace, |loss| !is_copied(loss))?);
+        spared.extend(if own == Some(&workspace) {
+            let has_no_copy = |loss: &Loss| !matches!(loss, Loss::LeftOut { .. });
+            salvage_and_remove_unless(environment, &workspace, has_no_copy, spares::salvage)?
+        } else {
+            remove_unless(environment, &workspace, |_| true)?
+        });
     }
     Ok(spared)
 }
@@ -179,7 +198,7 @@ pub fn remove_after_run(environment: &RunEnvironment, id: &SpecId, own: Option<&
 /// Throws away the workspaces of a job whose work is done anew each time, whatever they hold.
 pub fn remove_all(project: &Project, id: &SpecId) -> Result<()> {
     for workspace in all(project, id)? {
-        delete(&workspace)?;
+        delete(&workspace, |_| {})?;
     }
     Ok(())
 }

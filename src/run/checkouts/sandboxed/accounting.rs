@@ -11,6 +11,7 @@ use crate::base::text;
 use crate::config::project;
 use crate::host::fs;
 use crate::host::git::{Change, Checkout, Entries, Selection, exact_pattern};
+use crate::host::sandbox::SHORT_TEMP;
 use crate::proof::language;
 use crate::run::checkouts::inventory::{self, Inventory};
 use crate::run::checkouts::kept::{Kept, KeptWork};
@@ -98,7 +99,7 @@ impl SandboxedCheckout<'_> {
         let tracked = checkout.tracked()?;
         let mut files = self.inventory(checkout, &tracked)?;
         let mut never_taken = self.never_taken();
-        for work_tree in checkout.linked_work_trees(&self.folder) {
+        for work_tree in self.linked_work_trees(checkout) {
             if let Ok(inside) = work_tree.strip_prefix(&checkout.files) {
                 files.retain(|path, _| !path.starts_with(inside));
                 never_taken.push(exact_pattern(&inside.to_string_lossy()));
@@ -145,7 +146,7 @@ impl SandboxedCheckout<'_> {
         let mut left_out = survey.left_out()?;
         left_out.extend(refused.iter().map(|path| LeftOut::file(path, Reason::AmongOutput, Content::Edited)));
         left_out.extend(checkout.shelves(since, &all)?.into_iter().map(LeftOut::shelf));
-        for work_tree in checkout.linked_work_trees(&self.folder) {
+        for work_tree in self.linked_work_trees(&checkout) {
             left_out.extend(self.work_in(&checkout, &work_tree)?);
         }
         let (tree, records_touched) = self.without_factory(all, since)?;
@@ -155,6 +156,13 @@ impl SandboxedCheckout<'_> {
             }
         }
         Ok(Account { tree, records_touched, left_out })
+    }
+
+    fn linked_work_trees(&self, checkout: &Checkout<'_>) -> Vec<PathBuf> {
+        checkout.linked_work_trees(&self.folder, |path| match path.strip_prefix(SHORT_TEMP) {
+            Ok(in_temp) => self.folder.join("tmp").join(in_temp),
+            Err(_) => path,
+        })
     }
 
     /// The files of a linked work tree that are no output, and that neither this checkout nor the repository has.

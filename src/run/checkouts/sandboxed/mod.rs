@@ -9,7 +9,7 @@ pub use accounting::Account;
 use serde::{Deserialize, Serialize};
 
 use super::environment::RunEnvironment;
-use super::{home, inventory, variables, view};
+use super::{home, inventory, spares, variables, view};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::CommitId;
@@ -170,6 +170,9 @@ impl<'s> SandboxedCheckout<'s> {
             fs::make_dir(&self.folder.join(name))?;
         }
         let checkout = self.checkout();
+        if !checkout.files.exists() && spares::move_into(&self.folder, self.role)? {
+            checkout.take_over(commit)?;
+        }
         checkout.reset(commit, &self.lasting())?;
         // A candidate may have put a link in the project folder's place.
         if self.directory().canonicalize().ok() != Some(self.directory()) {
