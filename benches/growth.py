@@ -46,9 +46,9 @@ def measure(folder: Path, *arguments: str) -> Cost:
     return Cost(wall, user + system, kibibytes * 1024 / 1e6, ran.stdout)
 
 
-def run_all(count: int) -> Cost:
+def run_all(count: int, turn: str) -> Cost:
     """Takes specs from the inbox to the archive, with an agent that writes one file for each."""
-    folder = queues.ours(HERE / f"run{count}", [], recorded=False)
+    folder = queues.ours(HERE / f"run-{turn}", [], recorded=False)
     for number in range(1, count + 1):
         name = f"change-{number}"
         text = queues.spec(name).replace("risk: medium", "risk: low").replace("test -d factory", f"test -f {name}.txt")
@@ -141,10 +141,13 @@ def main() -> None:
     ]
 
     print(f"run --all --accept, from {run_counts[0]:,} specs to {run_counts[1]:,}", flush=True)
-    small, large = map(run_all, run_counts)
+    # The short run has a turn on each side of the long one, since a machine's speed wanders.
+    before = run_all(run_counts[0], "before")
+    large = run_all(run_counts[1], "long")
+    after = run_all(run_counts[0], "after")
     met += [
-        grows_in_step("seconds", round(small.wall, 2), round(large.wall, 2), run_counts),
-        grows_in_step("CPU seconds", small.cpu, large.cpu, run_counts),
+        grows_in_step("seconds", round((before.wall + after.wall) / 2, 2), round(large.wall, 2), run_counts),
+        grows_in_step("CPU seconds", (before.cpu + after.cpu) / 2, large.cpu, run_counts),
     ]
     sys.exit(0 if all(met) else 1)
 

@@ -39,6 +39,7 @@ pub struct Checkout<'r> {
     /// Gitignore patterns for tracked files that are not written. They stay as they are in each snapshot.
     pub unwritten: Vec<String>,
     conversion: OnceCell<Conversion>,
+    filtered: OnceCell<Entries>,
 }
 
 /// What a snapshot does, beyond what the ignore rules say.
@@ -53,7 +54,14 @@ pub struct Selection<'a> {
 
 impl<'r> Checkout<'r> {
     pub fn new(repository: &'r Repository, files: PathBuf, git_dir: PathBuf) -> Self {
-        Self { repository, files, git_dir, unwritten: Vec::new(), conversion: OnceCell::new() }
+        Self {
+            repository,
+            files,
+            git_dir,
+            unwritten: Vec::new(),
+            conversion: OnceCell::new(),
+            filtered: OnceCell::new(),
+        }
     }
 
     pub(super) fn conversion(&self) -> Result<&Conversion> {
@@ -84,14 +92,16 @@ impl<'r> Checkout<'r> {
         self.fill_submodules(commit)
     }
 
-    /// Readies files and an index that were another checkout's for a reset, by removing all that is not tracked.
-    ///
-    /// `git clean` would leave a nested `.git`, a named pipe and what is in a submodule.
+    /// The same, for files and an index that were another checkout's, of which nothing untracked may stay.
     pub fn take_over(&self, commit: &CommitId) -> Result<()> {
-        // With no index, a reset starts from nothing.
-        self.write_settings(commit).and_then(|()| self.sweep()).or_else(|_| fs::remove(&self.git_dir))
+        let taken = self.write_settings(commit).and_then(|()| self.sweep()).and_then(|()| self.restore(commit));
+        if taken.is_err() {
+            self.recreate(commit)?;
+        }
+        self.fill_submodules(commit)
     }
 
+    /// Removes all that is not tracked. `git clean` would leave a nested `.git`, a named pipe and a submodule's files.
     fn sweep(&self) -> Result<()> {
         let tracked = self.tracked()?;
         let mut unvisited = vec![PathBuf::new()];
@@ -192,19 +202,22 @@ impl<'r> Checkout<'r> {
         entries::list(self.git([]), &[])
     }
 
-    /// The files on disk that pass through one of the user's filters.
-    pub(super) fn filtered_files(&self) -> Result<Entries> {
-        if self.conversion()?.filters.is_empty() {
-            return Ok(Entries::new());
+    /// The files on disk that pass through one of the user's filters. Ask only after a reset.
+    pub(super) fn filtered_files(&self) -> Result<&Entries> {
+        if let Some(known) = self.filtered.get() {
+            return Ok(known);
         }
-        let mut filtered = entries::list(self.git([]), &[":(exclude,attr:!filter)"])?;
-        filtered.retain(|path, entry| entry.is_file() && on_disk::has_file(&self.files, path));
-        Ok(filtered)
+        let mut filtered = Entries::new();
+        if !self.conversion()?.filters.is_empty() {
+            filtered = entries::list(self.git([]), &[":(exclude,attr:!filter)"])?;
+            filtered.retain(|path, entry| entry.is_file() && on_disk::has_file(&self.files, path));
+        }
+        Ok(self.filtered.get_or_init(|| filtered))
     }
 
     /// Notes what the filters wrote, just after a reset. A filter need not give the same blob for the same file twice.
     pub fn note_filtered_files(&self) -> Result<()> {
-        let filtered = self.filtered_files()?;
+        let filtered = self.filtered_files()?.clone();
         let on_disk = self.ids_on_disk(filtered.keys())?;
         let mut noted = BTreeMap::new();
         for ((path, entry), on_disk) in filtered.into_iter().zip(on_disk) {

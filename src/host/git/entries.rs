@@ -29,12 +29,15 @@ impl Entry {
 }
 
 /// Reads the index that the call uses, or the part of it that the pathspecs match.
+///
+/// Files that a sparse checkout leaves unwritten are passed over, since they may be far more than the rest.
 pub(super) fn list(git: Call, pathspecs: &[&str]) -> Result<Entries> {
-    let listed = git.args(["ls-files", "--stage", "-z", "--"]).args(pathspecs).bytes()?;
+    let listed = git.args(["ls-files", "--stage", "-t", "-z", "--"]).args(pathspecs).bytes()?;
     Ok(listed.split(|&byte| byte == 0).filter_map(parse).collect())
 }
 
 fn parse(line: &[u8]) -> Option<(PathBuf, Entry)> {
+    let line = line.get(2..).filter(|_| !line.starts_with(b"S "))?;
     let tab = memchr::memchr(b'\t', line)?;
     let mut about = str::from_utf8(&line[..tab]).ok()?.split(' ');
     let entry = Entry { mode: about.next()?.to_owned(), blob: BlobId::new(about.next()?) };

@@ -83,7 +83,7 @@ impl Checkout<'_> {
     }
 
     fn show_filtered_files_as_on_disk(&self, draft: &Path, commit: &CommitId) -> Result<()> {
-        let mut filtered = self.filtered_files()?;
+        let mut filtered = self.filtered_files()?.clone();
         filtered.retain(|path, _| self.files.join(path).metadata().is_ok_and(|file| file.len() <= MAX_FILTERED_BYTES));
         if filtered.is_empty() {
             return Ok(());
@@ -109,6 +109,9 @@ impl Checkout<'_> {
     /// A `.git` that they made anew, or broke, says nothing: their files are then judged by the ignore rules alone.
     pub fn staged(&self, ours: &Entries) -> Result<Staged> {
         if !self.has_given_git_dir() || !on_disk::has_file(&self.files, Path::new(".git/index")) {
+            return Ok(Staged::default());
+        }
+        if fs::same_content(&self.files.join(".git/index"), &self.git_dir.join("index")) {
             return Ok(Staged::default());
         }
         let copy = self.git_dir.join("their-index");

@@ -3,15 +3,13 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::{Access, Confinement, Network, inside, launcher, relay};
+use super::{Access, Confinement, Network, SHORT_TEMP, inside, launcher, relay};
 use crate::base::error::Result;
 use crate::host::process::Job;
 use crate::host::{fs, supervisor};
 
 const HELPER: &str = "/tmp/.loop-factory/helper";
 const SOCKETS: &str = "/tmp/.loop-factory/sockets";
-/// The command's temp folder. It is short, because a socket's path can hold only about a hundred bytes.
-pub const TEMP: &str = "/tmp/.work";
 
 pub fn wrap(mut job: Job, confinement: &Confinement) -> Result<Job> {
     let mut line = CommandLine(vec![launcher::find("bwrap")?]);
@@ -21,10 +19,10 @@ pub fn wrap(mut job: Job, confinement: &Confinement) -> Result<Job> {
         line.words("--unshare-net");
     }
     mount_rules(&mut line, confinement);
-    line.option("--bind", &[&confinement.temp, Path::new(TEMP)]);
+    line.option("--bind", &[&confinement.temp, Path::new(SHORT_TEMP)]);
     line.option("--ro-bind", &[&supervisor::own_file()?, Path::new(HELPER)]);
     line.option("--chdir", &[&job.directory]);
-    job.env.insert("TMPDIR".into(), TEMP.into());
+    job.env.insert("TMPDIR".into(), SHORT_TEMP.into());
 
     let ports = confinement.reachable_ports();
     if !ports.is_empty() {

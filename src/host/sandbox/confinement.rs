@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// Where bubblewrap shows a command its temp folder. A socket's path can hold only about a hundred bytes.
+pub const SHORT_TEMP: &str = "/tmp/.work";
+
 /// What a command may do with a path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Access {

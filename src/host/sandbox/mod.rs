@@ -16,8 +16,7 @@ pub mod relay;
 mod seatbelt;
 
 pub use backend::Backend;
-pub use bubblewrap::TEMP as SHORT_TEMP;
-pub use confinement::{Access, Confinement, Network};
+pub use confinement::{Access, Confinement, Network, SHORT_TEMP};
 
 use super::process::Job;
 use super::{supervisor, verbose};

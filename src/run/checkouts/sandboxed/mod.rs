@@ -172,8 +172,9 @@ impl<'s> SandboxedCheckout<'s> {
         let checkout = self.checkout();
         if !checkout.files.exists() && spares::move_into(&self.folder, self.role)? {
             checkout.take_over(commit)?;
+        } else {
+            checkout.reset(commit, &self.lasting())?;
         }
-        checkout.reset(commit, &self.lasting())?;
         // A candidate may have put a link in the project folder's place.
         if self.directory().canonicalize().ok() != Some(self.directory()) {
             fs::make_dir(&fs::clear_path(&checkout.files, environment.prefix.as_str())?)?;
