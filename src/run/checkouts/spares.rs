@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::sandboxed::Role;
+use super::role::Role;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::host::{clock, fs};

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use super::{Role, SandboxedCheckout};
+use super::SandboxedCheckout;
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
 use crate::base::paths::RepoPath;
@@ -17,6 +17,7 @@ use crate::run::checkouts::inventory::{self, Inventory};
 use crate::run::checkouts::kept::{Kept, KeptWork};
 use crate::run::checkouts::left_out::{Content, Given, LeftOut, Reason, Survey};
 use crate::run::checkouts::output::{self, Patterns};
+use crate::run::checkouts::role::Role;
 use crate::spec::SpecId;
 use crate::store::record;
 

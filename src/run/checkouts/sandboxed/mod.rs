@@ -9,6 +9,7 @@ pub use accounting::Account;
 use serde::{Deserialize, Serialize};
 
 use super::environment::RunEnvironment;
+use super::role::Role;
 use super::{home, inventory, spares, variables, view};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
@@ -27,22 +28,6 @@ use crate::store::record;
 
 /// The folders beside a checkout's files in which its commands may write.
 const WRITABLE_FOLDERS: [&str; 3] = ["home", "tmp", "mail"];
-
-/// What a checkout is for. A workspace has at most one in each role.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Role {
-    Agent,
-    Base,
-    Candidate,
-    /// For held-out checks. It is apart from the candidate's, so that nothing which they show can be left there for
-    /// the agent.
-    HeldOut,
-    /// Read-only, and not set up.
-    Reviewer,
-    /// A person's, opened by `try`.
-    Person,
-}
 
 /// What `state.json` remembers of a checkout. Without it, the checkout is set up anew.
 #[derive(Debug, Default, Serialize, Deserialize)]
