@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use rusqlite::OptionalExtension;
-use rusqlite::types::Type;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +10,7 @@ use super::verdict::Verdict;
 use super::{Detector, Loop};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::base::text;
 use crate::host::database::{Database, Durability};
 use crate::host::{env, git};
 
@@ -81,7 +81,16 @@ impl History {
 
     pub(super) fn load_run(&self, caller: Caller, name: &str) -> Result<Option<StoredRun>> {
         let select = "SELECT steps, state, detector FROM runs WHERE caller = ? AND name = ?";
-        self.database.with(|sql| sql.prepare_cached(select)?.query_row((caller.0, name), read_run).optional())
+        let found =
+            self.database.with(|sql| sql.prepare_cached(select)?.query_row((caller.0, name), read_run).optional())?;
+        found.map(|run| run.map_err(|cause| self.damaged(name, &cause))).transpose()
+    }
+
+    fn damaged(&self, name: &str, cause: &serde_json::Error) -> Error {
+        let file = self.database.path().display();
+        let run = text::shell_word(name);
+        Error::failed(Code::Io, format!("the run {run} is damaged in {file}: {cause}"))
+            .hint(format!("`loop-factory breaker reset -- {run}` starts it afresh"))
     }
 
     pub(super) fn save_run(&self, caller: Caller, name: &str, run: &StoredRun, now_ms: i64) -> Result<()> {
@@ -117,13 +126,12 @@ impl History {
     }
 }
 
-fn read_run(row: &rusqlite::Row<'_>) -> rusqlite::Result<StoredRun> {
+fn read_run(row: &rusqlite::Row<'_>) -> rusqlite::Result<serde_json::Result<StoredRun>> {
     let detector = postcard::from_bytes(row.get_ref(2)?.as_blob()?).unwrap_or_default();
     let steps = row.get(0)?;
     // The state holds the halt, which would be lifted if a damaged one read as fresh.
-    let state: RunState = serde_json::from_str(row.get_ref(1)?.as_str()?)
-        .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(1, Type::Text, Box::new(cause)))?;
-    Ok(StoredRun { steps, state: RunState { detector, ..state } })
+    let state = serde_json::from_str(row.get_ref(1)?.as_str()?);
+    Ok(state.map(|state| StoredRun { steps, state: RunState { detector, ..state } }))
 }
 
 fn cannot_encode(cause: impl std::fmt::Display) -> Error {
@@ -172,6 +180,7 @@ mod tests {
         history.database.with(|sql| sql.execute(cut_short, [])).unwrap();
         let error = history.halt_of(Caller::LOCAL, "stuck").unwrap_err();
         assert!(error.message.contains("history.db"), "{}", error.message);
+        assert_eq!(error.hint, "`loop-factory breaker reset -- stuck` starts it afresh");
         assert_eq!(history.status(Caller::LOCAL, "fine").unwrap().steps, 1);
 
         assert!(history.reset("stuck").unwrap());

@@ -66,6 +66,10 @@ impl Database {
         self.with(|sql| sql.execute_batch(&create))
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Runs a query, and names the file in its error.
     pub fn with<T>(&self, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         query(&self.connection).map_err(|cause| failure(&self.path, &cause))
