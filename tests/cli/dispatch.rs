@@ -131,3 +131,12 @@ fn a_project_s_own_template_is_used_and_its_mistakes_are_located() {
     lab.write("factory/templates/implement.md", "Do {{ spec.id }}\n").run("dispatch a --stage").ok();
     assert_eq!(lab.read("factory/prompts/a.implement.claude.md"), "Do a\n");
 }
+
+#[test]
+fn an_empty_scan_does_not_deny_the_specs_that_it_left_out() {
+    let lab = Lab::new();
+    assert_eq!(lab.run("scan --all").ok().stdout, "no specs\n");
+    lab.write("factory/specs/archive/old.md", "---\nid: old\n---\n");
+    assert_eq!(lab.run("scan").ok().stdout, "no specs are open\n");
+    assert_eq!(lab.run("scan --all --grep absent").ok().stdout, "no specs match\n");
+}

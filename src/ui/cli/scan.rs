@@ -46,12 +46,25 @@ enum Format {
     Matrix,
 }
 
+pub const NONE_OPEN: &str = "no specs are open";
+
 /// The most jobs that GitHub takes in one matrix.
 const MAX_MATRIX_JOBS: usize = 256;
 
 impl Args {
     pub fn wants_json(&self) -> bool {
         self.format != Format::Text
+    }
+
+    /// What an empty list means, since specs may exist that were not asked for.
+    fn when_empty(&self) -> &'static str {
+        if self.ready || self.grep.is_some() || !self.state.is_empty() {
+            "no specs match"
+        } else if self.all {
+            "no specs"
+        } else {
+            NONE_OPEN
+        }
     }
 }
 
@@ -78,7 +91,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         let default_agent = Settings::load(&queue.project)?.agent;
         context.console.result(&matrix(&summaries, &default_agent), |_| {});
     } else {
-        context.console.result(&*summaries, |page| describe(page, &summaries, usize::MAX));
+        context.console.result(&*summaries, |page| describe(page, &summaries, usize::MAX, args.when_empty()));
     }
     warn_of_unread(&queue, context);
     context.console.next(scan::next_step(&summaries));
@@ -100,9 +113,9 @@ pub fn warn_of_unread(queue: &Queue, context: &Context) {
     context.console.findings(broken.chain(queue.unreadable()).chain(&strays));
 }
 
-pub fn describe(page: &mut Page, summaries: &[Summary<'_>], rows_per_state: usize) {
+pub fn describe(page: &mut Page, summaries: &[Summary<'_>], rows_per_state: usize, when_empty: &str) {
     if summaries.is_empty() {
-        page.line("no specs");
+        page.line(when_empty);
     }
     let width = summaries.iter().map(|summary| summary.id.as_str().chars().count()).max().unwrap_or(0).min(40);
     for state in State::ALL {
