@@ -33,13 +33,13 @@ pub(super) struct AcceptanceFacts {
 
 impl Factory {
     /// A spec as it stands, for an acceptance to be held to. `checkout` is the user's tree, if that was looked at.
-    pub fn shown(&self, entry: &Entry, trace: &Trace, work: &Work, checkout: Option<TreeId>) -> Shown {
+    pub fn shown(&self, entry: &Entry, trace: &Trace, work: &Work, checkout: Option<TreeId>) -> Result<Shown> {
         let work = match work {
             Work::Candidate(work) => ShownWork::Candidate(work.tip.clone()),
             Work::Checkout => ShownWork::Checkout(checkout),
         };
-        let branch = self.project.repository().ok().map(|repository| repository.branch_or_head());
-        Shown { mandate: Mandate::of(entry, trace), branch, work }
+        let branch = self.project.repository().ok().map(|repository| repository.branch_or_head()).transpose()?;
+        Ok(Shown { mandate: Mandate::of(entry, trace), branch, work })
     }
 }
 
@@ -51,7 +51,7 @@ impl LockedSpec<'_> {
             return Ok(Some(overruled.error(id)));
         }
         if let Some(wanted) = &shown.branch {
-            let branch = self.factory().project.repository()?.branch_or_head();
+            let branch = self.factory().project.repository()?.branch_or_head()?;
             if branch != *wanted {
                 let why = format!("it was meant for the branch {wanted}, and {branch} is checked out now");
                 let hint = format!("on the branch that should get it, run `{}`", id.command("archive --accepted"));

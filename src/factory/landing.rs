@@ -132,7 +132,7 @@ impl LockedSpec<'_> {
         if repository.head().as_ref() != Some(head) {
             return Ok(None);
         }
-        let branch = repository.current_branch();
+        let branch = repository.current_branch()?;
         let Admitted { acceptance, waived } = self.admit(repository, landing, request)?;
         let mut files = self.trace.record_files(project, &id);
         for keep in State::ALL.map(|state| state.path_of(".gitkeep")) {
@@ -179,7 +179,7 @@ impl LockedSpec<'_> {
             fs::write(&project.path(&self.trace.path), trace)?;
         }
         repository.set_in_index(&records, head.as_str().len())?;
-        self.complete(&acceptance, Some(head.clone()), repository.current_branch(), None).map(Some)
+        self.complete(&acceptance, Some(head.clone()), repository.current_branch()?, None).map(Some)
     }
 
     /// Brings the checkout in line with a landing: writes the record, and moves the spec.

@@ -131,3 +131,22 @@ fn with_no_commit_yet_the_checkout_works_and_a_run_is_refused() {
     lab.run_with("b", "touch done").exits(3).says("there is none yet");
     assert_eq!(lab.git("status --porcelain -uall"), before);
 }
+
+#[test]
+fn a_git_that_dies_has_not_answered_no() {
+    let lab = Lab::new();
+    lab.git("config user.name Tester");
+    lab.git("config user.email tester@example.com");
+    lab.spec("a", NEEDS_DONE).commit().run_with("a", "touch done").ends("proven", 0);
+    let before = lab.head();
+    lab.sh("mkdir ../real && mv ../bin/git ../real/git").ok();
+    let run_git = r#"exec "$HOME/../real/git" "$@""#;
+    // Taken for a no, these would mean: no branch, no author, no signature, and a branch that is free to delete.
+    for question in ["symbolic-ref", "GIT_AUTHOR_IDENT", "commit.gpgSign", "worktreepath"] {
+        lab.script("../bin/git", &format!("case \"$*\" in *{question}*) kill -9 $$;; esac; {run_git}"));
+        lab.run("archive a --accepted").exits(1).says("git");
+        assert_eq!((lab.head(), lab.state("a")), (before.clone(), "review".into()), "{question}");
+    }
+    lab.script("../bin/git", run_git).run("archive a --accepted").ok();
+    assert_eq!(lab.git("log -1 --format=%an").trim(), "Tester");
+}

@@ -96,7 +96,7 @@ impl SpecDetail {
         let card = Card::of(&entry, &queue);
         let work = Work::of(project, &trace);
         let diff = diff_to_show(factory, &entry, &trace, &work)?;
-        let shown = factory.shown(&entry, &trace, &work, diff.as_ref().map(Diff::tree));
+        let shown = factory.shown(&entry, &trace, &work, diff.as_ref().map(Diff::tree))?;
         let evidence = Evidence::of(factory, &entry, &trace)?;
         let check_status = if entry.state.is_under_way() {
             Some(factory.check_status(spec, &evidence.receipts, diff.as_ref().map(Diff::tree).as_ref())?)

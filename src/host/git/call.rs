@@ -32,6 +32,10 @@ fn keep_messages_untranslated(command: &mut Command) {
     command.env("LC_MESSAGES", "C");
 }
 
+fn as_text(output: &[u8]) -> String {
+    String::from_utf8_lossy(output).trim_end_matches('\n').to_owned()
+}
+
 /// A git command that is being put together.
 pub struct Call {
     command: Command,
@@ -92,7 +96,7 @@ impl Call {
     }
 
     pub fn text(self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end_matches('\n').to_owned())
+        Ok(as_text(&self.bytes()?))
     }
 
     /// The output of a call with `-z`.
@@ -105,8 +109,18 @@ impl Call {
         Ok(self.fields()?.into_iter().map(RepoPath::new).collect())
     }
 
+    /// The text of a call that exits with `no` to say no. A git that fails, or cannot start, has not said that.
+    pub fn answer(self, no: i32) -> Result<Option<String>> {
+        let output = self.also_exits(no).output()?;
+        Ok(output.status.success().then(|| as_text(&output.stdout)))
+    }
+
     /// Runs the call, and gives its output.
-    pub fn bytes(mut self) -> Result<Vec<u8>> {
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        Ok(self.output()?.stdout)
+    }
+
+    fn output(mut self) -> Result<Output> {
         let started = Instant::now();
         let ran = self.execute();
         tracing::debug!(target: verbose::GIT, "{}", self.describe(&ran, started));
@@ -118,7 +132,7 @@ impl Call {
         })?;
         let answered = self.other_success.is_some_and(|code| output.status.code() == Some(code));
         if output.status.success() || answered || output.stdout.len() as u64 == self.output_limit {
-            return Ok(output.stdout);
+            return Ok(output);
         }
         Err(self.failure(&output))
     }

@@ -170,23 +170,26 @@ impl Repository {
     pub fn commit(&self, tree: &TreeId, parents: &[&CommitId], message: &str, author: Author) -> Result<CommitId> {
         let mut call =
             self.git(["commit-tree", tree.as_str()]).args(parents.iter().flat_map(|parent| ["-p", parent.as_str()]));
-        if author == Author::Factory || self.user().is_none() {
+        if author == Author::Factory || self.user()?.is_none() {
             for role in ["AUTHOR", "COMMITTER"] {
                 for (field, value) in FACTORY_IDENTITY {
                     call = call.env(&format!("GIT_{role}_{field}"), value);
                 }
             }
-        } else if self.git(["config", "--type=bool", "commit.gpgSign"]).text().is_ok_and(|value| value == "true") {
+        } else if self.git(["config", "--type=bool", "commit.gpgSign"]).answer(1)?.is_some_and(|value| value == "true")
+        {
             call = call.args(["-S"]);
         }
         call.input(mask::code(message).as_ref()).text().map(CommitId::new)
     }
 
-    /// The name and address that git would put on a commit.
-    pub fn user(&self) -> Option<(String, String)> {
-        let identity = self.git(["var", "GIT_AUTHOR_IDENT"]).text().ok()?;
-        let (name, rest) = identity.split_once(" <")?;
-        Some((name.to_owned(), rest.split_once('>')?.0.to_owned()))
+    /// The name and address that git would put on a commit. `None` if it knows of none.
+    pub fn user(&self) -> Result<Option<(String, String)>> {
+        let split = |identity: String| {
+            let (name, rest) = identity.split_once(" <")?;
+            Some((name.to_owned(), rest.split_once('>')?.0.to_owned()))
+        };
+        Ok(self.git(["var", "GIT_AUTHOR_IDENT"]).answer(128)?.and_then(split))
     }
 
     /// Applies the change from `base` to `tip` onto another tree, whatever their histories.
@@ -221,18 +224,25 @@ impl Repository {
         self.git(["branch", "--quiet", "-D", "--", branch.as_str()]).run()
     }
 
-    pub fn is_checked_out(&self, branch: &BranchName) -> bool {
-        let place = self.git(["for-each-ref", "--format=%(worktreepath)", &branch.reference()]).text();
-        place.is_ok_and(|place| !place.is_empty())
+    pub fn is_checked_out(&self, branch: &BranchName) -> Result<bool> {
+        let place = self.git(["for-each-ref", "--format=%(worktreepath)", &branch.reference()]).text()?;
+        Ok(!place.is_empty())
     }
 
-    pub fn is_ancestor(&self, commit: &CommitId, of: &CommitId) -> bool {
-        commit == of || self.git(["merge-base", "--is-ancestor", commit.as_str(), of.as_str()]).run().is_ok()
+    /// A commit that this clone lacks is no ancestor.
+    pub fn is_ancestor(&self, commit: &CommitId, of: &CommitId) -> Result<bool> {
+        if commit == of {
+            return Ok(true);
+        }
+        if self.tree_of(commit).is_none() {
+            return Ok(false);
+        }
+        Ok(self.git(["merge-base", "--is-ancestor", commit.as_str(), of.as_str()]).answer(1)?.is_some())
     }
 
     /// Whether the current branch has the commit.
-    pub fn is_merged(&self, commit: &CommitId) -> bool {
-        self.head().is_some_and(|head| self.is_ancestor(commit, &head))
+    pub fn is_merged(&self, commit: &CommitId) -> Result<bool> {
+        self.head().map_or(Ok(false), |head| self.is_ancestor(commit, &head))
     }
 }
 

@@ -43,17 +43,17 @@ impl Repository {
     }
 
     /// The branch that is checked out. `None` on a detached head.
-    pub fn current_branch(&self) -> Option<BranchName> {
-        self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).text().ok().map(BranchName::new)
+    pub fn current_branch(&self) -> Result<Option<BranchName>> {
+        Ok(self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).answer(1)?.map(BranchName::new))
     }
 
     /// The current branch, or `HEAD` while that is detached.
-    pub fn branch_or_head(&self) -> BranchName {
-        self.current_branch().unwrap_or_else(|| BranchName::new("HEAD"))
+    pub fn branch_or_head(&self) -> Result<BranchName> {
+        Ok(self.current_branch()?.unwrap_or_else(|| BranchName::new("HEAD")))
     }
 
-    pub fn is_branch_name(&self, name: &BranchName) -> bool {
-        self.git(["check-ref-format", &name.reference()]).run().is_ok()
+    pub fn is_branch_name(&self, name: &BranchName) -> Result<bool> {
+        Ok(self.git(["check-ref-format", &name.reference()]).answer(1)?.is_some())
     }
 
     pub fn message_of(&self, commit: &CommitId) -> Result<String> {

@@ -82,7 +82,7 @@ fn request_for(factory: &Factory, entry: &Entry, request: &Request) -> Result<Re
         return Ok(request.clone());
     }
     let trace = Trace::read(&factory.project, id)?;
-    let shown = factory.shown(entry, &trace, &Work::of(&factory.project, &trace), None);
+    let shown = factory.shown(entry, &trace, &Work::of(&factory.project, &trace), None)?;
     Ok(Request { shown: Some(shown), ..request.clone() })
 }
 
@@ -122,7 +122,7 @@ fn require_no_lost_branch(factory: &Factory, entry: &Entry, trace: &Trace) -> Re
     let Some(last) = LastRun::of(&factory.project, &repository, trace) else { return Ok(()) };
     let candidate = &last.record.candidate;
     let is_lost = last.tip.is_none() && last.record.is_green() && entry.state == State::Review;
-    if !is_lost || repository.is_merged(&candidate.commit) {
+    if !is_lost || repository.is_merged(&candidate.commit)? {
         return Ok(());
     }
     let id = &entry.spec.id;

@@ -72,7 +72,7 @@ fn obstacle(context: &RunContext<'_>, candidate: &Candidate, queue: &Queue) -> R
     } else if let Some(operation) = repository.unfinished_operation() {
         Error::refused(Code::LocalEdits, format!("a {operation} is under way in your checkout"))
             .hint(format!("finish or abort the {operation}"))
-    } else if repository.is_checked_out(&candidate.branch) {
+    } else if repository.is_checked_out(&candidate.branch)? {
         Error::refused(Code::CheckedOut, "its own branch is checked out")
             .hint("switch to the branch that should get it")
     } else {

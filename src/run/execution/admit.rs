@@ -218,7 +218,7 @@ fn assign_branch(
         journal.record.candidate = new_candidate(repository, id, stack_base)?;
         journal.next = Next::Implement;
         journal.workspace = None;
-    } else if repository.is_checked_out(branch) {
+    } else if repository.is_checked_out(branch)? {
         return Err(Error::refused(Code::CheckedOut, format!("its branch {branch} is checked out"))
             .hint(format!("switch to another branch; `{}` opens a candidate for editing", id.command("try"))));
     }
@@ -231,7 +231,7 @@ fn new_candidate(repository: &Repository, id: &SpecId, stack_base: &StackBase) -
     let mut branch = BranchName::new(format!("{BRANCH_PREFIX}{}", id.slug()));
     for number in 2_u32.. {
         let tip = repository.branch_tip(&branch);
-        if tip.as_ref().is_none_or(|tip| tip == base && !repository.is_checked_out(&branch)) {
+        if tip.is_none() || (tip.as_ref() == Some(base) && !repository.is_checked_out(&branch)?) {
             repository.move_branch(&branch, tip.as_ref(), base)?;
             break;
         }

@@ -41,7 +41,7 @@ impl<'a> Batch<'a> {
             publisher,
             total: Meter::for_run(request.total),
             base_health: BaseHealth::default(),
-            began_on: runner.environment.repository.branch_or_head(),
+            began_on: runner.environment.repository.branch_or_head()?,
         })
     }
 }

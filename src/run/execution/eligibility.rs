@@ -112,7 +112,7 @@ impl<'a> Eligibility<'a> {
         let Some(last) = LastRun::of(project, self.repository, trace) else {
             return Ok(LostRun::of(project, &entry.spec, trace)?.is_some());
         };
-        if last.tip.is_some() || self.repository.is_merged(&last.record.candidate.commit) {
+        if last.tip.is_some() || self.repository.is_merged(&last.record.candidate.commit)? {
             return Ok(false);
         }
         let record = self.repository.prefix_of(&project.root).join(&Acceptance::path(&entry.spec.id));

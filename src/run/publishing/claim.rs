@@ -133,7 +133,7 @@ impl Claims {
     /// Names this clone, by its user and an id of its own.
     fn owner(&self) -> Result<String> {
         let path = self.repository.state_dir().join("clone-id");
-        let user = self.repository.user().map_or("a runner".into(), |(name, _)| name);
+        let user = self.repository.user()?.map_or("a runner".into(), |(name, _)| name);
         fs::create(&path, format!("{user} ({})", clock::random_hex(4)?))?;
         Ok(fs::read_text(&path, fs::MIB)?.map(|text| text.content).unwrap_or_default())
     }

@@ -59,7 +59,10 @@ impl<'a> Publisher<'a> {
                 forge.require_access()?;
             }
         }
-        let mut target = delivery.target.clone().or_else(|| environment.repository.current_branch());
+        let mut target = delivery.target.clone();
+        if target.is_none() {
+            target = environment.repository.current_branch()?;
+        }
         if target.is_none() {
             target = host.remote().default_branch()?;
         }
@@ -77,11 +80,11 @@ impl<'a> Publisher<'a> {
     /// Fails if the target lacks this commit of the user's, which a published branch would then carry.
     pub fn require_pushed(&self, head: &CommitId) -> Result<()> {
         let repository = &self.environment.repository;
-        if repository.is_ancestor(head, &self.target_tip) {
+        if repository.is_ancestor(head, &self.target_tip)? {
             return Ok(());
         }
         if let Ok(Some(tip_now)) = self.host.remote().fetch_tip(&self.target.reference())
-            && repository.is_ancestor(head, &tip_now)
+            && repository.is_ancestor(head, &tip_now)?
         {
             return Ok(());
         }
@@ -109,7 +112,7 @@ impl<'a> Publisher<'a> {
         let RunEnvironment { project, repository, prefix, policy, .. } = self.environment;
         let id = &spec.id;
         let branch = self.branch(id);
-        if !repository.is_branch_name(&branch) {
+        if !repository.is_branch_name(&branch)? {
             return Err(Error::usage(Code::BadBranch, format!("`{branch}` cannot be a branch's name"))
                 .hint("correct the prefix"));
         }

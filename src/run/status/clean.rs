@@ -96,7 +96,7 @@ fn clean_spec(
     }
     let mut found = Vec::new();
     for (branch, tip) in tips.values() {
-        if repository.is_checked_out(branch) {
+        if repository.is_checked_out(branch)? {
             found.push(Loss::CheckedOut((*branch).clone()));
         } else if !force && !is_safe(environment, id, runs, tip)? {
             found.push(Loss::Commits((*branch).clone()));
@@ -132,5 +132,5 @@ fn is_safe(environment: &RunEnvironment, id: &SpecId, runs: &[&Listed], tip: &Co
     let accepted = Acceptance::read(&environment.project, id)?.and_then(|record| record.run).map(|run| run.commit);
     Ok(runs.iter().any(|run| run.record.candidate.base == *tip)
         || accepted.as_ref() == Some(tip)
-        || environment.repository.is_merged(tip))
+        || environment.repository.is_merged(tip)?)
 }

@@ -172,7 +172,7 @@ fn code_changes(environment: &RunEnvironment, commit: &CommitId, tree: &TreeId) 
 
 /// Deletes a branch if it is still at `tip` and is checked out nowhere. Otherwise says what it holds.
 pub fn delete_branch_at(repository: &Repository, branch: &BranchName, tip: &CommitId) -> Result<Option<Loss>> {
-    if repository.is_checked_out(branch) {
+    if repository.is_checked_out(branch)? {
         return Ok(Some(Loss::CheckedOut(branch.clone())));
     }
     // Git compares the tip under its own lock on the branch.

@@ -54,7 +54,7 @@ pub fn commit_hand_edits(
     } else {
         repository.commit(&merge.tree, &[tip, &edits], &message, author)?
     };
-    let editor = match repository.user() {
+    let editor = match repository.user()? {
         Some((name, _)) if actor == Actor::Human => name,
         _ => actor.to_string(),
     };

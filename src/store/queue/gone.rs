@@ -29,7 +29,7 @@ pub(super) fn with_copy(project: &Project, id: &SpecId) -> Option<Error> {
         return Some(gone(id, "it is in your latest stash", "git stash pop"));
     }
     if let Some(branch) = last_seen.and_then(|seen| seen.branch)
-        && project.repository().ok()?.current_branch().as_ref() != Some(&branch)
+        && project.repository().ok()?.current_branch().ok()?.as_ref() != Some(&branch)
     {
         let switch = format!("git switch {}", text::shell_word(branch.as_str()));
         return Some(gone(id, &format!("it is on the branch {branch}"), &switch));

@@ -88,7 +88,8 @@ impl<'l> Matrix<'l> {
                 let hit = trace.lines().find(|line| line.contains("(INJECTED)") || line.ends_with("= ?"));
                 tried += usize::from(hit.is_some());
                 if let Err(why) = self.case.recovers(&ran, &expected) {
-                    faults.push(format!("{fault} at {:.200}: {why}", hit.unwrap_or_default()));
+                    let hit = hit.unwrap_or_default();
+                    faults.push(format!("{fault} at {hit:.200}: {why}\nit said: {}{}", ran.stdout, ran.stderr));
                 }
             }
         }
