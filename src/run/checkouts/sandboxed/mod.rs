@@ -136,7 +136,7 @@ impl<'s> SandboxedCheckout<'s> {
     /// Notes that the files, as they are, have been committed.
     pub fn mark(&mut self, commit: Option<&CommitId>) -> Result<()> {
         self.state.commit = commit.cloned();
-        fs::write_nofollow(&self.folder, "state.json", record::to_json(&self.state)?)
+        fs::write(&self.folder.join("state.json"), record::to_json(&self.state)?)
     }
 
     /// Makes the checkout a clean checkout of the commit, set up and ready to run.
