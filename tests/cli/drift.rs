@@ -204,3 +204,12 @@ fn a_promised_file_under_factory_is_followed_like_any_other() {
     lab.commit_as("move");
     assert_eq!(drifted(&lab, ""), json!([["a", ["factory/templates/new.md"], ["renamed"], ["move"], false]]));
 }
+
+#[test]
+fn what_cannot_be_read_in_the_archive_is_named() {
+    let lab = Lab::new();
+    lab.shipped("a", "", "a.rs").sh("ln -s ../../../elsewhere factory/specs/archive/2020").ok();
+    let drift = lab.json("drift");
+    assert_eq!(column(&drift["findings"], "path"), ["factory/specs/archive/2020"]);
+    assert_eq!(drift["standing"], 1);
+}

@@ -139,7 +139,14 @@ fn is_covered(project: &Project, drifted: &Drifted<'_>) -> bool {
 /// The drift is read again, since the docs that have just changed may be among a spec's files.
 fn mark_covered(factory: &Factory, covered: &[Drifted<'_>]) -> Result<()> {
     let locked_queue = factory.locked_queue()?;
-    for drifted in drift::drift(&locked_queue.queue, &Question::default())?.specs {
+    let queue = &locked_queue.queue;
+    let is_listed = |earlier: &Drifted<'_>| queue.archived().iter().any(|entry| entry.spec.id == *earlier.id);
+    if !covered.iter().all(is_listed)
+        && let Some(unlisted_folder) = queue.unreadable().find(|finding| finding.is_error())
+    {
+        return Err(unlisted_folder.clone().into());
+    }
+    for drifted in drift::drift(queue, &Question::default())?.specs {
         if !covered.iter().any(|earlier| earlier.id == drifted.id) {
             continue;
         }

@@ -26,7 +26,7 @@ pub fn all<'q>(queue: &'q Queue) -> (Vec<Promise<'q>>, Vec<Finding>) {
     let read = queue::map_all(queue.archived(), |entry: &'q Entry| read(queue, entry, &successors));
     let (mut promises, faults): (Vec<Promise<'_>>, Vec<_>) = read.into_iter().unzip();
     promises.sort_by(|left, right| right.accepted_at.cmp(&left.accepted_at));
-    (promises, faults.into_iter().flatten().collect())
+    (promises, faults.into_iter().flatten().chain(queue.unreadable().cloned()).collect())
 }
 
 fn successors(queue: &Queue) -> Successors<'_> {
