@@ -150,12 +150,18 @@ impl Round<'_> {
             self.lab.sh(hint.split('`').nth(1).unwrap_or_else(|| panic!("no way back: {:#?}", self.story)));
         }
         if self.lab.state(id) != "archive" {
+            let was_also_rejected = self.is_withdrawn && self.said.len() > self.amended.len();
             if self.is_withdrawn {
                 self.said.clear();
                 self.is_withdrawn = false;
             }
             let ran = Ran::of(self.run("--accept --rebase"));
             self.story.push(format!("again: {}", ran.stdout));
+            // This agent may write the rejected lines again, and those only a person accepts.
+            if was_also_rejected && ran.stdout.contains("has not been reworked since") {
+                assert_eq!(self.committed(), None, "{:#?}", self.story);
+                self.lab.run(&format!("archive {id} --accepted")).ok();
+            }
         }
         assert!(self.committed().is_some(), "the queue is wedged: {:#?}", self.story);
         self.require_every_decision_answered();
