@@ -26,16 +26,6 @@ enum Part {
     Delivery,
 }
 
-/// Whether a traced call is one that changes a file or starts a program.
-fn is_a_step(line: &str) -> bool {
-    match line.split_once('(') {
-        Some(("open" | "openat", rest)) => rest.contains("O_CREAT"),
-        Some(("write", rest)) => !rest.contains("<pipe:") && !rest.contains("<socket:"),
-        Some(("clone" | "clone3", rest)) => !rest.contains("CLONE_THREAD"),
-        _ => true,
-    }
-}
-
 /// Each call that changes a file or starts a program: its name, and which call of that name it is.
 fn steps(trace: &str, part: Part) -> Vec<(String, usize)> {
     let mut counts = HashMap::new();
@@ -45,8 +35,13 @@ fn steps(trace: &str, part: Part) -> Vec<(String, usize)> {
         let count = counts.entry(name.to_owned()).and_modify(|count| *count += 1).or_insert(1);
         is_in_review |= name.starts_with("rename") && rest.contains("/factory/specs/review/");
         let is_tried = part == Part::Whole || (is_in_review && !rest.contains("/workspaces/"));
-        let took_effect = name.starts_with("open") || !rest.contains(") = -1");
-        (is_tried && took_effect && is_a_step(line)).then(|| (name.to_owned(), *count))
+        let counts = match name {
+            "open" | "openat" => rest.contains("O_CREAT"),
+            "write" => !rest.contains("<pipe:") && !rest.contains("<socket:"),
+            "clone" | "clone3" => !rest.contains("CLONE_THREAD"),
+            _ => !rest.contains(") = -1"),
+        };
+        (is_tried && counts).then(|| (name.to_owned(), *count))
     };
     trace.lines().filter_map(step).collect()
 }
@@ -91,10 +86,6 @@ impl<'l> Matrix<'l> {
                 let ran = self.traced(&format!("-e inject={call}:{fault}"));
                 let trace = lab.read("../trace");
                 let hit = trace.lines().find(|line| line.contains("(INJECTED)") || line.ends_with("= ?"));
-                // Calls are counted, and the count varies a little. No full or read-only disk fails a read.
-                if hit.is_some_and(|hit| hit.contains("(INJECTED)") && !is_a_step(hit)) {
-                    continue;
-                }
                 tried += usize::from(hit.is_some());
                 if let Err(why) = self.case.recovers(&ran, &expected) {
                     let hit = hit.unwrap_or_default();
