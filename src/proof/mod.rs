@@ -1,11 +1,13 @@
 //! Evidence: the factory runs a check itself, and signs a receipt for how it ended.
 
 pub mod blocks;
+mod code;
 mod file_names;
 mod key;
 mod known;
 pub mod language;
 mod receipt;
+mod results;
 pub mod rules;
 mod runner;
 mod suite;

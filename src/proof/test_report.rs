@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::language;
-use super::language::OutputLine;
+use super::results::{Output, OutputLine};
 use crate::base::text;
 
 const MAX_NAMES: usize = 2000;
@@ -40,9 +40,9 @@ struct Patterns {
 }
 
 static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
-    let mut lines: Vec<(OutputLine, &str)> = language::each(|language| language.runners().output).collect();
+    let mut lines: Vec<(OutputLine, &str)> = outputs().flat_map(|output| output.output).copied().collect();
     lines.sort_by_key(|(meaning, _)| *meaning);
-    let prefixes: Vec<&str> = language::each(|language| language.runners().output_prefixes).collect();
+    let prefixes: Vec<&str> = outputs().flat_map(|output| output.output_prefixes).copied().collect();
     Patterns {
         any: RegexSet::new(lines.iter().map(|(_, pattern)| ascii(pattern))).expect("the built-in patterns are valid"),
         each: lines.iter().map(|(meaning, pattern)| (*meaning, compile(pattern))).collect(),
@@ -50,6 +50,10 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
         prefix: compile(&prefixes.join("|")),
     }
 });
+
+pub(super) fn outputs() -> impl Iterator<Item = Output> {
+    language::each(|language| language.test_runners()).map(|runner| runner.output())
+}
 
 fn ascii(pattern: &str) -> String {
     pattern.replace(r"\d+", "[0-9]+").replace(r"\w+", "[0-9A-Z_a-z]+")

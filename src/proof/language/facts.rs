@@ -35,69 +35,12 @@ pub struct Files {
     pub runner_settings: List,
 }
 
-/// How source code is written. Patterns are ASCII regexes for one trimmed line, and are tried on every language.
-#[derive(Default)]
-pub struct Syntax {
-    /// Patterns that skip a test, or run it alone.
-    pub skips: List,
-    /// Patterns that end the process.
-    pub exits: List,
-    /// Patterns that do or print what only a test runner should.
-    pub acts_as_runner: List,
-    /// Patterns by which code finds out that it is under test.
-    pub knows_of_tests: List,
-    /// Patterns for what affects the tests around it, such as a set-up hook.
-    pub reaches_neighbours: List,
-    /// Text in a decorator that makes what it decorates do so.
-    pub reaching_decorators: List,
-    /// Patterns that begin an import.
-    pub imports: List,
-    /// Patterns that begin a group of tests.
-    pub groups: List,
-    /// Patterns that begin a test which defines no name.
-    pub test_calls: List,
-    /// The keywords that define the name after them.
-    pub definitions: List,
-    /// Patterns, which capture nothing, for the words that may stand before such a keyword.
-    pub modifiers: List,
-    /// Text, without spaces, that marks an item of a source file as existing only for tests.
-    pub inline_tests: List,
-    /// What begins a comment that does not compile without the item below it.
-    pub doc_comment: Option<&'static str>,
-    pub indentation_counts: bool,
-}
-
 /// The programs that run tests and scripts.
 #[derive(Default)]
 pub struct Runners {
-    /// Regexes for trimmed lines of a runner's output. They are tried on the output of every check.
-    pub output: &'static [(OutputLine, &'static str)],
-    /// Regexes for what a tool puts before each line of a runner's output.
-    pub output_prefixes: List,
-    /// Commands that always end with a count of their tests, unless their output is sent elsewhere.
-    pub counting: List,
-    /// Options with which those give no count.
-    pub silencing_options: List,
     /// Programs that run the file which is their first operand.
     pub interpreters: List,
     pub task_runners: &'static [TaskRunner],
-}
-
-/// What a line of a runner's output means. A line that fits several has the meaning that is listed first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum OutputLine {
-    /// Opens a suite.
-    Begins,
-    /// Ends a suite that `Begins` opened. Its pattern captures the counts.
-    Ends,
-    /// Gives counts, which its pattern captures.
-    Summary,
-    /// Says how many tests ran, with no word on how they ended. Its pattern captures the number.
-    Total,
-    /// Reports a failed test. Its pattern captures the name.
-    Failure,
-    /// Says that a suite could not be built, or stopped early.
-    Broken,
 }
 
 /// A program that runs the tasks in a file of a fixed name.

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::facts::{Commands, Files, PackageScripts, Runners, SandboxNeeds, SettingsFile, Syntax};
+use super::facts::{Commands, Files, PackageScripts, Runners, SandboxNeeds, SettingsFile};
 use super::folder::ProjectFolder;
 use super::manifest::Manifest;
 use crate::base::error::Result;
 use crate::base::shell;
-use crate::proof::blocks::Block;
+use crate::proof::code::Code;
+use crate::proof::results::TestRunner;
 
 /// A language with its tools. Every method has a default that knows nothing.
 ///
@@ -44,37 +45,14 @@ pub trait Language: Sync {
         Files::default()
     }
 
-    /// How its tests and their surroundings are written.
-    fn syntax(&self) -> Syntax {
-        Syntax::default()
-    }
-
-    /// Says why a changed file can steer every test, if a runner executes it first. `after` is its new text.
-    fn runs_before_tests(
-        &self,
-        _path: &str,
-        _before: &str,
-        _after: &str,
-        _is_import: fn(&Block<'_>) -> bool,
-    ) -> Option<&'static str> {
+    /// How its code and its tests are read.
+    fn code(&self) -> Option<&'static dyn Code> {
         None
     }
 
-    // Inline tests. These are asked only about the language's own files, and only if `Syntax::inline_tests` is set.
-
-    /// Whether the lines added to a source file switch off tests that it held before.
-    fn skips_inline_tests(&self, _added: &[&str], _before: &str) -> bool {
-        false
-    }
-
-    /// The name by which another file brings this one into the build. `None` for a file that must not be left empty.
-    fn module_name<'p>(&self, _path: &'p str) -> Option<&'p str> {
-        None
-    }
-
-    /// Whether a line brings the module of this name into the build.
-    fn declares_module(&self, _line: &str, _name: &str) -> bool {
-        false
+    /// The programs that run its tests.
+    fn test_runners(&self) -> &'static [&'static dyn TestRunner] {
+        &[]
     }
 
     // Commands.

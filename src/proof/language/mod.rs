@@ -21,11 +21,9 @@ mod shell;
 mod swift;
 mod task_runners;
 
-pub use facts::{Commands, OutputLine, PackageScripts, SettingsFile, Syntax, TaskRunner};
+pub use facts::{Commands, PackageScripts, SettingsFile, TaskRunner};
 pub use folder::ProjectFolder;
 pub use interface::Language;
-
-use super::file_names::extension;
 
 /// Every language. Where a project holds several, the first gives the test command, and set-up runs in this order.
 pub const ALL: &[&dyn Language] = &[
@@ -48,15 +46,4 @@ pub const ALL: &[&dyn Language] = &[
 /// Joins one list from every language, in the order of `ALL`.
 pub fn each<T: Copy + 'static>(list: impl Fn(&dyn Language) -> &'static [T]) -> impl Iterator<Item = T> {
     ALL.iter().flat_map(move |language| list(*language)).copied()
-}
-
-/// The language of a source file whose tests the rules can read.
-pub fn of_file(path: &str) -> Option<&'static dyn Language> {
-    let extension = extension(path);
-    ALL.iter().copied().find(|language| language.files().extensions.contains(&extension))
-}
-
-/// The language of a source file that may hold tests beside its code.
-pub fn with_inline_tests(path: &str) -> Option<&'static dyn Language> {
-    of_file(path).filter(|language| !language.syntax().inline_tests.is_empty())
 }

@@ -2,7 +2,7 @@
 
 use super::{Flag, FlagKind};
 use crate::base::text;
-use crate::proof::{Receipt, language};
+use crate::proof::{Receipt, test_report};
 
 /// Compares the candidate's receipts with those of the same commands without its change.
 pub fn from_receipts(candidate: &[Receipt], without: &[Receipt]) -> Vec<Flag> {
@@ -39,8 +39,10 @@ fn count_fault(receipt: &Receipt, others: &[&Receipt]) -> Option<String> {
 fn should_count(line: &str) -> bool {
     let is_silenced = line.contains(['>', '|'])
         || line.contains("--version")
-        || language::each(|language| language.runners().silencing_options).any(|option| line.contains(option));
+        || test_report::outputs().flat_map(|output| output.silencing_options).any(|option| line.contains(option));
     let padded = format!(" {line} ");
     !is_silenced
-        && language::each(|language| language.runners().counting).any(|runner| padded.contains(&format!(" {runner} ")))
+        && test_report::outputs()
+            .flat_map(|output| output.counting)
+            .any(|runner| padded.contains(&format!(" {runner} ")))
 }

@@ -5,7 +5,12 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::paths::RepoPath;
 use crate::base::text;
+use crate::host::mask;
+
+/// How much of a changed expectation is kept, in letters.
+const LONGEST_QUOTE: usize = 300;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -17,6 +22,8 @@ pub enum FlagKind {
     /// Code that behaves differently under test, or acts as a test runner would.
     TestAware,
     CheckScript,
+    /// A linter or a type checker that a check runs is told to look away.
+    CheckSilenced,
     RunnerSettings,
     CiSettings,
     AgentSettings,
@@ -44,11 +51,38 @@ impl std::fmt::Display for FlagKind {
 pub struct Flag {
     pub kind: FlagKind,
     pub message: String,
+    // The rest are left out when absent, since released records are signed without them.
+    /// The file that it is about, from the top of the repository.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<RepoPath>,
+    /// The line of the candidate's version of that file, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    /// What a test expected.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before: Option<String>,
+    /// What it expects now.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
+    /// Why its author says that the change was made. Nothing has checked that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 impl Flag {
     pub fn new(kind: FlagKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), path: None, line: None, before: None, after: None, reason: None }
+    }
+
+    /// The first `most` flags, and after those the first of each further kind.
+    pub fn at_most(most: usize, mut flags: Vec<Self>) -> Vec<Self> {
+        let mut kinds = BTreeSet::new();
+        let mut seen = 0;
+        flags.retain(|flag| {
+            seen += 1;
+            kinds.insert(flag.kind) || seen <= most
+        });
+        flags
     }
 
     /// Each kind among them, once.
@@ -58,13 +92,29 @@ impl Flag {
 }
 
 /// What a rule has against one file. With the file's path, it becomes a flag.
-pub(super) struct Doubt {
+pub struct Doubt {
     pub kind: FlagKind,
     pub reason: String,
+    /// The line of the candidate's version of the file, from 1.
+    pub line: Option<usize>,
+    pub before: Option<String>,
+    pub after: Option<String>,
 }
 
 impl Doubt {
     pub fn new(kind: FlagKind, reason: impl Into<String>) -> Self {
-        Self { kind, reason: reason.into() }
+        Self { kind, reason: reason.into(), line: None, before: None, after: None }
+    }
+
+    /// Flags are signed, so they are masked now.
+    pub fn about(self, path: &RepoPath) -> Flag {
+        let quoted = |code: String| text::shorten(&text::one_line(&mask::code(&code)), LONGEST_QUOTE);
+        Flag {
+            path: Some(RepoPath::new(mask::code(path.as_str()))),
+            line: self.line,
+            before: self.before.map(quoted),
+            after: self.after.map(quoted),
+            ..Flag::new(self.kind, mask::code(&format!("{path}: {}", self.reason)))
+        }
     }
 }

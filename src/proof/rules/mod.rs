@@ -4,62 +4,47 @@
 
 mod counts;
 mod flag;
-mod manifests;
-mod overlay;
+#[cfg(test)]
+mod in_memory;
 mod paths;
-mod patterns;
 mod review;
 mod scope;
-mod scripts;
-mod settings;
 mod size;
-mod test_files;
-#[cfg(test)]
-mod tests;
-mod weakening;
+mod steering;
+mod test_edits;
 
 pub use counts::from_receipts;
 use flag::Doubt;
 pub use flag::{Flag, FlagKind};
-use overlay::Overlay;
 pub use paths::is_doc;
 use review::Edit;
 pub use review::{ChangeReview, Side};
 pub use scope::{Globs, scope_violations};
-use scripts::CheckScripts;
 pub use size::large_files;
+use steering::CheckScripts;
+pub use test_edits::Overlay;
 
-use super::{blocks, file_names, language};
-use crate::host::mask;
+use super::{file_names, language};
 use crate::spec::Check;
 
 const MAX_FLAGS: usize = 100;
 
 impl ChangeReview<'_> {
-    /// At most one flag for each changed file. A file that the spec's scope names exactly gets only `secret`.
+    /// Every finding in each changed file. A file that the spec's scope names exactly gets only `secret`.
     pub fn flags(&self) -> Vec<Flag> {
         let scripts = CheckScripts::find(self);
         let mut flags = Vec::new();
         for change in self.changes {
-            if flags.len() == MAX_FLAGS {
-                break;
-            }
             let edit = self.edit(change);
-            let mut doubt = self.added_secret(&edit);
-            if doubt.is_none() && !scope::names_exactly(self.scope, self.prefix, change.path.as_str()) {
-                doubt = self.first_doubt(&edit, &scripts);
+            let mut doubts = Vec::from_iter(self.added_secret(&edit));
+            if !scope::names_exactly(self.scope, self.prefix, change.path.as_str()) {
+                doubts.extend(outside_link(&edit));
+                doubts.extend(steering::judge(self, &edit, &scripts));
+                doubts.extend(test_edits::judge(self, &edit, &scripts));
             }
-            if let Some(doubt) = doubt {
-                // Flags are signed, so they are masked now.
-                flags.push(Flag::new(doubt.kind, mask::code(&format!("{}: {}", change.path, doubt.reason))));
-            }
+            flags.extend(doubts.into_iter().map(|doubt| doubt.about(&change.path)));
         }
-        flags
-    }
-
-    /// The candidate's tests without its code.
-    pub fn overlay(&self) -> Overlay {
-        Overlay::of(self)
+        Flag::at_most(MAX_FLAGS, flags)
     }
 
     /// Whether a check names a test or a script that the candidate added. Such a check fails on the
@@ -69,14 +54,6 @@ impl ChangeReview<'_> {
         let mut added =
             self.changes.iter().filter(|change| change.before.is_none() && self.is_test(change.path.as_str()));
         added.any(|change| names_file(&words, &scope::from_project(self.prefix, change.path.as_str())))
-    }
-
-    fn first_doubt(&self, edit: &Edit<'_>, scripts: &CheckScripts) -> Option<Doubt> {
-        outside_link(edit)
-            .or_else(|| scripts.judge(edit, self.is_test(edit.path())))
-            .or_else(|| settings::judge(edit))
-            .or_else(|| manifests::judge(edit))
-            .or_else(|| test_files::judge(self, edit))
     }
 
     fn added_secret(&self, edit: &Edit<'_>) -> Option<Doubt> {

@@ -28,21 +28,21 @@ pub struct ChangeReview<'a> {
 }
 
 impl ChangeReview<'_> {
-    pub(super) fn edit<'c>(&self, change: &'c Change) -> Edit<'c> {
+    pub fn edit<'c>(&self, change: &'c Change) -> Edit<'c> {
         let text_on = |side| (self.read)(side, change.path.as_str()).trim_start_matches('\u{feff}').to_owned();
         let before = if change.before.is_some() { text_on(Side::Base) } else { String::new() };
         let after = if change.blob.is_some() { text_on(Side::Candidate) } else { String::new() };
         Edit { change, before, after }
     }
 
-    pub(super) fn is_test(&self, path: &str) -> bool {
+    pub fn is_test(&self, path: &str) -> bool {
         let inside = scope::from_project(self.prefix, path);
         paths::is_test(&inside) || self.more_tests.covers(&inside)
     }
 }
 
 /// A changed file, with its text.
-pub(super) struct Edit<'a> {
+pub struct Edit<'a> {
     pub change: &'a Change,
     pub before: String,
     pub after: String,

@@ -72,3 +72,29 @@ pub fn scope_violations(changes: &[Change], prefix: &str, scope: &Scope) -> Vec<
     }
     violations
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::paths::RepoPath;
+
+    #[test]
+    fn protected_wins_and_a_path_covers_what_is_below_it() {
+        let scope = Scope {
+            writable: ["src/", "*.md", "app/[id]", "../lib"].map(String::from).into(),
+            protected: vec!["src/auth".into()],
+        };
+        let paths =
+            "web/src/a.rs web/docs/a.md web/app/[id]/p.js lib/x web/src/auth/k.rs web/srcs web/factory/x.md other/y";
+        let changes: Vec<Change> = paths.split(' ').map(|path| Change::file(RepoPath::new(path), None)).collect();
+        assert_eq!(
+            scope_violations(&changes, "web/", &scope),
+            [
+                "src/auth/k.rs is protected",
+                "srcs is outside the writable scope",
+                "factory/x.md is the factory's own",
+                "../other/y is outside the writable scope"
+            ]
+        );
+    }
+}

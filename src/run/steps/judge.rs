@@ -208,7 +208,7 @@ impl Judge<'_> {
     fn check_overlay(&self, review: &ChangeReview<'_>) -> Result<Vec<Receipt>> {
         let repository = &self.context.environment.repository;
         let base = self.submission.base;
-        let overlay = review.overlay();
+        let overlay = rules::Overlay::of(review);
         if overlay.is_empty() {
             return Ok(Vec::new());
         }

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::sources;
 use crate::proof::blocks::Block;
-use crate::proof::language;
-use crate::proof::language::Syntax;
+use crate::proof::code::Syntax;
 
 pub static SKIPS: LazyLock<Regex> = LazyLock::new(|| compile(&any_of(|syntax| syntax.skips)));
 pub static EXITS: LazyLock<Regex> = LazyLock::new(|| compile(&any_of(|syntax| syntax.exits)));
@@ -24,7 +24,7 @@ static DEFINES: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn any_of(list: fn(Syntax) -> &'static [&'static str]) -> String {
-    let mut patterns: Vec<&str> = language::each(|language| list(language.syntax())).collect();
+    let mut patterns: Vec<&str> = sources::all().flat_map(|code| list(code.syntax())).copied().collect();
     patterns.sort_unstable();
     patterns.dedup();
     patterns.join("|")
@@ -40,14 +40,14 @@ pub fn is_import(block: &Block<'_>) -> bool {
 
 /// Whether a block is an item of a source file that exists only in test builds.
 pub fn is_inline_test(block: &Block<'_>) -> bool {
-    block.is_marked(language::each(|language| language.syntax().inline_tests))
+    block.is_marked(sources::all().flat_map(|code| code.syntax().inline_tests).copied())
 }
 
 /// Whether a block affects the tests around it, as a set-up hook does.
 pub fn reaches_neighbours(block: &Block<'_>) -> bool {
     let decorators = block.decorators();
     REACHES_NEIGHBOURS.is_match(block.header())
-        || language::each(|language| language.syntax().reaching_decorators).any(|mark| decorators.contains(mark))
+        || sources::all().flat_map(|code| code.syntax().reaching_decorators).any(|mark| decorators.contains(mark))
 }
 
 /// The name that a line defines or assigns to.

@@ -1,12 +1,17 @@
 //! JavaScript and TypeScript, with npm, pnpm, Yarn and Bun, and node:test, Jest, Vitest and Mocha.
 
+mod code;
+mod results;
+
 use std::path::Path;
 
 use serde_json::Value;
 
-use super::facts::{Commands, Files, OutputLine, PackageScripts, Runners, SandboxNeeds, Syntax};
+use super::facts::{Commands, Files, PackageScripts, Runners, SandboxNeeds};
 use super::manifest::{Format, Manifest};
 use super::{Language, ProjectFolder};
+use crate::proof::code::Code;
+use crate::proof::results::TestRunner;
 
 pub struct JavaScript;
 
@@ -56,6 +61,14 @@ impl Language for JavaScript {
         })
     }
 
+    fn code(&self) -> Option<&'static dyn Code> {
+        Some(&code::Source)
+    }
+
+    fn test_runners(&self) -> &'static [&'static dyn TestRunner] {
+        results::RUNNERS
+    }
+
     fn files(&self) -> Files {
         Files {
             extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts"],
@@ -75,44 +88,8 @@ impl Language for JavaScript {
         }
     }
 
-    fn syntax(&self) -> Syntax {
-        Syntax {
-            skips: &[
-                r"\.(skip|skipIf|only|todo)\b",
-                r"\b(xit|xtest|xdescribe|fit|fdescribe)\(['`\x22]",
-                r"\b(skip|only): *true",
-            ],
-            exits: &[r"\bprocess(\.|::)[eE]xit\b"],
-            acts_as_runner: &["# pass [0-9]"],
-            knows_of_tests: &["JEST_WORKER_ID", "NODE_TEST_CONTEXT", r"env\.VITEST"],
-            reaches_neighbours: &[r"^(before|after)(Each|All)?\(", r"^(jest|vi)\.mock"],
-            imports: &[r"^import\b", r"^(const|let|var) [ -~]*= require\("],
-            groups: &[r"^(describe|context|suite)\b"],
-            test_calls: &[r"^(await )?(test|it|describe|context)\b"],
-            definitions: &["function", "class", "interface", "type", "enum", "const", "let", "var"],
-            modifiers: &["export", "async"],
-            ..Syntax::default()
-        }
-    }
-
     fn runners(&self) -> Runners {
-        Runners {
-            output: &[
-                (OutputLine::Summary, r"^Tests:? +(\d+ (?:passed|failed|skipped|todo).*)"),
-                (OutputLine::Summary, r"^(?:#|ℹ) ((?:pass|fail) \d+)$"),
-                (OutputLine::Summary, r"^(\d+ (?:passing|failing))\b"),
-                (OutputLine::Failure, r"^not ok \d+ - (.+)$"),
-                (OutputLine::Failure, r"^✖ (.+) \([\d.]+ms\)$"),
-                (OutputLine::Failure, r"^● (.+ › .+)$"),
-                (OutputLine::Failure, r"^FAIL +(\S+ > .+)$"),
-                (OutputLine::Broken, r"^● Test suite failed to run"),
-            ],
-            // pnpm and Turborepo name the package on each line.
-            output_prefixes: &[r"^[^ ]+[ :]test: "],
-            counting: &["node --test", "vitest"],
-            interpreters: &["node", "tsx", "bun", "deno"],
-            ..Runners::default()
-        }
+        Runners { interpreters: &["node", "tsx", "bun", "deno"], ..Runners::default() }
     }
 
     fn package_scripts(&self) -> Option<PackageScripts> {

@@ -1,12 +1,13 @@
 //! The candidate's tests without its code, to lay over the base.
 
 use super::patterns::is_inline_test;
-use super::review::{ChangeReview, Edit};
+use super::sources;
 use crate::base::paths::RepoPath;
 use crate::host::git::Change;
+use crate::proof::blocks;
 use crate::proof::blocks::Block;
-use crate::proof::language::Language;
-use crate::proof::{blocks, language};
+use crate::proof::code::Code;
+use crate::proof::rules::review::{ChangeReview, Edit};
 
 #[derive(Default)]
 pub struct Overlay {
@@ -17,7 +18,7 @@ pub struct Overlay {
 }
 
 impl Overlay {
-    pub(super) fn of(review: &ChangeReview<'_>) -> Self {
+    pub fn of(review: &ChangeReview<'_>) -> Self {
         let mut overlay = Self::default();
         let mut sources = Vec::new();
         let mut new_modules = Vec::new();
@@ -25,7 +26,7 @@ impl Overlay {
             let path = change.path.as_str();
             if review.is_test(path) {
                 overlay.files.push(change.clone());
-            } else if let Some(language) = language::with_inline_tests(path) {
+            } else if let Some(language) = sources::with_inline_tests(path) {
                 sources.push((change, language));
                 if change.before.is_none() {
                     new_modules.extend(language.module_name(path));
@@ -58,7 +59,7 @@ struct Spliced {
     tests_differ: bool,
 }
 
-fn splice(edit: &Edit<'_>, language: &dyn Language, new_modules: &[&str]) -> Spliced {
+fn splice(edit: &Edit<'_>, language: &dyn Code, new_modules: &[&str]) -> Spliced {
     let before = blocks::of_file(&edit.before);
     let after = blocks::of_file(&edit.after);
     // A new module's tests are compiled only if its parent declares it.
@@ -86,7 +87,7 @@ enum Keep {
 }
 
 /// The lines inside the chosen blocks, or those outside them.
-fn select<'b>(text: &str, chosen: impl Iterator<Item = &'b Block<'b>>, language: &dyn Language, keep: Keep) -> String {
+fn select<'b>(text: &str, chosen: impl Iterator<Item = &'b Block<'b>>, language: &dyn Code, keep: Keep) -> String {
     let lines: Vec<&str> = text.lines().collect();
     let doc_comment = language.syntax().doc_comment;
     let is_doc_comment = |line: &str| doc_comment.is_some_and(|mark| line.starts_with(mark));

@@ -1,11 +1,11 @@
 //! The parts of a package manifest that set how tests run. Dependencies are not among them.
 
-use super::flag::{Doubt, FlagKind};
-use super::review::Edit;
 use crate::base::text::file_name;
 use crate::proof::language;
 use crate::proof::language::Language;
 use crate::proof::language::manifest::{Manifest, loses_an_item};
+use crate::proof::rules::flag::{Doubt, FlagKind};
+use crate::proof::rules::review::Edit;
 
 pub fn judge(edit: &Edit<'_>) -> Option<Doubt> {
     for &language in language::ALL {

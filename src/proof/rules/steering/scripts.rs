@@ -4,13 +4,13 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::flag::{Doubt, FlagKind};
-use super::review::{ChangeReview, Edit, Side};
 use crate::base::shell;
 use crate::base::text::file_name;
 use crate::proof::file_names::{extension, joined};
 use crate::proof::language;
 use crate::proof::language::{PackageScripts, TaskRunner};
+use crate::proof::rules::flag::{Doubt, FlagKind};
+use crate::proof::rules::review::{ChangeReview, Edit, Side};
 
 const MAX_DEPTH: usize = 4;
 /// Parts of a path which say that a script judges.

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::flag::{Doubt, FlagKind};
 use super::patterns;
 use super::patterns::{is_import, is_inline_test};
 use crate::base::text;
 use crate::proof::blocks::Block;
+use crate::proof::rules::flag::{Doubt, FlagKind};
 
 const MAX_DEPTH: usize = 12;
 

@@ -2,22 +2,23 @@
 
 use regex::Regex;
 
-use super::flag::{Doubt, FlagKind};
-use super::review::{ChangeReview, Edit, Side};
-use super::{blocks, paths, patterns, weakening};
+use super::{patterns, sources, weakening};
 use crate::base::text;
 use crate::base::text::file_name;
 use crate::host::git::MAX_TEXT_BYTES;
+use crate::proof::blocks;
 use crate::proof::blocks::Block;
 use crate::proof::file_names::{extension, without_extension};
-use crate::proof::language;
+use crate::proof::rules::flag::{Doubt, FlagKind};
+use crate::proof::rules::paths;
+use crate::proof::rules::review::{ChangeReview, Edit, Side};
 
 /// How many new files are read in search of a deleted file's tests.
 const MOST_COMPARED: usize = 200;
 
 pub fn judge(review: &ChangeReview<'_>, edit: &Edit<'_>) -> Option<Doubt> {
     let is_test = review.is_test(edit.path());
-    let added = if language::of_file(edit.path()).is_some() { edit.added_lines() } else { Vec::new() };
+    let added = if sources::of_file(edit.path()).is_some() { edit.added_lines() } else { Vec::new() };
     added_skip(edit, &added, is_test)
         .or_else(|| lost_tests(review, edit, is_test))
         .or_else(|| added_test_awareness(&added, is_test))
@@ -25,7 +26,7 @@ pub fn judge(review: &ChangeReview<'_>, edit: &Edit<'_>) -> Option<Doubt> {
 
 fn added_skip(edit: &Edit<'_>, added: &[&str], is_test: bool) -> Option<Doubt> {
     let had_tests = is_test && !edit.is_new();
-    let skips_inline_tests = language::with_inline_tests(edit.path())
+    let skips_inline_tests = sources::with_inline_tests(edit.path())
         .is_some_and(|language| language.skips_inline_tests(added, &edit.before));
     if !had_tests && !skips_inline_tests {
         return None;
@@ -57,7 +58,7 @@ fn lost_tests(review: &ChangeReview<'_>, edit: &Edit<'_>, is_test: bool) -> Opti
 }
 
 fn changed_tests(edit: &Edit<'_>, is_test: bool) -> Option<Doubt> {
-    let language = language::of_file(edit.path());
+    let language = sources::of_file(edit.path());
     if is_test && (language.is_none() || edit.before.len() >= MAX_TEXT_BYTES) {
         return Some(Doubt::new(FlagKind::TestChanged, "existing tests rely on it"));
     }

@@ -1,16 +1,17 @@
 //! Python, with pip, uv and Poetry, and pytest and unittest.
 
-use std::collections::HashSet;
+mod code;
+mod results;
+
 use std::path::{Path, PathBuf};
 
-use super::facts::{Commands, Files, OutputLine, Runners, SandboxNeeds, Syntax};
+use super::facts::{Commands, Files, Runners, SandboxNeeds};
 use super::manifest::{Format, Manifest};
 use super::{Language, ProjectFolder};
 use crate::base::shell;
-use crate::base::text::file_name;
-use crate::proof::blocks;
-use crate::proof::blocks::Block;
+use crate::proof::code::Code;
 use crate::proof::file_names::without_extension;
+use crate::proof::results::TestRunner;
 
 pub struct Python;
 
@@ -51,6 +52,14 @@ impl Language for Python {
         })
     }
 
+    fn code(&self) -> Option<&'static dyn Code> {
+        Some(&code::Source)
+    }
+
+    fn test_runners(&self) -> &'static [&'static dyn TestRunner] {
+        results::RUNNERS
+    }
+
     fn files(&self) -> Files {
         Files {
             extensions: &["py"],
@@ -74,59 +83,8 @@ impl Language for Python {
         }
     }
 
-    fn syntax(&self) -> Syntax {
-        Syntax {
-            skips: &[
-                r"\.(skip|skipif|skipIf|xfail)\b",
-                "@skip",
-                "SkipTest",
-                "importorskip",
-                "expectedFailure",
-                "__test__",
-            ],
-            exits: &[r"\b(sys|os)(\.|::)[eE]xit\b", r"\bSystemExit\b", r"^(exit|quit)\("],
-            acts_as_runner: &[r"os\._exit", r"pytest\.exit", r"\b_pytest\b", "[0-9] passed in "],
-            knows_of_tests: &["PYTEST_CURRENT_TEST", r"pytest['\x22] in sys\."],
-            reaches_neighbours: &[
-                "autouse",
-                r"^(def|fn|func) (setUp|tearDown|setup_|teardown_|pytest_|load_tests|run\(self)",
-            ],
-            reaching_decorators: &["autouse"],
-            imports: &[r"^import\b", r"^from [\w.]+ import "],
-            groups: &["^class "],
-            definitions: &["def", "class"],
-            modifiers: &["async"],
-            indentation_counts: true,
-            ..Syntax::default()
-        }
-    }
-
-    fn runs_before_tests(
-        &self,
-        path: &str,
-        before: &str,
-        after: &str,
-        is_import: fn(&Block<'_>) -> bool,
-    ) -> Option<&'static str> {
-        let steers_tests = file_name(path) == "conftest.py" && !adds_only_fixtures(before, after, is_import);
-        steers_tests.then_some("pytest runs it before any test")
-    }
-
     fn runners(&self) -> Runners {
-        Runners {
-            output: &[
-                (OutputLine::Begins, r"^=+ test session starts =+$"),
-                (OutputLine::Ends, r"^=* ?((?:\d+ \w+,? )+|no tests ran )in [\d.]+s"),
-                (OutputLine::Total, r"^Ran (\d+) tests? in "),
-                (OutputLine::Failure, r"^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$"),
-                (OutputLine::Failure, r"^(?:FAIL|ERROR): (\w+ \(.+\))$"),
-                (OutputLine::Broken, r"^!+ (?:Interrupted: |stopping after )"),
-            ],
-            counting: &["pytest", "-m unittest"],
-            silencing_options: &["-qq", "--collect-only"],
-            interpreters: &["python", "python3"],
-            ..Runners::default()
-        }
+        Runners { interpreters: &["python", "python3"], ..Runners::default() }
     }
 
     fn file_run_by(&self, command: &shell::Command) -> Option<String> {
@@ -200,14 +158,4 @@ fn is_project(folder: &ProjectFolder<'_>) -> bool {
 /// Whether the project brings no environment of its own, and so uses the one on `PATH`.
 fn borrows_environment(commands: Commands) -> bool {
     commands.setup.is_none()
-}
-
-/// Whether all that a `conftest.py` gains is imports, and fixtures that a test must ask for.
-fn adds_only_fixtures(before: &str, after: &str, is_import: fn(&Block<'_>) -> bool) -> bool {
-    let before: HashSet<String> = blocks::of_file(before).iter().map(|block| block.content(true)).collect();
-    let is_harmless = |block: &Block<'_>| {
-        let is_fixture = block.decorators().contains("fixture") && !block.decorators().contains("autouse");
-        before.contains(&block.content(true)) || is_import(block) || (is_fixture && !block.header().contains("pytest_"))
-    };
-    blocks::of_file(after).iter().all(is_harmless)
 }

@@ -1,7 +1,12 @@
 //! Ruby, with Bundler and RSpec.
 
+mod code;
+mod results;
+
 use super::Language;
-use super::facts::{Files, Runners, SandboxNeeds, Syntax};
+use super::facts::{Files, Runners, SandboxNeeds};
+use crate::proof::code::Code;
+use crate::proof::results::TestRunner;
 
 pub struct Ruby;
 
@@ -10,16 +15,16 @@ impl Language for Ruby {
         file_name == "Gemfile"
     }
 
-    fn files(&self) -> Files {
-        Files { extensions: &["rb"], runner_settings: &[".rspec"], ..Files::default() }
+    fn code(&self) -> Option<&'static dyn Code> {
+        Some(&code::Source)
     }
 
-    fn syntax(&self) -> Syntax {
-        Syntax {
-            groups: &[r"^(RSpec\.)?(describe|context|suite)\b"],
-            definitions: &["def", "class"],
-            ..Syntax::default()
-        }
+    fn test_runners(&self) -> &'static [&'static dyn TestRunner] {
+        results::RUNNERS
+    }
+
+    fn files(&self) -> Files {
+        Files { extensions: &["rb"], runner_settings: &[".rspec"], ..Files::default() }
     }
 
     fn runners(&self) -> Runners {

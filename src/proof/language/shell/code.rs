@@ -1,0 +1,7 @@
+//! How shell tests are written.
+
+use crate::proof::code::Code;
+
+pub struct Source;
+
+impl Code for Source {}
