@@ -24,6 +24,8 @@ pub struct CheckScripts {
     package_scripts: HashMap<&'static str, BTreeSet<String>>,
     /// How the names end of files that a task runner may include.
     included_suffixes: HashSet<&'static str>,
+    /// The names of the programs that are run, and of their operands, since one may be the tool, as in `cargo clippy`.
+    tools: HashSet<String>,
 }
 
 impl CheckScripts {
@@ -33,6 +35,12 @@ impl CheckScripts {
             search.follow(&check.run, review.prefix, 0);
         }
         search.found
+    }
+
+    /// Whether a check runs a tool of this name, such as `eslint` or `clippy`, itself or through its scripts.
+    #[allow(dead_code, reason = "the rule for silenced linters is its caller")]
+    pub fn runs(&self, tool: &str) -> bool {
+        self.tools.contains(tool)
     }
 
     pub fn judge(&self, edit: &Edit<'_>, is_test: bool) -> Option<Doubt> {
@@ -73,6 +81,8 @@ impl Search<'_> {
         let mut folder = folder.to_owned();
         let commands = shell::commands(line);
         for (place, command) in commands.iter().enumerate() {
+            self.found.tools.insert(command.program().to_owned());
+            self.found.tools.extend(command.operands().into_iter().take(2).map(|word| file_name(word).to_owned()));
             if is_output_read(command, commands.get(place + 1)) {
                 continue;
             }
