@@ -68,7 +68,10 @@ fn read_shell(text: Text) {
         command.operands();
         command.only_reads();
         command.edits_in_place();
+        command.script();
     }
+    assert!(text.content.contains('\0') || shell::strict(&text.content).len() >= text.content.len());
+    shell::outline(&text.content);
 }
 
 fn read_test_report(text: Text) {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::{Outcome, Place, Receipt, SigningKey, Subject, Suite, TestReport};
 use crate::base::error::Result;
+use crate::base::shell;
 use crate::host::process::{Ending, Job, Output};
 use crate::host::stream::{Lines, Tail};
 use crate::host::{clock, fs, mask, process, supervisor};
@@ -81,7 +82,7 @@ impl CheckRunner<'_> {
 
     fn job_for(&self, check: &Check) -> Job {
         let time_limit = check.timeout.map_or(self.default_timeout, |limit| limit.0);
-        let mut job = Job::new(process::shell(&check.run), self.directory, time_limit);
+        let mut job = Job::new(process::shell(&shell::strict(&check.run)), self.directory, time_limit);
         job.env.clone_from(&check.env);
         if let Ok(binary) = supervisor::own_file() {
             job.env.insert("LOOP_FACTORY_BINARY".into(), binary.display().to_string());

@@ -12,6 +12,7 @@ mod breaker;
 mod candidates;
 mod catalog;
 mod check;
+mod check_shell;
 mod claims;
 mod contract;
 mod crashes;
