@@ -32,11 +32,15 @@ enum Failure {
     Expected,
 }
 
-/// Whether what is around a list looks at the status of its last statement.
+/// What is done with the status of a list, which is that of its last statement.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Last {
-    Seen,
-    Hidden,
+enum Status {
+    /// The script uses it, or ends with it.
+    Used,
+    /// So too, but only in a loop's last turn.
+    LastUsed,
+    /// Only a guard looks at it, so it must be 0 unless something failed.
+    Guarded,
 }
 
 /// A walk through a script that finds what to put into it.
@@ -64,11 +68,11 @@ pub struct Guards<'a> {
 impl<'a> Guards<'a> {
     pub fn put_into(script: &'a str, statements: &'a [Statement]) -> String {
         let mut guards = Self::new(script, &roles::all_stages(statements));
-        guards.list(statements, Failure::Fatal, Last::Seen);
+        guards.list(statements, Failure::Fatal, Status::Used);
         // Last defined first, since a function calls those above it.
         while let Some((name, body)) = guards.functions.pop() {
             let is_fatal = guards.fatal.contains(name) && !guards.not_fatal.contains(name);
-            guards.list(body, if is_fatal { Failure::Fatal } else { Failure::Tested }, Last::Seen);
+            guards.list(body, if is_fatal { Failure::Fatal } else { Failure::Tested }, Status::Used);
         }
 
         guards.insertions.sort_by_key(|(place, _)| *place);
@@ -111,13 +115,22 @@ impl<'a> Guards<'a> {
         }
     }
 
-    fn list(&mut self, list: &'a [Statement], failure: Failure, last: Last) {
+    fn list(&mut self, list: &'a [Statement], failure: Failure, status: Status) {
         self.note_judged_words(list);
         for (place, statement) in list.iter().enumerate() {
             let next = list.get(place + 1);
             let failure = if failure == Failure::Fatal { self.failure_of(statement, next) } else { failure };
-            let is_hidden = failure == Failure::Fatal && (next.is_some() || last == Last::Hidden);
-            self.statement(statement, failure, is_hidden);
+            let own_status = match failure {
+                Failure::Fatal if next.is_some() => Status::Guarded,
+                Failure::Fatal => status,
+                _ => Status::Used,
+            };
+            self.statement(statement, failure, own_status);
+            let may_say_no =
+                failure != Failure::Fatal || conditions_in(statement) > 0 || !self.can_fail(&statement.pipelines);
+            if next.is_none() && status == Status::Guarded && may_say_no && statement.ampersand.is_none() {
+                self.insert(statement.span.end, "; true");
+            }
         }
     }
 
@@ -133,11 +146,11 @@ impl<'a> Guards<'a> {
         }
     }
 
-    fn statement(&mut self, statement: &'a Statement, failure: Failure, is_hidden: bool) {
+    fn statement(&mut self, statement: &'a Statement, failure: Failure, status: Status) {
         let pipelines = &statement.pipelines;
         let conditions = conditions_in(statement);
         let actions = pipelines[conditions].span.start..statement.span.end;
-        let is_guarded = is_hidden && self.can_fail(&pipelines[conditions..]);
+        let is_guarded = status != Status::Used && self.can_fail(&pipelines[conditions..]);
         // A failure before a `||` only leads to what follows that.
         let tested = pipelines.iter().rposition(|pipeline| pipeline.follows_or).unwrap_or(0).max(conditions);
         for (place, pipeline) in pipelines.iter().enumerate() {
@@ -145,7 +158,8 @@ impl<'a> Guards<'a> {
                 self.insert(actions.start, "{ ");
             }
             let is_tested = failure == Failure::Fatal && place < tested;
-            self.pipeline(pipeline, if is_tested { Failure::Tested } else { failure });
+            let status = if status == Status::Guarded && place + 1 == pipelines.len() { status } else { Status::Used };
+            self.pipeline(pipeline, if is_tested { Failure::Tested } else { failure }, status);
         }
         if is_guarded {
             let name = quoted(&self.script[actions.clone()]);
@@ -166,18 +180,10 @@ impl<'a> Guards<'a> {
         let [Pipeline { stages, is_negated: false, .. }] = pipelines else { return true };
         let [stage] = stages.as_slice() else { return true };
         let reaps = self.kills && stage.command.program() == "wait";
-        !(reaps || roles::is_housekeeping(&stage.command) || self.may_end_loosely(stage))
+        !reaps && !roles::is_housekeeping(&stage.command)
     }
 
-    /// Whether a compound command may end with a status that is no failure, as that of `test -f a && rm a` is.
-    fn may_end_loosely(&self, stage: &Stage) -> bool {
-        let bodies = stage.parts.iter().filter(|(part, _)| matches!(part, Part::Branch | Part::LoopBody));
-        bodies
-            .filter_map(|(_, list)| list.last())
-            .any(|last| conditions_in(last) > 0 || !self.can_fail(&last.pipelines))
-    }
-
-    fn pipeline(&mut self, pipeline: &'a Pipeline, failure: Failure) {
+    fn pipeline(&mut self, pipeline: &'a Pipeline, failure: Failure, status: Status) {
         let failure = if pipeline.is_negated { Failure::Expected } else { failure };
         let stages = &pipeline.stages;
         let judge = roles::last_judge(stages);
@@ -188,13 +194,18 @@ impl<'a> Guards<'a> {
         }
         for (place, stage) in stages.iter().enumerate() {
             let failure = if place < judge { Failure::Expected } else { failure };
+            let status = match failure {
+                Failure::Fatal if place + 1 == stages.len() => status,
+                Failure::Fatal if is_watched => Status::Guarded,
+                _ => Status::Used,
+            };
             if is_watched {
                 let (before, after) = pipes::around_stage(stages, place, place >= judge, self.spares);
                 self.insert(stage.span.start, before);
-                self.stage(stage, failure);
+                self.stage(stage, failure, status);
                 self.insert(stage.span.end, after);
             } else {
-                self.stage(stage, failure);
+                self.stage(stage, failure, status);
             }
         }
         if is_watched {
@@ -202,7 +213,7 @@ impl<'a> Guards<'a> {
         }
     }
 
-    fn stage(&mut self, stage: &'a Stage, failure: Failure) {
+    fn stage(&mut self, stage: &'a Stage, failure: Failure, status: Status) {
         let program = stage.command.program();
         if failure == Failure::Fatal { &mut self.fatal } else { &mut self.not_fatal }.insert(program);
         for script in &stage.substitutions {
@@ -216,11 +227,9 @@ impl<'a> Guards<'a> {
         for (part, list) in &stage.parts {
             match part {
                 Part::Function(name) => self.functions.push((name, list)),
-                Part::Condition if failure == Failure::Fatal => self.list(list, Failure::Tested, Last::Seen),
-                // Each turn of a loop hides the one before.
-                Part::LoopBody => self.list(list, failure, Last::Hidden),
-                _ if self.may_end_loosely(stage) => self.list(list, failure, Last::Hidden),
-                _ => self.list(list, failure, Last::Seen),
+                Part::Condition if failure == Failure::Fatal => self.list(list, Failure::Tested, Status::Used),
+                Part::LoopBody if status == Status::Used => self.list(list, failure, Status::LastUsed),
+                _ => self.list(list, failure, status),
             }
         }
     }

@@ -137,7 +137,8 @@ impl Reader<'_> {
             if text.split_whitespace().next().is_some_and(|word| is_among(RESERVED, word)) {
                 return None;
             }
-            match shlex::split(&text) {
+            // `shlex` takes a continued line between two words for an empty word.
+match shlex::split(&text.replace(" \\\n", " ")) {
                 Some(words) => stage.command.set_words(words),
                 None => stage.command.is_unknown = true,
             }
