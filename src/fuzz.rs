@@ -75,10 +75,7 @@ fn read_shell(text: Text) {
 }
 
 fn read_test_report(text: Text) {
-    let mut test_report = proof::TestReport::default();
-    for line in text.content.lines() {
-        test_report.read(line);
-    }
+    proof::read_output(&text.content);
     proof::TestReport::from_junit(&text.content);
 }
 

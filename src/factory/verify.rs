@@ -91,6 +91,7 @@ impl Factory {
             default_timeout: self.settings.check_timeout.0,
             place: Place::InPlace,
             launch: &Ok,
+            variable: &crate::host::env::var,
         };
         runner.run_all(&self.suite(spec)?, checks, starting)
     }

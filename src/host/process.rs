@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::ffi::OsString;
-use std::io::{Read, Write};
+use std::io::{PipeReader, Read, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -67,6 +67,8 @@ pub struct Job {
     pub inherit_env: bool,
     /// What the command reads, followed by end-of-file.
     pub stdin: Vec<u8>,
+    /// Whether all that it prints comes as `Output::Stdout`, in the order in which it was printed.
+    pub joins_streams: bool,
     pub time_limit: Duration,
     pub abort: Abort,
     /// How many words at the start of `command` a sandbox has put there.
@@ -83,6 +85,7 @@ impl Job {
             env: BTreeMap::new(),
             inherit_env: true,
             stdin: Vec::new(),
+            joins_streams: false,
             time_limit,
             abort: Abort::default(),
             wrapper_words: 0,
@@ -162,8 +165,8 @@ fn run_to_end<Reason>(
     started: Instant,
     mut observe: impl FnMut(Output) -> ControlFlow<Reason>,
 ) -> Result<Ending<Reason>> {
-    let mut child = spawn(job)?;
-    let output = connect_pipes(&mut child, std::mem::take(&mut job.stdin));
+    let (mut child, stdout) = spawn(job).map_err(|cause| fs::failure("start a command in", &job.directory, &cause))?;
+    let output = connect_pipes(&mut child, stdout, std::mem::take(&mut job.stdin));
     let mut cut_short = None;
     let mut aborted = Ok(());
     let mut give_up: Option<Instant> = None;
@@ -199,10 +202,10 @@ fn run_to_end<Reason>(
 }
 
 /// Feeds the child its input, and gives what it prints on both streams.
-fn connect_pipes(child: &mut Child, input: Vec<u8>) -> Receiver<Output> {
+fn connect_pipes(child: &mut Child, stdout: PipeReader, input: Vec<u8>) -> Receiver<Output> {
     // Bounded, so that a command that prints fast waits for the observer instead of filling memory.
     let (sender, output) = mpsc::sync_channel(16);
-    forward(child.stdout.take(), Output::Stdout, sender.clone());
+    forward(Some(stdout), Output::Stdout, sender.clone());
     forward(child.stderr.take(), Output::Stderr, sender);
     if let Some(mut stdin) = child.stdin.take() {
         std::thread::spawn(move || stdin.write_all(&input));
@@ -220,7 +223,9 @@ pub fn capture(job: Job) -> Result<(Ending<Infallible>, String)> {
     Ok((ending, tail.into_text()))
 }
 
-fn spawn(job: &Job) -> Result<Child> {
+fn spawn(job: &Job) -> std::io::Result<(Child, PipeReader)> {
+    let (printed, stdout) = std::io::pipe()?;
+    let stderr = if job.joins_streams { stdout.try_clone()?.into() } else { Stdio::piped() };
     let mut command = Command::new(supervisor::own_binary());
     if !job.inherit_env {
         command.env_clear();
@@ -233,10 +238,10 @@ fn spawn(job: &Job) -> Result<Child> {
         .env("PWD", &job.directory)
         .current_dir(&job.directory)
         .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
+        .stdout(stdout)
+        .stderr(stderr)
         .spawn()
-        .map_err(|cause| fs::failure("start a command in", &job.directory, &cause))
+        .map(|child| (child, printed))
 }
 
 fn forward(pipe: Option<impl Read + Send + 'static>, wrap: fn(Vec<u8>) -> Output, sender: SyncSender<Output>) {

@@ -1,11 +1,13 @@
 //! Evidence: the factory runs a check itself, and signs a receipt for how it ended.
 
 pub mod blocks;
+mod check_line;
 mod code;
 mod file_names;
 mod key;
 mod known;
 pub mod language;
+mod reading;
 mod receipt;
 mod results;
 pub mod rules;
@@ -16,7 +18,12 @@ pub mod toolchain;
 
 pub use key::{Signature, SigningKey};
 pub use known::KnownFailures;
+#[cfg(fuzzing)]
+pub use reading::read_output;
 pub use receipt::{Outcome, Place, Receipt, Subject, Verdict};
+pub use results::hooks::RESULTS_VARIABLE;
+#[allow(unused_imports)]
+pub use results::{Red, Status, Witness};
 pub use runner::{CheckRunner, needs_passed};
 pub use suite::Suite;
 pub use test_report::TestReport;

@@ -3,12 +3,24 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::results::Pattern;
 use super::{Signature, SigningKey, TestReport};
 use crate::base::ids::TreeId;
 use crate::base::text;
 use crate::spec::{Check, Spec};
 
 const MAX_NAMES_SHOWN: usize = 10;
+
+/// What dash, Python, Node.js, Ruby, Perl, make and npm say when the file or the task that they are to run is missing.
+static MISSING_FILE: [Pattern; 7] = [
+    Pattern::new(" open ", r"^\S*sh: 0: (?:cannot|Can't) open ([^:]+)"),
+    Pattern::new("can't open file", r": can't open file '(.+)': \[Errno 2\]"),
+    Pattern::new("Cannot find module", r"^Error: Cannot find module '(.+)'$"),
+    Pattern::new("(LoadError)", r"^ruby\S*: No such file or directory -- (.+) \(LoadError\)$"),
+    Pattern::new("perl script", r#"^Can't open perl script "(.+)""#),
+    Pattern::new("No rule to make", r"No rule to make target [`'](.+)'\.  Stop\.$"),
+    Pattern::new("Missing script", r#"Missing script: "?([^"]+)"#),
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -77,6 +89,21 @@ impl Receipt {
         matches!(self.outcome, Outcome::Passed | Outcome::KnownFailures)
     }
 
+    /// Whether it is red in a way that is evidence: the check ran, found tests if it has a runner, and failed steadily.
+    #[allow(dead_code)]
+    pub fn is_real_red(&self) -> bool {
+        self.outcome == Outcome::Failed && !self.flaky && !self.test_report.ran_no_test() && !self.lacks_its_script()
+    }
+
+    /// Whether its last words are an interpreter's, that a file which the check names is not there.
+    fn lacks_its_script(&self) -> bool {
+        // Node.js and npm follow that with a stack of calls, or with advice.
+        let runs_on = self.output.contains("requireStack: []") || self.output.starts_with("npm ");
+        let last_lines = self.output.lines().rev().take(if runs_on { 20 } else { 1 });
+        let mut missing = last_lines.filter_map(|line| MISSING_FILE.iter().find_map(|pattern| pattern.parts(line)));
+        missing.any(|[path]| self.run.contains(text::file_name(path)))
+    }
+
     /// The same receipt, signed again, with nothing of what the check printed.
     pub fn without_output(self, key: &SigningKey) -> Self {
         Self { output: String::new(), test_report: TestReport::default(), ..self }.signed_by(key)
@@ -103,6 +130,7 @@ impl Receipt {
         match self.outcome {
             Outcome::Passed => format!("passed in {seconds}"),
             Outcome::KnownFailures => format!("passed in {seconds}, but for known failures"),
+            Outcome::Failed if code == 0 => format!("exit 0 after {seconds}, but its output reports failed tests"),
             Outcome::Failed => format!("exit {code} after {seconds}"),
             Outcome::TimedOut => format!("timed out after {seconds}"),
             Outcome::Missing => format!("exit {code}: the program is missing or not executable"),
@@ -216,6 +244,7 @@ mod tests {
                 failed: 2,
                 failures: ["b::two".into(), "a::one".into()].into(),
                 unfinished: 1,
+                ..TestReport::default()
             },
             flaky: true,
             signature: Signature::default(),

@@ -1,22 +1,22 @@
 //! The one check runner.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::{Outcome, Place, Receipt, SigningKey, Subject, Suite, TestReport};
+use super::check_line::CheckLine;
+use super::reading::{Read, Reading};
+use super::results::hooks::RESULTS_VARIABLE;
+use super::results::{MAX_TESTS, Request, Site, junit};
+use super::{KnownFailures, Outcome, Place, Receipt, SigningKey, Subject, Suite, TestReport};
 use crate::base::error::Result;
 use crate::base::shell;
-use crate::host::process::{Ending, Job, Output};
-use crate::host::stream::{Lines, Tail};
+use crate::host::process::{Ending, Job};
+use crate::host::stream::Lines;
 use crate::host::{clock, fs, mask, process, supervisor};
 use crate::spec::Check;
-
-/// How much of a failed check's output goes into its receipt, which is a tracked file.
-const KEPT_BYTES: usize = 4096;
-const MAX_JUNIT_BYTES: u64 = 16 * fs::MIB;
 
 pub struct CheckRunner<'a> {
     pub directory: &'a Path,
@@ -26,14 +26,15 @@ pub struct CheckRunner<'a> {
     pub place: Place,
     /// Puts a job into its sandbox, if it has one.
     pub launch: &'a dyn Fn(Job) -> Result<Job>,
+    /// The value that a variable has there, before a job's own.
+    pub variable: &'a dyn Fn(&str) -> Option<String>,
 }
 
 /// A check's process, once it has ended.
 struct Finished {
     ending: Ending<Infallible>,
     duration: Duration,
-    tail: Tail,
-    test_report: TestReport,
+    read: Read,
 }
 
 impl CheckRunner<'_> {
@@ -57,26 +58,34 @@ impl CheckRunner<'_> {
 
     fn run(&self, suite: &Suite, check: &Check) -> Result<Receipt> {
         let mut receipt = self.blank_receipt(check);
-        if let Some(junit) = &check.junit {
-            fs::clear_path(self.directory, junit.as_str())?;
-        }
-        let Finished { ending, duration, tail, mut test_report } = self.execute(self.job_for(check))?;
-        if let Some(junit) = &check.junit {
-            test_report = self.take_junit(junit.as_str())?;
-        }
+        let line = CheckLine::new(&check.run);
+        let Finished { ending, duration, mut read } = self.execute(check, &line)?;
         // Before the receipt is signed.
         let masked = |text: &str| mask::stored_with(text, self.directory, ".");
-        test_report.failures = test_report.failures.iter().map(|name| masked(name)).collect();
+        read.report.mask_failures(&masked);
 
         receipt.duration_ms = duration.as_millis() as u64;
         if let Ending::Exited(code) = ending {
             receipt.exit_code = Some(code);
         }
-        receipt.outcome = outcome_of(ending, &test_report, suite.excused_for(check));
-        if !receipt.passed() {
-            receipt.output = masked(tail.into_text().trim_matches('\n').trim_end());
+        let mut notes = Vec::new();
+        receipt.outcome = match ending {
+            Ending::Exited(0) if !read.shows_failure || line.expects_failure() => Outcome::Passed,
+            Ending::Exited(126 | 127) => Outcome::Missing,
+            Ending::Exited(_) => match suite.excused_for(check) {
+                Some(known) if is_excused(&read.report, known, &line, &mut notes) => Outcome::KnownFailures,
+                _ => Outcome::Failed,
+            },
+            Ending::TimedOut => Outcome::TimedOut,
+        };
+        if read.report.is_past_limit() {
+            notes.push(format!("the results are unknown: there are more than those of {MAX_TESTS} tests"));
         }
-        receipt.test_report = test_report;
+        if !receipt.passed() {
+            let notes: String = notes.iter().map(|note| format!("\nloop-factory: {note}")).collect();
+            receipt.output = masked(&format!("{}{notes}", read.output.trim_matches('\n').trim_end()));
+        }
+        receipt.test_report = read.report;
         Ok(receipt)
     }
 
@@ -84,34 +93,54 @@ impl CheckRunner<'_> {
         let time_limit = check.timeout.map_or(self.default_timeout, |limit| limit.0);
         let mut job = Job::new(process::shell(&shell::strict(&check.run)), self.directory, time_limit);
         job.env.clone_from(&check.env);
+        job.joins_streams = true;
         if let Ok(binary) = supervisor::own_file() {
             job.env.insert("LOOP_FACTORY_BINARY".into(), binary.display().to_string());
         }
         job
     }
 
-    /// Runs a job to its end, and reads its output as it comes.
-    fn execute(&self, job: Job) -> Result<Finished> {
-        let mut tail = Tail::new(KEPT_BYTES);
-        let mut test_report = TestReport::default();
-        let mut stdout = Lines::default();
-        let mut stderr = Lines::default();
+    /// Runs a check to its end, and reads its output as it comes.
+    fn execute(&self, check: &Check, line: &CheckLine<'_>) -> Result<Finished> {
+        let scratch = fs::temp_dir("loop-factory-results-")?;
+        let site = Site::new(self.directory, scratch.path());
+        let mut job = self.job_for(check);
+        match &check.junit {
+            Some(junit) => drop(fs::clear_path(self.directory, junit.as_str())?),
+            None => job.env.append(&mut self.ask_runners(check, line, &site)?),
+        }
+        let mut reading = Reading::new(&site, &line.runners());
+        let mut lines = Lines::default();
         let started = Instant::now();
         let ending = process::run::<Infallible>((self.launch)(job)?, |output| {
-            tail.push(output.bytes());
-            let lines = if matches!(output, Output::Stderr(_)) { &mut stderr } else { &mut stdout };
-            lines.push(output.bytes(), |line| test_report.read(line));
+            lines.push(output.bytes(), |line| reading.read(line));
             ControlFlow::Continue(())
         })?;
         let duration = started.elapsed();
-        stdout.finish(|line| test_report.read(line));
-        stderr.finish(|line| test_report.read(line));
-        Ok(Finished { ending, duration, tail, test_report })
+        lines.finish(|line| reading.read(line));
+        let mut read = reading.finish();
+        if let Some(junit) = &check.junit {
+            read.report = self.take_junit(junit.as_str())?;
+            read.shows_failure = read.report.failed > 0;
+        }
+        Ok(Finished { ending, duration, read })
+    }
+
+    /// The variables that have a check's runners report every test.
+    fn ask_runners(&self, check: &Check, line: &CheckLine<'_>, site: &Site) -> Result<BTreeMap<String, String>> {
+        let inherited = |name: &str| check.env.get(name).cloned().or_else(|| (self.variable)(name));
+        let mut request = Request::new(site, line.reads_output(), &inherited);
+        for runner in line.runners() {
+            runner.ask(&mut request)?;
+        }
+        let mut variables = request.into_variables();
+        variables.insert(RESULTS_VARIABLE.to_owned(), site.scratch.to_string_lossy().into_owned());
+        Ok(variables)
     }
 
     /// Reads and removes the report that a check wrote. One that is missing or malformed names no test.
     fn take_junit(&self, path: &str) -> Result<TestReport> {
-        let xml = fs::read_nofollow(self.directory, path, MAX_JUNIT_BYTES);
+        let xml = fs::read_nofollow(self.directory, path, junit::MAX_BYTES);
         let test_report = xml.and_then(|xml| TestReport::from_junit(&xml)).unwrap_or_default();
         fs::clear_path(self.directory, path)?;
         Ok(test_report)
@@ -141,30 +170,35 @@ pub fn needs_passed(check: &Check, receipts: &[Receipt]) -> bool {
     check.needs.iter().all(|need| receipts.iter().any(|receipt| receipt.check == *need && receipt.passed()))
 }
 
-fn outcome_of(ending: Ending<Infallible>, test_report: &TestReport, excused: Option<&BTreeSet<String>>) -> Outcome {
-    let is_excused = |known| test_report.names_every_failure() && test_report.failures.is_subset(known);
-    match ending {
-        Ending::Exited(0) => Outcome::Passed,
-        Ending::Exited(126 | 127) => Outcome::Missing,
-        Ending::Exited(_) if excused.is_some_and(is_excused) => Outcome::KnownFailures,
-        Ending::Exited(_) => Outcome::Failed,
-        Ending::TimedOut => Outcome::TimedOut,
+/// Whether known failures are all that is wrong with a red check. `notes` gets any reason that its output does not give.
+fn is_excused(report: &TestReport, known: &KnownFailures, line: &CheckLine<'_>, notes: &mut Vec<String>) -> bool {
+    let known = known.among(report);
+    for name in &known.ambiguous {
+        notes.push(format!(
+            "the known failure `{name}` could mean more than one test, so it excuses none; run `loop-factory baseline`"
+        ));
     }
+    if !report.names_every_failure() || known.ids != report.failures {
+        return false;
+    }
+    let Some(command) = line.left_unrun() else { return true };
+    notes.push(format!("the failures are known, but they keep `{command}` from running; make that a check of its own"));
+    false
 }
 
 /// One receipt for a red result and its second run. Only what failed both times has failed.
-fn agreed(first: Receipt, second: Receipt) -> Receipt {
+fn agreed(first: Receipt, mut second: Receipt) -> Receipt {
+    second.test_report.agree_with(&first.test_report);
     if second.outcome != Outcome::Failed {
         return Receipt { flaky: true, ..second };
     }
-    let mut receipt = second;
-    if first.test_report.names_every_failure() && receipt.test_report.names_every_failure() {
-        let both = &first.test_report.failures & &receipt.test_report.failures;
-        receipt.flaky = both.is_empty();
+    if first.test_report.names_every_failure() && second.test_report.names_every_failure() {
+        let both = &first.test_report.failures & &second.test_report.failures;
+        second.flaky = both.is_empty();
         if !both.is_empty() {
-            receipt.test_report.failed = both.len() as u64;
-            receipt.test_report.failures = both;
+            second.test_report.failed = both.len() as u64;
+            second.test_report.failures = both;
         }
     }
-    receipt
+    second
 }

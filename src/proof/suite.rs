@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::KnownFailures;
+use super::{KnownFailures, TestReport};
 use crate::base::error::Result;
 use crate::config::project::Project;
 use crate::config::settings::Settings;
@@ -13,22 +13,55 @@ pub struct Suite {
     /// The spec's own checks. Only these can prove a change.
     pub own: Vec<Check>,
     pub regression: Vec<Check>,
-    known_failures: BTreeSet<String>,
+    known: KnownFailures,
 }
 
+/// Options whose value changes how tests are run or shown, and not which.
+const INCIDENTAL_OPTIONS: [&str; 20] = [
+    "tb",
+    "color",
+    "colour",
+    "durations",
+    "cov",
+    "cov-report",
+    "junitxml",
+    "junit-xml",
+    "timeout",
+    "count",
+    "parallel",
+    "coverprofile",
+    "covermode",
+    "jobs",
+    "test-threads",
+    "maxWorkers",
+    "reporter",
+    "test-reporter",
+    "format",
+    "verbosity",
+];
+
 impl Suite {
+    pub fn new(own: Vec<Check>, regression: Vec<Check>, known: KnownFailures) -> Self {
+        Self { own, regression, known }
+    }
+
     pub fn of(spec: Option<&Spec>, settings: &Settings, project: &Project) -> Result<Self> {
         let own = spec.map(|spec| spec.verification.checks().to_vec()).unwrap_or_default();
-        Ok(Self { own, regression: settings.regression.0.clone(), known_failures: KnownFailures::load(project)?.tests })
+        Ok(Self::new(own, settings.regression.0.clone(), KnownFailures::load(project)?))
     }
 
     pub fn known_failures(&self) -> &BTreeSet<String> {
-        &self.known_failures
+        &self.known.tests
     }
 
-    /// Whether two commands differ only in their options.
+    /// The ids of a report's failures that are known.
+    pub fn known_among(&self, report: &TestReport) -> BTreeSet<String> {
+        self.known.among(report).ids
+    }
+
+    /// Whether two commands differ only in options that pick no tests.
     pub fn same_tests(one: &str, other: &str) -> bool {
-        let operands = |line| str::split_whitespace(line).filter(|word| !word.starts_with('-'));
+        let operands = |line| str::split_whitespace(line).filter(|word| may_pick_tests(word));
         operands(one).eq(operands(other))
     }
 
@@ -41,7 +74,18 @@ impl Suite {
     }
 
     /// The known failures, if this check runs the whole suite. A check that picks out tests means those tests.
-    pub(super) fn excused_for(&self, check: &Check) -> Option<&BTreeSet<String>> {
-        self.regression.iter().any(|whole| Self::same_tests(&whole.run, &check.run)).then_some(&self.known_failures)
+    pub(super) fn excused_for(&self, check: &Check) -> Option<&KnownFailures> {
+        self.regression.iter().any(|whole| Self::same_tests(&whole.run, &check.run)).then_some(&self.known)
+    }
+}
+
+/// Whether a word is an operand, or an option with its value attached, as in `-run=TestX` and `-kdiscount`.
+fn may_pick_tests(word: &str) -> bool {
+    if !word.starts_with('-') {
+        return true;
+    }
+    match word.split_once('=') {
+        Some((option, _)) => !INCIDENTAL_OPTIONS.contains(&option.trim_start_matches('-')),
+        None => word.starts_with("-k") || word.contains(['"', '\'']),
     }
 }

@@ -138,7 +138,7 @@ impl Reader<'_> {
                 return None;
             }
             // `shlex` takes a continued line between two words for an empty word.
-match shlex::split(&text.replace(" \\\n", " ")) {
+            match shlex::split(&text.replace(" \\\n", " ")) {
                 Some(words) => stage.command.set_words(words),
                 None => stage.command.is_unknown = true,
             }

@@ -317,6 +317,7 @@ fn run_guard(factory: &Factory, guard: &Guard, line: &str) -> Result<Result<(), 
         default_timeout: factory.settings.check_timeout.0,
         place: Place::InPlace,
         launch: &Ok,
+        variable: &crate::host::env::var,
     };
     let receipts = runner.run_all(&Suite::default(), &[Check::shell(&guard.id, line)], &mut |_| {})?;
     let Some(red) = receipts.iter().find(|receipt| !receipt.passed()) else { return Ok(Ok(())) };

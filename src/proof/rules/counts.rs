@@ -2,7 +2,8 @@
 
 use super::{Flag, FlagKind};
 use crate::base::text;
-use crate::proof::{Receipt, test_report};
+use crate::proof::Receipt;
+use crate::proof::check_line::CheckLine;
 
 /// Compares the candidate's receipts with those of the same commands without its change.
 pub fn from_receipts(candidate: &[Receipt], without: &[Receipt]) -> Vec<Flag> {
@@ -30,19 +31,9 @@ fn count_fault(receipt: &Receipt, others: &[&Receipt]) -> Option<String> {
             Some(format!("ran {}, where the base ran {before}", text::count(now as usize, "test")))
         }
         (_, Some(0)) if others.iter().any(|other| !other.passed()) => Some("ran no test".into()),
-        (_, None) if before.is_some() || should_count(&receipt.run) => Some("ended with no count of its tests".into()),
+        (_, None) if before.is_some() || CheckLine::new(&receipt.run).always_counts() => {
+            Some("ended with no count of its tests".into())
+        }
         _ => None,
     }
-}
-
-/// Whether a shell line runs something that always prints a count of its tests, and lets that be seen.
-fn should_count(line: &str) -> bool {
-    let is_silenced = line.contains(['>', '|'])
-        || line.contains("--version")
-        || test_report::outputs().flat_map(|output| output.silencing_options).any(|option| line.contains(option));
-    let padded = format!(" {line} ");
-    !is_silenced
-        && test_report::outputs()
-            .flat_map(|output| output.counting)
-            .any(|runner| padded.contains(&format!(" {runner} ")))
 }

@@ -68,6 +68,6 @@ fn is_explained(red: &Receipt, own_reds: &[Receipt], suite: &Suite) -> bool {
         return red.test_report.unfinished > 0 && own_reds.iter().any(|own| own.test_report.unfinished > 0);
     }
     let own_failures = own_reds.iter().flat_map(|own| &own.test_report.failures);
-    let expected: BTreeSet<String> = own_failures.chain(suite.known_failures()).cloned().collect();
+    let expected: BTreeSet<String> = own_failures.cloned().chain(suite.known_among(&red.test_report)).collect();
     red.test_report.failures.is_subset(&expected)
 }

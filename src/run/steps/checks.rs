@@ -62,6 +62,7 @@ pub fn run_in(
         default_timeout: environment.settings.check_timeout.0,
         place: Place::Isolated,
         launch: &|job| checkout.confine(job, Purpose::Checks),
+        variable: &|name| checkout.variables(Purpose::Checks).remove(name),
     };
     runner.run_all(suite, checks, starting)
 }

@@ -1,25 +1,9 @@
 //! What the test runners of Python report.
 
-use crate::proof::results::{Output, OutputLine, TestRunner};
+mod hook;
+mod pytest;
+mod unittest;
 
-pub const RUNNERS: &[&dyn TestRunner] = &[&Usual];
+use crate::proof::results::TestRunner;
 
-struct Usual;
-
-impl TestRunner for Usual {
-    fn output(&self) -> Output {
-        Output {
-            output: &[
-                (OutputLine::Begins, r"^=+ test session starts =+$"),
-                (OutputLine::Ends, r"^=* ?((?:\d+ \w+,? )+|no tests ran )in [\d.]+s"),
-                (OutputLine::Total, r"^Ran (\d+) tests? in "),
-                (OutputLine::Failure, r"^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$"),
-                (OutputLine::Failure, r"^(?:FAIL|ERROR): (\w+ \(.+\))$"),
-                (OutputLine::Broken, r"^!+ (?:Interrupted: |stopping after )"),
-            ],
-            counting: &["pytest", "-m unittest"],
-            silencing_options: &["-qq", "--collect-only"],
-            ..Output::default()
-        }
-    }
-}
+pub const RUNNERS: &[&dyn TestRunner] = &[&pytest::Pytest, &unittest::Unittest];

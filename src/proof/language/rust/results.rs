@@ -1,24 +1,9 @@
-//! What the test runners of Rust report.
+//! What the test runners of Rust report. Both give a test the id `PACKAGE/TARGET::PATH`.
 
-use crate::proof::results::{Output, OutputLine, TestRunner};
+mod cargo;
+mod cargo_test;
+mod nextest;
 
-pub const RUNNERS: &[&dyn TestRunner] = &[&Usual];
+use crate::proof::results::TestRunner;
 
-struct Usual;
-
-impl TestRunner for Usual {
-    fn output(&self) -> Output {
-        Output {
-            output: &[
-                (OutputLine::Begins, r"^running \d+ tests?$"),
-                (OutputLine::Ends, r"^test result: \w+\. (.*)"),
-                (OutputLine::Summary, r"^Summary \[.*\] \d+ tests? run: (.*)"),
-                (OutputLine::Failure, r"^test (.+) \.\.\. FAILED$"),
-                (OutputLine::Broken, r"^error: could not compile "),
-            ],
-            counting: &["cargo test", "cargo nextest"],
-            silencing_options: &["--no-run"],
-            ..Output::default()
-        }
-    }
-}
+pub const RUNNERS: &[&dyn TestRunner] = &[&cargo_test::CargoTest, &nextest::Nextest];

@@ -268,6 +268,9 @@ impl<'s> SandboxedCheckout<'s> {
         if let Some(binary) = job.env.get("LOOP_FACTORY_BINARY") {
             confinement.set(binary, Access::Read);
         }
+        if let Some(results) = job.env.get(crate::proof::RESULTS_VARIABLE) {
+            confinement.set(results, Access::Write);
+        }
         let mut variables = self.variables(purpose);
         variables.append(&mut job.env);
         job.env = variables;
@@ -301,7 +304,7 @@ impl<'s> SandboxedCheckout<'s> {
     }
 
     /// The variables that a command here gets, before its job's own.
-    fn variables(&self, purpose: Purpose) -> BTreeMap<String, String> {
+    pub fn variables(&self, purpose: Purpose) -> BTreeMap<String, String> {
         let mut all = self.environment.variables.clone();
         all.insert("HOME".into(), self.home().display().to_string());
         all.extend(self.own_variables());
