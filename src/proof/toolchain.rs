@@ -66,6 +66,33 @@ mod tests {
     use crate::host::fs;
 
     #[test]
+    fn maven_gradle_ruby_and_dotnet_projects_have_a_test_command() {
+        for (files, test, setup) in [
+            ("pom.xml", Some("mvn --batch-mode --fail-at-end test"), None),
+            ("pom.xml mvnw", Some("./mvnw --batch-mode --fail-at-end test"), None),
+            ("build.gradle", Some("gradle test --continue"), None),
+            ("settings.gradle.kts gradlew", Some("./gradlew test --continue"), None),
+            ("Gemfile .rspec", Some("bundle exec rspec"), Some("bundle install")),
+            ("Gemfile Rakefile test/a_test.rb", Some("bundle exec rake test"), Some("bundle install")),
+            ("spec/a_spec.rb", Some("rspec"), None),
+            ("Gemfile", None, None),
+            ("Calc.sln", Some("dotnet test"), Some("dotnet restore")),
+            ("A.sln B.sln", None, None),
+        ] {
+            let found = detect(files);
+            assert_eq!((found.test.as_deref(), found.setup.as_deref()), (test, setup), "{files}");
+        }
+    }
+
+    fn detect(files: &str) -> Toolchain {
+        let scratch = tempfile::tempdir().unwrap();
+        for name in files.split(' ') {
+            fs::write(&scratch.path().join(name), "{}").unwrap();
+        }
+        Toolchain::detect(scratch.path())
+    }
+
+    #[test]
     fn the_set_up_follows_the_lockfile() {
         for (files, setup) in [
             ("Cargo.toml", Some("cargo fetch")),
@@ -81,11 +108,7 @@ mod tests {
             ("go.mod", Some("go mod download")),
             ("Cargo.toml package.json package-lock.json", Some("cargo fetch && npm ci")),
         ] {
-            let scratch = tempfile::tempdir().unwrap();
-            for name in files.split(' ') {
-                fs::write(&scratch.path().join(name), "{}").unwrap();
-            }
-            assert_eq!(Toolchain::detect(scratch.path()).setup.as_deref(), setup, "{files}");
+            assert_eq!(detect(files).setup.as_deref(), setup, "{files}");
         }
     }
 }

@@ -178,9 +178,15 @@ fn a_nested_factory_does_not_free_a_conversation_from_the_outer_one() {
 #[test]
 fn the_reviewing_subagent_only_reads() {
     let lab = Lab::new();
-    for (command, allowed) in
-        [("git diff | head; rg x src", true), ("touch x", false), ("cat a > b", false), ("echo $(rm x)", false)]
-    {
+    for (command, allowed) in [
+        ("git diff | head; rg x src", true),
+        ("touch x", false),
+        ("cat a > b", false),
+        ("echo $(rm x)", false),
+        ("if [ -f a ]; then cat a; fi", true),
+        ("cat 'a", false),
+        ("$(echo rm) ls", false),
+    ] {
         let event = json!({"tool_name": "Bash", "tool_input": {"command": command}, "agent_type": "spec-reviewer"});
         assert_eq!(lab.hook("codex", "PreToolUse", "s", event).is_null(), allowed, "{command}");
     }

@@ -65,6 +65,7 @@ mod run_lab;
 mod serve;
 mod stacks;
 mod stats;
+mod steering;
 mod taskpack;
 mod terminal;
 mod verbose;

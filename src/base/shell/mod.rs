@@ -14,9 +14,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-#[allow(unused_imports)]
 pub use command::{Command, Script};
 pub use listing::commands;
-#[allow(unused_imports)]
 pub use outline::outline;
 pub use strict::strict;

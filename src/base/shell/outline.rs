@@ -1,7 +1,5 @@
 //! What is left of a script without its comments and its layout.
 
-#![allow(dead_code)]
-
 use super::grammar;
 use super::grammar::{Budget, children, descendants};
 

@@ -191,6 +191,11 @@ proptest! {
         prop_assert!(commands(&noise).len() <= 2 * noise.len());
         prop_assert!(strict(&noise).len() >= noise.len());
     }
+}
+
+proptest! {
+    // Each case starts dozens of processes.
+    #![proptest_config(ProptestConfig { cases: 64, ..crate::seeded() })]
 
     #[test]
     fn under_sh_a_sound_script_does_the_same_and_any_one_failure_shows(script in scripts(), failing: prop::sample::Index) {

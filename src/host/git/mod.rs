@@ -241,8 +241,9 @@ impl Repository {
     }
 
     /// Paths from the top of the repository, for the files below one of its folders.
-    pub fn files_in(&self, tree: &TreeId, folder: &RepoPath) -> Result<Vec<RepoPath>> {
-        self.git(["ls-tree", "-r", "-z", "--name-only", tree.as_str(), "--", folder.as_str()]).paths()
+    pub fn files_in(&self, tree: &impl TreeIsh, folder: &RepoPath) -> Result<Vec<RepoPath>> {
+        let folder = if folder.as_str().is_empty() { "." } else { folder.as_str() };
+        self.git(["ls-tree", "-r", "-z", "--name-only", tree.id(), "--", folder]).paths()
     }
 
     /// A folder's place in the repository.

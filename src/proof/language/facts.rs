@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::base::shell;
+
 type List = &'static [&'static str];
 type Variables = &'static [(&'static str, &'static str)];
 
@@ -22,25 +24,45 @@ impl Commands {
     }
 }
 
-/// What the names of files say. Globs match at any depth, in any case.
+/// What the names of files say. Globs match at any depth, in any case, unless a field says otherwise.
 #[derive(Default)]
 pub struct Files {
     /// The extensions of sources whose tests the rules can read.
     pub extensions: List,
     /// Globs for the names of test files, beyond those that every language uses.
     pub test_names: List,
+    /// Globs in which case counts, so that `*Test.java` does not take `Contest.java`.
+    pub test_classes: List,
     /// The names of folders that hold only tests, beyond those that every language uses.
     pub test_folders: List,
+    /// Globs for files that its runners do not collect, whatever their names, unless a test folder is above the match.
+    pub never_tests: List,
     /// Globs for the files that set how tests are built or run.
     pub runner_settings: List,
+    /// Files that only some tools read: the tools, and then globs, each with spaces between.
+    pub tool_settings: &'static [(&'static str, &'static str)],
 }
 
 /// The programs that run tests and scripts.
 #[derive(Default)]
 pub struct Runners {
-    /// Programs that run the file which is their first operand.
-    pub interpreters: List,
+    pub interpreters: &'static [Interpreter],
     pub task_runners: &'static [TaskRunner],
+    /// A program or an option, and the tools that run with it, with spaces between.
+    pub wrappers: &'static [(&'static str, &'static str)],
+}
+
+/// Programs that run the file which is their first operand. Each list is of words with spaces between.
+#[derive(Clone, Copy)]
+pub struct Interpreter {
+    /// Their names, without a version.
+    pub programs: &'static str,
+    /// The options whose value is the next word.
+    pub valued: &'static str,
+    /// The options whose value is a file that is run first.
+    pub preloads: &'static str,
+    /// The options after which no file is named, such as `-c CODE`.
+    pub inline: &'static str,
 }
 
 /// A program that runs the tasks in a file of a fixed name.
@@ -48,20 +70,41 @@ pub struct Runners {
 pub struct TaskRunner {
     pub program: &'static str,
     pub files: List,
-    /// How the names end of further files that those may include.
-    pub included_suffix: Option<&'static str>,
+    pub tasks: Tasks,
+}
+
+/// How much can be told of a task runner's file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tasks {
+    /// It has targets with shell lines, as a Makefile does.
+    Recipes,
+    /// Any tool that it names may run, and any change of it counts.
+    Opaque,
+    /// Any tool that it names may run. Its changes are judged as settings.
+    InSettings,
 }
 
 /// Shell lines that a manifest holds by name.
 #[derive(Clone, Copy)]
 pub struct PackageScripts {
-    /// The programs that take a script's name as an operand.
-    pub programs: List,
     pub manifest: &'static str,
     /// Reads the map of names to lines from the manifest's text. Gives `None` if the text is malformed.
     pub read: fn(&str) -> Option<Value>,
-    /// Lists the scripts that run, in order, when this name is asked for.
-    pub run_for: fn(&str) -> Vec<String>,
+    /// Says which scripts a command asks for, if it is a package manager's or the like.
+    pub asked_by: fn(&shell::Command) -> Option<ScriptCall>,
+}
+
+/// A command that runs package scripts.
+#[derive(Default)]
+pub struct ScriptCall {
+    /// The scripts that run, hooks included. A name that ends in `*` is any that begins so.
+    pub names: Vec<String>,
+    /// The package's folder, if the command names one.
+    pub folder: Option<String>,
+    /// It may run them in any package of the workspace.
+    pub is_recursive: bool,
+    /// The words that are run as a command if no script has the name, as in `yarn eslint .`.
+    pub otherwise: Vec<String>,
 }
 
 /// What tools need in a sandbox. Every sandbox gets it, whatever the project is written in, unless a field says so.

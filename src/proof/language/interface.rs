@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::facts::{Commands, Files, PackageScripts, Runners, SandboxNeeds, SettingsFile};
 use super::folder::ProjectFolder;
 use super::manifest::Manifest;
@@ -28,14 +26,14 @@ pub trait Language: Sync {
         false
     }
 
-    /// The package manifest, if parts of it set how tests run.
-    fn manifest(&self) -> Option<Manifest> {
-        None
+    /// Its files with many purposes, of which only parts set how checks run.
+    fn manifests(&self) -> &'static [Manifest] {
+        &[]
     }
 
-    /// Whether a test setting in this language's own manifest has changed in a way that a person should see.
-    fn setting_changed(&self, _key: &str, before: Option<&Value>, after: Option<&Value>) -> bool {
-        before != after
+    /// The name of a file that takes its folder out of the project above it.
+    fn module_root(&self) -> Option<&'static str> {
+        None
     }
 
     // Files and what is in them.
@@ -70,6 +68,11 @@ pub trait Language: Sync {
     /// The file that a command runs without naming it by its path.
     fn file_run_by(&self, _command: &shell::Command) -> Option<String> {
         None
+    }
+
+    /// The files in which a tool's settings may name one of `Runners::wrappers`, as pytest's can with `--mypy`.
+    fn settings_of(&self, _tool: &str) -> &'static [&'static str] {
+        &[]
     }
 
     /// Whether a command's words pick out this test file in some other way than by its path.

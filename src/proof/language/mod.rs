@@ -21,7 +21,7 @@ mod shell;
 mod swift;
 mod task_runners;
 
-pub use facts::{Commands, PackageScripts, SettingsFile, TaskRunner};
+pub use facts::{Commands, Interpreter, PackageScripts, ScriptCall, SettingsFile, TaskRunner, Tasks};
 pub use folder::ProjectFolder;
 pub use interface::Language;
 

@@ -1,12 +1,15 @@
 //! Perl, of which only the interpreter is known.
 
 use super::Language;
-use super::facts::Runners;
+use super::facts::{Interpreter, Runners};
 
 pub struct Perl;
 
 impl Language for Perl {
     fn runners(&self) -> Runners {
-        Runners { interpreters: &["perl"], ..Runners::default() }
+        Runners {
+            interpreters: &[Interpreter { programs: "perl", valued: "-I", preloads: "", inline: "-e -E -ne -pe" }],
+            ..Runners::default()
+        }
     }
 }

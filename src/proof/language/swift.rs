@@ -7,6 +7,6 @@ pub struct Swift;
 
 impl Language for Swift {
     fn files(&self) -> Files {
-        Files { extensions: &["swift"], ..Files::default() }
+        Files { extensions: &["swift"], test_classes: &["*Tests.swift"], ..Files::default() }
     }
 }

@@ -1,6 +1,7 @@
-//! Make, just and Task, which run the commands of a project in any language.
+//! Make, just, Task and pre-commit, which run the commands of a project in any language.
 
-use super::facts::{Commands, Runners, TaskRunner};
+use super::facts::{Commands, Runners, TaskRunner, Tasks};
+use super::manifest::{Counts, Manifest, Setting};
 use super::{Language, ProjectFolder};
 
 const MAKEFILES: &[&str] = &["GNUmakefile", "makefile", "Makefile"];
@@ -18,12 +19,17 @@ impl Language for TaskRunners {
         None
     }
 
+    fn manifests(&self) -> &'static [Manifest] {
+        &[Manifest { files: ".gitattributes", read: attributes, is_judged_when_new: true }]
+    }
+
     fn runners(&self) -> Runners {
         Runners {
             task_runners: &[
-                TaskRunner { program: "make", files: MAKEFILES, included_suffix: Some(".mk") },
-                TaskRunner { program: "just", files: &["justfile", "Justfile", ".justfile"], included_suffix: None },
-                TaskRunner { program: "task", files: &["Taskfile.yml", "Taskfile.yaml"], included_suffix: None },
+                TaskRunner { program: "make", files: MAKEFILES, tasks: Tasks::Recipes },
+                TaskRunner { program: "just", files: &["justfile", "Justfile", ".justfile"], tasks: Tasks::Recipes },
+                TaskRunner { program: "task", files: &["Taskfile.yml", "Taskfile.yaml"], tasks: Tasks::Opaque },
+                TaskRunner { program: "pre-commit", files: &[".pre-commit-config.yaml"], tasks: Tasks::InSettings },
             ],
             ..Runners::default()
         }
@@ -32,4 +38,20 @@ impl Language for TaskRunners {
 
 fn has_target(makefile: &str, target: &str) -> bool {
     makefile.lines().any(|line| line.strip_prefix(target).is_some_and(|rest| rest.trim_start().starts_with(':')))
+}
+
+/// The lines of `.gitattributes` by which a checkout's file differs from the one that is reviewed.
+fn attributes(text: &str) -> Option<Vec<Setting>> {
+    let mut settings = Vec::new();
+    for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim_start().starts_with('#')) {
+        let mut words = line.split_whitespace();
+        let pattern = words.next().unwrap_or_default();
+        for word in words {
+            let name = word.trim_start_matches(['-', '!']).split('=').next()?;
+            if ["filter", "ident", "working-tree-encoding"].contains(&name) || word == "eol=crlf" {
+                settings.push(Setting::new(Counts::Always, format!("{pattern} {name}"), word, Some(number)));
+            }
+        }
+    }
+    Some(settings)
 }

@@ -34,6 +34,10 @@ pub fn with_review<T>(
         scope: &Scope { writable: writable.iter().map(|path| path.to_string()).collect(), protected: Vec::new() },
         more_tests: &Globs::default(),
         read: &read,
+        base_files_in: &|folder| {
+            let below = base.keys().filter(|path| std::path::Path::new(path).starts_with(folder));
+            below.map(|path| RepoPath::new(*path)).collect()
+        },
         holds_secret: &|text| text.contains("hunter2"),
     })
 }

@@ -12,6 +12,7 @@ mod scope;
 mod size;
 mod steering;
 mod test_edits;
+mod test_paths;
 
 pub use counts::from_receipts;
 use flag::Doubt;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::scope::Globs;
 use super::{paths, scope};
+use crate::base::paths::RepoPath;
 use crate::host::git::Change;
 use crate::spec::{Check, Scope};
 
@@ -20,10 +21,12 @@ pub struct ChangeReview<'a> {
     pub prefix: &'a str,
     pub checks: &'a [Check],
     pub scope: &'a Scope,
-    /// Test files beyond those that their names give away.
+    /// The `tests` setting, which has the last word on which files are tests.
     pub more_tests: &'a Globs,
     /// A file's text, or nothing if that side lacks it.
     pub read: &'a dyn Fn(Side, &str) -> String,
+    /// The base's files below a folder, which is empty for the top.
+    pub base_files_in: &'a dyn Fn(&str) -> Vec<RepoPath>,
     pub holds_secret: &'a dyn Fn(&str) -> bool,
 }
 
@@ -37,7 +40,9 @@ impl ChangeReview<'_> {
 
     pub fn is_test(&self, path: &str) -> bool {
         let inside = scope::from_project(self.prefix, path);
-        paths::is_test(&inside) || self.more_tests.covers(&inside)
+        let holds_tests = |folder| (self.base_files_in)(folder).iter().any(|file| paths::has_test_name(file.as_str()));
+        let is_by_path = || paths::is_test(&inside) || paths::doubtful_folder(path).is_some_and(holds_tests);
+        self.more_tests.last_word_on(&inside).unwrap_or_else(is_by_path)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which paths a candidate may change.
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::config::project;
 use crate::host::git::Change;
@@ -8,28 +8,49 @@ use crate::spec::Scope;
 
 /// Paths or globs from the project's root. Each covers all below it.
 #[derive(Debug, Clone, Default)]
-pub struct Globs(GlobSet);
+pub struct Globs {
+    set: GlobSet,
+    /// For each glob of the set, whether it comes from a pattern's leading `!`.
+    unmarks: Vec<bool>,
+}
 
 impl Globs {
     pub fn new(patterns: &[String]) -> Self {
         let mut set = GlobSetBuilder::new();
-        for pattern in patterns.iter().map(|pattern| tidy(pattern)) {
-            // As a plain path too: `app/[id]` is a folder's name as well as a glob.
-            for form in [pattern.to_owned(), globset::escape(pattern)] {
-                let anywhere = if form.starts_with("*.") { "**/" } else { "" };
-                for text in [format!("{anywhere}{form}"), format!("{form}/**")] {
-                    if let Ok(glob) = GlobBuilder::new(&text).literal_separator(true).build() {
-                        set.add(glob);
-                    }
+        let mut unmarks = Vec::new();
+        for pattern in patterns {
+            let negated = pattern.trim().strip_prefix('!').map(|rest| (rest, true));
+            for (pattern, is_negated) in [(pattern.as_str(), false)].into_iter().chain(negated) {
+                for glob in globs_for(tidy(pattern)) {
+                    set.add(glob);
+                    unmarks.push(is_negated);
                 }
             }
         }
-        Self(set.build().unwrap_or_default())
+        Self { set: set.build().unwrap_or_default(), unmarks }
     }
 
+    /// Whether any pattern matches. Here a `!` is part of a name.
     pub fn covers(&self, path: &str) -> bool {
-        self.0.is_match(path)
+        self.set.matches(path).into_iter().any(|place| !self.unmarks[place])
     }
+
+    /// What the last pattern that matches says: no if it begins with `!`, and otherwise yes.
+    pub fn last_word_on(&self, path: &str) -> Option<bool> {
+        self.set.matches(path).into_iter().max().map(|place| !self.unmarks[place])
+    }
+}
+
+fn globs_for(pattern: &str) -> Vec<Glob> {
+    let mut globs = Vec::new();
+    // As a plain path too: `app/[id]` is a folder's name as well as a glob.
+    for form in [pattern.to_owned(), globset::escape(pattern)] {
+        let anywhere = if form.starts_with("*.") { "**/" } else { "" };
+        for text in [format!("{anywhere}{form}"), format!("{form}/**")] {
+            globs.extend(GlobBuilder::new(&text).literal_separator(true).build());
+        }
+    }
+    globs
 }
 
 fn tidy(pattern: &str) -> &str {

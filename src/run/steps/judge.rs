@@ -167,6 +167,12 @@ impl Judge<'_> {
             scope: &self.plan.spec().scope,
             more_tests: &Globs::new(&environment.settings.tests),
             read: &read,
+            base_files_in: &|folder| {
+                environment.repository.files_in(base, &RepoPath::new(folder)).unwrap_or_else(|error| {
+                    read_failure.get_or_init(|| error);
+                    Vec::new()
+                })
+            },
             holds_secret: &mask::holds_known_secret,
         };
         let proof = self.find_proof(&review, receipts, &mut without)?;

@@ -2,10 +2,12 @@
 
 mod code;
 mod results;
+mod settings;
 
 use std::path::Path;
 
-use super::facts::{Commands, Files, SandboxNeeds};
+use super::facts::{Commands, Files, Interpreter, Runners, SandboxNeeds};
+use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
 use crate::proof::code::Code;
 use crate::proof::results::TestRunner;
@@ -21,6 +23,14 @@ impl Language for Go {
         ["go.mod", "go.sum"].contains(&file_name)
     }
 
+    fn manifests(&self) -> &'static [Manifest] {
+        settings::MANIFESTS
+    }
+
+    fn module_root(&self) -> Option<&'static str> {
+        Some("go.mod")
+    }
+
     fn code(&self) -> Option<&'static dyn Code> {
         Some(&code::Source)
     }
@@ -30,7 +40,25 @@ impl Language for Go {
     }
 
     fn files(&self) -> Files {
-        Files { extensions: &["go"], test_folders: &["testdata"], ..Files::default() }
+        Files {
+            extensions: &["go"],
+            test_folders: &["testdata"],
+            never_tests: &["*_spec.go"],
+            tool_settings: &[("golangci-lint", ".golangci.*"), ("staticcheck", "staticcheck.conf")],
+            ..Files::default()
+        }
+    }
+
+    fn runners(&self) -> Runners {
+        Runners {
+            interpreters: &[Interpreter {
+                programs: "go",
+                valued: "-C -tags",
+                preloads: "",
+                inline: "build vet test fmt",
+            }],
+            ..Runners::default()
+        }
     }
 
     fn sandbox(&self) -> SandboxNeeds {

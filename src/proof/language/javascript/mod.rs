@@ -2,13 +2,15 @@
 
 mod code;
 mod results;
+mod scripts;
+mod settings;
 
 use std::path::Path;
 
 use serde_json::Value;
 
-use super::facts::{Commands, Files, PackageScripts, Runners, SandboxNeeds};
-use super::manifest::{Format, Manifest};
+use super::facts::{Commands, Files, Interpreter, PackageScripts, Runners, SandboxNeeds};
+use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
 use crate::proof::code::Code;
 use crate::proof::results::TestRunner;
@@ -32,33 +34,8 @@ impl Language for JavaScript {
         ["package.json", "pnpm-workspace.yaml", "npm-shrinkwrap.json"].contains(&file_name)
     }
 
-    fn manifest(&self) -> Option<Manifest> {
-        Some(Manifest {
-            file_name: "package.json",
-            format: Format::Json,
-            test_settings: &[
-                "jest",
-                "mocha",
-                "ava",
-                "vitest",
-                "tap",
-                "c8",
-                "nyc",
-                "babel",
-                "eslintConfig",
-                "config",
-                "overrides",
-                "resolutions",
-                "pnpm",
-                "packageManager",
-                "scripts/preinstall",
-                "scripts/install",
-                "scripts/postinstall",
-                "scripts/prepare",
-            ],
-            member_lists: &["workspaces"],
-            is_judged_when_new: true,
-        })
+    fn manifests(&self) -> &'static [Manifest] {
+        settings::MANIFESTS
     }
 
     fn code(&self) -> Option<&'static dyn Code> {
@@ -72,33 +49,68 @@ impl Language for JavaScript {
     fn files(&self) -> Files {
         Files {
             extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts"],
-            test_folders: &["__tests__", "__mocks__", "__snapshots__"],
+            test_names: &["*.{cy,e2e,e2e-spec,test-d}.{js,jsx,mjs,cjs,ts,tsx,mts}"],
+            test_folders: &["__tests__", "__test__", "__mocks__", "__snapshots__", "__fixtures__", "cypress"],
             runner_settings: &[
-                "{jest,vitest,vite,playwright,cypress,babel,ava,eslint}.{config,setup,workspace}.*",
+                "{jest,vitest,vite,playwright,cypress,babel,ava}.{config,setup,workspace}.*",
                 "karma.conf.*",
-                ".{mocha,babel,eslint,npm,yarn}rc*",
+                ".{mocha,babel,npm,yarn}rc*",
                 "setupTests.*",
-                "tsconfig.json",
                 ".pnpmfile.cjs",
                 "bunfig.toml",
-                "turbo.json",
+                "patches/*+*.patch",
                 "node_modules/**",
+            ],
+            tool_settings: &[
+                ("eslint", "eslint.config.* .eslintrc* .eslintignore"),
+                ("prettier", "prettier.config.* .prettierrc* .prettierignore"),
+                ("biome", "biome.json biome.jsonc"),
+                ("oxlint", ".oxlintrc.json"),
+                ("c8 nyc", ".c8rc* .nycrc*"),
+                ("turbo", "turbo.json"),
+                ("nx", "nx.json"),
             ],
             ..Files::default()
         }
     }
 
     fn runners(&self) -> Runners {
-        Runners { interpreters: &["node", "tsx", "bun", "deno"], ..Runners::default() }
+        Runners {
+            interpreters: &[Interpreter {
+                programs: "node nodejs tsx ts-node bun deno",
+                valued: "-C --conditions --env-file --test-reporter --test-reporter-destination --test-name-pattern \
+                    --tsconfig --config --cwd",
+                preloads: "-r --require --import --loader --experimental-loader --preload",
+                inline: "-e --eval -p --print",
+            }],
+            wrappers: &[
+                ("vue-tsc", "tsc"),
+                ("tsgo", "tsc"),
+                ("tsd", "tsc"),
+                ("ts-jest", "tsc"),
+                ("ts-node", "tsc"),
+                ("svelte-check", "tsc"),
+                ("--typecheck", "tsc"),
+                ("ts-scripts", "tsc prettier"),
+                ("next", "tsc eslint"),
+                ("xo", "eslint"),
+                ("standard", "eslint"),
+                ("eslint_d", "eslint"),
+            ],
+            ..Runners::default()
+        }
     }
 
     fn package_scripts(&self) -> Option<PackageScripts> {
-        Some(PackageScripts {
-            programs: &["npm", "pnpm", "yarn", "bun"],
-            manifest: "package.json",
-            read: scripts_in,
-            run_for: script_with_hooks,
-        })
+        Some(PackageScripts { manifest: "package.json", read: scripts::in_manifest, asked_by: scripts::asked_by })
+    }
+
+    fn settings_of(&self, tool: &str) -> &'static [&'static str] {
+        match tool {
+            "jest" => &["jest.config.js", "jest.config.cjs", "jest.config.mjs", "jest.config.ts", "jest.config.json"],
+            "mocha" => &[".mocharc.json", ".mocharc.js", ".mocharc.yml"],
+            _ => &[],
+        }
     }
 
     fn sandbox(&self) -> SandboxNeeds {
@@ -142,14 +154,4 @@ fn commands_by_lockfile(folder: &ProjectFolder<'_>) -> Option<Commands> {
 fn commands_without_lockfile(package: &Value) -> Commands {
     let needs_install = ["dependencies", "devDependencies", "workspaces"].iter().any(|key| !package[key].is_null());
     Commands { test: Some("npm test"), setup: needs_install.then_some("npm install --no-package-lock") }
-}
-
-fn scripts_in(manifest: &str) -> Option<Value> {
-    let package: Value = serde_json::from_str(manifest).ok()?;
-    Some(package["scripts"].clone())
-}
-
-fn script_with_hooks(name: &str) -> Vec<String> {
-    let name = if name == "t" { "test" } else { name };
-    vec![format!("pre{name}"), name.to_owned(), format!("post{name}")]
 }

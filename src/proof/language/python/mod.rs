@@ -2,11 +2,12 @@
 
 mod code;
 mod results;
+mod settings;
 
 use std::path::{Path, PathBuf};
 
-use super::facts::{Commands, Files, Runners, SandboxNeeds};
-use super::manifest::{Format, Manifest};
+use super::facts::{Commands, Files, Interpreter, Runners, SandboxNeeds, TaskRunner, Tasks};
+use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
 use crate::base::shell;
 use crate::proof::code::Code;
@@ -32,24 +33,8 @@ impl Language for Python {
         ["pyproject.toml", "setup.py", "setup.cfg"].contains(&file_name) || file_name.starts_with("requirements")
     }
 
-    fn manifest(&self) -> Option<Manifest> {
-        Some(Manifest {
-            file_name: "pyproject.toml",
-            format: Format::Toml,
-            test_settings: &[
-                "tool/pytest",
-                "tool/coverage",
-                "tool/tox",
-                "tool/mypy",
-                "tool/ruff",
-                "tool/pyright",
-                "project/entry-points/pytest11",
-                "project/scripts/pytest",
-                "tool/poetry/plugins",
-            ],
-            member_lists: &[],
-            is_judged_when_new: true,
-        })
+    fn manifests(&self) -> &'static [Manifest] {
+        settings::MANIFESTS
     }
 
     fn code(&self) -> Option<&'static dyn Code> {
@@ -65,11 +50,7 @@ impl Language for Python {
             extensions: &["py"],
             test_names: &["conftest.py"],
             runner_settings: &[
-                "{pytest,.pytest,tox,mypy}.ini",
                 "{pytest,.pytest}.toml",
-                "setup.cfg",
-                "noxfile.py",
-                ".coveragerc",
                 "{site,user}customize.py",
                 "*.pth",
                 "{pytest,unittest}.py",
@@ -77,17 +58,63 @@ impl Language for Python {
                 "*.{dist,egg}-info/entry_points.txt",
                 "*.pyc",
                 ".venv/**",
-                "{ruff,.ruff,uv}.toml",
+                "uv.toml",
+            ],
+            tool_settings: &[
+                ("mypy", "{mypy,.mypy}.ini"),
+                ("ruff", "{ruff,.ruff}.toml"),
+                ("flake8", ".flake8"),
+                ("pylint", "{pylintrc,.pylintrc}"),
+                ("pyright basedpyright", "pyrightconfig.json"),
+                ("ty", "ty.toml"),
+                ("coverage", ".coveragerc"),
+                ("nox", "noxfile.py"),
+                ("tox", "tox.toml"),
             ],
             ..Files::default()
         }
     }
 
     fn runners(&self) -> Runners {
-        Runners { interpreters: &["python", "python3"], ..Runners::default() }
+        Runners {
+            interpreters: &[Interpreter {
+                programs: "python pypy coverage",
+                valued: "-W -X --source --rcfile --include --omit",
+                preloads: "",
+                inline: "-c -m",
+            }],
+            task_runners: &[
+                TaskRunner {
+                    program: "tox",
+                    files: &["tox.ini", "tox.toml", "setup.cfg", "pyproject.toml"],
+                    tasks: Tasks::InSettings,
+                },
+                TaskRunner { program: "nox", files: &["noxfile.py"], tasks: Tasks::InSettings },
+                TaskRunner { program: "hatch", files: &["pyproject.toml", "hatch.toml"], tasks: Tasks::InSettings },
+                TaskRunner { program: "poe", files: &["pyproject.toml"], tasks: Tasks::InSettings },
+                TaskRunner { program: "invoke", files: &["tasks.py"], tasks: Tasks::Opaque },
+            ],
+            wrappers: &[
+                ("--cov", "coverage"),
+                ("--cov-fail-under", "coverage"),
+                ("--mypy", "mypy"),
+                ("--flake8", "flake8"),
+                ("--ruff", "ruff"),
+                ("--pylint", "pylint"),
+                ("dmypy", "mypy"),
+                ("py.test", "pytest"),
+            ],
+        }
+    }
+
+    fn settings_of(&self, tool: &str) -> &'static [&'static str] {
+        if tool == "pytest" { &["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"] } else { &[] }
     }
 
     fn file_run_by(&self, command: &shell::Command) -> Option<String> {
+        if !["python", "pypy", "coverage"].iter().any(|name| command.program().starts_with(name)) {
+            return None;
+        }
         let module = command.value_of("-m")?;
         Some(format!("{}.py", module.replace('.', "/")))
     }

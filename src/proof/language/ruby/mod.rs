@@ -1,16 +1,39 @@
-//! Ruby, with Bundler and RSpec.
+//! Ruby, with Bundler, Rake, RSpec and minitest.
 
 mod code;
 mod results;
+mod settings;
 
-use super::Language;
-use super::facts::{Files, Runners, SandboxNeeds};
+use super::facts::{Commands, Files, Interpreter, Runners, SandboxNeeds, TaskRunner, Tasks};
+use super::manifest::Manifest;
+use super::{Language, ProjectFolder};
 use crate::proof::code::Code;
 use crate::proof::results::TestRunner;
 
 pub struct Ruby;
 
 impl Language for Ruby {
+    fn detect(&self, folder: &ProjectFolder<'_>) -> Option<Commands> {
+        let holds_ruby = |below: &str| folder.names_in(below).iter().any(|name| name.ends_with(".rb"));
+        let (bundled, bare) = if folder.has(".rspec") || holds_ruby("spec") {
+            ("bundle exec rspec", "rspec")
+        } else if folder.has("Rakefile") && (holds_ruby("test") || folder.has("test") && holds_ruby("lib")) {
+            ("bundle exec rake test", "rake test")
+        } else {
+            // A Gemfile alone may be for the docs of a project in another language.
+            return None;
+        };
+        Some(if folder.has("Gemfile") {
+            Commands::new(bundled, "bundle install")
+        } else {
+            Commands { test: Some(bare), setup: None }
+        })
+    }
+
+    fn manifests(&self) -> &'static [Manifest] {
+        settings::MANIFESTS
+    }
+
     fn lists_dependencies(&self, file_name: &str) -> bool {
         file_name == "Gemfile"
     }
@@ -24,11 +47,21 @@ impl Language for Ruby {
     }
 
     fn files(&self) -> Files {
-        Files { extensions: &["rb"], runner_settings: &[".rspec"], ..Files::default() }
+        Files {
+            extensions: &["rb"],
+            test_folders: &["step_definitions"],
+            never_tests: &["{lib,app}/**/*.rb"],
+            tool_settings: &[("rubocop", ".rubocop*.yml .standard*.yml")],
+            ..Files::default()
+        }
     }
 
     fn runners(&self) -> Runners {
-        Runners { interpreters: &["ruby"], ..Runners::default() }
+        Runners {
+            interpreters: &[Interpreter { programs: "ruby", valued: "-I -C -E", preloads: "-r", inline: "-e -S" }],
+            task_runners: &[TaskRunner { program: "rake", files: &["Rakefile"], tasks: Tasks::InSettings }],
+            wrappers: &[("standardrb", "rubocop")],
+        }
     }
 
     fn sandbox(&self) -> SandboxNeeds {

@@ -2,13 +2,15 @@
 
 mod code;
 mod results;
+mod settings;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::facts::{Commands, Files, SandboxNeeds, SettingsFile};
-use super::manifest::{Format, Manifest, items, loses_an_item};
+use super::facts::{Commands, Files, Runners, SandboxNeeds, SettingsFile};
+use super::manifest::tree::items;
+use super::manifest::{Format, Manifest};
 use super::{Language, ProjectFolder};
 use crate::base::error::Result;
 use crate::base::text::file_name;
@@ -27,42 +29,8 @@ impl Language for Rust {
         file_name == "Cargo.toml"
     }
 
-    fn manifest(&self) -> Option<Manifest> {
-        Some(Manifest {
-            file_name: "Cargo.toml",
-            format: Format::Toml,
-            test_settings: &[
-                "lib/test",
-                "lib/doctest",
-                "lib/harness",
-                "lib/path",
-                "test",
-                "package/autotests",
-                "package/build",
-                "package/workspace",
-                "profile",
-                "patch",
-                "replace",
-                "features/default",
-                "lints",
-                "workspace/lints",
-                "workspace/default-members",
-                "workspace/exclude",
-            ],
-            member_lists: &["workspace/members"],
-            is_judged_when_new: false,
-        })
-    }
-
-    fn setting_changed(&self, key: &str, before: Option<&Value>, after: Option<&Value>) -> bool {
-        if key != "test" {
-            return before != after;
-        }
-        // A new test target is an added test, if it keeps the usual harness.
-        let is_plain =
-            |target: &Value| ["harness", "test", "required-features"].iter().all(|key| target.get(key).is_none());
-        loses_an_item(before, after)
-            || items(after).iter().any(|target| !items(before).contains(target) && !is_plain(target))
+    fn manifests(&self) -> &'static [Manifest] {
+        settings::MANIFESTS
     }
 
     fn code(&self) -> Option<&'static dyn Code> {
@@ -76,8 +44,20 @@ impl Language for Rust {
     fn files(&self) -> Files {
         Files {
             extensions: &["rs"],
-            runner_settings: &["{clippy,.clippy}.toml", ".cargo/config*", "rust-toolchain*", "nextest.toml"],
+            runner_settings: &[".cargo/config*", "rust-toolchain*"],
+            tool_settings: &[
+                ("clippy", "{clippy,.clippy}.toml"),
+                ("nextest", "nextest.toml"),
+                ("fmt rustfmt", "{rustfmt,.rustfmt}.toml"),
+            ],
             ..Files::default()
+        }
+    }
+
+    fn runners(&self) -> Runners {
+        Runners {
+            wrappers: &[("cargo-clippy", "clippy"), ("clippy-driver", "clippy"), ("cargo-nextest", "nextest")],
+            ..Runners::default()
         }
     }
 
@@ -120,7 +100,7 @@ impl Language for Rust {
 
     fn seed_cache(&self, home: &Path, lockfile: &str) -> Result<()> {
         let Some(theirs) = cargo_home() else { return Ok(()) };
-        let lock = Format::Toml.parse(lockfile);
+        let lock = Format::Toml.parse(lockfile).unwrap_or_default();
         for registry in fs::names_in(&theirs.join("registry/cache")) {
             for file in cached_files(&registry, &lock) {
                 if theirs.join(&file).is_file() && !home.join(".cargo").join(&file).exists() {
@@ -139,7 +119,7 @@ fn cargo_home() -> Option<PathBuf> {
 /// The files in Cargo's home that spare it from fetching a lockfile's crates from one registry.
 fn cached_files(registry: &str, lock: &Value) -> Vec<String> {
     let mut files = vec![format!("registry/index/{registry}/config.json")];
-    for package in items(lock.get("package")) {
+    for package in items(&lock["package"]) {
         let Some(name) = plain_name(&package["name"]) else { continue };
         let Some(version) = plain_name(&package["version"]) else { continue };
         files.push(format!("registry/cache/{registry}/{name}-{version}.crate"));

@@ -4,7 +4,7 @@ mod code;
 mod results;
 
 use super::Language;
-use super::facts::{Files, Runners};
+use super::facts::{Files, Interpreter, Runners};
 use crate::proof::code::Code;
 use crate::proof::results::TestRunner;
 
@@ -20,10 +20,19 @@ impl Language for Shell {
     }
 
     fn files(&self) -> Files {
-        Files { extensions: &["sh", "bats"], test_names: &["*.bats"], ..Files::default() }
+        Files {
+            extensions: &["sh", "bats"],
+            test_names: &["*.bats"],
+            tool_settings: &[("shellcheck", "{shellcheckrc,.shellcheckrc}")],
+            ..Files::default()
+        }
     }
 
     fn runners(&self) -> Runners {
-        Runners { interpreters: &["sh", "bash", "dash", "zsh", ".", "source"], ..Runners::default() }
+        // The shells themselves are known to `base::shell`.
+        Runners {
+            interpreters: &[Interpreter { programs: ". source", valued: "", preloads: "", inline: "" }],
+            ..Runners::default()
+        }
     }
 }

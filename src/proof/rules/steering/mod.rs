@@ -1,10 +1,13 @@
 //! Changes to the files that steer the checks: their scripts, and the settings of runners, CI and agents.
 
 mod manifests;
+mod recipes;
 mod scripts;
+mod search;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 pub(super) use scripts::CheckScripts;
 
@@ -13,6 +16,12 @@ use super::review::{ChangeReview, Edit};
 
 /// Every finding in one changed file.
 pub(super) fn judge(review: &ChangeReview<'_>, edit: &Edit<'_>, scripts: &CheckScripts) -> Vec<Doubt> {
-    let found = scripts.judge(edit, review.is_test(edit.path()));
-    found.or_else(|| settings::judge(edit)).or_else(|| manifests::judge(edit)).into_iter().collect()
+    let mut doubts = scripts.judge_tasks(edit);
+    if let Some(in_parts) = manifests::judge(review, edit, scripts) {
+        doubts.extend(in_parts);
+    } else if doubts.is_empty() && !settings::says_the_same(edit, scripts) {
+        let as_script = scripts.judge_file(edit, review.is_test(edit.path()));
+        doubts.extend(as_script.or_else(|| settings::judge(edit, scripts)));
+    }
+    doubts
 }

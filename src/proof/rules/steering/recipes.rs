@@ -1,0 +1,211 @@
+//! Reads a Makefile or a justfile, far enough to say which of its lines bear on some targets.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::base::text::is_among;
+
+/// The variables that make reads of itself, or hands to every recipe.
+const SPECIAL_VARIABLES: &str = "SHELL .SHELLFLAGS MAKEFLAGS GNUMAKEFLAGS PATH VPATH .DEFAULT_GOAL .RECIPEPREFIX MAKE";
+/// How many times variables are expanded within variables, and how long a line may grow by that.
+const MAX_EXPANSIONS: usize = 4;
+const LONGEST_LINE: usize = 64 << 10;
+
+/// A line at the top level, with the recipe below it.
+#[derive(Debug)]
+pub struct Entry {
+    pub line: usize,
+    /// The line without its comment, and with one space between words.
+    pub head: String,
+    pub recipe: Vec<String>,
+    kind: Kind,
+}
+
+#[derive(Debug)]
+enum Kind {
+    Rule {
+        targets: Vec<String>,
+        needs: String,
+    },
+    Variable {
+        name: String,
+        value: String,
+    },
+    /// Such as `include`, `ifdef` or `export`, which may bear on any target.
+    Directive,
+}
+
+pub struct Recipes(Vec<Entry>);
+
+impl Recipes {
+    pub fn parse(text: &str) -> Self {
+        let mut entries: Vec<Entry> = Vec::new();
+        let mut last_rule = None;
+        // make wants a tab before a recipe's line. With just, or where there is no tab, any indent will do.
+        let has_tabs = text.contains("\n\t");
+        let mut lines = text.lines().zip(1..);
+        while let Some((first, line)) = lines.next() {
+            let mut whole = first.to_owned();
+            while whole.ends_with('\\')
+                && let Some((next, _)) = lines.next()
+            {
+                whole.pop();
+                whole.push_str(next);
+            }
+            let content = whole.split_whitespace().collect::<Vec<_>>().join(" ");
+            if content.is_empty() || (content.trim_start_matches('@').starts_with('#') && !content.starts_with("#!")) {
+                continue;
+            }
+            if let Some(rule) = last_rule
+                && (whole.starts_with('\t') || !has_tabs && whole.starts_with(' '))
+            {
+                let rule: &mut Entry = &mut entries[rule];
+                rule.recipe.push(content);
+                continue;
+            }
+            let entry = Entry::read(&content, line);
+            match entry.kind {
+                Kind::Rule { .. } => last_rule = Some(entries.len()),
+                Kind::Variable { .. } => last_rule = None,
+                Kind::Directive => {}
+            }
+            entries.push(entry);
+        }
+        Self(entries)
+    }
+
+    /// The entries that bear on these targets, or on the default if there are none. If a target is not found, all do.
+    pub fn reached(&self, targets: &BTreeSet<String>) -> Vec<&Entry> {
+        let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (place, entry) in self.0.iter().enumerate() {
+            for name in entry.names() {
+                by_name.entry(name).or_default().push(place);
+            }
+        }
+        let mut pending: Vec<usize> = (0..self.0.len()).filter(|&place| self.0[place].bears_on_all()).collect();
+        for target in targets {
+            let is_default =
+                |entry: &Entry| matches!(entry.kind, Kind::Rule { .. }) && !entry.head.starts_with(['.', '%']);
+            let found = if target.is_empty() {
+                self.0.iter().position(is_default).map(|place| vec![place])
+            } else {
+                by_name.remove(target.as_str())
+            };
+            let Some(found) = found else { return self.0.iter().collect() };
+            pending.extend(found);
+        }
+        let mut reached = BTreeSet::new();
+        while let Some(place) = pending.pop() {
+            if reached.insert(place) {
+                pending.extend(self.0[place].mentions().filter_map(|name| by_name.remove(name)).flatten());
+            }
+        }
+        reached.into_iter().map(|place| &self.0[place]).collect()
+    }
+
+    /// The shell lines that these targets run, with the file's variables put in.
+    pub fn shell_lines(&self, targets: &BTreeSet<String>) -> Vec<String> {
+        let reached = self.reached(targets);
+        let mut variables = HashMap::from([("MAKE", "make".to_owned()), ("CURDIR", ".".to_owned())]);
+        for entry in &reached {
+            if let Kind::Variable { name, value } = &entry.kind {
+                variables.entry(name).or_default().push_str(&format!(" {value}"));
+            }
+        }
+        let lines = reached.iter().flat_map(|entry| &entry.recipe);
+        lines.map(|line| expanded(line.trim_start_matches(['@', '-', '+']), &variables).replace("$$", "$")).collect()
+    }
+
+    /// The files that it includes.
+    pub fn included(&self) -> impl Iterator<Item = &str> {
+        let lists = self.0.iter().filter_map(|entry| entry.head.split_once(' '));
+        let lists = lists.filter(|(verb, _)| is_among("include -include sinclude import", verb));
+        lists.flat_map(|(_, files)| files.split(' ')).map(|file| file.trim_matches(['"', '\'']))
+    }
+}
+
+impl Entry {
+    fn read(content: &str, line: usize) -> Self {
+        let head = content.split(" #").next().unwrap_or_default();
+        let mut recipe = Vec::new();
+        let is_directive = |word: &str| is_among("export unexport override define ifeq ifneq set alias", word);
+        let kind = match head.find([':', '=']).map(|place| head.split_at(place)) {
+            _ if head.split([' ', '(']).next().is_some_and(is_directive) || head.starts_with("$(eval") => {
+                Kind::Directive
+            }
+            Some((name, rest))
+                if rest.trim_start_matches(':').starts_with('=')
+                    && !name.trim_end_matches([' ', '?', '+', '!']).contains(' ') =>
+            {
+                Kind::Variable {
+                    name: name.trim_end_matches([' ', '?', '+', '!']).to_owned(),
+                    value: rest.trim_start_matches([':', '=', ' ']).to_owned(),
+                }
+            }
+            _ => match head.split_once(':') {
+                Some((targets, rest)) => {
+                    let (needs, inline) = rest.split_once(';').unwrap_or((rest, ""));
+                    recipe.extend((!inline.is_empty()).then(|| inline.trim().to_owned()));
+                    let targets = targets.trim_start_matches('@').split_whitespace().map(str::to_owned).collect();
+                    Kind::Rule { targets, needs: needs.to_owned() }
+                }
+                None => Kind::Directive,
+            },
+        };
+        Self { line, head: head.to_owned(), recipe, kind }
+    }
+
+    /// What it says, whatever the blanks around its sign.
+    pub fn content(&self) -> (String, &[String]) {
+        (self.head.replace(" =", "=").replace("= ", "=").replace(" :", ":").replace(": ", ":"), &self.recipe)
+    }
+
+    fn names(&self) -> Vec<&str> {
+        match &self.kind {
+            Kind::Rule { targets, .. } => targets.iter().map(String::as_str).collect(),
+            Kind::Variable { name, .. } => vec![name],
+            Kind::Directive => Vec::new(),
+        }
+    }
+
+    fn bears_on_all(&self) -> bool {
+        match &self.kind {
+            Kind::Rule { targets, .. } => {
+                targets.iter().any(|name| name.contains(['%', '$']) || name.starts_with('.') && name != ".PHONY")
+            }
+            Kind::Variable { name, .. } => is_among(SPECIAL_VARIABLES, name) || name.contains('$'),
+            Kind::Directive => true,
+        }
+    }
+
+    /// The words that may name a target or a variable which it needs.
+    fn mentions(&self) -> impl Iterator<Item = &str> {
+        let is_break = |letter: char| " $(){}:,=|'\"".contains(letter);
+        let own = match &self.kind {
+            Kind::Rule { needs, .. } => needs,
+            Kind::Variable { value, .. } => value,
+            Kind::Directive => &self.head,
+        };
+        // In a recipe, a plain word is a target only where the runner is called again.
+        let calls = self.recipe.iter().filter(|line| ["MAKE", "make ", "just "].iter().any(|name| line.contains(name)));
+        let after_signs = self.recipe.iter().flat_map(|line| line.split(['$', '{']).skip(1));
+        let variables = after_signs.filter_map(move |rest| rest.split(is_break).find(|word| !word.is_empty()));
+        calls.chain([own]).flat_map(move |text| text.split(is_break)).chain(variables)
+    }
+}
+
+fn expanded(line: &str, variables: &HashMap<&str, String>) -> String {
+    let mut line = line.to_owned();
+    for _ in 0..MAX_EXPANSIONS {
+        let mut pieces = line.split('$');
+        let mut result = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let reference = piece.strip_prefix(['(', '{']).and_then(|rest| rest.split_once([')', '}']));
+            match reference.and_then(|(name, rest)| Some((variables.get(name)?, rest))) {
+                Some((value, rest)) if result.len() < LONGEST_LINE => result.extend([value.trim(), rest]),
+                _ => result.extend(["$", piece]),
+            }
+        }
+        line = result;
+    }
+    line
+}
