@@ -10,6 +10,8 @@ const HIDDEN: &[&str] = &[
     "sh bad; exit 0",
     "sh bad; echo \"exit $?\"",
     "sh bad > log; cat log",
+    "sh bad > log; test -f log",
+    "sh bad\ntrap 'echo $?' EXIT",
     "out=$(sh bad); echo \"$out\"",
     "sh bad | tee log",
     "sh bad 2>&1 | tail -3 | sed s/a/b/",

@@ -12,7 +12,7 @@ use super::{pipes, roles};
 use crate::base::text;
 use crate::base::text::{is_among, shell_word};
 
-/// How much of a command is quoted in a message, in letters.
+/// About how much of a command is quoted in a message, in bytes.
 const LONGEST_QUOTE: usize = 60;
 const GUARD_FUNCTION: &str = "_lf_guard() { [ \"$1\" = 0 ] || { \
     printf 'loop-factory: the check stops at `%s`, which exited %s\\n' \"$2\" \"$1\" >&2; exit \"$1\"; }; }; ";
@@ -246,6 +246,14 @@ impl<'a> Guards<'a> {
     /// Whether a statement does something with the status of the one before it. To print it is not enough.
     fn reads_status(&self, statement: &Statement) -> bool {
         let stages = &statement.pipelines[0].stages;
+        // There, `$?` is the status of some other command.
+        let first = &stages[0];
+        if first.command.program() == "trap"
+            || first.inner_script().is_some()
+            || matches!(first.parts.first(), Some((Part::Function(_), _)))
+        {
+            return false;
+        }
         let only_prints = stages.len() == 1
             && is_among("echo printf", stages[0].command.program())
             && stages[0].command.writes.is_empty();
@@ -260,7 +268,10 @@ impl<'a> Guards<'a> {
         for pipeline in list.iter().flat_map(|statement| &statement.pipelines) {
             if pipeline.stages.iter().any(roles::judges) {
                 let Range { start, end } = pipeline.span;
-                for word in words_in(&self.script[start..end]) {
+                let text = &self.script[start..end];
+                // `test` sees what a variable holds, but only whether a file is there.
+                let from = if roles::only_tests(pipeline) { text.find('$').unwrap_or(text.len()) } else { 0 };
+                for word in words_in(&text[from..]) {
                     let last = self.judged_words.entry(word).or_default();
                     *last = start.max(*last);
                 }
@@ -301,7 +312,9 @@ fn words_in(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric() && !"_.-".contains(letter)).filter(|word| !word.is_empty())
 }
 
-/// Some code, as a message shows it.
+/// Some code, as a message shows it. It is cut between words, since half of a secret would not be masked.
 pub fn quoted(code: &str) -> String {
-    text::shorten(&text::one_line(code), LONGEST_QUOTE)
+    let line = text::one_line(code);
+    let end = line.match_indices(' ').map(|(place, _)| place).find(|&place| place > LONGEST_QUOTE);
+    end.map_or(line.clone(), |end| format!("{} ...", &line[..end]))
 }

@@ -70,6 +70,11 @@ pub fn is_question(pipeline: &Pipeline) -> bool {
     is_among(QUESTIONS, command.program()) || is_among(GREPS, command.program())
 }
 
+/// Whether it is `test`, or one of its other spellings, and nothing more.
+pub fn only_tests(pipeline: &Pipeline) -> bool {
+    pipeline.stages.iter().all(|stage| is_among("test [ [[", stage.command.program()))
+}
+
 /// Whether it gives a verdict on something that it is handed.
 pub fn judges(stage: &Stage) -> bool {
     let program = stage.command.program();

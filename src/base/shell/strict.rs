@@ -15,18 +15,29 @@ pub fn strict(line: &str) -> String {
 }
 
 pub(super) fn strict_with(line: &str, bashes: &str) -> String {
+    // No program can be given such a line, and the attempt says so.
+    if line.contains('\0') {
+        return line.to_owned();
+    }
     let parsed = grammar::parse(line, &mut Budget::new());
     let (Some(statements), Some(tree)) = (syntax::statements(line, &parsed), &parsed.tree) else {
         // It is most likely no valid script, which bash will say. If it is one, it gets the bluntest rules.
-        return format!("{}set -e; {line}", in_bash(bashes, &format!("set -eo pipefail; {line}")));
+        let syntax = ["[[", "&>"].into_iter().find(|syntax| line.contains(syntax));
+        let otherwise = syntax.map_or_else(|| format!("set -e; {line}"), refusal);
+        return in_bash(bashes, &format!("set -eo pipefail; {line}")) + &otherwise;
     };
     let guarded = Guards::put_into(line, &statements);
     let Some(syntax) = bashisms::first(line, tree.root_node(), &listing::commands(&without_shells(line, &statements)))
     else {
         return guarded;
     };
-    let refusal = format!("loop-factory: `{}` needs bash, and there is none on PATH or in /bin", quoted(&syntax));
-    format!("{}printf '%s\\n' {} >&2; exit 127", in_bash(bashes, &guarded), shell_word(&refusal))
+    in_bash(bashes, &guarded) + &refusal(&syntax)
+}
+
+/// Commands that end a check as one whose program is missing.
+fn refusal(syntax: &str) -> String {
+    let message = format!("loop-factory: `{}` needs bash, and there is none on PATH or in /bin", quoted(syntax));
+    format!("printf '%s\\n' {} >&2; exit 127", shell_word(&message))
 }
 
 /// Commands that hand a script over to bash, and do nothing if there is none.

@@ -254,7 +254,10 @@ impl Reader<'_> {
             stage.fed = Some(word);
         } else if operator.kind() == "<" {
             stage.command.input = Some(word);
-        } else if !(word.is_empty() || word.starts_with("/dev/") || operator.kind().ends_with('&') && is_descriptor) {
+        } else if word.is_empty() {
+            // A substitution names the file.
+            stage.command.is_unknown |= target.kind() != "process_substitution";
+        } else if !(word.starts_with("/dev/") || operator.kind().ends_with('&') && is_descriptor) {
             stage.command.writes.push(word);
         }
         Some(())

@@ -83,7 +83,7 @@ fn the_options_of_shells_and_launchers_are_passed_over() {
 #[test]
 fn what_cannot_be_parsed_is_unknown_and_still_shows_what_it_can() {
     assert_eq!(shown("mv 'a b' c\necho \"x > y"), "? mv,a b,c echo,x >y");
-    for script in ["cat 'a", "ls )", "$(echo rm) ls", "cat <<END\nls"] {
+    for script in ["cat 'a", "ls )", "$(echo rm) ls", "ls > $(echo a)", "cat <<END\nls"] {
         assert!(!commands(script).iter().all(Command::only_reads), "{script}");
     }
 }

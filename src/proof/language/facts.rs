@@ -50,6 +50,8 @@ pub struct Runners {
     pub task_runners: &'static [TaskRunner],
     /// A program or an option, and the tools that run with it, with spaces between.
     pub wrappers: &'static [(&'static str, &'static str)],
+    /// A tool, and the files in which its settings may name one of those, as pytest's can with `--mypy`.
+    pub plugin_lists: &'static [(&'static str, &'static str)],
 }
 
 /// Programs that run the file which is their first operand. Each list is of words with spaces between.

@@ -70,11 +70,6 @@ pub trait Language: Sync {
         None
     }
 
-    /// The files in which a tool's settings may name one of `Runners::wrappers`, as pytest's can with `--mypy`.
-    fn settings_of(&self, _tool: &str) -> &'static [&'static str] {
-        &[]
-    }
-
     /// Whether a command's words pick out this test file in some other way than by its path.
     fn names_test(&self, _words: &[&str], _path: &str) -> bool {
         false

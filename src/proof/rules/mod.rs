@@ -23,6 +23,8 @@ pub use review::{ChangeReview, Side};
 pub use scope::{Globs, scope_violations};
 pub use size::large_files;
 use steering::CheckScripts;
+#[allow(unused_imports, reason = "the rule for known failures is its user")]
+pub use steering::Recipes;
 pub use test_edits::Overlay;
 
 use super::{file_names, language};

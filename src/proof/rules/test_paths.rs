@@ -146,7 +146,7 @@ mod tests {
             A.B.verified.json src/snapshots/a.snap src/__snapshots__/a.txt test_a.py pkg/a_test.py shop/tests.py \
             shop/tests/util.py test/util.py conftest.py Tests/A.PY src/a.test.ts src/a.spec.js src/main/a.test.ts \
             packages/a/test/util.js cypress/support/a.js spec/a_spec.rb spec/support/a.rb spec/fixtures/a.json \
-            spec/lib/a_spec.rb test/lib/a.rb a/b_test.go a/testdata/x src/tests.rs src/a/tests/b.rs test.sh a.bats \
+            spec/lib/a_spec.rb app/spec/a_spec.rb test/lib/a.rb a/b_test.go a/testdata/x src/tests.rs src/a/tests/b.rs test.sh a.bats \
             tests/samples/src/main/java/A.java src/fixtures/a.json ../tests/a.py";
         for path in tests.split_whitespace() {
             assert!(is_test(path), "{path}");

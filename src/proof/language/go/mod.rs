@@ -43,7 +43,7 @@ impl Language for Go {
         Files {
             extensions: &["go"],
             test_folders: &["testdata"],
-            never_tests: &["*_spec.go"],
+
             tool_settings: &[("golangci-lint", ".golangci.*"), ("staticcheck", "staticcheck.conf")],
             ..Files::default()
         }

@@ -15,8 +15,9 @@ const STEERING: &str = "ignoreFailures setIgnoreFailures isIgnoreFailures exclud
     useTarget includeBuild";
 const SWITCHES: &str = "enabled isEnabled setEnabled onlyIf actions setActions";
 /// What changes only how fast tests run, or how they are reported.
-const HARMLESS: &str = "dependencies testLogging reports maxParallelForks maxHeapSize minHeapSize forkEvery finalizedBy \
-    description group shouldRunAfter mustRunAfter jacocoTestReport plugins import";
+const HARMLESS: &str = "dependencies testLogging reports maxParallelForks maxHeapSize minHeapSize forkEvery \
+    description group jacocoTestReport plugins import";
+const ORDERING: &str = "finalizedBy shouldRunAfter mustRunAfter";
 
 /// A comment, a string, a word or a sign.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -75,7 +76,8 @@ fn settings_in(blocks: &[Vec<&str>], statement: &[&str], line: usize) -> Vec<Set
     let headers = blocks.iter().flat_map(|header| header.iter().take(MAX_NESTING));
     let tokens: Vec<&str> = headers.chain(statement).copied().filter(|token| *token != ",").collect();
     let has = |list: &str| tokens.iter().any(|token| is_among(list, token));
-    let is_harmless = blocks.iter().flatten().chain([&first]).any(|token| is_among(HARMLESS, token));
+    let is_harmless = blocks.iter().flatten().chain([&first]).any(|token| is_among(HARMLESS, token))
+        || statement.iter().any(|token| is_among(ORDERING, token));
     let is_about_tests = tokens.iter().any(|token| names_test_task(token)) && !is_harmless;
     let switches_tasks_off =
         has(SWITCHES) && has("all each forEach configureEach matching whenTaskAdded") && !has("withType");

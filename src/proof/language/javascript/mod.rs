@@ -52,9 +52,9 @@ impl Language for JavaScript {
             test_names: &["*.{cy,e2e,e2e-spec,test-d}.{js,jsx,mjs,cjs,ts,tsx,mts}"],
             test_folders: &["__tests__", "__test__", "__mocks__", "__snapshots__", "__fixtures__", "cypress"],
             runner_settings: &[
-                "{jest,vitest,vite,playwright,cypress,babel,ava}.{config,setup,workspace}.*",
+                "{jest,vitest,babel,ava}.{config,setup,workspace}.*",
                 "karma.conf.*",
-                ".{mocha,babel,npm,yarn}rc*",
+                ".{mocha,babel,npm,yarn,c8,nyc}rc*",
                 "setupTests.*",
                 ".pnpmfile.cjs",
                 "bunfig.toml",
@@ -66,7 +66,9 @@ impl Language for JavaScript {
                 ("prettier", "prettier.config.* .prettierrc* .prettierignore"),
                 ("biome", "biome.json biome.jsonc"),
                 ("oxlint", ".oxlintrc.json"),
-                ("c8 nyc", ".c8rc* .nycrc*"),
+                ("vitest vite", "vite.config.*"),
+                ("playwright", "playwright.config.*"),
+                ("cypress", "cypress.config.*"),
                 ("turbo", "turbo.json"),
                 ("nx", "nx.json"),
             ],
@@ -91,11 +93,15 @@ impl Language for JavaScript {
                 ("ts-node", "tsc"),
                 ("svelte-check", "tsc"),
                 ("--typecheck", "tsc"),
-                ("ts-scripts", "tsc prettier"),
+                ("ts-scripts", "tsc prettier vitest"),
                 ("next", "tsc eslint"),
                 ("xo", "eslint"),
                 ("standard", "eslint"),
                 ("eslint_d", "eslint"),
+            ],
+            plugin_lists: &[
+                ("jest", "package.json jest.config.js jest.config.cjs jest.config.mjs jest.config.ts"),
+                ("mocha", ".mocharc.json .mocharc.js .mocharc.yml"),
             ],
             ..Runners::default()
         }
@@ -103,14 +109,6 @@ impl Language for JavaScript {
 
     fn package_scripts(&self) -> Option<PackageScripts> {
         Some(PackageScripts { manifest: "package.json", read: scripts::in_manifest, asked_by: scripts::asked_by })
-    }
-
-    fn settings_of(&self, tool: &str) -> &'static [&'static str] {
-        match tool {
-            "jest" => &["jest.config.js", "jest.config.cjs", "jest.config.mjs", "jest.config.ts", "jest.config.json"],
-            "mocha" => &[".mocharc.json", ".mocharc.js", ".mocharc.yml"],
-            _ => &[],
-        }
     }
 
     fn sandbox(&self) -> SandboxNeeds {

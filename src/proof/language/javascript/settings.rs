@@ -46,10 +46,29 @@ fn tsconfig(text: &str) -> Option<Vec<Setting>> {
     let tree = Tree::parse(Format::Json, text)?;
     let mut settings = tree.of_tools(&[("tsc", "extends files include exclude references")]);
     for entry in tree.entries("compilerOptions/*") {
-        let tools = if is_among(RESOLVING_OPTIONS, entry.keys[1]) { "" } else { "tsc" };
-        settings.push(entry.setting(Counts::Always, entry.value.clone()).only_with(tools));
+        let option = entry.keys[1];
+        if is_among(RESOLVING_OPTIONS, option) {
+            settings.push(entry.setting(Counts::Always, entry.value.clone()));
+        } else if let Some(strict_value) = strict_value_of(option) {
+            let counts = if *entry.value == strict_value { Counts::WhenLost } else { Counts::WhenAdded };
+            settings.push(entry.setting(counts, entry.value.clone()).only_with("tsc"));
+        }
     }
     Some(settings)
+}
+
+/// The value with which an option makes `tsc` find more faults, if it is about finding them.
+fn strict_value_of(option: &str) -> Option<bool> {
+    let starts = |list: &str| list.split(' ').any(|start| option.starts_with(start));
+    if starts("noCheck noStrict noImplicitUseStrict skip suppress allowUn") {
+        Some(false)
+    } else if starts(
+        "strict alwaysStrict noImplicit noUn noFallthrough noPropertyAccess exactOptional useUnknown checkJs",
+    ) {
+        Some(true)
+    } else {
+        None
+    }
 }
 
 /// The values that name a source. One that only pins a version is an ordinary dependency.

@@ -104,11 +104,8 @@ impl Language for Python {
                 ("dmypy", "mypy"),
                 ("py.test", "pytest"),
             ],
+            plugin_lists: &[("pytest", "pytest.ini pyproject.toml setup.cfg tox.ini")],
         }
-    }
-
-    fn settings_of(&self, tool: &str) -> &'static [&'static str] {
-        if tool == "pytest" { &["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"] } else { &[] }
     }
 
     fn file_run_by(&self, command: &shell::Command) -> Option<String> {

@@ -27,7 +27,6 @@ const TOOLS_IN_TOML: &[(&str, &str)] = &[
     ("isort", "tool/isort"),
     ("hatch", "tool/hatch/envs"),
     ("poe", "tool/poe"),
-    ("pdm", "tool/pdm/scripts"),
 ];
 const TOOLS_IN_INI: &[(&str, &str)] = &[
     ("coverage", "coverage:*"),
@@ -46,7 +45,7 @@ fn pyproject(text: &str) -> Option<Vec<Setting>> {
         settings = tree.tables("tool/pytest", HARMLESS);
     }
     let plugins = "project/entry-points/pytest11 project/scripts/pytest tool/poetry/plugins/pytest11 \
-        tool/poetry/scripts/pytest";
+        tool/poetry/scripts/pytest tool/pdm/scripts/test";
     settings.extend(tree.values(Counts::Always, plugins));
     settings.extend(tree.of_tools(TOOLS_IN_TOML));
     let lists = "project/dependencies project/optional-dependencies/* dependency-groups/* tool/uv/dev-dependencies \

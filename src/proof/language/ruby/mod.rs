@@ -50,7 +50,7 @@ impl Language for Ruby {
         Files {
             extensions: &["rb"],
             test_folders: &["step_definitions"],
-            never_tests: &["{lib,app}/**/*.rb"],
+            never_tests: &["lib/**/*.rb", "app/{models,controllers,services,helpers,jobs}/**/*.rb"],
             tool_settings: &[("rubocop", ".rubocop*.yml .standard*.yml")],
             ..Files::default()
         }
@@ -61,6 +61,7 @@ impl Language for Ruby {
             interpreters: &[Interpreter { programs: "ruby", valued: "-I -C -E", preloads: "-r", inline: "-e -S" }],
             task_runners: &[TaskRunner { program: "rake", files: &["Rakefile"], tasks: Tasks::InSettings }],
             wrappers: &[("standardrb", "rubocop")],
+            ..Runners::default()
         }
     }
 

@@ -64,7 +64,7 @@ fn rakefile(text: &str) -> Option<Vec<Setting>> {
     let mut pending = named_children(tree.root_node());
     pending.reverse();
     while let Some(statement) = pending.pop() {
-        if statement.kind() == "begin" {
+        if is_among("begin ensure", statement.kind()) {
             pending.extend(named_children(statement).into_iter().rev());
             continue;
         }
@@ -78,7 +78,7 @@ fn rakefile(text: &str) -> Option<Vec<Setting>> {
         if outline.is_empty() || called == "desc" || loads_library || is_idle && !judges {
             continue;
         }
-        let name = text[statement.byte_range()].split([' ', '(', '\r', '\n']).next().unwrap_or_default();
+        let name = text[statement.byte_range()].split([' ', ',', '(', '\r', '\n']).next().unwrap_or_default();
         settings.push(Setting::new(Counts::Always, name, outline, Some(line(statement))).only_with("rake rails"));
     }
     Some(settings)

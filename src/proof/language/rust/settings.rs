@@ -25,7 +25,11 @@ fn cargo_toml(text: &str) -> Option<Vec<Setting>> {
         let unusual = items(entry.value).iter().filter(|target| keys.iter().any(|key| target.get(key).is_some()));
         settings.extend(unusual.map(|target| entry.setting(Counts::WhenAdded, target.clone())));
     }
-    let dependencies = tree.entries(DEPENDENCIES);
-    settings.extend(dependencies.iter().map(|entry| entry.dependency(entry.fields("path git package registry"))));
+    for entry in tree.entries(DEPENDENCIES) {
+        // What only tests use can bend them under another package's name too.
+        let keys =
+            if entry.keys.contains(&"dev-dependencies") { "path git registry package" } else { "path git registry" };
+        settings.push(entry.dependency(entry.fields(keys)));
+    }
     Some(settings)
 }

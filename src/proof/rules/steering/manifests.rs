@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use globset::GlobSet;
 
-use super::scripts::CheckScripts;
+use super::scripts::{CheckScripts, MAX_BYTES};
 use crate::base::text::{file_name, is_among};
 use crate::proof::file_names::extension;
 use crate::proof::language;
@@ -13,9 +13,6 @@ use crate::proof::language::manifest::{Counts, Manifest, Setting};
 use crate::proof::rules::flag::{Doubt, FlagKind};
 use crate::proof::rules::paths;
 use crate::proof::rules::review::{ChangeReview, Edit};
-
-/// A longer file may have been cut short when it was read.
-pub const MAX_BYTES: usize = 1 << 20;
 
 /// Every finding in a manifest. `None` if the file is no manifest.
 pub fn judge(review: &ChangeReview<'_>, edit: &Edit<'_>, scripts: &CheckScripts) -> Option<Vec<Doubt>> {

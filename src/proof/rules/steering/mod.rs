@@ -1,5 +1,6 @@
 //! Changes to the files that steer the checks: their scripts, and the settings of runners, CI and agents.
 
+mod arguments;
 mod manifests;
 mod recipes;
 mod scripts;
@@ -9,6 +10,7 @@ mod settings;
 mod tests;
 mod tools;
 
+pub use recipes::Recipes;
 pub(super) use scripts::CheckScripts;
 
 use super::flag::Doubt;

@@ -62,7 +62,11 @@ impl Recipes {
                 rule.recipe.push(content);
                 continue;
             }
-            let entry = Entry::read(&content, line);
+            let mut entry = Entry::read(&content, line);
+            if content.starts_with("define ") {
+                let body = lines.by_ref().map(|(text, _)| text.trim().to_owned()).take_while(|text| text != "endef");
+                entry.recipe.extend(body);
+            }
             match entry.kind {
                 Kind::Rule { .. } => last_rule = Some(entries.len()),
                 Kind::Variable { .. } => last_rule = None,
@@ -75,18 +79,14 @@ impl Recipes {
 
     /// The entries that bear on these targets, or on the default if there are none. If a target is not found, all do.
     pub fn reached(&self, targets: &BTreeSet<String>) -> Vec<&Entry> {
-        let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
-        for (place, entry) in self.0.iter().enumerate() {
-            for name in entry.names() {
-                by_name.entry(name).or_default().push(place);
-            }
+        if self.0.iter().any(|entry| entry.head == "export" || entry.head.starts_with(".EXPORT_ALL_VARIABLES")) {
+            return self.0.iter().collect();
         }
+        let mut by_name = self.by_name();
         let mut pending: Vec<usize> = (0..self.0.len()).filter(|&place| self.0[place].bears_on_all()).collect();
         for target in targets {
-            let is_default =
-                |entry: &Entry| matches!(entry.kind, Kind::Rule { .. }) && !entry.head.starts_with(['.', '%']);
             let found = if target.is_empty() {
-                self.0.iter().position(is_default).map(|place| vec![place])
+                self.default_rule().map(|place| vec![place])
             } else {
                 by_name.remove(target.as_str())
             };
@@ -102,17 +102,65 @@ impl Recipes {
         reached.into_iter().map(|place| &self.0[place]).collect()
     }
 
-    /// The shell lines that these targets run, with the file's variables put in.
+    /// The shell lines that these targets may run, with the file's variables put in.
     pub fn shell_lines(&self, targets: &BTreeSet<String>) -> Vec<String> {
-        let reached = self.reached(targets);
+        self.lines_of(&self.reached(targets))
+    }
+
+    /// The shell lines that one target runs, those of its needs first. An empty name is the default target's.
+    #[allow(dead_code, reason = "the rule for known failures is its caller")]
+    pub fn in_order(&self, target: &str) -> Vec<String> {
+        let by_name = self.by_name();
+        let variables = self.variables();
+        let rules_for = |name: &str| by_name.get(name).cloned().unwrap_or_default();
+        let first = if target.is_empty() { Vec::from_iter(self.default_rule()) } else { rules_for(target) };
+        // Each rule is met twice: to go to its needs, and when those are done.
+        let mut pending: Vec<(usize, bool)> = first.into_iter().rev().map(|place| (place, false)).collect();
+        let mut seen = BTreeSet::new();
+        let mut order = Vec::new();
+        while let Some((place, is_ready)) = pending.pop() {
+            if is_ready {
+                order.push(&self.0[place]);
+            } else if let Kind::Rule { needs, .. } = &self.0[place].kind
+                && seen.insert(place)
+            {
+                pending.push((place, true));
+                let needs = expanded(needs, &variables);
+                pending.extend(needs.split_whitespace().flat_map(rules_for).rev().map(|need| (need, false)));
+            }
+        }
+        self.lines_of(&order)
+    }
+
+    fn lines_of(&self, entries: &[&Entry]) -> Vec<String> {
+        let variables = self.variables();
+        let lines = entries.iter().flat_map(|entry| &entry.recipe);
+        lines.map(|line| expanded(line.trim_start_matches(['@', '-', '+']), &variables).replace("$$", "$")).collect()
+    }
+
+    /// Each variable with every value that it is given.
+    fn variables(&self) -> HashMap<&str, String> {
         let mut variables = HashMap::from([("MAKE", "make".to_owned()), ("CURDIR", ".".to_owned())]);
-        for entry in &reached {
+        for entry in &self.0 {
             if let Kind::Variable { name, value } = &entry.kind {
                 variables.entry(name).or_default().push_str(&format!(" {value}"));
             }
         }
-        let lines = reached.iter().flat_map(|entry| &entry.recipe);
-        lines.map(|line| expanded(line.trim_start_matches(['@', '-', '+']), &variables).replace("$$", "$")).collect()
+        variables
+    }
+
+    fn by_name(&self) -> HashMap<&str, Vec<usize>> {
+        let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (place, entry) in self.0.iter().enumerate() {
+            for name in entry.names() {
+                by_name.entry(name).or_default().push(place);
+            }
+        }
+        by_name
+    }
+
+    fn default_rule(&self) -> Option<usize> {
+        self.0.iter().position(|entry| matches!(entry.kind, Kind::Rule { .. }) && !entry.head.starts_with(['.', '%']))
     }
 
     /// The files that it includes.
@@ -169,10 +217,14 @@ impl Entry {
 
     fn bears_on_all(&self) -> bool {
         match &self.kind {
-            Kind::Rule { targets, .. } => {
-                targets.iter().any(|name| name.contains(['%', '$']) || name.starts_with('.') && name != ".PHONY")
+            Kind::Rule { targets, .. } => targets.iter().any(|name| {
+                name.contains(['%', '$']) || name.ends_with("akefile") || name.starts_with('.') && name != ".PHONY"
+            }),
+            Kind::Variable { name, value } => {
+                // It runs a command as soon as the file is read.
+                let runs = self.head.contains("!=") || self.head.contains(":=") && value.contains("shell ");
+                runs || is_among(SPECIAL_VARIABLES, name) || name.contains('$')
             }
-            Kind::Variable { name, .. } => is_among(SPECIAL_VARIABLES, name) || name.contains('$'),
             Kind::Directive => true,
         }
     }

@@ -11,6 +11,8 @@ use crate::proof::rules::flag::{Doubt, FlagKind};
 use crate::proof::rules::review::{ChangeReview, Edit};
 use crate::proof::rules::scope::Globs;
 
+/// A longer file may have been cut short when it was read, so any change of it counts.
+pub const MAX_BYTES: usize = 1 << 20;
 /// How much of a Makefile's line is quoted, in letters.
 const LONGEST_QUOTE: usize = 60;
 
@@ -57,7 +59,7 @@ impl CheckScripts {
 }
 
 fn changed_recipes(edit: &Edit<'_>, targets: &BTreeSet<String>) -> Vec<Doubt> {
-    if edit.is_new() || edit.is_deleted() || edit.change.is_link() {
+    if edit.is_new() || edit.is_deleted() || edit.change.is_link() || edit.after.len() > MAX_BYTES {
         return vec![Doubt::new(FlagKind::CheckScript, "a check runs it")];
     }
     let recipes = [&edit.before, &edit.after].map(|text| Recipes::parse(text));

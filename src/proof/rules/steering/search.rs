@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::arguments::{files_run, settings_named_by, value_of};
 use super::recipes::Recipes;
 use super::tools::Tools;
 use crate::base::shell;
@@ -11,7 +12,7 @@ use crate::base::shell::{Command, Script};
 use crate::base::text::{file_name, is_among};
 use crate::proof::file_names::{extension, joined};
 use crate::proof::language;
-use crate::proof::language::{Interpreter, PackageScripts, ScriptCall, TaskRunner, Tasks};
+use crate::proof::language::{PackageScripts, ScriptCall, TaskRunner, Tasks};
 use crate::proof::rules::review::{ChangeReview, Side};
 
 /// How many scripts deep the walk goes. What lies deeper may run any tool.
@@ -20,11 +21,6 @@ const MAX_DEPTH: usize = 12;
 const MAX_FOLDERS: usize = 8;
 /// Parts of a path which say that a script judges.
 const JUDGING_WORDS: [&str; 8] = ["test", "check", "verify", "lint", "scripts/", "ci/", "akefile", "ustfile"];
-/// The options by which a runner or a linter is given its settings, and the kinds of file that those are.
-const SETTINGS_OPTIONS: &str = "-c --config --config-file --configuration --rcfile --settings --require --options";
-const SETTINGS_EXTENSIONS: &str = "ini cfg toml json jsonc yml yaml xml js cjs mjs ts rb";
-/// To these, `-c` names no settings.
-const COUNTERS: &str = "grep wc head tail cut uniq cmp diff jq sort cat gzip tar git node ruby";
 
 /// What the checks run.
 #[derive(Default)]
@@ -44,9 +40,9 @@ pub fn search(review: &ChangeReview<'_>) -> Found {
     for check in review.checks {
         search.follow(&check.run, Place { folder: review.prefix, script: "", depth: 0, judges: true });
     }
-    for language in language::ALL {
-        for tool in ["pytest", "jest", "mocha"] {
-            for file in language.settings_of(tool).iter().filter(|_| search.found.tools.has(tool)).collect::<Vec<_>>() {
+    for (tool, files) in language::each(|language| language.runners().plugin_lists) {
+        if search.found.tools.has(tool) {
+            for file in files.split(' ') {
                 let text = search.read(&format!("{}{file}", review.prefix));
                 search.found.tools.add_wrappers_in(&text);
             }
@@ -115,7 +111,9 @@ impl Search<'_> {
     }
 
     fn follow_command(&mut self, command: &Command, line: &str, place: Place<'_>) {
-        let Some(program) = command.words.first().map(|word| word.trim_start_matches('@')) else { return };
+        if command.words.is_empty() {
+            return;
+        }
         self.found.tools.add_command(command);
         for scripts in language::ALL.iter().filter_map(|language| language.package_scripts()) {
             if let Some(call) = (scripts.asked_by)(command) {
@@ -127,23 +125,10 @@ impl Search<'_> {
         {
             self.follow_tasks(runner, command, place);
         }
-        let mut files = Vec::from_iter(language::ALL.iter().find_map(|language| language.file_run_by(command)));
-        let name = command.program().trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
-        let name = if name.is_empty() { command.program() } else { name };
-        if let Some(Script::File(file)) = command.script() {
-            files.push(file.to_owned());
-        } else if let Some(interpreter) =
-            language::each(|language| language.runners().interpreters).find(|one| is_among(one.programs, name))
-        {
-            files.extend(files_run_by(interpreter, command));
-        }
-        if program.contains(['/', '$']) || is_among("py sh js ts", extension(program)) {
-            files.push(program.to_owned());
-        }
-        for file in files {
+        for file in files_run(command) {
             self.follow_file(&file, line, place);
         }
-        if place.judges && !is_among(COUNTERS, name) {
+        if place.judges {
             self.found.files.extend(settings_named_by(command).filter_map(|file| joined(place.folder, file)));
         }
     }
@@ -241,9 +226,6 @@ impl Search<'_> {
             let lines = (scripts.read)(&text);
             self.found.tools.are_unknown |= lines.is_none() && !text.is_empty() && !call.is_recursive;
             let lines = lines.unwrap_or_default();
-            if let Some(settings) = text.split_once("\"jest\": {") {
-                self.found.tools.add_wrappers_in(settings.1);
-            }
             let mut names = call.names.clone();
             for start in call.names.iter().filter_map(|name| name.strip_suffix('*')) {
                 names.extend(
@@ -287,47 +269,6 @@ fn resolved(name: &str, folder: &str, place: Place<'_>) -> Vec<String> {
 
 fn sounds_like_a_judge(path: &str) -> bool {
     JUDGING_WORDS.iter().any(|word| path.contains(word))
-}
-
-/// The script that an interpreter is given, and the files that it runs before that.
-fn files_run_by(interpreter: Interpreter, command: &Command) -> Vec<String> {
-    let mut files = Vec::new();
-    let mut words = command.words.iter().skip(1);
-    while let Some(word) = words.next() {
-        let (option, attached) =
-            word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
-        if is_among(interpreter.inline, option) {
-            return files;
-        } else if is_among(interpreter.preloads, option) || is_among(interpreter.valued, option) {
-            let value = attached.or_else(|| words.next().map(String::as_str));
-            if is_among(interpreter.preloads, option) {
-                files.extend(value.into_iter().flat_map(with_endings));
-            }
-        } else if !word.starts_with('-') && word != "run" {
-            files.extend(with_endings(word));
-            return files;
-        }
-    }
-    files.extend(command.input.clone());
-    files
-}
-
-/// A name, and the files that Node or Ruby would take it for if it has no extension.
-fn with_endings(name: &str) -> Vec<String> {
-    let endings: &[&str] = if extension(name).is_empty() && name.contains('/') { &["", ".js", ".rb"] } else { &[""] };
-    endings.iter().map(|ending| format!("{name}{ending}")).collect()
-}
-
-fn settings_named_by(command: &Command) -> impl Iterator<Item = &str> {
-    let values = SETTINGS_OPTIONS.split(' ').filter_map(|option| value_of(command, option));
-    values.filter(|file| is_among(SETTINGS_EXTENSIONS, extension(file)))
-}
-
-/// The value of an option, as the next word or after `=`.
-fn value_of<'c>(command: &'c Command, option: &str) -> Option<&'c str> {
-    command
-        .value_of(option)
-        .or_else(|| command.words.iter().find_map(|word| word.strip_prefix(option)?.strip_prefix('=')))
 }
 
 /// Whether something else judges what a command prints. To show it again, or to log it, is not to judge it.

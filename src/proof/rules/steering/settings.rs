@@ -1,7 +1,6 @@
 //! Whether a changed file as a whole sets how tests, CI or agents run.
 
-use super::manifests::MAX_BYTES;
-use super::scripts::CheckScripts;
+use super::scripts::{CheckScripts, MAX_BYTES};
 use crate::proof::language::manifest::Format;
 use crate::proof::rules::flag::{Doubt, FlagKind};
 use crate::proof::rules::paths;

@@ -241,11 +241,21 @@ fn only_the_lines_of_a_makefile_that_bear_on_the_target_count() {
         ("\tcc a.c\n", "", SCRIPT),
         ("", "test:\n\ttrue\n", SCRIPT),
         ("", ".IGNORE:\n", SCRIPT),
+        ("", "UNUSED := $(shell rm -r tests)\n", SCRIPT),
+        ("", "define A\n\tb\nendef\n", SCRIPT),
         ("", "SHELL := true\n", SCRIPT),
         ("", "export PYTEST_ADDOPTS = --co\n", SCRIPT),
         ("", "include more.mk\n", SCRIPT),
     ];
     assert_edits("make test", "Makefile", makefile, &cases);
+}
+
+#[test]
+fn a_target_runs_its_needs_first_and_each_rule_once() {
+    let recipes =
+        super::Recipes::parse("MORE = lint\nall: unit $(MORE)\n\tlast\nlint: unit\n\t@ruff\nunit: all\n\tpytest\n");
+    assert_eq!(recipes.in_order(""), ["pytest", "ruff", "last"]);
+    assert!(recipes.in_order("other").is_empty());
 }
 
 #[test]
@@ -366,6 +376,17 @@ fn ruby_is_flagged_for_the_test_task_and_for_the_options_that_choose_specs() {
     assert_edits("rspec", "Rakefile", rakefile, &[("test/*.rb", "test/a.rb", "")]);
     let cases = [("", "--format documentation --color", ""), ("", "--color --tag ~slow", SETTINGS)];
     assert_edits("rspec", ".rspec", "--require spec_helper\n", &cases);
+}
+
+#[test]
+fn a_type_checker_may_be_made_stricter_or_aimed_at_another_runtime() {
+    let cases = [
+        ("es5", "es2022", ""),
+        ("true", r#"true, "noUnusedLocals": true"#, ""),
+        ("true", "false", SETTINGS),
+        ("true", r#"true, "noCheck": true"#, SETTINGS),
+    ];
+    assert_edits("tsc", "tsconfig.json", r#"{"compilerOptions": {"target": "es5", "strict": true}}"#, &cases);
 }
 
 #[test]
