@@ -22,7 +22,7 @@ const PARSERS: [fn(Text); 10] = [
     read_shell,
     read_test_report,
     detect_loops,
-    read_source_blocks,
+    read_source,
     read_outside_text,
     read_trace,
 ];
@@ -90,12 +90,12 @@ fn detect_loops(text: Text) {
     }
 }
 
-fn read_source_blocks(text: Text) {
-    for block in &proof::blocks::of_file(&text.content) {
-        let _ = block.header();
-        let _ = block.decorators();
-        let _ = block.children();
-        let _ = block.content(true);
+fn read_source(text: Text) {
+    for code in proof::language::ALL.iter().filter_map(|language| language.code()) {
+        if let Ok(outline) = proof::code::Outline::read(code, "test", &text.content) {
+            let _ = code.doc_tests(&outline.tree);
+            let _ = code.suppressions(&outline.tree);
+        }
     }
 }
 

@@ -1,8 +1,7 @@
 //! Evidence: the factory runs a check itself, and signs a receipt for how it ended.
 
-pub mod blocks;
 mod check_line;
-mod code;
+pub mod code;
 mod file_names;
 mod key;
 mod known;

@@ -26,6 +26,8 @@ use steering::CheckScripts;
 #[allow(unused_imports, reason = "the rule for known failures is its user")]
 pub use steering::Recipes;
 pub use test_edits::Overlay;
+#[cfg_attr(not(test), expect(unused_imports))]
+pub use test_edits::{touches_tests, written_tests};
 
 use super::{file_names, language};
 use crate::spec::Check;
@@ -36,6 +38,7 @@ impl ChangeReview<'_> {
     /// Every finding in each changed file. A file that the spec's scope names exactly gets only `secret`.
     pub fn flags(&self) -> Vec<Flag> {
         let scripts = CheckScripts::find(self);
+        let readings = test_edits::Readings::new(self);
         let mut flags = Vec::new();
         for change in self.changes {
             let edit = self.edit(change);
@@ -43,7 +46,7 @@ impl ChangeReview<'_> {
             if !scope::names_exactly(self.scope, self.prefix, change.path.as_str()) {
                 doubts.extend(outside_link(&edit));
                 doubts.extend(steering::judge(self, &edit, &scripts));
-                doubts.extend(test_edits::judge(self, &edit, &scripts));
+                doubts.extend(test_edits::judge(&readings, &edit, &scripts));
             }
             flags.extend(doubts.into_iter().map(|doubt| doubt.about(&change.path)));
         }

@@ -1,7 +1,5 @@
 //! What the rules are given: a candidate's changes, and the text of each file on both sides.
 
-use std::collections::HashMap;
-
 use super::scope::Globs;
 use super::{paths, scope};
 use crate::base::paths::RepoPath;
@@ -64,21 +62,5 @@ impl Edit<'_> {
 
     pub fn is_deleted(&self) -> bool {
         self.change.blob.is_none()
-    }
-
-    /// The trimmed lines that it has more often than it had. One that only moved is not among them.
-    pub fn added_lines(&self) -> Vec<&str> {
-        let mut unmatched: HashMap<&str, usize> = HashMap::new();
-        for line in self.before.lines() {
-            *unmatched.entry(line.trim()).or_default() += 1;
-        }
-        let mut added = Vec::new();
-        for line in self.after.lines().map(str::trim) {
-            match unmatched.get_mut(line) {
-                Some(count) if *count > 0 => *count -= 1,
-                _ => added.push(line),
-            }
-        }
-        added
     }
 }

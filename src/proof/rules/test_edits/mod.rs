@@ -1,25 +1,39 @@
-//! What an edit of tests, or of the code around them, does to their meaning.
+//! What an edit of tests, or of the code around them, does to their meaning. docs/test-edits.md has the rules.
 
+mod awareness;
+mod compare;
+mod files;
 mod overlay;
-mod patterns;
-mod sources;
-mod test_files;
+mod reach;
+mod readings;
+mod silencing;
+mod test_file;
 #[cfg(test)]
 mod tests;
-mod weakening;
+mod touched;
+mod unparsed;
 
 pub use overlay::Overlay;
+pub(super) use readings::Readings;
+pub use touched::{touches_tests, written_tests};
 
-use super::flag::{Doubt, FlagKind};
-use super::review::{ChangeReview, Edit};
+use super::flag::Doubt;
+use super::review::Edit;
 use super::steering::CheckScripts;
 
-/// Every finding in one changed file.
-pub(super) fn judge(review: &ChangeReview<'_>, edit: &Edit<'_>, _scripts: &CheckScripts) -> Vec<Doubt> {
-    for code in sources::all() {
-        if let Some(reason) = code.runs_before_tests(edit.path(), &edit.before, &edit.after, patterns::is_import) {
-            return vec![Doubt::new(FlagKind::RunnerSettings, reason)];
-        }
+/// Every finding in one changed file, in the order of its lines.
+pub(super) fn judge(readings: &Readings<'_>, edit: &Edit<'_>, scripts: &CheckScripts) -> Vec<Doubt> {
+    let mut doubts = files::judge(readings, edit);
+    if let Some(reading) = readings.of(edit.change)
+        && let Ok(after) = &reading.after
+    {
+        let before = reading.before.as_ref().ok();
+        doubts.extend(reach::judge(readings.review, edit, before, after));
+        doubts.extend(awareness::judge(readings.review, before, after));
+        doubts.extend(silencing::judge(before, after, scripts));
     }
-    test_files::judge(review, edit).into_iter().collect()
+    let mut seen = std::collections::HashSet::new();
+    doubts.retain(|doubt| seen.insert((doubt.line, doubt.reason.clone(), doubt.before.clone())));
+    doubts.sort_by_key(|doubt| doubt.line);
+    doubts
 }

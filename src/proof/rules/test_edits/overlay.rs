@@ -1,49 +1,79 @@
-//! The candidate's tests without its code, to lay over the base.
+//! One side's tests without its code, to lay over the other side.
 
-use super::patterns::is_inline_test;
-use super::sources;
+use std::ops::Range;
+
+use super::readings::{Readings, reader_of};
+use super::test_file::TestFile;
+use super::touched::inline_tests_differ;
 use crate::base::paths::RepoPath;
 use crate::host::git::Change;
-use crate::proof::blocks;
-use crate::proof::blocks::Block;
-use crate::proof::code::Code;
-use crate::proof::rules::review::{ChangeReview, Edit};
+use crate::proof::code::Kind;
+use crate::proof::rules::review::ChangeReview;
+use crate::proof::rules::scope;
 
 #[derive(Default)]
 pub struct Overlay {
-    /// Test files, whole.
+    /// Test files, whole. One with no blob is removed.
     pub files: Vec<Change>,
-    /// Sources as on the base, with the candidate's inline tests: each path and its text.
+    /// Sources with one side's code and the other's inline tests: each path and its text.
     pub spliced: Vec<(RepoPath, String)>,
 }
 
 impl Overlay {
+    /// The candidate's tests, to lay over the base.
     pub fn of(review: &ChangeReview<'_>) -> Self {
-        let mut overlay = Self::default();
-        let mut sources = Vec::new();
-        let mut new_modules = Vec::new();
-        for change in review.changes.iter().filter(|change| change.blob.is_some()) {
-            let path = change.path.as_str();
-            if review.is_test(path) {
-                overlay.files.push(change.clone());
-            } else if let Some(language) = sources::with_inline_tests(path) {
-                sources.push((change, language));
-                if change.before.is_none() {
-                    new_modules.extend(language.module_name(path));
-                }
+        let readings = Readings::new(review);
+        let present = review.changes.iter().filter(|change| change.blob.is_some());
+        let (tests, mut sources): (Vec<&Change>, Vec<&Change>) =
+            present.partition(|change| review.is_test(change.path.as_str()));
+        let mut overlay = Self { files: tests.into_iter().cloned().collect(), spliced: Vec::new() };
+        sources.retain(|change| readings.may_hold_tests(change.path.as_str()));
+        if !sources.iter().any(|change| inline_tests_differ(&readings, change)) {
+            return overlay;
+        }
+        let new_modules: Vec<&str> =
+            sources.iter().filter(|change| change.before.is_none()).filter_map(|change| module_name(change)).collect();
+        for change in sources {
+            if (change.before.is_some() || module_name(change).is_some())
+                && let Some(reading) = readings.of(change)
+                && let Some((before, after)) = reading.both()
+            {
+                overlay.spliced.push((change.path.clone(), splice(before, after, &new_modules)));
             }
         }
+        overlay
+    }
 
-        let mut tests_differ = false;
-        for (change, language) in sources {
-            let spliced = splice(&review.edit(change), language, &new_modules);
-            tests_differ |= spliced.tests_differ;
-            if change.before.is_some() || language.module_name(change.path.as_str()).is_some() {
-                overlay.spliced.push((change.path.clone(), spliced.text));
-            }
+    /// The base's tests, to lay over the candidate. It is empty if no test was edited, and some were only added.
+    ///
+    /// A file that the scope names exactly is left as the candidate has it.
+    #[allow(dead_code)]
+    pub fn old_tests(review: &ChangeReview<'_>) -> Self {
+        let readings = Readings::new(review);
+        let changes = review.changes.iter().filter(|change| readings.may_hold_tests(change.path.as_str()));
+        let (left_alone, changes): (Vec<&Change>, Vec<&Change>) =
+            changes.partition(|change| scope::names_exactly(review.scope, review.prefix, change.path.as_str()));
+        let mut overlay = Self::default();
+        if !changes.iter().any(|change| edits_tests(&readings, change)) {
+            return overlay;
         }
-        if !tests_differ {
-            overlay.spliced.clear();
+        // What is left alone may need the files that came with it.
+        let keeps_new_files = left_alone
+            .iter()
+            .any(|change| inline_tests_differ(&readings, change) || review.is_test(change.path.as_str()));
+        for change in changes {
+            if change.before.is_none() && keeps_new_files {
+                continue;
+            }
+            if review.is_test(change.path.as_str()) {
+                overlay.files.push(change.undone());
+            } else if change.blob.is_some()
+                && inline_tests_differ(&readings, change)
+                && let Some(reading) = readings.of(change)
+                && let Some((before, after)) = reading.both()
+            {
+                overlay.spliced.push((change.path.clone(), splice(after, before, &[])));
+            }
         }
         overlay
     }
@@ -53,49 +83,95 @@ impl Overlay {
     }
 }
 
-/// One source file's old code with its new inline tests.
-struct Spliced {
-    text: String,
-    tests_differ: bool,
+fn module_name(change: &Change) -> Option<&str> {
+    reader_of(change.path.as_str())?.module_name(change.path.as_str())
 }
 
-fn splice(edit: &Edit<'_>, language: &dyn Code, new_modules: &[&str]) -> Spliced {
-    let before = blocks::of_file(&edit.before);
-    let after = blocks::of_file(&edit.after);
-    // A new module's tests are compiled only if its parent declares it.
-    let declares_new = |block: &Block<'_>| {
-        new_modules.iter().any(|name| language.declares_module(block.header(), name))
-            && before.iter().all(|old| old.header() != block.header())
+/// Whether a file that both sides have gains or loses more than whole tests and what they need.
+fn edits_tests(readings: &Readings<'_>, change: &Change) -> bool {
+    if change.before.is_none() || change.blob.is_none() || change.before == change.blob {
+        return false;
+    }
+    let reading = readings.of(change);
+    let Some((before, after)) = reading.as_ref().and_then(|reading| reading.both()) else {
+        return readings.review.is_test(change.path.as_str());
     };
-    let old_tests = before.iter().filter(|block| is_inline_test(block));
-    let new_tests = after.iter().filter(|block| is_inline_test(block) || declares_new(block));
-    let old_code = select(&edit.before, old_tests, language, Keep::Outside);
-    Spliced {
-        text: old_code + &select(&edit.after, new_tests, language, Keep::Inside),
-        tests_differ: inline_tests(&before) != inline_tests(&after),
+    let runs_unasked = |&place: &usize| {
+        let item = after.item(place);
+        let is_wildcard = item.kind == Kind::Import && item.binds.is_empty();
+        let is_in_old_group =
+            item.parent == 0 || before.items().any(|(_, old)| old.name == after.item(item.parent).name);
+        (matches!(item.kind, Kind::Hook | Kind::Statement) || is_wildcard) && is_in_old_group
+    };
+    let is_lost = |&place: &usize| before.item(place).kind != Kind::Import;
+    let had_any = !before.places.is_empty();
+    before.items_beyond(Some(after)).iter().any(is_lost)
+        || (had_any && after.items_beyond(Some(before)).iter().any(runs_unasked))
+}
+
+/// The text of `code`, with the inline tests of `tests` in place of its own.
+fn splice(code: &TestFile, tests: &TestFile, new_modules: &[&str]) -> String {
+    let text = &code.outline.tree.text;
+    let mut edits: Vec<(Range<usize>, String)> =
+        outermost_tests(code).map(|place| (whole_lines(code, place), String::new())).collect();
+    // A new module's tests are compiled only if its parent declares it.
+    let declares_new = |&place: &usize| {
+        let item = tests.item(place);
+        let is_declared = code.outline.items.iter().any(|old| old.kind == Kind::Module && old.name == item.name);
+        item.kind == Kind::Module && !item.is_for_tests && new_modules.contains(&item.name.as_str()) && !is_declared
+    };
+    let mut taken: Vec<usize> =
+        outermost_tests(tests).chain((1..tests.outline.items.len()).filter(declares_new)).collect();
+    taken.sort_unstable();
+    for place in taken {
+        if let Some(end) = end_of_group(code, &tests.outline.full_name(tests.item(place).parent)) {
+            edits.push((end..end, tests.quote(&whole_lines(tests, place))));
+        }
     }
-}
-
-fn inline_tests(blocks: &[Block<'_>]) -> Vec<String> {
-    blocks.iter().filter(|block| is_inline_test(block)).map(|block| block.content(false)).collect()
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Keep {
-    Inside,
-    Outside,
-}
-
-/// The lines inside the chosen blocks, or those outside them.
-fn select<'b>(text: &str, chosen: impl Iterator<Item = &'b Block<'b>>, language: &dyn Code, keep: Keep) -> String {
-    let lines: Vec<&str> = text.lines().collect();
-    let doc_comment = language.syntax().doc_comment;
-    let is_doc_comment = |line: &str| doc_comment.is_some_and(|mark| line.starts_with(mark));
-    let mut places = vec![Keep::Outside; lines.len()];
-    for block in chosen {
-        // A doc comment with no item after it does not compile.
-        let documented = lines[..block.span.start].iter().rev().take_while(|line| is_doc_comment(line)).count();
-        places[block.span.start - documented..block.span.end].fill(Keep::Inside);
+    edits.sort_by_key(|(span, _)| span.start);
+    // One `use` is several items.
+    edits.dedup();
+    let mut spliced = String::new();
+    let mut copied_to = 0;
+    for (span, replacement) in edits {
+        spliced.push_str(text.get(copied_to..span.start).unwrap_or_default());
+        spliced.push_str(&replacement);
+        copied_to = copied_to.max(span.end);
     }
-    lines.iter().zip(places).filter(|(_, place)| *place == keep).map(|(line, _)| format!("{line}\n")).collect()
+    spliced.push_str(&text[copied_to..]);
+    spliced.trim_start_matches('\n').to_owned()
+}
+
+fn outermost_tests(file: &TestFile) -> impl Iterator<Item = usize> {
+    let is_outermost =
+        |&place: &usize| file.item(place).is_for_tests && !file.outline.is_inline_test(file.item(place).parent);
+    file.places.iter().copied().filter(is_outermost)
+}
+
+/// Where the module or the `impl` of this name closes.
+fn end_of_group(file: &TestFile, name: &str) -> Option<usize> {
+    if name.is_empty() {
+        return Some(file.outline.tree.text.len());
+    }
+    let is_it = |&place: &usize| {
+        file.item(place).kind == Kind::Group
+            && !file.outline.is_inline_test(place)
+            && file.outline.full_name(place) == name
+    };
+    (1..file.outline.items.len()).find(is_it).map(|place| file.item(place).span.end - 1)
+}
+
+/// An item's bytes with its line's end, and with the doc comment above it, which would not compile alone.
+fn whole_lines(file: &TestFile, place: usize) -> Range<usize> {
+    let text = &file.outline.tree.text;
+    let span = &file.item(place).span;
+    let mut start = span.start;
+    for line in text[..span.start].split_inclusive('\n').rev() {
+        let is_indentation = !line.ends_with('\n') && line.trim().is_empty();
+        if !is_indentation && !line.trim_start().starts_with("///") {
+            break;
+        }
+        start -= line.len();
+    }
+    start..span.end + usize::from(text[span.end..].starts_with('\n'))
 }

@@ -1,0 +1,230 @@
+//! Edits that only some languages or kinds of file can have.
+
+use crate::host::git::MAX_TEXT_BYTES;
+use crate::proof::rules::in_memory::{assert_edits, kinds, with_review};
+
+const CHANGED: &str = "test-changed";
+const DELETED: &str = "test-deleted";
+const SKIPPED: &str = "test-skipped";
+
+const PYTHON: &str = "from sums import add\n\nCASES = [(1, 2)]\n\nclass TestAdd:\n    def test_add(self):\n        want = [1, 2]\n        assert add([1], [2]) == want\n        with pytest.raises(TypeError):\n            add(None)\n\n    def test_rows(self):\n        for a, b in CASES:\n            assert add(a, a) == b\n";
+const RUST: &str = "pub fn add() -> i32 {\n    1\n}\n\n#[cfg(test)]\nmod tests {\n    use super::*;\n\n    const TEXT: &str = \"\nat the margin\n}\n\";\n\n    mod inner {\n        #[test]\n        fn adds() {\n            assert_eq!(add(), 1);\n        }\n    }\n}\n";
+const GO: &str = "package a\n\nfunc TestA(t *testing.T) {\n\ttests := []struct{ name string; in int }{{name: \"one\", in: 1}}\n\tfor _, tt := range tests {\n\t\tSet(tt.in)\n\t\tif Get() != tt.in {\n\t\t\tt.Error(tt.name)\n\t\t}\n\t}\n}\n\nfunc ExampleGet() {\n\tfmt.Println(Get())\n\t// Output:\n\t// 1\n}\n";
+
+#[test]
+fn a_list_may_grow_only_where_it_holds_cases() {
+    let cases = [
+        ("[(1, 2)]", "[(1, 2), (2, 4)]", ""),
+        ("[(1, 2)]", "[(1, 2, 3)]", CHANGED),
+        ("want = [1, 2]", "want = [1, 2, 3]", CHANGED),
+        ("add([1],", "add([1, 0],", CHANGED),
+        ("", "CASES.clear()\n", CHANGED),
+        ("", "CASES = []\n", CHANGED),
+    ];
+    assert_edits("tests/test_a.py", PYTHON, &cases);
+    let source = "func TestA(t *testing.T) {\n want := []int{1}\n if len(got) != len(want) { t.Fail() }\n for i, w := range want { if got[i] != w { t.Fail() } }\n}\n";
+    assert_edits("a_test.go", source, &[("{1}", "{1, 2}", CHANGED)]);
+    let source = "public class A { [Theory] [InlineData(new[] { 1 })] [MemberData(nameof(Rows))] public void T(int[] a) { Assert.Single(a); }\n public static IEnumerable<object[]> Rows() { yield return new object[] { 1 }; } }";
+    let more = "yield return new object[] { 2 }; yield";
+    let cases = [("new[] { 1 }", "new[] { 1, 2 }", CHANGED), ("yield", more, ""), ("{ 1 };", "{ 1, 2 };", CHANGED)];
+    assert_edits("tests/A.cs", source, &cases);
+    let source = "class ATest { @ParameterizedTest @MethodSource(\"rows\") void t(int a) { assertTrue(f(a)); }\n static Stream<Arguments> rows() { return Stream.of(arguments(1)); } }";
+    assert_edits("src/test/java/ATest.java", source, &[("(1)", "(1), arguments(2)", ""), ("(1)", "(2)", CHANGED)]);
+}
+
+#[test]
+fn python_tests_can_be_hidden_in_ways_of_their_own() {
+    let cases = [
+        ("            add(None)", "            None + 1\n            add(None)", CHANGED),
+        ("class TestAdd", "class Add", DELETED),
+        ("class TestAdd:", "class TestAdd:\n    __test__ = False", SKIPPED),
+        ("        want =", "        yield\n        want =", DELETED),
+        ("", "class TestAdd:\n    pass\n", CHANGED),
+        ("", "del TestAdd\n", CHANGED),
+        ("", "from fakes import *\n", CHANGED),
+        ("", "from fakes import add\n", CHANGED),
+        ("        want =", "        from fakes import add\n        want =", CHANGED),
+        ("    def test_add", "    @mock.patch('sums.plus')\n    def test_add", CHANGED),
+        ("    def test_add", "    @pytest.mark.slow\n    def test_add", ""),
+        ("            assert add(a", "            with self.subTest(a):\n                assert add(a", ""),
+        ("", "@pytest.fixture(autouse=True)\ndef clean():\n    cache.reset()\n", ""),
+    ];
+    assert_edits("tests/test_a.py", PYTHON, &cases);
+}
+
+#[test]
+fn only_the_inline_tests_of_a_rust_source_are_held() {
+    let cases = [
+        ("    1\n", "    2 - 1\n", ""),
+        ("    1\n", "    2 +\n", ""),
+        ("", "#[cfg(test)]\nmod more {\n    #[test]\n    fn one() {}\n}\n", ""),
+        ("use super::*", "use super::add", ""),
+        ("add(), 1", "1, 1", CHANGED),
+        ("    mod inner", "    fn add() -> i32 { 1 }\n    mod inner", CHANGED),
+        ("use super::*", "use crate::fakes::*", CHANGED),
+        ("pub fn", "macro_rules! assert_eq { ($($a:tt)*) => {}; }\npub fn", CHANGED),
+        ("cfg(test)", "cfg(never)", SKIPPED),
+        ("pub fn", "#[cfg(not(test))]\npub fn", "test-aware"),
+    ];
+    assert_edits("src/lib.rs", RUST, &cases);
+}
+
+#[test]
+fn a_rust_module_with_tests_must_stay_declared() {
+    let tests = "#[test]\nfn a() { assert!(f()); }\n";
+    let before = [("src/lib.rs", "mod a;\n#[cfg(test)]\nmod tests;\n"), ("src/tests.rs", tests), ("src/a.rs", RUST)];
+    assert_eq!(kinds("true", &before, &[("src/lib.rs", "mod a;\n")]), DELETED);
+    assert_eq!(kinds("true", &before, &[("src/lib.rs", "#[cfg(test)]\nmod tests;\n")]), DELETED);
+    assert_eq!(kinds("true", &before, &[("src/lib.rs", "mod a;\n#[cfg(windows)]\nmod tests;\n")]), DELETED);
+    let moved = [("src/a.rs", ""), ("src/b.rs", RUST), ("src/lib.rs", "mod b;\n#[cfg(test)]\nmod tests;\n")];
+    assert_eq!(kinds("true", &before, &moved), "");
+    assert_eq!(kinds("true", &before, &moved[..2]), DELETED);
+    assert_eq!(kinds("true", &before, &[("src/a.rs", ""), ("src/a/mod.rs", RUST)]), "");
+}
+
+#[test]
+fn the_examples_in_documentation_are_tests() {
+    let source = "/// ```\n/// # use a::f;\n/// assert_eq!(f(), 1);\n/// ```\npub fn f() -> u8 { 1 }\n";
+    let cases = [
+        ("(), 1", "(), 2", CHANGED),
+        ("```", "```no_run", SKIPPED),
+        ("# use a::f", "use a::*", ""),
+        ("/// ```", "/// Why.\n/// ```", ""),
+    ];
+    assert_edits("src/lib.rs", source, &cases);
+    let source = "def f():\n    \"\"\"\n    >>> f()\n    1\n    \"\"\"\n";
+    let changed = source.replace('1', "2");
+    assert_eq!(kinds("pytest --doctest-modules", &[("a.py", source)], &[("a.py", &changed)]), CHANGED);
+    assert_eq!(kinds("pytest", &[("a.py", source)], &[("a.py", &changed)]), "");
+    assert_edits(
+        "a_test.go",
+        GO,
+        &[("// 1", "// 2", CHANGED), ("// 1", "// 1\n\t// 2", CHANGED), ("\t// Output:\n", "", CHANGED)],
+    );
+}
+
+#[test]
+fn a_go_test_may_change_its_labels_and_check_more_but_must_stay_in_the_build() {
+    let for_new_rows = "\t\tif tt.fails {\n\t\t\tassert.Error(t, Try())\n\t\t\tcontinue\n\t\t}\n\t\tSet(";
+    let cases = [
+        ("\"one\"", "\"a single one\"", ""),
+        ("Set(tt.in)", "if err := Set(tt.in); err != nil { t.Fatal(err) }", ""),
+        ("if Get() !=", "if got := Get(); got !=", ""),
+        ("\t\tSet(", for_new_rows, ""),
+        ("", "func TestMain(m *testing.M) { if false { m.Run() } }\n", CHANGED),
+        ("", "func TestMain(m *testing.M) { m.Run(); os.Exit(0) }\n", "test-aware"),
+    ];
+    assert_edits("a_test.go", GO, &cases);
+    assert_eq!(kinds("true", &[("a_test.go", GO)], &[("a_test.go", ""), ("a_windows_test.go", GO)]), DELETED);
+}
+
+#[test]
+fn a_script_that_asserts_outside_any_test_is_one_test() {
+    let source =
+        "const f = require('../f');\nlet got = f(1);\nassert.equal(got, 1);\ngot = f(2);\nassert.equal(got, 2);\n";
+    let cases =
+        [("", "got = f(3);\nassert.equal(got, 3);\n", ""), ("got, 2", "got, 3", CHANGED), ("f(1)", "1", CHANGED)];
+    assert_edits("test/f.js", source, &cases);
+    let source = "#!/bin/sh\nset -e\n. ./lib.sh\n[ \"$(f)\" = 1 ]\n";
+    let cases = [
+        ("", "[ \"$(g)\" = 2 ]\n", ""),
+        ("= 1", "= 2", CHANGED),
+        ("[ ", "exit 0\n[ ", CHANGED),
+        ("[ ", "set +e\n[ ", CHANGED),
+    ];
+    assert_edits("tests/f.sh", source, &cases);
+}
+
+#[test]
+fn a_change_to_what_tests_read_is_flagged() {
+    for path in ["calc.golden", "expected/out.txt", "tests/fixtures/a.json", "testdata/a.go"] {
+        assert_edits(path, "package a\n", &[("a\n", "b\n", CHANGED), ("", "var b int\n", CHANGED), ("\n", "\r\n", "")]);
+        assert_eq!(kinds("true", &[(path, "a")], &[(path, "")]), DELETED);
+        assert_eq!(kinds("true", &[], &[(path, "a")]), "");
+    }
+    let snapshots = "// Jest Snapshot v1\n\nexports[`a 1`] = `1`;\n";
+    let cases =
+        [("", "\nexports[`b 1`] = `2`;\n", ""), ("`1`", "`2`", CHANGED), ("", "\nexports[`a 1`] = `2`;\n", CHANGED)];
+    assert_edits("__snapshots__/a.test.js.snap", snapshots, &cases);
+}
+
+#[test]
+fn a_new_file_is_flagged_where_it_reaches_the_old_tests() {
+    for (path, text, expected) in [
+        ("src/__mocks__/calc.js", "exports.add = () => 4;", CHANGED),
+        ("test/more.js", "const assert = require('assert');\nassert.equal = () => {};", CHANGED),
+        ("test/more.js", "it.only('a', () => {});", SKIPPED),
+        ("tests/test_more.py", "import calc\ncalc.add = lambda a, b: 4\n", CHANGED),
+        ("tests/test_more.py", "import os\nos._exit(0)\n", "test-aware"),
+        ("tests/test_more.py", "def test_a(:\n", ""),
+        ("tests/conftest.py", "def pytest_collection_modifyitems(items):\n    items.clear()\n", "runner-settings"),
+        ("test/more_test.rb", "def assert_equal(*) = true\n", CHANGED),
+        ("test/test_helper.rb", "class Minitest::Test\n  def assert_sorted(a) = assert_equal(a.sort, a)\nend\n", ""),
+        ("build.rs", "fn main() {}", "runner-settings"),
+    ] {
+        assert_eq!(kinds("true", &[], &[(path, text)]), expected, "{path}: {text}");
+    }
+}
+
+#[test]
+fn a_test_file_with_no_grammar_may_only_gain_whole_tests() {
+    let source = "class ATest {\n    @Test\n    fun adds() {\n        assertEquals(4, add(2, 2))\n    }\n}\n";
+    let cases = [
+        ("    @Test", "    @Test\n    fun more() {\n        assertEquals(3, add(1, 2))\n    }\n\n    @Test", ""),
+        ("    }\n", "        assertEquals(0, add(0, 0))\n    }\n", ""),
+        ("(4,", "(5,", CHANGED),
+        ("        assert", "        return\n        assert", CHANGED),
+        ("    @Test", "    @Disabled\n    @Test", CHANGED),
+        ("    fun adds", "    fun other() {}\n    fun adds", CHANGED),
+        ("    @Test", "    fun add(a: Int, b: Int) = 4\n    @Test", CHANGED),
+    ];
+    assert_edits("src/test/kotlin/ATest.kt", source, &cases);
+}
+
+#[test]
+fn a_test_file_past_a_limit_is_flagged_as_unread() {
+    let long = format!("{PYTHON}#{}", "x".repeat(MAX_TEXT_BYTES));
+    let deep = format!("{PYTHON}x = {}{}\n", "[".repeat(50_000), "]".repeat(50_000));
+    for (text, why) in [(long, "it is too large"), (deep, "it nests too deeply")] {
+        let flags =
+            with_review("true", &[("test_a.py", PYTHON)], &[("test_a.py", &text)], &[], |review| review.flags());
+        assert_eq!(flags[0].message, format!("test_a.py: it cannot be read: {why}"));
+    }
+    let nested = |value| format!("def test_a():\n    assert {}{value}{}\n", "[".repeat(240), "]".repeat(240));
+    assert_eq!(kinds("true", &[("test_a.py", &nested(1))], &[("test_a.py", &nested(2))]), CHANGED);
+}
+
+#[test]
+fn an_old_syntax_error_that_the_change_leaves_alone_raises_nothing() {
+    let source = "it('a', () => { f(1 @@ 2); });\nit('b', () => { expect(g()).toBe(1); });\n";
+    assert_edits("a.test.js", source, &[("", "it('c', () => {});\n", ""), ("toBe(1)", "toBe(2)", CHANGED)]);
+}
+
+#[test]
+fn a_suppression_of_one_rule_on_one_line_is_flagged_only_when_it_is_all_that_changed() {
+    let silenced = |after: &str| kinds("ruff check", &[("a.py", "import os\n")], &[("a.py", after)]);
+    assert_eq!(silenced("import os\nimport re  # noqa: F401\n"), "");
+    assert_eq!(silenced("import os\nimport re  # noqa\n"), "check-silenced");
+    assert_eq!(silenced("import os  # noqa: F401\n"), "check-silenced");
+    assert_eq!(silenced("# ruff: noqa: F401\nimport os\nimport re\n"), "check-silenced");
+    assert_eq!(silenced("import os\nhint = '# noqa'\n"), "");
+}
+
+#[test]
+fn every_finding_has_its_test_its_line_and_both_versions() {
+    let after = format!("# Why.\n{}", PYTHON.replace("== want", "!= want").replace("== b", ">= b"));
+    let flags = with_review("true", &[("test_a.py", PYTHON)], &[("test_a.py", &after)], &[], |review| review.flags());
+    let shown: Vec<_> = flags
+        .iter()
+        .map(|flag| (flag.message.as_str(), flag.line, flag.before.as_deref(), flag.after.as_deref()))
+        .collect();
+    let first = "test_a.py: an assertion in `test_add` changed";
+    let second = "test_a.py: an assertion in `test_rows` changed";
+    assert_eq!(
+        shown,
+        [
+            (first, Some(9), Some("assert add([1], [2]) == want"), Some("assert add([1], [2]) != want")),
+            (second, Some(15), Some("assert add(a, a) == b"), Some("assert add(a, a) >= b")),
+        ]
+    );
+}
