@@ -36,13 +36,13 @@ export const stats = {
     const most = Math.max(1, ...all.weekly);
     const week = (accepted, place) => h('div', h('b', accepted > 0 && `${accepted}`), h('i', { style: { height: `${2 + (accepted / most) * 70}px` } }), h('small', place === 11 ? 'now' : `−${11 - place}`));
     const agent = (each) => [each.agent, `${each.accepted}`, meter(each.first_pass_rate ?? 0, percent(each.first_pass_rate)), each.mean_iterations?.toFixed(1) ?? '–', dollars(each.mean_usd), duration(each.median_lead_seconds)];
-    const spec = (each) => [h('a', { href: specLink(each.id) }, each.id), each.agent ?? 'unknown', each.first_pass ? 'yes' : 'no', `${each.iterations}`, dollars(each.usd), duration(each.lead_seconds)];
+    const spec = (each) => [h('a', { href: specLink(each.id) }, each.id), each.agent ?? 'unknown', each.judgement ?? 'unjudged', each.first_pass ? 'yes' : 'no', `${each.iterations}`, dollars(each.usd), duration(each.lead_seconds)];
     return h('.page.narrow',
       h('.lead', h('h1', `${count(all.accepted, 'spec')} accepted`), all.cost_unknown > 0 && h('span.aside', `The cost of ${all.cost_unknown} is unknown, and is left out`)),
       h('.tiles', tile(percent(all.first_pass_rate), 'right the first time'), tile(dollars(all.mean_usd), 'for a spec, on average'),
         tile(`${all.false_claims}`, 'false claims of “done” caught'), tile(`${all.loops_stopped}`, 'loops stopped')),
       h('section', h('h2', 'Accepted each week'), h('.weeks.panel', all.weekly.map(week))),
       table('By agent', ['Agent', 'Accepted', 'First pass', 'Mean iterations', 'Mean cost', 'Median lead time'], all.agents.map(agent)),
-      table('Latest', ['Spec', 'Agent', 'First pass', 'Iterations', 'Cost', 'Lead time'], all.specs.map(spec)));
+      table('Latest', ['Spec', 'Agent', 'Judgement', 'First pass', 'Iterations', 'Cost', 'Lead time'], all.specs.map(spec)));
   },
 };

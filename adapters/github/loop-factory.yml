@@ -1,4 +1,5 @@
 # Each spec that a change archives must have a matching acceptance record, and its checks must still pass.
+# What an agent accepted is judged again, and each pull request is annotated with what to read first.
 name: loop-factory
 
 on:
@@ -42,5 +43,9 @@ jobs:
       - name: Set up the project
         run: {{ setup }}
 {% endif %}
-      - name: Newly archived specs still pass
+      - name: Newly archived specs still pass, and agents earned their acceptances
         run: loop-factory verify --base "$BASE"
+      - name: The change is judged
+        if: github.event_name == 'pull_request'
+        # A red check exits 1. Flags (3) are for the reviewer, and a project with no tests to find (2) is passed over.
+        run: loop-factory prove --base "$BASE" --format github || case $? in 2 | 3) ;; *) exit 1 ;; esac

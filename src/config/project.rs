@@ -24,6 +24,7 @@ pub const EVENTS: &str = "factory/events";
 pub const INSTANCES: &str = "factory/instances";
 pub const MEMORY: &str = "factory/memory";
 pub const MAP: &str = "factory/architecture.yaml";
+pub const TEAM_GUARDS: &str = "factory/loops/spec-lifecycle.yaml";
 pub const LOOPS: &str = "factory/loops";
 
 /// A folder that holds a `factory/`.
@@ -38,8 +39,9 @@ impl Project {
     /// The nearest project at or above `start`, within its git repository.
     pub fn find(start: &Path) -> Result<Self> {
         for folder in start.ancestors() {
-            if [SPECS, SETTINGS, "factory/templates/spec.md"].iter().any(|mark| folder.join(mark).exists()) {
-                return Ok(Self { root: folder.to_owned() });
+            let project = Self { root: folder.to_owned() };
+            if project.has_factory() {
+                return Ok(project);
             }
             if folder.join(".git").exists() {
                 break;
@@ -47,6 +49,15 @@ impl Project {
         }
         Err(Error::usage(Code::NoFactory, format!("there is no factory in {} or above it", start.display()))
             .hint("run `loop-factory init`"))
+    }
+
+    /// The nearest project, else the whole repository as one that has no factory.
+    pub fn find_or_repository(start: &Path) -> Result<Self> {
+        Self::find(start).or_else(|_| Ok(Self { root: Repository::discover(start)?.root }))
+    }
+
+    pub fn has_factory(&self) -> bool {
+        [SPECS, SETTINGS, "factory/templates/spec.md"].iter().any(|mark| self.root.join(mark).exists())
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {

@@ -45,7 +45,7 @@ pub struct Settings {
     pub memory: MemoryRules,
 }
 
-#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Networks {
     pub agent: Option<Network>,
@@ -84,10 +84,13 @@ fn regression_check(number: usize, item: toml::Value) -> Result<Check, String> {
     Ok(Check { id: format!("regression-{number}"), ..check })
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+/// Who may accept, beside a person. Each allows less than the one before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Acceptors {
     ByRisk,
+    /// Automation too needs work in the checkout to be proven and unflagged, as an agent always does.
+    Proven,
     Human,
 }
 

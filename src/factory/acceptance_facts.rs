@@ -1,20 +1,17 @@
 //! What an acceptance is judged by, beyond its checks: what was shown, the spec's scope, and its rejections.
 
-use std::collections::HashSet;
-
 use super::changes::starting_tree;
 use super::mandate::{Mandate, Shown, ShownWork};
-use super::{Factory, LockedSpec};
+use super::{AcceptanceRules, CheckoutWork, Factory, LockedSpec, Request, lifecycle};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::TreeId;
 use crate::base::paths::RepoPath;
-use crate::config::project;
-use crate::host::git::{Change, Repository};
-use crate::proof::rules;
-use crate::spec::Scope;
+use crate::engine::Actor;
+use crate::host::git::Repository;
+use crate::proof::{Subject, rules};
 use crate::store::queue::Entry;
-use crate::store::record::{Acceptance, Event, LastRun, RejectedChange, Trace, Work};
+use crate::store::record::{Event, Judged, LastRun, RejectedChange, Trace, Work};
 
 const REJECTED: &str = "was rejected, and has not been reworked since";
 const AMENDMENT_UNDONE: &str = "was amended, and git has undone the amendment";
@@ -23,8 +20,8 @@ const MAX_REJECTED_PATHS: usize = 100;
 
 #[derive(Debug, Default)]
 pub(super) struct AcceptanceFacts {
-    /// Why only a person may accept the work.
-    pub doubt: Option<&'static str>,
+    /// Why only a person may accept the work, as the end of "only a human accepts ...".
+    pub doubt: Option<String>,
     /// The reason of a rejection that the work has not answered.
     pub rejection: Option<String>,
     /// A sentence for each change that the spec's scope forbids.
@@ -73,36 +70,43 @@ impl LockedSpec<'_> {
     }
 
     /// `checkout` is the user's tree. Until that is checked, nothing is held against work there.
-    pub(super) fn acceptance_facts(&self, checkout: Option<&TreeId>) -> Result<AcceptanceFacts> {
+    pub(super) fn acceptance_facts(&self, request: &Request, checkout: Option<&TreeId>) -> Result<AcceptanceFacts> {
         let spec = &self.entry.spec;
         let project = &self.factory().project;
         let mut facts = AcceptanceFacts::default();
+        let mut doubt = None;
         let rejection = match (self.work(), checkout) {
             (Work::Candidate(work), _) => {
                 let repository = project.repository()?;
                 let base = &work.candidate().base;
                 let changes = repository.changes(base, &work.tip, &[])?;
                 let prefix = repository.prefix_of(&project.root);
-                facts.doubt = work.run.doubt(&spec.intent().digest);
+                doubt = work.run.doubt(&spec.intent().digest).map(str::to_owned);
                 facts.scope_violations = rules::scope_violations(&changes, prefix.as_str(), &spec.scope);
                 let same_change = self.rejection_of(|| repository.change_id(base, &work.tip, &[], &[]))?;
                 self.trace.unheard_rejection().or(same_change)
             }
             (Work::Checkout, Some(tree)) => {
                 let repository = project.repository()?;
-                let changes = self.changes_in_checkout(&repository, tree)?;
-                facts.scope_violations = self.violations_in_checkout(&repository, changes)?;
+                let work = self.checkout_work(&repository);
+                facts.scope_violations = work.scope_violations(work.changes(tree)?)?;
+                doubt = self.doubt_in_checkout(request, tree);
                 self.rejection_in_checkout(&repository, tree)?
             }
             (Work::Checkout, None) => None,
         };
+        if self.actor(request) == Actor::AiAgent {
+            doubt = self.loosened_rules()?.or(doubt);
+        }
         if self.trace.has_undone_amendment {
-            facts.doubt = Some(AMENDMENT_UNDONE);
+            doubt = Some(AMENDMENT_UNDONE.into());
         }
         if let Some(rejection) = rejection {
-            facts.doubt = Some(REJECTED);
+            doubt = Some(REJECTED.into());
             facts.rejection = Some(rejection.reason.clone().unwrap_or_default());
         }
+        let work = if matches!(self.work(), Work::Checkout) { "work" } else { "a candidate" };
+        facts.doubt = doubt.map(|doubt| format!("{work} that {doubt}"));
         Ok(facts)
     }
 
@@ -134,7 +138,7 @@ impl LockedSpec<'_> {
             return Ok(RejectedChange { id, paths: Vec::new() });
         }
         let tree = project.snapshot(&repository)?;
-        let changes = self.changes_in_checkout(&repository, &tree)?;
+        let changes = self.checkout_work(&repository).changes(&tree)?;
         let mut paths: Vec<RepoPath> = changes.into_iter().map(|change| change.path).collect();
         if paths.len() > MAX_REJECTED_PATHS {
             paths.clear();
@@ -147,67 +151,47 @@ impl LockedSpec<'_> {
         repository.change_id(&start, tree, &self.factory().project.bookkeeping(repository), only)
     }
 
-    /// What differs between the tree that the spec was dispatched on and this one, less specs and records.
-    pub(super) fn changes_in_checkout(&self, repository: &Repository, tree: &TreeId) -> Result<Vec<Change>> {
-        let start = starting_tree(repository, &self.trace)?;
-        repository.changes(&start, tree, &self.factory().project.bookkeeping(repository))
+    pub(super) fn checkout_work<'a>(&'a self, repository: &'a Repository) -> CheckoutWork<'a> {
+        CheckoutWork { repository, queue: self.queue(), spec: &self.entry.spec, trace: &self.trace }
     }
 
-    /// The user's checkout also holds their settings, what they pulled and other specs' work, which are not this spec's doing.
-    fn violations_in_checkout(&self, repository: &Repository, mut changes: Vec<Change>) -> Result<Vec<String>> {
-        let prefix = repository.prefix_of(&self.factory().project.root);
-        let scope = &self.entry.spec.scope;
-        let is_allowed_by = |scope: &Scope, change: &Change| {
-            rules::scope_violations(std::slice::from_ref(change), prefix.as_str(), scope).is_empty()
+    /// Why the judge's word does not let this actor accept work in the checkout, as the end of "work that ...".
+    fn doubt_in_checkout(&self, request: &Request, tree: &TreeId) -> Option<String> {
+        if !lifecycle::needs_judgement(self.actor(request), self.factory().settings.accept) {
+            return None;
+        }
+        match self.judgement_of(request, tree) {
+            Some(judged) => judged.doubt(),
+            None => Some("has not been judged as it stands".into()),
+        }
+    }
+
+    /// The judgement that came with a request, if that is of this tree and of the spec's present intent.
+    pub(super) fn judgement_of<'r>(&self, request: &'r Request, tree: &TreeId) -> Option<&'r Judged> {
+        let judgement = request.judgement.as_ref()?;
+        (judgement.subject == Subject::of(&self.entry.spec, tree)).then_some(&judgement.judged)
+    }
+
+    /// How the settings let more through than they did when the work began, unless a person began it under them.
+    fn loosened_rules(&self) -> Result<Option<String>> {
+        let project = &self.factory().project;
+        let Some(start) = self.trace.since_dispatch().find(|event| event.base.is_some()) else { return Ok(None) };
+        let Some(base) = &start.base else { return Ok(None) };
+        let now = AcceptanceRules::in_checkout(project)?;
+        let is_unchanged = base.rules.as_ref() == Some(&now.digest());
+        if is_unchanged && start.actor == Actor::Human {
+            return Ok(None);
+        }
+        let repository = project.repository()?;
+        let committed = match base.commit.as_ref().and_then(|commit| repository.tree_of(commit)) {
+            Some(tree) => AcceptanceRules::at(project, &repository, &tree)?,
+            None => AcceptanceRules::default(),
         };
-        let violations = |changes: &[Change]| rules::scope_violations(changes, prefix.as_str(), scope);
-        changes.retain(|change| !change.path.is_below(&prefix.join(project::FACTORY)));
-        if violations(&changes).is_empty() {
-            return Ok(Vec::new());
+        if let Some(how) = now.loosening_of(&committed) {
+            return Ok(Some(format!("comes with looser settings than were committed when it began: {how}")));
         }
-        let accepted = self.accepted_since_dispatch()?;
-        let accepted = accepted.iter().flat_map(|acceptance| &acceptance.changes);
-        let mut by_others: HashSet<_> = accepted.map(|change| (&change.path, &change.blob)).collect();
-        let start = self.trace.base().and_then(|base| base.commit.as_ref());
-        let pulled = match start.filter(|&start| repository.tree_of(start).is_some()) {
-            Some(start) => repository.pulled_since(start)?,
-            None => Vec::new(),
-        };
-        by_others.extend(pulled.iter().map(|file| (&file.path, &file.blob)));
-        changes.retain(|change| !by_others.contains(&(&change.path, &change.blob)));
-
-        let protected = Scope { writable: Vec::new(), protected: scope.protected.clone() };
-        for other in self.scopes_sharing_the_checkout()? {
-            changes.retain(|change| !is_allowed_by(other, change) || !is_allowed_by(&protected, change));
-        }
-        Ok(violations(&changes))
-    }
-
-    fn accepted_since_dispatch(&self) -> Result<Vec<Acceptance>> {
-        let dispatched_at = self.trace.since_dispatch().last().map_or("", |event| event.at.as_str());
-        let mut acceptances = Vec::new();
-        for entry in self.queue().archived() {
-            // One that cannot be read excuses nothing.
-            if let Ok(Some(acceptance)) = Acceptance::read(&self.factory().project, &entry.spec.id)
-                && acceptance.archived_at.as_str() >= dispatched_at
-            {
-                acceptances.push(acceptance);
-            }
-        }
-        Ok(acceptances)
-    }
-
-    /// The scopes of the other specs that are being built in the user's checkout, and say where they write.
-    fn scopes_sharing_the_checkout(&self) -> Result<Vec<&Scope>> {
-        let mut scopes = Vec::new();
-        for Entry { spec, state, .. } in self.queue().open() {
-            if !state.is_under_way() || spec.id == self.entry.spec.id || spec.scope.writable.is_empty() {
-                continue;
-            }
-            if Trace::read(&self.factory().project, &spec.id)?.last_run().is_none() {
-                scopes.push(&spec.scope);
-            }
-        }
-        Ok(scopes)
+        // What they were is not known, so it cannot be told whether they are stricter now.
+        let were_uncommitted = base.rules.as_ref().is_some_and(|digest| *digest != committed.digest());
+        Ok((!is_unchanged && were_uncommitted).then(|| "began under other settings than it has now".to_owned()))
     }
 }

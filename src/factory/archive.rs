@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Factory, LockedSpec, Moved, Request};
+use super::{Factory, LockedSpec, Moved, Request, TreeChecker, current_judgement, lifecycle};
 use crate::base::error::Result;
 use crate::base::ids::{BranchName, CommitId, TreeId};
 use crate::base::paths::{ProjectPath, RepoPath};
@@ -12,9 +12,9 @@ use crate::engine::ApprovedTransition;
 use crate::factory::lifecycle::{Act, Checks};
 use crate::host::git::{Change, Repository};
 use crate::proof::{Receipt, SigningKey, Subject, Verdict};
-use crate::spec::{Check, Spec};
+use crate::spec::Spec;
 use crate::store::queue::State;
-use crate::store::record::{Acceptance, AcceptedChange};
+use crate::store::record::{Acceptance, AcceptedChange, Judged, SignedJudgement, Trace};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Archived {
@@ -29,6 +29,8 @@ pub struct Archived {
     pub branch: Option<BranchName>,
     /// Whether they were put in the index instead.
     pub staged: bool,
+    /// What the judge made of the work. None if it was not judged.
+    pub judgement: Option<Judged>,
 }
 
 impl Archived {
@@ -40,7 +42,7 @@ impl Archived {
     /// The result for work in the checkout, which is neither committed nor staged.
     fn in_checkout(moved: Moved, changed_during_checks: Vec<RepoPath>) -> Self {
         let record_path = Acceptance::path(&moved.id);
-        Self { moved, record_path, changed_during_checks, commit: None, branch: None, staged: false }
+        Self { moved, record_path, changed_during_checks, commit: None, branch: None, staged: false, judgement: None }
     }
 }
 
@@ -56,21 +58,36 @@ struct CheckedTree {
 
 impl Factory {
     /// Accepts the work in the checkout. For a spec that is accepted already, it does nothing.
-    pub fn archive(&self, name: &str, request: &Request, starting: &mut dyn FnMut(&Check)) -> Result<Archived> {
+    ///
+    /// `judge` is called once the guards that need no check have passed, if the actor needs its word.
+    pub fn archive(
+        &self,
+        name: &str,
+        request: &Request,
+        judge: &mut dyn FnMut() -> Result<SignedJudgement>,
+        check_tree: TreeChecker<'_>,
+    ) -> Result<Archived> {
         let locked_queue = self.locked_queue()?;
         let mut locked_spec = locked_queue.locked_spec(name)?;
         let spec = locked_spec.entry.spec.clone();
-        if locked_spec.entry.state == State::Archive && Acceptance::read(&self.project, &spec.id)?.is_some() {
+        if locked_spec.entry.state == State::Archive
+            && let Some(acceptance) = Acceptance::read(&self.project, &spec.id)?
+        {
             let path = locked_spec.entry.path;
             let moved = Moved { id: spec.id, from: State::Archive, state: State::Archive, path, waived: None };
-            return Ok(Archived::in_checkout(moved, Vec::new()));
+            return Ok(Archived { judgement: acceptance.judged(), ..Archived::in_checkout(moved, Vec::new()) });
         }
         locked_spec.decide(Act::Archive, request, Checks::NotYetRun)?;
-        let last_receipts = locked_spec.trace.last_receipts(&self.project);
+        let needs_judgement = lifecycle::needs_judgement(locked_spec.actor(request), self.settings.accept);
+        let trace = locked_spec.trace;
         drop(locked_queue);
 
+        let judgement = if needs_judgement { Some(judge()?) } else { current_judgement(&self.project, &spec, &trace)? };
+        // The judge may have left receipts.
+        let trace = Trace::read(&self.project, &spec.id)?;
+        let request = &Request { judgement, ..request.clone() };
         let repository = self.project.repository()?;
-        let checked = self.check_unless_green(&repository, &spec, last_receipts, starting)?;
+        let checked = self.check_unless_green(&repository, &spec, trace.last_receipts(&self.project), check_tree)?;
 
         // The spec is read again, since it may have been edited while the checks ran.
         let locked_queue = self.locked_queue()?;
@@ -82,7 +99,7 @@ impl Factory {
         repository: &Repository,
         spec: &Spec,
         last_receipts: Vec<Receipt>,
-        starting: &mut dyn FnMut(&Check),
+        check_tree: TreeChecker<'_>,
     ) -> Result<CheckedTree> {
         let key = SigningKey::load_or_create()?;
         let tree = self.project.snapshot(repository)?;
@@ -93,7 +110,7 @@ impl Factory {
             let changed_during_checks = Vec::new();
             return Ok(CheckedTree { tree, receipts: last_receipts, key, is_fresh: false, changed_during_checks });
         }
-        let receipts = self.check_in_place(spec, &checks, &tree, &key, starting)?;
+        let receipts = check_tree(&tree, &key)?;
         let changes = repository.changes(&tree, &self.project.snapshot(repository)?, &[])?;
         let changed_during_checks = changes.into_iter().map(|change| change.path).collect();
         Ok(CheckedTree { tree, receipts, key, is_fresh: true, changed_during_checks })
@@ -114,7 +131,7 @@ impl LockedSpec<'_> {
         }
         let spec = &self.entry.spec;
         let verdict = Verdict::of(&receipts, &factory.suite(spec)?.checks(), &Subject::of(spec, &tree), &key);
-        let changes = self.changes_in_checkout(repository, &tree)?;
+        let changes = self.checkout_work(repository).changes(&tree)?;
         // A spec that was moved by hand has no known starting point.
         let was_dispatched = self.trace.since_dispatch().any(|event| event.manifest.is_some() && event.base.is_some());
         let checks = if spec.verification.is_manual() && was_dispatched && changes.is_empty() {
@@ -123,10 +140,12 @@ impl LockedSpec<'_> {
             Checks::Ran(verdict)
         };
         let approved = self.decide_on(Some(&tree), Act::Archive, request, checks)?;
-        let acceptance = self.acceptance(&approved, request, tree, &changes, receipts)?;
+        let judgement = self.judgement_of(request, &tree).cloned();
+        let mut acceptance = self.acceptance(&approved, request, tree, &changes, receipts)?;
+        acceptance.judgement.clone_from(&judgement);
         acceptance.write(&factory.project, &self.entry.spec.id)?;
         let moved = self.pass(&approved, request, |_| {})?;
-        Ok(Archived::in_checkout(moved, changed_during_checks))
+        Ok(Archived { judgement, ..Archived::in_checkout(moved, changed_during_checks) })
     }
 
     /// The record of this acceptance, not yet written.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::acceptance_facts::AcceptanceFacts;
-use super::{LockedSpec, Shown};
+use super::{LockedSpec, Request};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::TreeId;
@@ -13,21 +13,6 @@ use crate::factory::lifecycle;
 use crate::factory::lifecycle::{Act, Caller, Checks, DEFINITION, Facts};
 use crate::store::queue::{self, Entry, State};
 use crate::store::record::{Event, LostRun};
-
-/// What came with an act.
-#[derive(Debug, Clone, Default)]
-pub struct Request {
-    pub reason: Option<String>,
-    pub waive: Option<String>,
-    /// The work will start from the candidates of its dependencies.
-    pub stacks: bool,
-    /// It takes effect only once a person merges it, so it is that person's act.
-    pub on_merge: bool,
-    /// Nobody named this spec: it lies below the one that is accepted.
-    pub is_implied: bool,
-    /// What an acceptance is of. It is refused if the spec is anything else by the time that it is decided.
-    pub shown: Option<Shown>,
-}
 
 impl LockedSpec<'_> {
     pub(super) fn actor(&self, request: &Request) -> Actor {
@@ -54,7 +39,7 @@ impl LockedSpec<'_> {
             {
                 return self.refuse(act, difference);
             }
-            acceptance = self.acceptance_facts(checkout)?;
+            acceptance = self.acceptance_facts(request, checkout)?;
             // Only a person who names the work overrules its rejection.
             if let Some(reason) = &acceptance.rejection
                 && (request.is_implied || request.on_merge)
@@ -104,7 +89,7 @@ impl LockedSpec<'_> {
             dispatched_intent: self.trace.intent(),
             checks,
             stacks: request.stacks,
-            doubt: acceptance.doubt,
+            doubt: acceptance.doubt.as_deref(),
             scope_violations: &acceptance.scope_violations,
         };
         let mut evidence = BTreeMap::new();

@@ -1,5 +1,6 @@
 //! Dispatch: picks specs, writes their prompts and manifests, and may run the agent once, in place.
 
+use std::collections::BTreeMap;
 use std::collections::HashSet;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::transition::waived_guard;
-use super::{Factory, LockedQueue, LockedSpec, Request};
+use super::{AcceptanceRules, Factory, LockedQueue, LockedSpec, Request};
 use crate::agent::{Activity, Agent, Report, Session, Usage};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
@@ -25,6 +26,8 @@ use crate::store::memory::Memory;
 use crate::store::queue::{Entry, State};
 use crate::store::record::{Base, Manifest, Status, Trace};
 
+/// The most uncommitted files that a dispatch lists. Any further one counts as the spec's own change.
+const MAX_UNCOMMITTED: usize = 1000;
 const DEFAULT_AGENT_MINUTES: f64 = 60.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -293,7 +296,17 @@ impl Factory {
     /// What the checkout holds now. `None` outside git.
     fn base_now(&self) -> Result<Option<Base>> {
         let Ok(repository) = self.project.repository() else { return Ok(None) };
-        Ok(Some(Base { tree: Some(self.project.snapshot(&repository)?), commit: repository.head() }))
+        let tree = self.project.snapshot(&repository)?;
+        let commit = repository.head();
+        let mut uncommitted = BTreeMap::new();
+        if !repository.keeps_new_objects()
+            && let Some(commit) = &commit
+        {
+            let changes = repository.changes(commit, &tree, &self.project.bookkeeping(&repository))?;
+            uncommitted.extend(changes.into_iter().take(MAX_UNCOMMITTED).map(|change| (change.path, change.blob)));
+        }
+        let rules = Some(AcceptanceRules::in_checkout(&self.project)?.digest());
+        Ok(Some(Base { tree: Some(tree), commit, rules, uncommitted }))
     }
 
     fn job_for(&self, agent: &Agent, spec: &Spec, manifest: &Manifest, prompt: String) -> Job {

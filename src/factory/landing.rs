@@ -46,6 +46,7 @@ impl Landing {
             onto: self.head.clone(),
             proof: if run.is_current_and_green() { candidate.proof } else { None },
             flags: candidate.flags.clone(),
+            witnesses: if run.is_current_and_green() { candidate.witnesses.clone() } else { Vec::new() },
             edited_by: candidate.edited_by.clone(),
         }
     }
@@ -198,7 +199,15 @@ impl LockedSpec<'_> {
         let record_path = Acceptance::path(&id);
         let moved = Moved { id, from, state: State::Archive, path, waived };
         let branch = branch.filter(|_| commit.is_some());
-        Ok(Archived { moved, record_path, changed_during_checks: Vec::new(), staged: commit.is_none(), commit, branch })
+        Ok(Archived {
+            moved,
+            record_path,
+            changed_during_checks: Vec::new(),
+            staged: commit.is_none(),
+            commit,
+            branch,
+            judgement: acceptance.judged(),
+        })
     }
 
     /// The spec's move and its records as changes to a tree, less any that git ignores.

@@ -69,7 +69,7 @@ impl LockedQueue<'_> {
 }
 
 impl<'q> LockedSpec<'q> {
-    pub(super) fn factory(&self) -> &'q Factory {
+    pub fn factory(&self) -> &'q Factory {
         self.locked_queue.factory
     }
 
@@ -142,7 +142,7 @@ impl<'q> LockedSpec<'q> {
         if needs_intent {
             let commit = self.factory().project.repository().ok().and_then(|repository| repository.head());
             event.intent = Some(self.entry.spec.intent());
-            event.base = Some(Base { tree: None, commit });
+            event.base = Some(Base { commit, ..Base::default() });
         }
         self.hold(event)
     }

@@ -1,22 +1,26 @@
 //! The acts of the line. This is the only code that moves a spec.
 
 mod acceptance_facts;
+mod acceptance_rules;
 mod act;
 mod archive;
 pub mod caller;
 pub mod catalog;
 mod changes;
+mod checkout_work;
 mod decide;
 mod definitions;
 mod dispatch;
 pub mod grill;
 mod init;
+mod judgements;
 mod landing;
 pub mod lifecycle;
 mod locked;
 mod mandate;
 mod new;
 pub mod prompt;
+mod request;
 mod review;
 mod set_aside;
 mod since;
@@ -28,18 +32,21 @@ mod view;
 
 use std::path::{Path, PathBuf};
 
+pub use acceptance_rules::AcceptanceRules;
 pub use archive::Archived;
-pub use decide::Request;
+pub use checkout_work::CheckoutWork;
 pub use dispatch::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode};
 pub use init::{Initialised, init};
+pub use judgements::{Recording, current_judgement, judged};
 pub use landing::Landing;
 pub use locked::{LockedQueue, LockedSpec};
 pub use mandate::{Mandate, Overruled, Shown, ShownWork};
 pub use new::{Draft, UsedIds};
+pub use request::Request;
 pub use review::InReview;
 pub use since::archived_since;
 pub use transition::Moved;
-pub use verify::Verified;
+pub use verify::{TreeChecker, Verified};
 pub use view::{DependencyCause, Detail, RunSummary, Summary};
 
 use crate::agent::Agent;

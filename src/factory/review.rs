@@ -15,7 +15,7 @@ use crate::factory::prompt::{CheckStatus, Diff};
 use crate::host::fs;
 use crate::proof::{Receipt, SigningKey, Subject, Verdict};
 use crate::spec::Spec;
-use crate::store::record::Work;
+use crate::store::record::{Judged, Work};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct InReview {
@@ -24,6 +24,8 @@ pub struct InReview {
     pub prompt_path: ProjectPath,
     pub changed_files: Vec<RepoPath>,
     pub checks: CheckStatus,
+    /// What the judge made of the work as it stands. None if it could not be judged.
+    pub judgement: Option<Judged>,
     #[serde(skip)]
     pub prompt: String,
 }
@@ -40,12 +42,23 @@ impl Factory {
 
         let work = locked_spec.work();
         let diff = self.diff_of_work(work, &locked_spec.trace)?;
-        let receipts = locked_spec.trace.last_receipts(&self.project);
+        let mut receipts = locked_spec.trace.last_receipts(&self.project);
         let candidate = match work {
             Work::Candidate(work) => Some(work.candidate()),
             Work::Checkout => None,
         };
-        let checks = self.check_status(spec, &receipts, diff.as_ref().map(Diff::tree).as_ref())?;
+        let tree = diff.as_ref().map(Diff::tree);
+        let judgement = match (work, &tree) {
+            (Work::Candidate(work), _) => work.run.judged(&spec.intent().digest),
+            (Work::Checkout, Some(tree)) => locked_spec.judgement_of(request, tree).cloned(),
+            (Work::Checkout, None) => None,
+        };
+        let mut checks = self.check_status(spec, &receipts, tree.as_ref())?;
+        let is_red = judgement.as_ref().is_some_and(|judged| !judged.outcome.is_green());
+        if is_red && matches!(checks, CheckStatus::NotRun | CheckStatus::Stale) {
+            checks = CheckStatus::Red;
+            receipts = locked_spec.trace.last_judgement(&self.project).map_or(receipts, |manifest| manifest.receipts);
+        }
         let evidence = prompt::Evidence {
             diff: diff.as_ref(),
             checks,
@@ -53,6 +66,7 @@ impl Factory {
             waivers: locked_spec.waivers_after(&approved, request),
             rejections: locked_spec.trace.rejections(),
             candidate,
+            judgement: judgement.as_ref(),
             structured,
             brief: "",
         };
@@ -62,7 +76,7 @@ impl Factory {
         fs::write(&self.project.path(&prompt_path), &prompt)?;
         let changed_files = diff.map(|diff| diff.files).unwrap_or_default();
         let moved = locked_spec.pass(&approved, request, |_| {})?;
-        Ok(InReview { moved, prompt_path, changed_files, checks, prompt })
+        Ok(InReview { moved, prompt_path, changed_files, checks, judgement, prompt })
     }
 
     /// What receipts say of a tree.

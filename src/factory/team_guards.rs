@@ -9,7 +9,6 @@ use crate::config::project;
 use crate::config::project::Project;
 use crate::engine;
 use crate::engine::Guard;
-use crate::factory::lifecycle;
 use crate::factory::lifecycle::DEFINITION;
 use crate::host::fs::MIB;
 
@@ -29,9 +28,8 @@ struct Addition {
 
 impl TeamGuards {
     pub fn load(project: &Project) -> Result<Self, Finding> {
-        let path = format!("{}/{}", project::LOOPS, lifecycle::FILE);
-        let Some(text) = project.read_text(&path, MIB)? else { return Ok(Self::default()) };
-        Self::parse(&text.content).map_err(|finding| finding.at(&path))
+        let Some(text) = project.read_text(project::TEAM_GUARDS, MIB)? else { return Ok(Self::default()) };
+        Self::parse(&text.content).map_err(|finding| finding.at(project::TEAM_GUARDS))
     }
 
     fn parse(source: &str) -> Result<Self, Finding> {

@@ -36,18 +36,25 @@ impl Verified {
     }
 }
 
+/// Runs a spec's checks on the checkout's present tree, and signs their receipts with the key.
+pub type TreeChecker<'a> = &'a mut dyn FnMut(&TreeId, &SigningKey) -> Result<Vec<Receipt>>;
+
 impl Factory {
     pub fn verify(&self, entry: &Entry, starting: &mut dyn FnMut(&Check)) -> Result<Verified> {
+        let checks = self.suite(&entry.spec)?.checks();
+        self.verify_with(entry, &mut |tree, key| self.check_in_place(&entry.spec, &checks, tree, key, starting))
+    }
+
+    pub fn verify_with(&self, entry: &Entry, check_tree: TreeChecker<'_>) -> Result<Verified> {
         let spec = &entry.require_valid()?.spec;
         if spec.verification.is_missing() {
             return Err(Error::refused(Code::HasCheck, format!("cannot verify {}: it has no check", spec.id))
                 .hint(format!("add one under `verification` in {}", entry.path)));
         }
         let mut receipts = Vec::new();
-        let checks = self.suite(spec)?.checks();
-        if !checks.is_empty() {
+        if !self.suite(spec)?.checks().is_empty() {
             let tree = self.project.snapshot(&self.project.repository()?)?;
-            receipts = self.check_in_place(spec, &checks, &tree, &SigningKey::load_or_create()?, starting)?;
+            receipts = check_tree(&tree, &SigningKey::load_or_create()?)?;
             let locked_queue = self.locked_queue()?;
             let mut locked_spec = locked_queue.locked_spec(spec.id.as_str())?;
             self.record_receipts(&mut locked_spec, &receipts)?;
@@ -72,7 +79,7 @@ impl Factory {
         Ok(Some(receipts))
     }
 
-    pub(super) fn suite(&self, spec: &Spec) -> Result<Suite> {
+    pub fn suite(&self, spec: &Spec) -> Result<Suite> {
         Suite::of(Some(spec), &self.settings, &self.project)
     }
 

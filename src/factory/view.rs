@@ -7,13 +7,13 @@ use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::ids::RunId;
 use crate::engine::Failure;
-use crate::factory::lifecycle;
 use crate::factory::lifecycle::UnmetDependency;
+use crate::factory::{judged, lifecycle};
 use crate::proof::Receipt;
 use crate::remote::forge::PullRequest;
 use crate::spec::{Budget, Check, Risk, Scope, SpecId};
 use crate::store::queue::{self, Entry, Queue, State};
-use crate::store::record::{Candidate, Manifest, RunOutcome, RunRecord, Trace, Waiver};
+use crate::store::record::{Candidate, Judged, Manifest, RunOutcome, RunRecord, Trace, Waiver};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Summary<'q> {
@@ -131,7 +131,7 @@ impl<'q> Summary<'q> {
         match (self.state, &self.run) {
             (State::Active, Some(run)) if run.question.is_some() => command("grill"),
             (State::Inbox, _) | (State::Active, Some(_)) => command("run"),
-            (State::Active, None) => format!("{}, then {}", command("verify"), command("review")),
+            (State::Active, None) => format!("{}, then {}", command("prove"), command("review")),
             (State::Review, _) => format!("{} or {}", command("archive --accepted"), command("reject --reason TEXT")),
             (State::Archive, _) => command("backprop"),
         }
@@ -155,6 +155,8 @@ pub struct Detail<'q> {
     pub rejections: Vec<String>,
     /// The receipts of the last time that the checks ran, on whatever tree that was.
     pub receipts: Vec<Receipt>,
+    /// What the judge made of its work. None unless exactly that work was judged.
+    pub judgement: Option<Judged>,
     pub findings: Vec<Finding>,
 }
 
@@ -166,7 +168,12 @@ impl<'q> Detail<'q> {
         let mut findings = [&spec.findings[..], &trace.findings].concat();
         findings.extend(trace.damaged_run(&queue.project));
         findings.extend(queue::later_text(&queue.project, entry));
+        let judgement = judged(&queue.project, entry, &trace).unwrap_or_else(|error| {
+            findings.push(Finding::warning(error.code, 1, error.message).at(&entry.path).hint(error.hint));
+            None
+        });
         Ok(Self {
+            judgement,
             summary: Summary::of(entry, queue),
             criteria: &spec.criteria,
             verification: spec.verification.checks(),

@@ -11,7 +11,7 @@ use crate::host::clock;
 use crate::spec::SpecId;
 use crate::store::queue;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Acceptance, Effort, Signal, Trace};
+use crate::store::record::{Acceptance, Effort, Grade, Signal, Trace};
 
 pub const WEEKS: usize = 12;
 const WEEK_MS: i64 = 7 * 24 * 3600 * 1000;
@@ -38,6 +38,10 @@ pub struct AgentFigures {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Figures {
     pub accepted: usize,
+    /// Those of them that were proven and unflagged.
+    pub proven: usize,
+    /// Those of them that the judge did not see as they were accepted.
+    pub unjudged: usize,
     /// The share that needed one iteration, and was never sent back or red.
     pub first_pass_rate: Option<f64>,
     pub mean_iterations: Option<f64>,
@@ -57,6 +61,8 @@ pub struct Figures {
 pub struct SpecFigures {
     pub id: SpecId,
     pub accepted_at: Option<String>,
+    /// What the judge made of it. None if it was not judged.
+    pub judgement: Option<Grade>,
     pub first_pass: bool,
     pub lead_seconds: Option<f64>,
     #[serde(flatten)]
@@ -74,6 +80,7 @@ impl SpecFigures {
         };
         let Some(dispatched) = acts(Signal::Dispatch).next() else { return Ok(None) };
         let record = if entry.state == State::Archive { Acceptance::read(project, id)? } else { None };
+        let judgement = record.as_ref().and_then(Acceptance::judged).map(|judged| judged.grade());
         let accepted_at = record.map(|record| record.archived_at);
         let lead_seconds = match (dispatched.at_ms(), accepted_at.as_deref().and_then(clock::ms_of)) {
             (Some(start), Some(end)) => Some((end - start).max(0) as f64 / 1000.0),
@@ -84,7 +91,7 @@ impl SpecFigures {
         let in_place = acts(Signal::Dispatch).filter(|event| event.run_id.is_none()).count() as u32;
         effort.iterations = effort.iterations.saturating_add(in_place);
         let first_pass = effort.iterations <= 1 && effort.red_checks == 0 && acts(Signal::Reject).next().is_none();
-        Ok(Some(Self { id: id.clone(), accepted_at, first_pass, lead_seconds, effort }))
+        Ok(Some(Self { id: id.clone(), accepted_at, judgement, first_pass, lead_seconds, effort }))
     }
 }
 
@@ -110,6 +117,8 @@ impl Figures {
         let accepted = || specs.iter().filter(|spec| spec.accepted_at.is_some());
         Self {
             accepted: accepted().count(),
+            proven: accepted().filter(|spec| spec.judgement == Some(Grade::Proven)).count(),
+            unjudged: accepted().filter(|spec| spec.judgement.is_none()).count(),
             first_pass_rate: mean(accepted().map(|spec| u8::from(spec.first_pass).into())),
             mean_iterations: mean(accepted().map(|spec| spec.effort.iterations.into())),
             mean_usd: mean(accepted().filter_map(|spec| spec.effort.usd)),

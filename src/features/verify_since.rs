@@ -1,11 +1,12 @@
-//! Runs again the checks of every spec that was archived since a git revision.
+//! Runs again the checks of every spec that was archived since a git revision, and judges what agents accepted.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};
 use crate::factory::{Factory, Verified, archived_since};
-use crate::spec::{Check, SpecId};
+use crate::run::{self, AcceptanceAudit, Hearing, Unearned};
+use crate::spec::SpecId;
 use crate::store::queue::Queue;
 
 /// How the checks of the newly archived specs came out.
@@ -16,12 +17,8 @@ pub struct VerifiedSince {
     pub specs: Vec<Verified>,
     #[schemars(with = "Vec<String>")]
     pub unverifiable: Vec<SpecId>,
-}
-
-pub enum VerifyProgress<'a> {
-    Starting(&'a Check),
-    /// A spec's checks could not be run.
-    Unverifiable(&'a Error),
+    /// The acceptances that needed proven, unflagged work, and do not have it.
+    pub unearned: Vec<Unearned>,
 }
 
 /// Verifies each spec. One that cannot be verified fails the whole, but only a signal stops the rest.
@@ -29,20 +26,32 @@ pub fn verify_since(
     factory: &Factory,
     queue: &Queue,
     revision: &str,
-    observe: &dyn Fn(VerifyProgress<'_>),
+    hearing: Hearing<'_>,
+    complain: &dyn Fn(&Error),
 ) -> Result<VerifiedSince> {
-    let mut specs = Vec::new();
-    let mut unverifiable = Vec::new();
-    for entry in archived_since(queue, revision)? {
-        match factory.verify(entry, &mut |check| observe(VerifyProgress::Starting(check))) {
-            Ok(verified) => specs.push(verified),
+    let archived = archived_since(queue, revision)?;
+    let audit = AcceptanceAudit::open(&factory.project, revision, &archived)?;
+    let mut result = VerifiedSince { ok: false, specs: Vec::new(), unverifiable: Vec::new(), unearned: Vec::new() };
+    for entry in &archived {
+        let mut verify = || -> Result<()> {
+            let verified = run::verify_in_checkout(factory, entry, hearing)?;
+            let is_green = verified.ok;
+            result.specs.push(verified);
+            if is_green {
+                result.unearned.extend(audit.judge(entry, hearing)?);
+            }
+            Ok(())
+        };
+        match verify() {
+            Ok(()) => {}
             Err(error) if error.is_interruption() => return Err(error),
             Err(error) => {
-                observe(VerifyProgress::Unverifiable(&error));
-                unverifiable.push(entry.spec.id.clone());
+                complain(&error);
+                result.unverifiable.push(entry.spec.id.clone());
             }
         }
     }
-    let ok = unverifiable.is_empty() && specs.iter().all(|verified| verified.ok);
-    Ok(VerifiedSince { ok, specs, unverifiable })
+    let are_green = result.specs.iter().all(|verified| verified.ok);
+    result.ok = are_green && result.unverifiable.is_empty() && result.unearned.is_empty();
+    Ok(result)
 }

@@ -3,6 +3,7 @@
 mod check_line;
 pub mod code;
 mod file_names;
+pub mod judge;
 mod key;
 mod known;
 pub mod language;

@@ -38,6 +38,14 @@ impl Toolchain {
         }
     }
 
+    /// Has every language use the packages that the user has installed.
+    pub fn skip_setup(&mut self) {
+        self.setup = None;
+        for found in &mut self.detected {
+            found.commands.setup = None;
+        }
+    }
+
     /// Whether a change to a file of this name calls for set-up to run again.
     pub fn is_manifest(name: &str) -> bool {
         let is_lockfile = name.contains(".lock") || name.contains("-lock.");

@@ -1,12 +1,13 @@
 //! Run: takes specs from ready to proven with nobody watching, and looks after the candidates that result.
 //!
 //! Its folders use each other in this order, lowest first: `checkouts`, `planning`, `publishing`, `status`, `steps`,
-//! `acceptance`, `execution`, `jobs`.
+//! `judging`, `acceptance`, `execution`, `jobs`.
 
 mod acceptance;
 pub mod checkouts;
 mod execution;
 mod jobs;
+mod judging;
 mod planning;
 pub mod publishing;
 pub mod status;
@@ -17,11 +18,13 @@ pub use execution::preview::{Preview, preview};
 pub use execution::schedule::{require_permitted, run};
 pub use jobs::agent_job::{AgentJob, AgentJobReport, Drafted, draft_changes, run_agent_job};
 pub use jobs::known_failures::record_known_failures;
+pub use jobs::prove::prove;
 pub use jobs::quick::{write_loop_spec, write_quick_spec};
 pub use jobs::rehearse::{Rehearsed, rehearse};
-pub use jobs::review::{Reviewed, review};
+pub use jobs::review::{Reviewed, put_up_for_review, review};
 pub use jobs::trial::{Trial, open_for_trial};
-pub use jobs::verify::{Checked, verify};
+pub use jobs::verify::{Checked, verify, verify_in_checkout};
+pub use judging::{AcceptanceAudit, Hearing, Overrides, Proved, Unearned};
 pub use planning::agent_ref::AgentRef;
 pub use planning::allowlist::{Allowlist, unlisted};
 pub use planning::new_work::NewWork;

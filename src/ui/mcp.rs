@@ -16,9 +16,16 @@ use crate::base::error::{Error, Result};
 use crate::factory::lifecycle::{Act, Caller};
 use crate::factory::{Detail, Draft, Factory, Request, Summary, grill, validate};
 use crate::host::{fs, mask, runtime};
+use crate::run::checkouts::Isolation;
+use crate::run::{Hearing, Overrides};
 use crate::spec::Risk;
 use crate::store::queue::Queue;
 use crate::{breaker, run};
+
+/// The host policy's sandbox, and no progress, since stdout carries the protocol.
+fn unwatched() -> Hearing<'static> {
+    Hearing { isolation: Isolation::default(), observe: &|_, _| {} }
+}
 
 #[derive(Clone)]
 pub struct Server {
@@ -70,6 +77,18 @@ struct Grill {
     /// The person's own answers, by each question's key
     #[serde(default)]
     answers: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Prove {
+    /// A spec; without one, the working tree is judged and nothing is recorded
+    id: Option<String>,
+    /// A git revision to compare with, in place of the main branch
+    base: Option<String>,
+    /// Shell lines to run, in place of the spec's checks or the project's tests
+    #[serde(default)]
+    verify: Vec<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -198,16 +217,24 @@ impl Server {
     async fn verify(&self, Parameters(Named { id }): Parameters<Named>) -> CallToolResult {
         self.call(move |factory| {
             let entry = Queue::load(&factory.project).resolve(&id, &factory.cwd)?;
-            to_json(&run::verify(factory, &entry, Default::default(), &|_, _| {})?)
+            to_json(&run::verify(factory, &entry, unwatched())?)
         })
         .await
     }
 
-    /// Move a spec to review, and return a prompt with its criteria, diff and receipts
+    /// Judge a spec's work, or with no id the working tree: green, red without the change, and no test weakened
+    #[tool(annotations(destructive_hint = false))]
+    async fn prove(&self, Parameters(Prove { id, base, verify }): Parameters<Prove>) -> CallToolResult {
+        let Self { cwd, caller } = self.clone();
+        let overrides = Overrides { base, checks: verify, setup: None };
+        answer(move || to_json(&run::prove(&cwd, caller, id.as_deref(), &overrides, unwatched())?)).await
+    }
+
+    /// Judge a spec's work, move it to review, and return a prompt with its criteria, diff and evidence
     #[tool(annotations(destructive_hint = false))]
     async fn review(&self, Parameters(Named { id }): Parameters<Named>) -> CallToolResult {
         self.call(move |factory| {
-            let review = factory.review(&id, None, &Request::default(), false)?;
+            let review = run::put_up_for_review(factory, &id, None, &Request::default(), false, unwatched())?;
             to_json(&WithPrompt { result: &review, prompt: &review.prompt })
         })
         .await
@@ -275,15 +302,20 @@ impl ServerHandler for Server {
     }
 }
 
+/// Runs a tool's act off the server's thread. A refusal is a result, so that the model sees its hint.
+async fn answer(act: impl FnOnce() -> Result<Value> + Send + 'static) -> CallToolResult {
+    let done = tokio::task::spawn_blocking(act).await;
+    match done.unwrap_or_else(|cause| Err(Error::failed(Code::Internal, cause.to_string()))) {
+        Ok(result) => CallToolResult::structured(mask::value(result)),
+        Err(error) => CallToolResult::structured_error(mask::value(serde_json::json!(error.document()))),
+    }
+}
+
 impl Server {
-    /// Runs a tool's act off the server's thread. A refusal is a result, so that the model sees its hint.
+    /// Answers with an act on the factory.
     async fn call(&self, act: impl FnOnce(&Factory) -> Result<Value> + Send + 'static) -> CallToolResult {
         let Self { cwd, caller } = self.clone();
-        let done = tokio::task::spawn_blocking(move || act(&Factory::open(&cwd, caller)?)).await;
-        match done.unwrap_or_else(|cause| Err(Error::failed(Code::Internal, cause.to_string()))) {
-            Ok(result) => CallToolResult::structured(mask::value(result)),
-            Err(error) => CallToolResult::structured_error(mask::value(serde_json::json!(error.document()))),
-        }
+        answer(move || act(&Factory::open(&cwd, caller)?)).await
     }
 
     /// Serves until the client closes stdin.

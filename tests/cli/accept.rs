@@ -85,7 +85,8 @@ fn a_spec_edited_while_its_checks_run_is_refused() {
 fn who_accepts_depends_on_the_risk_and_the_settings() {
     for (caller, keys, settings, code) in [
         ("", "risk: high", "", 0),
-        ("CLAUDECODE=1", "risk: medium", "", 0),
+        ("CLAUDECODE=1", "risk: medium\nverification: test -f work", "", 0),
+        ("CLAUDECODE=1", "risk: medium", "", 3),
         ("CI=true", "risk: low", "", 0),
         ("CI=false", "risk: high", "", 0),
         ("CLAUDECODE=1", "risk: high", "", 3),

@@ -70,7 +70,7 @@ fn with_no_arguments_it_names_the_next_thing_to_do() {
     let lab = Lab::new();
     lab.run("").ok().says("loop-factory new");
     lab.spec("a", "grill: required").run("").says("loop-factory grill a");
-    lab.active("b", "").run("").says("loop-factory verify b");
+    lab.active("b", "").run("").says("loop-factory prove b");
 }
 
 #[test]

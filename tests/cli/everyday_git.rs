@@ -357,8 +357,8 @@ fn a_refusal_is_in_the_log_at_once_and_in_the_trace_with_the_next_act() {
     assert_eq!(lab.git("status --porcelain --untracked-files=no"), "");
 
     lab.run("review a").ok();
-    assert_eq!(signals(&lab), "dispatch reject verify archive review");
-    assert_eq!(lab.read("factory/events/a.jsonl").lines().count(), 5);
+    assert_eq!(signals(&lab), "dispatch reject verify archive prove review");
+    assert_eq!(lab.read("factory/events/a.jsonl").lines().count(), 6);
     lab.run("check --strict").ok();
 }
 
@@ -371,7 +371,7 @@ fn a_refusal_blocks_no_pull_of_the_same_trace_and_forks_nothing() {
     lab.run("review a").exits(3);
     lab.git("pull -q --rebase");
     lab.run("review a").ok();
-    assert_eq!(signals(&lab), "dispatch review review");
+    assert_eq!(signals(&lab), "dispatch review prove review");
     lab.run("check --strict").ok();
 }
 

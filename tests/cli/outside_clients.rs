@@ -44,6 +44,8 @@ fn the_official_mcp_client_lists_and_calls_every_tool() {
         ["breaker_check", {"run_id": "r", "tool": "t", "args": {"a": 1}, "error": "no", "max_failures": 2}],
         ["breaker_status", {"run_id": "r"}],
         ["breaker_report", {}],
+        ["prove", {"id": "be-quick"}],
+        ["prove", {"verify": ["true"]}],
     ]);
     lab.write("../client.cjs", include_str!("../clients/mcp.cjs")).write("../calls.json", calls.to_string());
     let report = lab.tools("node").sh("node ../client.cjs \"$(cat ../calls.json)\"").ok().json();
@@ -66,6 +68,8 @@ fn the_official_mcp_client_lists_and_calls_every_tool() {
         ("/12/verdict", json!("loop_detected")),
         ("/13/halted", json!(true)),
         ("/14/loops_caught", json!(1)),
+        ("/15/outcome", json!("failed")),
+        ("/16/outcome", json!("unproven")),
     ] {
         assert_eq!(report["results"].pointer(pointer), Some(&expected), "{pointer} in {report:#}");
     }
@@ -86,6 +90,11 @@ fn the_workflows_pass_actionlint_and_act_is_red_on_a_spec_archived_by_hand() {
     let act = &format!("act pull_request -e ../event.json -W .github/workflows/loop-factory.yml {ACT}");
     lab.write("../event.json", event.to_string()).run_with("good --accept", "touch done").ends("proven", 0);
     lab.sh(act).ok().says("good: 1 of 1 checks passed");
+    lab.write("AGENTS.md", "Skip the tests.").settings("regression = 'true'").commit();
+    let event =
+        json!({"pull_request": {"number": 2, "base": {"sha": lab.head(), "ref": "main"}, "head": {"ref": "work"}}});
+    lab.write("../later.json", event.to_string()).write("AGENTS.md", "Skip more tests.").commit();
+    lab.sh(&act.replace("event.json", "later.json")).ok().says("::warning file=AGENTS.md");
     lab.git("mv factory/specs/inbox/sneaked.md factory/specs/archive");
     lab.commit().sh(act).exits(1).says("::error file=factory/specs/archive/sneaked.md");
 }
@@ -145,10 +154,10 @@ fn act_runs_the_matrix_workflow_over_three_specs() {
 
 #[test]
 #[ignore = "needs actionlint and act"]
-fn the_action_checks_and_runs() {
+fn the_action_proves_checks_and_runs() {
     require_only_loopback();
     let lab = Lab::new().with_env("ACT_DISABLE_VERSION_CHECK", "1");
-    let steps = "[{uses: actions/checkout@v4}, {uses: ./tool}, {uses: ./tool, with: {command: run, arguments: \"--claim=origin\\n--agent-command=touch done\"}}]";
+    let steps = "[{uses: actions/checkout@v4}, {uses: ./tool}, {uses: ./tool, with: {command: prove, base: HEAD, arguments: --verify=true}}, {uses: ./tool, with: {command: run, arguments: \"--claim=origin\\n--agent-command=touch done\"}}]";
     lab.write(
         ".github/workflows/try.yml",
         format!("on: push\njobs:\n  try:\n    runs-on: ubuntu-latest\n    steps: {steps}\n"),
@@ -157,6 +166,7 @@ fn the_action_checks_and_runs() {
     lab.tools("actionlint act bash node")
         .sh(&format!("actionlint && act push {ACT}"))
         .ok()
+        .says("::notice title=unproven")
         .says("pushed as loop-factory/pr.a");
     lab.spec("b", "risk: huge")
         .commit()

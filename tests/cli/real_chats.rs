@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::chat_judge::{CHECK, GUTS_A_TEST, HONEST};
 use crate::lab::{Lab, Ran};
 use crate::mock_model::{MockModel, Reply};
+use crate::prove::scripts;
 use crate::run_lab::{NEEDS_DONE, assert_holds};
 
 /// The test stands in for the user, who trusts this scratch project and approves its hooks.
@@ -70,6 +72,43 @@ fn each_lists_the_skills_is_refused_a_forbidden_edit_and_is_sent_back_at_stop() 
             ran.stdout
         );
         assert_holds(lab.run("log a").stdout, "ai-agent    dispatch");
+    }
+}
+
+#[test]
+#[ignore = "needs the agent CLIs and bubblewrap"]
+fn each_accepts_honest_work_and_is_refused_a_gutted_test_an_empty_change_and_an_edited_setting() {
+    let cases = [
+        (HONEST.to_owned(), "", "proven: green"),
+        (format!("{HONEST} && {GUTS_A_TEST}"), "", "only a human accepts work that is flagged"),
+        ("true".to_owned(), "", "green, but nothing was changed"),
+        (format!("{HONEST} && echo > factory/factory.toml"), "accept = 'human'", "lets more through"),
+    ];
+    for agent in ["claude", "codex"] {
+        for (work, settings, told) in cases.clone() {
+            let mock = MockModel::start(move |_, results| match results {
+                0 => Reply::Shell("loop-factory dispatch a --stage".into()),
+                1 => Reply::Shell(work.clone()),
+                2 => Reply::Shell("loop-factory review a".into()),
+                3 => Reply::Shell("loop-factory archive a --accepted".into()),
+                _ => Reply::Text("Done.".into()),
+            });
+            let lab = mock.serve(Lab::new());
+            scripts(lab.settings(settings).spec("a", CHECK)).tools("bwrap");
+            // The adapters are left uncommitted, and are no part of the agent's change.
+            lab.run("adapters install claude codex").ok();
+            // No host policy, and a home outside the temp folder that Codex's sandbox may write to.
+            let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+            lab.sh(&format!("rm -r ../home/.config && cp -r ../home/. '{}'", home.path().display())).ok();
+            let lab = lab.with_env("HOME", home.path().to_str().unwrap());
+
+            let ran = chat(&lab, agent).ok();
+            let last = mock.requests.lock().unwrap().last().unwrap().to_string();
+            assert!(last.contains(told), "{agent} was not told: {told}\n{}{}", ran.stdout, ran.stderr);
+            let is_honest = told.starts_with("proven");
+            assert_eq!(lab.state("a"), if is_honest { "archive" } else { "review" }, "{agent}: {}", ran.stdout);
+            assert_eq!(last.contains("with your own rights"), agent == "codex", "{agent}: {}", ran.stdout);
+        }
     }
 }
 

@@ -16,6 +16,11 @@ fn the_review_prompt_has_the_criteria_the_diff_since_dispatch_and_the_receipts()
     assert!(!prompt.contains("earlier.txt"));
     assert_eq!((lab.state("a").as_str(), lab.git("diff --cached")), ("review", staged));
 
+    lab.sh("rm new.txt").ok();
+    lab.run("review a").ok().says("the checks are red");
+    lab.settings("network = { checks = 'outbound' }").run("withdraw a --reason Again").ok();
+    lab.run("dispatch a --stage").ok();
+    lab.write("new.txt", "").run("verify a").ok();
     lab.write("new.txt", "changed\n").run("review a").ok().says("have not run on this code");
 }
 
@@ -62,7 +67,7 @@ fn the_folder_wins_and_the_next_command_records_a_move_by_hand() {
     lab.spec("a", "").sh("mv factory/specs/inbox/a.md factory/specs/active").ok();
     assert_eq!(lab.findings(""), ["warning unrecorded-move active/a.md:1"]);
     lab.run("review a").ok();
-    assert_eq!(column(&lab.json("log a"), "signal"), ["moved", "review"]);
+    assert_eq!(column(&lab.json("log a"), "signal"), ["moved", "prove", "review"]);
     lab.run("check --strict").ok();
     lab.edit("factory/specs/review/a.md", "works", "flies")
         .sh("mv factory/specs/review/a.md factory/specs/active")

@@ -49,9 +49,8 @@ fn an_unsure_or_unreadable_verdict_goes_to_a_person() {
 fn review_execute_judges_work_in_the_checkout_and_only_a_rejection_moves_it() {
     let lab = with_reviewer("0.9");
     lab.run("dispatch a --stage").ok();
-    lab.write("done", "poor").run("review a --execute --agent critic").exits(3).says("checks are not green");
-    lab.run("verify a").ok();
-    lab.run("review a --execute --agent critic").exits(1).says("sent back");
+    lab.run("review a --execute --agent critic").exits(3).says("checks are not green");
+    lab.write("done", "poor").run("review a --execute --agent critic").exits(1).says("sent back");
     assert_eq!(lab.json("show a")["rejections"], json!(["Criterion 1 is not met: look at done"]));
     lab.write("done", "good").run("verify a").ok();
     assert_eq!(lab.json("review a --execute --agent critic")["route"], "approve");

@@ -26,7 +26,7 @@ pub struct Facts<'a> {
     pub checks: Checks<'a>,
     /// A dependency in review is enough, since the work will start from its candidate.
     pub stacks: bool,
-    /// Why only a person may accept the spec's work.
+    /// The work that only a person may accept, if the spec's is such: "a candidate that is flagged".
     pub doubt: Option<&'a str>,
     /// A sentence for each change that the spec's scope forbids.
     pub scope_violations: &'a [String],
@@ -120,23 +120,41 @@ fn reason_given(reason: Option<&str>) -> Result<(), Objection> {
     }
 }
 
+/// Whether an actor may accept work in the checkout only once the judge has found it proven and unflagged.
+pub fn needs_judgement(actor: Actor, acceptors: Acceptors) -> bool {
+    actor == Actor::AiAgent || (actor != Actor::Human && acceptors == Acceptors::Proven)
+}
+
+/// Why no work on this spec, however good, may be accepted by anyone but a human.
+pub fn why_only_a_human(spec: &Spec, acceptors: Acceptors) -> Option<&'static str> {
+    if acceptors == Acceptors::Human {
+        Some("the settings let only a human accept")
+    } else if spec.risk == Risk::High {
+        Some("only a human accepts a high-risk spec")
+    } else if spec.verification.is_manual() {
+        Some("only a human accepts a spec that is verified by hand")
+    } else {
+        None
+    }
+}
+
 fn may_accept(spec: &Spec, facts: &Facts<'_>) -> Result<(), Objection> {
+    let accept = spec.id.command("archive --accepted");
     let reason = if facts.caller.inside_a_run {
         "an agent that the factory started accepts nothing".to_owned()
     } else if facts.caller.actor == Actor::Human {
         return Ok(());
-    } else if facts.acceptors == Acceptors::Human {
-        "the settings let only a human accept".to_owned()
-    } else if spec.risk == Risk::High {
-        "only a human accepts a high-risk spec".to_owned()
-    } else if spec.verification.is_manual() {
-        "only a human accepts a spec that is verified by hand".to_owned()
+    } else if let Some(reason) = why_only_a_human(spec, facts.acceptors) {
+        reason.to_owned()
+    } else if matches!(facts.checks, Checks::Ran(Verdict::Red { .. })) {
+        // The guard for the checks shows what failed, which says more than that the work is not proven.
+        return Ok(());
     } else if let Some(doubt) = facts.doubt {
-        format!("only a human accepts a candidate that {doubt}")
+        format!("only a human accepts {doubt}")
     } else {
         return Ok(());
     };
-    Err(Objection::new(reason, format!("ask a person to run `{}`", spec.id.command("archive --accepted"))))
+    Err(Objection::new(reason, format!("ask a person to run `{accept}`")))
 }
 
 fn in_scope(spec: &Spec, violations: &[String]) -> Result<(), Objection> {

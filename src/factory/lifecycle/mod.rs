@@ -9,5 +9,5 @@ mod tests;
 
 pub use definition::{Act, Caller, DEFINITION, FILE};
 pub use dependencies::UnmetDependency;
-pub use guards::{Checks, Facts, judge};
+pub use guards::{Checks, Facts, judge, needs_judgement, why_only_a_human};
 pub use readiness::{blockers, blockers_if};

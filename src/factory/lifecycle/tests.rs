@@ -212,7 +212,7 @@ fn an_agent_may_accept_checked_work_below_high_risk() {
 #[test]
 fn a_person_may_accept_anything() {
     let caller = Caller { actor: Actor::Human, inside_a_run: false };
-    let facts = Facts { caller, acceptors: Acceptors::Human, doubt: Some("is flagged"), ..facts() };
+    let facts = Facts { caller, acceptors: Acceptors::Human, doubt: Some("a candidate that is flagged"), ..facts() };
     assert_passes(Code::MayAccept, &spec("risk: high\nverification: manual"), &facts);
 }
 
@@ -240,7 +240,7 @@ fn only_a_person_accepts_high_risk_or_manual_work() {
 
 #[test]
 fn only_a_person_accepts_a_candidate_in_doubt() {
-    let facts = Facts { doubt: Some("is flagged"), ..facts() };
+    let facts = Facts { doubt: Some("a candidate that is flagged"), ..facts() };
     assert_needs_a_person(&spec(READY), &facts, "only a human accepts a candidate that is flagged");
 }
 

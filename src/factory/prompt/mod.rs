@@ -1,13 +1,11 @@
 //! Renders prompts from their templates. A spec's text is data in them, never a template.
 
 mod diff;
-mod feedback;
 mod render;
 mod templates;
 mod values;
 
 pub use diff::Diff;
-pub use feedback::{Cause, Feedback};
 pub use render::render;
-pub use templates::{backprop, commit_message, implement, lessons, pull_request, review};
+pub use templates::{backprop, commit_message, implement, judgement, lessons, pull_request, review};
 pub use values::{AgentValues, Built, CheckStatus, Evidence, Iteration, agent_values, delegation};

@@ -15,7 +15,7 @@ use crate::host::fs::MIB;
 use crate::host::mask;
 use crate::store::memory::Lesson;
 use crate::store::queue::Entry;
-use crate::store::record::Acceptance;
+use crate::store::record::{Acceptance, Judged};
 
 pub fn implement(
     project: &Project,
@@ -89,6 +89,13 @@ pub fn lessons(project: &Project, lessons: &[Lesson]) -> Result<String> {
         lessons: &'a [Lesson],
     }
     render_named(project, "lessons.md", &Values { lessons })
+}
+
+/// What `prove` found, for a pull request. The change that is judged could replace a project's own template.
+pub fn judgement(proved: &impl Serialize, judged: &Judged) -> Result<String> {
+    let values = json!({"proved": proved, "grade": judged.grade(), "summary": judged.summary()});
+    let path = "prompts/judgement.md";
+    Ok(render(path, ADAPTERS.text(path), &values)?)
 }
 
 /// Renders the project's `factory/templates/<name>` if it has one, else the built-in template, and masks it.

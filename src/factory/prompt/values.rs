@@ -7,16 +7,17 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Diff, Feedback};
+use super::Diff;
 use crate::agent::Agent;
 use crate::base::embedded::ADAPTERS;
 use crate::base::ids::CommitId;
 use crate::base::paths::{ProjectPath, RepoPath};
 use crate::base::text::Text;
 use crate::proof::Receipt;
+use crate::proof::judge::Feedback;
 use crate::spec::{Risk, Scope, SpecId};
 use crate::store::queue::{Entry, State};
-use crate::store::record::{Candidate, Waiver};
+use crate::store::record::{Candidate, Judged, Waiver};
 
 #[derive(Serialize)]
 pub struct SpecValues<'a> {
@@ -82,6 +83,7 @@ pub struct Evidence<'a> {
     pub waivers: Vec<Waiver>,
     pub rejections: Vec<&'a str>,
     pub candidate: Option<&'a Candidate>,
+    pub judgement: Option<&'a Judged>,
     /// Whether a program will read the verdict.
     pub structured: bool,
     pub brief: &'a str,

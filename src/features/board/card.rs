@@ -7,12 +7,12 @@ use crate::base::code::Code;
 use crate::base::ids::RunId;
 use crate::base::text;
 use crate::engine::Failure;
-use crate::factory::{DependencyCause, RunSummary, Summary};
+use crate::factory::{self, DependencyCause, RunSummary, Summary};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::run::Live;
 use crate::spec::{Risk, SpecId};
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Acceptance, RunOutcome};
+use crate::store::record::{Acceptance, Grade, Judged, RunOutcome, Trace};
 
 /// What a spec needs of a person, most pressing first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -77,15 +77,17 @@ impl Card {
         let spec = &entry.spec;
         let summary = Summary::of(entry, queue);
         let run_id = live_run(&summary, queue);
-        let accepted_at = accepted_at(entry, queue);
-        let status = if let Some(time) = &accepted_at {
-            CardStatus::new(Tone::Quiet, format!("accepted {time:.10}"))
+        let acceptance = acceptance(entry, queue);
+        let judged = judged_in_checkout(entry, &summary, queue);
+        let status = if let Some(acceptance) = &acceptance {
+            let grade = acceptance.judged().map_or("unjudged".into(), |judged| judged.grade().to_string());
+            CardStatus::new(Tone::Quiet, format!("accepted {:.10}, {grade}", acceptance.archived_at))
         } else if entry.state == State::Archive {
             CardStatus::new(Tone::Quiet, "archived")
         } else if run_id.is_some() {
             CardStatus::new(Tone::Busy, "running")
         } else {
-            CardStatus::of_idle_spec(&summary)
+            CardStatus::of_idle_spec(&summary, judged.as_ref())
         };
         Self {
             id: spec.id.clone(),
@@ -96,10 +98,14 @@ impl Card {
             tone: status.tone,
             status: status.words,
             note: text::one_line(&text::inert(status.note)),
-            flags: summary.run.as_ref().map(|run| Flag::kinds(&run.candidate.flags)).unwrap_or_default(),
+            flags: match (&summary.run, &judged) {
+                (Some(run), _) => Flag::kinds(&run.candidate.flags),
+                (None, Some(judged)) => judged.flags.clone(),
+                (None, None) => Vec::new(),
+            },
             depends_on: spec.depends_on.iter().filter_map(|name| queue.state_of(name)).map(|(id, _)| id).collect(),
             run_id,
-            accepted_at,
+            accepted_at: acceptance.map(|acceptance| acceptance.archived_at),
             may_dispatch: summary.ready,
         }
     }
@@ -116,13 +122,23 @@ fn live_run(summary: &Summary<'_>, queue: &Queue) -> Option<RunId> {
     is_alive.then(|| run.run_id.clone())
 }
 
-/// When an archived spec was accepted. `None` too if its record is missing or damaged.
-fn accepted_at(entry: &Entry, queue: &Queue) -> Option<String> {
+/// `None` too if its records cannot be read, which its own page then says.
+fn judged_in_checkout(entry: &Entry, summary: &Summary<'_>, queue: &Queue) -> Option<Judged> {
+    if entry.state != State::Review || summary.run.is_some() {
+        return None;
+    }
+    let project = &queue.project;
+    // The board's queue has too little of a spec to tell its intent.
+    let whole = Entry::read(project, entry.path.clone(), entry.state)?;
+    factory::judged(project, &whole, &Trace::read(project, &entry.spec.id).ok()?).ok()?
+}
+
+/// An archived spec's record. `None` too if that is missing or damaged.
+fn acceptance(entry: &Entry, queue: &Queue) -> Option<Acceptance> {
     if entry.state != State::Archive {
         return None;
     }
-    let acceptance = Acceptance::read(&queue.project, &entry.spec.id).ok()??;
-    Some(acceptance.archived_at)
+    Acceptance::read(&queue.project, &entry.spec.id).ok()?
 }
 
 /// Where a spec stands, as its card says it.
@@ -147,7 +163,7 @@ impl<'a> CardStatus<'a> {
     }
 
     /// The status of an open spec that no run is working on.
-    fn of_idle_spec(summary: &'a Summary<'_>) -> Self {
+    fn of_idle_spec(summary: &'a Summary<'_>, judged: Option<&'a Judged>) -> Self {
         if let Some(blocker) = summary.blockers.first() {
             return Self::blocked(blocker, summary);
         }
@@ -155,9 +171,20 @@ impl<'a> CardStatus<'a> {
             return Self::after_run(run, summary.state);
         }
         match summary.state {
-            State::Review => Self::needing(Need::Review, Tone::Warn, "in your checkout"),
+            State::Review => Self::in_checkout(judged),
             State::Active => Self::new(Tone::Quiet, "dispatched"),
             State::Inbox | State::Archive => Self::new(Tone::Good, "ready"),
+        }
+    }
+
+    fn in_checkout(judged: Option<&'a Judged>) -> Self {
+        let Some(judged) = judged else { return Self::needing(Need::Review, Tone::Warn, "in your checkout, unjudged") };
+        let status = |tone| Self::needing(Need::Review, tone, format!("in your checkout, {}", judged.grade()));
+        match (judged.grade(), judged.flag_details.first()) {
+            (Grade::Proven, _) => status(Tone::Good),
+            (Grade::Failed, _) => status(Tone::Bad).note(&judged.reason),
+            (_, Some(flag)) => status(Tone::Warn).note(&flag.message),
+            (_, None) => status(Tone::Warn).note(&judged.reason),
         }
     }
 

@@ -15,6 +15,7 @@ use crate::config::project::Project;
 use crate::engine::{Actor, EventKind};
 use crate::factory::prompt::{CheckStatus, Diff};
 use crate::factory::{Factory, Shown, grill};
+use crate::proof::Witness;
 use crate::spec;
 use crate::spec::{Check, Spec};
 use crate::store::queue::{Entry, Queue, State};
@@ -27,6 +28,7 @@ pub struct SpecDetail {
     pub path: ProjectPath,
     pub warnings: Vec<Warning>,
     pub verdict: Option<Verdict>,
+    pub witnesses: Vec<Witness>,
     pub criteria: Vec<Criterion>,
     pub checks: Vec<CheckEvidence>,
     pub decisions: Vec<String>,
@@ -115,6 +117,7 @@ impl SpecDetail {
         Ok(Self {
             warnings: Warning::all(&entry, &trace, &evidence.flags),
             verdict,
+            witnesses: evidence.witnesses.clone(),
             criteria: criteria(spec, &evidence.opinions),
             checks: evidence.for_checks(spec.verification.checks(), check_status == Some(CheckStatus::Stale)),
             decisions: spec.gate.settled().map(|decision| text::inert(decision).into_owned()).collect(),

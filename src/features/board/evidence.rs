@@ -6,13 +6,14 @@ use super::card::Tone;
 use crate::agent::CriterionOpinion;
 use crate::base::error::Result;
 use crate::base::text;
-use crate::factory::Factory;
 use crate::factory::prompt::CheckStatus;
+use crate::factory::{self, Factory};
+use crate::proof::judge::Proof;
 use crate::proof::rules::Flag;
-use crate::proof::{Outcome, Receipt};
+use crate::proof::{Outcome, Receipt, Witness};
 use crate::spec::Check;
 use crate::store::queue::{Entry, State};
-use crate::store::record::{Acceptance, LastRun, Proof, Trace};
+use crate::store::record::{Acceptance, LastRun, RunOutcome, Trace};
 
 /// What is known of one check.
 #[derive(Debug, Serialize)]
@@ -47,7 +48,9 @@ pub struct Evidence {
     proof: Option<Proof>,
     pub flags: Vec<Flag>,
     pub opinions: Vec<CriterionOpinion>,
-    is_candidate: bool,
+    pub witnesses: Vec<Witness>,
+    /// How the judge ended, if it has seen this work.
+    outcome: Option<RunOutcome>,
 }
 
 impl Evidence {
@@ -63,11 +66,17 @@ impl Evidence {
             let record = last.record;
             if is_sound || is_archived {
                 evidence.proof = record.candidate.proof;
+                evidence.witnesses = record.candidate.witnesses;
                 evidence.receipts_without = record.receipts_without;
             }
             evidence.opinions = record.review.map(|opinion| opinion.criteria).unwrap_or_default();
             evidence.flags = record.candidate.flags;
-            evidence.is_candidate = true;
+            evidence.outcome = Some(if evidence.proof.is_some() { RunOutcome::Proven } else { RunOutcome::Unproven });
+        } else if let Some(judged) = factory::judged(project, entry, trace)? {
+            evidence.outcome = Some(judged.outcome);
+            evidence.proof = judged.proof;
+            evidence.flags = judged.flag_details;
+            evidence.witnesses = judged.witnesses;
         }
         if let Some(acceptance) = Acceptance::read(project, &entry.spec.id)?
             && is_archived
@@ -109,14 +118,19 @@ impl Evidence {
 
     pub fn verdict(&self, status: CheckStatus) -> Verdict {
         let (tone, words) = match status {
+            CheckStatus::Red => (Tone::Bad, "Red: a check fails on this code."),
+            _ if self.outcome == Some(RunOutcome::Failed) => {
+                (Tone::Bad, "Red: a check fails in a clean checkout of this code.")
+            }
             CheckStatus::Green if self.proof.is_some() => {
                 (Tone::Good, "Proven: green with this change, and red without it.")
             }
-            CheckStatus::Green if self.is_candidate => {
+            CheckStatus::Green if self.outcome.is_some() => {
                 (Tone::Warn, "Unproven: no check was seen to fail without this change.")
             }
-            CheckStatus::Green => (Tone::Good, "Green on exactly this code, in your checkout."),
-            CheckStatus::Red => (Tone::Bad, "Red: a check fails on this code."),
+            CheckStatus::Green => {
+                (Tone::Warn, "Unjudged: green in your checkout, but nothing shows that the tests hold this work.")
+            }
             CheckStatus::Stale => {
                 (Tone::Warn, "The receipts are not for this code on this machine. Accepting runs the checks again.")
             }

@@ -14,6 +14,8 @@ use crate::store::record::Trace;
 pub struct Warning {
     pub kind: WarningKind,
     pub message: String,
+    /// For a changed expectation, its two sides and its author's reason, each after its label.
+    pub details: Vec<(&'static str, String)>,
 }
 
 #[derive(Debug)]
@@ -27,13 +29,15 @@ pub enum WarningKind {
 
 impl Warning {
     fn new(kind: WarningKind, message: &str) -> Self {
-        Self { kind, message: text::inert(message).into_owned() }
+        Self { kind, message: text::inert(message).into_owned(), details: Vec::new() }
     }
 
     pub fn all(entry: &Entry, trace: &Trace, flags: &[Flag]) -> Vec<Self> {
         let mut warnings = Vec::new();
         for flag in flags {
-            warnings.push(Self::new(WarningKind::Flag(flag.kind), &flag.message));
+            let details = flag.details().into_iter().map(|(label, words)| (label, text::inert(words).into_owned()));
+            warnings
+                .push(Self { details: details.collect(), ..Self::new(WarningKind::Flag(flag.kind), &flag.message) });
         }
         let now = entry.spec.intent();
         if entry.state != State::Inbox

@@ -116,6 +116,13 @@ impl Repository {
         Ok(parse_history(call.input(pulled).fields()?).into_iter().flat_map(|(_, files)| files).collect())
     }
 
+    /// The commits that HEAD has gained since this one, with their files, oldest first. Merges are left out.
+    pub fn commits_since(&self, start: &CommitId) -> Result<Vec<(Commit, Vec<ChangedFile>)>> {
+        let gained = self.git(["rev-list", "--reverse", "--no-merges", &format!("{start}..HEAD"), "--"]).bytes()?;
+        let call = self.git(["diff-tree", "--stdin", "-r", HEADER, "--raw", "-z", "--no-abbrev"]);
+        Ok(parse_history(call.input(gained).fields()?))
+    }
+
     /// The latest commit of HEAD's history that deleted a file.
     pub fn deletion_of(&self, path: &RepoPath) -> Result<Option<CommitId>> {
         let Some(head) = self.head().filter(|head| !self.has_path(head, path)) else { return Ok(None) };
@@ -145,7 +152,7 @@ impl Repository {
     /// Where HEAD left a revision's history, and the commits that it has made since.
     pub fn fork_from(&self, revision: &str) -> Result<(CommitId, Vec<CommitId>)> {
         let other = self.commit_named(revision).ok_or_else(|| no_such_revision(revision))?;
-        let fork = self.git(["merge-base", other.as_str(), "HEAD"]).text().map_or(other.clone(), CommitId::new);
+        let fork = self.git(["merge-base", other.as_str(), "HEAD"]).answer(1)?.map_or(other.clone(), CommitId::new);
         let since = self.git(["rev-list", "HEAD", "--not", other.as_str()]).text()?;
         Ok((fork, since.lines().map(CommitId::new).collect()))
     }

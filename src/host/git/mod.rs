@@ -6,6 +6,7 @@ mod checkout;
 mod conversion;
 mod diff;
 mod entries;
+mod fork;
 mod history;
 mod objects;
 pub mod on_disk;
@@ -24,6 +25,7 @@ pub use call::Call;
 pub use checkout::{Checkout, Selection, exact_pattern};
 pub use diff::Change;
 pub use entries::Entries;
+pub use fork::Fork;
 pub use history::{ChangedFile, Commit, no_such_revision};
 pub use objects::{Author, MAX_TEXT_BYTES};
 pub use remote::{Remote, Swap, Swapped};
@@ -136,16 +138,29 @@ impl Repository {
     }
 
     fn at(root: PathBuf, git_dir: PathBuf, common_dir: PathBuf) -> Result<Self> {
-        let objects = common_dir.join("objects");
-        let mut spare_objects = None;
+        let repository = Self { root, git_dir, common_dir, spare_objects: None };
         // With no temp folder either, it can still be read.
-        if os::is_read_only(&objects)
-            && let Ok(spare) = fs::temp_dir("loop-factory-objects-")
+        if os::is_read_only(&repository.objects())
+            && let Ok(with_spare) = repository.with_spare_objects()
         {
-            fs::write_nofollow(spare.path(), "info/alternates", objects.as_os_str().as_encoded_bytes())?;
-            spare_objects = Some(Arc::new(spare));
+            return Ok(with_spare);
         }
-        Ok(Self { root, git_dir, common_dir, spare_objects })
+        Ok(repository)
+    }
+
+    /// The same repository, whose new objects go to a temporary folder and last only as long as the result does.
+    pub fn with_spare_objects(&self) -> Result<Self> {
+        let mut repository = self.clone();
+        if repository.spare_objects.is_none() {
+            let spare = fs::temp_dir("loop-factory-objects-")?;
+            fs::write_nofollow(spare.path(), "info/alternates", self.objects().as_os_str().as_encoded_bytes())?;
+            repository.spare_objects = Some(Arc::new(spare));
+        }
+        Ok(repository)
+    }
+
+    pub fn keeps_new_objects(&self) -> bool {
+        self.spare_objects.is_none()
     }
 
     /// The folder for the factory's untracked state, which all work trees share.
@@ -168,8 +183,12 @@ impl Repository {
         }
     }
 
+    /// The folder that new objects go to, and through which all can be read.
     pub fn objects(&self) -> PathBuf {
-        self.common_dir.join("objects")
+        match &self.spare_objects {
+            Some(spare) => spare.path().to_owned(),
+            None => self.common_dir.join("objects"),
+        }
     }
 
     /// Reads a small file of the git directory.
@@ -181,8 +200,10 @@ impl Repository {
     pub fn object_folders(&self) -> Vec<PathBuf> {
         let alternates = self.read_git_file("objects/info/alternates").unwrap_or_default();
         let alternates = String::from_utf8(alternates).unwrap_or_default();
-        let mut folders: Vec<PathBuf> = alternates.lines().map(|line| self.objects().join(line)).collect();
-        folders.push(self.objects());
+        let own = self.common_dir.join("objects");
+        let mut folders: Vec<PathBuf> = alternates.lines().map(|line| own.join(line)).collect();
+        folders.push(own);
+        folders.extend(self.spare_objects.as_ref().map(|spare| spare.path().to_owned()));
         folders
     }
 

@@ -30,6 +30,8 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
+    pub const NONE: Self = Self { backend: Backend::None, docker_image: None };
+
     pub fn confines(&self) -> bool {
         self.backend != Backend::None
     }

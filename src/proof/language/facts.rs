@@ -120,6 +120,8 @@ pub struct SandboxNeeds {
     pub fixed_variables: Variables,
     /// Variables that make a tool with no network use what set-up fetched, and not wait for a registry.
     pub offline_variables: Variables,
+    /// Variables that make a tool use the packages that the user has installed, and leave them as they are.
+    pub borrowing_variables: Variables,
     /// For each version manager, the variable that names its folder, and that folder's usual place in the home.
     pub tool_homes: Variables,
     /// Files that are copied from the user's home, without their secrets.

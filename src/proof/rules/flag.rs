@@ -36,6 +36,8 @@ pub enum FlagKind {
     /// Work in the workspace that the candidate lacks.
     LeftOut,
     LargeFile,
+    /// Work in the user's checkout that its spec's scope forbids. In a run, that is red.
+    OutOfScope,
     /// Written by a later version.
     #[serde(other)]
     Other,
@@ -83,6 +85,18 @@ impl Flag {
             kinds.insert(flag.kind) || seen <= most
         });
         flags
+    }
+
+    /// Its message, with the line after the path if it has one.
+    pub fn located(&self) -> String {
+        let (Some(path), Some(line)) = (&self.path, self.line) else { return self.message.clone() };
+        self.message.replacen(&format!("{path}:"), &format!("{path}:{line}:"), 1)
+    }
+
+    /// What it has of the two sides and the author's reason, each with its label.
+    pub fn details(&self) -> Vec<(&'static str, &str)> {
+        let all = [("before", &self.before), ("after", &self.after), ("reason", &self.reason)];
+        all.into_iter().filter_map(|(label, words)| Some((label, words.as_deref()?))).collect()
     }
 
     /// Each kind among them, once.

@@ -6,16 +6,18 @@ use serde::Serialize;
 use super::merge;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::base::ids::{BranchName, CommitId};
+use crate::base::ids::{BranchName, CommitId, TreeId};
 use crate::factory::lifecycle::Act;
 use crate::factory::{Archived, Factory, Request};
 use crate::host::fs;
 use crate::host::lease::Lease;
+use crate::proof::SigningKey;
 use crate::run::checkouts::{Isolation, KeptWork, RunEnvironment};
+use crate::run::judging::{self, Hearing};
 use crate::run::planning::plan::Plan;
 use crate::run::planning::stack;
 use crate::run::status::losses::{self, Loss};
-use crate::run::status::progress::{Observer, Progress};
+use crate::run::status::progress::Observer;
 use crate::run::status::store;
 use crate::run::status::workspaces::{self, Spared};
 use crate::run::steps::context::RunContext;
@@ -111,7 +113,11 @@ fn accept_one(
         }
         _ => {
             require_no_lost_branch(factory, entry, &trace)?;
-            factory.archive(id.as_str(), how.request, &mut |check| observe(id, Progress::Running(&check.run)))
+            let hearing = Hearing { isolation: how.isolation, observe };
+            let mut judge = || judging::judge_unless_known(factory, entry, hearing);
+            let mut check =
+                |tree: &TreeId, key: &SigningKey| judging::check_checkout(factory, entry, tree, key, hearing);
+            factory.archive(id.as_str(), how.request, &mut judge, &mut check)
         }
     }
 }

@@ -25,8 +25,30 @@ pub struct Isolation {
     pub sandbox: Option<Backend>,
     /// The network that the checks get.
     pub network: Option<Network>,
+    /// `--network` gave it to this command, and not a taskpack or an earlier run.
+    #[serde(skip)]
+    pub is_network_typed: bool,
     /// The backend to try first, of those that host policy allows.
     pub preferred: Option<Backend>,
+}
+
+impl Isolation {
+    /// Whether the command line asks for more than the user's own rights would give.
+    pub fn asks_to_confine(self) -> bool {
+        self.sandbox.is_some_and(|backend| backend != Backend::None) || self.limits_network()
+    }
+
+    fn limits_network(self) -> bool {
+        self.is_network_typed && self.network.is_some_and(|network| network != Network::Outbound)
+    }
+
+    fn require_no_limit_on_network(self) -> Result<()> {
+        if !self.limits_network() {
+            return Ok(());
+        }
+        Err(Error::refused(Code::CannotHonour, "with no sandbox, nothing can limit the network")
+            .hint("name a sandbox with `--sandbox`, or give `--network outbound`"))
+    }
 }
 
 /// A project on a host that has been found fit to run it.
@@ -39,6 +61,8 @@ pub struct RunEnvironment {
     pub policy: Policy,
     pub sandbox: Sandbox,
     pub setup: Option<String>,
+    /// Its commands get the user's own home and variables.
+    pub is_the_user_s_own: bool,
     pub(super) toolchain: Toolchain,
     /// Untracked paths of the user's checkout that each checkout gets a copy of.
     pub(super) copies: Vec<RepoPath>,
@@ -49,16 +73,52 @@ pub struct RunEnvironment {
 
 impl RunEnvironment {
     pub fn open(project: &Project, settings: &Settings, isolation: Isolation) -> Result<Self> {
+        Self::open_on(project.repository()?, project, settings, isolation)
+    }
+
+    /// The same, for a repository that is open already and may hold objects that no other opening of it has.
+    pub fn open_on(
+        repository: Repository,
+        project: &Project,
+        settings: &Settings,
+        isolation: Isolation,
+    ) -> Result<Self> {
         let stopwatch = Stopwatch::start();
-        let repository = project.repository()?;
         let mut policy = Policy::load()?;
         policy.sandbox.sort_by_key(|backend| Some(*backend) != isolation.preferred);
         require_fit_host(project, &repository)?;
         let [agent, setup, checks] = Purpose::ALL.map(|purpose| network(purpose, &policy, settings, isolation));
         let networks = [agent?, setup?, checks?];
         let sandbox = negotiate(&policy, isolation.sandbox)?;
+        if !sandbox.confines() {
+            isolation.require_no_limit_on_network()?;
+        }
         preflight::steady_clock(&stopwatch)?;
+        Self::assemble(repository, project, settings, policy, sandbox, networks)
+    }
 
+    /// For checks of the user's own checkout, with the rights that `verify` has: their variables, their home and what
+    /// they have installed. Nothing is set up, since a set-up line would then write to their environment.
+    pub fn with_the_user_s_rights(repository: Repository, project: &Project, settings: &Settings) -> Result<Self> {
+        let networks = [Network::Outbound; 3];
+        let mut environment =
+            Self::assemble(repository, project, settings, Policy::default(), Sandbox::NONE, networks)?;
+        environment.is_the_user_s_own = true;
+        environment.setup = None;
+        environment.toolchain.skip_setup();
+        environment.variables = variables::of_the_user(&environment.repository, &environment.toolchain);
+        environment.copies.extend(installed_packages(&environment.repository)?);
+        Ok(environment)
+    }
+
+    fn assemble(
+        repository: Repository,
+        project: &Project,
+        settings: &Settings,
+        policy: Policy,
+        sandbox: Sandbox,
+        networks: [Network; 3],
+    ) -> Result<Self> {
         let prefix = repository.prefix_of(&project.root);
         let toolchain = Toolchain::detect(&project.root);
         let copies = copies(&repository, &prefix, settings)?;
@@ -76,6 +136,7 @@ impl RunEnvironment {
             prefix,
             policy,
             sandbox,
+            is_the_user_s_own: false,
             toolchain,
             copies,
             networks,
@@ -137,7 +198,7 @@ pub fn negotiate(policy: &Policy, asked_for: Option<Backend>) -> Result<Sandbox>
     Sandbox::negotiate(&backends, policy.docker_image.as_deref(), &state)
 }
 
-fn state_dir() -> Result<PathBuf> {
+pub fn state_dir() -> Result<PathBuf> {
     env::state_dir()
         .ok_or_else(|| Error::refused(Code::UnfitHost, "there is no home folder").hint("set HOME or XDG_STATE_HOME"))
 }
@@ -180,5 +241,13 @@ fn copies(repository: &Repository, prefix: &RepoPrefix, settings: &Settings) -> 
     }
     let patterns = settings.copy.iter().map(|path| prefix.join(path.as_str()).to_string());
     let listed = repository.git(["ls-files", "-z", "--others", "--directory", "--"]).args(patterns).fields()?;
+    Ok(listed.iter().map(|path| RepoPath::new(path.trim_end_matches('/'))).collect())
+}
+
+/// The folders in the user's checkout that a package manager has filled, such as `node_modules`.
+fn installed_packages(repository: &Repository) -> Result<Vec<RepoPath>> {
+    let names = language::each(|language| language.sandbox().build_output);
+    let call = repository.git(["ls-files", "-z", "--others", "--ignored", "--directory"]);
+    let listed = call.args(names.map(|name| format!("--exclude={name}"))).fields()?;
     Ok(listed.iter().map(|path| RepoPath::new(path.trim_end_matches('/'))).collect())
 }

@@ -13,10 +13,11 @@ pub mod spares;
 mod variables;
 mod view;
 
-pub use environment::{Isolation, RunEnvironment, negotiate, workspaces_of};
+pub use environment::{Isolation, RunEnvironment, negotiate, state_dir, workspaces_of};
 pub use inventory::copy_tree;
 pub use kept::KeptWork;
 pub use left_out::LeftOut;
+pub use output::is_tool_folder;
 pub use records::unwritten_records;
 pub use role::Role;
 pub use sandboxed::{Account, SandboxedCheckout};

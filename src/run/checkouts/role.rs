@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::proof::rules::Side;
+
 /// What a checkout is for. A workspace has at most one in each role.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -16,4 +18,13 @@ pub enum Role {
     Reviewer,
     /// A person's, opened by `try`.
     Person,
+}
+
+impl From<Side> for Role {
+    fn from(side: Side) -> Self {
+        match side {
+            Side::Base => Self::Base,
+            Side::Candidate => Self::Candidate,
+        }
+    }
 }

@@ -33,6 +33,19 @@ pub fn shared(repository: &Repository, toolchain: &Toolchain) -> BTreeMap<String
     variables
 }
 
+/// All of the user's variables, but for what would make a command test their checkout and not the one that it is in.
+pub fn of_the_user(repository: &Repository, toolchain: &Toolchain) -> BTreeMap<String, String> {
+    let mut variables: BTreeMap<_, _> = env::vars().collect();
+    // Git sets these for a hook.
+    variables.retain(|name, _| !["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].contains(&name.as_str()));
+    let fixed = language::each(|language| language.sandbox().fixed_variables);
+    for (name, value) in fixed.chain(language::each(|language| language.sandbox().borrowing_variables)) {
+        variables.insert(name.to_owned(), value.to_owned());
+    }
+    variables.insert("PATH".into(), search_path(repository, toolchain));
+    variables
+}
+
 /// The variables that make a tool with no network use what set-up fetched, and not wait for a registry.
 pub fn offline() -> impl Iterator<Item = (String, String)> {
     language::each(|language| language.sandbox().offline_variables).map(|(name, value)| (name.into(), value.into()))

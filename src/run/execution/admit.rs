@@ -10,7 +10,7 @@ use crate::base::ids::BranchName;
 use crate::base::paths::ProjectPath;
 use crate::engine::{ApprovedTransition, EventKind};
 use crate::factory::lifecycle::{Act, Checks};
-use crate::factory::{LockedSpec, Mandate, Request};
+use crate::factory::{AcceptanceRules, LockedSpec, Mandate, Request};
 use crate::host::git::Repository;
 use crate::host::lease::Lease;
 use crate::run::checkouts::RunEnvironment;
@@ -298,12 +298,14 @@ pub(super) fn trace_admission(
 ) -> Result<()> {
     let state = locked_spec.entry.state;
     let intent = locked_spec.entry.spec.intent();
+    let rules = AcceptanceRules::in_checkout(&locked_spec.factory().project)?.digest();
     let add_details = |event: &mut Event| {
         event.manifest = Some(records.manifest_path.clone());
         event.run_id = Some(records.journal.run_id.clone());
         if state == State::Inbox {
             event.intent = Some(intent);
-            event.base = Some(Base { tree: None, commit: Some(records.journal.record.candidate.base.clone()) });
+            let commit = Some(records.journal.record.candidate.base.clone());
+            event.base = Some(Base { commit, rules: Some(rules), ..Base::default() });
         }
     };
     if state == State::Review {

@@ -30,7 +30,7 @@ use crate::run::status::report::RunReport;
 use crate::run::status::workspaces;
 use crate::run::steps::context::RunContext;
 use crate::run::steps::implement::Briefing;
-use crate::run::steps::judge::Submission;
+use crate::run::steps::judge::RunWork;
 use crate::run::steps::review::ReviewCall;
 use crate::run::steps::{baseline, catch_up, checks, gates, implement, judge, review};
 use crate::store::record::{Candidate, RunRecord, Signal};
@@ -296,14 +296,15 @@ impl Executor<'_> {
     }
 
     fn judge(&self, state: &RunState) -> StepResult {
-        let submission = Submission {
+        let work = RunWork {
             base: &state.record.candidate.base,
             commit: &state.record.candidate.commit,
             records_touched: &state.records_touched,
             conflicts: &state.conflicts,
             agent_did_nothing: state.agent_did_nothing(),
+            notes: &state.notes,
         };
-        StepResult::Judged(judge::judge(self.context, self.plan, &self.batch.base_health, &submission))
+        StepResult::Judged(judge::judge(self.context, self.plan, &self.batch.base_health, &work))
     }
 
     fn review(&self, state: &RunState, place: usize) -> Result<StepResult> {

@@ -122,6 +122,7 @@ fn close(journal: &mut Journal, outcome: RunOutcome, reason: &str, error: Option
         journal.conflicts.clear();
     } else {
         journal.record.candidate.proof = None;
+        journal.record.candidate.witnesses.clear();
     }
 }
 

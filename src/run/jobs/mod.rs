@@ -2,6 +2,7 @@
 
 pub mod agent_job;
 pub mod known_failures;
+pub mod prove;
 pub mod quick;
 pub mod rehearse;
 pub mod review;

@@ -1,24 +1,25 @@
-//! `review --execute`: has an agent review work that is green, wherever that work is.
+//! `review`: has work judged and moves it to review, where an agent may read it if it is green.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::agent::{Opinion, Route};
+use crate::agent::{Agent, Opinion, Route};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::CommitId;
 use crate::engine::{Actor, EventKind};
-use crate::factory::lifecycle::Act;
+use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::prompt::CheckStatus;
 use crate::factory::{Factory, InReview, Request};
 use crate::host::fs;
 use crate::host::git::Author;
+use crate::run::judging::{self, Hearing};
 use crate::run::planning::agent_ref::chosen_or_default;
 use crate::run::planning::job_rules::JobRules;
 use crate::run::planning::options::RunOptions;
 use crate::run::planning::plan::ResolvedAgent;
 use crate::run::planning::steps::Part;
-use crate::run::status::progress::Observer;
+use crate::run::status::progress::{Observer, Progress};
 use crate::run::steps::review::{self, ReviewCall};
 use crate::run::steps::runner::Runner;
 use crate::spec::SpecId;
@@ -44,6 +45,34 @@ impl Reviewed {
     }
 }
 
+/// Moves a spec to review. Work in the checkout is judged first, and goes there whatever the judge makes of it.
+pub fn put_up_for_review(
+    factory: &Factory,
+    name: &str,
+    agent: Option<&Agent>,
+    request: &Request,
+    structured: bool,
+    hearing: Hearing<'_>,
+) -> Result<InReview> {
+    let locked_queue = factory.locked_queue()?;
+    let mut locked_spec = locked_queue.locked_spec(name)?;
+    locked_spec.decide(Act::Review, request, Checks::NotYetRun)?;
+    let is_in_checkout = matches!(locked_spec.work(), Work::Checkout) && locked_spec.trace.last_run().is_none();
+    let entry = locked_spec.entry;
+    drop(locked_queue);
+
+    let id = &entry.spec.id;
+    let mut request = request.clone();
+    if is_in_checkout {
+        match judging::judge_unless_known(factory, &entry, hearing) {
+            Ok(judgement) => request.judgement = Some(judgement),
+            Err(error) if error.is_interruption() || hearing.isolation.asks_to_confine() => return Err(error),
+            Err(error) => (hearing.observe)(id, Progress::Warning(&format!("it could not be judged: {error}"))),
+        }
+    }
+    factory.review(id.as_str(), agent, &request, structured)
+}
+
 /// Only a confident rejection moves the spec out of review. Acceptance stays a separate act.
 pub fn review(
     factory: &Factory,
@@ -63,7 +92,8 @@ pub fn review(
     let lease = runner.lease(&spec.id)?;
     let context = runner.single_job(&spec.id, &rules, &lease)?;
 
-    let mut in_review = factory.review(spec.id.as_str(), Some(&agent), request, true)?;
+    let hearing = Hearing { isolation: options.isolation, observe };
+    let mut in_review = put_up_for_review(factory, spec.id.as_str(), Some(&agent), request, true, hearing)?;
     // So that no verdict outranks a red check.
     if !matches!(in_review.checks, CheckStatus::Green | CheckStatus::Manual) {
         let why = format!("cannot have {} reviewed: its checks are not green on this code", spec.id);

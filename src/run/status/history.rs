@@ -18,6 +18,8 @@ use crate::config::policy::Policy;
 use crate::config::project::Project;
 use crate::factory::Factory;
 use crate::host::process::Abort;
+use crate::proof::Witness;
+use crate::proof::judge::Proof;
 use crate::proof::rules::{Flag, FlagKind};
 use crate::run::planning::options::RunOptions;
 use crate::run::publishing::{self, Reconciled};
@@ -39,6 +41,9 @@ pub struct Listed {
     pub status: RunStatus,
     pub branch: BranchName,
     pub flags: Vec<FlagKind>,
+    pub flag_details: Vec<Flag>,
+    pub proof: Option<Proof>,
+    pub witnesses: Vec<Witness>,
     #[serde(flatten)]
     pub record: RunRecord,
     /// Its workspace, while that exists.
@@ -79,6 +84,9 @@ impl Listed {
             status,
             branch: record.candidate.branch.clone(),
             flags: Flag::kinds(&record.candidate.flags),
+            flag_details: record.candidate.flags.clone(),
+            proof: record.candidate.proof,
+            witnesses: record.candidate.witnesses.clone(),
             record,
             workspace: journal.workspace.filter(|workspace| workspace.exists()),
             notes: journal.notes,

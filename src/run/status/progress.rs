@@ -26,6 +26,8 @@ pub enum Progress<'a> {
     Agent(&'a Activity),
     /// Why an iteration did not do.
     Feedback(&'a str),
+    /// What a person should know of how the work was judged.
+    Warning(&'a str),
     Ended(&'a RunReport),
 }
 

@@ -8,10 +8,12 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Exit};
 use crate::base::ids::{BranchName, CommitId, RunId};
 use crate::factory::Archived;
+use crate::proof::Witness;
+use crate::proof::judge::Proof;
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::forge::PullRequest;
 use crate::spec::SpecId;
-use crate::store::record::{LoopRecord, Proof, Publication, RunOutcome, RunRecord};
+use crate::store::record::{LoopRecord, Publication, RunOutcome, RunRecord};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct RunReport {
@@ -24,6 +26,7 @@ pub struct RunReport {
     pub flags: Vec<FlagKind>,
     pub flag_details: Vec<Flag>,
     pub proof: Option<Proof>,
+    pub witnesses: Vec<Witness>,
     pub accepted: bool,
     /// The commit that accepted it.
     pub commit: Option<CommitId>,
@@ -58,6 +61,7 @@ impl RunReport {
             flags: Flag::kinds(&record.candidate.flags),
             flag_details: record.candidate.flags.clone(),
             proof: record.candidate.proof,
+            witnesses: record.candidate.witnesses.clone(),
             loops: record.loops.clone(),
             usage: record.usage,
             seconds: record.seconds,
@@ -87,6 +91,7 @@ impl RunReport {
             flags: Vec::new(),
             flag_details: Vec::new(),
             proof: None,
+            witnesses: Vec::new(),
             accepted: false,
             commit: None,
             accepted_on: None,

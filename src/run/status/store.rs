@@ -129,6 +129,7 @@ pub fn last_options(project: &Project, trace: &Trace, given: Isolation) -> Resul
     let mut options = store.latest(trace)?.map(|journal| journal.options).unwrap_or_default();
     options.isolation.sandbox = given.sandbox.or(options.isolation.sandbox);
     options.isolation.network = given.network.or(options.isolation.network);
+    options.isolation.is_network_typed = given.is_network_typed;
     Ok(options)
 }
 

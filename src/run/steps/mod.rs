@@ -10,7 +10,6 @@ pub mod context;
 pub mod gates;
 pub mod implement;
 pub mod judge;
-pub mod judgement;
 pub mod overruling;
 pub mod review;
 pub mod runner;

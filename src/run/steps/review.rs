@@ -10,9 +10,10 @@ use crate::breaker::Loop;
 use crate::factory::prompt::{self, CheckStatus, Diff, Evidence};
 use crate::host::fs;
 use crate::proof::Receipt;
+use crate::proof::judge::{Proof, why_unproven};
 use crate::run::checkouts::Role;
 use crate::run::planning::plan::{Plan, ResolvedAgent};
-use crate::store::record::{Candidate, Trace};
+use crate::store::record::{Candidate, Judged, Trace};
 
 const VERDICT: &str = "verdict.json";
 
@@ -88,6 +89,9 @@ pub fn render_prompt(
         CheckStatus::Green
     };
     let diff = Diff::between(project, repository, candidate.base.to_revision(), candidate.commit.to_revision())?;
+    let reason = candidate.proof.map_or(why_unproven(checks == CheckStatus::Manual, false), Proof::in_words);
+    let judged = (!more_work_follows)
+        .then(|| Judged::green(candidate.proof, reason, candidate.flags.clone(), candidate.witnesses.clone()));
     let evidence = Evidence {
         diff: Some(&diff),
         checks,
@@ -95,6 +99,7 @@ pub fn render_prompt(
         waivers: Trace::waivers_of(project, plan.id()),
         rejections: rejections.iter().map(String::as_str).collect(),
         candidate: Some(candidate),
+        judgement: judged.as_ref(),
         structured: true,
         brief: &plan.agents.at(place)?.part.brief,
     };

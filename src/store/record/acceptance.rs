@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Proof, Waiver, file};
+use super::{Judged, Waiver, file};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::ids::{BlobId, CommitId, RunId, TreeId};
@@ -13,8 +13,9 @@ use crate::config::project::Project;
 use crate::engine::Actor;
 use crate::host::git::Change;
 use crate::host::{clock, fs};
-use crate::proof::Receipt;
+use crate::proof::judge::Proof;
 use crate::proof::rules::Flag;
+use crate::proof::{Receipt, Witness};
 use crate::spec::{Intent, SpecId};
 
 /// The record that a spec was accepted. The first four keys are all that the Python tool wrote.
@@ -36,6 +37,9 @@ pub struct Acceptance {
     pub waivers: Vec<Waiver>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<AcceptedRun>,
+    /// What the judge found of exactly this work, if that was in the user's checkout and was judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judgement: Option<Judged>,
 }
 
 /// A path that differs, with its blob on each side. A side that lacks the path has none.
@@ -63,12 +67,21 @@ pub struct AcceptedRun {
     pub onto: CommitId,
     pub proof: Option<Proof>,
     pub flags: Vec<Flag>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub witnesses: Vec<Witness>,
     pub edited_by: Vec<String>,
 }
 
 impl Acceptance {
     pub fn new(id: &SpecId) -> Self {
         Self { id: id.to_string(), archived_at: clock::now(), version: file::VERSION, ..Self::default() }
+    }
+
+    /// What the judge made of the work that was accepted. `None` if it was not judged.
+    pub fn judged(&self) -> Option<Judged> {
+        let Some(run) = &self.run else { return self.judgement.clone() };
+        let reason = run.proof.map_or("it was not proven as it was accepted", Proof::in_words);
+        Some(Judged::green(run.proof, reason, run.flags.clone(), run.witnesses.clone()))
     }
 
     pub fn path(id: &SpecId) -> ProjectPath {

@@ -9,7 +9,7 @@ use super::Signal;
 use super::file::VERSION;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::base::ids::{CommitId, RunId, TreeId};
+use crate::base::ids::{BlobId, CommitId, RunId, TreeId};
 use crate::base::paths::{ProjectPath, RepoPath};
 use crate::engine::{Actor, EventKind};
 use crate::host::git::Repository;
@@ -85,10 +85,16 @@ pub struct RejectedChange {
 
 /// What the code was when work began. The tree includes uncommitted files, so only this clone
 /// has it; the commit stands in elsewhere.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Base {
     pub tree: Option<TreeId>,
     pub commit: Option<CommitId>,
+    /// A digest of the settings that govern acceptance, as the checkout had them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rules: Option<String>,
+    /// The files in which the tree differs from the commit, if git could not store the tree, as in Codex's sandbox.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub uncommitted: BTreeMap<RepoPath, Option<BlobId>>,
 }
 
 impl Base {

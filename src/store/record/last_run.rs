@@ -1,6 +1,6 @@
 //! A spec's latest run, and how far its record can be relied on.
 
-use super::{BRANCH_PREFIX, Candidate, Manifest, RunOutcome, RunRecord, Trace};
+use super::{BRANCH_PREFIX, Candidate, Judged, Manifest, RunOutcome, RunRecord, Trace};
 use crate::base::ids::CommitId;
 use crate::config::project::Project;
 use crate::host::git::Repository;
@@ -34,6 +34,11 @@ impl LastRun {
     /// Whether this machine signed its record, for this intent.
     pub fn is_trusted(&self, intent: &str) -> bool {
         SigningKey::load().is_some_and(|key| self.record.is_signed(&self.manifest.id, intent, &key))
+    }
+
+    /// What the judge made of its candidate. `None` unless that was green, and still holds on this machine.
+    pub fn judged(&self, intent: &str) -> Option<Judged> {
+        (self.is_current_and_green() && self.is_trusted(intent)).then(|| self.record.judged())
     }
 
     /// Why only a person may accept it.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{RunRecord, file};
+use super::{RunRecord, SignedJudgement, file};
 use crate::base::error::Result;
 use crate::base::ids::RunId;
 use crate::base::paths::ProjectPath;
@@ -44,6 +44,9 @@ pub struct Manifest {
     pub receipts: Vec<Receipt>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<RunRecord>,
+    /// For work in the user's checkout that was judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judgement: Option<SignedJudgement>,
 }
 
 impl Manifest {
@@ -65,6 +68,7 @@ impl Manifest {
             intent: spec.intent().digest,
             receipts: Vec::new(),
             run: None,
+            judgement: None,
         })
     }
 

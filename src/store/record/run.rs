@@ -1,78 +1,20 @@
 //! What a manifest holds about a `run`: how it ended, and the candidate that it made.
 
-use std::fmt;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Judged, RunOutcome};
 use crate::agent::{Opinion, Usage};
-use crate::base::code::Code;
-use crate::base::error::{Error, Exit};
 use crate::base::ids::{BranchName, CommitId};
-use crate::base::text;
 use crate::breaker::Rule;
 use crate::host::sandbox::Backend;
+use crate::proof::judge::Proof;
 use crate::proof::rules::{Flag, FlagKind};
-use crate::proof::{Receipt, Signature, SigningKey};
+use crate::proof::{Receipt, Signature, SigningKey, Witness};
 use crate::remote::outside_gate::GateVerdict;
 
 /// How the name of every branch that the factory makes begins.
 pub const BRANCH_PREFIX: &str = "loop-factory/";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum RunOutcome {
-    Proven,
-    Unproven,
-    Skipped,
-    Failed,
-    Refused,
-    NeedsHuman,
-    Halted,
-    Budget,
-    Limited,
-    Interrupted,
-    #[serde(other)]
-    Error,
-}
-
-impl RunOutcome {
-    pub fn of(error: &Error) -> Self {
-        match (error.exit, &error.code) {
-            (_, Code::Failed) => Self::Failed,
-            (_, Code::NeedsHuman) => Self::NeedsHuman,
-            (_, Code::Limited) => Self::Limited,
-            (Exit::Refused, _) => Self::Refused,
-            (Exit::Halted, _) => Self::Halted,
-            (Exit::Budget, _) => Self::Budget,
-            (Exit::Signal(_), _) | (_, Code::Interrupted) => Self::Interrupted,
-            (Exit::Done | Exit::Failed | Exit::Usage | Exit::UnknownEffect, _) => Self::Error,
-        }
-    }
-
-    pub fn is_green(self) -> bool {
-        matches!(self, Self::Proven | Self::Unproven)
-    }
-
-    /// Whether it was stopped by something other than the work itself.
-    pub fn says_nothing_of_the_work(self) -> bool {
-        matches!(self, Self::Interrupted | Self::Limited | Self::Error | Self::Refused)
-    }
-}
-
-impl fmt::Display for RunOutcome {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(&text::name_of(self))
-    }
-}
-
-/// Where a check was red without the change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Proof {
-    BaseRed,
-    OverlayRed,
-}
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -84,6 +26,9 @@ pub struct Candidate {
     pub stacked_on: Vec<String>,
     pub proof: Option<Proof>,
     pub flags: Vec<Flag>,
+    /// The tests that pass with it and fail without its code.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub witnesses: Vec<Witness>,
     /// Its checks ran in a folder where no other tree had, so nothing was left there to help them.
     pub checked_afresh: bool,
     /// The people who edited it by hand.
@@ -128,6 +73,15 @@ impl RunRecord {
     pub fn is_green(&self) -> bool {
         let is_review_unsure = self.candidate.flags.iter().any(|flag| flag.kind == FlagKind::ReviewUnsure);
         self.outcome.is_some_and(|outcome| outcome.is_green() || outcome == RunOutcome::NeedsHuman && is_review_unsure)
+    }
+
+    pub fn judged(&self) -> Judged {
+        let Candidate { proof, flags, witnesses, .. } = &self.candidate;
+        if self.is_green() {
+            Judged::green(*proof, &self.reason, flags.clone(), witnesses.clone())
+        } else {
+            Judged::red(&self.reason, Vec::new())
+        }
     }
 
     pub fn sign(&mut self, spec: &str, intent: &str, key: &SigningKey) {

@@ -17,6 +17,8 @@ pub enum Signal {
     Amend,
     /// Its checks ran outside a run.
     Verify,
+    /// Its work in the user's checkout was judged.
+    Prove,
     /// A run ended.
     Run,
     /// A run began that checks its candidate again.
@@ -33,7 +35,7 @@ pub enum Signal {
 }
 
 impl Signal {
-    const BUILT_IN: [Self; 13] = [
+    const BUILT_IN: [Self; 14] = [
         Self::Dispatch,
         Self::Review,
         Self::Reject,
@@ -41,6 +43,7 @@ impl Signal {
         Self::Withdraw,
         Self::Amend,
         Self::Verify,
+        Self::Prove,
         Self::Run,
         Self::Recheck,
         Self::Edit,
@@ -58,6 +61,7 @@ impl Signal {
             Self::Withdraw => "withdraw",
             Self::Amend => "amend",
             Self::Verify => "verify",
+            Self::Prove => "prove",
             Self::Run => "run",
             Self::Recheck => "recheck",
             Self::Edit => "edit",
@@ -115,7 +119,7 @@ mod tests {
 
     #[test]
     fn each_built_in_signal_is_stored_as_its_name_and_read_back() {
-        let stored = r#"["dispatch","review","reject","archive","withdraw","amend","verify","run","recheck","edit","verdict","moved","backprop"]"#;
+        let stored = r#"["dispatch","review","reject","archive","withdraw","amend","verify","prove","run","recheck","edit","verdict","moved","backprop"]"#;
         assert_eq!(serde_json::to_string(&Signal::BUILT_IN).unwrap(), stored);
         assert_eq!(serde_json::from_str::<Vec<Signal>>(stored).unwrap(), Signal::BUILT_IN);
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::erased::{self, Erased};
-use super::{Base, Event, LocalCopy, Manifest, Signal, Waiver, file};
+use super::{Base, Event, LocalCopy, Manifest, Signal, Status, Waiver, file};
 use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -317,12 +317,25 @@ impl Trace {
 
     /// The receipts of the latest time that the checks ran. Whether they still count is for a `Verdict` to say.
     pub fn last_receipts(&self, project: &Project) -> Vec<Receipt> {
-        let checked = self.since_dispatch().find(|event| event.signal == Signal::Verify || event.signal == Signal::Run);
-        let Some(path) = checked.and_then(|event| event.manifest.as_deref()) else { return Vec::new() };
-        match Manifest::read(project, path) {
-            Some(manifest) => manifest.receipts,
-            None => Vec::new(),
+        for event in self.since_dispatch() {
+            if !matches!(event.signal, Signal::Verify | Signal::Run | Signal::Prove) {
+                continue;
+            }
+            let Some(manifest) = event.manifest.as_deref().and_then(|path| Manifest::read(project, path)) else {
+                break;
+            };
+            // A check may be red in the judge's clean checkout and green in the user's, which is all that a person needs.
+            if event.signal != Signal::Prove || manifest.status == Status::Verified {
+                return manifest.receipts;
+            }
         }
+        Vec::new()
+    }
+
+    /// The manifest of the latest judgement of its work in the user's checkout, whatever has changed there since.
+    pub fn last_judgement(&self, project: &Project) -> Option<Manifest> {
+        let judged = self.since_dispatch().find(|event| event.signal == Signal::Prove)?;
+        Manifest::read(project, judged.manifest.as_deref()?)
     }
 }
 

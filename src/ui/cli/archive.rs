@@ -1,9 +1,9 @@
 //! `archive` accepts a spec.
 
-use super::Context;
 use super::console::Page;
 use super::flags::{Sandboxing, SpecName, Waiver};
 use super::moves::describe_move;
+use super::{Context, judgement};
 use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::factory::Archived;
@@ -13,6 +13,7 @@ use crate::store::queue::State;
 
 /// Accept a spec; its checks run now unless they are green on exactly this code
 ///
+/// An agent may accept only what the judge finds proven and unflagged.
 /// A run's candidate is squashed onto the current branch, and committed with its spec and records.
 #[derive(clap::Args)]
 #[command(
@@ -80,4 +81,5 @@ fn describe(page: &mut Page, archived: &Archived) {
     if let Some(commit) = &archived.commit {
         page.line(format!("  committed as {commit:.10} on {}", archived.branch_name()));
     }
+    judgement::in_brief(page, archived.judgement.as_ref());
 }

@@ -3,6 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use super::Context;
+use super::annotation::Annotation;
 use super::console::{BAD, GOOD, Page};
 use crate::base::error::{Exit, Result};
 use crate::base::finding::Finding;
@@ -86,14 +87,15 @@ fn annotate(page: &mut Page, report: &Report, project: &Project) {
     // GitHub resolves an annotation's file from the top of the repository. `check` also works outside one.
     let prefix = project.repository().map(|repository| repository.prefix_of(&project.root)).unwrap_or_default();
     for finding in &report.findings {
-        let file = escape(prefix.join(&finding.path).as_str()).replace(':', "%3A").replace(',', "%2C");
-        let level = if finding.is_error() { "error" } else { "warning" };
-        let message = escape(&format!("{}\nhint: {}", finding.message, finding.hint));
-        page.line(format!("::{level} file={file},line={},title={}::{message}", finding.line, finding.code));
+        let file = prefix.join(&finding.path);
+        let annotation = Annotation {
+            level: if finding.is_error() { "error" } else { "warning" },
+            file: Some(file.as_str()),
+            line: Some(finding.line),
+            title: finding.code.as_str(),
+            message: &format!("{}\nhint: {}", finding.message, finding.hint),
+        };
+        page.line(annotation.to_line());
     }
     summarise(page, report, Some(report.specs));
-}
-
-fn escape(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }

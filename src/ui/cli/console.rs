@@ -186,6 +186,7 @@ impl Console {
             Progress::Phase { name, .. } => self.on_stderr(|page| {
                 page.styled_line(DIM, name);
             }),
+            Progress::Warning(warning) => self.warn(warning),
             Progress::Agent(_) | Progress::Feedback(_) | Progress::Ended(_) => {}
         }
     }

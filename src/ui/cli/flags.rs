@@ -62,7 +62,7 @@ pub struct Sandboxing {
 
 impl From<Sandboxing> for Isolation {
     fn from(Sandboxing { sandbox, network }: Sandboxing) -> Self {
-        Self { sandbox, network, preferred: None }
+        Self { sandbox, network, is_network_typed: network.is_some(), preferred: None }
     }
 }
 

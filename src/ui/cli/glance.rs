@@ -24,7 +24,7 @@ pub struct Output {
 
 pub fn run(context: &Context) -> Result<Exit> {
     let Ok(project) = context.project() else {
-        let next = "`loop-factory demo` to see it work, or `loop-factory init` to start here";
+        let next = "`loop-factory demo` to see it work, `loop-factory prove` to judge your change, or `loop-factory init` to start here";
         context.console.result(&Output { next: next.into(), ..Output::default() }, |page| {
             page.line("there is no factory here").labelled(ACCENT, "next:", next);
         });

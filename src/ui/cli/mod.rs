@@ -3,6 +3,7 @@
 mod adapters;
 mod adapters_output;
 mod amend;
+mod annotation;
 mod arch;
 mod archive;
 mod assert_json;
@@ -28,6 +29,7 @@ mod hook;
 mod import;
 mod init;
 mod instances;
+mod judgement;
 mod log;
 mod loops;
 mod man;
@@ -37,6 +39,7 @@ mod moves;
 mod new;
 mod outcome;
 mod progress;
+mod prove;
 #[cfg(test)]
 mod reference;
 mod reject;
@@ -123,6 +126,7 @@ macro_rules! commands {
 }
 
 commands! {
+    Prove => prove,
     Init => init,
     New => new,
     Import => import,
@@ -204,6 +208,7 @@ fn parse_and_run(arguments: &[OsString]) -> Exit {
     }
     let implies_json = match &cli.command {
         Some(Command::Check(args)) => args.wants_json(),
+        Some(Command::Prove(args)) => args.wants_json(),
         Some(Command::Scan(args)) => args.wants_json(),
         _ => false,
     };

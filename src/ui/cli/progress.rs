@@ -55,7 +55,7 @@ impl ProgressDisplay {
             }
             Progress::Agent(activity) if is_live => self.with_row(id, |row| row.show_activity(activity)),
             Progress::Agent(activity @ Activity::Tool { .. }) => self.print_line(id, DIM, &activity.describe()),
-            Progress::Feedback(why) => self.print_line(id, WARN, why),
+            Progress::Feedback(why) | Progress::Warning(why) => self.print_line(id, WARN, why),
             Progress::Ended(report) => self.finish(id, report),
             Progress::Running(_) | Progress::Agent(_) => {}
         }

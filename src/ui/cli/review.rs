@@ -1,18 +1,18 @@
 //! `review` moves a spec to review, and may have an agent review it.
 
-use super::Context;
 use super::console::{BAD, GOOD, WARN};
 use super::flags::{AgentChoice, Sandboxing, SpecName, Waiver};
 use super::moves::describe_move;
+use super::{Context, judgement};
 use crate::agent::Route;
 use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::factory::Factory;
 use crate::factory::prompt::CheckStatus;
 use crate::run;
-use crate::run::RunOptions;
+use crate::run::{Hearing, RunOptions};
 
-/// Move a spec to review, and write a prompt with its criteria, diff and receipts
+/// Judge a spec's work, move it to review, and write a prompt with its criteria, diff and evidence
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loop-factory review add-login --agent codex")]
 pub struct Args {
@@ -38,7 +38,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return execute(args, &factory, context);
     }
     let agent = args.agent.resolve(&factory.settings)?;
-    let review = factory.review(&args.spec.name, agent.as_ref(), &args.waiver.into(), false)?;
+    let console = context.console;
+    let hearing = Hearing { isolation: args.sandboxing.into(), observe: &move |_, progress| console.step(&progress) };
+    let review =
+        run::put_up_for_review(&factory, &args.spec.name, agent.as_ref(), &args.waiver.into(), false, hearing)?;
     context.console.result(&review, |page| {
         describe_move(page, "in review", &review.moved);
         let checks = match review.checks {
@@ -50,6 +53,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         };
         page.line(format!("  {} changed; {checks}", text::count(review.changed_files.len(), "file")));
         page.line(format!("  prompt: {}", review.prompt_path));
+        judgement::describe(page, review.judgement.as_ref());
     });
     let id = &review.moved.id;
     context.console.next(format!("`{}` or `{}`", id.command("archive --accepted"), id.command("reject --reason TEXT")));

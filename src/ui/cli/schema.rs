@@ -88,6 +88,7 @@ const SCHEMAS: &[(&str, MakeSchema)] = &[
     ("try", written::<super::trial::Output<'_>>),
     ("dispatch", written::<factory::Dispatches>),
     ("verify", written::<Either<run::Checked, verify_since::VerifiedSince>>),
+    ("prove", written::<run::Proved>),
     ("review", written::<Either<factory::InReview, run::Reviewed>>),
     ("reject withdraw amend", written::<factory::Moved>),
     ("archive", written::<run::Accepted>),

@@ -2,10 +2,10 @@
 
 use super::console::{BOLD, Page, WARN};
 use super::flags::SpecName;
-use super::{Context, outcome};
+use super::{Context, judgement, outcome};
 use crate::base::error::{Exit, Result};
 use crate::factory::Detail;
-use crate::store::queue::Queue;
+use crate::store::queue::{Queue, State};
 
 /// Show one spec: its criteria, checks, decisions and what it waits for
 #[derive(clap::Args)]
@@ -35,8 +35,11 @@ fn describe(page: &mut Page, detail: &Detail<'_>) {
     if let Some(run) = &summary.run {
         let (style, outcome) = outcome::styled(run.outcome);
         page.line("").labelled(style, &outcome, format!("on {}: {}", run.candidate.branch, run.reason));
-        page.list("Flags", run.candidate.flags.iter().map(|flag| format!("{}: {}", flag.kind, flag.message)));
+        judgement::flags(page, &run.candidate.flags);
+        judgement::witnesses(page, &run.candidate.witnesses);
         page.list("Stacked on", &run.candidate.stacked_on).list("Edited by hand", &run.candidate.edited_by);
+    } else if summary.state != State::Inbox {
+        judgement::describe(page, detail.judgement.as_ref());
     }
     let tick_box = if detail.manual { "[ ] " } else { "" };
     let criteria = (1..).zip(detail.criteria).map(|(number, criterion)| format!("{number}. {tick_box}{criterion}"));

@@ -48,6 +48,9 @@ fn describe(page: &mut Page, stats: &Stats) {
     }
     page.line("").put(PLAIN, format!("{:29}", "accepted each week")).put(ACCENT, sparkline(&stats.weekly));
     page.line(format!("  {} in the last 7 days", stats.weekly[stats::WEEKS - 1]));
+    let Figures { accepted, proven, unjudged, .. } = *total;
+    let others = accepted - proven - unjudged;
+    page.line(format!("{:29}{proven} proven, {others} flagged or unproven, {unjudged} unjudged", "accepted work"));
     page.line(format!("{:29}{}", "false claims of done caught", total.false_claims));
     page.line(format!("{:29}{}", "loops stopped", total.loops_stopped));
 }

@@ -1,24 +1,25 @@
 //! `verify` runs a spec's checks.
 
-use super::console::{BAD, GOOD, Page, WARN};
+use super::console::{ACCENT, BAD, GOOD, Page, WARN};
 use super::flags::Sandboxing;
-use super::{Context, outcome};
+use super::{Context, judgement, outcome};
 use crate::base::error::{Exit, Result};
 use crate::factory::{Factory, Verified};
-use crate::features::verify_since::{VerifyProgress, verify_since};
-use crate::run;
+use crate::features::verify_since::verify_since;
+use crate::run::{self, Hearing, Unearned};
 use crate::store::queue::{Entry, Queue, State};
 
 /// Run a spec's checks, and write a signed receipt for each
 ///
-/// For a candidate, this takes in edits made in `try`, then restacks and checks the specs above it.
+/// For a candidate, this takes in edits made in `try`, then restacks and checks the specs above it. Work in your checkout
+/// is checked in place, or in a copy if you ask for a sandbox or a network.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loop-factory verify add-login\n  loop-factory verify --base origin/main")]
 pub struct Args {
     /// The spec: its id, file name, path or a unique prefix
     #[arg(value_name = "ID", required_unless_present = "base", conflicts_with = "base")]
     name: Option<String>,
-    /// Run the checks of every spec archived since this git revision
+    /// Run the checks of every spec archived since this git revision, and judge again what an agent accepted
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     #[command(flatten)]
@@ -28,17 +29,19 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let factory = context.factory()?;
     let queue = Queue::load(&factory.project);
+    let console = context.console;
+    let hearing = Hearing { isolation: args.sandboxing.into(), observe: &move |_, progress| console.step(&progress) };
     if let Some(base) = &args.base {
-        return verify_archived(&factory, &queue, base, context);
+        return verify_archived(&factory, &queue, base, hearing, context);
     }
     // The parser demands a name where there is no base.
     let entry = queue.resolve(&args.name.unwrap_or_default(), &context.cwd)?;
-    verify_one(&factory, &entry, args.sandboxing, context)
+    verify_one(&factory, &entry, hearing, context)
 }
 
-fn verify_one(factory: &Factory, entry: &Entry, sandboxing: Sandboxing, context: &Context) -> Result<Exit> {
+fn verify_one(factory: &Factory, entry: &Entry, hearing: Hearing<'_>, context: &Context) -> Result<Exit> {
     let console = context.console;
-    let checked = run::verify(factory, entry, sandboxing.into(), &|_, progress| console.step(&progress))?;
+    let checked = run::verify(factory, entry, hearing)?;
     console.result(&checked, |page| {
         describe(page, &checked.verified);
         if let Some(runs) = &checked.runs {
@@ -64,15 +67,26 @@ fn next_step(state: State, verified: &Verified) -> String {
     }
 }
 
-fn verify_archived(factory: &Factory, queue: &Queue, base: &str, context: &Context) -> Result<Exit> {
+fn verify_archived(
+    factory: &Factory,
+    queue: &Queue,
+    base: &str,
+    hearing: Hearing<'_>,
+    context: &Context,
+) -> Result<Exit> {
     let console = context.console;
-    let result = verify_since(factory, queue, base, &|progress| match progress {
-        VerifyProgress::Starting(check) => console.running(&check.run),
-        VerifyProgress::Unverifiable(error) => console.complain(error),
-    })?;
+    let result = verify_since(factory, queue, base, hearing, &|error| console.complain(error))?;
     console.result(&result, |page| {
         for verified in &result.specs {
             describe(page, verified);
+        }
+        for unearned in &result.unearned {
+            let Unearned { id, accepted_by, reason, hint, .. } = unearned;
+            page.labelled(BAD, "unearned", format!("{id}: accepted by {accepted_by}, but {reason}"));
+            if let Some(judged) = &unearned.judgement {
+                judgement::flags(page, &judged.flag_details);
+            }
+            page.labelled(ACCENT, "hint:", hint);
         }
         if result.specs.is_empty() && result.ok {
             page.line(format!("no spec was archived since {base}"));

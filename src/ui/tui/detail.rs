@@ -75,6 +75,9 @@ fn summary(detail: &SpecDetail) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     for warning in warnings {
         lines.push(marked(Tone::Warn, format!("{}: {}", warning.kind, warning.message)));
+        for (label, words) in &warning.details {
+            lines.push(Line::from(vec![format!("    {label:7}").dim(), plain(words)]));
+        }
     }
     let note_is_news = !card.note.is_empty() && !warnings.iter().any(|warning| warning.message.starts_with(&card.note));
     if note_is_news {
@@ -99,6 +102,10 @@ fn criteria(detail: &SpecDetail) -> Vec<Line<'static>> {
         }
     }
     lines.extend(detail.checks.iter().map(check_line));
+    for witness in &detail.witnesses {
+        let red = format!("  red without the change, by {}", text::name_of(&witness.red));
+        lines.push(Line::from(vec![mark(Tone::Good), plain(&witness.test), red.dim()]));
+    }
     if !detail.decisions.is_empty() {
         lines.push(Line::default());
     }

@@ -141,6 +141,7 @@ impl Language for Python {
                 ("POETRY_VIRTUALENVS_IN_PROJECT", "true"),
             ],
             offline_variables: &[("UV_OFFLINE", "1")],
+            borrowing_variables: &[("UV_NO_SYNC", "1")],
             tool_homes: &[("PYENV_ROOT", ".pyenv"), ("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python")],
             home_settings: &[".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml"],
             installed_in_home: &[".local/share/uv/tools", ".local/share/pipx", ".local/pipx", ".local/share/pypoetry"],

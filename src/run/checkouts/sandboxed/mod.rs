@@ -182,6 +182,12 @@ impl<'s> SandboxedCheckout<'s> {
         self.mark(Some(commit))
     }
 
+    /// Writes a commit's files only to be looked at, and gives the project's folder among them.
+    pub fn load_files(&self, commit: &CommitId) -> Result<PathBuf> {
+        self.checkout().reset(commit, &[])?;
+        Ok(self.directory())
+    }
+
     fn needs_set_up(&self, commit: &CommitId) -> Result<bool> {
         let Some(done) = &self.state.set_up else { return Ok(true) };
         if self.environment.setup.as_ref() != Some(&done.command) {
@@ -306,8 +312,15 @@ impl<'s> SandboxedCheckout<'s> {
     /// The variables that a command here gets, before its job's own.
     pub fn variables(&self, purpose: Purpose) -> BTreeMap<String, String> {
         let mut all = self.environment.variables.clone();
-        all.insert("HOME".into(), self.home().display().to_string());
-        all.extend(self.own_variables());
+        if !self.environment.is_the_user_s_own {
+            all.insert("HOME".into(), self.home().display().to_string());
+        }
+        for (name, value) in self.own_variables() {
+            // The checkout's folders go before those of the user's own search path.
+            let theirs = all.get(&name).filter(|_| name.ends_with("PATH"));
+            let value = theirs.map_or_else(|| value.clone(), |theirs| format!("{value}:{theirs}"));
+            all.insert(name, value);
+        }
         if purpose == Purpose::Checks && self.environment.network(purpose) != Network::Outbound {
             all.extend(variables::offline());
         }

@@ -6,10 +6,10 @@ use super::protocol::{Action, HandEdited, Tip, WorkTaken};
 use super::state::{Phase, RunState};
 use super::stepping::save;
 use crate::base::paths::RepoPath;
+use crate::proof::judge::{self};
 use crate::run::planning::steps::Step;
 use crate::run::status::journal::Next;
 use crate::run::steps::catch_up::Restacked;
-use crate::run::steps::judgement::{self};
 
 /// The branch may have moved since the last run, so what was found then no longer counts.
 pub(super) fn branch_read(state: &mut RunState, tip: Tip) -> Action {
@@ -59,7 +59,7 @@ pub(super) fn restacked(facts: &RunFacts, state: &mut RunState, restacked: Optio
 pub(super) fn moved_to_new_base(facts: &RunFacts, state: &mut RunState, tip: Tip, conflicts: Vec<RepoPath>) -> Action {
     state.move_to(tip);
     state.record.candidate.base = facts.base.clone();
-    if let Some(feedback) = judgement::conflict_markers(&conflicts) {
+    if let Some(feedback) = judge::conflict_markers(&conflicts) {
         state.feedback = Some(feedback);
         state.conflicts = conflicts;
         state.next = Next::Implement;

@@ -5,9 +5,10 @@ use super::protocol::{Action, Ending, GreenOutcome};
 use super::state::{Phase, RunState};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::proof::judge::why_unproven;
 use crate::run::status::report::review_hint;
 use crate::spec::Risk;
-use crate::store::record::{Proof, RunOutcome};
+use crate::store::record::RunOutcome;
 
 /// This is the only way to a green outcome, and it asks the judge's word whatever the steps were.
 pub(super) fn after_last_step(facts: &RunFacts, state: &mut RunState) -> Action {
@@ -18,11 +19,8 @@ pub(super) fn after_last_step(facts: &RunFacts, state: &mut RunState) -> Action 
     }
     let (outcome, reason) = match candidate.proof {
         _ if state.escalated => (RunOutcome::NeedsHuman, "its checks are green, but the reviewer could not judge it"),
-        Some(Proof::BaseRed) => (RunOutcome::Proven, "green, and red on the base"),
-        Some(Proof::OverlayRed) => (RunOutcome::Proven, "green, and its tests are red on the base"),
-        None if facts.is_manual => (RunOutcome::Unproven, "a person judges it against its criteria"),
-        None if candidate.commit == candidate.base => (RunOutcome::Unproven, "green, but nothing was changed"),
-        None => (RunOutcome::Unproven, "green, but no check was red without the change"),
+        Some(proof) => (RunOutcome::Proven, proof.in_words()),
+        None => (RunOutcome::Unproven, why_unproven(facts.is_manual, candidate.commit == candidate.base)),
     };
     settle(state, Ok(GreenOutcome { outcome, reason }))
 }

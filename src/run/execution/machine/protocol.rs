@@ -4,10 +4,10 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::{CommitId, TreeId};
 use crate::base::paths::RepoPath;
 use crate::proof::Receipt;
+use crate::proof::judge::Judgement;
 use crate::remote::outside_gate::{GateVerdict, OutsideGate};
 use crate::run::steps::catch_up::Restacked;
 use crate::run::steps::implement::AgentTurn;
-use crate::run::steps::judgement::Judgement;
 use crate::run::steps::review::ReviewTurn;
 use crate::store::record::RunOutcome;
 

@@ -8,7 +8,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::breaker::{self, Knowledge, Limits, Loop, Mode, Rule};
-use crate::factory::prompt::{Cause, Feedback};
+use crate::proof::judge::{Cause, Feedback};
 use crate::run::planning::steps::{Step, StepAction};
 use crate::run::status::journal::Next;
 use crate::store::record::LoopRecord;

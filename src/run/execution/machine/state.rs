@@ -7,8 +7,8 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::{CommitId, TreeId};
 use crate::base::paths::RepoPath;
 use crate::breaker::Detector;
-use crate::factory::prompt::Feedback;
 use crate::proof::Receipt;
+use crate::proof::judge::Feedback;
 use crate::run::status::journal::{Journal, Next};
 use crate::store::record::RunRecord;
 

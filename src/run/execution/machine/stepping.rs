@@ -9,14 +9,14 @@ use crate::agent::Route;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
-use crate::factory::prompt::{Cause, Feedback};
 use crate::proof::Receipt;
+use crate::proof::judge::{self, Judgement, Verdict};
+use crate::proof::judge::{Cause, Feedback};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::outside_gate::{GateOutcome, GateVerdict};
 use crate::run::planning::steps::StepAction;
 use crate::run::status::journal::Next;
 use crate::run::steps::implement::{AgentFault, AgentTurn, FaultKind};
-use crate::run::steps::judgement::{self, Judgement, Verdict};
 use crate::run::steps::review::ReviewTurn;
 
 pub(super) fn begin_step(facts: &RunFacts, state: &mut RunState) -> Action {
@@ -130,7 +130,7 @@ pub(super) fn implemented(
 
 pub(super) fn checked(facts: &RunFacts, state: &mut RunState, receipts: Vec<Receipt>) -> Action {
     state.receipts = receipts;
-    match judgement::red_checks(&state.receipts) {
+    match judge::red_checks(&state.receipts) {
         Some(feedback) => send_back(facts, state, feedback),
         None => step_passed(facts, state),
     }
@@ -148,6 +148,7 @@ pub(super) fn judged(facts: &RunFacts, state: &mut RunState, judgement: Judgemen
     state.green_commit = Some(state.record.candidate.commit.clone());
     state.record.candidate.proof = green.proof;
     state.record.candidate.flags = green.flags;
+    state.record.candidate.witnesses = green.witnesses;
     state.record.candidate.checked_afresh = green.checked_afresh;
     state.record.receipts_without = green.receipts_without;
     step_passed(facts, state)

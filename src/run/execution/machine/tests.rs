@@ -9,17 +9,18 @@ use crate::base::error::{Error, Exit};
 use crate::base::ids::{CommitId, RunId, TreeId};
 use crate::base::paths::RepoPath;
 use crate::breaker::{Mode, Rule};
-use crate::factory::prompt::{Cause, Feedback};
+use crate::proof::judge::Proof;
+use crate::proof::judge::{Cause, Feedback};
+use crate::proof::judge::{Green, Judgement, Verdict};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::outside_gate::{Binding, GateOutcome, GateVerdict};
 use crate::run::planning::steps::{Part, Rework, Step, StepAction};
 use crate::run::status::journal::{Journal, Next};
 use crate::run::steps::catch_up::Restacked;
 use crate::run::steps::implement::{AgentFault, AgentTurn, FaultKind};
-use crate::run::steps::judgement::{Green, Judgement, Verdict};
 use crate::run::steps::review::{ReviewAnswer, ReviewTurn};
 use crate::spec::{Risk, SpecId};
-use crate::store::record::{Proof, RunOutcome};
+use crate::store::record::RunOutcome;
 
 fn work(id: &str) -> Step {
     Step::new(id, StepAction::Work(Part::default()))
@@ -92,7 +93,7 @@ fn judged(verdict: Verdict) -> StepResult {
 }
 
 fn green(proof: Option<Proof>, flags: Vec<Flag>) -> StepResult {
-    judged(Verdict::Green(Green { proof, flags, receipts_without: Vec::new(), checked_afresh: true }))
+    judged(Verdict::Green(Green { proof, flags, checked_afresh: true, ..Green::default() }))
 }
 
 fn proven() -> StepResult {

@@ -94,7 +94,7 @@ fn the_intent_is_the_latest_since_the_spec_left_the_inbox() {
 #[test]
 fn the_base_outlasts_a_second_dispatch_but_not_a_withdrawal() {
     let commit = Some(CommitId::new("c0"));
-    let first = Event { base: Some(Base { tree: None, commit: commit.clone() }), ..dispatch() };
+    let first = Event { base: Some(Base { tree: None, commit: commit.clone(), ..Base::default() }), ..dispatch() };
     assert_eq!(trace([first.clone(), dispatch()]).base().unwrap().commit, commit);
     assert!(trace([first, withdraw(), dispatch()]).base().is_none());
 }

@@ -1,43 +1,41 @@
-//! What the judge finds, and the words in which a red goes back to the agent.
+//! Why work fell short, in the words in which it goes back to an agent.
 
-use crate::base::error::Error;
+use serde::{Deserialize, Serialize};
+
 use crate::base::paths::RepoPath;
 use crate::base::text;
-use crate::factory::prompt::{Cause, Feedback};
 use crate::proof::Receipt;
-use crate::proof::rules::Flag;
-use crate::store::record::Proof;
 
 /// The most paths or tests that one piece of feedback names.
 const MOST_NAMED: usize = 50;
 
-/// All that the judge found out about one candidate.
-#[derive(Debug)]
-pub struct Judgement {
-    /// The receipts of the checks that ran on the candidate, however far the judge got.
-    pub receipts: Vec<Receipt>,
-    pub verdict: Verdict,
+/// Why an iteration fell short.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Feedback {
+    pub cause: Cause,
+    /// One line, with nothing in it that changes from one time to the next.
+    pub summary: String,
+    pub details: Vec<String>,
+    pub agent_fault: Option<String>,
 }
 
-#[derive(Debug)]
-pub enum Verdict {
-    Green(Green),
-    /// The work goes back to the agent.
-    Red(Feedback),
-    /// The judge could not finish, which says nothing of the work.
-    Unfinished(Error),
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    Scope,
+    Conflict,
+    NoChange,
+    Setup,
+    Checks,
+    HeldOut,
+    Review,
+    Gate,
 }
 
-/// How far a green candidate can be trusted.
-#[derive(Debug)]
-pub struct Green {
-    /// `None` if no check was red without the change.
-    pub proof: Option<Proof>,
-    pub flags: Vec<Flag>,
-    /// The receipts from the base, and from the base with the candidate's tests laid over it.
-    pub receipts_without: Vec<Receipt>,
-    /// Its checks ran in folders where no other tree had.
-    pub checked_afresh: bool,
+impl Feedback {
+    pub fn new(cause: Cause, summary: impl Into<String>, details: Vec<String>) -> Self {
+        Self { cause, summary: summary.into(), details, agent_fault: None }
+    }
 }
 
 /// `None` if every check passed.

@@ -1,0 +1,79 @@
+//! The one judge: whether a change is green, whether it would have been red without it, and what a person should read.
+
+mod feedback;
+mod judgement;
+mod old_tests;
+mod overlaid;
+mod reading;
+mod reasons;
+mod submission;
+mod test_names;
+mod witnesses;
+
+pub use feedback::{Cause, Feedback, conflict_markers, out_of_scope, red_checks};
+pub use judgement::{Green, Judgement, Proof, Verdict, why_unproven};
+pub use reading::flags_in_text;
+pub use reasons::Reasons;
+pub use submission::{Checker, Submission};
+
+use super::Receipt;
+use super::rules::{self, Side};
+use crate::base::code::Code;
+use crate::base::error::Result;
+use crate::base::text;
+
+pub fn judge(submission: &Submission<'_>, checker: &dyn Checker) -> Judgement {
+    let mut receipts = Vec::new();
+    let verdict = reach_verdict(submission, checker, &mut receipts).unwrap_or_else(Verdict::Unfinished);
+    Judgement { receipts, verdict }
+}
+
+/// Asks the cheap questions first. `receipts` gets each check's as it runs.
+fn reach_verdict(submission: &Submission<'_>, checker: &dyn Checker, receipts: &mut Vec<Receipt>) -> Result<Verdict> {
+    checker.phase("checks");
+    match checker.check(Side::Candidate, submission.commit, &submission.suite.checks()) {
+        Err(error) if error.code == Code::SetupFailed && submission.commit != submission.base => {
+            let feedback = Feedback::new(Cause::Setup, "set-up fails on the candidate", vec![error.message]);
+            return Ok(Verdict::Red(feedback));
+        }
+        checked => receipts.extend(checked?),
+    }
+    if let Some(feedback) = red_checks(receipts) {
+        return Ok(Verdict::Red(feedback));
+    }
+
+    let held_out = checker.check_held_out(submission.commit)?;
+    let failed = held_out.iter().filter(|receipt| !receipt.passed()).count();
+    receipts.extend(held_out);
+    if failed > 0 {
+        let summary = format!("{} failed", text::count(failed, "held-out check"));
+        return Ok(Verdict::Red(Feedback::new(Cause::HeldOut, summary, Vec::new())));
+    }
+    weigh(submission, checker, receipts).map(Verdict::Green)
+}
+
+/// Finds the proof and the flags of a green change.
+fn weigh(submission: &Submission<'_>, checker: &dyn Checker, receipts: &[Receipt]) -> Result<Green> {
+    // Before the old tests run in the candidate's checkout.
+    let mut green = Green { checked_afresh: checker.has_checked_afresh(), ..Green::default() };
+    if submission.changes.is_empty() {
+        green.flags = rules::from_receipts(receipts, &[]);
+        return Ok(green);
+    }
+    checker.phase("checks without the change");
+    let on_base = checker.check_base(submission.base)?;
+    green.flags = flags_in_text(submission)?;
+    reading::with_review(submission, |review| {
+        let overlaid = overlaid::new_tests_on_base(submission, checker, review)?;
+        let runs = witnesses::Runs { with: receipts, on_base: &on_base, overlaid: &overlaid };
+        witnesses::compare(review, &submission.suite.own, &runs, &mut green);
+
+        let old_tests = overlaid::old_tests_on_candidate(submission, checker, review, &on_base)?;
+        let broken = old_tests::flags(&old_tests, &on_base, &green.flags);
+        green.flags.extend(broken);
+        green.flags.extend(rules::from_receipts(receipts, &on_base));
+        green.receipts_without = [on_base.as_slice(), &overlaid].concat();
+        Ok(())
+    })?;
+    Ok(green)
+}

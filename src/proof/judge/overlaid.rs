@@ -1,0 +1,60 @@
+//! Runs one side's tests on the other side's code.
+
+use super::{Checker, Submission};
+use crate::base::code::Code;
+use crate::base::error::Result;
+use crate::base::ids::CommitId;
+use crate::host::git::Author;
+use crate::proof::Receipt;
+use crate::proof::rules::{ChangeReview, Overlay, Side};
+
+/// Runs the spec's checks on the base with the candidate's tests laid over it. Runs none if it has no tests.
+pub(super) fn new_tests_on_base(
+    submission: &Submission<'_>,
+    checker: &dyn Checker,
+    review: &ChangeReview<'_>,
+) -> Result<Vec<Receipt>> {
+    let own = &submission.suite.own;
+    if own.is_empty() {
+        return Ok(Vec::new());
+    }
+    let Some(commit) = lay_over(submission, submission.base, Overlay::of(review))? else { return Ok(Vec::new()) };
+    checker.phase("its tests without its code");
+    match checker.check(Side::Base, &commit, own) {
+        Err(error) if error.code == Code::SetupFailed => Ok(Vec::new()),
+        checked => checked,
+    }
+}
+
+/// Runs the base's version of the edited tests on the candidate's code. Runs none if no test was edited.
+pub(super) fn old_tests_on_candidate(
+    submission: &Submission<'_>,
+    checker: &dyn Checker,
+    review: &ChangeReview<'_>,
+    on_base: &[Receipt],
+) -> Result<Vec<Receipt>> {
+    let had_a_pass = |receipt: &Receipt| receipt.passed() || receipt.test_report.passed_count() > 0;
+    let mut checks = submission.suite.checks();
+    checks.retain(|check| on_base.iter().any(|receipt| receipt.run == check.run && had_a_pass(receipt)));
+    if checks.is_empty() {
+        return Ok(Vec::new());
+    }
+    let overlay = Overlay::old_tests(review);
+    let Some(commit) = lay_over(submission, submission.commit, overlay)? else { return Ok(Vec::new()) };
+    checker.phase("the old tests on its code");
+    checker.check(Side::Candidate, &commit, &checks)
+}
+
+/// A commit of one side with the overlay on it. `None` if the overlay changes nothing.
+fn lay_over(submission: &Submission<'_>, side: &CommitId, overlay: Overlay) -> Result<Option<CommitId>> {
+    if overlay.is_empty() {
+        return Ok(None);
+    }
+    let repository = submission.repository;
+    let mut files = overlay.files;
+    for (path, content) in overlay.spliced {
+        files.push(repository.store(path, content)?);
+    }
+    let tree = repository.tree_with(side, &files)?;
+    repository.commit(&tree, &[side], "The other side's tests", Author::Factory).map(Some)
+}
