@@ -26,7 +26,6 @@ use steering::CheckScripts;
 #[allow(unused_imports, reason = "the rule for known failures is its user")]
 pub use steering::Recipes;
 pub use test_edits::Overlay;
-#[cfg_attr(not(test), expect(unused_imports))]
 pub use test_edits::{touches_tests, written_tests};
 
 use super::{file_names, language};
@@ -80,30 +79,4 @@ fn outside_link(edit: &Edit<'_>) -> Option<Doubt> {
     let folder = edit.path().rsplit_once('/').map_or("", |(folder, _)| folder);
     let leaves = edit.change.is_link() && file_names::joined(folder, &edit.after).is_none();
     leaves.then(|| Doubt::new(FlagKind::OutsideLink, "it is a link to something outside the repository"))
-}
-
-/// Whether the change adds or edits any test.
-pub fn touches_tests(review: &ChangeReview<'_>) -> bool {
-    !Overlay::of(review).is_empty()
-}
-
-/// The words in the lines that the change adds to test files, among which are the names of its tests.
-pub fn written_tests(review: &ChangeReview<'_>) -> std::collections::BTreeSet<String> {
-    let mut words = std::collections::BTreeSet::new();
-    for change in review.changes {
-        let edit = review.edit(change);
-        let added = edit.added_lines().join(" ");
-        words.extend(added.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(str::to_owned));
-    }
-    words.retain(|word| !word.is_empty());
-    words
-}
-
-impl Overlay {
-    /// The base's version of the test files that were edited.
-    pub fn old_tests(review: &ChangeReview<'_>) -> Self {
-        let edited =
-            review.changes.iter().filter(|change| change.before.is_some() && review.is_test(change.path.as_str()));
-        Self { files: edited.map(crate::host::git::Change::undone).collect(), spliced: Vec::new() }
-    }
 }

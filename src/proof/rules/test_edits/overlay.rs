@@ -47,7 +47,6 @@ impl Overlay {
     /// The base's tests, to lay over the candidate. It is empty if no test was edited, and some were only added.
     ///
     /// A file that the scope names exactly is left as the candidate has it.
-    #[allow(dead_code)]
     pub fn old_tests(review: &ChangeReview<'_>) -> Self {
         let readings = Readings::new(review);
         let changes = review.changes.iter().filter(|change| readings.may_hold_tests(change.path.as_str()));

@@ -12,7 +12,6 @@ use crate::proof::rules::review::ChangeReview;
 const MAX_CALL_DEPTH: usize = 3;
 
 /// Whether the change touches a test file, or a test inside a source file.
-#[allow(dead_code)]
 pub fn touches_tests(review: &ChangeReview<'_>) -> bool {
     let readings = Readings::new(review);
     let mut changes = review.changes.iter();
@@ -33,7 +32,6 @@ pub fn inline_tests_differ(readings: &Readings<'_>, change: &Change) -> bool {
 }
 
 /// The function names or titles of the tests that were added or edited, or whose table or helper in the same file was.
-#[allow(dead_code)]
 pub fn written_tests(review: &ChangeReview<'_>) -> BTreeSet<String> {
     let readings = Readings::new(review);
     let mut written = BTreeSet::new();
