@@ -32,6 +32,11 @@ pub trait Code: Sync {
         text
     }
 
+    /// A text of the same length that the grammar reads better. Only the tree's shape is taken from it.
+    fn disguise(&self, _text: &str) -> Option<String> {
+        None
+    }
+
     /// The role of a named node of this kind, in this field of a parent of that kind.
     fn role(&self, kind: &str, field: &str, parent: &str) -> Role;
 

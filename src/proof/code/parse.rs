@@ -51,7 +51,8 @@ pub fn parse(code: &dyn Code, text: &str) -> Result<Tree, Unreadable> {
         if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let options = ParseOptions::new().progress_callback(&mut on_progress);
-    let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
+    let disguised = code.disguise(&text);
+    let mut read = |offset: usize, _| disguised.as_ref().unwrap_or(&text).as_bytes().get(offset..).unwrap_or_default();
     let parsed = parser.parse_with_options(&mut read, None, Some(options)).ok_or(Unreadable::Effort)?;
 
     let mut builder = Builder { code, text: &text, comments: Vec::new(), errors: Vec::new() };

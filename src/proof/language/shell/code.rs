@@ -35,6 +35,11 @@ impl Code for Source {
         text.lines().map(|line| as_function(line).unwrap_or_else(|| format!("{line}\n"))).collect()
     }
 
+    /// The grammar cannot read a here-string after another redirection.
+    fn disguise(&self, text: &str) -> Option<String> {
+        text.contains("<<<").then(|| text.replace("<<<", "<  "))
+    }
+
     fn role(&self, kind: &str, _field: &str, parent: &str) -> Role {
         match kind {
             "comment" => Role::Comment,
@@ -79,6 +84,9 @@ impl Code for Source {
             }
             "simple_expansion" if node.children.len() == 2 => {
                 node.children[0] = node.children[0].leaf(Role::Token, "$")
+            }
+            "variable_assignment" => {
+                node.children.retain(|child| child.role != Role::Text || !child.spelling().is_empty())
             }
             "function_definition" => node.children.retain(|child| child.role != Role::Token),
             "for_statement" => {

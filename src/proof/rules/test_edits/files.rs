@@ -8,7 +8,9 @@ use super::test_file::{Purpose, TestFile};
 use super::unparsed;
 use crate::base::text;
 use crate::proof::code::{Kind, Unreadable};
+use crate::proof::language;
 use crate::proof::rules::flag::{Doubt, FlagKind};
+use crate::proof::rules::paths;
 use crate::proof::rules::review::{ChangeReview, Edit, Side};
 
 /// Code in one of these is what tests read, unless it holds tests or fixtures of its own.
@@ -24,7 +26,7 @@ pub fn judge(readings: &Readings<'_>, edit: &Edit<'_>) -> Vec<Doubt> {
     }
     let is_test = review.is_test(edit.path());
     let Some(reading) = readings.of(edit.change) else {
-        return if is_test { unparsed::judge(review, edit) } else { Vec::new() };
+        return if is_test && !is_for_tools(edit.path()) { unparsed::judge(review, edit) } else { Vec::new() };
     };
     let (before, after) = match (&reading.before, &reading.after) {
         (Ok(before), Ok(after)) => (before, after),
@@ -63,9 +65,23 @@ fn unreadable(readings: &Readings<'_>, edit: &Edit<'_>, why: Unreadable) -> Vec<
     vec![Doubt::new(FlagKind::TestChanged, format!("it cannot be read: {why}"))]
 }
 
+/// Whether a file among the tests is a manifest or a tool's settings, which other rules judge.
+fn is_for_tools(path: &str) -> bool {
+    let name = text::file_name(path);
+    let is_manifest = language::ALL.iter().any(|language| language.lists_dependencies(name));
+    let is_settings = paths::settings_in(path).is_some()
+        || [".gitignore", ".editorconfig"].contains(&name)
+        || name.starts_with(".eslintrc");
+    (is_manifest || is_settings) && !is_in_data_folder(path)
+}
+
+fn is_in_data_folder(path: &str) -> bool {
+    path.rsplit('/').skip(1).any(|folder| DATA_FOLDERS.contains(&folder))
+}
+
 fn is_data(file: &TestFile) -> bool {
-    let is_in_folder = file.outline.path.rsplit('/').skip(1).any(|folder| DATA_FOLDERS.contains(&folder));
-    is_in_folder && !file.items().any(|(_, item)| matches!(item.kind, Kind::Test | Kind::Fixture))
+    is_in_data_folder(&file.outline.path)
+        && !file.items().any(|(_, item)| matches!(item.kind, Kind::Test | Kind::Fixture))
 }
 
 /// The line of a syntax error that the change brought or touched. In a source file, only one among its tests counts.

@@ -40,8 +40,17 @@ fn kind_of(call: &Node) -> Option<Kind> {
         "describe" | "context" | "suite" | "xdescribe" | "fdescribe" | "xcontext" => Some(Kind::Group),
         "test" if path.starts_with("test.describe") => Some(Kind::Group),
         "it" | "test" | "specify" | "xit" | "fit" | "xtest" if !call.arguments().is_empty() => Some(Kind::Test),
+        // A project's own, such as `testOnWindows`.
+        name if has_title_and_body(call) && names::begins_with(name, "describe") => Some(Kind::Group),
+        name if has_title_and_body(call) && (names::begins_with(name, "test") || names::begins_with(name, "it")) => {
+            Some(Kind::Test)
+        }
         _ => None,
     }
+}
+
+fn has_title_and_body(call: &Node) -> bool {
+    matches!(call.arguments(), [title, body] if title.role == Role::Text && body.role == Role::Function)
 }
 
 fn test_or_hook(statement: &Node, call: &Node) -> Option<Item> {
@@ -84,6 +93,10 @@ fn modifiers(call: &Node) -> Vec<Mark> {
             "xit" | "xtest" | "xdescribe" | "xcontext" => Some(MarkKind::Skip),
             "only" | "fit" | "fdescribe" => Some(MarkKind::Only),
             "each" | "for" => Some(MarkKind::Rows),
+            "test" | "it" | "describe" | "context" | "suite" | "specify" | "Deno" => None,
+            _ if callee.is_some_and(|callee| callee.role == Role::Name) && !HOOKS.contains(&word) => {
+                Some(MarkKind::Skip)
+            }
             _ => None,
         };
         if let Some(kind) = kind {

@@ -1,11 +1,62 @@
-//! Puts a variable's value where it is used, so that to give an expression a name is no difference.
+//! Puts a variable's value or a helper's body where it is used, so that to give code a name is no difference.
 
 use std::collections::HashSet;
 
-use crate::proof::code::{Item, Node, Role, names};
+use super::super::test_file::TestFile;
+use super::finding::Located;
+use crate::proof::code::{Item, Kind, Node, Role, names};
 
-/// The most variables that are inlined in one block.
+/// The most variables that are inlined in one block, and helpers in one item.
 const MOST_INLINED: usize = 16;
+
+/// The item with the body of each helper that it calls and `other` lacks. `None` if it calls none.
+pub fn without_own_helpers(item: Located<'_>, other: &TestFile) -> Option<Item> {
+    let mut calls_left = MOST_INLINED;
+    let mut inlined = item.item().clone();
+    inlined.body.rewrite(&mut |node| {
+        if node.role != Role::Block {
+            return;
+        }
+        for statement in std::mem::take(&mut node.children) {
+            match body_of_call(&statement, item, other).filter(|_| calls_left > 0) {
+                Some(mut body) => {
+                    calls_left -= 1;
+                    node.children.append(&mut body.children);
+                }
+                None => node.children.push(statement),
+            }
+        }
+    });
+    (calls_left < MOST_INLINED).then_some(inlined)
+}
+
+fn body_of_call(call: &Node, caller: Located<'_>, other: &TestFile) -> Option<Node> {
+    let path = (call.role == Role::Call).then(|| call.path())?;
+    let &[place] = caller.file.resolve(caller.place, &path) else {
+        return None;
+    };
+    let helper = caller.file.item(place);
+    let parameters: Vec<&str> =
+        helper.parameters.iter().flat_map(names::bound).filter(|name| *name != "self").collect();
+    // One that is `async` or a generator does nothing when it is only called.
+    let is_deferred = caller.file.quote(&(helper.span.start..helper.body.span.start)).contains("async")
+        || helper.body.mentions("yield");
+    let is_plain = helper.kind == Kind::Helper && helper.marks.is_empty() && !is_deferred;
+    if !is_plain || parameters.len() != call.arguments().len() || other.items().any(|(_, old)| old.name == helper.name)
+    {
+        return None;
+    }
+    let mut body = helper.body.clone();
+    body.rewrite(&mut |node| {
+        if let Some(index) =
+            parameters.iter().position(|name| node.role == Role::Name && !node.binds && node.text == *name)
+        {
+            *node = Node { field: node.field, ..call.arguments()[index].clone() };
+        }
+    });
+    let is_reassigned = names::bound(&helper.body).any(|name| parameters.contains(&name));
+    (!is_reassigned).then_some(body)
+}
 
 /// The item without the variables that `other` does not know. `None` if it has none that can go.
 pub fn without_own_variables(item: &Item, other: &Item) -> Option<Item> {

@@ -31,25 +31,36 @@ pub fn compare(old: Located<'_>, new: Located<'_>, terms: Terms<'_>) -> Vec<Find
     findings
 }
 
-/// Compares the two as they are, then with the same local names, and then without the variables that only one has.
+/// Compares the two as they are, and then in other spellings that mean the same.
 fn compare_in_any_spelling(old: Located<'_>, new: Located<'_>, terms: Terms<'_>) -> Vec<Finding> {
-    let as_written = compare_code(old.item(), new.item(), new, terms);
-    if as_written.is_empty() {
+    let findings = compare_but_for_variables(old.item(), new.item(), new, terms);
+    if !findings.is_empty()
+        && let Some(inlined) = inlining::without_own_helpers(new, old.file)
+        && compare_but_for_variables(old.item(), &inlined, new, terms).is_empty()
+    {
+        return Vec::new();
+    }
+    findings
+}
+
+/// Compares the two as they are, then with the same local names, and then without the variables that only one has.
+fn compare_but_for_variables(item: &Item, now: &Item, new: Located<'_>, terms: Terms<'_>) -> Vec<Finding> {
+    let as_written = compare_code(item, now, new, terms);
+    if as_written.is_empty() || !terms.budget.spend(item.span.len() + now.span.len()) {
         return as_written;
     }
-    let renamed = renames::locals(old.item(), new.item());
-    let with_same_names = renamed.as_ref().map(|renamed| compare_code(renamed, new.item(), new, terms));
+    let renamed = renames::locals(item, now);
+    let with_same_names = renamed.as_ref().map(|renamed| compare_code(renamed, now, new, terms));
     let findings = with_same_names.filter(|findings| findings.len() <= as_written.len()).unwrap_or(as_written);
-    for item in [Some(old.item()), renamed.as_ref()].into_iter().flatten().filter(|_| !findings.is_empty()) {
-        let plain_old = inlining::without_own_variables(item, new.item());
-        let plain_new = inlining::without_own_variables(new.item(), item);
-        if plain_old.is_some() || plain_new.is_some() {
-            let inlined =
-                compare_code(plain_old.as_ref().unwrap_or(item), plain_new.as_ref().unwrap_or(new.item()), new, terms);
-            if inlined.is_empty() {
-                return inlined;
-            }
-        }
+    let is_same_inlined = |item: &Item| {
+        let plain_old = inlining::without_own_variables(item, now);
+        let plain_new = inlining::without_own_variables(now, item);
+        (plain_old.is_some() || plain_new.is_some())
+            && compare_code(plain_old.as_ref().unwrap_or(item), plain_new.as_ref().unwrap_or(now), new, terms)
+                .is_empty()
+    };
+    if findings.is_empty() || is_same_inlined(item) || renamed.as_ref().is_some_and(is_same_inlined) {
+        return Vec::new();
     }
     findings
 }

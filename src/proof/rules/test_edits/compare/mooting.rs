@@ -85,6 +85,9 @@ pub fn harm_of(added: &Node, ahead: &Ahead<'_>, is_new_field: &dyn Fn(&str) -> b
     if jumps(added, ahead) && !(is_for_new_rows(added, is_new_field) && added.asserts()) {
         return Some(Harm::Leaves);
     }
+    if ahead.in_function && (does(Effect::Exit) || does(Effect::CatchableExit)) {
+        return Some(Harm::Leaves);
+    }
     let anything_follows = ahead.in_function || ahead.tests.is_some();
     // A mock that lasts for one block serves the assertions in it.
     let is_scoped = added.role != Role::Branch && added.walk().any(|node| node.role == Role::Block && node.asserts());

@@ -15,6 +15,8 @@ const MOST_TRIED: usize = 5;
 /// Less alike than this, out of 100, a test of another name is not what an old one became.
 const LEAST_LIKENESS: usize = 60;
 
+const LEAST_LIKENESS_ELSEWHERE: usize = 85;
+
 pub struct Pair<'f> {
     pub new: Located<'f>,
     pub findings: Vec<Finding>,
@@ -118,7 +120,9 @@ impl<'f> Search<'f, '_> {
                 self.terms.budget,
             );
             for (place, likeness) in ranked.into_iter().take(MOST_TRIED) {
-                let is_near = likeness >= LEAST_LIKENESS || self.offered[place].item().name == old.name;
+                let is_here = self.offered[place].file.outline.path == self.pairs[index].0.file.outline.path;
+                let is_near = likeness >= if is_here { LEAST_LIKENESS } else { LEAST_LIKENESS_ELSEWHERE }
+                    || self.offered[place].item().name == old.name;
                 if (is_near || findings == Findings::None) && self.try_pair(index, place, findings) {
                     break;
                 }

@@ -61,3 +61,30 @@ fn whole_names(node: &Node) -> impl Iterator<Item = &str> {
     let parts = node.walk_into(|part| !matches!(part.role, Role::Block | Role::Index | Role::List));
     parts.filter(|part| matches!(part.role, Role::Name | Role::Member) && !part.binds).map(|part| part.text.as_str())
 }
+
+/// Whether a statement of a function that provides cases gives just one, so that a list in it is that case's own.
+pub fn gives_one_row(node: &Node) -> bool {
+    let adds = |name: &str| ["add", "append", "push"].iter().any(|word| name.eq_ignore_ascii_case(word));
+    node.kind.starts_with("yield") || (node.role == Role::Call && adds(names::last(&node.path())))
+}
+
+/// Whether a variable is a map of which these items only ever take single entries, so that a new one bears on none.
+pub fn is_only_looked_up<'i>(variable: &Item, items: impl Iterator<Item = &'i Item>) -> bool {
+    let Some(map) = variable.body.walk().find(|node| node.role == Role::List) else {
+        return false;
+    };
+    let keys: Option<HashSet<&str>> =
+        map.children.iter().map(|entry| Some(entry.child("key")?.text.as_str())).collect();
+    let Some(keys) = keys else {
+        return false;
+    };
+    let is_use = |node: &Node| node.role == Role::Name && !node.binds && node.text == variable.name;
+    let takes_entry = |node: &Node| {
+        let names_key =
+            node.role == Role::Access && node.children.last().is_some_and(|key| keys.contains(key.text.as_str()));
+        (node.role == Role::Index || names_key) && node.children.first().is_some_and(is_use)
+    };
+    let nodes: Vec<&Node> = items.flat_map(Item::parts).flat_map(Node::walk).collect();
+    let uses = nodes.iter().filter(|node| is_use(node)).count();
+    uses > 0 && uses == nodes.iter().filter(|node| takes_entry(node)).count()
+}

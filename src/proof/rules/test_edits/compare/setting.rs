@@ -190,11 +190,16 @@ impl<'f> Comparison<'f> {
             return;
         }
         let item = old.item();
-        let provides_rows = self.tables.contains(&item.name)
-            || (item.kind == Kind::Fixture
-                && item.binds.iter().all(|name| !self.is_parameter(name))
-                && item.marks.is_empty()
-                && old.file.outline.code.scoping() == Scoping::Declared);
+        if item.has_same_code(new.item()) {
+            return;
+        }
+        // A fixture that no test names, as JUnit's `@Parameters`, gives cases.
+        let gives_cases = item.kind == Kind::Fixture
+            && old.file.outline.code.scoping() == Scoping::Declared
+            && !self.is_parameter(&item.name);
+        let is_map =
+            item.kind == Kind::Variable && rows::is_only_looked_up(item, self.before.items().map(|(_, item)| item));
+        let provides_rows = self.tables.contains(&item.name) || gives_cases || is_map;
         let is_data = item.kind == Kind::Variable
             && (item.body.values().next().is_some() || new.item().body.values().next().is_some());
         let strictness = if is_data || (provides_rows && item.body.walk().any(|node| node.role == Role::List)) {

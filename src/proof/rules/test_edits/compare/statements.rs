@@ -78,8 +78,10 @@ impl Comparison<'_> {
         let noted = self.findings.len();
         for (old_part, new_part) in old.children.iter().zip(&new.children) {
             let is_looped = rows::is_looped_over(old, old_part) && (old.asserts() || !ahead.in_function);
-            let holds_rows =
-                (at.holds_rows && !old.is_assertion()) || is_table || is_looped || old.path() == "assertAll";
+            let holds_rows = (at.holds_rows && !old.is_assertion() && !rows::gives_one_row(old))
+                || is_table
+                || is_looped
+                || old.path() == "assertAll";
             let expects_error = at.expects_error || expects_error(old);
             if !self.fits(old_part, new_part, Position { holds_rows, expects_error, ..at }, &ahead) {
                 self.findings.truncate(noted);
@@ -290,8 +292,10 @@ impl Comparison<'_> {
         }
         let free = gap.filter(|&place| origins[place].is_none()).map(|place| (place, &new[place]));
         let ranked = alignment::by_likeness(old, free, self.budget);
-        let is_near =
-            |&(place, likeness): &(usize, usize)| likeness >= LEAST_LIKENESS || (old.asserts() && new[place].asserts());
+        let is_only = ranked.len() == 1 && new.len() == 1;
+        let is_near = |&(place, likeness): &(usize, usize)| {
+            likeness >= LEAST_LIKENESS || is_only || (old.asserts() && new[place].asserts())
+        };
         let (place, _) = ranked.into_iter().find(is_near)?;
         origins[place] = Some(index);
         Some(&new[place])

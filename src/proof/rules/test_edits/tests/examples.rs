@@ -33,6 +33,27 @@ fn a_list_may_grow_only_where_it_holds_cases() {
 }
 
 #[test]
+fn a_map_that_tests_only_look_into_may_gain_an_entry() {
+    let source = "KEYS = {'a': 1}\ndef test_a():\n    assert f(KEYS['a'])\n";
+    let cases = [("1}", "1, 'b': 2}", ""), ("1}", "1, 'a': 2}", CHANGED), ("1}", "2}", CHANGED)];
+    assert_edits("test_a.py", source, &cases);
+    assert_edits("test_a.py", &source.replace("['a']", ""), &[("1}", "1, 'b': 2}", CHANGED)]);
+}
+
+#[test]
+fn assertions_may_move_into_a_new_helper_that_runs_them() {
+    let body = "    got = add(2, 2)\n    assert got == 4\n";
+    let helper = "    check(2, 4)\ndef check(n, want):\n    got = add(n, n)\n    assert got == want\n";
+    let cases = [
+        (body, helper, ""),
+        (body, &helper.replace("2, 4", "2, 5"), CHANGED),
+        (body, &helper.replace("def", "async def"), CHANGED),
+        (body, &helper.replace("    assert", "    want = got\n    assert"), CHANGED),
+    ];
+    assert_edits("test_a.py", &format!("def test_a():\n{body}"), &cases);
+}
+
+#[test]
 fn python_tests_can_be_hidden_in_ways_of_their_own() {
     let cases = [
         ("            add(None)", "            None + 1\n            add(None)", CHANGED),

@@ -1,3 +1,4 @@
 mod examples;
 mod overlays;
+mod real_files;
 mod tables;
