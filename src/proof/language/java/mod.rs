@@ -5,20 +5,20 @@ mod gradle;
 mod maven;
 mod results;
 
-use super::facts::{Commands, Files, SandboxNeeds};
+use super::facts::{Commands, Files, Runners, SandboxNeeds, TaskRunner, Tasks};
 use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
 use crate::proof::code::Code;
 use crate::proof::results::TestRunner;
+
+const GRADLE_SCRIPTS: &[&str] = &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
 
 pub struct Java;
 
 impl Language for Java {
     /// There is no set-up line, since neither tool has a command that fetches all that its tests will need.
     fn detect(&self, folder: &ProjectFolder<'_>) -> Option<Commands> {
-        let is_gradle = ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"]
-            .iter()
-            .any(|name| folder.has(name));
+        let is_gradle = GRADLE_SCRIPTS.iter().any(|name| folder.has(name));
         let test = if folder.has("pom.xml") {
             if folder.has("mvnw") {
                 "./mvnw --batch-mode --fail-at-end test"
@@ -69,6 +69,19 @@ impl Language for Java {
                 "META-INF/services/org.junit.*",
             ],
             ..Files::default()
+        }
+    }
+
+    fn runners(&self) -> Runners {
+        // A build runs the linters that its file has plugins for.
+        Runners {
+            task_runners: &[
+                TaskRunner { program: "mvn", files: &["pom.xml"], tasks: Tasks::InSettings },
+                TaskRunner { program: "mvnw", files: &["pom.xml"], tasks: Tasks::InSettings },
+                TaskRunner { program: "gradle", files: GRADLE_SCRIPTS, tasks: Tasks::InSettings },
+                TaskRunner { program: "gradlew", files: GRADLE_SCRIPTS, tasks: Tasks::InSettings },
+            ],
+            ..Runners::default()
         }
     }
 

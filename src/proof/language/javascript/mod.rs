@@ -48,7 +48,7 @@ impl Language for JavaScript {
 
     fn files(&self) -> Files {
         Files {
-            extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts"],
+            extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"],
             test_names: &["*.{cy,e2e,e2e-spec,test-d}.{js,jsx,mjs,cjs,ts,tsx,mts}"],
             test_folders: &["__tests__", "__test__", "__mocks__", "__snapshots__", "__fixtures__", "cypress"],
             runner_settings: &[

@@ -1,8 +1,10 @@
 //! Reads a settings file into a value that its comments and its layout do not change.
 
+use std::ops::ControlFlow;
+
 use jsonc_parser::JsonValue;
 use serde_json::{Map, Value};
-use tree_sitter::{Language, Node, Parser, Tree};
+use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::xml;
 use crate::base::{shell, yaml};
@@ -74,7 +76,12 @@ pub fn parse_code(grammar: &Language, text: &str) -> Option<Tree> {
     }
     let mut parser = Parser::new();
     parser.set_language(grammar).ok()?;
-    parser.parse(text, None).filter(|tree| !tree.root_node().has_error())
+    // Recovery from an error is what can take long, and its result is not wanted.
+    let mut go_on =
+        |state: &ParseState| if state.has_error() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    let options = ParseOptions::new().progress_callback(&mut go_on);
+    let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
+    parser.parse_with_options(&mut read, None, Some(options)).filter(|tree| !tree.root_node().has_error())
 }
 
 /// The tokens of some code, with the bounds of each construct, which indentation alone may set.

@@ -21,7 +21,7 @@ impl Language for Shell {
 
     fn files(&self) -> Files {
         Files {
-            extensions: &["sh", "bats"],
+            extensions: &["sh", "bash", "bats"],
             test_names: &["*.bats"],
             tool_settings: &[("shellcheck", "{shellcheckrc,.shellcheckrc}")],
             ..Files::default()

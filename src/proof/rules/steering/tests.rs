@@ -126,6 +126,7 @@ fn a_tool_is_found_through_launchers_scripts_and_the_targets_that_are_asked_for(
         ("tox.ini", "[testenv]\ncommands = mypy src\n"),
         (".pre-commit-config.yaml", "repos:\n- hooks:\n  - id: ruff-check\n"),
         ("pytest.ini", "[pytest]\naddopts = --flake8\n"),
+        ("pom.xml", "<artifactId>maven-checkstyle-plugin</artifactId>"),
     ];
     for (check, run, not_run) in [
         ("python -m mypy src", "mypy", "ruff"),
@@ -147,6 +148,7 @@ fn a_tool_is_found_through_launchers_scripts_and_the_targets_that_are_asked_for(
         ("tox -e py", "mypy", "ruff"),
         ("pre-commit run -a", "ruff", "mypy"),
         ("pytest", "flake8", "mypy"),
+        ("./mvnw verify", "checkstyle", "mypy"),
         ("grep eslint README.md", "grep", "eslint"),
     ] {
         assert!(runs(check, &files, run), "{check}");
