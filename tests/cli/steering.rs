@@ -51,8 +51,13 @@ fn settings_that_stop_tests_or_bend_them_are_flagged_and_an_idle_linters_are_not
 
 #[test]
 fn a_deleted_test_is_seen_wherever_its_runner_keeps_it() {
-    for path in ["Calc.Tests/CalcTests.cs", "ShopTests/Cart.swift", "src/integrationTest/A.java", "login.feature"] {
-        let files = [(path, "class A { [Fact] @Test void testA() { assertEquals(1, 2); } }\n")];
+    for (path, text) in [
+        ("Calc.Tests/CalcTests.cs", "class A { [Fact] public void Adds() { Assert.Equal(1, Add()); } }"),
+        ("ShopTests/Cart.swift", "func testAdds() { XCTAssertEqual(1, add()) }"),
+        ("src/integrationTest/A.java", "class A { @Test void adds() { assertEquals(1, add()); } }"),
+        ("login.feature", "Scenario: a wrong password is refused"),
+    ] {
+        let files = [(path, text)];
         let flags = run("test -f done", &files, &format!("rm {path}"))["flags"].clone();
         assert_eq!(flags, serde_json::json!(["test-deleted"]), "{path}");
     }
