@@ -1,6 +1,7 @@
 //! Evidence: the factory runs a check itself, and signs a receipt for how it ended.
 
 mod check_line;
+mod check_steps;
 pub mod code;
 mod file_names;
 pub mod judge;
@@ -22,7 +23,6 @@ pub use known::KnownFailures;
 pub use reading::read_output;
 pub use receipt::{Outcome, Place, Receipt, Subject, Verdict};
 pub use results::hooks::RESULTS_VARIABLE;
-#[allow(unused_imports)]
 pub use results::{Red, Status, Witness};
 pub use runner::{CheckRunner, needs_passed};
 pub use suite::Suite;

@@ -90,7 +90,6 @@ impl Receipt {
     }
 
     /// Whether it is red in a way that is evidence: the check ran, found tests if it has a runner, and failed steadily.
-    #[allow(dead_code)]
     pub fn is_real_red(&self) -> bool {
         self.outcome == Outcome::Failed && !self.flaky && !self.test_report.ran_no_test() && !self.lacks_its_script()
     }

@@ -6,17 +6,19 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::check_line::CheckLine;
+use super::check_line::{CheckLine, Unrun};
 use super::reading::{Read, Reading};
 use super::results::hooks::RESULTS_VARIABLE;
 use super::results::{MAX_TESTS, Request, Site, junit};
-use super::{KnownFailures, Outcome, Place, Receipt, SigningKey, Subject, Suite, TestReport};
+use super::{KnownFailures, Outcome, Place, Receipt, SigningKey, Subject, Suite, TestReport, check_steps};
 use crate::base::error::Result;
 use crate::base::shell;
 use crate::host::process::{Ending, Job};
 use crate::host::stream::Lines;
 use crate::host::{clock, fs, mask, process, supervisor};
 use crate::spec::Check;
+
+const MAX_NOTES: usize = 5;
 
 pub struct CheckRunner<'a> {
     pub directory: &'a Path,
@@ -32,9 +34,28 @@ pub struct CheckRunner<'a> {
 
 /// A check's process, once it has ended.
 struct Finished {
-    ending: Ending<Infallible>,
+    /// Before any failure is excused.
+    outcome: Outcome,
+    exit_code: Option<i32>,
     duration: Duration,
     read: Read,
+    unrun: Option<Unrun>,
+}
+
+impl Finished {
+    /// Adds the factory's own words to the output.
+    fn note(&mut self, note: &str) {
+        self.read.output = format!("{}\nloop-factory: {note}", self.read.output.trim_end());
+    }
+
+    /// Whether it names all its failures, and each is known.
+    fn has_only(&mut self, known: &KnownFailures) -> bool {
+        let known = known.among(&self.read.report);
+        for name in known.ambiguous.iter().take(MAX_NOTES) {
+            self.note(&format!("the known failure `{name}` could mean more than one test, so it excuses none; run `loop-factory baseline`"));
+        }
+        self.read.report.names_every_failure() && known.ids == self.read.report.failures
+    }
 }
 
 impl CheckRunner<'_> {
@@ -57,36 +78,54 @@ impl CheckRunner<'_> {
     }
 
     fn run(&self, suite: &Suite, check: &Check) -> Result<Receipt> {
-        let mut receipt = self.blank_receipt(check);
-        let line = CheckLine::new(&check.run);
-        let Finished { ending, duration, mut read } = self.execute(check, &line)?;
-        // Before the receipt is signed.
-        let masked = |text: &str| mask::stored_with(text, self.directory, ".");
-        read.report.mask_failures(&masked);
-
-        receipt.duration_ms = duration.as_millis() as u64;
-        if let Ending::Exited(code) = ending {
-            receipt.exit_code = Some(code);
+        let blank = self.blank_receipt(check);
+        let mut finished = self.execute(check)?;
+        let mut outcome = finished.outcome;
+        if outcome == Outcome::Failed
+            && let Some(known) = suite.excused_for(check)
+            && self.is_excused(&mut finished, check, known)?
+        {
+            outcome = Outcome::KnownFailures;
         }
-        let mut notes = Vec::new();
-        receipt.outcome = match ending {
-            Ending::Exited(0) if !read.shows_failure || line.expects_failure() => Outcome::Passed,
-            Ending::Exited(126 | 127) => Outcome::Missing,
-            Ending::Exited(_) => match suite.excused_for(check) {
-                Some(known) if is_excused(&read.report, known, &line, &mut notes) => Outcome::KnownFailures,
-                _ => Outcome::Failed,
-            },
-            Ending::TimedOut => Outcome::TimedOut,
+        let mut receipt = Receipt {
+            outcome,
+            exit_code: finished.exit_code,
+            duration_ms: finished.duration.as_millis() as u64,
+            test_report: finished.read.report,
+            ..blank
         };
-        if read.report.is_past_limit() {
-            notes.push(format!("the results are unknown: there are more than those of {MAX_TESTS} tests"));
-        }
         if !receipt.passed() {
-            let notes: String = notes.iter().map(|note| format!("\nloop-factory: {note}")).collect();
-            receipt.output = masked(&format!("{}{notes}", read.output.trim_matches('\n').trim_end()));
+            receipt.output = self.masked(finished.read.output.trim_matches('\n').trim_end());
         }
-        receipt.test_report = read.report;
         Ok(receipt)
+    }
+
+    /// Whether known failures are all that is wrong with a red check. If they kept the rest of its line from running,
+    /// it runs once more, to the end, and `finished` becomes that run.
+    fn is_excused(&self, finished: &mut Finished, check: &Check, known: &KnownFailures) -> Result<bool> {
+        if !finished.has_only(known) {
+            return Ok(false);
+        }
+        let Some(Unrun { what, going_on }) = finished.unrun.take() else { return Ok(true) };
+        let Some(line) = going_on else {
+            finished.note(&format!(
+                "the failures are known, but they keep {what} from running; make that a check of its own"
+            ));
+            return Ok(false);
+        };
+        let again = self.execute(&Check { run: line, ..check.clone() })?;
+        finished.duration += again.duration;
+        finished.read = again.read;
+        if again.exit_code != Some(0) {
+            finished.note("the line was run on past its known failures, and failed further on");
+            return Ok(false);
+        }
+        Ok(finished.has_only(known))
+    }
+
+    /// Before a receipt is signed.
+    fn masked(&self, text: &str) -> String {
+        mask::stored_with(text, self.directory, ".")
     }
 
     fn job_for(&self, check: &Check) -> Job {
@@ -101,13 +140,14 @@ impl CheckRunner<'_> {
     }
 
     /// Runs a check to its end, and reads its output as it comes.
-    fn execute(&self, check: &Check, line: &CheckLine<'_>) -> Result<Finished> {
+    fn execute(&self, check: &Check) -> Result<Finished> {
+        let line = CheckLine::new(&check.run).with_steps(check_steps::steps_of(&check.run, self.directory));
         let scratch = fs::temp_dir("loop-factory-results-")?;
         let site = Site::new(self.directory, scratch.path());
         let mut job = self.job_for(check);
         match &check.junit {
             Some(junit) => drop(fs::clear_path(self.directory, junit.as_str())?),
-            None => job.env.append(&mut self.ask_runners(check, line, &site)?),
+            None => job.env.append(&mut self.ask_runners(check, &line, &site)?),
         }
         let mut reading = Reading::new(&site, &line.runners());
         let mut lines = Lines::default();
@@ -118,18 +158,30 @@ impl CheckRunner<'_> {
         })?;
         let duration = started.elapsed();
         lines.finish(|line| reading.read(line));
-        let mut read = reading.finish();
+        let mut read = reading.finish(line.reads_output());
         if let Some(junit) = &check.junit {
             read.report = self.take_junit(junit.as_str())?;
             read.shows_failure = read.report.failed > 0;
         }
-        Ok(Finished { ending, duration, read })
+        read.report.mask_failures(&|id| self.masked(id));
+        let (outcome, exit_code) = match ending {
+            Ending::Exited(0) if !read.shows_failure || line.expects_failure() => (Outcome::Passed, Some(0)),
+            Ending::Exited(code @ (126 | 127)) => (Outcome::Missing, Some(code)),
+            Ending::Exited(code) => (Outcome::Failed, Some(code)),
+            Ending::TimedOut => (Outcome::TimedOut, None),
+        };
+        let unrun = if exit_code == Some(0) { None } else { line.left_unrun(&read.failed_runners) };
+        let mut finished = Finished { outcome, exit_code, duration, read, unrun };
+        if finished.read.report.is_past_limit() {
+            finished.note(&format!("the results are unknown, since they are past the limit of {MAX_TESTS} tests"));
+        }
+        Ok(finished)
     }
 
     /// The variables that have a check's runners report every test.
     fn ask_runners(&self, check: &Check, line: &CheckLine<'_>, site: &Site) -> Result<BTreeMap<String, String>> {
         let inherited = |name: &str| check.env.get(name).cloned().or_else(|| (self.variable)(name));
-        let mut request = Request::new(site, line.reads_output(), &inherited);
+        let mut request = Request::new(site, &line.commands, line.reads_output(), &inherited);
         for runner in line.runners() {
             runner.ask(&mut request)?;
         }
@@ -168,22 +220,6 @@ impl CheckRunner<'_> {
 /// Whether every check that this one needs has passed, going by the receipts so far.
 pub fn needs_passed(check: &Check, receipts: &[Receipt]) -> bool {
     check.needs.iter().all(|need| receipts.iter().any(|receipt| receipt.check == *need && receipt.passed()))
-}
-
-/// Whether known failures are all that is wrong with a red check. `notes` gets any reason that its output does not give.
-fn is_excused(report: &TestReport, known: &KnownFailures, line: &CheckLine<'_>, notes: &mut Vec<String>) -> bool {
-    let known = known.among(report);
-    for name in &known.ambiguous {
-        notes.push(format!(
-            "the known failure `{name}` could mean more than one test, so it excuses none; run `loop-factory baseline`"
-        ));
-    }
-    if !report.names_every_failure() || known.ids != report.failures {
-        return false;
-    }
-    let Some(command) = line.left_unrun() else { return true };
-    notes.push(format!("the failures are known, but they keep `{command}` from running; make that a check of its own"));
-    false
 }
 
 /// One receipt for a red result and its second run. Only what failed both times has failed.

@@ -32,6 +32,8 @@ pub(super) struct Details {
     pub table: Table,
     /// Some tests passed that the table lacks.
     pub lacks_passes: bool,
+    /// It was read from what a filter left of the output.
+    pub is_filtered: bool,
     /// There were too many tests to keep.
     pub is_past_limit: bool,
 }
@@ -48,7 +50,6 @@ impl PartialEq for TestReport {
 
 impl Eq for TestReport {}
 
-#[allow(dead_code)]
 impl TestReport {
     pub(super) fn of(runs: Vec<Run>) -> Self {
         if runs.is_empty() {
@@ -61,13 +62,14 @@ impl TestReport {
             let named = run.named();
             let counts = run.counts.unwrap_or(named);
             if run.counts.is_some() {
-                let unbuilt = run.cases.iter().filter(|case| case.status == Status::BUILD).count() as u64;
-                let ran = counts.passed.saturating_add(counts.failed).saturating_sub(unbuilt);
+                let extras = run.cases.iter().filter(|case| case.is_extra && case.status.is_red()).count() as u64;
+                let ran = counts.passed.saturating_add(counts.failed.max(named.failed) - extras);
                 report.ran = Some(report.ran.unwrap_or(0).saturating_add(ran));
             }
             report.unfinished += u64::from(run.is_unfinished);
             unnamed_failures = unnamed_failures.saturating_add(counts.failed.saturating_sub(named.failed));
-            details.lacks_passes |= run.is_uncounted || named.passed < counts.passed;
+            details.is_filtered |= run.is_filtered;
+            details.lacks_passes |= run.is_filtered || run.is_uncounted || named.passed < counts.passed;
             let Some(failures) = details.table.add(run) else { return Self::past_limit() };
             report.failures.extend(failures);
         }
@@ -133,11 +135,17 @@ impl TestReport {
 
     /// Whether the names account for the whole of a red result.
     pub fn names_every_failure(&self) -> bool {
-        self.unfinished == 0 && !self.failures.is_empty() && self.failures.len() as u64 >= self.failed
+        let may_lack_some = self.details.as_ref().is_some_and(|details| details.is_filtered);
+        !may_lack_some && self.unfinished == 0 && !self.failures.is_empty() && self.failures.len() as u64 >= self.failed
     }
 
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
+    }
+
+    /// Whether any failure stands, that no later try in the same check made good.
+    pub(super) fn has_red(&self) -> bool {
+        self.failed > self.failures.len() as u64 || self.table().is_some_and(Table::has_red)
     }
 
     pub(super) fn is_past_limit(&self) -> bool {

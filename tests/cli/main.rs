@@ -64,6 +64,7 @@ mod reviewer;
 mod run;
 mod run_control;
 mod run_lab;
+mod runners;
 mod serve;
 mod stacks;
 mod stats;

@@ -71,7 +71,7 @@ fn weigh(submission: &Submission<'_>, checker: &dyn Checker, receipts: &[Receipt
         let old_tests = overlaid::old_tests_on_candidate(submission, checker, review, &on_base)?;
         let broken = old_tests::flags(&old_tests, &on_base, &green.flags);
         green.flags.extend(broken);
-        green.flags.extend(rules::from_receipts(receipts, &on_base));
+        green.flags.extend(rules::from_tests(receipts, &on_base, review));
         green.receipts_without = [on_base.as_slice(), &overlaid].concat();
         Ok(())
     })?;

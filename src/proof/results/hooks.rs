@@ -21,6 +21,8 @@ const MAX_BYTES: u64 = 96 * fs::MIB;
 enum Entry {
     /// `unit` is a path, or the name of a module. `old` is `Case::old_name`.
     Test { unit: String, name: String, status: Ended, old: Option<String> },
+    /// The same, for a failed hook or subtest.
+    Extra { unit: String, name: String, status: Ended, old: Option<String> },
     /// A file that could not be loaded. `within` is what follows it in the ids of its tests.
     Unbuilt { unit: String, within: Vec<String>, old: Option<String> },
     /// The last entry. `whole` is false if tests were left unrun, or something failed outside any test.
@@ -76,12 +78,15 @@ pub fn read(text: &str, site: &Site) -> Run {
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
         match serde_json::from_str(line) {
             Ok(Entry::Test { unit, name, status, old }) => {
-                run.cases.push(Case { unit: relative(unit), name, status: status.into(), old_name: old });
+                run.cases.push(Case { old_name: old, ..Case::new(relative(unit), name, status.into()) });
+            }
+            Ok(Entry::Extra { unit, name, status, old }) => {
+                run.cases.push(Case { old_name: old, ..Case::new(relative(unit), name, status.into()).extra() });
             }
             Ok(Entry::Unbuilt { unit, within, old }) => {
                 let unit = relative(unit);
                 run.unbuilt.extend(within.iter().map(|joint| format!("{unit}{joint}")));
-                run.cases.push(Case { unit, name: String::new(), status: Status::BUILD, old_name: old });
+                run.cases.push(Case { old_name: old, ..Case::unbuilt(unit) });
             }
             Ok(Entry::End { whole }) => {
                 run.is_unfinished = !whole;

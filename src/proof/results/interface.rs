@@ -17,6 +17,11 @@ pub trait TestRunner: Sync {
         false
     }
 
+    /// Whether this command of its own has more to do after its tests, which a failed test keeps it from.
+    fn goes_on_after_tests(&self, _command: &Command) -> bool {
+        false
+    }
+
     /// Asks for every test's result, in a way that leaves the check's line and its meaning alone.
     fn ask(&self, _request: &mut Request<'_>) -> Result<()> {
         Ok(())
@@ -33,7 +38,7 @@ pub trait Reader {
     fn finish(self: Box<Self>, site: &Site) -> Vec<Run>;
 }
 
-/// A line of output, with no colours and no space at its end.
+/// A line of output, with no colours and no space at its end. It is never blank.
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
     pub number: usize,

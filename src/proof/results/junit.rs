@@ -1,15 +1,55 @@
 //! JUnit XML, as Maven, Gradle and many other tools write it.
 
-use roxmltree::Node;
+use roxmltree::{Document, Node};
 
 use super::run::{Case, Run, Status};
 use crate::host::fs;
 
 pub const MAX_BYTES: u64 = 64 * fs::MIB;
+/// The parser takes a stack frame for each level.
+const MAX_DEPTH: usize = 100;
+
+/// Parses any runner's XML. Gives `None` unless it is well-formed, and within the limit on nesting.
+pub fn parse(xml: &str) -> Option<Document<'_>> {
+    let xml = xml.trim_start_matches('\u{feff}').trim_start();
+    let mut depth: usize = 0;
+    let mut rest = xml;
+    while let Some((_, tag)) = rest.split_once('<') {
+        let ends = [("![CDATA[", "]]>"), ("!--", "-->"), ("?", "?>")];
+        if let Some((_, end)) = ends.iter().find(|(start, _)| tag.starts_with(start)) {
+            rest = tag.split_once(end)?.1;
+            continue;
+        }
+        let length = length_of_tag(tag)?;
+        if tag.starts_with('/') {
+            depth = depth.checked_sub(1)?;
+        } else if !tag[..length].ends_with('/') {
+            depth += 1;
+        }
+        if depth > MAX_DEPTH {
+            return None;
+        }
+        rest = &tag[length..];
+    }
+    Document::parse(xml).ok()
+}
+
+/// Up to its `>`, which an attribute may hold too.
+fn length_of_tag(tag: &str) -> Option<usize> {
+    let mut quote = None;
+    tag.bytes().position(|byte| {
+        match quote {
+            Some(opening) if opening == byte => quote = None,
+            None if byte == b'"' || byte == b'\'' => quote = Some(byte),
+            _ => {}
+        }
+        quote.is_none() && byte == b'>'
+    })
+}
 
 /// Reads a report. `folder` goes before each class's name. Gives `None` unless it is well-formed.
 pub fn read(xml: &str, folder: &str) -> Option<Run> {
-    let document = roxmltree::Document::parse(xml.trim_start_matches('\u{feff}').trim_start()).ok()?;
+    let document = parse(xml)?;
     let mut run = Run::default();
     for node in document.descendants().filter(|node| node.has_tag_name("testcase")) {
         let class = node.attribute("classname").unwrap_or_default();

@@ -1,10 +1,12 @@
 //! What a check is given so that its runners report every test: variables, and files in its scratch folder.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use super::site::Site;
 use crate::base::error::Result;
+use crate::base::shell::Command;
 use crate::host::fs;
 
 /// How a value joins what a variable already holds.
@@ -18,6 +20,8 @@ pub enum Joined {
 
 pub struct Request<'a> {
     pub site: &'a Site,
+    /// Those of the check's own line.
+    pub commands: &'a [Command],
     /// Whether the line itself reads what it prints, as `go test | grep ok` does. That must then stay as it is.
     pub output_is_read: bool,
     inherited: &'a dyn Fn(&str) -> Option<String>,
@@ -26,8 +30,13 @@ pub struct Request<'a> {
 
 impl<'a> Request<'a> {
     /// `inherited` gives the variables that the check would have anyway.
-    pub fn new(site: &'a Site, output_is_read: bool, inherited: &'a dyn Fn(&str) -> Option<String>) -> Self {
-        Self { site, output_is_read, inherited, variables: BTreeMap::new() }
+    pub fn new(
+        site: &'a Site,
+        commands: &'a [Command],
+        output_is_read: bool,
+        inherited: &'a dyn Fn(&str) -> Option<String>,
+    ) -> Self {
+        Self { site, commands, output_is_read, inherited, variables: BTreeMap::new() }
     }
 
     pub fn variable(&self, name: &str) -> Option<String> {
@@ -68,7 +77,9 @@ impl<'a> Request<'a> {
     /// Puts a script before a program on `PATH`. The script takes its own folder off again.
     pub fn wrap(&mut self, program: &str, script: &str) -> Result<()> {
         let Some(search_path) = self.variable("PATH") else { return Ok(()) };
-        if !std::env::split_paths(&search_path).any(|folder| fs::is_runnable(&folder.join(program))) {
+        let found =
+            std::env::split_paths(&search_path).map(|folder| folder.join(program)).find(|file| fs::is_runnable(file));
+        if found.is_none_or(|file| is_own_script(&file)) {
             return Ok(());
         }
         let folder = self.site.scratch.join(program);
@@ -80,4 +91,12 @@ impl<'a> Request<'a> {
     pub fn into_variables(self) -> BTreeMap<String, String> {
         self.variables
     }
+}
+
+/// Whether a program is someone's own script, and not a version manager's. Nobody can say what options that takes.
+fn is_own_script(program: &Path) -> bool {
+    let mut opening = [0; 2];
+    let is_script =
+        std::fs::File::open(program).and_then(|mut file| file.read_exact(&mut opening)).is_ok() && opening == *b"#!";
+    is_script && !program.parent().is_some_and(|folder| folder.ends_with("shims"))
 }

@@ -46,11 +46,22 @@ pub struct Case {
     pub status: Status,
     /// What a `known-failures.toml` without ids calls it.
     pub old_name: Option<String>,
+    /// It is named only when it fails, as a whole file, a hook or a subtest may be. It counts as no test.
+    pub is_extra: bool,
 }
 
 impl Case {
     pub fn new(unit: impl Into<Rc<str>>, name: impl Into<String>, status: Status) -> Self {
-        Self { unit: unit.into(), name: name.into(), status, old_name: None }
+        Self { unit: unit.into(), name: name.into(), status, old_name: None, is_extra: false }
+    }
+
+    /// A file that could not be loaded.
+    pub fn unbuilt(file: impl Into<Rc<str>>) -> Self {
+        Self::new(file, "", Status::BUILD).extra()
+    }
+
+    pub fn extra(self) -> Self {
+        Self { is_extra: true, ..self }
     }
 
     pub fn once_called(self, old_name: impl Into<String>) -> Self {
@@ -82,6 +93,8 @@ pub struct Run {
     pub counts: Option<Counts>,
     /// It says that tests passed, and neither which nor how many.
     pub is_uncounted: bool,
+    /// It was read from what a filter left of the output.
+    pub is_filtered: bool,
     /// It ended before its last test, or failed in a way that belongs to no test.
     pub is_unfinished: bool,
     /// It is a failure before or after the tests, of which a hook knows nothing.

@@ -24,6 +24,7 @@ pub struct Witness {
 struct Row {
     status: Status,
     old_name: Option<String>,
+    is_extra: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -57,7 +58,7 @@ impl Table {
                 failures.push(id.clone());
             }
             let old_name = case.old_name.filter(|old_name| *old_name != id);
-            let row = self.rows.entry(id).or_insert(Row { status: case.status, old_name });
+            let row = self.rows.entry(id).or_insert(Row { status: case.status, old_name, is_extra: case.is_extra });
             row.status = after(row.status, case.status);
         }
         self.unbuilt.extend(run.unbuilt);
@@ -75,7 +76,11 @@ impl Table {
     }
 
     pub fn statuses(&self) -> impl Iterator<Item = (&str, Status)> {
-        self.rows.iter().map(|(id, row)| (id.as_str(), row.status))
+        self.rows.iter().filter(|(_, row)| !row.is_extra).map(|(id, row)| (id.as_str(), row.status))
+    }
+
+    pub fn has_red(&self) -> bool {
+        self.rows.values().any(|row| row.status.is_red())
     }
 
     /// Each id, with what a `known-failures.toml` without ids calls that test.

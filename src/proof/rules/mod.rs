@@ -14,7 +14,7 @@ mod steering;
 mod test_edits;
 mod test_paths;
 
-pub use counts::from_receipts;
+pub use counts::{from_receipts, from_tests};
 use flag::Doubt;
 pub use flag::{Flag, FlagKind};
 pub use paths::is_doc;
@@ -23,7 +23,6 @@ pub use review::{ChangeReview, Side};
 pub use scope::{Globs, scope_violations};
 pub use size::large_files;
 use steering::CheckScripts;
-#[allow(unused_imports, reason = "the rule for known failures is its user")]
 pub use steering::Recipes;
 pub use test_edits::Overlay;
 pub use test_edits::{touches_tests, written_tests};

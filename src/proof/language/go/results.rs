@@ -82,6 +82,8 @@ struct Package {
     is_verbose: bool,
     results: BTreeMap<String, Status>,
     running: BTreeSet<String>,
+    /// Each test, in the order in which they began.
+    begun: Vec<String>,
     paused: BTreeSet<String>,
     /// The test whose log is being printed.
     speaking: String,
@@ -106,6 +108,9 @@ impl Package {
         self.is_verbose = true;
         self.has_passed = None;
         test.clone_into(&mut self.speaking);
+        if step == "RUN" {
+            self.begun.push(test.to_owned());
+        }
         match step {
             "RUN" => self.running.insert(test.to_owned()),
             "PAUSE" => self.paused.insert(test.to_owned()),
@@ -127,6 +132,16 @@ impl Package {
         let result = self.results.entry(test.to_owned()).or_insert(status);
         if !result.is_red() {
             *result = status;
+        }
+    }
+
+    fn forget_those_within(&mut self, test: &str) {
+        let outermost = test.split('/').next().unwrap_or(test);
+        let after = self.begun.iter().rposition(|other| other == test).map_or(self.begun.len(), |place| place + 1);
+        for other in self.begun.split_off(after) {
+            if other.split('/').next() != Some(outermost) {
+                self.results.remove(&other);
+            }
         }
     }
 
@@ -191,6 +206,10 @@ impl Text {
         if let Some([word, name, note]) = PACKAGE.parts(text) {
             let mut package = std::mem::take(self.package(key, number));
             self.open.remove(key);
+            // Under `-json` packages run side by side, and none is within another.
+            if !key.is_empty() {
+                package.run.lines.start = number;
+            }
             package.end(number, word, name, note);
             self.ended.push(package);
             self.has_failed |= word == "FAIL";
@@ -231,6 +250,7 @@ impl Text {
         self.ended.truncate(nearest + place + 1);
         if let Some(mut package) = self.ended.pop() {
             package.run = Run::starting_at(package.run.lines.start);
+            package.forget_those_within(test);
             self.open.insert(key.to_owned(), package);
         }
     }
@@ -266,15 +286,6 @@ impl Reader for Text {
             package.run.is_unfinished = package.has_passed.is_none();
             self.ended.push(package);
         }
-        let is_interleaved = self.ended.windows(2).any(|pair| pair[1].run.lines.start < pair[0].run.lines.end);
-        let mut runs: Vec<Run> = self.ended.into_iter().map(|package| package.into_run(all_are_verbose)).collect();
-        if is_interleaved {
-            // Under `-json` packages run side by side, and none is within another.
-            let first = runs.iter().map(|run| run.lines.start).min().unwrap_or(0);
-            for run in &mut runs {
-                run.lines.start = first;
-            }
-        }
-        runs
+        self.ended.into_iter().map(|package| package.into_run(all_are_verbose)).collect()
     }
 }

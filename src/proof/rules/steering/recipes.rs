@@ -108,7 +108,6 @@ impl Recipes {
     }
 
     /// The shell lines that one target runs, those of its needs first. An empty name is the default target's.
-    #[allow(dead_code, reason = "the rule for known failures is its caller")]
     pub fn in_order(&self, target: &str) -> Vec<String> {
         let by_name = self.by_name();
         let variables = self.variables();

@@ -82,7 +82,7 @@ impl Session {
                 self.run.is_unfinished = true;
             } else {
                 self.run.unbuilt.push(format!("{}::", self.file));
-                self.run.cases.push(Case::new(self.file.clone(), "", Status::BUILD));
+                self.run.cases.push(Case::unbuilt(self.file.clone()));
                 return Seen::Noted;
             }
         } else if THROWN.fits(text) {

@@ -20,6 +20,10 @@ class Notes {
     this.entries.push({ test: { unit, name: names.join(" > "), status, old } });
   }
 
+  failedHook(unit, names, old) {
+    this.entries.push({ extra: { unit, name: names.join(" > "), status: "error", old } });
+  }
+
   unbuilt(unit) {
     this.entries.push({ unbuilt: { unit, within: ["::"] } });
   }
@@ -134,7 +138,7 @@ function noteVitest(files, errors) {
       if (task.tasks) {
         const failed = errorsOf(task).length > 0;
         // A failed `afterAll` leaves the tests as they were.
-        if (failed) notes.test(file.filepath, [...project, ...names, "(hook)"], "error");
+        if (failed) notes.failedHook(file.filepath, [...project, ...names, "(hook)"], [file.name, ...names].join(" > "));
         return task.tasks.forEach((inner) => walk(inner, [...names, inner.name], hookFailed || failed));
       }
       const { state, retryCount } = task.result || {};
@@ -169,7 +173,7 @@ function noteMocha() {
       hook.parent.eachTest((test) => statuses.has(test) || test.isPending() || statuses.set(test, "error"));
     }
     for (const [test, status] of statuses) notes.test(test.file || "", test.titlePath(), status);
-    for (const hook of hooks) notes.test(hook.file || "", hook.titlePath(), "error");
+    for (const hook of hooks) notes.failedHook(hook.file || "", hook.titlePath());
     const hasBailed = this.failures > 0 && this.suite.bail();
     notes.end(!hasBailed && statuses.size >= this.total);
   });
@@ -196,8 +200,11 @@ function joinNodeTestFile(file) {
     let status = type === "test:pass" ? "passed" : /ERR_ASSERTION|AssertionError|subtestsFailed/.test(error) ? "assertion" : "error";
     if (isPassedOver) status = "skipped";
     else if (type === "test:fail") failed += 1;
-    const isOnlyAGroup = data.details.type === "suite" && (type === "test:pass" || error.includes("subtestsFailed"));
-    if (!isOnlyAGroup) notes.test(file, [...names.slice(0, data.nesting), data.name], status, data.name);
+    const whole = [...names.slice(0, data.nesting), data.name];
+    if (data.details.type !== "suite") notes.test(file, whole, status, data.name);
+    else if (status === "error" || (status === "assertion" && !error.includes("subtestsFailed"))) {
+      notes.failedHook(file, whole, data.name);
+    }
   };
   const { write } = process.stdout;
   process.stdout.write = function (chunk, ...rest) {

@@ -39,6 +39,10 @@ impl Groups {
         }
     }
 
+    pub fn is_open_at(&self, indent: usize) -> bool {
+        self.0.iter().any(|(outer, _)| *outer == indent)
+    }
+
     /// The whole name of a test. Past a length that no real one has, its outer groups are left out.
     pub fn name_of(&mut self, indent: usize, test: &str) -> String {
         self.close(indent);

@@ -59,12 +59,12 @@ struct Text {
 
 impl Text {
     fn read_in_file(&mut self, text: &str) -> Option<Seen> {
-        let run = self.run.as_mut().filter(|_| self.part != Part::Repeats && !text.is_empty())?;
+        let run = self.run.as_mut().filter(|_| self.part != Part::Repeats)?;
         if let Some(title) = text.strip_prefix("  ● ") {
             self.part = Part::Details;
             if title == "Test suite failed to run" {
                 run.unbuilt.push(format!("{}::", self.file));
-                run.cases.push(Case::new(self.file.clone(), "", Status::BUILD));
+                run.cases.push(Case::unbuilt(self.file.clone()));
             } else if title != "Console" {
                 let name = title.replace(" › ", " > ");
                 self.showing = Some(self.awaited.get_mut(&name).and_then(Vec::pop).unwrap_or_else(|| {

@@ -82,7 +82,6 @@ impl Text {
                     self.part = Part::Thrown;
                 }
             }
-            Part::Thrown if text.is_empty() => return None,
             Part::Thrown => {
                 run.cases.last_mut()?.status = hook::red_of(text);
                 self.part = Part::Failures;

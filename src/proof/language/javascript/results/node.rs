@@ -54,9 +54,11 @@ impl Text {
             "not ok" | "✖" => Status::ERROR,
             _ => Status::Skipped,
         };
+        // `spec` ends a group with a line like a test's.
+        let is_extra = mark == "✖" && self.groups.is_open_at(indent.len());
         let name = self.groups.name_of(indent.len(), title);
         let run = self.run.get_or_insert_with(|| Run::starting_at(line));
-        run.cases.push(Case::new("", name, status).once_called(title));
+        run.cases.push(Case { is_extra, ..Case::new("", name, status).once_called(title) });
     }
 
     fn count(&mut self, line: usize, kind: &str, number: u64) {
@@ -75,7 +77,9 @@ impl Text {
         let status = cases.last()?.status;
         if detail == "type: 'suite'" && !status.is_red() {
             cases.pop();
-        } else if detail == "code: 'ERR_ASSERTION'" && status.is_red() {
+        } else if detail == "type: 'suite'" {
+            cases.last_mut()?.is_extra = true;
+        } else if detail.starts_with("code: 'ERR_ASSERTION'") && status.is_red() {
             cases.last_mut()?.status = Status::ASSERTION;
         }
         Some(())

@@ -53,7 +53,7 @@ impl Reader for Text {
             let run = self.run.get_or_insert_with(|| Run::starting_at(number));
             if !whole_file.is_empty() {
                 run.unbuilt.push(format!("{file}::"));
-                run.cases.push(Case::new(file, "", Status::BUILD));
+                run.cases.push(Case::unbuilt(file));
                 return Seen::Noted;
             }
             let status = match mark {

@@ -88,7 +88,7 @@ class PytestListener:
         if report.failed and not name:
             self.notes.add("unbuilt", unit=unit, within=["::", "/"], old=old)
         elif report.failed:
-            self.notes.add("test", unit=unit, name=name, status="error", old=old)
+            self.notes.add("extra", unit=unit, name=name, status="error", old=old)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         """Set-up, the call, each subtest and tear-down all report. The first red decides."""
@@ -197,13 +197,14 @@ class UnittestListener:
 
     def add(self, test: Any, status: str) -> None:
         whole, space, parameters = test.id().partition(" ")
+        kind = "extra" if parameters and status != "passed" else "test"
         if whole in ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule"):
             whole, space, parameters = parameters.strip("()") + "." + whole, "", ""
         parts = whole.rsplit(".", 1 if whole.endswith("Module") else 2)
         unit = parts[0]
         if unit == "__main__":
             unit = os.path.abspath(sys.argv[0])
-        self.notes.add("test", unit=unit, name=".".join(parts[1:]) + space + parameters, status=status, old=str(test))
+        self.notes.add(kind, unit=unit, name=".".join(parts[1:]) + space + parameters, status=status, old=str(test))
 
     def note_import_failure(self, test: Any) -> None:
         """The loader gives the module's whole name, or only the last part of one that was asked for."""

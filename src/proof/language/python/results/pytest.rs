@@ -1,5 +1,7 @@
 //! pytest. Its hook has the whole truth; its text is read for where the hook does not reach.
 
+use std::collections::BTreeSet;
+
 use super::hook;
 use crate::base::error::Result;
 use crate::base::shell::Command;
@@ -108,11 +110,15 @@ impl Text {
         self.session(line);
         let Some(session) = self.open.pop() else { return };
         let red_lines = session.listed.iter().filter(|(_, status)| status.is_red()).count() as u64;
+        let passes: BTreeSet<&String> =
+            session.listed.iter().filter(|(_, status)| *status == Status::Passed).map(|(id, _)| id).collect();
+        let listed_passes = passes.len() as u64;
         let run = session.into_run();
         // A test that also fails in its tear-down, or in several subtests, is counted for each.
-        let counted_again = red_lines - run.named().failed;
+        let counted_again = red_lines.saturating_sub(run.named().failed);
         let failed = number_before(summary, &["failed", "error", "errors"]).saturating_sub(counted_again);
-        let passed = number_before(summary, &["passed", "xpassed"]);
+        let passed = number_before(summary, &["passed", "xpassed"])
+            .saturating_sub(listed_passes.saturating_sub(run.named().passed));
         self.ended.push(run.ended(line, Counts { passed, failed }));
     }
 }
@@ -125,8 +131,10 @@ impl Session {
             let (file, name) = id.split_once("::").unwrap_or((&id, ""));
             if status == Status::BUILD {
                 self.run.unbuilt.push(format!("{file}::"));
+                self.run.cases.push(Case::unbuilt(file));
+            } else {
+                self.run.cases.push(Case::new(file, name, status));
             }
-            self.run.cases.push(Case::new(file, name, status));
         }
         self.run
     }

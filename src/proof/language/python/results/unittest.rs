@@ -57,7 +57,7 @@ impl Text {
         if let Some(rest) = place.strip_prefix("unittest.loader._FailedTest") {
             let module = rest.strip_prefix('.').unwrap_or(method);
             run.unbuilt.extend([format!("{module}::"), format!("{module}.")]);
-            run.cases.push(Case::new(module, "", Status::BUILD).once_called(shown));
+            run.cases.push(Case::unbuilt(module).once_called(shown));
             return Seen::Noted;
         }
         let class = place.strip_suffix(&format!(".{method}")).unwrap_or(place);
@@ -66,9 +66,10 @@ impl Text {
             _ => (class, method.to_owned()),
         };
         if !subtest.is_empty() {
-            run.cases.push(Case::new(module, format!("{name}{subtest}"), status).once_called(shown));
+            run.cases.push(Case::new(module, format!("{name}{subtest}"), status).once_called(shown).extra());
         }
-        let case = Case::new(module, name, status).once_called(&shown[..shown.len() - subtest.len()]);
+        let mut case = Case::new(module, name, status).once_called(&shown[..shown.len() - subtest.len()]);
+        case.is_extra = method.starts_with("setUp") || method.starts_with("tearDown");
         if !status.is_red() || self.red.insert(case.id()) {
             run.cases.push(case);
         }

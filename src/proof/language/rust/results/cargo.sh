@@ -23,7 +23,7 @@ go_on=--no-fail-fast
 for word in "$@"; do
   shift
   case $word in
-    -q | --quiet) [ -e "$here/keep-output" ] || continue ;;
+    -q | --quiet) continue ;;
     --no-fail-fast) [ -z "$go_on" ] && continue ;;
   esac
   set -- "$@" "$word"

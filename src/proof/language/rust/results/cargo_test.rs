@@ -36,12 +36,11 @@ impl TestRunner for CargoTest {
     }
 
     fn ask(&self, request: &mut Request<'_>) -> Result<()> {
-        // No variable undoes `-q`.
-        request.wrap("cargo", include_str!("cargo.sh"))?;
         if request.output_is_read {
-            request.provide("cargo/keep-output", "")?;
+            return Ok(());
         }
-        Ok(())
+        // No variable undoes `-q`.
+        request.wrap("cargo", include_str!("cargo.sh"))
     }
 
     fn reader(&self, _: &Site) -> Box<dyn Reader> {
@@ -223,7 +222,7 @@ impl Reader for Text {
             return Seen::Noted;
         } else if let Some(suite) = self.open.last_mut() {
             return suite.read(text);
-        } else if !text.is_empty() || !self.has_failed {
+        } else {
             return Seen::Other;
         }
         self.routine()
