@@ -13,7 +13,7 @@ const SHELL_CHECK: &str = "--verify 'sh tests/test_sums.sh'";
 
 /// A crate with one test, on a branch that has no commit of its own yet.
 fn crate_on_a_branch() -> Lab {
-    let lab = Lab::bare().with_cargo();
+    let lab = Lab::bare().with_cargo().in_sandbox("none");
     lab.git("init -q");
     lab.write("Cargo.toml", "[package]\nname = 'sums'\nversion = '0.1.0'\nedition = '2021'\n[lib]\ndoctest = false\n");
     lab.write(".gitignore", "target\nCargo.lock\n").write("src/lib.rs", SUMS).write("tests/sums.rs", TESTS);
@@ -54,7 +54,15 @@ fn a_change_with_a_test_is_proven_with_no_spec_and_nothing_is_written() {
     lab.write("src/lib.rs", [SUMS, DOUBLE].concat()).commit().write("tests/sums.rs", [TESTS, DOUBLES].concat());
     let before = every_file(&lab);
     let ran = lab.run("prove --strict").ok();
-    insta::assert_snapshot!(without_times(&ran.stdout), @"");
+    insta::assert_snapshot!(without_times(&ran.stdout), @r"
+    proven: green, and its tests are red on the base
+    2 files changed since main; no sandbox
+
+      green  cargo test --no-fail-fast   passed in N s, 2 tests
+
+    Witnesses  green with the change, red without it
+      sums/test/sums::doubles  build
+    ");
     assert_holds(ran.stderr, "next: for a pull request, `loop-factory prove --format markdown`");
     assert_eq!(every_file(&lab), before);
     assert_eq!(lab.sh("ls -A ../home/.local/state/loop-factory/judging").stdout, "");
@@ -65,9 +73,52 @@ fn a_changed_expectation_is_shown_before_and_after_with_its_commit_s_subject() {
     let lab = crate_on_a_branch();
     lab.edit("src/lib.rs", "a + b", "a + b + 1").edit("tests/sums.rs", ", 4)", ", 5)");
     lab.git("commit -qam 'Round <b>up</b> for @someone'");
-    insta::assert_snapshot!(without_times(&lab.run("prove").exits(3).stdout), @"");
-    insta::assert_snapshot!(lab.run("prove --format github").exits(3).stdout, @"");
-    insta::assert_snapshot!(lab.run("prove --format markdown").exits(3).stdout.replace('\u{200b}', ""), @"");
+    insta::assert_snapshot!(without_times(&lab.run("prove").exits(3).stdout), @r"
+    flagged: 1 flag for a person to read; otherwise proven (green, and its tests are red on the base)
+    2 files changed since main; no sandbox
+
+      green  cargo test --no-fail-fast   passed in N s, 1 test
+
+    Read first
+      test-changed tests/sums.rs:5: an assertion in `adds` changed
+        before assert_eq!(add(2, 2), 4)
+        after  assert_eq!(add(2, 2), 5)
+        reason Round <b>up</b> for @someone
+
+    Witnesses  green with the change, red without it
+      sums/test/sums::adds  assertion
+    ");
+    insta::assert_snapshot!(lab.run("prove --format github").exits(3).stdout, @r"
+    ::warning file=tests/sums.rs,line=5,title=test-changed::tests/sums.rs: an assertion in `adds` changed%0Abefore: assert_eq!(add(2, 2), 4)%0Aafter: assert_eq!(add(2, 2), 5)%0Areason: Round <b>up</b> for @someone
+    ::notice title=flagged::1 flag for a person to read; otherwise proven (green, and its tests are red on the base)%0Awitness: sums/test/sums::adds
+    flagged: 1 flag, 1 witness
+    ");
+    insta::assert_snapshot!(lab.run("prove --format markdown").exits(3).stdout.replace('\u{200b}', ""), @r"
+    **Flagged:** 1 flag for a person to read; otherwise proven (green, and its tests are red on the base).
+
+    ### Read first
+
+    - **test-changed:** tests/sums.rs: an assertion in \`adds\` changed (line 5)
+      - before: assert\_eq!(add(2, 2), 4)
+      - after: assert\_eq!(add(2, 2), 5)
+      - reason: Round \<b\>up\</b\> for \@someone
+
+    ### Witnesses
+
+    These pass with the change, and fail without its code.
+
+    | test | red by |
+    |---|---|
+    | sums/test/sums::adds | assertion |
+
+    ### Checks
+
+    | check | with the change |
+    |---|---|
+    | cargo test --no-fail-fast | passed |
+
+    Compared with main. Files changed: 2. Sandbox: none.
+    ");
 }
 
 #[test]
