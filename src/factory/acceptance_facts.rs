@@ -147,7 +147,7 @@ impl LockedSpec<'_> {
     }
 
     fn change_id_in_checkout(&self, repository: &Repository, tree: &TreeId, only: &[RepoPath]) -> Result<String> {
-        let start = starting_tree(repository, &self.trace)?;
+        let start = starting_tree(repository, &self.trace, tree)?;
         repository.change_id(&start, tree, &self.factory().project.bookkeeping(repository), only)
     }
 

@@ -47,16 +47,26 @@ impl Factory {
             Work::Candidate(work) => {
                 (work.candidate().base.to_revision(), self.project.code_tree(repository, &work.tip)?)
             }
-            Work::Checkout => (starting_tree(repository, trace)?.to_revision(), self.project.snapshot(repository)?),
+            Work::Checkout => {
+                let now = self.project.snapshot(repository)?;
+                (starting_tree(repository, trace, &now)?.to_revision(), now)
+            }
         })
     }
 }
 
-/// The tree that work in the checkout began from: as at dispatch, else HEAD's, else the empty one.
-pub fn starting_tree(repository: &Repository, trace: &Trace) -> Result<TreeId> {
-    let at_dispatch = trace.base().and_then(|base| base.tree_in(repository));
-    match at_dispatch.or_else(|| repository.tree_named("HEAD")) {
-        Some(tree) => Ok(tree),
-        None => repository.empty_tree(),
+/// The tree that work in the checkout began from: as at dispatch, else HEAD's, else the empty one. `now` is its present tree.
+pub fn starting_tree(repository: &Repository, trace: &Trace, now: &TreeId) -> Result<TreeId> {
+    if let Some(base) = trace.base()
+        && let Some(start) = base.tree_in(repository)
+    {
+        if base.uncommitted.is_empty() || base.tree.as_ref() == Some(&start) {
+            return Ok(start);
+        }
+        // Git could not store the tree, but the files that are still as they were then are at hand.
+        let mut as_then = repository.changes(&start, now, &[])?;
+        as_then.retain(|change| base.uncommitted.get(&change.path) == Some(&change.blob));
+        return repository.tree_with(&start, &as_then);
     }
+    repository.tree_named("HEAD").map_or_else(|| repository.empty_tree(), Ok)
 }

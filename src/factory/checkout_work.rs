@@ -26,12 +26,8 @@ type Versions = HashSet<(RepoPath, Option<BlobId>)>;
 impl CheckoutWork<'_> {
     /// What differs between the tree that the spec was dispatched on and this one, less specs and records.
     pub fn changes(&self, tree: &TreeId) -> Result<Vec<Change>> {
-        let start = starting_tree(self.repository, self.trace)?;
-        let mut changes = self.repository.changes(&start, tree, &self.queue.project.bookkeeping(self.repository))?;
-        if let Some(base) = self.trace.base() {
-            changes.retain(|change| base.uncommitted.get(&change.path) != Some(&change.blob));
-        }
-        Ok(changes)
+        let start = starting_tree(self.repository, self.trace, tree)?;
+        self.repository.changes(&start, tree, &self.queue.project.bookkeeping(self.repository))
     }
 
     /// The same, less what was pulled or came from a run's candidate.

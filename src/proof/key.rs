@@ -1,6 +1,7 @@
 //! This machine's signing key, kept outside every repository.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,9 @@ use crate::host::{clock, env, fs};
 
 const ALGORITHM: &str = "hmac-sha256";
 const SECRET_BYTES: usize = 32;
+
+/// The key of a process that could store none.
+static UNSTORED: OnceLock<SigningKey> = OnceLock::new();
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Signature {
@@ -31,6 +35,10 @@ impl SigningKey {
 
     /// Reads the stored key. One that is unreadable or too short counts as none.
     pub fn load() -> Option<Self> {
+        UNSTORED.get().cloned().or_else(Self::read)
+    }
+
+    fn read() -> Option<Self> {
         let secret = fs::read_text(&Self::path()?, fs::MIB).ok()??.content.trim().to_owned();
         (secret.len() >= SECRET_BYTES * 2).then_some(Self { secret })
     }
@@ -45,7 +53,7 @@ impl SigningKey {
         if stored && let Some(key) = Self::load() {
             return Ok(key);
         }
-        Ok(Self { secret })
+        Ok(UNSTORED.get_or_init(|| Self { secret }).clone())
     }
 
     #[cfg(test)]

@@ -15,6 +15,7 @@ mod remote;
 mod shelves;
 mod sizes;
 mod snapshot;
+mod spare_objects;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -148,15 +149,10 @@ impl Repository {
         Ok(repository)
     }
 
-    /// The same repository, whose new objects go to a temporary folder and last only as long as the result does.
+    /// The same repository, whose new objects go to a temporary folder.
     pub fn with_spare_objects(&self) -> Result<Self> {
-        let mut repository = self.clone();
-        if repository.spare_objects.is_none() {
-            let spare = fs::temp_dir("loop-factory-objects-")?;
-            fs::write_nofollow(spare.path(), "info/alternates", self.objects().as_os_str().as_encoded_bytes())?;
-            repository.spare_objects = Some(Arc::new(spare));
-        }
-        Ok(repository)
+        let spare_objects = Some(spare_objects::beside(&self.common_dir.join("objects"))?);
+        Ok(Self { spare_objects, ..self.clone() })
     }
 
     pub fn keeps_new_objects(&self) -> bool {

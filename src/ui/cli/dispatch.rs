@@ -81,7 +81,7 @@ fn next_step(result: &Dispatches, mode: Mode) -> String {
             format!("`{command}` to start the work and record the waiver")
         }
         (Mode::PromptOnly, None) => format!("`{}` to start the work", id.command("dispatch --stage")),
-        (Mode::Stage, _) => format!("give the prompt to your agent, then `{}`", id.command("verify")),
+        (Mode::Stage, _) => format!("give the prompt to your agent, then `{}`", id.command("prove")),
         (Mode::Execute, _) => format!("`{}`", id.command("verify")),
     }
 }
