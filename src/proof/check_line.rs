@@ -53,6 +53,10 @@ fn is_bystander(command: &Command) -> bool {
     !command.is_unknown && (command.words.is_empty() || is_among(BYSTANDERS, command.program()))
 }
 
+fn may_test(command: &Command) -> bool {
+    !is_bystander(command) && !command.only_reads()
+}
+
 /// The commands that a script's `!` turns round.
 pub fn negated_in(script: &str) -> Vec<Command> {
     let negations = script.split(['\n', ';', '&', '|', '(', '{', '\'']).filter_map(|piece| NEGATION.parts(piece));
@@ -76,12 +80,15 @@ impl<'a> CheckLine<'a> {
         all_runners().filter(|runner| !is_plain || is_named(runner)).collect()
     }
 
+    pub fn may_run_tests(&self) -> bool {
+        self.commands.iter().any(may_test)
+    }
+
     /// Whether something reads or filters what the tests print. Copying it with `tee` is neither.
     pub fn reads_output(&self) -> bool {
         let own: Vec<&Command> = self.commands.iter().collect();
         let followed: Vec<&Command> = self.steps.iter().map(|step| &step.command).collect();
         let names_runner = followed.iter().any(|command| is_runner(command));
-        let may_test = |command: &Command| !is_bystander(command) && !command.only_reads();
         let leads_to_runner = |place| self.steps.iter().any(|step| step.through == place && is_runner(&step.command));
         (0..own.len()).any(|place| {
             is_taken(&own[place..]) && if names_runner { leads_to_runner(place) } else { may_test(own[place]) }
@@ -90,7 +97,7 @@ impl<'a> CheckLine<'a> {
 
     /// Whether the line passes when its tests fail, on purpose.
     pub fn expects_failure(&self) -> bool {
-        let negates_tests = negated_in(self.text).iter().any(|command| !command.only_reads() && !is_bystander(command))
+        let negates_tests = negated_in(self.text).iter().any(may_test)
             || self.steps.iter().any(|step| step.is_negated && is_runner(&step.command));
         let looks_for_failure = self.commands.iter().any(|command| {
             is_among("grep egrep fgrep rg", command.program())

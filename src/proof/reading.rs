@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::results::{Line, MAX_TESTS, Pattern, Reader, Run, Seen, Site, TestRunner, hooks};
+use super::results::{Line, Pattern, Reader, Run, Seen, Site, TestRunner, hooks};
 use super::test_report::TestReport;
 use crate::base::text;
 use crate::host::stream::Tail;
@@ -12,7 +12,7 @@ const KEPT_BYTES: usize = 4096;
 /// A longer line is no runner's result.
 const MAX_LINE: usize = 16 * 1024;
 /// The readers are given up once they have noted this much.
-const MAX_NOTED_LINES: usize = 3 * MAX_TESTS;
+const MAX_NOTED_LINES: usize = 600_000;
 const MAX_NOTED_BYTES: usize = 64 << 20;
 
 /// pnpm and Turborepo name the package on each line.

@@ -263,6 +263,32 @@ mod tests {
     }
 
     #[test]
+    fn a_missing_file_or_program_a_time_out_a_flaky_red_and_no_tests_are_no_real_reds() {
+        let red = |run: &str, output: &str| Receipt {
+            outcome: Outcome::Failed,
+            flaky: false,
+            run: run.into(),
+            output: output.into(),
+            test_report: crate::proof::reading::read_output(output),
+            ..full_receipt()
+        };
+        assert!(red("pytest", "1 failed in 0.1s").is_real_red());
+        assert!(red("sh test.sh", "sh: 0: cannot open slug.sh: No such file").is_real_red());
+        for receipt in [
+            red("pytest -k new", "3 deselected in 0.1s"),
+            red("sh tests/new.sh", "sh: 0: cannot open tests/new.sh: No such file"),
+            red("python3 new.py", "python3: can't open file './new.py': [Errno 2] No such file or directory"),
+            red("node new.js", "Error: Cannot find module './new.js'\n  requireStack: []\n}\n\nNode.js v20.20.2"),
+            red("make new", "make: *** No rule to make target 'new'.  Stop."),
+            Receipt { flaky: true, ..red("false", "") },
+            Receipt { outcome: Outcome::TimedOut, ..red("sleep 9", "") },
+            Receipt { outcome: Outcome::Missing, ..red("gone", "") },
+        ] {
+            assert!(!receipt.is_real_red(), "{}", receipt.run);
+        }
+    }
+
+    #[test]
     fn an_empty_test_report_and_a_steady_result_are_not_among_the_signed_bytes() {
         let receipt = Receipt { test_report: TestReport::default(), flaky: false, ..full_receipt() };
         let left_out = SIGNED.find(r#""tally""#).unwrap()..SIGNED.find(r#""signature""#).unwrap();

@@ -147,6 +147,7 @@ impl CheckRunner<'_> {
         let mut job = self.job_for(check);
         match &check.junit {
             Some(junit) => drop(fs::clear_path(self.directory, junit.as_str())?),
+            None if !line.may_run_tests() => {}
             None => job.env.append(&mut self.ask_runners(check, &line, &site)?),
         }
         let mut reading = Reading::new(&site, &line.runners());
@@ -161,7 +162,7 @@ impl CheckRunner<'_> {
         let mut read = reading.finish(line.reads_output());
         if let Some(junit) = &check.junit {
             read.report = self.take_junit(junit.as_str())?;
-            read.shows_failure = read.report.failed > 0;
+            read.shows_failure = read.report.has_red();
         }
         read.report.mask_failures(&|id| self.masked(id));
         let (outcome, exit_code) = match ending {

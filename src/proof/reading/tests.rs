@@ -402,6 +402,8 @@ fn junit_tells_failures_from_errors_and_two_tests_of_one_name_apart() {
     for xml in [xml.to_owned(), format!("\u{feff}\r\n{}", xml.replace('\n', "\r\n"))] {
         assert_eq!(Vec::from_iter(TestReport::from_junit(&xml).unwrap().statuses()), expected);
     }
+    let retried = r#"<a><testcase name="t"><failure/></testcase><testcase name="t"/></a>"#;
+    assert!(TestReport::from_junit(xml).unwrap().has_red() && !TestReport::from_junit(retried).unwrap().has_red());
     assert_eq!(TestReport::from_junit(&xml[..60]), None);
     assert_eq!(TestReport::from_junit(&format!("{}{}", "<a>".repeat(100_000), "</a>".repeat(100_000))), None);
 }

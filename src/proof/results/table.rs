@@ -79,8 +79,13 @@ impl Table {
         self.rows.iter().filter(|(_, row)| !row.is_extra).map(|(id, row)| (id.as_str(), row.status))
     }
 
+    /// Whether a test is red, and the last of its name too: some reports list each try as a test of its own.
     pub fn has_red(&self) -> bool {
-        self.rows.values().any(|row| row.status.is_red())
+        let has_next_try = |id: &str| match id.rsplit_once(" #").map(|(name, number)| (name, number.parse::<u32>())) {
+            Some((name, Ok(number))) => self.rows.contains_key(&format!("{name} #{}", u64::from(number) + 1)),
+            _ => self.rows.contains_key(&format!("{id} #2")),
+        };
+        self.rows.iter().any(|(id, row)| row.status.is_red() && !has_next_try(id))
     }
 
     /// Each id, with what a `known-failures.toml` without ids calls that test.

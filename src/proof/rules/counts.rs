@@ -59,7 +59,9 @@ fn count_fault(receipt: &Receipt, others: &[&Receipt]) -> Option<String> {
     if receipt.test_report.is_past_limit() {
         return Some("reported more tests than can be kept, so its results are unknown".into());
     }
-    if receipt.test_report.unfinished > 0 {
+    // A green base that reads the same way shows how this project's output always looks.
+    let is_usual = |other: &&Receipt| other.passed() && other.test_report.unfinished >= receipt.test_report.unfinished;
+    if receipt.test_report.unfinished > 0 && !others.iter().any(is_usual) {
         return Some("began a suite, and ended before its summary".into());
     }
     let before = others.iter().find_map(|other| other.test_report.ran);

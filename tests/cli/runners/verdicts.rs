@@ -98,7 +98,7 @@ fn a_released_name_of_a_rust_test_excuses_it_and_no_later_target_s_failure() {
 fn exit_0_is_red_beside_failed_tests_unless_the_line_expects_them() {
     let lab = CARGO.lab();
     lab.settings("");
-    let receipt = lab.receipt_of("cargo test --workspace || true");
+    let receipt = lab.receipt_of("cargo test --verbose --workspace || true");
     assert_eq!((ending(&receipt), &receipt["exit_code"]), (("failed", vec!["my-a/test/it::same"]), &json!(0)));
     lab.run("verify checked").exits(1).says("but its output reports failed tests");
     for check in ["! cargo test --workspace", "cargo test --workspace; test $? = 101"] {

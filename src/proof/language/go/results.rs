@@ -188,7 +188,7 @@ impl Text {
     fn read_text(&mut self, key: &str, Line { number, text }: Line<'_>) -> Seen {
         if let Some([step, test]) = STEP.parts(text) {
             self.package(key, number).step(step, test);
-            return if step == "RUN" { Seen::Clutter } else { Seen::Hidden };
+            return if step == "RUN" || step == "PAUSE" { Seen::Clutter } else { Seen::Hidden };
         }
         if let Some([indent, word, test]) = RESULT.parts(text)
             && indent.len() <= 4 * test.matches('/').count()

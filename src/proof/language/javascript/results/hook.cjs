@@ -104,7 +104,8 @@ function noteJest(results) {
       if (status === "passed" && test.invocations > 1) status = "flaky";
       if (test.status === "failed") {
         const message = String(test.failureMessages[0]).replace(/\x1b\[[0-9;]*m/g, "");
-        status = /^(Error: )?(expect|assert|Assert|JestAssert)/.test(message) ? "assertion" : redOf((test.failureDetails || [])[0]);
+        const asserts = /^(Error: )?(expect|assert|Assert|JestAssert)/.test(message);
+        status = asserts ? "assertion" : redOf((test.failureDetails || [])[0]);
       }
       notes.test(file.testFilePath, names, status, names.join(" › "));
     }
@@ -130,7 +131,8 @@ function joinVitest() {
 
 function noteVitest(files, errors) {
   const notes = new Notes("vitest");
-  let whole = errors.length === 0 && !hasOption(/^--bail/);
+  const hasBailed = hasOption(/^--bail/) && files.some((file) => file.result && file.result.state === "fail");
+  let whole = errors.length === 0 && !hasBailed;
   const errorsOf = (task) => (task.result && task.result.errors) || [];
   for (const file of files) {
     const project = file.projectName ? [`[${file.projectName}]`] : [];
@@ -197,7 +199,8 @@ function joinNodeTestFile(file) {
     ended += 1;
     const error = Buffer.from(data.details.error || "").toString("latin1");
     const isPassedOver = data.skip !== undefined || data.todo !== undefined;
-    let status = type === "test:pass" ? "passed" : /ERR_ASSERTION|AssertionError|subtestsFailed/.test(error) ? "assertion" : "error";
+    let status = /ERR_ASSERTION|AssertionError|subtestsFailed/.test(error) ? "assertion" : "error";
+    if (type === "test:pass") status = "passed";
     if (isPassedOver) status = "skipped";
     else if (type === "test:fail") failed += 1;
     const whole = [...names.slice(0, data.nesting), data.name];

@@ -3,11 +3,14 @@
 PYTEST_DONT_REWRITE
 """
 
+# It runs in the project's own Python, which may be as old as 3.6.
+# ruff: noqa: UP006, UP035, UP045, FURB188
+
 import json
 import os
 import sys
 import time
-from typing import Any, Dict, Optional  # noqa: UP035
+from typing import Any, Dict, Optional
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 FOLDER = os.environ.get("LOOP_FACTORY_RESULTS")
@@ -23,7 +26,7 @@ class Notes:
     is_taken = False
 
     def __init__(self, runner: str) -> None:
-        name = "{}-{:017.6f}-{}.jsonl".format(runner, time.time(), getpid())
+        name = f"{runner}-{time.time():017.6f}-{getpid()}.jsonl"
         self.file = os.open(os.path.join(FOLDER or "", name), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         self.process = getpid()
         Notes.is_taken = True
@@ -79,7 +82,7 @@ class PytestListener:
         self.config = config
         self.notes = notes
         self.root = str(getattr(config, "rootpath", None) or config.rootdir)
-        self.statuses: Dict[str, str] = {}  # noqa: UP006
+        self.statuses: Dict[str, str] = {}
 
     def pytest_collectreport(self, report: Any) -> None:
         path, _, name = report.nodeid.partition("::")
@@ -168,13 +171,14 @@ class UnittestListener:
 
     def listen_to(self, result: Any) -> Any:
         for method, status in self.STATUSES:
-            setattr(result, method, self.noting(getattr(result, method), status))
+            if hasattr(result, method):
+                setattr(result, method, self.noting(getattr(result, method), status))
         return result
 
     def noting(self, method: Any, status: str) -> Any:
-        def noted(test: Any, *details: Any) -> Any:
-            self.note(test, status, details)
-            return method(test, *details)
+        def noted(test: Any, *details: Any, **named: Any) -> Any:
+            self.note(test, status, [*details, *named.values()])
+            return method(test, *details, **named)
 
         return noted
 
@@ -214,6 +218,6 @@ class UnittestListener:
             if module in parts:
                 module = ".".join(parts[: parts.index(module) + 1])
         error = test._exception
-        is_missing = isinstance(error, AttributeError) or "No module named {!r}".format(module) in str(error)
+        is_missing = isinstance(error, AttributeError) or f"No module named {module!r}" in str(error)
         if not is_missing:
             self.notes.add("unbuilt", unit=module, within=["::", "."], old=str(test))

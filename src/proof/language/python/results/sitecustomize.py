@@ -10,7 +10,8 @@ class Watcher:
     """Sees each import, and finds nothing."""
 
     def find_spec(self, name, path=None, target=None):  # type: (str, object, object) -> None
-        if name == "_pytest.config":
+        # pytest imports this as it starts, and `import pytest` does not.
+        if name == "_pytest.setupplan":
             __import__("loop_factory_results").join_pytest()
         # unittest imports this after its runner, which is then whole.
         elif name == "unittest.main":

@@ -43,7 +43,13 @@ pub fn failure_before_tests(line: Line<'_>) -> Option<Run> {
     let start = match kind {
         "lib" if !as_test.is_empty() => format!("{package}/lib::"),
         "bin" | "test" | "example" | "bench" => format!("{package}/{kind}/{name}::"),
-        _ => format!("{package}/"),
+        // Doc tests go by the library's name.
+        _ => {
+            return Some(Run::of_unbuilt(
+                line.number,
+                vec![format!("{package}/"), format!("{}/doc::", package.replace('-', "_"))],
+            ));
+        }
     };
     Some(Run::of_unbuilt(line.number, vec![start]))
 }

@@ -16,7 +16,7 @@ const MAX_NESTING: usize = 16;
 static PROGRAM: Pattern = Pattern::new("Running ", r"^ +Running (?:unittests )?(\S.*\.rs) \((.+)\)$");
 static DOC_TESTS: Pattern = Pattern::new("Doc-tests ", r"^ +Doc-tests (\S+)$");
 static BEGINS: Pattern = Pattern::new("running ", r"^running ([0-9]+) tests?$");
-static RESULT: Pattern = Pattern::new(" ...", r"^test (.+?) \.\.\.(?: (.*))?$");
+static RESULT: Pattern = Pattern::new(" ...", r"^test (.+?) +\.\.\.(?: (.*))?$");
 static OUTPUT_OF: Pattern = Pattern::new("---- ", r"^---- (.+) stdout ----$");
 static DOC_NAME: Pattern = Pattern::new("(line ", r"^(.*?)(?: -)? \(line ([0-9]+)\)$");
 
@@ -63,8 +63,8 @@ enum Target {
 }
 
 struct Test {
-    /// As its line shows it, with any `- should panic`.
-    shown: String,
+    /// What its line has after its name, such as ` - should panic`.
+    mode: &'static str,
     /// `None` if something else was printed in its place.
     status: Option<Status>,
 }
@@ -130,8 +130,8 @@ impl Suite {
 
     fn add(&mut self, shown: &str, status: Option<Status>) {
         let modes = [" - should panic", " - compile fail", " - compile"];
-        let name = modes.iter().find_map(|mode| shown.strip_suffix(mode)).unwrap_or(shown);
-        self.tests.insert(name.to_owned(), Test { shown: shown.to_owned(), status });
+        let mode = modes.into_iter().find(|mode| shown.ends_with(mode)).unwrap_or_default();
+        self.tests.insert(shown[..shown.len() - mode.len()].to_owned(), Test { mode, status });
     }
 
     /// Settles what is in doubt by the list of failures and the counts.
@@ -143,7 +143,7 @@ impl Suite {
             let listed: HashSet<&String> = failures.iter().collect();
             self.tests.retain(|name, test| listed.contains(name) || !test.status.is_some_and(Status::is_red));
             for name in failures {
-                let test = self.tests.entry(name.clone()).or_insert(Test { shown: name, status: None });
+                let test = self.tests.entry(name).or_insert(Test { mode: "", status: None });
                 test.status = test.status.filter(|status| status.is_red()).or(Some(Status::ERROR));
             }
         }
@@ -159,7 +159,8 @@ impl Suite {
     /// Its tests, each with its line if it is a doc test. Their names lack that, since it moves.
     fn take_cases(&mut self, unit: &Rc<str>) -> Vec<(u64, Case)> {
         let mut cases = Vec::new();
-        for (name, Test { shown, status }) in self.tests.drain() {
+        for (name, Test { mode, status }) in std::mem::take(&mut self.tests) {
+            let shown = format!("{name}{mode}");
             let Some(status) = status else { continue };
             let [name, line] = DOC_NAME.parts(&name).unwrap_or([&name, ""]);
             cases.push((line.parse().unwrap_or(0), Case::new(unit.clone(), name, status).once_called(shown)));
