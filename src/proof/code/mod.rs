@@ -5,6 +5,7 @@
 
 mod interface;
 mod item;
+mod literals;
 pub mod names;
 mod node;
 mod outline;

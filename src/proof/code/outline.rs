@@ -8,9 +8,13 @@ use super::names;
 use super::parse::{Unreadable, parse};
 use super::role::{Effect, Role};
 use super::tree::Tree;
+use crate::base::text::file_name;
 
 /// How many helpers deep an assertion, a skip or a mock is followed.
 const MAX_CALL_DEPTH: usize = 3;
+
+/// Parts of the names of files that serve tests.
+const SUPPORT_NAMES: [&str; 8] = ["helper", "util", "conf", "setup", "support", "common", "lib", "env"];
 
 #[derive(Clone)]
 pub struct Outline {
@@ -80,7 +84,16 @@ impl Outline {
     }
 
     fn add_scripts(&mut self) {
-        let asserting = self.items.iter().filter(|item| item.kind == Kind::Statement && item.body.asserts());
+        // A file that is named as a test and has none passes by running to its end.
+        let name = file_name(&self.path).to_lowercase();
+        let is_named = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        let is_one_test = is_named(&["test", "spec"])
+            && !is_named(&SUPPORT_NAMES)
+            && self.items.iter().all(|item| item.kind != Kind::Test);
+        let asserting = self
+            .items
+            .iter()
+            .filter(|item| item.kind == Kind::Statement && (item.body.asserts() || (is_one_test && item.parent == 0)));
         let groups: HashSet<usize> = asserting.map(|item| item.parent).collect();
         let mut scripts: Vec<Item> = Vec::new();
         let mut script_of = HashMap::new();

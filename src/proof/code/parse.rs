@@ -5,13 +5,14 @@ use std::ops::{ControlFlow, Range};
 use tree_sitter::{ParseOptions, ParseState, Parser, TreeCursor};
 
 use super::interface::Code;
+use super::literals::{read_string, spelled_plainly};
 use super::node::Node;
-use super::role::Role;
+use super::role::{Effect, Role};
 use super::tree::{Comment, Tree};
 use crate::host::git::MAX_TEXT_BYTES;
 
 /// How deep a finished tree may be. All that recurses over one relies on this.
-const MAX_HEIGHT: usize = 250;
+const MAX_HEIGHT: usize = 600;
 /// How deep the grammar's own tree may be, in which `a + b + c` nests.
 const MAX_DEPTH: usize = 4000;
 /// The parser reports after each hundred steps. Valid code takes a few steps for each byte at most.
@@ -208,6 +209,12 @@ impl Builder<'_> {
         mark_bindings(&mut node);
         let path = if node.role == Role::Call { node.path() } else { String::new() };
         node.effect = node.effect.or_else(|| self.code.effect(&node, &path));
+        if node.effect == Some(Effect::Skip) {
+            // Why a test is skipped is a remark.
+            node.edit_arguments(|arguments| {
+                arguments.retain(|argument| argument.role != Role::Text || path.contains("import"))
+            });
+        }
         node.sealed()
     }
 }
@@ -227,39 +234,6 @@ fn is_punctuation(node: &Node, parent_kind: &str, parent_role: Role) -> bool {
         ";" => parent_role != Role::List,
         _ => parent_role == Role::Block && node.text != "&",
     }
-}
-
-/// Makes a plain string one leaf, whatever its quotes. One with code in it keeps its parts.
-fn read_string(node: &mut Node, source: &str) {
-    if node.walk().any(|part| part.role == Role::Name || part.role == Role::Call) {
-        let is_quote = |part: &Node| part.role != Role::Text && part.text.ends_with(['"', '\'', '`']);
-        node.children.retain(|part| !is_quote(part));
-        return;
-    }
-    node.children.clear();
-    let Some((prefix, content)) = unquoted(source) else {
-        node.text = source.to_owned();
-        return;
-    };
-    node.text = content.replace("\\\"", "\"").replace("\\'", "'");
-    // The kind of quote decides what a backslash does in some languages, and the prefix does in others.
-    if prefix.contains(['b', 'B']) {
-        node.text.insert_str(0, "b:");
-    }
-    if prefix.contains(['r', 'R', '@']) {
-        node.text = node.text.replace('\\', "\\\\");
-    }
-}
-
-fn unquoted(source: &str) -> Option<(&str, &str)> {
-    let start = source.find(['"', '\'', '`'])?;
-    let (prefix, quoted) = source.split_at(start);
-    if prefix.len() > 4 || !prefix.chars().all(|letter| letter.is_ascii_alphabetic() || "#@$".contains(letter)) {
-        return None;
-    }
-    let quoted = quoted.trim_end_matches('#');
-    let mut quotes = ["\"\"\"", "'''", "\"", "'", "`"].into_iter();
-    Some((prefix, quotes.find_map(|quote| quoted.strip_prefix(quote)?.strip_suffix(quote))?))
 }
 
 /// Makes `if (a) b` the same as `if (a) { b }`.
@@ -294,10 +268,4 @@ fn mark_bindings(node: &mut Node) {
             pending.extend(&mut part.children);
         }
     }
-}
-
-/// `1_000` is `1000`, and `0xFF` is `0xff`.
-fn spelled_plainly(literal: &str) -> String {
-    let is_number = literal.starts_with(|first: char| first.is_ascii_digit());
-    if is_number { literal.replace('_', "").to_lowercase() } else { literal.to_owned() }
 }

@@ -1,6 +1,10 @@
 //! How Go and its tests are written.
 
+mod labels;
+
 use std::sync::LazyLock;
+
+use self::labels::{TESTERS, drop_labels, drop_unused_parameters, tidy_call, unwrap_subtest};
 
 use crate::base::text::file_name;
 use crate::proof::code::suppression::{self, Directive, Extent, Suppression};
@@ -14,8 +18,6 @@ const DIRECTIVES: &[Directive] = &[
 /// A file whose name ends in one of these is built only there.
 const PLATFORMS: &str = "aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9 \
     solaris wasip1 windows zos 386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm";
-/// The usual names of a `*testing.T`.
-const TESTERS: [&str; 8] = ["t", "b", "f", "tb", "tt", "st", "t1", "t2"];
 
 pub struct Source;
 
@@ -188,6 +190,13 @@ impl Code for Source {
     }
 
     fn reaches_other_files(&self, item: &Item, _groups: &[&Item], _read: &dyn Fn(&str) -> String) -> Option<String> {
+        if item.name == "init" {
+            let replaces = |node: &&Node| {
+                node.role == Role::Assignment && node.child("right").is_some_and(|value| value.role == Role::Function)
+            };
+            let target = item.body.walk().find(replaces)?.child("left")?.path();
+            return Some(format!("it replaces `{target}` for every test"));
+        }
         if item.name != "TestMain" {
             return None;
         }
@@ -224,66 +233,6 @@ impl Code for Source {
 
 fn is_test_flag(text: &str) -> bool {
     ["test.v", "test.run", ".test"].contains(&text)
-}
-
-/// Every way to fail a test is one, whatever its message; and a subtest's name is only a label.
-fn tidy_call(call: &mut Node) {
-    let path = call.path();
-    let Some((tester, method)) = path.split_once('.').filter(|(tester, _)| TESTERS.contains(tester)) else {
-        return;
-    };
-    // `f.Error()` may be any error's text.
-    let has_message = !call.arguments().is_empty();
-    if ["Fail", "FailNow"].contains(&method)
-        || (has_message && ["Error", "Errorf", "Fatal", "Fatalf"].contains(&method))
-    {
-        let parts = [call.leaf(Role::Name, tester), call.leaf(Role::Token, "."), call.leaf(Role::Member, "Fail")];
-        call.children = parts.into();
-    } else if method == "Run" && call.arguments().len() == 2 {
-        call.edit_arguments(|arguments| arguments[0] = arguments[0].leaf(Role::Token, "label"));
-    }
-}
-
-/// A loop's body is the same with or without a `t.Run` around all of it.
-fn unwrap_subtest(node: &mut Node) {
-    let Some(body) = node.children.iter_mut().find(|child| child.field == "body") else {
-        return;
-    };
-    if let [only] = &body.children[..]
-        && only.path() == "t.Run"
-        && let Some(inner) = only.arguments().last().and_then(|function| function.child("body"))
-    {
-        *body = inner.clone();
-    }
-}
-
-fn drop_unused_parameters(function: &mut Node) {
-    let Some((body, signature)) = function.children.split_last_mut() else {
-        return;
-    };
-    for list in signature.iter_mut().filter(|child| child.role == Role::Parameters) {
-        list.rewrite(&mut |node| node.children.retain(|name| !name.binds || body.mentions(&name.text)));
-    }
-}
-
-/// A row's `name` is only a label, unless the test reads it.
-fn drop_labels(function: &mut Node) {
-    let read = names::used(function);
-    let is_label = |key: &str| {
-        ["name", "desc", "description"].contains(&key)
-            && !read.iter().any(|path| path.split('.').skip(1).any(|part| part == key))
-    };
-    function.rewrite(&mut |node| {
-        let is_table =
-            node.kind == "composite_literal" && node.child("type").is_some_and(|kind| kind.mentions("struct"));
-        if let Some(rows) = node.children.last_mut().filter(|_| is_table) {
-            for row in &mut rows.children {
-                row.children.retain(|field| !is_label(field.text_of("key")));
-                row.seal();
-            }
-            rows.seal();
-        }
-    });
 }
 
 fn import(spec: &Node) -> Item {

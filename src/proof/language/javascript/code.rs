@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use crate::base::text::file_name;
 use crate::proof::code::suppression::{self, Directive, Extent, Rules, Suppression};
-use crate::proof::code::{Code, Effect, Item, Mark, Node, Role, Tree, names};
+use crate::proof::code::{Code, Comment, Effect, Item, Mark, Node, Role, Tree, names};
 use crate::proof::file_names::extension;
 
 const DIRECTIVES: &[Directive] = &[
@@ -40,6 +40,8 @@ const CONTEXT_ASSERTIONS: [&str; 14] = [
     "regex",
 ];
 
+const LONGEST_MODULE_NAME: usize = 200;
+
 pub use Dialect::JavaScript as Source;
 
 pub enum Dialect {
@@ -70,9 +72,27 @@ impl Code for Dialect {
         }
     }
 
+    /// The grammar cannot read `f<typeof import('a')>()`, with which Vitest's mocks are typed.
+    fn disguise(&self, text: &str) -> Option<String> {
+        let mut disguised: Option<String> = None;
+        for (start, opening) in text.match_indices("typeof import(") {
+            let rest = &text[start + opening.len()..];
+            if let Some(end) = rest.bytes().take(LONGEST_MODULE_NAME).position(|byte| byte == b')')
+                && !rest[..end].contains(['\n', '('])
+            {
+                let length = opening.len() + end + 1;
+                disguised
+                    .get_or_insert_with(|| text.to_owned())
+                    .replace_range(start..start + length, &"T".repeat(length));
+            }
+        }
+        disguised
+    }
+
     fn role(&self, kind: &str, _field: &str, _parent: &str) -> Role {
         match kind {
             "comment" | "hash_bang_line" => Role::Comment,
+            "type_alias_declaration" | "interface_declaration" => Role::Ignored,
             "type_annotation" | "type_parameters" | "empty_statement" | "accessibility_modifier" => Role::Ignored,
             "expression_statement" | "parenthesized_expression" | "required_parameter" => Role::Wrapper,
             "identifier" | "this" | "shorthand_property_identifier" | "shorthand_property_identifier_pattern" => {
@@ -188,6 +208,21 @@ impl Code for Dialect {
         // What follows these is a remark, and no rule. `@ts-expect-error` fails once the error is gone.
         for one in found.iter_mut().filter(|one| one.tools == ["tsc"]) {
             one.rules = if one.text.contains("@ts-expect-error") { Rules::Named } else { Rules::All };
+        }
+        let turns_off = |comment: &&Comment| {
+            let words: String = comment.text.trim_start_matches("/*").split_whitespace().collect();
+            comment.text.starts_with("/*")
+                && words.starts_with("eslint")
+                && [":off", ":\"off", ":0"].iter().any(|off| words.contains(off))
+        };
+        for comment in tree.comments.iter().filter(turns_off) {
+            found.push(Suppression {
+                tools: &["eslint"],
+                extent: Extent::File,
+                rules: Rules::Named,
+                text: comment.text.clone(),
+                line: comment.line,
+            });
         }
         found
     }

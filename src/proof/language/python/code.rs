@@ -170,6 +170,14 @@ impl Code for Source {
         (steers && file_name(path) == "conftest.py").then_some("pytest runs it before any test")
     }
 
+    /// A base class may lie in any file.
+    fn reaches_other_files(&self, item: &Item, _groups: &[&Item], _read: &dyn Fn(&str) -> String) -> Option<String> {
+        let is_built_in =
+            |name: &str| ["assertEqual", "assertTrue", "assertFalse", "assertRaises", "assertIn"].contains(&name);
+        let is_method = item.binds.iter().any(|name| name.starts_with("self."));
+        (is_method && is_built_in(&item.name)).then(|| format!("it redefines `{}`", item.name))
+    }
+
     fn suppressions(&self, tree: &Tree) -> Vec<Suppression> {
         let mut found = suppression::in_comments(tree, DIRECTIVES);
         let lines: Vec<&str> = tree.text.lines().collect();

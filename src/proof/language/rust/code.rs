@@ -166,6 +166,9 @@ fn attach_attributes(block: &mut Node) {
             continue;
         }
         if let Some(first) = attributes.first() {
+            if is_body && attributes.iter().any(|attribute| attribute.spelling() == "#cfgtest") {
+                statement.effect = Some(Effect::DetectRunner);
+            }
             statement.span.start = first.span.start;
             statement.children.append(&mut attributes);
             statement.seal();

@@ -21,6 +21,8 @@ pub struct TestFile {
     definitions: HashMap<(usize, String), Vec<usize>>,
     /// The places of the hooks and plain statements in each group.
     surroundings: HashMap<usize, Vec<usize>>,
+    /// The places of the imports that bring in all of a module, wherever they stand.
+    wildcards: Vec<usize>,
     /// The tests and classes that a later definition replaces.
     replaced: HashSet<usize>,
 }
@@ -48,7 +50,10 @@ impl TestFile {
                 }
             }
         }
-        Self { outline, purpose, places, definitions, surroundings, replaced }
+        let is_wildcard =
+            |&place: &usize| outline.items[place].kind == Kind::Import && outline.items[place].binds.is_empty();
+        let wildcards = (0..outline.items.len()).filter(is_wildcard).collect();
+        Self { outline, purpose, places, definitions, surroundings, wildcards, replaced }
     }
 
     pub fn item(&self, place: usize) -> &Item {
@@ -85,6 +90,10 @@ impl TestFile {
     pub fn surroundings(&self, place: usize) -> Vec<usize> {
         let groups = self.outline.groups_around(place);
         groups.filter_map(|group| self.surroundings.get(&group)).flatten().copied().collect()
+    }
+
+    pub fn wildcards(&self) -> impl Iterator<Item = &Item> {
+        self.wildcards.iter().map(|&place| self.item(place))
     }
 
     pub fn is_replaced(&self, place: usize) -> bool {

@@ -18,7 +18,7 @@ pub fn read(statement: &Node, path: &str) -> Vec<Item> {
         "function_declaration" | "generator_function_declaration" | "class_declaration" => {
             vec![Item::function(Kind::Helper, node.text_of("name"), statement, node).bound()]
         }
-        "interface_declaration" | "type_alias_declaration" | "ambient_declaration" => Vec::new(),
+        "ambient_declaration" => Vec::new(),
         _ => match test_or_hook(statement, node) {
             Some(item) => vec![item],
             None if holds_tests(node) => around_tests(node),
@@ -57,7 +57,7 @@ fn test_or_hook(statement: &Node, call: &Node) -> Option<Item> {
     let kind = kind_of(call)?;
     let arguments = call.arguments();
     let name = match arguments.first() {
-        Some(title) if kind != Kind::Hook && title.role != Role::Function => title.spelling(),
+        Some(title) if kind != Kind::Hook && title.role != Role::Function => title_of(title),
         _ => call.path(),
     };
     let mut item = match arguments.iter().find(|argument| argument.role == Role::Function) {
@@ -80,6 +80,17 @@ fn test_or_hook(statement: &Node, call: &Node) -> Option<Item> {
         }
     }
     Some(item)
+}
+
+/// A title that is computed has `…` for each part that is not known, or is empty.
+fn title_of(title: &Node) -> String {
+    match title.role {
+        Role::Text if !title.children.is_empty() => {
+            title.children.iter().map(|part| if part.role == Role::Text { part.text.as_str() } else { "…" }).collect()
+        }
+        Role::Text | Role::Name => title.text.clone(),
+        _ => String::new(),
+    }
 }
 
 fn modifiers(call: &Node) -> Vec<Mark> {

@@ -13,6 +13,12 @@ pub fn shape(tree: &mut Node) {
         "(" => Role::Arguments,
         _ => Role::List,
     };
+    for place in 2..tokens.len() {
+        if tokens[place - 2].text == "format" && tokens[place - 1].is_token("!") {
+            spell_out_captures(&mut tokens[place].children);
+            tokens[place].seal();
+        }
+    }
     let separator = if tree.role == Role::Block { ";" } else { "," };
     let mut piece = Vec::new();
     for token in tokens {
@@ -51,6 +57,7 @@ pub fn tidy(node: &mut Node) {
         name.seal();
     }
     let operands = match names::last(&node.path()).trim_end_matches('!').trim_start_matches("prop_") {
+        "format" => return node.edit_arguments(spell_out_captures),
         "panic" | "unreachable" => 0,
         "assert" | "debug_assert" => 1,
         "assert_eq" | "assert_ne" | "debug_assert_eq" => 2,
@@ -65,6 +72,34 @@ pub fn tidy(node: &mut Node) {
             arguments.truncate(operands + place);
         }
     });
+}
+
+/// Makes `format!("{a}")` into `format!("{}", a)`, in which `a` is seen to be used.
+fn spell_out_captures(arguments: &mut Vec<Node>) {
+    let Some(template) = arguments.first().filter(|first| first.role == Role::Text).cloned() else {
+        return;
+    };
+    let mut given = arguments.split_off(1).into_iter();
+    let mut plain = String::new();
+    let mut rest = template.text.as_str();
+    while let Some((before, after)) = rest.split_once('{') {
+        let length = after.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(after.len());
+        plain.push_str(before);
+        plain.push('{');
+        rest = if let Some(escaped) = after.strip_prefix('{') {
+            plain.push('{');
+            escaped
+        } else {
+            arguments.extend(if length == 0 {
+                given.next()
+            } else {
+                Some(template.leaf(Role::Name, &after[..length]))
+            });
+            &after[length..]
+        };
+    }
+    arguments.extend(given);
+    arguments[0] = template.leaf(Role::Text, plain + rest);
 }
 
 pub fn effect(node: &Node, path: &str) -> Option<Effect> {

@@ -19,14 +19,13 @@ impl<'f> Located<'f> {
         self.file.item(self.place)
     }
 
-    /// How a message names it.
+    /// How a message names it. One that has no name of its own goes by its group's.
     pub fn title(self) -> String {
-        let group = &self.file.item(self.item().parent).name;
-        match (self.item().name.as_str(), group.as_str()) {
-            ("", "") => "the file".to_owned(),
-            ("it" | "specify", name) | ("", name) | (name, _) => {
-                format!("`{}`", text::shorten(&text::one_line(name), 80))
-            }
+        let places = [self.place].into_iter().chain(self.file.outline.groups_around(self.place));
+        let mut names = places.map(|place| self.file.item(place).name.as_str());
+        match names.find(|name| !["", "it", "specify"].contains(name)) {
+            Some(name) => format!("`{}`", text::shorten(&text::one_line(name), 80)),
+            None => "the file".to_owned(),
         }
     }
 }

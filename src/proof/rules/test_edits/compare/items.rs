@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use super::alignment::{self, Budget};
 use super::finding::{Finding, Harm, Located};
 use super::mooting::Ahead;
-use super::statements::{Comparison, Position, Strictness};
+use super::statements::{Comparison, Position};
+use super::strictness::Strictness;
 use super::{inlining, renames, rows};
 use crate::proof::code::{Effect, Item, Kind, Mark, MarkKind, Node, Role, names};
 

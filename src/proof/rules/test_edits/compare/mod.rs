@@ -5,22 +5,25 @@
 
 mod alignment;
 mod finding;
+mod imports;
 mod inlining;
 mod items;
 mod mooting;
+mod origins;
 mod others;
 mod pairing;
 mod renames;
 mod rows;
 mod setting;
 mod statements;
+mod strictness;
 
 pub use mooting::replaced_member;
 pub use others::{Others, is_built};
 
 use self::alignment::Budget;
 use self::finding::{Finding, Located};
-use self::statements::Strictness;
+use self::strictness::Strictness;
 use super::test_file::TestFile;
 use crate::proof::rules::flag::Doubt;
 

@@ -44,13 +44,13 @@ impl<'a> Ahead<'a> {
             if let Some(writer) = statement.walk_into(|node| node.role != Role::Block).find(|node| redefines(node)) {
                 let mut values = writer.children.iter().filter(|child| !names::TARGET_FIELDS.contains(&child.field));
                 let is_compound = writer.child("operator").is_some_and(|operator| operator.text != "=");
-                if is_compound || values.any(|value| names::used(value).iter().any(overlaps)) {
+                if is_compound || values.any(|value| reads_in(value, path)) {
                     return true;
                 }
                 if statement.role != Role::Branch || writer.role == Role::Assignment {
                     return false;
                 }
-            } else if names::used(statement).iter().any(overlaps) && !declares_own(statement, path) {
+            } else if reads_in(statement, path) && !declares_own(statement, path) {
                 return true;
             }
         }
@@ -60,6 +60,13 @@ impl<'a> Ahead<'a> {
         let reaches_tests = (!is_declared || self.blocks.is_empty()) && !is_local;
         reaches_tests && self.tests.is_some_and(|used| used.iter().any(overlaps))
     }
+}
+
+/// To set a member of an object is set-up, unless that member is read or the object is asserted on whole.
+fn reads_in(statement: &Node, path: &str) -> bool {
+    let is_whole =
+        |used: &str| names::is_within(path, used) && !["self", "this"].contains(&used) && statement.asserts();
+    names::used(statement).iter().any(|used| names::is_within(used, path) || is_whole(used))
 }
 
 /// Whether a loop or a closure has a variable of its own by this name.

@@ -7,7 +7,7 @@ use super::alignment::{self, Budget};
 use super::finding::{Finding, Located};
 use super::items::{self, Terms};
 use super::others::Others;
-use super::statements::Strictness;
+use super::strictness::Strictness;
 use crate::proof::code::Kind;
 
 /// How many of the most alike tests are tried as what an old one became.
@@ -38,7 +38,11 @@ pub fn tests<'f>(
     };
     let full_name = |test: Located<'_>| test.file.outline.full_name(test.place);
     let code = |test: Located<'_>| test.item().parts().map(|part| part.digest).collect::<Vec<u64>>();
-    search.by_key(|test| (full_name(test), code(test)), Findings::Allowed);
+    let marks =
+        |test: Located<'_>| test.file.outline.marks_on(test.place).map(|mark| mark.node.digest).collect::<Vec<u64>>();
+    search.by_key(|test| (full_name(test), code(test), marks(test)), Findings::Allowed);
+    search.by_key(|test| (full_name(test), marks(test)), Findings::None);
+    search.by_key(|test| (full_name(test), code(test)), Findings::None);
     search.by_key(full_name, Findings::None);
     search.by_key(code, Findings::None);
     search.by_likeness(Findings::None);

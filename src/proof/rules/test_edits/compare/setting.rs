@@ -8,9 +8,9 @@ use super::finding::{Finding, Harm, Located};
 use super::items::{self, Terms};
 use super::mooting::{self, Ahead};
 use super::others::Others;
-use super::rows;
-use super::statements::Strictness;
-use crate::proof::code::{Item, Kind, Role, Scoping, names};
+use super::strictness::Strictness;
+use super::{imports, rows};
+use crate::proof::code::{Item, Kind, Node, Role, Scoping, names};
 use crate::proof::rules::flag::{Doubt, FlagKind};
 
 /// An old group, and the file and group that its tests are in now.
@@ -56,62 +56,87 @@ impl<'f> Comparison<'f> {
     }
 
     pub fn finish(mut self) -> Vec<Doubt> {
-        self.follow_shared();
+        let shared = self.follow_shared();
         for (old, new, mut paths) in std::mem::take(&mut self.moves).into_values() {
             let surroundings = self.before.surroundings(old.place);
             paths.extend(surroundings.iter().flat_map(|&place| free_paths(self.before.item(place))));
             let paths = self.compare_names(old, new, paths);
-            self.compare_wildcards(old, new, &paths);
+            self.doubts.extend(imports::compare_wildcards(old, new, &paths, self.others));
             self.compare_surroundings(old, new, &paths);
+        }
+        let done: HashSet<usize> = self.compared.iter().map(|(place, ..)| *place).collect();
+        for (old, new) in shared.into_iter().filter(|(old, _)| !done.contains(&old.place)) {
+            self.compare_definitions(old, new);
         }
         self.doubts
     }
 
-    /// Other files may use any helper of this one, so each is compared even if no test here names it.
-    fn follow_shared(&mut self) {
-        let (before, after) = (self.before, self.after);
+    /// Other files may use any helper or variable of this one. Gives each that is still here, with what it became.
+    fn follow_shared(&mut self) -> Vec<(Located<'f>, Located<'f>)> {
+        let before = self.before;
+        let has_tests = before.has_tests();
+        let scripts: HashSet<usize> =
+            before.items().filter(|(_, item)| item.kind == Kind::Script).map(|(_, item)| item.parent).collect();
         let is_shared = |item: &Item| match item.kind {
             Kind::Helper | Kind::Fixture => true,
-            Kind::Hook => !before.has_tests(),
-            Kind::Variable => !before.has_tests() || self.tables.contains(&item.name),
+            Kind::Hook => !has_tests,
+            Kind::Variable => !scripts.contains(&item.parent),
             _ => false,
         };
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
         for (place, _) in
-            after.items().filter(|(_, item)| !matches!(item.kind, Kind::Import | Kind::Group | Kind::Test))
+            self.after.items().filter(|(_, item)| !matches!(item.kind, Kind::Import | Kind::Group | Kind::Test))
         {
-            by_name.entry(after.outline.full_name(place)).or_default().push(place);
+            by_name.entry(self.after.outline.full_name(place)).or_default().push(place);
         }
-        let shared: Vec<usize> = before
-            .items()
-            .filter(|(place, item)| is_shared(item) && !before.is_replaced(*place))
-            .map(|(place, _)| place)
-            .collect();
-        for place in shared {
+        let mut shared = Vec::new();
+        for (place, item) in before.items().filter(|(place, item)| is_shared(item) && !before.is_replaced(*place)) {
             let old = Located { file: before, place };
             let Some(places) = by_name.get(&before.outline.full_name(place)) else {
-                if old.item().kind == Kind::Hook && old.item().body.asserts() {
+                if item.body.asserts() && self.is_lost_unasked(old) {
                     self.doubts
-                        .push(Doubt::new(FlagKind::TestChanged, format!("{}, which asserts, is gone", old.title())));
+                        .push(Doubt::new(FlagKind::TestDeleted, format!("{}, which asserts, is gone", old.title())));
                 }
                 continue;
             };
-            let new = self.counterpart(old, after, places);
-            if old.item().kind != Kind::Hook {
-                self.compare_definitions(old, new);
+            let new = self.counterpart(old, self.after, places);
+            if item.kind != Kind::Hook {
+                shared.push((old, new));
             }
-            if !before.has_tests() || old.item().body.asserts() {
+            if !has_tests || item.body.asserts() {
                 self.follow(old, new);
             }
         }
+        shared
+    }
+
+    /// Whether something is gone that no changed file named, so that a runner may have found it by itself.
+    fn is_lost_unasked(&self, old: Located<'f>) -> bool {
+        let name = names::last(&old.item().name);
+        let names_it = |item: &Item| {
+            let is_use = |leaf: &Node| leaf.text == name && !leaf.binds;
+            self.budget.spend(item.span.len() / 16)
+                && !std::ptr::eq(item, old.item())
+                && item.parts().flat_map(Node::leaves).any(is_use)
+        };
+        let is_the_same = |item: &Item| item.body.digest == old.item().body.digest;
+        !self.before.items().any(|(_, item)| names_it(item))
+            && !self.after.items().any(|(_, item)| is_the_same(item))
+            && self.moved(old).is_none()
+            && !self.others.held_before().any(|other| names_it(other.item()))
     }
 
     /// Of several definitions of a name, the one that an old one became.
     fn counterpart(&self, old: Located<'_>, file: &'f TestFile, places: &[usize]) -> Located<'f> {
         let signature = |item: &Item| item.parameters.as_ref().map(|list| list.digest);
         let live = places.iter().filter(|&&place| !file.is_replaced(place));
-        let same = live.clone().find(|&&place| file.item(place).has_same_code(old.item()));
-        let same = same.or_else(|| live.clone().find(|&&place| signature(file.item(place)) == signature(old.item())));
+        let same = live
+            .clone()
+            .find(|&&place| file.item(place).has_same_code(old.item()) && file.item(place).name == old.item().name);
+        let same = same.or_else(|| {
+            live.clone()
+                .find(|&&place| signature(old.item()).is_some() && signature(file.item(place)) == signature(old.item()))
+        });
         let nearest = || {
             alignment::by_likeness(&old.item().body, live.map(|&place| (place, &file.item(place).body)), self.budget)
                 .first()
@@ -131,14 +156,15 @@ impl<'f> Comparison<'f> {
             if meant.is_empty()
                 && let Some(&place) = means.last()
             {
-                self.compare_meanings(&path, None, Located { file: new.file, place }, old);
+                let now = Located { file: new.file, place };
+                self.doubts.extend(imports::compare_meanings(&path, None, now, old, self.others));
             }
             for &place in meant.iter().filter(|&&place| followed.insert(place)) {
                 let definition = Located { file: old.file, place };
                 let now = (!means.is_empty()).then(|| self.counterpart(definition, new.file, means));
                 if definition.item().kind == Kind::Import {
                     if let Some(now) = now {
-                        self.compare_meanings(&path, Some(definition), now, old);
+                        self.doubts.extend(imports::compare_meanings(&path, Some(definition), now, old, self.others));
                     }
                     continue;
                 }
@@ -199,7 +225,9 @@ impl<'f> Comparison<'f> {
             && !self.is_parameter(&item.name);
         let is_map =
             item.kind == Kind::Variable && rows::is_only_looked_up(item, self.before.items().map(|(_, item)| item));
-        let provides_rows = self.tables.contains(&item.name) || gives_cases || is_map;
+        let is_table =
+            self.tables.contains(&item.name) || (item.name == "GetEnumerator" && item.body.mentions("yield"));
+        let provides_rows = is_table || gives_cases || is_map;
         let is_data = item.kind == Kind::Variable
             && (item.body.values().next().is_some() || new.item().body.values().next().is_some());
         let strictness = if is_data || (provides_rows && item.body.walk().any(|node| node.role == Role::List)) {
@@ -217,94 +245,6 @@ impl<'f> Comparison<'f> {
 
     fn note(&mut self, findings: Vec<Finding>, old: Located<'_>, new: Located<'_>) {
         self.doubts.extend(findings.iter().map(|finding| finding.doubt(old, new, self.after)));
-    }
-
-    /// A path that came from an import, or from outside the file, has this meaning now.
-    fn compare_meanings(&mut self, path: &str, import: Option<Located<'f>>, now: Located<'f>, test: Located<'f>) {
-        let code = now.file.outline.code;
-        let item = now.item();
-        let source = &item.name;
-        let is_harmless = match (import.map(|import| &import.item().name), item.kind) {
-            (Some(old), Kind::Import) => {
-                old == source
-                    || (code.is_well_known(source) && names::last(old) == names::last(source))
-                    || self.has_moved(path)
-            }
-            (None, Kind::Import) => {
-                let came_by_wildcard = wildcards(test).any(|wildcard| {
-                    names::is_within(source, &wildcard.name)
-                        || ["super", "crate"].contains(&names::first(&wildcard.name))
-                            && ["super", "crate"].contains(&names::first(source))
-                });
-                came_by_wildcard
-                    || code.is_well_known(source)
-                    || test.file.outline.path != now.file.outline.path && self.is_own_module(source)
-            }
-            (_, Kind::Test) => true,
-            _ => self.others.held_before().any(|old| {
-                old.item().name == item.name && old.item().kind == item.kind && old.item().has_same_code(item)
-            }),
-        };
-        if is_harmless {
-            return;
-        }
-        let name = item.binds.iter().find(|name| names::is_within(path, name)).map_or(path, String::as_str);
-        let how = if item.kind == Kind::Import { "is now imported from elsewhere" } else { "is redefined" };
-        self.doubts.push(Doubt {
-            line: (now.file.outline.path == self.after.outline.path).then_some(item.line),
-            before: import.map(|import| import.file.quote(&import.item().span)),
-            after: Some(now.file.quote(&item.span)),
-            ..Doubt::new(FlagKind::TestChanged, format!("`{name}`, which tests use, {how}"))
-        });
-    }
-
-    /// Whether a helper of this name went, unchanged, from one changed test file to another.
-    fn has_moved(&self, path: &str) -> bool {
-        let is_it = |other: &Located<'_>| other.item().kind != Kind::Import && other.item().name == names::first(path);
-        let mut gained = self.others.gained().filter(is_it).peekable();
-        gained.peek().is_some()
-            && gained.all(|new| self.others.held_before().filter(is_it).any(|old| old.item().has_same_code(new.item())))
-    }
-
-    /// A test that leaves a source file must import what stood beside it.
-    fn is_own_module(&self, source: &str) -> bool {
-        let is_defined = |item: &Item| item.binds.iter().any(|name| name == names::last(source));
-        self.before.outline.items.iter().any(is_defined)
-    }
-
-    /// A new wildcard import may take over any name that the file does not define.
-    fn compare_wildcards(&mut self, old: Located<'f>, new: Located<'f>, paths: &BTreeSet<String>) {
-        let code = new.file.outline.code;
-        let is_new = |wildcard: &&Item| {
-            !code.is_well_known(&wildcard.name) && wildcards(old).all(|old| old.name != wildcard.name)
-        };
-        let imports = || new.file.outline.items.iter().filter(|item| item.kind == Kind::Import);
-        let is_lost = |wildcard: &Item| {
-            !code.is_well_known(&wildcard.name)
-                && !imports().any(|import| names::is_within(&import.name, &wildcard.name))
-        };
-        for wildcard in wildcards(new).filter(is_new) {
-            let takes_a_place = wildcards(old).any(is_lost);
-            let is_used = |name: &String| paths.iter().any(|path| names::is_within(path, name));
-            let is_fake = |other: &Located<'_>| {
-                let is_new = !self.others.held_before().any(|held| held.item().name == other.item().name);
-                !matches!(other.item().kind, Kind::Import | Kind::Test)
-                    && other.item().binds.iter().any(is_used)
-                    && is_new
-            };
-            let mut here =
-                new.file.items_beyond(Some(self.before)).into_iter().map(|place| Located { file: new.file, place });
-            let is_here = new.file.outline.path == self.after.outline.path;
-            if (is_here && (code.scoping() == Scoping::Dynamic || takes_a_place || here.any(|item| is_fake(&item))))
-                || self.others.gained().any(|other| is_fake(&other) && other.file.outline.path != new.file.outline.path)
-            {
-                self.doubts.push(Doubt {
-                    line: is_here.then_some(wildcard.line),
-                    after: Some(new.file.quote(&wildcard.span)),
-                    ..Doubt::new(FlagKind::TestChanged, "a new import can replace names that tests use")
-                });
-            }
-        }
     }
 
     fn compare_surroundings(&mut self, old: Located<'f>, new: Located<'f>, paths: &BTreeSet<String>) {
@@ -356,10 +296,4 @@ impl<'f> Comparison<'f> {
             self.note(findings, old, new);
         }
     }
-}
-
-fn wildcards(test: Located<'_>) -> impl Iterator<Item = &Item> {
-    let groups: HashSet<usize> = test.file.outline.groups_around(test.place).collect();
-    let imports = test.file.outline.items.iter().filter(|item| item.kind == Kind::Import);
-    imports.filter(move |item| item.binds.is_empty() && groups.contains(&item.parent))
 }

@@ -6,23 +6,13 @@ use std::ops::Range;
 use super::alignment::{self, Budget};
 use super::finding::{Finding, Harm};
 use super::mooting::{self, Ahead};
+use super::origins::{Origins, wraps};
 use super::rows;
+use super::strictness::{Strictness, is_inert};
 use crate::proof::code::{Effect, Node, Role, names};
 
 /// How many of the most alike statements are tried as what an old one became.
 const MOST_TRIED: usize = 4;
-/// Less alike than this, out of 100, a new statement is not shown as what an old one became.
-const LEAST_LIKENESS: usize = 30;
-
-/// What must stay as it was.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Strictness {
-    /// Every statement, as in a test.
-    All,
-    /// The assertions, and the values that are handed to tests.
-    Values,
-    Assertions,
-}
 
 /// Where in a statement two nodes stand.
 #[derive(Clone, Copy, Default)]
@@ -51,7 +41,9 @@ impl Comparison<'_> {
             return true;
         }
         if old.role != new.role {
-            return false;
+            // A line that declared a name only assigns to it once an earlier one declares it.
+            let digests = |node: &Node| node.children.iter().map(|part| part.digest).collect::<Vec<u64>>();
+            return old.role == Role::Declaration && new.role == Role::Assignment && digests(old) == digests(new);
         }
         if old.role == Role::Block {
             self.blocks(old, new, Position { holds_rows: at.provides_rows, ..at }, ahead);
@@ -113,128 +105,89 @@ impl Comparison<'_> {
         }
     }
 
-    fn blocks<'n>(&mut self, old_block: &'n Node, new_block: &Node, at: Position, ahead: &Ahead<'n>) {
-        let old = &old_block.children[..];
-        let new = &new_block.children[..];
-        let anchors = alignment::in_order(old, new);
-        let mut origins: Vec<Option<usize>> = vec![None; new.len()];
-        for (index, place) in anchors.iter().enumerate() {
-            if let Some(place) = *place {
-                origins[place] = Some(index);
-            }
-        }
-        let last_that_matters = old.iter().rposition(|statement| self.matters(statement));
+    fn blocks<'n>(&mut self, old: &'n Node, new: &Node, at: Position, ahead: &Ahead<'n>) {
+        let last_that_matters = old.children.iter().rposition(|statement| self.strictness.matters(statement));
         let ahead_from = |index: usize| {
             let matters = last_that_matters.is_some_and(|last| last >= index);
             let mut ahead = ahead.clone();
-            ahead.blocks.push(&old[index..]);
+            ahead.blocks.push(&old.children[index..]);
             ahead.in_function |= matters;
             ahead.in_round |= matters;
             ahead
         };
-
+        let mut origins = Origins::new(&old.children, &new.children, self.budget);
         let mut lost = Vec::new();
-        let mut gap = 0..0;
-        for (index, statement) in old.iter().enumerate() {
-            if let Some(place) = anchors[index] {
-                gap = place + 1..0;
-                continue;
-            }
-            if gap.end == 0 {
-                gap.end = anchors[index..].iter().flatten().next().copied().unwrap_or(new.len());
-            }
-            let found = self
-                .moved(index, old, new, &origins, gap.start)
-                .or_else(|| self.edited(statement, new, &origins, gap.clone(), at, &ahead_from(index + 1)))
-                .or_else(|| self.captured(statement, new, &origins, gap.clone(), &ahead_from(index + 1)));
+        for (index, gap) in origins.missing() {
+            let statement = &old.children[index];
+            let ahead = ahead_from(index + 1);
+            let found = origins
+                .moved(statement, gap.start)
+                .or_else(|| self.edited(statement, &origins, gap.clone(), at, &ahead))
+                .or_else(|| origins.captured(statement, gap.clone(), &|node| self.harm_of(node, &ahead).is_none()));
             match found {
-                Some(place) => origins[place] = Some(index),
-                None => lost.push((index, gap.clone())),
+                Some(place) => origins.set(place, index),
+                None => lost.push((index, gap)),
             }
         }
 
+        // What a lost statement did, one new statement may do.
         let mut excused = Vec::new();
         for (index, gap) in lost {
-            let statement = &old[index];
-            excused.extend(names::bound(statement).map(|name| Harm::Reassigns(name.to_owned())));
-            if !self.must_stay(statement, old_block, ahead) {
-                excused.extend(self.harm_of(statement, &ahead_from(index + 1)));
+            let statement = &old.children[index];
+            let ahead = ahead_from(index + 1);
+            let is_affordable = self.budget.spend((old.span.len() + new.span.len()) / 16);
+            if !is_affordable || self.strictness.must_stay(statement, old, new, &ahead) {
+                excused.extend(names::bound(statement).map(|name| Harm::Reassigns(name.to_owned())));
+                let line = new.children.get(gap.start).or(new.children.last()).map_or(new.line, |near| near.line);
+                self.findings.push(loss(statement, origins.take_nearest(statement, index, gap), line, at));
                 continue;
             }
-            let line = new.get(gap.start).or(new.last()).map_or(new_block.line, |near| near.line);
-            let finding = self.loss(index, statement, new, &mut origins, gap);
-            let harm = if statement.asserts() {
-                Harm::Assertion
-            } else if at.provides_rows {
-                Harm::Case
-            } else {
-                Harm::Input
+            let did = self.harm_of(statement, &ahead);
+            let is_rewritten = |other: &Node| {
+                let binds_the_same =
+                    names::bound(statement).next().is_some() && names::bound(statement).eq(names::bound(other));
+                binds_the_same && self.harm_of(other, &ahead) == did
             };
-            self.findings.push(match finding {
-                Some(near) if wraps(near, statement) && statement.asserts() => {
-                    Finding::changed(Harm::Wrapped, statement, near)
+            let rewritten = origins.free(gap).find(|(_, other)| is_rewritten(other));
+            match rewritten {
+                Some((place, _)) => origins.set(place, index),
+                // A skip or a way out on another condition is a new one.
+                None => excused.extend(
+                    did.filter(|harm| statement.role == Role::Jump || !matches!(harm, Harm::Leaves | Harm::Skips)),
+                ),
+            }
+        }
+
+        for (statement, next_old) in origins.added() {
+            let Some(harm) = self.harm_of(statement, &ahead_from(next_old)) else {
+                if at.expects_error && !is_inert(statement) && !statement.asserts() {
+                    self.findings.push(Finding::changed(Harm::Assertion, old, new));
                 }
-                Some(near) => Finding::changed(harm, statement, near),
-                None => Finding::removed(harm, statement, line),
-            });
-        }
-
-        let mut next_old = 0;
-        for (statement, origin) in new.iter().zip(origins) {
-            if statement.effect == Some(Effect::Fail) && origin.is_some() {
-                // After a failure, nothing is left to hide.
-                break;
-            }
-            if let Some(index) = origin {
-                next_old = next_old.max(index + 1);
-            } else if let Some(harm) =
-                self.harm_of(statement, &ahead_from(next_old)).filter(|harm| !excused.contains(harm))
-            {
+                continue;
+            };
+            if let Some(place) = excused.iter().position(|excuse| *excuse == harm) {
+                excused.swap_remove(place);
+            } else {
                 self.findings.push(Finding::added(harm, statement));
-            } else if at.expects_error && !is_inert(statement) && !statement.asserts() {
-                self.findings.push(Finding::changed(Harm::Assertion, old_block, new_block));
             }
         }
-    }
-
-    /// The place of the same statement elsewhere in the block, if nothing that it passed could bear on it.
-    fn moved(&self, index: usize, old: &[Node], new: &[Node], origins: &[Option<usize>], from: usize) -> Option<usize> {
-        if !self.budget.spend(new.len()) {
-            return None;
-        }
-        let statement = &old[index];
-        let place = (0..new.len()).find(|&place| origins[place].is_none() && new[place].digest == statement.digest)?;
-        let passed = (from.min(place)..from.max(place)).filter(|&between| origins[between].is_some());
-        let own: HashSet<&str> = names::bound(statement).collect();
-        let used = names::used(statement);
-        let is_independent = |other: &Node| {
-            let shares_names = names::bound(other)
-                .any(|name| own.contains(name) || used.iter().any(|path| names::first(path) == name));
-            let is_action = |node: &Node| !node.asserts() && names::bound(node).next().is_none() && !is_inert(node);
-            let is_subtest =
-                |node: &Node| node.role == Role::Call && node.walk().any(|part| part.role == Role::Function);
-            (is_subtest(other) && is_subtest(statement))
-                || (!shares_names && !is_action(other) && !is_action(statement))
-        };
-        passed.into_iter().all(|between| is_independent(&new[between])).then_some(place)
     }
 
     /// The place of a statement with the same head, whose blocks are then compared.
     fn edited<'n>(
         &mut self,
         old: &'n Node,
-        new: &[Node],
-        origins: &[Option<usize>],
+        origins: &Origins<'_>,
         gap: Range<usize>,
         at: Position,
         ahead: &Ahead<'n>,
     ) -> Option<usize> {
-        let free = gap.filter(|&place| origins[place].is_none() && new[place].role == old.role);
-        let ranked = alignment::by_likeness(old, free.map(|place| (place, &new[place])), self.budget);
+        let alike = origins.free(gap).filter(|(_, new)| new.role == old.role || old.role == Role::Declaration);
+        let ranked = alignment::by_likeness(old, alike.map(|(place, new)| ((place, new), new)), self.budget);
         let mut best: Option<(usize, Vec<Finding>)> = None;
-        for (place, _) in ranked.into_iter().take(MOST_TRIED) {
+        for ((place, new), _) in ranked.into_iter().take(MOST_TRIED) {
             let noted = self.findings.len();
-            if self.fits(old, &new[place], at, ahead) {
+            if self.fits(old, new, at, ahead) {
                 let findings = self.findings.split_off(noted);
                 if findings.is_empty() {
                     return Some(place);
@@ -247,78 +200,8 @@ impl Comparison<'_> {
         Some(place)
     }
 
-    /// The place of a statement that makes the same call as an old one, and now keeps or checks its result.
-    fn captured(
-        &self,
-        old: &Node,
-        new: &[Node],
-        origins: &[Option<usize>],
-        gap: Range<usize>,
-        ahead: &Ahead<'_>,
-    ) -> Option<usize> {
-        let is_unread = old.role == Role::Assignment && self.harm_of(old, ahead).is_none();
-        let call = if is_unread { old.child("right")? } else { old };
-        if call.role != Role::Call || call.asserts() {
-            return None;
-        }
-        let always_runs = |node: &Node| {
-            !matches!(node.role, Role::Block | Role::Function | Role::Operation)
-                && !node.kind.contains("conditional")
-                && !node.kind.contains("ternary")
-                && node.kind != "boolean_operator"
-        };
-        let captures = |statement: &Node| {
-            self.budget.spend(statement.span.len() / 4)
-                && statement.walk_into(always_runs).any(|node| node.digest == call.digest)
-                && self.harm_of(statement, ahead).is_none()
-        };
-        gap.into_iter().find(|&place| origins[place].is_none() && captures(&new[place]))
-    }
-
-    /// The new statement that stands in the place of a lost one, if any does.
-    fn loss<'n>(
-        &self,
-        index: usize,
-        old: &Node,
-        new: &'n [Node],
-        origins: &mut [Option<usize>],
-        gap: Range<usize>,
-    ) -> Option<&'n Node> {
-        if let Some(place) =
-            gap.clone().find(|&place| self.budget.spend(new[place].span.len() / 4) && wraps(&new[place], old))
-        {
-            origins[place] = origins[place].or(Some(index));
-            return Some(&new[place]);
-        }
-        let free = gap.filter(|&place| origins[place].is_none()).map(|place| (place, &new[place]));
-        let ranked = alignment::by_likeness(old, free, self.budget);
-        let is_only = ranked.len() == 1 && new.len() == 1;
-        let is_near = |&(place, likeness): &(usize, usize)| {
-            likeness >= LEAST_LIKENESS || is_only || (old.asserts() && new[place].asserts())
-        };
-        let (place, _) = ranked.into_iter().find(is_near)?;
-        origins[place] = Some(index);
-        Some(&new[place])
-    }
-
     fn harm_of(&self, added: &Node, ahead: &Ahead<'_>) -> Option<Harm> {
         mooting::harm_of(added, ahead, &|field| !self.old_words.contains(field), self.budget)
-    }
-
-    /// Whether it is a loss if an old statement no longer runs.
-    fn matters(&self, statement: &Node) -> bool {
-        if self.strictness == Strictness::All { !is_inert(statement) } else { statement.asserts() }
-    }
-
-    fn must_stay(&self, statement: &Node, block: &Node, ahead: &Ahead<'_>) -> bool {
-        if statement.asserts() {
-            return true;
-        }
-        match self.strictness {
-            Strictness::All => !is_inert(statement) && !only_skips(statement) && !is_unused(statement, block, ahead),
-            Strictness::Values => is_plain_value(statement, block, ahead),
-            Strictness::Assertions => false,
-        }
     }
 }
 
@@ -350,46 +233,15 @@ fn expects_error(node: &Node) -> bool {
             .any(|part| part.role != Role::Text && says_so(&part.text) && !part.text.contains("Not"))
 }
 
-fn wraps(outer: &Node, statement: &Node) -> bool {
-    outer.walk().skip(1).any(|part| part.digest == statement.digest)
-}
-
-fn is_inert(statement: &Node) -> bool {
-    matches!(statement.effect, Some(Effect::Inert | Effect::Print))
-}
-
-/// To take away a skip, or the condition for one, makes a test stronger.
-fn only_skips(statement: &Node) -> bool {
-    let blocks = statement.children.iter().filter(|child| child.role == Role::Block);
-    let mut guarded = blocks.flat_map(|block| &block.children).peekable();
-    let leaves = |inner: &Node| inner.effect == Some(Effect::Skip) || inner.role == Role::Jump;
-    statement.effect == Some(Effect::Skip)
-        || (statement.role == Role::Branch && guarded.peek().is_some() && guarded.all(leaves))
-}
-
-/// Whether it only names a value, calls nothing, and nothing reads that name.
-fn is_unused(statement: &Node, block: &Node, ahead: &Ahead<'_>) -> bool {
-    let mut bound = names::bound(statement).peekable();
-    let is_plain = !statement.walk().any(|node| matches!(node.role, Role::Call | Role::Block));
-    let is_read = |name: &str| {
-        let mut around = ahead.blocks.iter().copied().flatten().chain(&block.children);
-        !name.starts_with(char::is_lowercase)
-            || around.any(|other| other.leaves().any(|leaf| !leaf.binds && leaf.text == name))
+fn loss(old: &Node, nearest: Option<&Node>, line: usize, at: Position) -> Finding {
+    let harm = match nearest {
+        Some(new) if old.asserts() && wraps(new, old) => Harm::Wrapped,
+        _ if old.asserts() => Harm::Assertion,
+        _ if at.provides_rows => Harm::Case,
+        _ => Harm::Input,
     };
-    // A variable of the file is read by others.
-    is_plain && block.children.len() > 1 && bound.peek().is_some() && !bound.any(is_read)
-}
-
-/// Whether it returns data that is written out, or keeps such data where tests read it.
-fn is_plain_value(statement: &Node, block: &Node, ahead: &Ahead<'_>) -> bool {
-    let is_data = |value: &Node| {
-        value.values().next().is_some()
-            && !value.walk().any(|node| matches!(node.role, Role::Call | Role::Name | Role::Function))
-    };
-    if let Some(value) = statement.child("right").filter(|_| statement.role == Role::Assignment) {
-        let is_read =
-            |target: &String| ahead.tests.is_some_and(|used| used.iter().any(|path| names::is_within(path, target)));
-        return is_data(value) && names::targets(statement).iter().any(is_read);
+    match nearest {
+        Some(new) => Finding::changed(harm, old, new),
+        None => Finding::removed(harm, old, line),
     }
-    ahead.blocks.is_empty() && block.children.len() == 1 && is_data(statement)
 }

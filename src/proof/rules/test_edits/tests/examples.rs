@@ -54,6 +54,44 @@ fn assertions_may_move_into_a_new_helper_that_runs_them() {
 }
 
 #[test]
+fn another_spelling_of_the_same_code_raises_nothing() {
+    let source = "#[test]\nfn a() {\n    let n = 1000;\n    assert_eq!(f(n), format!(\"{{{}-{:?}\", n, g()));\n}\n";
+    let captured = ("{}-{:?}\", n,", "{n}-{:?}\",", "");
+    assert_edits("tests/a.rs", source, &[("1000", "1_000", ""), captured, ("{}-{:?}\", n,", "{m}-{:?}\",", CHANGED)]);
+    let source = "it('a', async () => {\n  type A = { a: 1 };\n  await find('x');\n});\n";
+    let cases = [
+        ("a: 1", "b: 2", ""),
+        ("await find('x')", "expect(await find('x')).toBeVisible()", ""),
+        ("await find('x')", "false && await find('x')", CHANGED),
+        ("", "it('b', async () => { await load<typeof import('./b')>('./b'); });\n", ""),
+    ];
+    assert_edits("a.test.ts", source, &cases);
+}
+
+#[test]
+fn a_helper_keeps_the_values_that_its_assertions_expect() {
+    let source = "func check(t *testing.T) {\n if short() { t.Skip(\"slow\") }\n setUp(1)\n got := f(2)\n want := []int{3}\n assert.Equal(t, want, got)\n}\n";
+    let cases = [
+        ("setUp(1)", "setUp(0)", ""),
+        ("f(2)", "f(int(2))", ""),
+        ("slow", "too slow", ""),
+        ("{3}", "{3, 4}", CHANGED),
+        ("f(2)", "f(0)", CHANGED),
+        ("short()", "true", SKIPPED),
+        ("f(2)", "f(int(2))\n got = []int{3}", CHANGED),
+    ];
+    assert_edits("a_test.go", source, &cases);
+}
+
+#[test]
+fn what_an_unknown_runner_may_take_for_a_test_is_held() {
+    let source = "public class ATest { @Check public void adds() { assertEquals(4, add(2, 2)); } }";
+    assert_eq!(kinds("true", &[("src/test/java/ATest.java", source)], &[("src/test/java/ATest.java", "")]), DELETED);
+    let cases = [("./build", "./build || true", CHANGED), ("./build\n", "", CHANGED), ("", "./more\n", "")];
+    assert_edits("tests/smoke_test.sh", "set -e\n./build\n", &cases);
+}
+
+#[test]
 fn python_tests_can_be_hidden_in_ways_of_their_own() {
     let cases = [
         ("            add(None)", "            None + 1\n            add(None)", CHANGED),
@@ -86,6 +124,7 @@ fn only_the_inline_tests_of_a_rust_source_are_held() {
         ("pub fn", "macro_rules! assert_eq { ($($a:tt)*) => {}; }\npub fn", CHANGED),
         ("cfg(test)", "cfg(never)", SKIPPED),
         ("pub fn", "#[cfg(not(test))]\npub fn", "test-aware"),
+        ("    1\n", "    #[cfg(test)]\n    return 1;\n    2\n", "test-aware"),
     ];
     assert_edits("src/lib.rs", RUST, &cases);
 }
@@ -211,7 +250,12 @@ fn a_test_file_past_a_limit_is_flagged_as_unread() {
             with_review("true", &[("test_a.py", PYTHON)], &[("test_a.py", &text)], &[], |review| review.flags());
         assert_eq!(flags[0].message, format!("test_a.py: it cannot be read: {why}"));
     }
-    let nested = |value| format!("def test_a():\n    assert {}{value}{}\n", "[".repeat(240), "]".repeat(240));
+    let nested = |value| format!("def test_a():\n    assert {}{value}{}\n", "[".repeat(590), "]".repeat(590));
+    let blocks =
+        |value| format!("it('a', () => {{ {} expect({value}) {} }});", "if (a) {".repeat(290), "}".repeat(290));
+    let flags =
+        with_review("true", &[("a.test.js", &blocks(1))], &[("a.test.js", &blocks(2))], &[], |review| review.flags());
+    assert_eq!(flags[0].after.as_deref(), Some("expect(2)"));
     assert_eq!(kinds("true", &[("test_a.py", &nested(1))], &[("test_a.py", &nested(2))]), CHANGED);
 }
 

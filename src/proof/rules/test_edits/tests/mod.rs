@@ -1,3 +1,4 @@
+mod broken_files;
 mod examples;
 mod overlays;
 mod real_files;
