@@ -13,6 +13,7 @@ use crate::base::text;
 use crate::config::project::Project;
 use crate::factory::prompt;
 use crate::host::fs;
+use crate::proof::SigningKey;
 use crate::store::queue::State;
 
 const MAX_COUNTED: usize = 100;
@@ -28,6 +29,8 @@ struct Listing {
 /// Describes the queue from file names alone, and only the first few, so that it costs the same for any queue.
 pub fn greet(cwd: &Path) -> Result<Option<Answer>> {
     let Ok(project) = Project::find(cwd) else { return Ok(None) };
+    // The agent's own commands may not be able to store a key, and then none would trust another's receipts.
+    SigningKey::load_or_create()?;
     let [inbox, active, review] = State::OPEN.map(|state| list(&project, state));
     let values = json!({"inbox": inbox, "active": active, "review": review});
     let template = "prompts/hook-start.md";

@@ -123,6 +123,7 @@ fn moving_a_spec() {
         "dispatch a --stage",
         "amend a --reason R",
         "verify a",
+        "prove a",
         "review a",
         "reject a --reason R",
         "withdraw a --reason R",
