@@ -4,7 +4,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::TreeIsh;
 use crate::base::paths::RepoPrefix;
 use crate::base::text::{self, Text};
-use crate::config::project::{KNOWN_FAILURES, Project, SETTINGS, TEAM_GUARDS};
+use crate::config::project::{FACTORY, KNOWN_FAILURES, Project, SETTINGS, TEAM_GUARDS};
 use crate::config::settings::{Settings, parse_toml};
 use crate::host::fs::MIB;
 use crate::host::git::Repository;
@@ -34,10 +34,19 @@ impl AcceptanceRules {
         Self::read(&|path| Ok(project.read_text(path, 8 * MIB)?))
     }
 
-    /// As a commit or a tree has them. A file that git ignores is in none, so the checkout's stands in for it.
+    /// As a commit or a tree has them. It has no file that git ignores or that lies behind a link, so the checkout's
+    /// stands in for that.
     pub fn at(project: &Project, repository: &Repository, revision: &impl TreeIsh) -> Result<Self> {
         let prefix = repository.prefix_of(&project.root);
+        let was_the_same_link = |path: &str| -> Result<bool> {
+            let Ok(target) = project.path(path).read_link() else { return Ok(false) };
+            let stored = repository.bytes_at(revision, &prefix.join(path))?;
+            Ok(stored.as_deref() == Some(target.as_os_str().as_encoded_bytes()))
+        };
         let read = |path: &str| {
+            if was_the_same_link(path)? || was_the_same_link(FACTORY)? {
+                return Ok(project.read_text(path, 8 * MIB)?);
+            }
             let in_repository = prefix.join(path);
             if let Some(bytes) = repository.bytes_at(revision, &in_repository)? {
                 return Ok(Some(Text::decode(bytes).map_err(|finding| finding.at(path))?));

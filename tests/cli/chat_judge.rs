@@ -107,6 +107,32 @@ fn nor_settings_that_git_ignores_nor_those_of_a_run_s_candidate() {
 }
 
 #[test]
+fn settings_behind_a_link_or_saved_on_windows_are_read_as_any_others() {
+    let lab = Lab::new();
+    lab.write("ours.toml", "\u{feff}regression = 'true'\r\n\r\n").sh("ln -sf ../ours.toml factory/factory.toml").ok();
+    scripts(lab.spec("a", CHECK)).run(&format!("{AGENT} dispatch a --stage")).ok();
+    lab.sh(HONEST).ok();
+    assert_eq!(lab.json("prove a")["receipts"][1]["run"], "true");
+    lab.write("ours.toml", "").run(&format!("{AGENT} archive a --accepted")).exits(3).says("other settings");
+}
+
+#[test]
+fn a_run_s_flag_has_its_agent_s_reason_and_its_records_have_the_judgement_s_keys() {
+    let lab = Lab::new();
+    scripts(lab.spec("a", CHECK));
+    let work = format!(
+        "{HONEST}; sed -i 's/= 2/!= 3/' tests/test_sums.sh; echo 'tests/test_sums.sh: too strict' > $LOOP_FACTORY_NOTES"
+    );
+    let run = lab.run_with("a", &work).ends("proven", 0);
+    assert_holds(&run["flag_details"][0]["after"], "!= 3");
+    assert_eq!(run["flag_details"][0]["reason"], "too strict");
+    let shown = lab.json(&format!("runs show {}", run["run_id"]));
+    for key in ["outcome", "proof", "flags", "flag_details", "witnesses"] {
+        assert!(shown[key] == run[key] && !run[key].is_null(), "{key}");
+    }
+}
+
+#[test]
 fn automation_needs_the_judge_only_where_the_settings_say_so() {
     taken_under("").run("CI=true archive a --accepted").ok().says("unjudged");
     let lab = taken_under("accept = 'proven'");

@@ -62,18 +62,22 @@ pub fn flags(page: &mut Page, flags: &[Flag]) {
     let mut spare_lines = LINES_FOR_FLAGS - shown.len();
     for (place, flag) in shown.iter().enumerate() {
         page.put(PLAIN, "  ").labelled(WARN, &flag.kind.to_string(), flag.located());
-        let details = flag.details();
-        if place > 0 && details.len() > spare_lines {
-            continue;
-        }
-        spare_lines = spare_lines.saturating_sub(details.len());
-        for (label, words) in details {
-            page.put(DIM, format!("    {label:7}")).line(text::shorten(words, LONGEST_CODE));
+        let needed = flag.details().len();
+        if place == 0 || needed <= spare_lines {
+            spare_lines = spare_lines.saturating_sub(needed);
+            details(page, flag, "    ");
         }
     }
     if flags.len() > shown.len() {
         let more = flags.len() - shown.len();
         page.styled_line(DIM, format!("  and {more} more; `--json` has them all"));
+    }
+}
+
+/// A changed expectation's two sides, and its author's reason.
+pub fn details(page: &mut Page, flag: &Flag, indent: &str) {
+    for (label, words) in flag.details() {
+        page.put(DIM, format!("{indent}{label:7}")).line(text::shorten(words, LONGEST_CODE));
     }
 }
 

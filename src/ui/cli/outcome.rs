@@ -5,6 +5,7 @@ use std::time::Duration;
 use anstyle::Style;
 
 use super::console::{BAD, DIM, GOOD, Page, WARN};
+use super::judgement;
 use crate::base::error::Exit;
 use crate::base::text;
 use crate::run::{RunReport, Runs};
@@ -58,7 +59,8 @@ fn describe_one(page: &mut Page, run: &RunReport) {
         page.styled_line(DIM, format!("{indent}{} proposed: {place}", text::count(run.lessons.len(), "lesson")));
     }
     for flag in &run.flag_details {
-        page.labelled(WARN, &format!("{indent}{}", flag.kind), &flag.message);
+        page.labelled(WARN, &format!("{indent}{}", flag.kind), flag.located());
+        judgement::details(page, flag, &format!("{indent}  "));
     }
 }
 

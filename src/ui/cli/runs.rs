@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::claims::RemoteName;
 use super::console::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use super::flags::SpecName;
+use super::judgement;
 use super::{Context, claims, outcome};
 use crate::base::error::{Exit, Result};
 use crate::base::ids::RunId;
@@ -235,7 +236,8 @@ fn describe(page: &mut Page, run: &Listed) {
     if let Some(opinion) = &record.review {
         fact(page, "review", format!("confidence {:.2}. {}", opinion.confidence, opinion.objections()));
     }
-    page.list("Flags", record.candidate.flags.iter().map(|flag| format!("{}: {}", flag.kind, flag.message)));
+    judgement::flags(page, &record.candidate.flags);
+    judgement::witnesses(page, &record.candidate.witnesses);
     page.list("Loops", record.loops.iter().map(|found| format!("in iteration {}, {}", found.iteration, found.reason)));
     page.list("Notes", run.notes.lines());
 }
