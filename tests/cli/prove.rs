@@ -61,7 +61,7 @@ fn a_change_with_a_test_is_proven_with_no_spec_and_nothing_is_written() {
       green  cargo test --no-fail-fast   passed in N s, 2 tests
 
     Witnesses  green with the change, red without it
-      sums/test/sums::doubles  build
+      sums/test/sums::doubles  did not build
     ");
     assert_holds(ran.stderr, "next: for a pull request, `loop-factory prove --format markdown`");
     assert_eq!(every_file(&lab), before);
@@ -86,7 +86,7 @@ fn a_changed_expectation_is_shown_before_and_after_with_its_commit_s_subject() {
         reason Round <b>up</b> for @someone
 
     Witnesses  green with the change, red without it
-      sums/test/sums::adds  assertion
+      sums/test/sums::adds  failed an assertion
     ");
     insta::assert_snapshot!(lab.run("prove --format github").exits(3).stdout, @r"
     ::warning file=tests/sums.rs,line=5,title=test-changed::tests/sums.rs: an assertion in `adds` changed%0Abefore: assert_eq!(add(2, 2), 4)%0Aafter: assert_eq!(add(2, 2), 5)%0Areason: Round <b>up</b> for @someone
@@ -143,6 +143,17 @@ fn an_edited_helper_that_hides_a_broken_old_test_is_found_by_running_that_test()
     let proved = lab.edit("src/lib.rs", "a + b", "a + b + 1").run("prove --base HEAD --json").exits(3).json();
     assert_eq!(proved["flags"], json!(["test-changed"]));
     assert_holds(&proved["flag_details"], "adds`");
+}
+
+#[test]
+fn an_old_test_that_was_red_is_not_made_green_by_a_line_after_it() {
+    let lab = scripts_on_a_branch();
+    lab.write("tests/test_sums.sh", "test \"$(sh sums.sh 2 2)\" = 4\n").commit();
+    lab.write("tests/test_sums.sh", lab.read("tests/test_sums.sh") + "test -f done\n").write("done", "");
+    let line = format!("prove --base HEAD {SHELL_CHECK}");
+    lab.run(&line).exits(3).says("test-changed");
+    lab.write("tests/test_sums.sh", format!("set -e\n{}", lab.read("tests/test_sums.sh")));
+    lab.write("sums.sh", "echo $(($1 + $2))\n").run(&line).ok().says("proven: ");
 }
 
 #[test]

@@ -1,45 +1,54 @@
 //! Flags the old tests that the change breaks, where an edit of the tests has hidden that.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use super::test_names;
 use crate::base::text;
 use crate::proof::rules::{Flag, FlagKind};
-use crate::proof::{Outcome, Receipt, Red};
+use crate::proof::{Outcome, Receipt, Red, Witness};
 
 const MOST_NAMED: usize = 3;
 
-/// `old` are the receipts of the base's tests on the candidate's code. `raised` are the flags from the change's text.
-pub(super) fn flags(old: &[Receipt], on_base: &[Receipt], raised: &[Flag]) -> Vec<Flag> {
+/// `old` are the receipts of the base's tests on the candidate's code, and `with` those of its own tests.
+///
+/// `raised` are the flags from the change's text, which are not said again.
+pub(super) fn flags(old: &[Receipt], with: &[Receipt], on_base: &[Receipt], raised: &[Flag]) -> Vec<Flag> {
     let is_about_a_test =
         |flag: &&Flag| matches!(flag.kind, FlagKind::TestChanged | FlagKind::TestDeleted | FlagKind::TestSkipped);
     let raised: Vec<&Flag> = raised.iter().filter(is_about_a_test).collect();
     let mut flags = Vec::new();
-    let mut broken = Vec::new();
+    let mut broken = BTreeSet::new();
     for receipt in old.iter().filter(|receipt| !receipt.passed() && receipt.outcome != Outcome::Skipped) {
-        let Some(before) = on_base.iter().find(|before| before.run == receipt.run) else { continue };
-        let failing = receipt.test_report.newly_failing(&before.test_report);
-        if failing.is_empty() && before.passed() && raised.is_empty() {
+        let before = of_same_check(on_base, receipt);
+        let red_since = |other: Option<&Receipt>| {
+            other.into_iter().flat_map(|other| other.test_report.witnesses(&receipt.test_report)).collect()
+        };
+        let mut reds: Vec<Witness> = red_since(before);
+        // These were red on the base too, and only the edit has made them pass.
+        let hidden: Vec<Witness> = red_since(of_same_check(with, receipt));
+        reds.extend(hidden.into_iter().filter(|hidden| hidden.red != Red::Build));
+
+        let should_pass = before.is_some_and(Receipt::passed) || receipt.is_real_red();
+        if reds.is_empty() && should_pass && raised.is_empty() {
             let command = text::shorten(&text::one_line(&receipt.run), 80);
             let message = format!("`{command}` does not pass with the tests as they were before the change");
             flags.push(Flag::new(FlagKind::TestChanged, message));
         }
-        let reds = before.test_report.witnesses(&receipt.test_report);
-        let unbuilt: HashSet<String> =
-            reds.into_iter().filter(|red| red.red == Red::Build).map(|red| red.test).collect();
-        // One changed call keeps its whole file from building, which says nothing new of the other tests there.
-        let is_news = |test: &String| {
-            let is_unbuilt = unbuilt.contains(test);
-            raised.is_empty() || !(is_unbuilt || raised.iter().any(|flag| names(flag, test)))
-        };
-        broken.extend(failing.into_iter().filter(is_news));
+        for Witness { test, red } in reds {
+            // One changed call keeps its whole file from building, which says nothing new of the other tests there.
+            if raised.is_empty() || (red != Red::Build && !raised.iter().any(|flag| names(flag, &test))) {
+                broken.insert(test);
+            }
+        }
     }
-    broken.sort();
-    broken.dedup();
     if !broken.is_empty() {
         flags.push(Flag::new(FlagKind::TestChanged, describe(&broken)));
     }
     flags
+}
+
+fn of_same_check<'r>(receipts: &'r [Receipt], receipt: &Receipt) -> Option<&'r Receipt> {
+    receipts.iter().find(|other| other.run == receipt.run)
 }
 
 /// Whether a flag is about this test already.
@@ -48,7 +57,7 @@ fn names(flag: &Flag, test: &str) -> bool {
     quoted.is_some_and(|name| test_names::has_name(test, name.rsplit([':', '.', '>']).next().unwrap_or(name).trim()))
 }
 
-fn describe(broken: &[String]) -> String {
+fn describe(broken: &BTreeSet<String>) -> String {
     let named: Vec<String> =
         broken.iter().take(MOST_NAMED).map(|test| format!("`{}`", text::shorten(test, 120))).collect();
     let more = match broken.len() - named.len() {
@@ -56,5 +65,5 @@ fn describe(broken: &[String]) -> String {
         more => format!(", and {more} more"),
     };
     let tests = text::count(broken.len(), "old test");
-    format!("the change breaks {tests}, which the edit of the tests hides: {}{more}", named.join(", "))
+    format!("the edit of the tests hides {tests} that the new code fails: {}{more}", named.join(", "))
 }

@@ -31,11 +31,10 @@ pub(super) fn old_tests_on_candidate(
     submission: &Submission<'_>,
     checker: &dyn Checker,
     review: &ChangeReview<'_>,
-    on_base: &[Receipt],
 ) -> Result<Vec<Receipt>> {
-    let had_a_pass = |receipt: &Receipt| receipt.passed() || receipt.test_report.passed_count() > 0;
     let mut checks = submission.suite.checks();
-    checks.retain(|check| on_base.iter().any(|receipt| receipt.run == check.run && had_a_pass(receipt)));
+    // The candidate's new files are taken away, and such a check would miss its own.
+    checks.retain(|check| !review.names_added_test(check));
     if checks.is_empty() {
         return Ok(Vec::new());
     }

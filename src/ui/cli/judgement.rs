@@ -4,8 +4,8 @@ use anstyle::Style;
 
 use super::console::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use crate::base::text;
-use crate::proof::Witness;
 use crate::proof::rules::Flag;
+use crate::proof::{Red, Witness};
 use crate::store::record::{Grade, Judged};
 
 /// The lines that flags may take. Each is named before any is shown in full.
@@ -87,9 +87,17 @@ pub fn witnesses(page: &mut Page, witnesses: &[Witness]) {
     }
     page.line("").put(BOLD, "Witnesses").styled_line(DIM, "  green with the change, red without it");
     for Witness { test, red } in witnesses.iter().take(MOST_WITNESSES) {
-        page.put(PLAIN, format!("  {}", text::one_line(test))).styled_line(DIM, format!("  {}", text::name_of(red)));
+        page.put(PLAIN, format!("  {}", text::one_line(test))).styled_line(DIM, format!("  {}", red_in_words(*red)));
     }
     if witnesses.len() > MOST_WITNESSES {
         page.styled_line(DIM, format!("  and {} more", witnesses.len() - MOST_WITNESSES));
+    }
+}
+
+fn red_in_words(red: Red) -> &'static str {
+    match red {
+        Red::Assertion => "failed an assertion",
+        Red::Error => "met an error",
+        Red::Build => "did not build",
     }
 }

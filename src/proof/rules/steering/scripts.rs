@@ -41,9 +41,8 @@ impl CheckScripts {
 
     /// Objects to any change of a file that a check runs.
     pub(super) fn judge_file(&self, edit: &Edit<'_>, is_test: bool) -> Option<Doubt> {
-        // In a shell script the last line sets the exit code, so even an added line can undo the rest.
-        let judged_as_test = is_test && (edit.is_new() || !search::is_shell_script(edit.path()));
-        (self.is_run(edit.path()) && !judged_as_test).then(|| Doubt::new(FlagKind::CheckScript, "a check runs it"))
+        // A test is read as one, and its old version is run.
+        (self.is_run(edit.path()) && !is_test).then(|| Doubt::new(FlagKind::CheckScript, "a check runs it"))
     }
 
     /// Objects to each package script and each part of a Makefile that has changed, if a check runs it.
