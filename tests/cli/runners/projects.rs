@@ -139,11 +139,8 @@ pub const CARGO: Project = Project {
     red: "build",
 };
 
-pub const NEXTEST: Project = Project {
-    check: "cargo nextest run --workspace --no-fail-fast",
-    set_up: |lab| (CARGO.set_up)(lab).with_runners(),
-    ..CARGO
-};
+pub const NEXTEST: Project =
+    Project { check: "cargo nextest run --workspace -j 1", set_up: |lab| (CARGO.set_up)(lab).with_runners(), ..CARGO };
 
 pub const GO: Project = Project {
     check: "go test ./...",

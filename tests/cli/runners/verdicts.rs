@@ -130,6 +130,16 @@ fn a_retry_that_passed_and_a_nested_run_that_failed_are_no_reds() {
 
 #[test]
 #[ignore = "needs the runners that .ci/runners installs"]
+fn a_retry_that_passed_under_nextest_is_no_red() {
+    let lab = with_no_failure(&NEXTEST);
+    lab.settings("")
+        .write("my-c/tests/it.rs", "#[test]\nfn once() {\n    std::fs::create_dir(\"tried\").unwrap_err();\n}\n");
+    let receipt = lab.receipt_of("cargo nextest run --workspace --retries 1");
+    assert_eq!((ending(&receipt), &receipt["tally"]["ran"]), (("passed", vec![]), &json!(3)));
+}
+
+#[test]
+#[ignore = "needs the runners that .ci/runners installs"]
 fn mending_failed_subtests_or_a_nextest_failure_raises_no_flag() {
     let test = "import calc, unittest\n\nclass Calc(unittest.TestCase):\n    def test_all(self):\n        for i in range(3):\n            \
         with self.subTest(i=i):\n                self.assertEqual(calc.one(), 0)\n";

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::base::error::Result;
 use crate::base::shell::Command;
 use crate::host::fs;
-use crate::proof::results::{Line, Pattern, Run, Site, Status};
+use crate::proof::results::{Line, Pattern, Request, Run, Site, Status};
 
 static NOT_COMPILED: Pattern =
     Pattern::new("could not compile", r#"^error: could not compile `([^`]+)`(?: \((\w+)(?: "([^"]+)")?( test)?\))?"#);
@@ -25,6 +26,11 @@ const ERRORS: [&str; 12] = [
     "explicit panic",
     "RefCell already",
 ];
+
+/// No variable undoes `-q`, or keeps a failure from stopping the other tests.
+pub fn ask(request: &mut Request<'_>) -> Result<()> {
+    if request.output_is_read { Ok(()) } else { request.wrap("cargo", include_str!("cargo.sh")) }
+}
 
 /// The first word after `cargo` that is no option and no toolchain.
 pub fn subcommand(command: &Command) -> Option<&str> {

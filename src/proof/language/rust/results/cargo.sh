@@ -1,6 +1,6 @@
 #!/bin/sh
-# Stands before cargo on PATH. Has `cargo test` name each test and its target, which it does when neither
-# quiet nor verbose, and go on after a target that fails.
+# Stands before cargo on PATH. Has `cargo test` name each test and its target, which it does when it is neither quiet
+# nor verbose, and has it and nextest go on after a failure.
 here=${0%/*}
 PATH=:$PATH:
 while [ "${PATH#*:"$here":}" != "$PATH" ]; do
@@ -16,11 +16,17 @@ for word in "$@"; do
     *) command=$word && break ;;
   esac
 done
-case $command in test | t) ;; *) exec cargo "$@" ;; esac
+case "$command: $* " in
+  test:* | t:*) last_of_command=$command ;;
+  nextest:*" nextest run "*) last_of_command=run ;;
+  *) exec cargo "$@" ;;
+esac
+case " $* " in
+  *fail-fast* | *" --max-fail"* | *" --ff "* | *" --nff "* | *" --no-run "*) last_of_command= ;;
+esac
 
 # The paths that cargo prints start here.
 pwd 2> /dev/null >> "$here/folders"
-go_on=--no-fail-fast
 is_past_options=
 for word in "$@"; do
   shift
@@ -28,12 +34,11 @@ for word in "$@"; do
     -q | --quiet) continue ;;
     -v | -vv | --verbose) [ -n "$is_past_options" ] || continue ;;
     --) is_past_options=yes ;;
-    --no-fail-fast) [ -z "$go_on" ] && continue ;;
   esac
   set -- "$@" "$word"
-  if [ "$word" = "$command" ] && [ -n "$go_on" ]; then
-    set -- "$@" "$go_on"
-    go_on=
+  if [ -n "$last_of_command" ] && [ "$word" = "$last_of_command" ]; then
+    set -- "$@" --no-fail-fast
+    last_of_command=
   fi
 done
 exec cargo "$@"

@@ -36,11 +36,7 @@ impl TestRunner for CargoTest {
     }
 
     fn ask(&self, request: &mut Request<'_>) -> Result<()> {
-        if request.output_is_read {
-            return Ok(());
-        }
-        // No variable undoes `-q`.
-        request.wrap("cargo", include_str!("cargo.sh"))
+        cargo::ask(request)
     }
 
     fn reader(&self, _: &Site) -> Box<dyn Reader> {

@@ -39,7 +39,7 @@ impl TestRunner for Nextest {
         if !request.output_is_read {
             request.suggest("NEXTEST_STATUS_LEVEL", "skip");
         }
-        Ok(())
+        cargo::ask(request)
     }
 
     fn reader(&self, _: &Site) -> Box<dyn Reader> {
