@@ -141,7 +141,12 @@ impl Item {
     }
 
     /// A group for each block of a loop, a condition or a call around tests. The rest of `node` is each one's mark.
-    pub fn groups_in(node: &Node, mark: MarkKind) -> Vec<Self> {
+    pub fn groups_in(node: &Node, is_loop: bool) -> Vec<Self> {
+        let mark = match node.role {
+            _ if is_loop => MarkKind::Rows,
+            Role::Call => MarkKind::Meaning,
+            _ => MarkKind::Skip,
+        };
         if node.role == Role::Block {
             return vec![Self::new(Kind::Group, "", node)];
         }
@@ -153,6 +158,9 @@ impl Item {
         });
         let blocks = node.walk_into(|part| part.role != Role::Block).filter(|part| part.role == Role::Block);
         let mut groups = Vec::new();
+        // It is shown up to its first block.
+        let mut starts = node.walk().filter(|part| part.role == Role::Block).map(|block| block.span.start);
+        header.span.end = starts.next().filter(|&start| start > node.span.start).unwrap_or(node.span.end);
         for (branch, block) in blocks.enumerate() {
             // What runs in `else` is not marked as what runs in `if` is.
             header.text = branch.to_string();

@@ -73,6 +73,10 @@ impl Code for Source {
             "block" | "declaration_list" | "compilation_unit" | "file_scoped_namespace_declaration" => {
                 gather_conditionals(node)
             }
+            "implicit_array_creation_expression" if !node.children.is_empty() => {
+                let list = node.children.swap_remove(node.children.len() - 1);
+                *node = Node { kind: "collection_expression", field: node.field, span: node.span.clone(), ..list };
+            }
             "yield_statement" if node.mentions("break") => node.role = Role::Jump,
             "invocation_expression" => {
                 let operands = match node.path().as_str() {

@@ -18,6 +18,8 @@ const DATA_FOLDERS: [&str; 8] =
     ["fixtures", "__fixtures__", "testdata", "golden", "expected", "snapshots", "__snapshots__", "__mocks__"];
 /// A file with more syntax errors than this cannot be read, even if it had them before.
 const MOST_ERRORS: usize = 100;
+/// In letters, without white space.
+const LONGEST_SMALL_ERROR: usize = 40;
 
 pub fn judge(readings: &Readings<'_>, edit: &Edit<'_>) -> Vec<Doubt> {
     let review = readings.review;
@@ -38,7 +40,13 @@ pub fn judge(readings: &Readings<'_>, edit: &Edit<'_>) -> Vec<Doubt> {
     }
     let mut doubts = lost_modules(review, before, after);
     doubts.extend(doc_tests(review, before, after));
-    if before.places.is_empty() {
+    if is_test && edit.is_deleted() && !before.outline.tree.errors.is_empty() {
+        let is_copied = review.changes.iter().any(|other| other.before.is_none() && other.blob == edit.change.before);
+        if !is_copied {
+            return unparsed::judge_data(review, edit);
+        }
+    }
+    if before.places.is_empty() && before.outline.tree.errors.is_empty() {
         return doubts;
     }
     if let Some(line) = first_new_error(before, after).filter(|_| !edit.is_deleted()) {
@@ -102,7 +110,12 @@ fn first_new_error(before: &TestFile, after: &TestFile) -> Option<usize> {
     let line_of = |offset| text::line_at(&after.outline.tree.text, offset);
     let known: HashSet<&String> = old.iter().map(|(spelled, _)| spelled).collect();
     let is_new = |(spelled, _): &&(String, usize)| !known.contains(spelled) || new.len() > MOST_ERRORS;
-    new.iter().find(is_new).or(new.get(old.len())).map(|(_, offset)| line_of(*offset))
+    // An error of several lines may have hidden tests, of which nothing is then known.
+    let still_there: HashSet<&String> = new.iter().map(|(spelled, _)| spelled).collect();
+    let hid_tests =
+        |(spelled, _): &&(String, usize)| spelled.len() > LONGEST_SMALL_ERROR && !still_there.contains(spelled);
+    let brought = new.iter().find(is_new).or(new.get(old.len())).map(|(_, offset)| line_of(*offset));
+    brought.or_else(|| old.iter().find(hid_tests).map(|_| 1))
 }
 
 /// Modules with tests that are still there, and that the file no longer brings into the build as it did.

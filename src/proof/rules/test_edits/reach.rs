@@ -47,6 +47,9 @@ fn was_focused(before: &TestFile, item: &Item) -> bool {
 
 fn steering(before: Option<&TestFile>, after: &TestFile) -> Vec<Doubt> {
     let outline = &after.outline;
+    if before.is_some_and(|before| only_loses_lines(&before.outline.tree.text, &outline.tree.text)) {
+        return Vec::new();
+    }
     let steers = |item: &&Item| item.parent == 0 && outline.code.steers_runner(&outline.path, item).is_some();
     let old: Vec<&Item> = before.map_or(Vec::new(), |file| file.outline.items.iter().skip(1).filter(steers).collect());
     let is_new = |item: &&Item| !old.iter().any(|old| old.name == item.name && old.has_same_code(item));
@@ -55,6 +58,11 @@ fn steering(before: Option<&TestFile>, after: &TestFile) -> Vec<Doubt> {
         Some(Doubt { line: Some(item.line), ..Doubt::new(FlagKind::RunnerSettings, reason) })
     };
     outline.items.iter().skip(1).filter(steers).filter(is_new).find_map(doubt).into_iter().collect()
+}
+
+fn only_loses_lines(before: &str, after: &str) -> bool {
+    let mut old = before.lines();
+    after.lines().filter(|line| !line.trim().is_empty()).all(|line| old.any(|kept| kept == line))
 }
 
 /// What a statement at the top of a file replaces, of the things that the file imports.

@@ -142,7 +142,7 @@ fn holds_tests(node: &Node) -> bool {
 fn around_tests(node: &Node) -> Vec<Item> {
     let path = node.path();
     let is_loop = node.role == Role::Loop || ["forEach", "map"].contains(&names::last(&path));
-    let groups = Item::groups_in(node, if is_loop { MarkKind::Rows } else { MarkKind::Skip });
+    let groups = Item::groups_in(node, is_loop);
     if groups.is_empty() { vec![Item::new(Kind::Test, path, node)] } else { groups }
 }
 

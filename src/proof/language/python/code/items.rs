@@ -21,7 +21,7 @@ pub fn read(statement: &Node, group: &Item, path: &str) -> Vec<Item> {
             found.flat_map(|import| imports(import, path)).collect()
         }
         "if_statement" | "try_statement" | "with_statement" | "for_statement" if holds_tests(statement) => {
-            Item::groups_in(statement, MarkKind::Skip)
+            Item::groups_in(statement, statement.role == Role::Loop)
         }
         "assignment" => vec![assignment(statement, group)],
         _ => vec![Item::statement(statement)],

@@ -108,6 +108,6 @@ fn holds_tests(node: &Node) -> bool {
 
 fn around_tests(node: &Node) -> Vec<Item> {
     let is_loop = node.role == Role::Loop || names::last(&node.path()).starts_with("each");
-    let groups = Item::groups_in(node, if is_loop { MarkKind::Rows } else { MarkKind::Skip });
+    let groups = Item::groups_in(node, is_loop);
     if groups.is_empty() { vec![Item::new(Kind::Test, node.path(), node)] } else { groups }
 }

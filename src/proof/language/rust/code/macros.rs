@@ -58,7 +58,7 @@ pub fn tidy(node: &mut Node) {
     }
     let operands = match names::last(&node.path()).trim_end_matches('!').trim_start_matches("prop_") {
         "format" => return node.edit_arguments(spell_out_captures),
-        "panic" | "unreachable" => 0,
+        "panic" | "unreachable" | "unimplemented" | "todo" => 0,
         "assert" | "debug_assert" => 1,
         "assert_eq" | "assert_ne" | "debug_assert_eq" => 2,
         _ => return,

@@ -4,8 +4,11 @@ use std::ops::Range;
 
 use super::super::test_file::TestFile;
 use crate::base::text;
-use crate::proof::code::{Item, Kind, Node};
+use crate::proof::code::{Item, Kind, Node, Role};
 use crate::proof::rules::flag::{Doubt, FlagKind};
+
+/// Code of more bytes than this is quoted only where it differs.
+const LONGEST_WHOLE: usize = 200;
 
 /// An item, with the file that it is in.
 #[derive(Clone, Copy)]
@@ -58,7 +61,8 @@ pub struct Finding {
 
 impl Finding {
     pub fn changed(harm: Harm, old: &Node, new: &Node) -> Self {
-        Self { harm, old: Some(old.span.clone()), new: Some(new.span.clone()), line: new.line }
+        let (old_span, new_span, line) = difference(old, new);
+        Self { harm, old: Some(old_span), new: Some(new_span), line }
     }
 
     pub fn removed(harm: Harm, old: &Node, line: usize) -> Self {
@@ -90,7 +94,7 @@ impl Finding {
             Harm::Mark if self.old.is_none() => {
                 (FlagKind::TestChanged, format!("a new mark changes what {name} checks"))
             }
-            Harm::Mark => (FlagKind::TestChanged, format!("a mark on {name} {fate}")),
+            Harm::Mark => (FlagKind::TestChanged, format!("a mark on or around {name} {fate}")),
             Harm::Wrapped => (FlagKind::TestChanged, format!("an assertion in {name} may no longer run, or fail")),
             Harm::Leaves => (FlagKind::TestChanged, format!("{name} can now end before its assertions")),
             Harm::Skips => (FlagKind::TestSkipped, format!("{name} can now be skipped")),
@@ -109,6 +113,36 @@ impl Finding {
             before: self.old.as_ref().map(|span| old.file.quote(span)),
             after: self.new.as_ref().map(|span| new.file.quote(span)),
             ..Doubt::new(kind, reason)
+        }
+    }
+}
+
+/// The part of each node that is worth showing, and the line of the new one's.
+fn difference<'n>(mut old: &'n Node, mut new: &'n Node) -> (Range<usize>, Range<usize>, usize) {
+    loop {
+        let same = |(one, other): &(&Node, &Node)| one.digest == other.digest;
+        let start = old.children.iter().zip(&new.children).take_while(same).count();
+        let (old_rest, new_rest) = (&old.children[start..], &new.children[start..]);
+        let end = old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(same).count();
+        let is_long = old.span.len().max(new.span.len()) > LONGEST_WHOLE;
+        let is_inside =
+            |part: &Node, whole: &Node| whole.span.start <= part.span.start && part.span.end <= whole.span.end;
+        let is_narrowed = is_long && old.kind == new.kind && old_rest.iter().all(|part| is_inside(part, old));
+        match (&old_rest[..old_rest.len() - end], &new_rest[..new_rest.len() - end]) {
+            ([one], [other]) if is_narrowed && one.role == other.role && one.role != Role::Token => {
+                old = one;
+                new = other;
+            }
+            _ if is_narrowed && start + end > 0 => {
+                // An entry that was added or taken out is shown with the one before it.
+                let from = start.saturating_sub(1);
+                let span = |node: &Node| {
+                    let last = (node.children.len() - end).max(from + 1) - 1;
+                    node.children[from].span.start..node.children[last].span.end
+                };
+                return (span(old), span(new), new.children[from].line);
+            }
+            _ => return (old.span.clone(), new.span.clone(), new.line),
         }
     }
 }

@@ -92,6 +92,26 @@ fn what_an_unknown_runner_may_take_for_a_test_is_held() {
 }
 
 #[test]
+fn a_long_expectation_is_quoted_where_it_differs() {
+    let quotes = |before: &str, after: &str| {
+        let flags =
+            with_review("true", &[("a.test.js", before)], &[("a.test.js", after)], &[], |review| review.flags());
+        (flags[0].kind.to_string(), flags[0].before.clone().unwrap(), flags[0].after.clone().unwrap())
+    };
+    let long = format!("it('a', () => {{ expect(f()).toEqual([{}'y', 'z']); }});", "'x', ".repeat(100));
+    assert_eq!(quotes(&long, &long.replace("'y'", "'y', 'w'")), (CHANGED.into(), "'y'".into(), "'y', 'w'".into()));
+    let wrapped = "given('a', function () { it('b', () => { expect(f()).toBe(1); }); });";
+    let expected = (CHANGED.into(), "given('a', function ()".into(), "given('c', function ()".into());
+    assert_eq!(quotes(wrapped, &wrapped.replace("'a'", "'c'")), expected);
+}
+
+#[test]
+fn a_build_script_may_only_lose_lines() {
+    let source = "fn main() {\n    probe();\n    link();\n}\n";
+    assert_edits("build.rs", source, &[("    probe();\n", "", ""), ("probe", "patch_tests", "runner-settings")]);
+}
+
+#[test]
 fn python_tests_can_be_hidden_in_ways_of_their_own() {
     let cases = [
         ("            add(None)", "            None + 1\n            add(None)", CHANGED),
@@ -262,6 +282,8 @@ fn a_test_file_past_a_limit_is_flagged_as_unread() {
 #[test]
 fn an_old_syntax_error_that_the_change_leaves_alone_raises_nothing() {
     let source = "it('a', () => { f(1 @@ 2); });\nit('b', () => { expect(g()).toBe(1); });\n";
+    let broken = [("src/test/java/ATest.java", "class A { [Fact] @Test void t() {..} }")];
+    assert_eq!(kinds("true", &broken, &[(broken[0].0, "")]), DELETED);
     assert_edits("a.test.js", source, &[("", "it('c', () => {});\n", ""), ("toBe(1)", "toBe(2)", CHANGED)]);
 }
 
