@@ -40,7 +40,7 @@ pub fn parse(code: &dyn Code, text: &str) -> Result<Tree, Unreadable> {
     if text.len() + '\u{feff}'.len_utf8() >= MAX_TEXT_BYTES {
         return Err(Unreadable::Size);
     }
-    let mut text = code.prepare(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
+    let mut text = code.prepare(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"));
     if !text.ends_with('\n') {
         text.push('\n');
     }

@@ -116,6 +116,7 @@ fn python_tests_can_be_hidden_in_ways_of_their_own() {
     let cases = [
         ("            add(None)", "            None + 1\n            add(None)", CHANGED),
         ("class TestAdd", "class Add", DELETED),
+        ("        want =", "        # Why.\r        return\n        want =", CHANGED),
         ("class TestAdd:", "class TestAdd:\n    __test__ = False", SKIPPED),
         ("        want =", "        yield\n        want =", DELETED),
         ("", "class TestAdd:\n    pass\n", CHANGED),

@@ -176,8 +176,11 @@ fn the_assertions_of_other_projects_are_held() {
         None => {
             let python = printed_by("python3", &["-c", "import sysconfig; print(sysconfig.get_path('stdlib'))"]);
             let go = printed_by("go", &["env", "GOROOT"]);
-            let suites = [python.map(|root| root.join("test/test_unittest")), go.map(|root| root.join("src/encoding"))];
-            suites.into_iter().flatten().filter(|folder| folder.is_dir()).collect()
+            let in_python = ["test/test_unittest", "unittest/test", "idlelib/idle_test"];
+            let mut suites: Vec<PathBuf> =
+                python.iter().flat_map(|root| in_python.map(|folder| root.join(folder))).collect();
+            suites.extend(go.map(|root| root.join("src/encoding")));
+            suites.into_iter().filter(|folder| folder.is_dir()).collect()
         }
     };
     assert!(!folders.is_empty(), "set TEST_SUITES");
