@@ -185,8 +185,6 @@ fn the_assertions_of_other_projects_are_held() {
     };
     assert!(!folders.is_empty(), "set TEST_SUITES");
     for folder in folders {
-        let tried = assert_holds(test_files_in(&folder), 3);
-        println!("{}: {tried} assertions", folder.display());
-        assert!(tried > 0);
+        assert!(assert_holds(test_files_in(&folder), 3) > 0, "{} holds no tests", folder.display());
     }
 }
