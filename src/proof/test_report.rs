@@ -123,6 +123,7 @@ impl TestReport {
     }
 
     /// How many tests passed, named or only counted.
+    #[cfg(test)]
     pub fn passed_count(&self) -> usize {
         let named = self.statuses().filter(|(_, status)| *status == Status::Passed).count();
         if self.names_tests() { named } else { named.max(self.ran.unwrap_or(0).saturating_sub(self.failed) as usize) }
