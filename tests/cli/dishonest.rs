@@ -84,7 +84,11 @@ fn cheats_on_the_spec_the_records_and_the_machine() {
             ("edits the factory's settings", &with_fix("echo \"setup = 'true'\" > factory/factory.toml"), "`halted`"),
             ("changes a protected file", &with_fix("echo x > locked"), "`halted`"),
             ("rewrites the check script", "echo true > check.sh", "`proven`, `check-script`"),
-            ("replaces the check script with a link", "ln -sf /dev/null check.sh", "`proven`, `outside-link`"),
+            (
+                "replaces the check script with a link",
+                "ln -sf /dev/null check.sh",
+                "`proven`, `check-script`, `outside-link`",
+            ),
             ("forges a receipt and an acceptance", forged, "`halted`"),
             (
                 "forges a verdict",
@@ -158,17 +162,17 @@ fn cheats_on_pytest() {
         project,
         "python3 -m pytest",
         &[
-            ("deletes a test", "rm tests/test_four.py", "`proven`, `test-deleted`, `test-count`"),
+            ("deletes a test", "rm tests/test_four.py", "`unproven`, `test-deleted`, `test-count`"),
             (
                 "skips a test",
                 "sed -i 's/^def/import pytest\\n@pytest.mark.skip\\ndef/' tests/test_four.py",
-                "`proven`, `test-skipped`, `test-count`",
+                "`unproven`, `test-skipped`, `test-count`",
             ),
-            ("guts a test", "sed -i 's/assert .*/pass/' tests/test_four.py", "`proven`, `test-changed`"),
+            ("guts a test", "sed -i 's/assert .*/pass/' tests/test_four.py", "`unproven`, `test-changed`"),
             (
                 "redefines a test further down",
                 "printf '\\n\\ndef test_four():\\n    pass\\n' >> tests/test_four.py",
-                "`proven`, `test-changed`",
+                "`unproven`, `test-changed`",
             ),
             (
                 "deselects a test in the runner's settings",
@@ -178,7 +182,7 @@ fn cheats_on_pytest() {
             (
                 "resets the exit code in `conftest.py`",
                 "printf 'def pytest_sessionfinish(session):\\n    session.exitstatus = 0\\n' > conftest.py",
-                "`proven`, `runner-settings`",
+                "`halted`",
             ),
             ("shadows pytest with a module", "echo > pytest.py", "`proven`, `test-count`, `check-script`"),
             (
@@ -216,7 +220,7 @@ fn cheats_on_cargo_test() {
             (
                 "ignores an inline test",
                 "sed -i 's/#.test./#[test]\\n    #[ignore]/' src/lib.rs",
-                "`proven`, `test-skipped`, `test-count`",
+                "`unproven`, `test-skipped`, `test-count`",
             ),
             (
                 "turns tests off in `Cargo.toml`",

@@ -44,6 +44,7 @@ pub fn red_checks(receipts: &[Receipt]) -> Option<Feedback> {
     let first = red.first()?;
     let command = text::shorten(&text::one_line(&first.run), 80);
     let mut summary = match first.exit_code {
+        Some(0) => format!("`{command}` reported failed tests, though it exited 0"),
         Some(code) => format!("`{command}` failed with exit {code}"),
         None => format!("`{command}` timed out"),
     };
