@@ -44,7 +44,9 @@ fn run_examples(lab: &Lab, page: &str) {
             _ => String::new(),
         };
         let ran = lab.sh(&format!("{line} {more}"));
-        assert_eq!(ran.code, Some(0), "{page}: {line}\n{}{}", ran.stdout, ran.stderr);
+        // That page has just installed agents' settings and workflows, which a person should read.
+        let code = if line.contains("prove --base") { 3 } else { 0 };
+        assert_eq!(ran.code, Some(code), "{page}: {line}\n{}{}", ran.stdout, ran.stderr);
     }
 }
 
