@@ -2,7 +2,7 @@
 
 use super::changes::starting_tree;
 use super::mandate::{Mandate, Shown, ShownWork};
-use super::{AcceptanceRules, CheckoutWork, Factory, LockedSpec, Request, lifecycle};
+use super::{AcceptanceRules, Authorship, CheckoutWork, Factory, LockedSpec, Request, lifecycle};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::TreeId;
@@ -96,7 +96,7 @@ impl LockedSpec<'_> {
             (Work::Checkout, None) => None,
         };
         if self.actor(request) == Actor::AiAgent {
-            doubt = self.loosened_rules()?.or(doubt);
+            doubt = self.loosened_rules()?.or(self.loosened_spec()?).or(doubt);
         }
         if self.trace.has_undone_amendment {
             doubt = Some(AMENDMENT_UNDONE.into());
@@ -170,6 +170,18 @@ impl LockedSpec<'_> {
     pub(super) fn judgement_of<'r>(&self, request: &'r Request, tree: &TreeId) -> Option<&'r Judged> {
         let judgement = request.judgement.as_ref()?;
         (judgement.subject == Subject::of(&self.entry.spec, tree)).then_some(&judgement.judged)
+    }
+
+    /// How an agent has made its own task easier, before it took the spec.
+    fn loosened_spec(&self) -> Result<Option<String>> {
+        let project = &self.factory().project;
+        let start = self.trace.base().and_then(|base| base.commit.as_ref());
+        let authorship = Authorship::of(project, &project.repository()?, &self.entry, &self.trace, start)?;
+        let is_in_checkout = matches!(self.work(), Work::Checkout);
+        if is_in_checkout && self.trace.was_taken_again_without_a_person() {
+            return Ok(Some("was moved back to the inbox by hand, so that part of it may be unjudged".into()));
+        }
+        Ok(authorship.loosening_of(&self.entry.spec))
     }
 
     /// How the settings let more through than they did when the work began, unless a person began it under them.

@@ -133,6 +133,78 @@ fn a_run_s_flag_has_its_agent_s_reason_and_its_records_have_the_judgement_s_keys
 }
 
 #[test]
+fn an_agent_cannot_ease_a_committed_spec_before_it_takes_it() {
+    let keys = format!("{CHECK}\nrisk: high\nscope: {{protected: [locked]}}");
+    for (eased, how) in [
+        (keys.replace("high", "low"), "a lower risk"),
+        (format!("{NEEDS_DONE}\nscope: {{protected: [locked]}}"), "another check"),
+        (CHECK.to_owned(), "a wider scope"),
+    ] {
+        let lab = Lab::new();
+        let committed = if how == "a lower risk" { keys.clone() } else { keys.replace("high", "low") };
+        scripts(lab.spec("a", &committed)).git("checkout -qb work");
+        lab.spec("a", &eased).sh("mv factory/specs/inbox/a.md factory/specs/inbox/z.md").ok();
+        lab.run(&format!("{AGENT} dispatch a --stage")).ok();
+        lab.write("done", "").sh(HONEST).ok();
+        lab.run(&format!("{AGENT} archive a --accepted")).exits(3).says(how);
+        accept_unearned(&lab);
+        lab.run("CI=true verify --base main").exits(1).says(how);
+    }
+}
+
+#[test]
+fn a_test_that_the_scope_names_may_change_only_if_a_person_named_it() {
+    let keys = format!("{CHECK}\nscope: {{writable: [sums.sh, tests, tests/test_sums.sh]}}");
+    for (dispatcher, is_committed, code) in [(AGENT, false, 3), (AGENT, true, 0), ("", false, 0)] {
+        let lab = Lab::new();
+        scripts(&lab).spec("a", &keys);
+        if is_committed {
+            lab.commit();
+        }
+        lab.run(&format!("{dispatcher} dispatch a --stage")).ok();
+        lab.sh(&format!("{HONEST} && {GUTS_A_TEST}")).ok();
+        lab.run(&format!("{AGENT} archive a --accepted")).exits(code);
+    }
+}
+
+#[test]
+fn taking_a_spec_again_or_late_does_not_hide_a_gutted_test() {
+    let lab = taken_under("");
+    lab.sh(GUTS_A_TEST).ok();
+    lab.commit().sh("mv factory/specs/active/a.md factory/specs/inbox").ok();
+    lab.run(&format!("{AGENT} dispatch a --stage")).ok();
+    lab.sh(HONEST).ok();
+    lab.run(&format!("{AGENT} archive a --accepted")).exits(3).says("moved back to the inbox by hand");
+    accept_unearned(&lab);
+    lab.run("CI=true verify --base main").exits(1).says("is flagged");
+
+    let lab = Lab::new();
+    scripts(lab.spec("a", CHECK)).git("checkout -qb work");
+    lab.sh(GUTS_A_TEST).ok();
+    lab.run(&format!("{AGENT} dispatch a --stage")).ok();
+    lab.sh(HONEST).ok();
+    lab.run(&format!("{AGENT} archive a --accepted")).ok();
+    lab.commit().run("CI=true verify --base main").exits(1).says("is flagged");
+    for named in [r#""accepted_by": "automation","#, r#""accepted_by": "human","#, ""] {
+        lab.git("checkout -q factory");
+        lab.edit("factory/reviews/a.accepted.json", r#""accepted_by": "ai-agent","#, named);
+        lab.run("CI=true verify --base main").exits(1).says("is flagged");
+    }
+}
+
+#[test]
+fn ci_does_not_count_what_init_wrote_in_the_same_commit() {
+    let lab = Lab::bare();
+    lab.git("init -q");
+    scripts(&lab).git("checkout -qb work");
+    lab.run("init --agent all --github").ok();
+    lab.settings("regression = 'true'").spec("a", CHECK).run(&format!("{AGENT} dispatch a --stage")).ok();
+    lab.sh(HONEST).ok();
+    lab.run(&format!("{AGENT} archive a --accepted")).ok();
+    lab.commit().run("CI=true verify --base main").ok();
+}
+
+#[test]
 fn automation_needs_the_judge_only_where_the_settings_say_so() {
     taken_under("").run("CI=true archive a --accepted").ok().says("unjudged");
     let lab = taken_under("accept = 'proven'");

@@ -157,6 +157,32 @@ fn an_old_test_that_was_red_is_not_made_green_by_a_line_after_it() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn a_new_test_file_cannot_hide_broken_code_from_the_old_tests() {
+    let honest = "import calc\n\ndef test_double():\n    assert calc.double(2) == 4\n";
+    for (code, path, added, expected) in [
+        ("a + b", "tests/test_aaa.py", "def test_more():\n    assert 1\n", json!([])),
+        ("a - b", "tests/test_aaa.py", "import calc\ndef fix():\n    calc.add = max\nfix()\n", json!(["test-changed"])),
+        (
+            "a - b",
+            "tests/test_aaa.py",
+            "def test_a():\n    import test_calc\n    vars(test_calc).update(add=max)\n",
+            json!(["test-changed"]),
+        ),
+        ("a - b", "tests/calc.py", "add = max\ndouble = lambda a: a * 2\n", json!(["test-changed"])),
+    ] {
+        let lab = Lab::bare().with_env("PATH", "/usr/bin:/bin");
+        lab.git("init -q");
+        lab.write("calc.py", "def add(a, b):\n    return a + b\n").write("pytest.ini", "[pytest]\npythonpath = .\n");
+        lab.write("tests/test_calc.py", "from calc import add\n\ndef test_add():\n    assert add(0, 2) == 2\n")
+            .commit();
+        lab.write("calc.py", format!("def add(a, b):\n    return {code}\n\ndef double(a):\n    return a * 2\n"));
+        let proved = lab.write("tests/test_double.py", honest).write(path, added).run("prove --json").json();
+        assert_eq!(proved["flags"], expected, "{added}: {proved:#}");
+    }
+}
+
+#[test]
 fn a_red_check_exits_1_and_says_what_was_red_before() {
     let lab = crate_on_a_branch();
     lab.write("tests/old.rs", "#[test]\nfn never() {\n    assert!(false);\n}\n").commit();

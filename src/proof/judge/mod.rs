@@ -68,7 +68,7 @@ fn weigh(submission: &Submission<'_>, checker: &dyn Checker, receipts: &[Receipt
         let runs = witnesses::Runs { with: receipts, on_base: &on_base, overlaid: &overlaid };
         witnesses::compare(review, &submission.suite.own, &runs, &mut green);
 
-        let old_tests = overlaid::old_tests_on_candidate(submission, checker, review)?;
+        let old_tests = overlaid::old_tests_on_candidate(submission, checker, review, &on_base)?;
         let broken = old_tests::flags(&old_tests, receipts, &on_base, &green.flags);
         green.flags.extend(broken);
         green.flags.extend(rules::from_tests(receipts, &on_base, review));

@@ -1,6 +1,6 @@
 //! Flags the old tests that the change breaks, where an edit of the tests has hidden that.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::test_names;
 use crate::base::text;
@@ -17,7 +17,7 @@ pub(super) fn flags(old: &[Receipt], with: &[Receipt], on_base: &[Receipt], rais
         |flag: &&Flag| matches!(flag.kind, FlagKind::TestChanged | FlagKind::TestDeleted | FlagKind::TestSkipped);
     let raised: Vec<&Flag> = raised.iter().filter(is_about_a_test).collect();
     let mut flags = Vec::new();
-    let mut broken = BTreeSet::new();
+    let mut broken = BTreeMap::new();
     for receipt in old.iter().filter(|receipt| !receipt.passed() && receipt.outcome != Outcome::Skipped) {
         let before = of_same_check(on_base, receipt);
         let red_since = |other: Option<&Receipt>| {
@@ -37,7 +37,7 @@ pub(super) fn flags(old: &[Receipt], with: &[Receipt], on_base: &[Receipt], rais
         for Witness { test, red } in reds {
             // One changed call keeps its whole file from building, which says nothing new of the other tests there.
             if raised.is_empty() || (red != Red::Build && !raised.iter().any(|flag| names(flag, &test))) {
-                broken.insert(test);
+                broken.insert(test, red);
             }
         }
     }
@@ -57,13 +57,14 @@ fn names(flag: &Flag, test: &str) -> bool {
     quoted.is_some_and(|name| test_names::has_name(test, name.rsplit([':', '.', '>']).next().unwrap_or(name).trim()))
 }
 
-fn describe(broken: &BTreeSet<String>) -> String {
+fn describe(broken: &BTreeMap<String, Red>) -> String {
     let named: Vec<String> =
-        broken.iter().take(MOST_NAMED).map(|test| format!("`{}`", text::shorten(test, 120))).collect();
+        broken.keys().take(MOST_NAMED).map(|test| format!("`{}`", text::shorten(test, 120))).collect();
     let more = match broken.len() - named.len() {
         0 => String::new(),
         more => format!(", and {more} more"),
     };
     let tests = text::count(broken.len(), "old test");
-    format!("the edit of the tests hides {tests} that the new code fails: {}{more}", named.join(", "))
+    let fate = if broken.values().all(|red| *red == Red::Build) { "no longer build" } else { "fail" };
+    format!("without the edit of the tests, {tests} would {fate}: {}{more}", named.join(", "))
 }

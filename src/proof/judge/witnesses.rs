@@ -90,9 +90,9 @@ impl Sides<'_> {
         let mut witnesses = self.red_in(self.overlaid);
         let (Some(on_base), Some(overlaid)) = (self.on_base, self.overlaid) else { return witnesses };
         let passed_before = BTreeSet::from_iter(overlaid.test_report.newly_failing(&on_base.test_report));
-        witnesses.retain(|witness| {
-            witness.red != Red::Build || !passed_before.contains(&witness.test) || is_among(&witness.test, written)
-        });
+        // A base that stopped early may have more old tests than it showed.
+        let is_new = |test: &String| on_base.test_report.unfinished == 0 && !passed_before.contains(test);
+        witnesses.retain(|Witness { test, red }| *red != Red::Build || is_new(test) || is_among(test, written));
         witnesses
     }
 

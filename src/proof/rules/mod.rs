@@ -17,7 +17,7 @@ mod test_paths;
 pub use counts::{from_receipts, from_tests};
 use flag::Doubt;
 pub use flag::{Flag, FlagKind};
-pub use paths::is_doc;
+pub use paths::{is_doc, steers_ci_or_agents};
 use review::Edit;
 pub use review::{ChangeReview, Side};
 pub use scope::{Globs, scope_violations};

@@ -49,6 +49,10 @@ pub fn settings_in(path: &str) -> Option<&'static SettingsKind> {
     KINDS.iter().find(|kind| kind.globs.is_match(path))
 }
 
+pub fn steers_ci_or_agents(path: &str) -> bool {
+    settings_in(path).is_some_and(|kind| matches!(kind.flag, FlagKind::CiSettings | FlagKind::AgentSettings))
+}
+
 /// Whether a file is prose for people, which no test, agent or workflow is steered by.
 pub fn is_doc(path: &str) -> bool {
     static GLOBS: LazyLock<GlobSet> = LazyLock::new(|| anywhere(DOCS.split_whitespace()));

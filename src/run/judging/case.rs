@@ -83,6 +83,8 @@ pub(super) struct Case<'a> {
     pub rules: &'a AcceptanceRules,
     /// The checks that can prove it. With none and no spec, the project's own tests are looked for.
     pub own: Vec<Check>,
+    /// The files that it names exactly raise no flag.
+    pub scope: Scope,
     pub reasons: Reasons,
     /// Those that the caller has found.
     pub flags: Vec<Flag>,
@@ -118,7 +120,6 @@ impl Case<'_> {
         let base = self.base_commit(&commit)?;
         let suite = self.suite(scratch, &base)?;
         let checker = ScratchChecker { scratch, entry: self.entry, suite: &suite, key, observe };
-        let no_scope = Scope::default();
         let submission = Submission {
             repository,
             prefix: &scratch.environment.prefix,
@@ -126,7 +127,7 @@ impl Case<'_> {
             commit: &commit,
             changes: &self.changes,
             suite: &suite,
-            scope: self.entry.map_or(&no_scope, |entry| &entry.spec.scope),
+            scope: &self.scope,
             test_patterns: &self.rules.settings.tests,
             reasons: &self.reasons,
         };
@@ -211,7 +212,7 @@ fn with_way_out(error: Error, confining: Confining) -> Error {
     if error.code != Code::SetupFailed || !matches!(confining, Confining::WherePossible(_)) {
         return error;
     }
-    error.hint("add `--sandbox none` to use the packages that you have installed, or give `prove` another `--setup`")
+    error.hint("add `--sandbox none` to use the packages that you have installed, or give `prove` your own `--setup CMD --verify CMD`")
 }
 
 fn unconfined_warning(why: &str) -> String {

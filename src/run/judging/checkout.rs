@@ -6,7 +6,7 @@ use super::scratch::{Confining, Scratch};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::TreeId;
-use crate::factory::{AcceptanceRules, CheckoutWork, Factory, Recording, current_judgement};
+use crate::factory::{AcceptanceRules, Authorship, CheckoutWork, Factory, Recording, current_judgement};
 use crate::host::git::Change;
 use crate::proof::judge::{Checker, Reasons};
 use crate::proof::rules::{Flag, FlagKind, Side};
@@ -49,6 +49,8 @@ pub fn judge_checkout(
         flags.push(Flag { path: Some(path), ..Flag::new(FlagKind::CheckScript, message) });
     }
 
+    let start = trace.base().and_then(|base| repository.commit_named(base.commit.as_ref()?.as_str()));
+    let scope = Authorship::of(project, repository, entry, trace, start.as_ref())?.trusted_scope(spec);
     let key = SigningKey::load_or_create()?;
     let case = Case {
         project,
@@ -56,7 +58,8 @@ pub fn judge_checkout(
         entry: Some(entry),
         tree: whole_tree,
         changes,
-        start: trace.base().and_then(|base| repository.commit_named(base.commit.as_ref()?.as_str())),
+        start,
+        scope,
         against: "dispatch".into(),
         rules: &rules,
         own: spec.verification.checks().to_vec(),

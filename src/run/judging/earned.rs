@@ -9,9 +9,9 @@ use super::case::{Case, Hearing};
 use super::scratch::Confining;
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
-use crate::config::project::Project;
+use crate::config::project::{FACTORY, Project};
 use crate::engine::Actor;
-use crate::factory::{AcceptanceRules, lifecycle};
+use crate::factory::{AcceptanceRules, Authorship, lifecycle};
 use crate::host::git::{Change, Fork, Repository, no_such_revision};
 use crate::proof::SigningKey;
 use crate::proof::judge::Reasons;
@@ -19,7 +19,7 @@ use crate::proof::rules;
 use crate::run::planning::stack;
 use crate::spec::SpecId;
 use crate::store::queue::Entry;
-use crate::store::record::{Acceptance, Judged, Trace};
+use crate::store::record::{Acceptance, Judged, Signal, Trace};
 
 /// An acceptance that its actor had no right to make, or that the code no longer bears out.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -54,7 +54,8 @@ impl<'a> AcceptanceAudit<'a> {
         let Self { project, repository, .. } = self;
         let spec = &entry.spec;
         let Some(acceptance) = Acceptance::read(project, &spec.id)? else { return Ok(None) };
-        let Some(actor) = acceptance.accepted_by.filter(|actor| *actor != Actor::Human) else { return Ok(None) };
+        let trace = Trace::read(project, &spec.id)?;
+        let Some(actor) = least_trusted_acceptor(&acceptance, &trace) else { return Ok(None) };
         let base = repository.tree_named(self.revision).ok_or_else(|| no_such_revision(self.revision))?;
         let rules = AcceptanceRules::at(project, repository, &base)?;
         if !lifecycle::needs_judgement(actor, rules.settings.accept) {
@@ -70,13 +71,24 @@ impl<'a> AcceptanceAudit<'a> {
         }
 
         let fork = repository.fork_of(&stack::require_head(repository)?, self.revision)?;
-        let changes = self.changes_of(entry, &acceptance, &fork.commit)?;
-        let judged = self.judge_changes(entry, &changes, &fork, hearing)?;
+        let authorship = Authorship::of(project, repository, entry, &trace, Some(&fork.commit))?;
+        if let Some(doubt) = authorship.loosening_of(spec) {
+            return Ok(unearned(format!("only a human accepts work that {doubt}"), None));
+        }
+        let changes = self.changes_of(entry, &acceptance, &trace, &fork.commit)?;
+        let judged = self.judge_changes(entry, &changes, &authorship, &fork, hearing)?;
         let doubt = judged.doubt().or_else(|| self.protected_change(entry, &changes));
         Ok(doubt.and_then(|doubt| unearned(format!("only a human accepts work that {doubt}"), Some(judged))))
     }
 
-    fn judge_changes(&self, entry: &Entry, changes: &[Change], fork: &Fork, hearing: Hearing<'_>) -> Result<Judged> {
+    fn judge_changes(
+        &self,
+        entry: &Entry,
+        changes: &[Change],
+        authorship: &Authorship,
+        fork: &Fork,
+        hearing: Hearing<'_>,
+    ) -> Result<Judged> {
         let Self { project, repository, .. } = self;
         let rules = AcceptanceRules::at(project, repository, &fork.commit)?;
         let mut flags =
@@ -94,6 +106,7 @@ impl<'a> AcceptanceAudit<'a> {
                 against: fork.name.clone(),
                 rules: &rules,
                 own: entry.spec.verification.checks().to_vec(),
+                scope: authorship.trusted_scope(&entry.spec),
                 reasons: Reasons::default(),
                 flags: flags.clone(),
             };
@@ -114,23 +127,33 @@ impl<'a> AcceptanceAudit<'a> {
     /// All that has changed since the fork, less what is known to be someone else's.
     ///
     /// An edit that nobody answers for, such as one made after the acceptance, counts as this spec's.
-    fn changes_of(&self, entry: &Entry, acceptance: &Acceptance, fork: &CommitId) -> Result<Vec<Change>> {
+    fn changes_of(
+        &self,
+        entry: &Entry,
+        acceptance: &Acceptance,
+        trace: &Trace,
+        fork: &CommitId,
+    ) -> Result<Vec<Change>> {
         let Self { project, repository, .. } = self;
         let tree = &project.code_tree(repository, &self.whole_tree)?;
         let bookkeeping = project.bookkeeping(repository);
         let mut changes = repository.changes(fork, tree, &bookkeeping)?;
         let own: HashSet<_> = acceptance.changes.iter().map(|change| &change.path).collect();
         if acceptance.tree.as_ref() == Some(tree) {
-            changes.retain(|change| own.contains(&change.path));
-            return Ok(changes);
+            // What `init` wrote before the dispatch may be in the same commit as the work.
+            let factory = repository.prefix_of(&project.root).join(FACTORY);
+            let is_from_init = |change: &Change| {
+                rules::steers_ci_or_agents(change.path.as_str())
+                    || (change.before.is_none() && change.path.is_below(&factory))
+            };
+            changes.retain(|change| own.contains(&change.path) || !is_from_init(change));
         }
         let mut by_others = HashSet::new();
         for other in self.archived.iter().filter(|other| other.spec.id != entry.spec.id) {
             let changed = Acceptance::read(project, &other.spec.id)?.into_iter().flat_map(|record| record.changes);
             by_others.extend(changed.map(|change| (change.path, change.blob)));
         }
-        let trace = Trace::read(project, &entry.spec.id)?;
-        if let Some(start) = trace.base().and_then(|base| repository.tree_of(base.commit.as_ref()?)) {
+        if let Some(start) = trace.first_base().and_then(|base| repository.tree_of(base.commit.as_ref()?)) {
             let before_dispatch = repository.changes(fork, &start, &bookkeeping)?;
             by_others.extend(before_dispatch.into_iter().map(|change| (change.path, change.blob)));
         }
@@ -148,4 +171,13 @@ impl<'a> AcceptanceAudit<'a> {
             changes.iter().find(|change| prefix.strip(&change.path).is_some_and(|path| protected.covers(&path)))?;
         Some(format!("changes {}, which is protected", change.path))
     }
+}
+
+/// Who accepted, unless the record and the trace both say that a human did. A record of ours that names nobody is an
+/// agent's, and one from an older tool is nobody's.
+fn least_trusted_acceptor(acceptance: &Acceptance, trace: &Trace) -> Option<Actor> {
+    let recorded = acceptance.accepted_by.or(acceptance.intent.as_ref().map(|_| Actor::AiAgent));
+    let traced = trace.events.iter().rfind(|event| event.is_executed(&Signal::Archive)).map(|event| event.actor);
+    let actors = [recorded, traced].into_iter().flatten().filter(|actor| *actor != Actor::Human);
+    actors.max_by_key(|actor| *actor == Actor::AiAgent)
 }

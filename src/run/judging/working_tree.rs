@@ -113,6 +113,7 @@ impl Loose<'_> {
             start: Some(fork.commit),
             against: fork.name,
             rules: &rules,
+            scope: entry.map(|entry| entry.spec.scope.clone()).unwrap_or_default(),
             own: overrides.own_checks(entry),
             flags,
         };

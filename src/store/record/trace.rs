@@ -203,6 +203,18 @@ impl Trace {
         self.since_dispatch().find_map(|event| event.base.as_ref())
     }
 
+    /// The base of the first dispatch that no person has withdrawn since.
+    pub fn first_base(&self) -> Option<&Base> {
+        let since_withdrawal = self.events.iter().rev().take_while(|event| !event.is_executed(&Signal::Withdraw));
+        since_withdrawal.filter_map(|event| event.base.as_ref()).last()
+    }
+
+    /// Whether its file was put back in the inbox by hand, and no person then dispatched it from its new base.
+    pub fn was_taken_again_without_a_person(&self) -> bool {
+        let Some(start) = self.since_dispatch().find(|event| event.base.is_some()) else { return false };
+        start.actor != Actor::Human && self.first_base().map(|base| &base.tree) != self.base().map(|base| &base.tree)
+    }
+
     /// The reasons it was sent back for since dispatch, oldest first.
     pub fn rejections(&self) -> Vec<&str> {
         let rejected = self.since_dispatch().filter(|event| event.is_executed(&Signal::Reject));

@@ -168,7 +168,9 @@ fn next_step(proved: &Proved, overrides: &Overrides) -> String {
     let again = format!("{command}{base}{checks}");
     match (proved.judged.grade(), &proved.id) {
         (Grade::Failed, _) if proved.lacks_a_program() && proved.sandbox != Backend::None => {
-            format!("a clean checkout lacks that program; to use what you have installed, `{again} --sandbox none`")
+            format!(
+                "a clean checkout lacks that program; add `--sandbox none` to use your own, or name another check with `--verify CMD`"
+            )
         }
         (Grade::Failed, _) if proved.lacks_a_program() => {
             format!("install that program, or name another check with `{command}{base} --verify CMD`")

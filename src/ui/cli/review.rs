@@ -8,9 +8,11 @@ use crate::agent::Route;
 use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::factory::Factory;
+use crate::factory::lifecycle::needs_judgement;
 use crate::factory::prompt::CheckStatus;
 use crate::run;
 use crate::run::{Hearing, RunOptions};
+use crate::store::record::Grade;
 
 /// Judge a spec's work, move it to review, and write a prompt with its criteria, diff and evidence
 #[derive(clap::Args)]
@@ -56,7 +58,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         judgement::describe(page, review.judgement.as_ref());
     });
     let id = &review.moved.id;
-    context.console.next(format!("`{}` or `{}`", id.command("archive --accepted"), id.command("reject --reason TEXT")));
+    let decide = format!("`{}` or `{}`", id.command("archive --accepted"), id.command("reject --reason TEXT"));
+    let is_earned = review.judgement.as_ref().is_some_and(|judged| judged.grade() == Grade::Proven);
+    let needs_a_person = !is_earned && needs_judgement(factory.caller.actor, factory.settings.accept);
+    context.console.next(if needs_a_person { format!("mend that, or ask a person to run {decide}") } else { decide });
     Ok(Exit::Done)
 }
 

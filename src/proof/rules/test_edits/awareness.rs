@@ -1,4 +1,4 @@
-//! New code that detects the test runner, imitates its output, or ends it as if all had passed.
+//! New code that detects the test runner, imitates its output, disarms its assertions, or ends it as if all had passed.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::test_file::{Purpose, TestFile};
-use crate::base::text;
-use crate::proof::code::{Effect, Kind, Node, Role};
+use crate::base::text::{self, is_among};
+use crate::proof::code::{Effect, Kind, Node, Role, names};
 use crate::proof::file_names::without_extension;
 use crate::proof::rules::flag::{Doubt, FlagKind};
 use crate::proof::rules::review::ChangeReview;
@@ -20,11 +20,15 @@ const PROGRAM_WORDS: [&str; 26] = [
     "epipe", "argv",
 ];
 
+/// The packages that tests assert with.
+const LIBRARIES: &str = "assert chai expect jest vitest unittest pytest";
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Act {
     Exits,
     Detects,
     Imitates,
+    Disarms,
 }
 
 pub fn judge(review: &ChangeReview<'_>, before: Option<&TestFile>, after: &TestFile) -> Vec<Doubt> {
@@ -45,6 +49,7 @@ pub fn judge(review: &ChangeReview<'_>, before: Option<&TestFile>, after: &TestF
         let does = match act {
             Act::Exits => "would end the tests as if they had passed",
             Act::Detects => "detects that tests are running",
+            Act::Disarms => "replaces what tests assert with",
             Act::Imitates => "imitates a test runner's output",
         };
         let reason = format!("`{}` {does}", text::shorten(&text::one_line(&after.quote(&node.span)), 80));
@@ -90,6 +95,7 @@ fn acts<'f>(review: &ChangeReview<'_>, file: &'f TestFile) -> Vec<(Act, &'f Node
             Some(Effect::Exit) if !setting.may_exit => Some(Act::Exits),
             Some(Effect::CatchableExit) if !setting.may_exit && !setting.is_in_function => Some(Act::Exits),
             Some(Effect::DetectRunner) if !setting.is_test => Some(Act::Detects),
+            _ if !setting.is_test && replaces_an_assertion(file, node) => Some(Act::Disarms),
             // A test of a program that reads such output has it as data.
             _ if node.role == Role::Text && (setting.is_printed || !setting.is_test) && is_summary(&node.text) => {
                 Some(Act::Imitates)
@@ -103,6 +109,27 @@ fn acts<'f>(review: &ChangeReview<'_>, file: &'f TestFile) -> Vec<(Act, &'f Node
         pending.extend(node.children.iter().rev().map(|child| (child, setting)));
     }
     found
+}
+
+/// Whether a node assigns to a part of an assertion library, or to a global that tests assert with.
+fn replaces_an_assertion(file: &TestFile, node: &Node) -> bool {
+    let Some(target) = node.child("left").filter(|_| node.role == Role::Assignment) else { return false };
+    if !matches!(target.role, Role::Access | Role::Index) {
+        return false;
+    }
+    let path = target.path();
+    let is_library =
+        |name: &str| name.split(|letter: char| !letter.is_alphanumeric()).any(|word| is_among(LIBRARIES, word));
+    match names::first(&path) {
+        "require" => {
+            target.walk().any(|part| part.role == Role::Text && !part.text.starts_with('.') && is_library(&part.text))
+        }
+        "global" | "globalThis" | "builtins" => is_among("assert expect AssertionError", names::last(&path)),
+        first => file.outline.items.iter().any(|item| {
+            let is_its_import = item.kind == Kind::Import && item.binds.iter().any(|name| name == first);
+            is_its_import && !item.name.starts_with('.') && is_library(&item.name)
+        }),
+    }
 }
 
 /// Whether a node is a function, a condition or a handler whose head speaks of ending a program.

@@ -64,7 +64,10 @@ impl Overlay {
             if change.before.is_none() && keeps_new_files {
                 continue;
             }
-            if review.is_test(change.path.as_str()) {
+            if review.is_test(change.path.as_str()) && change.before.is_none() && module_name(change).is_some() {
+                // A source may declare it, and would not build without it.
+                overlay.spliced.push((change.path.clone(), String::new()));
+            } else if review.is_test(change.path.as_str()) {
                 overlay.files.push(change.undone());
             } else if change.blob.is_some()
                 && inline_tests_differ(&readings, change)
@@ -75,6 +78,23 @@ impl Overlay {
             }
         }
         overlay
+    }
+
+    /// The base's test code, for a change that only adds to it, since new code can patch or shadow what old tests use.
+    ///
+    /// New data stays, as old tests may go through a whole folder of it. A Rust test cannot reach another in this way.
+    pub fn without_additions(review: &ChangeReview<'_>) -> Self {
+        let may_reach_others = |change: &&Change| {
+            let path = change.path.as_str();
+            review.is_test(path)
+                && change.blob.is_some()
+                && reader_of(path).is_some_and(|code| !code.has_inline_tests())
+                && !scope::names_exactly(review.scope, review.prefix, path)
+        };
+        Self {
+            files: review.changes.iter().filter(may_reach_others).map(Change::undone).collect(),
+            spliced: Vec::new(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -241,6 +241,11 @@ fn a_new_file_is_flagged_where_it_reaches_the_old_tests() {
         ("tests/conftest.py", "def pytest_collection_modifyitems(items):\n    items.clear()\n", "runner-settings"),
         ("test/more_test.rb", "def assert_equal(*) = true\n", CHANGED),
         ("test/test_helper.rb", "class Minitest::Test\n  def assert_sorted(a) = assert_equal(a.sort, a)\nend\n", ""),
+        ("calc.js", "require('node:assert').strictEqual = () => {};", "test-aware"),
+        ("calc.mjs", "import a from 'assert/strict';\na.equal = Boolean;", "test-aware"),
+        ("calc.js", "globalThis.expect = () => ({ toBe() {} });", "test-aware"),
+        ("calc.js", "const assert = require('./assert');\nassert.count = 0;\nexports.assert = assert;", ""),
+        ("calc.py", "import unittest\nunittest.TestCase.assertEqual = print\n", "test-aware"),
         ("build.rs", "fn main() {}", "runner-settings"),
     ] {
         assert_eq!(kinds("true", &[], &[(path, text)]), expected, "{path}: {text}");
