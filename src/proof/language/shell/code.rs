@@ -68,6 +68,7 @@ impl Code for Source {
             "command" => {
                 let (arguments, rest) = node.children.drain(..).partition(|child| child.field == "argument");
                 node.children = rest;
+                let arguments = if node.text_of("name") == "set" { only_errexit(arguments) } else { arguments };
                 node.children.push(node.holding(Role::Arguments, arguments));
                 // `return 1` fails a test, so it hides nothing.
                 let is_success = node.arguments().iter().all(|code| code.text == "0");
@@ -170,6 +171,16 @@ impl Code for Source {
             above_all.extent = Extent::File;
         }
         found
+    }
+}
+
+/// The options of a `set -e` as just that, so that a script may become stricter.
+fn only_errexit(arguments: Vec<Node>) -> Vec<Node> {
+    let has_errexit = |word: &Node| word.text == "errexit" || (word.text.starts_with('-') && word.text.contains('e'));
+    let only_sets = arguments.iter().all(|word| !word.text.starts_with('+') && word.text != "--");
+    match arguments.iter().find(|word| has_errexit(word)) {
+        Some(word) if only_sets => vec![word.leaf(Role::Text, "-e")],
+        _ => arguments,
     }
 }
 

@@ -230,6 +230,12 @@ fn a_change_to_what_tests_read_is_flagged() {
 }
 
 #[test]
+fn a_shell_test_may_become_stricter_but_not_laxer() {
+    let cases = [("set -e", "set -euo pipefail", ""), ("set -e", "set -u", CHANGED), ("set -e", "set -e +e", CHANGED)];
+    assert_edits("tests/test_a.sh", "set -e\ntest -f a\ntest -f b\n", &cases);
+}
+
+#[test]
 fn a_new_file_is_flagged_where_it_reaches_the_old_tests() {
     for (path, text, expected) in [
         ("src/__mocks__/calc.js", "exports.add = () => 4;", CHANGED),
