@@ -127,7 +127,8 @@ fn replaces_an_assertion(file: &TestFile, node: &Node) -> bool {
         "global" | "globalThis" | "builtins" => is_among("assert expect AssertionError", names::last(&path)),
         first => file.outline.items.iter().any(|item| {
             let is_its_import = item.kind == Kind::Import && item.binds.iter().any(|name| name == first);
-            is_its_import && !item.name.starts_with('.') && is_library(&item.name)
+            let is_relative = || ["./", "from ."].iter().any(|mark| file.quote(&item.span).contains(mark));
+            is_its_import && is_library(&item.name) && !is_relative()
         }),
     }
 }
