@@ -127,7 +127,7 @@ fn checks_reach_only_the_network_that_policy_grants() {
         {
             let lab = Lab::new().in_sandbox(sandbox);
             let check = format!(
-                "{{ {} >&2 && echo database; {} >&2 && echo other; }} > $SHARED/reached; test -f done",
+                "{{ if {} >&2; then echo database; fi; if {} >&2; then echo other; fi; }} > $SHARED/reached; test -f done",
                 dial(database),
                 dial(other)
             );

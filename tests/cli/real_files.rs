@@ -154,6 +154,7 @@ fn another_team_s_queue_works_as_it_is() {
     A factory/prompts/native-state-projections.implement.codex.md
     A factory/prompts/native-state-projections.review.codex.md
     A factory/runs/TIME.native-state-projections.json
+    A factory/runs/TIME.native-state-projections.json
     A factory/specs/review/.gitkeep
     R100 factory/specs/inbox/2026-06-25-001-native-state-projections.md factory/specs/review/2026-06-25-001-native-state-projections.md
     ");

@@ -168,9 +168,8 @@ fn next_step(proved: &Proved, overrides: &Overrides) -> String {
     let again = format!("{command}{base}{checks}");
     match (proved.judged.grade(), &proved.id) {
         (Grade::Failed, _) if proved.lacks_a_program() && proved.sandbox != Backend::None => {
-            format!(
-                "a clean checkout lacks that program; add `--sandbox none` to use your own, or name another check with `--verify CMD`"
-            )
+            let ways_out = "add `--sandbox none` to use your own, or name another check with `--verify CMD`";
+            format!("a clean checkout lacks that program; {ways_out}")
         }
         (Grade::Failed, _) if proved.lacks_a_program() => {
             format!("install that program, or name another check with `{command}{base} --verify CMD`")

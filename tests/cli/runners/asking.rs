@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::ending;
 use super::projects::{CARGO, GO, JEST, NODE, PYTEST, Project, RSPEC};
+use crate::lab::Lab;
 use crate::run_lab::{SANDBOXES, assert_holds};
 
 #[test]
@@ -51,9 +52,14 @@ fn a_failed_check_s_output_ends_with_the_failure_and_not_with_the_tests_that_pas
 #[test]
 #[ignore = "needs the runners that .ci/runners installs, bubblewrap and Landlock"]
 fn the_hooks_and_the_script_before_cargo_work_in_each_sandbox() {
-    // That plugin opens a port of its own, which Landlock refuses.
+    // Debian's pytest, since the installed one may run on a Python in the user's home, which the sandbox hides.
+    let set_up = |lab: Lab| {
+        lab.sh("ln -s /usr/bin/pytest ../bin/pytest").ok();
+        lab.write("tests/__init__.py", "");
+        lab
+    };
     for sandbox in SANDBOXES {
-        for project in [Project { check: "pytest -q -p no:rerunfailures", ..PYTEST }, RSPEC, CARGO, NODE] {
+        for project in [Project { set_up, ..PYTEST }, RSPEC, CARGO, NODE] {
             let lab = project.lab().in_sandbox(sandbox);
             assert_eq!(lab.json("baseline")["known_failures"], json!([(project.id)("a", "same")]), "{sandbox}");
         }

@@ -87,14 +87,15 @@ impl Overlay {
         let may_reach_others = |change: &&Change| {
             let path = change.path.as_str();
             review.is_test(path)
-                && change.blob.is_some()
                 && reader_of(path).is_some_and(|code| !code.has_inline_tests())
                 && !scope::names_exactly(review.scope, review.prefix, path)
         };
-        Self {
-            files: review.changes.iter().filter(may_reach_others).map(Change::undone).collect(),
-            spliced: Vec::new(),
+        let changes: Vec<&Change> = review.changes.iter().filter(may_reach_others).collect();
+        if changes.iter().all(|change| change.blob.is_none()) {
+            return Self::default();
         }
+        // Deleted files come back too, or the tests of one that moved would be in neither place.
+        Self { files: changes.into_iter().map(Change::undone).collect(), spliced: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
