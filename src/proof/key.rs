@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::{signature, text};
 use crate::host::{clock, env, fs};
@@ -49,7 +50,11 @@ impl SigningKey {
             return Ok(key);
         }
         let secret = clock::random_hex(SECRET_BYTES)?;
-        let stored = Self::path().is_some_and(|path| fs::create_with_mode(&path, secret.as_bytes(), 0o600).is_ok());
+        let stored = match Self::path().map(|path| fs::create_with_mode(&path, secret.as_bytes(), 0o600)) {
+            // Room can be made, while what a passing key signs is never trusted again.
+            Some(Err(error)) if error.code == Code::DiskFull => return Err(error),
+            attempt => attempt.is_some_and(|written| written.is_ok()),
+        };
         if stored && let Some(key) = Self::load() {
             return Ok(key);
         }

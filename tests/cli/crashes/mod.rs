@@ -172,7 +172,9 @@ fn loops_lessons_and_baselines() {
 fn a_run() {
     let lab = Lab::new();
     lab.spec("a", NEEDS_DONE).commit();
-    let proof = "loop-factory show a --json | grep -o '\"outcome\":\"proven\"'; git status --porcelain -- ':!factory'";
+    // The run's own outcome. Where the signing key's folder is read-only, `show` has no judgement that it can trust.
+    let proof = "loop-factory show a --json | sed 's/\"judgement\".*//' | grep -o '\"outcome\":\"proven\"'; \
+        git status --porcelain -- ':!factory'";
     survives(&lab, &["run --all --agent-command 'echo work > done'"], proof);
 }
 
