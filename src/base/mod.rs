@@ -11,5 +11,6 @@ pub mod shape;
 pub mod shell;
 pub mod signature;
 pub mod suggest;
+pub mod syntax;
 pub mod text;
 pub mod yaml;

@@ -4,10 +4,12 @@
 //! node's range holds for the script too.
 
 use std::collections::BTreeMap;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Node, Tree};
+
+use crate::base::syntax;
 
 /// How many bytes may be parsed for one script, counting each time that a part is parsed again.
 const MAX_WORK: usize = 8 << 20;
@@ -96,11 +98,7 @@ fn tree_of(text: &[u8], budget: &mut Budget) -> Option<Tree> {
     if is_late() {
         return None;
     }
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    let mut go_on = |_: &ParseState| if is_late() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-    let options = ParseOptions::new().progress_callback(&mut go_on);
-    parser.parse_with_options(&mut |offset, _| text.get(offset..).unwrap_or_default(), None, Some(options))
+    syntax::parse(&tree_sitter_bash::LANGUAGE.into(), text, |_| is_late())
 }
 
 /// Overwrites what is an ordinary letter to a shell, and special to the grammar. Inside quotes that does no harm.

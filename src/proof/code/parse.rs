@@ -1,14 +1,15 @@
 //! Turns a file's text into a `Tree`, within limits on size, depth and work.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
-use tree_sitter::{ParseOptions, ParseState, Parser, TreeCursor};
+use tree_sitter::{ParseState, TreeCursor};
 
 use super::interface::Code;
 use super::literals::{read_string, spelled_plainly};
 use super::node::Node;
 use super::role::{Effect, Role};
 use super::tree::{Comment, Tree};
+use crate::base::syntax;
 use crate::host::git::MAX_TEXT_BYTES;
 
 /// How deep a finished tree may be. All that recurses over one relies on this.
@@ -44,17 +45,14 @@ pub fn parse(code: &dyn Code, text: &str) -> Result<Tree, Unreadable> {
     if !text.ends_with('\n') {
         text.push('\n');
     }
-    let mut parser = Parser::new();
-    parser.set_language(code.grammar()).expect("the built-in grammars suit this tree-sitter");
     let mut reports_left = REPORTS_FOR_ANY_FILE + text.len() / BYTES_FOR_EACH_REPORT;
-    let mut on_progress = |_: &ParseState| {
+    let gives_up = |_: &ParseState| {
         reports_left = reports_left.saturating_sub(1);
-        if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        reports_left == 0
     };
-    let options = ParseOptions::new().progress_callback(&mut on_progress);
     let disguised = code.disguise(&text);
-    let mut read = |offset: usize, _| disguised.as_ref().unwrap_or(&text).as_bytes().get(offset..).unwrap_or_default();
-    let parsed = parser.parse_with_options(&mut read, None, Some(options)).ok_or(Unreadable::Effort)?;
+    let parsed = syntax::parse(code.grammar(), disguised.as_ref().unwrap_or(&text).as_bytes(), gives_up);
+    let parsed = parsed.ok_or(Unreadable::Effort)?;
 
     let mut builder = Builder { code, text: &text, comments: Vec::new(), errors: Vec::new() };
     let root = builder.build(parsed.walk())?;

@@ -1,13 +1,11 @@
 //! Reads a settings file into a value that its comments and its layout do not change.
 
-use std::ops::ControlFlow;
-
 use jsonc_parser::JsonValue;
 use serde_json::{Map, Value};
-use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Language, Node, ParseState, Tree};
 
 use super::xml;
-use crate::base::{shell, yaml};
+use crate::base::{shell, syntax, yaml};
 use crate::proof::file_names::extension;
 
 /// No settings file is longer, and a longer one is not parsed as code.
@@ -74,14 +72,8 @@ pub fn parse_code(grammar: &Language, text: &str) -> Option<Tree> {
     if text.len() > LONGEST_CODE {
         return None;
     }
-    let mut parser = Parser::new();
-    parser.set_language(grammar).ok()?;
     // Recovery from an error is what can take long, and its result is not wanted.
-    let mut go_on =
-        |state: &ParseState| if state.has_error() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-    let options = ParseOptions::new().progress_callback(&mut go_on);
-    let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
-    parser.parse_with_options(&mut read, None, Some(options)).filter(|tree| !tree.root_node().has_error())
+    syntax::parse(grammar, text.as_bytes(), ParseState::has_error).filter(|tree| !tree.root_node().has_error())
 }
 
 /// The tokens of some code, with the bounds of each construct, which indentation alone may set.
