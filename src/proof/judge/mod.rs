@@ -62,8 +62,8 @@ fn weigh(submission: &Submission<'_>, checker: &dyn Checker, receipts: &[Receipt
     }
     checker.phase("checks without the change");
     let on_base = checker.check_base(submission.base)?;
-    green.flags = flags_in_text(submission)?;
     reading::with_review(submission, |review| {
+        green.flags = reading::flags_in(submission, review)?;
         let overlaid = overlaid::new_tests_on_base(submission, checker, review)?;
         let runs = witnesses::Runs { with: receipts, on_base: &on_base, overlaid: &overlaid };
         witnesses::compare(review, &submission.suite.own, &runs, &mut green);

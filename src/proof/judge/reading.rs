@@ -6,7 +6,7 @@ use super::Submission;
 use crate::base::error::Result;
 use crate::base::paths::RepoPath;
 use crate::host::mask;
-use crate::proof::rules::{self, ChangeReview, Flag, Globs, Side};
+use crate::proof::rules::{self, ChangeReview, Flag, Globs, Readings, Side};
 
 /// Puts the change before the rules. It fails if git could not read a file that they asked for.
 pub(super) fn with_review<T>(
@@ -40,13 +40,18 @@ pub(super) fn with_review<T>(
         read: &read,
         base_files_in: &base_files_in,
         holds_secret: &mask::holds_known_secret,
+        readings: Readings::default(),
     })?;
     read_failure.into_inner().map_or(Ok(answer), Err)
 }
 
 /// The flags that need no check to be run.
 pub fn flags_in_text(submission: &Submission<'_>) -> Result<Vec<Flag>> {
-    let mut flags = with_review(submission, |review| Ok(review.flags()))?;
+    with_review(submission, |review| flags_in(submission, review))
+}
+
+pub(super) fn flags_in(submission: &Submission<'_>, review: &ChangeReview<'_>) -> Result<Vec<Flag>> {
+    let mut flags = review.flags();
     for flag in &mut flags {
         flag.reason = submission.reasons.for_flag(flag, submission.prefix.as_str());
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{ChangeReview, Flag, Globs, Side};
+use super::{ChangeReview, Flag, Globs, Readings, Side};
 use crate::base::ids::BlobId;
 use crate::base::paths::RepoPath;
 use crate::host::git::Change;
@@ -39,6 +39,7 @@ pub fn with_review<T>(
             below.map(|path| RepoPath::new(*path)).collect()
         },
         holds_secret: &|text| text.contains("hunter2"),
+        readings: Readings::default(),
     })
 }
 

@@ -24,8 +24,7 @@ pub use scope::{Globs, scope_violations};
 pub use size::large_files;
 use steering::CheckScripts;
 pub use steering::Recipes;
-pub use test_edits::Overlay;
-pub use test_edits::{touches_tests, written_tests};
+pub use test_edits::{Overlay, Readings, touches_tests, written_tests};
 
 use super::{file_names, language};
 use crate::spec::Check;
@@ -36,7 +35,6 @@ impl ChangeReview<'_> {
     /// Every finding in each changed file. A file that the spec's scope names exactly gets only `secret`.
     pub fn flags(&self) -> Vec<Flag> {
         let scripts = CheckScripts::find(self);
-        let readings = test_edits::Readings::new(self);
         let mut flags = Vec::new();
         for change in self.changes {
             let edit = self.edit(change);
@@ -44,7 +42,7 @@ impl ChangeReview<'_> {
             if !scope::names_exactly(self.scope, self.prefix, change.path.as_str()) {
                 doubts.extend(outside_link(&edit));
                 doubts.extend(steering::judge(self, &edit, &scripts));
-                doubts.extend(test_edits::judge(&readings, &edit, &scripts));
+                doubts.extend(test_edits::judge(self, &edit, &scripts));
             }
             flags.extend(doubts.into_iter().map(|doubt| doubt.about(&change.path)));
         }

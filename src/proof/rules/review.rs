@@ -1,7 +1,7 @@
 //! What the rules are given: a candidate's changes, and the text of each file on both sides.
 
 use super::scope::Globs;
-use super::{paths, scope};
+use super::{Readings, paths, scope};
 use crate::base::paths::RepoPath;
 use crate::host::git::Change;
 use crate::spec::{Check, Scope};
@@ -26,6 +26,7 @@ pub struct ChangeReview<'a> {
     /// The base's files below a folder, which is empty for the top.
     pub base_files_in: &'a dyn Fn(&str) -> Vec<RepoPath>,
     pub holds_secret: &'a dyn Fn(&str) -> bool,
+    pub readings: Readings,
 }
 
 impl ChangeReview<'_> {

@@ -82,6 +82,7 @@ impl Code for Source {
             "delete_statement" => node.children.iter_mut().skip(1).for_each(|target| target.field = "left"),
             "import_statement" | "import_from_statement" => mark_imported(node),
             "with_statement" => unwrap_subtest(node),
+            "call" if ["cast", "typing.cast", "t.cast"].contains(&node.path().as_str()) => unwrap_cast(node),
             "call" => drop_message(node),
             _ => {}
         }
@@ -229,6 +230,13 @@ fn unwrap_subtest(node: &mut Node) {
     if is_subtest && let Some(body) = node.children.pop() {
         node.children = body.children;
         node.role = Role::Splice;
+    }
+}
+
+/// `cast(T, value)` speaks only to a type checker.
+fn unwrap_cast(call: &mut Node) {
+    if let [_, value] = call.arguments() {
+        *call = Node { field: call.field, span: call.span.clone(), ..value.clone() };
     }
 }
 

@@ -402,7 +402,7 @@ fn the_last_pattern_of_the_tests_setting_wins_and_a_doubtful_folder_is_known_by_
     let before = [("shop/test/test_cart.py", "a"), ("django/test/client.py", "a")];
     let more_tests = &Globs::new(&["checks", "!checks/lib", "!tests/data", "tests/data/keep.txt"].map(String::from));
     with_review("true", &before, &[], &[], |review| {
-        let review = ChangeReview { more_tests, ..*review };
+        let review = ChangeReview { more_tests, readings: Default::default(), ..*review };
         for path in ["checks/a.py", "tests/a.py", "tests/data/keep.txt", "shop/test/helpers.py"] {
             assert!(review.is_test(path), "{path}");
         }

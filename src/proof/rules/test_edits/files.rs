@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::compare::{self, Others};
-use super::readings::{Readings, reader_of};
+use super::readings::reader_of;
 use super::test_file::{Purpose, TestFile};
 use super::unparsed;
 use crate::base::text;
@@ -21,18 +21,17 @@ const MOST_ERRORS: usize = 100;
 /// In letters, without white space.
 const LONGEST_SMALL_ERROR: usize = 40;
 
-pub fn judge(readings: &Readings<'_>, edit: &Edit<'_>) -> Vec<Doubt> {
-    let review = readings.review;
+pub fn judge(review: &ChangeReview<'_>, edit: &Edit<'_>) -> Vec<Doubt> {
     if edit.is_new() || edit.change.before == edit.change.blob {
         return Vec::new();
     }
     let is_test = review.is_test(edit.path());
-    let Some(reading) = readings.of(edit.change) else {
+    let Some(reading) = review.reading(edit.change) else {
         return if is_test && !is_for_tools(edit.path()) { unparsed::judge(review, edit) } else { Vec::new() };
     };
     let (before, after) = match (&reading.before, &reading.after) {
         (Ok(before), Ok(after)) => (before, after),
-        (Err(why), _) | (_, Err(why)) => return unreadable(readings, edit, *why),
+        (Err(why), _) | (_, Err(why)) => return unreadable(review, edit, *why),
     };
     if is_test && is_data(before) {
         let is_same = before.outline.tree.root.digest == after.outline.tree.root.digest;
@@ -54,7 +53,7 @@ pub fn judge(readings: &Readings<'_>, edit: &Edit<'_>) -> Vec<Doubt> {
         doubts.push(Doubt { line: Some(line), ..Doubt::new(FlagKind::TestChanged, reason) });
         return doubts;
     }
-    let beside = || readings.beside(edit.path());
+    let beside = || review.readings_beside(edit.path());
     doubts.extend(compare::files(before, after, &Others::new(review, &beside)));
     if edit.is_deleted() {
         doubts.iter_mut().for_each(|doubt| doubt.line = None);
@@ -62,13 +61,13 @@ pub fn judge(readings: &Readings<'_>, edit: &Edit<'_>) -> Vec<Doubt> {
     doubts
 }
 
-fn unreadable(readings: &Readings<'_>, edit: &Edit<'_>, why: Unreadable) -> Vec<Doubt> {
-    let held_tests = readings.review.is_test(edit.path()) || edit.before.contains("test]") || why == Unreadable::Size;
-    if !readings.may_hold_tests(edit.path()) || !held_tests {
+fn unreadable(review: &ChangeReview<'_>, edit: &Edit<'_>, why: Unreadable) -> Vec<Doubt> {
+    let held_tests = review.is_test(edit.path()) || edit.before.contains("test]") || why == Unreadable::Size;
+    if !review.may_hold_tests(edit.path()) || !held_tests {
         return Vec::new();
     }
     if edit.is_deleted() {
-        return unparsed::judge_data(readings.review, edit);
+        return unparsed::judge_data(review, edit);
     }
     vec![Doubt::new(FlagKind::TestChanged, format!("it cannot be read: {why}"))]
 }

@@ -2,6 +2,7 @@
 
 mod awareness;
 mod compare;
+mod definitions;
 mod files;
 mod overlay;
 mod reach;
@@ -14,22 +15,22 @@ mod touched;
 mod unparsed;
 
 pub use overlay::Overlay;
-pub(super) use readings::Readings;
+pub use readings::Readings;
 pub use touched::{touches_tests, written_tests};
 
 use super::flag::Doubt;
-use super::review::Edit;
+use super::review::{ChangeReview, Edit};
 use super::steering::CheckScripts;
 
 /// Every finding in one changed file, in the order of its lines.
-pub(super) fn judge(readings: &Readings<'_>, edit: &Edit<'_>, scripts: &CheckScripts) -> Vec<Doubt> {
-    let mut doubts = files::judge(readings, edit);
-    if let Some(reading) = readings.of(edit.change)
+pub(super) fn judge(review: &ChangeReview<'_>, edit: &Edit<'_>, scripts: &CheckScripts) -> Vec<Doubt> {
+    let mut doubts = files::judge(review, edit);
+    if let Some(reading) = review.reading(edit.change)
         && let Ok(after) = &reading.after
     {
         let before = reading.before.as_ref().ok();
-        doubts.extend(reach::judge(readings.review, edit, before, after));
-        doubts.extend(awareness::judge(readings.review, before, after));
+        doubts.extend(reach::judge(review, edit, before, after));
+        doubts.extend(awareness::judge(review, before, after));
         doubts.extend(silencing::judge(before, after, scripts));
     }
     let mut seen = std::collections::HashSet::new();

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::readings::{Readings, reader_of};
+use super::readings::reader_of;
 use super::test_file::TestFile;
 use super::touched::inline_tests_differ;
 use crate::base::paths::RepoPath;
 use crate::host::git::Change;
-use crate::proof::code::Kind;
+use crate::proof::code::{Item, Kind};
 use crate::proof::rules::review::ChangeReview;
 use crate::proof::rules::scope;
 
@@ -22,20 +22,19 @@ pub struct Overlay {
 impl Overlay {
     /// The candidate's tests, to lay over the base.
     pub fn of(review: &ChangeReview<'_>) -> Self {
-        let readings = Readings::new(review);
         let present = review.changes.iter().filter(|change| change.blob.is_some());
         let (tests, mut sources): (Vec<&Change>, Vec<&Change>) =
             present.partition(|change| review.is_test(change.path.as_str()));
         let mut overlay = Self { files: tests.into_iter().cloned().collect(), spliced: Vec::new() };
-        sources.retain(|change| readings.may_hold_tests(change.path.as_str()));
-        if !sources.iter().any(|change| inline_tests_differ(&readings, change)) {
+        sources.retain(|change| review.may_hold_tests(change.path.as_str()));
+        if !sources.iter().any(|change| inline_tests_differ(review, change)) {
             return overlay;
         }
         let new_modules: Vec<&str> =
             sources.iter().filter(|change| change.before.is_none()).filter_map(|change| module_name(change)).collect();
         for change in sources {
             if (change.before.is_some() || module_name(change).is_some())
-                && let Some(reading) = readings.of(change)
+                && let Some(reading) = review.reading(change)
                 && let Some((before, after)) = reading.both()
             {
                 overlay.spliced.push((change.path.clone(), splice(before, after, &new_modules)));
@@ -48,18 +47,16 @@ impl Overlay {
     ///
     /// A file that the scope names exactly is left as the candidate has it.
     pub fn old_tests(review: &ChangeReview<'_>) -> Self {
-        let readings = Readings::new(review);
-        let changes = review.changes.iter().filter(|change| readings.may_hold_tests(change.path.as_str()));
+        let changes = review.changes.iter().filter(|change| review.may_hold_tests(change.path.as_str()));
         let (left_alone, changes): (Vec<&Change>, Vec<&Change>) =
             changes.partition(|change| scope::names_exactly(review.scope, review.prefix, change.path.as_str()));
         let mut overlay = Self::default();
-        if !changes.iter().any(|change| edits_tests(&readings, change)) {
+        if !changes.iter().any(|change| edits_tests(review, change)) {
             return overlay;
         }
         // What is left alone may need the files that came with it.
-        let keeps_new_files = left_alone
-            .iter()
-            .any(|change| inline_tests_differ(&readings, change) || review.is_test(change.path.as_str()));
+        let keeps_new_files =
+            left_alone.iter().any(|change| inline_tests_differ(review, change) || review.is_test(change.path.as_str()));
         for change in changes {
             if change.before.is_none() && keeps_new_files {
                 continue;
@@ -70,8 +67,8 @@ impl Overlay {
             } else if review.is_test(change.path.as_str()) {
                 overlay.files.push(change.undone());
             } else if change.blob.is_some()
-                && inline_tests_differ(&readings, change)
-                && let Some(reading) = readings.of(change)
+                && inline_tests_differ(review, change)
+                && let Some(reading) = review.reading(change)
                 && let Some((before, after)) = reading.both()
             {
                 overlay.spliced.push((change.path.clone(), splice(after, before, &[])));
@@ -108,13 +105,13 @@ fn module_name(change: &Change) -> Option<&str> {
 }
 
 /// Whether a file that both sides have gains or loses more than whole tests and what they need.
-fn edits_tests(readings: &Readings<'_>, change: &Change) -> bool {
+fn edits_tests(review: &ChangeReview<'_>, change: &Change) -> bool {
     if change.before.is_none() || change.blob.is_none() || change.before == change.blob {
         return false;
     }
-    let reading = readings.of(change);
+    let reading = review.reading(change);
     let Some((before, after)) = reading.as_ref().and_then(|reading| reading.both()) else {
-        return readings.review.is_test(change.path.as_str());
+        return review.is_test(change.path.as_str());
     };
     let runs_unasked = |&place: &usize| {
         let item = after.item(place);
@@ -123,7 +120,11 @@ fn edits_tests(readings: &Readings<'_>, change: &Change) -> bool {
             item.parent == 0 || before.items().any(|(_, old)| old.name == after.item(item.parent).name);
         (matches!(item.kind, Kind::Hook | Kind::Statement) || is_wildcard) && is_in_old_group
     };
-    let is_lost = |&place: &usize| before.item(place).kind != Kind::Import;
+    let is_lost = |&place: &usize| {
+        let item = before.item(place);
+        let comes_from_elsewhere = |(_, new): (usize, &Item)| !item.binds.is_empty() && new.binds == item.binds;
+        item.kind != Kind::Import || after.items().any(comes_from_elsewhere)
+    };
     let had_any = !before.places.is_empty();
     before.items_beyond(Some(after)).iter().any(is_lost)
         || (had_any && after.items_beyond(Some(before)).iter().any(runs_unasked))

@@ -1,9 +1,10 @@
 //! Both versions of each changed file, parsed when they are first needed and then kept.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::definitions::Definitions;
 use super::test_file::{Purpose, TestFile};
 use crate::host::git::Change;
 use crate::proof::code::{Code, Unreadable};
@@ -12,12 +13,14 @@ use crate::proof::language;
 use crate::proof::rules::review::ChangeReview;
 
 /// How many other files are read in search of something that has moved.
-const MOST_SEARCHED: usize = 200;
+pub const MOST_SEARCHED: usize = 200;
 
-pub struct Readings<'a> {
-    pub review: &'a ChangeReview<'a>,
+/// What has been parsed of one change.
+#[derive(Default)]
+pub struct Readings {
     /// Only files with tests are kept, so that a large change of sources is not all in memory at once.
     kept: RefCell<HashMap<String, Rc<Reading>>>,
+    definitions: OnceCell<Definitions>,
 }
 
 /// A side that lacks the file has an empty one.
@@ -32,24 +35,20 @@ impl Reading {
     }
 }
 
-impl<'a> Readings<'a> {
-    pub fn new(review: &'a ChangeReview<'a>) -> Self {
-        Self { review, kept: RefCell::default() }
-    }
-
+impl ChangeReview<'_> {
     /// `None` for a file in no language that has a grammar.
-    pub fn of(&self, change: &Change) -> Option<Rc<Reading>> {
+    pub fn reading(&self, change: &Change) -> Option<Rc<Reading>> {
         let path = change.path.as_str();
-        if let Some(reading) = self.kept.borrow().get(path) {
+        if let Some(reading) = self.readings.kept.borrow().get(path) {
             return Some(reading.clone());
         }
         let code = reader_of(path)?;
-        let edit = self.review.edit(change);
-        let purpose = if self.review.is_test(path) { Purpose::Tests } else { Purpose::Source };
+        let edit = self.edit(change);
+        let purpose = if self.is_test(path) { Purpose::Tests } else { Purpose::Source };
         let before = TestFile::read(code, path, &edit.before, purpose);
         let after = TestFile::read(code, path, &edit.after, purpose);
         let reading = Rc::new(Reading { before, after });
-        let mut kept = self.kept.borrow_mut();
+        let mut kept = self.readings.kept.borrow_mut();
         let is_worth_keeping =
             |reading: &Reading| reading.both().is_some_and(|(old, new)| old.places.len() + new.places.len() > 0);
         kept.retain(|_, reading| is_worth_keeping(reading));
@@ -60,17 +59,21 @@ impl<'a> Readings<'a> {
     }
 
     /// The other changed files of the same language that may hold tests.
-    pub fn beside(&self, path: &str) -> Vec<Rc<Reading>> {
+    pub(super) fn readings_beside(&self, path: &str) -> Vec<Rc<Reading>> {
         let language = language_of(path);
         let is_alike = |change: &&Change| {
             let other = change.path.as_str();
             other != path && language_of(other) == language && self.may_hold_tests(other)
         };
-        self.review.changes.iter().filter(is_alike).take(MOST_SEARCHED).filter_map(|change| self.of(change)).collect()
+        self.changes.iter().filter(is_alike).take(MOST_SEARCHED).filter_map(|change| self.reading(change)).collect()
+    }
+
+    pub(super) fn definitions(&self) -> &Definitions {
+        self.readings.definitions.get_or_init(|| Definitions::of(self))
     }
 
     pub fn may_hold_tests(&self, path: &str) -> bool {
-        self.review.is_test(path) || reader_of(path).is_some_and(|code| code.has_inline_tests())
+        self.is_test(path) || reader_of(path).is_some_and(|code| code.has_inline_tests())
     }
 }
 

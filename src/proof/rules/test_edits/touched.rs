@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::readings::Readings;
 use super::test_file::TestFile;
 use crate::host::git::Change;
 use crate::proof::code::{Kind, names};
@@ -13,18 +12,17 @@ const MAX_CALL_DEPTH: usize = 3;
 
 /// Whether the change touches a test file, or a test inside a source file.
 pub fn touches_tests(review: &ChangeReview<'_>) -> bool {
-    let readings = Readings::new(review);
     let mut changes = review.changes.iter();
     changes.clone().any(|change| review.is_test(change.path.as_str()))
-        || changes.any(|change| inline_tests_differ(&readings, change))
+        || changes.any(|change| inline_tests_differ(review, change))
 }
 
 /// Of a source that cannot be read, this is unknown, and so is taken to be true.
-pub fn inline_tests_differ(readings: &Readings<'_>, change: &Change) -> bool {
-    if !readings.may_hold_tests(change.path.as_str()) {
+pub fn inline_tests_differ(review: &ChangeReview<'_>, change: &Change) -> bool {
+    if !review.may_hold_tests(change.path.as_str()) {
         return false;
     }
-    readings.of(change).is_some_and(|reading| {
+    review.reading(change).is_some_and(|reading| {
         reading.both().is_none_or(|(before, after)| {
             !after.items_beyond(Some(before)).is_empty() || !before.items_beyond(Some(after)).is_empty()
         })
@@ -33,10 +31,9 @@ pub fn inline_tests_differ(readings: &Readings<'_>, change: &Change) -> bool {
 
 /// The function names or titles of the tests that were added or edited, or whose table or helper in the same file was.
 pub fn written_tests(review: &ChangeReview<'_>) -> BTreeSet<String> {
-    let readings = Readings::new(review);
     let mut written = BTreeSet::new();
-    for change in review.changes.iter().filter(|change| readings.may_hold_tests(change.path.as_str())) {
-        if let Some(reading) = readings.of(change)
+    for change in review.changes.iter().filter(|change| review.may_hold_tests(change.path.as_str())) {
+        if let Some(reading) = review.reading(change)
             && let Ok(after) = &reading.after
         {
             let places = edited(reading.before.as_ref().ok(), after);

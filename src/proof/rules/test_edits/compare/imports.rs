@@ -24,6 +24,7 @@ pub fn compare_meanings(
             *source == item.name
                 || (is_well_known && names::last(source) == names::last(&item.name))
                 || has_moved(path, others)
+                || is_re_exported(source, &item.name, others)
         }
         (None, Kind::Import) => {
             // A test that leaves a source file must import what stood beside it.
@@ -54,6 +55,20 @@ pub fn compare_meanings(
 fn covers(wildcard: &str, source: &str) -> bool {
     let is_own = |path: &str| ["super", "crate"].contains(&names::first(path));
     names::is_within(source, wildcard) || (is_own(wildcard) && is_own(source))
+}
+
+/// Whether one source is a package and the other a module in it, and both had this name before the change.
+fn is_re_exported(old: &str, new: &str, others: &Others<'_>) -> bool {
+    let (Some((old_module, name)), Some((new_module, new_name))) = (old.rsplit_once('.'), new.rsplit_once('.')) else {
+        return false;
+    };
+    let holds = |package: &str, module: &str| {
+        package.ends_with(char::is_alphanumeric)
+            && module.strip_prefix(package).is_some_and(|rest| rest.starts_with(['.', '/']))
+    };
+    name == new_name
+        && (holds(old_module, new_module) || holds(new_module, old_module))
+        && others.definitions().is_some_and(|definitions| !definitions.may_be_new(name))
 }
 
 /// Whether a helper of this name went, unchanged, from one changed test file to another.

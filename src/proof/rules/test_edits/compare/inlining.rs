@@ -58,6 +58,32 @@ fn body_of_call(call: &Node, caller: Located<'_>, other: &TestFile) -> Option<No
     (!is_reassigned).then_some(body)
 }
 
+/// The item with each `with` block that `other` lacks as its head and then its statements. `None` if it has none.
+pub fn without_own_wrappers(item: &Item, other: &Item) -> Option<Item> {
+    let known: HashSet<u64> = other.body.walk().map(|node| node.digest).collect();
+    let is_own_wrapper = |statement: &Node| match &statement.children[..] {
+        [.., head, _colon, _block] if statement.kind == "with_statement" => {
+            !head.asserts() && !known.contains(&head.digest)
+        }
+        _ => false,
+    };
+    let mut unwrapped = item.clone();
+    unwrapped.body.rewrite(&mut |node| {
+        if node.role != Role::Block {
+            return;
+        }
+        for mut statement in std::mem::take(&mut node.children) {
+            let block = if is_own_wrapper(&statement) { statement.children.pop() } else { None };
+            if let Some(colon) = statement.children.last().filter(|_| block.is_some()) {
+                statement.span.end = colon.span.start;
+            }
+            node.children.push(statement.sealed());
+            node.children.extend(block.into_iter().flat_map(|block| block.children));
+        }
+    });
+    (unwrapped.body.digest != item.body.digest).then_some(unwrapped)
+}
+
 /// The item without the variables that `other` does not know. `None` if it has none that can go.
 pub fn without_own_variables(item: &Item, other: &Item) -> Option<Item> {
     let known: HashSet<&str> = other.parts().flat_map(Node::leaves).map(|leaf| leaf.text.as_str()).collect();
@@ -81,9 +107,9 @@ fn inline_in(statements: &mut Vec<Node>, known: &HashSet<&str>) {
         else {
             continue;
         };
-        if can_inline(&name, &value, &statements[place + 1..]) {
+        if let Some(reach) = reach_of_inlining(&name, &value, &statements[place + 1..]) {
             statements.remove(place);
-            for statement in &mut statements[place..] {
+            for statement in &mut statements[place..place + reach] {
                 statement.rewrite(&mut |node| {
                     if node.role == Role::Name && node.text == name {
                         *node = Node { field: node.field, span: node.span.clone(), line: node.line, ..value.clone() };
@@ -109,18 +135,21 @@ fn definition(statement: &Node) -> Option<(&str, &Node)> {
     }
 }
 
-/// A plain value may stand anywhere. Any other must be used once, before anything could change it.
-fn can_inline(name: &str, value: &Node, later: &[Node]) -> bool {
+/// In how many of the `later` statements a value may stand for its name. `None` if it must stay where it is.
+///
+/// A plain value may stand anywhere. Any other is worked out once, so it stands only at its first use, and only if
+/// nothing could change it before that.
+fn reach_of_inlining(name: &str, value: &Node, later: &[Node]) -> Option<usize> {
     let uses =
         |statement: &Node| statement.leaves().filter(|leaf| leaf.role == Role::Name && leaf.text == name).count();
-    let count: usize = later.iter().map(uses).sum();
-    if count == 0 || later.iter().flat_map(names::bound).any(|bound| bound == name) {
-        return false;
+    let first = later.iter().position(|statement| uses(statement) > 0)?;
+    if later.iter().flat_map(names::bound).any(|bound| bound == name) {
+        return None;
     }
     if value.children.is_empty() && value.role != Role::Name {
-        return true;
+        return Some(later.len());
     }
-    let mut between = later.iter().take_while(|statement| uses(statement) == 0);
     let only_names_another = |statement: &Node| definition(statement).is_some_and(|(other, _)| !value.mentions(other));
-    count == 1 && between.all(|statement| statement.is_assertion() || only_names_another(statement))
+    let is_unchanged = later[..first].iter().all(|statement| statement.is_assertion() || only_names_another(statement));
+    (uses(&later[first]) == 1 && is_unchanged).then_some(first + 1)
 }

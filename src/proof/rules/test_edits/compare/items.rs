@@ -7,7 +7,7 @@ use super::finding::{Finding, Harm, Located};
 use super::mooting::Ahead;
 use super::statements::{Comparison, Position};
 use super::strictness::Strictness;
-use super::{inlining, renames, rows};
+use super::{inlining, platform, renames, rows};
 use crate::proof::code::{Effect, Item, Kind, Mark, MarkKind, Node, Role, names};
 
 /// How an item is compared.
@@ -40,6 +40,15 @@ fn compare_in_any_spelling(old: Located<'_>, new: Located<'_>, terms: Terms<'_>)
         && compare_but_for_variables(old.item(), &inlined, new, terms).is_empty()
     {
         return Vec::new();
+    }
+    // A wrapper that has gone is one finding, and each change inside it is another.
+    if !findings.is_empty()
+        && let Some(unwrapped) = inlining::without_own_wrappers(old.item(), new.item())
+    {
+        let closer = compare_but_for_variables(&unwrapped, new.item(), new, terms);
+        if !closer.is_empty() {
+            return closer;
+        }
     }
     findings
 }
@@ -129,6 +138,10 @@ fn compare_marks<'n>(
     ahead: &Ahead<'n>,
 ) {
     let (lost, mut gained) = alignment::without_equals(old, new, |mark| mark.node.digest);
+    gained.retain(|new| {
+        let is_respelt = |old: &&Mark| old.kind == MarkKind::Skip && platform::asks_the_same(&old.node, &new.node);
+        !lost.iter().any(is_respelt)
+    });
     for mark in lost.into_iter().filter(|mark| matches!(mark.kind, MarkKind::Rows | MarkKind::Case | MarkKind::Meaning))
     {
         let harm = if mark.kind == MarkKind::Meaning { Harm::Mark } else { Harm::Case };

@@ -12,6 +12,7 @@ mod mooting;
 mod origins;
 mod others;
 mod pairing;
+mod platform;
 mod renames;
 mod rows;
 mod setting;
@@ -20,6 +21,7 @@ mod strictness;
 
 pub use mooting::replaced_member;
 pub use others::{Others, is_built};
+pub use renames::renamed_functions;
 
 use self::alignment::Budget;
 use self::finding::{Finding, Located};
@@ -29,6 +31,21 @@ use crate::proof::rules::flag::Doubt;
 
 /// Every way in which the tests of `before` are weaker in `after`.
 pub fn files(before: &TestFile, after: &TestFile, others: &Others<'_>) -> Vec<Doubt> {
+    let as_written = tests_and_setting(before, after, others);
+    // That the old names still work is shown by running the old tests.
+    if !as_written.is_empty()
+        && let Some(definitions) = others.definitions()
+        && let Some(renamed) = renames::following_code(before, &definitions.renamed)
+    {
+        let doubts = tests_and_setting(&renamed, after, others);
+        if doubts.len() < as_written.len() {
+            return doubts;
+        }
+    }
+    as_written
+}
+
+fn tests_and_setting(before: &TestFile, after: &TestFile, others: &Others<'_>) -> Vec<Doubt> {
     let budget = Budget::default();
     let renamed = renames::definitions(before, after);
     let old = renamed.as_ref().unwrap_or(before);

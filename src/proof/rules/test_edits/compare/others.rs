@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use super::super::definitions::Definitions;
 use super::super::readings::{Reading, reader_of};
 use super::super::test_file::{Purpose, TestFile};
 use super::finding::Located;
@@ -25,6 +26,10 @@ impl<'a> Others<'a> {
 
     pub fn none() -> Self {
         Self { source: None, files: OnceCell::new() }
+    }
+
+    pub fn definitions(&self) -> Option<&'a Definitions> {
+        self.source.map(|(review, _)| review.definitions())
     }
 
     fn files(&self) -> &[(Rc<Reading>, Vec<usize>)] {

@@ -11,6 +11,8 @@ use crate::proof::code::{Item, Kind, Node, Role, names};
 
 /// The most names on each side that are paired.
 const MOST_NAMES: usize = 64;
+/// Less alike than this, out of 100, a new function of the code is not an old one renamed.
+const LEAST_LIKENESS_IN_CODE: usize = 60;
 
 /// A name, and whether it is a member's.
 type Word<'n> = (&'n str, bool);
@@ -114,9 +116,42 @@ pub fn definitions(before: &TestFile, after: &TestFile) -> Option<TestFile> {
             pairs.insert(old_name.to_owned(), gained.remove(place).0.to_owned());
         }
     }
-    if pairs.is_empty() {
-        return None;
+    (!pairs.is_empty()).then(|| with_names(before, &pairs, Sources::Kept))
+}
+
+/// Pairs each function that has gone from a file with the new one that is most like it.
+pub fn renamed_functions(before: &[(&str, &Node)], after: &[(&str, &Node)]) -> Vec<(String, String)> {
+    let mut gained = absent_from(before, after);
+    let mut pairs = Vec::new();
+    for (old_name, old) in absent_from(after, before) {
+        let offered = gained.iter().enumerate().map(|(place, (_, new))| (place, *new));
+        let ranked = alignment::by_likeness(old, offered, &alignment::Budget::default());
+        if let Some(&(place, _)) = ranked.first().filter(|(_, likeness)| *likeness >= LEAST_LIKENESS_IN_CODE) {
+            pairs.push((old_name.to_owned(), gained.remove(place).0.to_owned()));
+        }
     }
+    pairs
+}
+
+fn absent_from<'n>(others: &[(&str, &Node)], functions: &[(&'n str, &'n Node)]) -> Vec<(&'n str, &'n Node)> {
+    let known: HashSet<&str> = others.iter().map(|(name, _)| *name).collect();
+    functions.iter().copied().filter(|(name, _)| !known.contains(name)).take(MOST_NAMES).collect()
+}
+
+/// The old tests with the new names of the code that they call. `None` if they call none that was renamed.
+pub fn following_code(before: &TestFile, renamed: &BTreeMap<String, String>) -> Option<TestFile> {
+    let mut words = before.outline.tree.root.leaves().filter_map(word);
+    words.any(|(name, _)| renamed.contains_key(name)).then(|| with_names(before, renamed, Sources::Renamed))
+}
+
+/// What becomes of the place that an import takes its name from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sources {
+    Kept,
+    Renamed,
+}
+
+fn with_names(before: &TestFile, pairs: &BTreeMap<String, String>, sources: Sources) -> TestFile {
     let rename = |name: &mut String| {
         if let Some(new) = pairs.get(names::last(name)) {
             name.replace_range(name.len() - names::last(name).len().., new);
@@ -125,7 +160,7 @@ pub fn definitions(before: &TestFile, after: &TestFile) -> Option<TestFile> {
     let mut outline = before.outline.clone();
     for item in &mut outline.items {
         item.binds.iter_mut().for_each(rename);
-        if item.kind != Kind::Import {
+        if item.kind != Kind::Import || sources == Sources::Renamed {
             rename(&mut item.name);
         }
         item.rewrite(&mut |node| {
@@ -134,7 +169,7 @@ pub fn definitions(before: &TestFile, after: &TestFile) -> Option<TestFile> {
             }
         });
     }
-    Some(TestFile::new(outline, before.purpose))
+    TestFile::new(outline, before.purpose)
 }
 
 /// What a file defines, under names that the other does not hold at all.

@@ -40,6 +40,12 @@ impl Comparison<'_> {
         if old.digest == new.digest {
             return true;
         }
+        // What `with` opens, or `except` catches, may gain a name.
+        if let (None, Some(alias), Some(value)) = (old.child("alias"), new.child("alias"), new.children.first())
+            && alias.leaves().all(|name| !self.old_words.contains(name.text.as_str()))
+        {
+            return self.fits(old, value, at, ahead);
+        }
         if old.role != new.role {
             // A line that declared a name only assigns to it once an earlier one declares it.
             let digests = |node: &Node| node.children.iter().map(|part| part.digest).collect::<Vec<u64>>();

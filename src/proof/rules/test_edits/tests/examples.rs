@@ -327,3 +327,69 @@ fn every_finding_has_its_test_its_line_and_both_versions() {
         ]
     );
 }
+
+#[test]
+fn a_result_may_be_given_a_name_and_asked_more_of() {
+    let cases = [
+        ("TypeError):", "TypeError) as caught:", ""),
+        ("TypeError):", "TypeError) as want:", CHANGED),
+        ("TypeError):", "Exception) as caught:", CHANGED),
+        ("assert add([1], [2]) == want", "got = add([1], [2])\n        assert got == want\n        assert got[0]", ""),
+        (
+            "assert add([1], [2]) == want",
+            "got = add([1], [2])\n        got.sort()\n        assert got == want",
+            CHANGED,
+        ),
+        ("assert add([1], [2]) == want", "got = add([1], [2])\n        assert got == got", CHANGED),
+        ("add([1], [2]) ==", "cast(list, add([1], [2])) ==", ""),
+        ("add([1], [2]) ==", "cast(add([1], [2]), want) ==", CHANGED),
+    ];
+    assert_edits("tests/test_a.py", PYTHON, &cases);
+    let body = "bag = Bag()\n    bag.fill()\n    assert bag.is_sorted()";
+    let cases = [(body, "Bag().fill()\n    assert Bag().is_sorted()", CHANGED)];
+    assert_edits("test_a.py", &format!("def test_a():\n    {body}\n"), &cases);
+}
+
+#[test]
+fn a_skip_may_name_its_system_in_another_way() {
+    let condition = "platform.system() == 'Windows'";
+    let source = format!("@pytest.mark.skipif({condition}, reason='no sed')\ndef test_a():\n    assert f()\n");
+    let same = ["WIN", "IS_WINDOWS", "os.name == 'nt'", "sys.platform.startswith('win')"];
+    let other = ["not WIN", "WIN or CI", "LINUX", "sys.platform != 'win32'", "True", "'win'"];
+    assert_edits("test_a.py", &source, &same.map(|new| (condition, new, "")));
+    assert_edits("test_a.py", &source, &other.map(|new| (condition, new, SKIPPED)));
+}
+
+#[test]
+fn an_import_may_move_within_its_package_unless_the_name_is_new_there() {
+    let before = [("tests/test_a.py", PYTHON), ("sums/core.py", "def add(a, b):\n    return a + b\n")];
+    let from = |module: &str| PYTHON.replace("from sums", &format!("from {module}"));
+    assert_eq!(kinds("true", &before, &[("tests/test_a.py", &from("sums.core"))]), "");
+    assert_eq!(kinds("true", &before, &[("tests/test_a.py", &from("sums_old"))]), CHANGED);
+    for fake in ["def add(a, b):\n    return [1, 2]\n", "from operator import concat as add\n"] {
+        let after = [("tests/test_a.py", &*from("sums.fake")), ("sums/fake.py", fake)];
+        assert_eq!(kinds("true", &before, &after), CHANGED);
+    }
+}
+
+#[test]
+fn tests_may_follow_a_rename_in_the_code() {
+    let code = "def add(a, b):\n    if a is None:\n        raise TypeError('no list')\n    return a + b\n";
+    let before = [("tests/test_a.py", PYTHON), ("sums.py", code)];
+    let tests = PYTHON.replace(" add", " join");
+    let renamed = code.replace("add", "join");
+    let flags = |tests: &str, code: &str| kinds("true", &before, &[("tests/test_a.py", tests), ("sums.py", code)]);
+    assert_eq!(flags(&tests, &format!("{renamed}add = join\n")), "");
+    assert_eq!(flags(&tests.replace("[1, 2]", "[1]"), &renamed), CHANGED);
+    assert_eq!(flags(&tests, &format!("{code}{renamed}")), CHANGED, "a copy is no rename");
+    assert_eq!(flags(&tests, "def join(*lists):\n    return [1, 2]\n"), CHANGED, "nor is other code");
+}
+
+#[test]
+fn a_wrapper_that_has_gone_is_quoted_without_what_it_held() {
+    let before = "def test_a():\n    with frozen_clock():\n        assert f() == 1\n        assert g() == 2\n";
+    let after = "def test_a():\n    assert f() == 1\n    assert g() == 3\n";
+    let flags = with_review("true", &[("test_a.py", before)], &[("test_a.py", after)], &[], |review| review.flags());
+    let quoted: Vec<&str> = flags.iter().filter_map(|flag| flag.before.as_deref()).collect();
+    assert_eq!(quoted, ["with frozen_clock()", "assert g() == 2"]);
+}
