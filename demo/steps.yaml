@@ -21,3 +21,10 @@
   run: loop-factory runs show clean-slugs && loop-factory diff clean-slugs
 - say: A person accepts it. One commit holds the code, the spec and the evidence.
   run: loop-factory archive clean-slugs --accepted && git show --stat --format=%B
+- say: An agent can also write its own test. This one is green, and red without the change, but only reads the source.
+  run: |
+    echo 'echo "$1" | cut -c 1-20' > shorten.sh
+    echo "grep -qs 'cut -c 1-20' shorten.sh" > test_shorten.sh
+- say: So the factory breaks the change on purpose. No test fails, and so nothing is proven.
+  run: loop-factory prove --strict --verify "sh test_shorten.sh"
+  exit: 3

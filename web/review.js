@@ -1,4 +1,4 @@
-// One spec: flags first, each criterion beside its evidence, the diff, and the decision.
+// One spec: what to read first, each criterion beside its evidence, the diff, and the decision.
 
 import { call } from './api.js';
 import { diff } from './diff.js';
@@ -14,17 +14,18 @@ function check({ run, tone, ending, proves }) {
 }
 
 function criteria(spec) {
-  const row = ({ text, reviewer, checks }, place) => h('li',
+  const test = (status) => ({ test, finding, place, source }) => h(`.proof.${status === 'uncovered' ? 'warn' : 'good'}`,
+    h('div', h('code', test), h('small', finding, place && ` · ${place}`), source && h('pre.source', source)));
+  const row = ({ text, reviewer, named_checks: checks, status, tests }, place) => h('li',
     h('.claim', h('span.number', `${place + 1}`), h('p', ticked(text))),
     h('.evidence',
+      tests.map(test(status)),
       checks.map((each) => check(spec.checks[each])),
       reviewer && h(`.proof.${reviewer.met ? 'good' : 'bad'}`, h('div', ticked(reviewer.evidence), h('small', `the reviewer finds it ${reviewer.met ? 'met' : 'not met'}`))),
-      !reviewer && checks.length === 0 && h('.proof.quiet', 'No check: judge it yourself')));
-  const isShared = spec.criteria.length > 1 && spec.checks.length > 0 && spec.criteria.every((each) => `${each.checks}` === `${spec.criteria[0].checks}`);
-  const others = spec.checks.filter((each, place) => each.output || !spec.criteria.some((criterion) => criterion.checks.includes(place)));
+      tests.length + checks.length === 0 && h(`.proof.${status === 'uncovered' ? 'warn' : 'quiet'}`, 'No test is named for it')));
+  const others = spec.checks.filter((each, place) => each.output || !spec.criteria.some((criterion) => criterion.named_checks.includes(place)));
   return section('Criteria and evidence',
     h('ol.criteria.panel', spec.criteria.length ? spec.criteria.map(row) : h('li', h('p.claim', 'It has no criteria yet.'))),
-    isShared && h('p.footnote', 'These checks stand for the whole spec. Whether they cover each criterion is for you to judge.'),
     others.map((each) => h('.panel.receipt', check(each), each.output && h('pre', each.output))));
 }
 
@@ -94,8 +95,11 @@ export const review = {
         h('header', h('p.meta', h('a', { href: '#/' }, '← Board'), h('span.tag', spec.state), h('span.id', spec.path)), h('h1', spec.title),
           status(spec.tone, spec.live?.headline ?? spec.status)),
         h('.body',
+          spec.last_words && section('The agent says', h('p.words', spec.last_words)),
           spec.warnings.map(({ kind, message, details }) => h('p.banner.warn.flag', h('b', kind), ticked(message),
             details.map(([label, words]) => h('span.side', h('i', label), h('code', words))))),
+          spec.unpinned.length > 0 && section(['Unpinned lines', h('span', 'broken on purpose, and no test failed')], h('ul.witnesses.unpinned',
+            spec.unpinned.map(({ path, line, change }) => h('li', h('code', `${path}:${line}`), h('span', ticked(change)))))),
           spec.live?.step && h('p.step', spec.live.step),
           saysMore && h(`p.banner.${spec.tone}`, ticked(spec.note), spec.need === 'rescue' && ['. Go on with ', h('code', `loop-factory run ${spec.id}`)]),
           spec.verdict && h(`p.banner.${spec.verdict[0]}`, spec.verdict[1]),

@@ -56,6 +56,11 @@ impl Agent {
         if let Kind::BuiltIn(built_in) = self.kind { Some(built_in) } else { None }
     }
 
+    /// Whether the factory speaks its protocol, and so knows it for a coding agent that follows a prompt.
+    pub fn is_driven(&self) -> bool {
+        self.built_in().is_some()
+    }
+
     /// Whether it is some other command, which has no protocol: all that it prints is its answer.
     pub(super) fn is_plain_command(&self) -> bool {
         matches!(self.kind, Kind::Command(_) | Kind::Line(_))

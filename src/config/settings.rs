@@ -17,7 +17,7 @@ use crate::config::project::Project;
 use crate::config::{copied_secrets, project};
 use crate::host::fs::MIB;
 use crate::host::sandbox::Network;
-use crate::spec::{Budget, Check, InnerPath, TimeLimit};
+use crate::spec::{Budget, Check, InnerPath, Risk, Spec, TimeLimit};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -43,6 +43,53 @@ pub struct Settings {
     pub network: Networks,
     pub breaker: Tuning,
     pub memory: MemoryRules,
+    pub proof: ProofRules,
+}
+
+/// How closely a change is measured.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProofRules {
+    /// How often gaps go back to the agent. By default once, and never to a plain command.
+    pub rounds: Option<u8>,
+    pub criteria: Option<CriteriaRule>,
+    /// The most probes to run.
+    pub probes: u16,
+    /// The lowest risk at which a person approves the tests before the code is written.
+    pub tests_first: Option<Risk>,
+}
+
+impl Default for ProofRules {
+    fn default() -> Self {
+        Self { rounds: None, criteria: None, probes: 20, tests_first: None }
+    }
+}
+
+impl ProofRules {
+    /// A spec that no check judges has no tests to approve.
+    pub fn wants_tests_first(&self, spec: &Spec) -> bool {
+        let is_asked_for = spec.tests_first || self.tests_first.is_some_and(|lowest| spec.risk >= lowest);
+        is_asked_for && !spec.verification.is_manual()
+    }
+
+    /// Whether they let through what earlier ones did not.
+    pub fn are_looser_than(&self, earlier: &Self) -> bool {
+        let strictness = |rules: &Self| match rules.criteria {
+            Some(CriteriaRule::Optional) => 0,
+            None => 1,
+            Some(CriteriaRule::Required) => 2,
+        };
+        let spares_a_risk = earlier.tests_first.is_some_and(|then| self.tests_first.is_none_or(|now| now > then));
+        self.probes < earlier.probes || strictness(self) < strictness(earlier) || spares_a_risk
+    }
+}
+
+/// Whether each criterion must have its tests named.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum CriteriaRule {
+    Required,
+    Optional,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
@@ -119,6 +166,7 @@ impl Default for Settings {
             network: Networks::default(),
             breaker: Tuning::default(),
             memory: MemoryRules::default(),
+            proof: ProofRules::default(),
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::base::ids::TreeIsh;
 use crate::base::paths::RepoPrefix;
 use crate::base::text::{self, Text};
 use crate::config::project::{FACTORY, KNOWN_FAILURES, Project, SETTINGS, TEAM_GUARDS};
-use crate::config::settings::{Settings, parse_toml};
+use crate::config::settings::{ProofRules, Settings, parse_toml};
 use crate::host::fs::MIB;
 use crate::host::git::Repository;
 use crate::host::mask;
@@ -92,13 +92,16 @@ impl AcceptanceRules {
             rule(SETTINGS, "keep", &settings.keep),
             rule(SETTINGS, "check_timeout", &settings.check_timeout),
             rule(SETTINGS, "network", &settings.network),
+            rule(SETTINGS, "proof", &settings.proof),
             rule(KNOWN_FAILURES, "tests", &self.known_failures.tests),
             rule(TEAM_GUARDS, "transitions", &self.guards),
         ]
     }
 
     pub fn digest(&self) -> String {
-        let values: Vec<String> = self.each().into_iter().map(|rule| rule.value).collect();
+        // Stored digests were taken without `proof`.
+        let is_digested = |rule: &Rule| rule.name != "proof" || self.settings.proof != ProofRules::default();
+        let values: Vec<String> = self.each().into_iter().filter(is_digested).map(|rule| rule.value).collect();
         text::sha256(values.join("\n"))[..16].to_owned()
     }
 
@@ -134,6 +137,8 @@ impl AcceptanceRules {
             Some(format!("a regression check is gone from {SETTINGS}"))
         } else if unmarks_more || then.tests.iter().any(|old| !old.starts_with('!') && !now.tests.contains(old)) {
             Some(format!("`tests` in {SETTINGS} covers less"))
+        } else if now.proof.are_looser_than(&then.proof) {
+            Some(format!("`proof` in {SETTINGS} asks for less"))
         } else if !self.known_failures.tests.is_subset(&before.known_failures.tests) {
             Some(format!("{KNOWN_FAILURES} excuses more"))
         } else if !before.guards.is_empty() && self.guards != before.guards {

@@ -65,6 +65,8 @@ impl Authorship {
             "a looser `verification`"
         } else if !then.verification.checks().iter().all(is_kept) {
             "another check"
+        } else if then.tests_first && !spec.tests_first {
+            "less need of approved tests"
         } else if !then.criteria.iter().all(|criterion| spec.criteria.contains(criterion)) {
             "another criterion"
         } else if !then.scope.protected.iter().all(|path| spec.scope.protected.contains(path))

@@ -12,6 +12,7 @@ use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::prompt;
 use crate::host::fs;
 use crate::host::git::{Author, Change, Repository};
+use crate::proof::judge::Measures;
 use crate::proof::{Receipt, SigningKey, Subject, Verdict, rules};
 use crate::spec::Check;
 use crate::store::queue::State;
@@ -48,6 +49,8 @@ impl Landing {
             flags: candidate.flags.clone(),
             witnesses: if run.is_current_and_green() { candidate.witnesses.clone() } else { Vec::new() },
             edited_by: candidate.edited_by.clone(),
+            measures: if run.is_current_and_green() { candidate.measures.clone() } else { Measures::default() },
+            last_words: candidate.last_words.clone(),
         }
     }
 }

@@ -68,6 +68,9 @@ pub struct RunSummary {
     pub question: Option<String>,
     /// Whether the spec was rejected or amended since.
     pub sent_back: bool,
+    /// Whether its tests were approved since.
+    #[serde(skip)]
+    pub was_approved: bool,
     #[serde(flatten)]
     pub candidate: Candidate,
 }
@@ -82,8 +85,13 @@ impl RunSummary {
             reason,
             question: trace.open_question().map(str::to_owned),
             sent_back: trace.was_sent_back(),
+            was_approved: trace.was_just_approved(),
             candidate,
         }))
+    }
+
+    pub fn waits_for_approval(&self) -> bool {
+        self.candidate.has_tests_to_approve() && !self.sent_back && !self.was_approved
     }
 }
 
@@ -130,6 +138,14 @@ impl<'q> Summary<'q> {
         let command = |words| format!("`{}`", self.id.command(words));
         match (self.state, &self.run) {
             (State::Active, Some(run)) if run.question.is_some() => command("grill"),
+            (State::Active, Some(run)) if run.waits_for_approval() => {
+                format!(
+                    "{} or {}; {} to edit them",
+                    command("approve"),
+                    command("reject --reason TEXT"),
+                    command("try")
+                )
+            }
             (State::Inbox, _) | (State::Active, Some(_)) => command("run"),
             (State::Active, None) => format!("{}, then {}", command("prove"), command("review")),
             (State::Review, _) => format!("{} or {}", command("archive --accepted"), command("reject --reason TEXT")),

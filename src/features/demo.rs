@@ -1,4 +1,4 @@
-//! Demo: a scripted agent's false "done" is caught, in a temporary repository, by this same binary.
+//! Demo: a scripted agent's false "done" and a hollow test are caught, in a temporary repository, by this same binary.
 
 use std::convert::Infallible;
 use std::ops::ControlFlow;

@@ -28,3 +28,9 @@ pub fn joined(folder: &str, relative: &str) -> Option<String> {
     }
     Some(parts.join("/"))
 }
+
+/// Whether a file opens by saying that a program wrote it.
+pub fn is_generated(text: &str) -> bool {
+    let opening = &text[..text.floor_char_boundary(512)];
+    ["@generated", "DO NOT EDIT"].iter().any(|mark| opening.contains(mark))
+}

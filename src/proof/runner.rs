@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use super::check_line::{CheckLine, Unrun};
 use super::reading::{Read, Reading};
 use super::results::hooks::RESULTS_VARIABLE;
-use super::results::{MAX_TESTS, Request, Site, junit};
-use super::{KnownFailures, Outcome, Place, Receipt, SigningKey, Subject, Suite, TestReport, check_steps};
+use super::results::{Focus, MAX_TESTS, Request, Site, junit};
+use super::{KnownFailures, Outcome, Place, Receipt, SigningKey, Subject, Suite, TestReport, check_steps, focus};
 use crate::base::error::Result;
 use crate::base::shell;
 use crate::host::process::{Ending, Job};
@@ -77,9 +77,17 @@ impl CheckRunner<'_> {
         Ok(receipts)
     }
 
+    /// Runs a check once, on code that was broken on purpose. Its receipt is not signed, and so is no evidence.
+    pub fn run_on_probe(&self, check: &Check, focus: &Focus<'_>) -> Result<Receipt> {
+        let check = &Check { run: focus::without_linters(&check.run, self.directory), ..check.clone() };
+        let Finished { outcome, exit_code, duration, read, .. } = self.execute(check, Some(focus))?;
+        let duration_ms = duration.as_millis() as u64;
+        Ok(Receipt { outcome, exit_code, duration_ms, test_report: read.report, ..self.blank_receipt(check) })
+    }
+
     fn run(&self, suite: &Suite, check: &Check) -> Result<Receipt> {
         let blank = self.blank_receipt(check);
-        let mut finished = self.execute(check)?;
+        let mut finished = self.execute(check, None)?;
         let mut outcome = finished.outcome;
         if outcome == Outcome::Failed
             && let Some(known) = suite.excused_for(check)
@@ -113,7 +121,7 @@ impl CheckRunner<'_> {
             ));
             return Ok(false);
         };
-        let again = self.execute(&Check { run: line, ..check.clone() })?;
+        let again = self.execute(&Check { run: line, ..check.clone() }, None)?;
         finished.duration += again.duration;
         finished.read = again.read;
         if again.exit_code != Some(0) {
@@ -140,7 +148,7 @@ impl CheckRunner<'_> {
     }
 
     /// Runs a check to its end, and reads its output as it comes.
-    fn execute(&self, check: &Check) -> Result<Finished> {
+    fn execute(&self, check: &Check, focus: Option<&Focus<'_>>) -> Result<Finished> {
         let line = CheckLine::new(&check.run).with_steps(check_steps::steps_of(&check.run, self.directory));
         let scratch = fs::temp_dir("loop-factory-results-")?;
         let site = Site::new(self.directory, scratch.path());
@@ -148,7 +156,7 @@ impl CheckRunner<'_> {
         match &check.junit {
             Some(junit) => drop(fs::clear_path(self.directory, junit.as_str())?),
             None if !line.may_run_tests() => {}
-            None => job.env.append(&mut self.ask_runners(check, &line, &site)?),
+            None => job.env.append(&mut self.ask_runners(check, &line, &site, focus)?),
         }
         let mut reading = Reading::new(&site, &line.runners());
         let mut lines = Lines::default();
@@ -180,11 +188,23 @@ impl CheckRunner<'_> {
     }
 
     /// The variables that have a check's runners report every test.
-    fn ask_runners(&self, check: &Check, line: &CheckLine<'_>, site: &Site) -> Result<BTreeMap<String, String>> {
+    fn ask_runners(
+        &self,
+        check: &Check,
+        line: &CheckLine<'_>,
+        site: &Site,
+        focus: Option<&Focus<'_>>,
+    ) -> Result<BTreeMap<String, String>> {
         let inherited = |name: &str| check.env.get(name).cloned().or_else(|| (self.variable)(name));
         let mut request = Request::new(site, &line.commands, line.reads_output(), &inherited);
         for runner in line.runners() {
             runner.ask(&mut request)?;
+        }
+        if let Some(focus) = focus {
+            focus::silence_linters(&mut request)?;
+            for runner in line.runners().into_iter().filter(|_| !line.reads_output()) {
+                runner.focus(&mut request, focus);
+            }
         }
         let mut variables = request.into_variables();
         variables.insert(RESULTS_VARIABLE.to_owned(), site.scratch.to_string_lossy().into_owned());

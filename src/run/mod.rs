@@ -17,6 +17,7 @@ pub use acceptance::accept::{AcceptOptions, Accepted, accept};
 pub use execution::preview::{Preview, preview};
 pub use execution::schedule::{require_permitted, run};
 pub use jobs::agent_job::{AgentJob, AgentJobReport, Drafted, draft_changes, run_agent_job};
+pub use jobs::approve::{Approved, approve};
 pub use jobs::known_failures::record_known_failures;
 pub use jobs::prove::prove;
 pub use jobs::quick::{write_loop_spec, write_quick_spec};

@@ -24,9 +24,10 @@ enum Key {
     Budget,
     Supersedes,
     ImportedFrom,
+    Tests,
 }
 
-const KEYS: [(&str, Key); 12] = [
+const KEYS: [(&str, Key); 13] = [
     ("id", Key::Id),
     ("title", Key::Title),
     ("agent", Key::Agent),
@@ -39,6 +40,7 @@ const KEYS: [(&str, Key); 12] = [
     ("budget", Key::Budget),
     ("supersedes", Key::Supersedes),
     ("imported_from", Key::ImportedFrom),
+    ("tests", Key::Tests),
 ];
 
 /// Reads the YAML between the two `---` lines. Whatever is wrong with it goes into the spec's findings.
@@ -81,7 +83,9 @@ fn read_fields(fields: &[Field], spec: &mut Spec) {
         match key {
             Key::Scope => spec.findings.extend(misplaced::in_scope(field)),
             // Any other key refuses a map for its value.
-            Key::Grill | Key::Priority | Key::ImportedFrom => spec.findings.extend(misplaced::under(&field.node)),
+            Key::Grill | Key::Priority | Key::ImportedFrom | Key::Tests => {
+                spec.findings.extend(misplaced::under(&field.node))
+            }
             _ => {}
         }
         let known = KnownField { key, name, line: field.line, node: &field.node };
@@ -137,6 +141,12 @@ impl KnownField<'_> {
                 return Err(self.ignored("give `scope` a `writable` or a `protected` list"));
             }
             Key::Scope => spec.scope = self.typed()?,
+            Key::Tests => {
+                spec.tests_first = self.node.text().is_some_and(|when| when.trim().eq_ignore_ascii_case("first"));
+                if !spec.tests_first {
+                    return Err(self.ignored("use `tests: first`; checks go under `verification`"));
+                }
+            }
             Key::Budget => spec.budget = self.typed()?,
         }
         Ok(())

@@ -62,7 +62,11 @@ impl Spec {
         digests.add(&(&self.gate.decisions, &self.gate.notes));
         digests.add(&(&self.criteria, &self.criteria_notes));
         digests.add(&self.constraints);
-        digests.add(&(self.verification.is_manual(), checks));
+        if self.tests_first {
+            digests.add(&(self.verification.is_manual(), checks, "tests first"));
+        } else {
+            digests.add(&(self.verification.is_manual(), checks));
+        }
         digests.add(&(&self.scope.writable, &self.scope.protected));
         digests.add(&self.risk);
         if !self.supersedes.is_empty() {

@@ -20,6 +20,7 @@ mod piece;
 mod placeholder;
 mod plain;
 mod repair;
+mod review_notes;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -37,6 +38,7 @@ pub use parse::Need;
 pub use placeholder::is_placeholder;
 #[cfg(fuzzing)]
 pub use plain::short_cut_agrees;
+pub use review_notes::review_notes;
 pub use values::{Priority, Risk, Scope};
 
 /// The largest spec file that is read.

@@ -19,6 +19,8 @@ pub struct Spec {
     pub supersedes: Vec<String>,
     pub imported_from: Option<String>,
     pub verification: Verification,
+    /// A person approves its tests before its code is written.
+    pub tests_first: bool,
     pub scope: Scope,
     pub budget: Budget,
     pub gate: Gate,
@@ -59,6 +61,7 @@ impl Spec {
             supersedes: Vec::new(),
             imported_from: None,
             verification: Verification::Checks(Vec::new()),
+            tests_first: false,
             scope: Scope::default(),
             budget: Budget::default(),
             gate: Gate::default(),

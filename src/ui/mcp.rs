@@ -16,6 +16,7 @@ use crate::base::error::{Error, Result};
 use crate::factory::lifecycle::{Act, Caller};
 use crate::factory::{Detail, Draft, Factory, Request, Summary, grill, validate};
 use crate::host::{fs, mask, runtime};
+use crate::proof::judge::Links;
 use crate::run::checkouts::Isolation;
 use crate::run::{Hearing, Overrides};
 use crate::spec::Risk;
@@ -89,6 +90,8 @@ struct Prove {
     /// Shell lines to run, in place of the spec's checks or the project's tests
     #[serde(default)]
     verify: Vec<String>,
+    /// The tests for each of the spec's criteria, by its number from 1, as in {"1": ["tests/test_a.py::test_x"]}
+    criteria: Option<BTreeMap<String, Vec<String>>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -224,9 +227,10 @@ impl Server {
 
     /// Judge a spec's work, or with no id the working tree: green, red without the change, and no test weakened
     #[tool(annotations(destructive_hint = false))]
-    async fn prove(&self, Parameters(Prove { id, base, verify }): Parameters<Prove>) -> CallToolResult {
+    async fn prove(&self, Parameters(Prove { id, base, verify, criteria }): Parameters<Prove>) -> CallToolResult {
         let Self { cwd, caller } = self.clone();
-        let overrides = Overrides { base, checks: verify, setup: None };
+        let links = criteria.map_or(Links::Absent, |listed| Links::parse(&serde_json::json!(listed).to_string()));
+        let overrides = Overrides { base, checks: verify, links, ..Overrides::default() };
         answer(move || to_json(&run::prove(&cwd, caller, id.as_deref(), &overrides, unwatched())?)).await
     }
 

@@ -59,6 +59,7 @@ fn a_change_with_a_test_is_proven_with_no_spec_and_nothing_is_written() {
     2 files changed since main; no sandbox
 
       green  cargo test --no-fail-fast   passed in N s, 2 tests
+      probes 2 caught
 
     Witnesses  green with the change, red without it
       sums/test/sums::doubles  did not build
@@ -78,6 +79,7 @@ fn a_changed_expectation_is_shown_before_and_after_with_its_commit_s_subject() {
     2 files changed since main; no sandbox
 
       green  cargo test --no-fail-fast   passed in N s, 1 test
+      probes 2 caught
 
     Read first
       test-changed tests/sums.rs:5: an assertion in `adds` changed

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::lab::Lab;
 use crate::mock_model::{MockModel, Reply};
+use crate::probes::{self, DOUBLE, NAME_IT, TEST_DOUBLE, TEST_WIPE, WIPE};
 use crate::run_lab::{SANDBOXES, assert_holds};
 
 const AGENTS: [&str; 2] = ["claude", "codex"];
@@ -93,4 +94,39 @@ fn claude_works_from_a_stored_subscription_login() {
     let login = json!({"claudeAiOauth": {"accessToken": "dummy-access", "refreshToken": "first-refresh", "expiresAt": 4_070_944_800_000_u64, "scopes": ["user:inference"]}});
     lab.write("../home/.claude/.credentials.json", login.to_string());
     lab.spec("a", "verification: test -f done -a ! -e ~/.claude").run("run a --json --max-minutes 2").ends("proven", 0);
+}
+
+#[test]
+#[ignore = "needs the agent CLIs, bubblewrap and Landlock"]
+fn each_closes_its_gaps_in_one_round() {
+    for agent in AGENTS {
+        let mock = MockModel::start(|request, results| match results {
+            0 if request.contains("the body of `wipe` was skipped") => Reply::Shell(format!("{TEST_WIPE}; {NAME_IT}")),
+            0 => Reply::Shell([DOUBLE, WIPE, TEST_DOUBLE].join("; ")),
+            _ => Reply::Text("It doubles, and wipes.".into()),
+        });
+        let lab = probes::project(mock.serve(Lab::new().in_sandbox("bubblewrap")), "");
+        let run = lab.run(&format!("run a --json --accept --agent {agent} --max-minutes 3")).ends("proven", 0);
+        assert_eq!((&run["iterations"], &run["accepted"]), (&json!(2), &json!(true)), "{run:#}");
+        assert_eq!(run["last_words"], "It doubles, and wipes.");
+        assert_holds(mock.requests.lock().unwrap().last().unwrap(), "no test is named for any criterion");
+    }
+}
+
+#[test]
+#[ignore = "needs the agent CLIs, bubblewrap and Landlock"]
+fn each_writes_the_tests_first_and_then_the_code() {
+    for agent in AGENTS {
+        let mock = MockModel::start(|request, results| match results {
+            0 if request.contains("Write only the tests") => Reply::Shell(format!("{TEST_DOUBLE}; {NAME_IT}")),
+            0 => Reply::Shell(DOUBLE.into()),
+            _ => Reply::Text("Done.".into()),
+        });
+        let lab = probes::project(mock.serve(Lab::new().in_sandbox("bubblewrap")), "");
+        let line = format!("run a --json --accept --tests-first --agent {agent} --max-minutes 3");
+        assert_eq!(lab.run(&line).ends("needs-human", 3)["criteria"][0]["status"], "witnessed");
+        lab.run("approve a").ok();
+        let run = lab.run(&line).ends("proven", 0);
+        assert_eq!((&run["proof"], &run["accepted"]), (&json!("base-red"), &json!(true)), "{run:#}");
+    }
 }

@@ -33,7 +33,8 @@ async function review(page) {
   await page.keyboard.press('Escape');
   await cardIn(page, 'review', 'good').waitFor();
   for (const key of ['j', 'Enter']) await page.keyboard.press(key);
-  await page.locator('.criteria li', { hasText: /It works.*test -f done.*red without the change/ }).waitFor();
+  await page.locator('.criteria li', { hasText: /It works.*No test is named for it/ }).waitFor();
+  await page.locator('.receipt', { hasText: /test -f done.*red without the change/ }).waitFor();
   await page.locator('.added', { hasText: '<i>new line</i>' }).waitFor();
   for (const key of ['a', 'Enter']) await page.keyboard.press(key);
   await page.getByText('accepted good, as commit').waitFor();

@@ -35,7 +35,8 @@ pub fn implement(
         run: Option<&'a Iteration<'a>>,
     }
     let values = Values { spec: SpecValues::of(entry, text), agent: agent_values(agent), rejections, lessons, run };
-    render_named(project, "implement.md", &values)
+    let name = if run.is_some_and(|run| run.writes_tests) { "write-tests.md" } else { "implement.md" };
+    render_named(project, name, &values)
 }
 
 pub fn review(project: &Project, entry: &Entry, text: &Text, evidence: &Evidence<'_>) -> Result<String> {

@@ -110,6 +110,13 @@ pub struct Iteration<'a> {
     pub lessons_path: Option<PathBuf>,
     /// This step's own instructions.
     pub brief: &'a str,
+    /// Where the agent names the tests for each criterion.
+    pub criteria_path: PathBuf,
+    /// The most probes that its work will get.
+    pub probes: u16,
+    /// The test files that a person approved, if one has approved its tests.
+    pub approved_tests: Option<Vec<&'a RepoPath>>,
+    pub writes_tests: bool,
 }
 
 /// A spec that backprop looks back on, and the files that were accepted with it.

@@ -205,6 +205,9 @@ impl<'a> CardStatus<'a> {
         if let Some(question) = &run.question {
             return Self::needing(Need::Answer, Tone::Warn, "asks you").note(question);
         }
+        if run.waits_for_approval() {
+            return Self::needing(Need::Review, Tone::Warn, "tests to approve").note(&run.reason);
+        }
         let outcome = run.outcome.unwrap_or(RunOutcome::Interrupted);
         if state == State::Review {
             return match run.candidate.flags.first() {
@@ -213,7 +216,7 @@ impl<'a> CardStatus<'a> {
                 None => Self::needing(Need::Review, Tone::Warn, outcome.to_string()).note(&run.reason),
             };
         }
-        if run.sent_back || outcome.is_green() {
+        if run.sent_back || run.was_approved || outcome.is_green() {
             return Self::new(Tone::Good, "ready to run again");
         }
         Self::needing(Need::Rescue, Tone::Bad, outcome.to_string()).note(&run.reason)

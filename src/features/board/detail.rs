@@ -16,6 +16,7 @@ use crate::engine::{Actor, EventKind};
 use crate::factory::prompt::{CheckStatus, Diff};
 use crate::factory::{Factory, Shown, grill};
 use crate::proof::Witness;
+use crate::proof::judge::{CriterionStatus, NamedTest, Unpinned};
 use crate::spec;
 use crate::spec::{Check, Spec};
 use crate::store::queue::{Entry, Queue, State};
@@ -29,6 +30,9 @@ pub struct SpecDetail {
     pub warnings: Vec<Warning>,
     pub verdict: Option<Verdict>,
     pub witnesses: Vec<Witness>,
+    /// What its agent last said.
+    pub last_words: Option<String>,
+    pub unpinned: Vec<Unpinned>,
     pub criteria: Vec<Criterion>,
     pub checks: Vec<CheckEvidence>,
     pub decisions: Vec<String>,
@@ -53,6 +57,10 @@ pub struct Criterion {
     pub reviewer: Option<CriterionOpinion>,
     /// The places in `checks` of those that it names in backticks, else of all the spec's own.
     pub checks: Vec<usize>,
+    /// Only those that it names.
+    pub named_checks: Vec<usize>,
+    pub status: CriterionStatus,
+    pub tests: Vec<NamedTest>,
 }
 
 /// A question of the grill. The page reads it as a pair.
@@ -118,7 +126,9 @@ impl SpecDetail {
             warnings: Warning::all(&entry, &trace, &evidence.flags),
             verdict,
             witnesses: evidence.witnesses.clone(),
-            criteria: criteria(spec, &evidence.opinions),
+            last_words: evidence.last_words.as_deref().map(|words| text::inert(words).into_owned()),
+            unpinned: evidence.measures.unpinned.clone(),
+            criteria: criteria(spec, &evidence),
             checks: evidence.for_checks(spec.verification.checks(), check_status == Some(CheckStatus::Stale)),
             decisions: spec.gate.settled().map(|decision| text::inert(decision).into_owned()).collect(),
             files: diff.as_ref().map(|diff| patch::files(&diff.patch)).unwrap_or_default(),
@@ -156,13 +166,19 @@ fn next_question(project: &Project, entry: &Entry, trace: &Trace) -> Result<Opti
     Ok(Some(Question { key: key.name(), wording: text::inert(&wording).into_owned() }))
 }
 
-fn criteria(spec: &Spec, opinions: &[CriterionOpinion]) -> Vec<Criterion> {
+fn criteria(spec: &Spec, evidence: &Evidence) -> Vec<Criterion> {
     let mut criteria = Vec::new();
     for (number, wording) in (1..).zip(&spec.criteria) {
+        let judged = evidence.measures.criteria.iter().find(|judged| judged.text == *wording);
+        let named_checks = checks_for(wording, spec.verification.checks());
+        let all_checks = (0..spec.verification.checks().len()).collect();
         criteria.push(Criterion {
             text: text::inert(wording).into_owned(),
-            reviewer: opinions.iter().find(|opinion| opinion.number == number).cloned(),
-            checks: checks_for(wording, spec.verification.checks()),
+            reviewer: evidence.opinions.iter().find(|opinion| opinion.number == number).cloned(),
+            checks: if named_checks.is_empty() { all_checks } else { named_checks.clone() },
+            named_checks,
+            status: judged.map_or(CriterionStatus::Unlinked, |judged| judged.status),
+            tests: judged.map(|judged| judged.evidence.clone()).unwrap_or_default(),
         });
     }
     criteria
@@ -170,9 +186,7 @@ fn criteria(spec: &Spec, opinions: &[CriterionOpinion]) -> Vec<Criterion> {
 
 fn checks_for(criterion: &str, checks: &[Check]) -> Vec<usize> {
     let quotes = |name: &str| criterion.contains(&format!("`{name}`"));
-    let named: Vec<usize> =
-        (0..checks.len()).filter(|&place| quotes(&checks[place].id) || quotes(&checks[place].run)).collect();
-    if named.is_empty() { (0..checks.len()).collect() } else { named }
+    (0..checks.len()).filter(|&place| quotes(&checks[place].id) || quotes(&checks[place].run)).collect()
 }
 
 fn actions(card: &Card, has_question: bool, may_accept: bool) -> Vec<Action> {

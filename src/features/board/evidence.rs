@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::text;
 use crate::factory::prompt::CheckStatus;
 use crate::factory::{self, Factory};
-use crate::proof::judge::Proof;
+use crate::proof::judge::{Measures, Proof};
 use crate::proof::rules::Flag;
 use crate::proof::{Outcome, Receipt, Witness};
 use crate::spec::Check;
@@ -49,6 +49,8 @@ pub struct Evidence {
     pub flags: Vec<Flag>,
     pub opinions: Vec<CriterionOpinion>,
     pub witnesses: Vec<Witness>,
+    pub measures: Measures,
+    pub last_words: Option<String>,
     /// How the judge ended, if it has seen this work.
     outcome: Option<RunOutcome>,
 }
@@ -64,12 +66,14 @@ impl Evidence {
         {
             let is_sound = last.is_current_and_green() && last.is_trusted(&entry.spec.intent().digest);
             let record = last.record;
-            if is_sound || is_archived {
+            if is_sound || is_archived || record.candidate.has_tests_to_approve() {
+                evidence.measures = record.candidate.measures;
                 evidence.proof = record.candidate.proof;
                 evidence.witnesses = record.candidate.witnesses;
                 evidence.receipts_without = record.receipts_without;
             }
             evidence.opinions = record.review.map(|opinion| opinion.criteria).unwrap_or_default();
+            evidence.last_words = record.candidate.last_words;
             evidence.flags = record.candidate.flags;
             evidence.outcome = Some(if evidence.proof.is_some() { RunOutcome::Proven } else { RunOutcome::Unproven });
         } else if let Some(judged) = factory::judged(project, entry, trace)? {
@@ -77,6 +81,8 @@ impl Evidence {
             evidence.proof = judged.proof;
             evidence.flags = judged.flag_details;
             evidence.witnesses = judged.witnesses;
+            evidence.measures = judged.measures;
+            evidence.last_words = judged.last_words;
         }
         if let Some(acceptance) = Acceptance::read(project, &entry.spec.id)?
             && is_archived
@@ -124,6 +130,9 @@ impl Evidence {
             }
             CheckStatus::Green if self.proof.is_some() => {
                 (Tone::Good, "Proven: green with this change, and red without it.")
+            }
+            CheckStatus::Green if !self.measures.unpinned.is_empty() || !self.witnesses.is_empty() => {
+                (Tone::Warn, "Unproven: its tests were not seen to fail when its code is broken.")
             }
             CheckStatus::Green if self.outcome.is_some() => {
                 (Tone::Warn, "Unproven: no check was seen to fail without this change.")

@@ -34,7 +34,7 @@ impl Warning {
 
     pub fn all(entry: &Entry, trace: &Trace, flags: &[Flag]) -> Vec<Self> {
         let mut warnings = Vec::new();
-        for flag in flags {
+        for flag in Flag::in_reading_order(flags.to_vec()) {
             let details = flag.details().into_iter().map(|(label, words)| (label, text::inert(words).into_owned()));
             warnings
                 .push(Self { details: details.collect(), ..Self::new(WarningKind::Flag(flag.kind), &flag.message) });

@@ -15,7 +15,7 @@ pub use locking::{Lock, is_locked, lock, try_lock};
 pub use paths::{canonical, with_slashes, without_dots};
 pub use reading::{MIB, changed_since, read, read_text, same_content};
 pub use space::or_disk_full;
-pub use untrusted::{clear_path, copy, read_nofollow, remove, write_nofollow};
+pub use untrusted::{clear_path, copy, read_nofollow, remove, rewrite_nofollow, write_nofollow};
 pub use writing::{
     create, create_with_mode, link, link_or_move, move_file, remove_empty_folders, remove_with_empty_folders, rename,
     write,

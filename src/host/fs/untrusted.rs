@@ -59,6 +59,15 @@ pub fn write_nofollow(root: &Path, relative: &str, bytes: impl AsRef<[u8]>) -> R
     fs::write(&path, bytes).map_err(|cause| failure("write", &path, &cause))
 }
 
+/// The same for a file that is there, and may be a program.
+pub fn rewrite_nofollow(root: &Path, relative: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let path = root.join(relative);
+    let was = path.symlink_metadata().ok().filter(|found| found.is_file());
+    write_nofollow(root, relative, bytes)?;
+    let Some(was) = was else { return Ok(()) };
+    fs::set_permissions(&path, was.permissions()).map_err(|cause| failure("write", &path, &cause))
+}
+
 /// Copies a file and keeps its time, by which git and build tools know what to trust.
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
     let copied = fs::copy(from, to).and_then(|_| {

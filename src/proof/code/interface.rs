@@ -2,6 +2,7 @@
 
 use super::item::{Item, Mark};
 use super::node::Node;
+use super::probing::Probing;
 use super::role::{Effect, Role};
 use super::suppression::Suppression;
 use super::tree::Tree;
@@ -62,6 +63,9 @@ pub trait Code: Sync {
     fn is_well_known(&self, _source: &str) -> bool {
         false
     }
+
+    /// How its code is broken on purpose.
+    fn probing(&self) -> &'static Probing;
 
     // Tests beside code.
 

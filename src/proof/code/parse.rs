@@ -45,19 +45,23 @@ pub fn parse(code: &dyn Code, text: &str) -> Result<Tree, Unreadable> {
     if !text.ends_with('\n') {
         text.push('\n');
     }
-    let mut reports_left = REPORTS_FOR_ANY_FILE + text.len() / BYTES_FOR_EACH_REPORT;
-    let gives_up = |_: &ParseState| {
-        reports_left = reports_left.saturating_sub(1);
-        reports_left == 0
-    };
-    let disguised = code.disguise(&text);
-    let parsed = syntax::parse(code.grammar(), disguised.as_ref().unwrap_or(&text).as_bytes(), gives_up);
-    let parsed = parsed.ok_or(Unreadable::Effort)?;
+    let parsed = parse_raw(code, &text)?;
 
     let mut builder = Builder { code, text: &text, comments: Vec::new(), errors: Vec::new() };
     let root = builder.build(parsed.walk())?;
     let Builder { comments, errors, .. } = builder;
     Ok(Tree { text, root, comments, errors })
+}
+
+/// The grammar's own tree, whose ranges are those of the text as it is.
+pub fn parse_raw(code: &dyn Code, text: &str) -> Result<tree_sitter::Tree, Unreadable> {
+    let mut reports_left = REPORTS_FOR_ANY_FILE + text.len() / BYTES_FOR_EACH_REPORT;
+    let gives_up = |_: &ParseState| {
+        reports_left = reports_left.saturating_sub(1);
+        reports_left == 0
+    };
+    let disguised = code.disguise(text);
+    syntax::parse(code.grammar(), disguised.as_deref().unwrap_or(text).as_bytes(), gives_up).ok_or(Unreadable::Effort)
 }
 
 struct Builder<'a> {

@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{LINKS_EXAMPLE, LINKS_VARIABLE, Unpinned};
 use crate::base::paths::RepoPath;
 use crate::base::text;
 use crate::proof::Receipt;
+use crate::proof::rules::Flag;
 
 /// The most paths or tests that one piece of feedback names.
 const MOST_NAMED: usize = 50;
@@ -30,6 +32,8 @@ pub enum Cause {
     HeldOut,
     Review,
     Gate,
+    /// It is green, and some of it is not tested.
+    Gaps,
 }
 
 impl Feedback {
@@ -77,4 +81,22 @@ pub fn conflict_markers(paths: &[RepoPath]) -> Option<Feedback> {
     let summary = format!("conflict markers are left in {}", text::count(paths.len(), "file"));
     let listed: Vec<&str> = paths.iter().map(RepoPath::as_str).collect();
     Some(Feedback::new(Cause::Conflict, summary, vec![listed.join("\n")]))
+}
+
+/// `None` if there is neither a line that no test holds nor a criterion that none stands for.
+pub(super) fn gaps(unpinned: &[Unpinned], uncovered: &[Flag]) -> Option<Feedback> {
+    let mut parts = Vec::new();
+    let mut details = Vec::new();
+    if !unpinned.is_empty() {
+        parts.push(format!("no test holds {}", text::count(unpinned.len(), "line")));
+        let lines: Vec<String> = unpinned.iter().take(MOST_NAMED).map(ToString::to_string).collect();
+        details.push(format!("Every test still passed after each of these:\n{}", lines.join("\n")));
+    }
+    if !uncovered.is_empty() {
+        parts.push("not every criterion has a test".to_owned());
+        let lines: Vec<&str> = uncovered.iter().take(MOST_NAMED).map(|flag| flag.message.as_str()).collect();
+        let how = format!("Name each criterion's tests in the file ${LINKS_VARIABLE}, as in {LINKS_EXAMPLE}");
+        details.push(format!("{}\n{how}", lines.join("\n")));
+    }
+    (!parts.is_empty()).then(|| Feedback::new(Cause::Gaps, parts.join(", and "), details))
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Feedback;
+use super::{Feedback, Measures};
 use crate::base::error::Error;
 use crate::proof::rules::Flag;
 use crate::proof::{Receipt, Witness};
@@ -19,6 +19,8 @@ pub struct Judgement {
 #[derive(Debug)]
 pub enum Verdict {
     Green(Green),
+    /// It holds only tests, which are red as they should be. Its witnesses are those tests.
+    TestsAreRed(Green),
     /// The work goes back to the agent.
     Red(Feedback),
     /// The judge could not finish, which says nothing of the work.
@@ -32,6 +34,9 @@ pub struct Green {
     pub proof: Option<Proof>,
     pub flags: Vec<Flag>,
     pub witnesses: Vec<Witness>,
+    pub measures: Measures,
+    /// What its agent could still test, if there is anything.
+    pub gaps: Option<Feedback>,
     /// A sentence for each thing that could not be read, and so counted for nothing.
     pub unknown: Vec<String>,
     /// The receipts from the base, and from the base with the candidate's tests laid over it.
@@ -58,11 +63,15 @@ impl Proof {
 }
 
 /// Why green work is not proven.
-pub fn why_unproven(is_manual: bool, is_empty: bool) -> &'static str {
+pub fn why_unproven(is_manual: bool, is_empty: bool, witnesses: &[Witness], measures: &Measures) -> &'static str {
     if is_manual {
         "a person judges it against its criteria"
     } else if is_empty {
         "green, but nothing was changed"
+    } else if measures.probes.missed + measures.probes.caught > 0 {
+        "green, but its own tests still pass when its code is broken"
+    } else if !witnesses.is_empty() || measures.probes.unbuilt + measures.probes.skipped > 0 {
+        "green, but its tests show only that its names exist, and no probe gave a result"
     } else {
         "green, but no check was red without the change"
     }

@@ -1,20 +1,31 @@
-//! The one judge: whether a change is green, whether it would have been red without it, and what a person should read.
+//! The one judge: whether a change is green, whether it would have been red without it, how well its tests hold it, and
+//! what a person should read.
 
+mod criteria;
 mod feedback;
+mod first_tests;
 mod judgement;
+mod links;
+mod measures;
+mod measuring;
 mod old_tests;
 mod overlaid;
+mod pinning;
+mod probing;
 mod reading;
 mod reasons;
 mod submission;
-mod test_names;
+mod test_passes;
 mod witnesses;
 
 pub use feedback::{Cause, Feedback, conflict_markers, out_of_scope, red_checks};
+pub use first_tests::{FrozenTests, judge_tests_alone, unapproved};
 pub use judgement::{Green, Judgement, Proof, Verdict, why_unproven};
+pub use links::{LINKS_EXAMPLE, LINKS_VARIABLE, Links, MAX_LINKS_BYTES};
+pub use measures::{Criterion, CriterionStatus, Measures, NamedTest, ProbeCounts, Unpinned};
 pub use reading::flags_in_text;
-pub use reasons::Reasons;
-pub use submission::{Checker, Submission};
+pub use reasons::{Reasons, last_words};
+pub use submission::{Checker, ProbeSite, Submission, Terms};
 
 use super::Receipt;
 use super::rules::{self, Side};
@@ -73,7 +84,7 @@ fn weigh(submission: &Submission<'_>, checker: &dyn Checker, receipts: &[Receipt
         green.flags.extend(broken);
         green.flags.extend(rules::from_tests(receipts, &on_base, review));
         green.receipts_without = [on_base.as_slice(), &overlaid].concat();
-        Ok(())
+        measuring::measure(submission, checker, review, receipts, &mut green)
     })?;
     Ok(green)
 }

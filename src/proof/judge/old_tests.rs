@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::test_names;
 use crate::base::text;
 use crate::proof::rules::{Flag, FlagKind};
-use crate::proof::{Outcome, Receipt, Red, Witness};
+use crate::proof::{Outcome, Receipt, Red, Witness, test_names};
 
 const MOST_NAMED: usize = 3;
 

@@ -66,7 +66,7 @@ fn ran_anything(receipt: &Receipt) -> bool {
 }
 
 /// A commit of one side with the overlay on it. `None` if the overlay changes nothing.
-fn lay_over(submission: &Submission<'_>, side: &CommitId, overlay: Overlay) -> Result<Option<CommitId>> {
+pub(super) fn lay_over(submission: &Submission<'_>, side: &CommitId, overlay: Overlay) -> Result<Option<CommitId>> {
     if overlay.is_empty() {
         return Ok(None);
     }

@@ -1,10 +1,18 @@
-//! Why a change's author says that a file or a test was changed.
+//! Why a change's author says that a file or a test was changed, and what else they said of it.
 
 use crate::base::text;
 use crate::host::mask;
 use crate::proof::rules::Flag;
 
 const LONGEST_REASON: usize = 300;
+/// How much of an author's last words is kept, in letters.
+const LONGEST_WORDS: usize = 1500;
+
+/// What an author said at the end, as it may be stored. `None` if that is nothing.
+pub fn last_words(said: &str) -> Option<String> {
+    let said = mask::stored(said.trim());
+    (!said.is_empty()).then(|| text::shorten(&said, LONGEST_WORDS))
+}
 
 /// Each reason, after the path or the test's name that it is given for.
 #[derive(Debug, Default)]

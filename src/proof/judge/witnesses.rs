@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Green, Proof, test_names};
+use super::{Green, Proof};
 use crate::base::text;
 use crate::proof::rules::{self, ChangeReview};
-use crate::proof::{Receipt, Red, Witness};
+use crate::proof::{Receipt, Red, Witness, test_names};
 use crate::spec::Check;
 
 /// The most witnesses that a judgement lists, since it goes into a tracked record.
@@ -103,6 +103,6 @@ impl Sides<'_> {
     }
 }
 
-fn is_among(id: &str, names: &BTreeSet<String>) -> bool {
+pub(super) fn is_among(id: &str, names: &BTreeSet<String>) -> bool {
     names.iter().any(|name| test_names::has_name(id, name))
 }

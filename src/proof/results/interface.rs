@@ -1,5 +1,6 @@
 //! The questions that the factory asks of a test runner.
 
+use super::focus::Focus;
 use super::request::Request;
 use super::run::Run;
 use super::site::Site;
@@ -26,6 +27,9 @@ pub trait TestRunner: Sync {
     fn ask(&self, _request: &mut Request<'_>) -> Result<()> {
         Ok(())
     }
+
+    /// Asks it to run only some tests, or to stop at the first that fails.
+    fn focus(&self, _request: &mut Request<'_>, _focus: &Focus<'_>) {}
 
     /// Makes a reader, just before the check starts.
     fn reader(&self, site: &Site) -> Box<dyn Reader>;

@@ -17,6 +17,16 @@ pub enum Red {
     Build,
 }
 
+impl Red {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Assertion => "failed an assertion",
+            Self::Error => "met an error",
+            Self::Build => "did not build",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Status {
     Passed,

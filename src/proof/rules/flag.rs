@@ -38,6 +38,12 @@ pub enum FlagKind {
     LargeFile,
     /// Work in the user's checkout that its spec's scope forbids. In a run, that is red.
     OutOfScope,
+    /// Its own tests pass when a changed function is broken on purpose.
+    Unpinned,
+    /// No test stands for a criterion.
+    Uncovered,
+    /// Its tests were to be approved before its code was written, and were not.
+    Unapproved,
     /// Written by a later version.
     #[serde(other)]
     Other,
@@ -83,6 +89,14 @@ impl Flag {
         flags.retain(|flag| {
             seen += 1;
             kinds.insert(flag.kind) || seen <= most
+        });
+        flags
+    }
+
+    /// Changed expectations come first, and uncovered criteria and unpinned lines last.
+    pub fn in_reading_order(mut flags: Vec<Self>) -> Vec<Self> {
+        flags.sort_by_key(|flag| {
+            (flag.kind == FlagKind::Unpinned, flag.kind == FlagKind::Uncovered, flag.before.is_none())
         });
         flags
     }

@@ -5,18 +5,21 @@
 mod counts;
 mod flag;
 #[cfg(test)]
-mod in_memory;
+pub mod in_memory;
+mod parsed;
 mod paths;
 mod review;
 mod scope;
 mod size;
 mod steering;
 mod test_edits;
+mod test_file;
 mod test_paths;
 
 pub use counts::{from_receipts, from_tests};
 use flag::Doubt;
 pub use flag::{Flag, FlagKind};
+pub use parsed::Readings;
 pub use paths::{is_doc, steers_ci_or_agents};
 use review::Edit;
 pub use review::{ChangeReview, Side};
@@ -24,7 +27,7 @@ pub use scope::{Globs, scope_violations};
 pub use size::large_files;
 use steering::CheckScripts;
 pub use steering::Recipes;
-pub use test_edits::{Overlay, Readings, touches_tests, written_tests};
+pub use test_edits::{Overlay, TestSource, TestSources, changes_only_tests, reader_of, touches_tests, written_tests};
 
 use super::{file_names, language};
 use crate::spec::Check;

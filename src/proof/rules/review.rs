@@ -1,7 +1,8 @@
 //! What the rules are given: a candidate's changes, and the text of each file on both sides.
 
+use super::parsed::Readings;
 use super::scope::Globs;
-use super::{Readings, paths, scope};
+use super::{paths, scope};
 use crate::base::paths::RepoPath;
 use crate::host::git::Change;
 use crate::spec::{Check, Scope};

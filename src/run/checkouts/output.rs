@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::host::git::on_disk;
+use crate::proof::is_generated;
 
 /// Folders in which nobody writes by hand.
 const FOLDERS: &str = ".*cache* *_cache .hypothesis .tox .nox .eggs *.egg-info *.dist-info htmlcov .benchmarks \
@@ -38,7 +39,6 @@ const SOURCES: &str = "py pyi rs go c h cc cpp cxx hpp java kt kts scala groovy 
 const SOURCE_NAMES: [&str; 3] = ["Dockerfile", "Containerfile", "Justfile"];
 /// How programs, libraries and core dumps begin: ELF, Mach-O and `ar`.
 const COMPILED: [&[u8]; 4] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"!<arch>\n"];
-const GENERATED: [&str; 2] = ["@generated", "DO NOT EDIT"];
 const OPENING_BYTES: u64 = 512;
 
 /// The files and folders that some gitignore patterns match.
@@ -123,7 +123,7 @@ pub fn usual_folder_of(path: &Path) -> Option<PathBuf> {
 pub fn opens_as_output(file: &Path) -> bool {
     let Some(opening) = on_disk::opening(file, OPENING_BYTES) else { return false };
     let text = String::from_utf8_lossy(&opening);
-    COMPILED.iter().any(|magic| opening.starts_with(magic)) || GENERATED.iter().any(|mark| text.contains(mark))
+    COMPILED.iter().any(|magic| opening.starts_with(magic)) || is_generated(&text)
 }
 
 /// The names of the TypeScript files that a script or a declaration may have been compiled from.

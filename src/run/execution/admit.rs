@@ -13,7 +13,9 @@ use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{AcceptanceRules, LockedSpec, Mandate, Request};
 use crate::host::git::Repository;
 use crate::host::lease::Lease;
+use crate::proof::judge::Links;
 use crate::run::checkouts::RunEnvironment;
+use crate::run::planning::first_tests::FirstTests;
 use crate::run::planning::options::RunOptions;
 use crate::run::planning::plan::Plan;
 use crate::run::planning::stack::StackBase;
@@ -107,6 +109,13 @@ pub fn admit(batch: &Batch<'_>, id: &SpecId, named: bool) -> Result<Admitted> {
     let stacks = options.stack || !journal.record.candidate.stacked_on.is_empty();
     let stack_base = StackBase::of(plan.spec(), &locked_queue.queue, &environment.repository, stacks)?;
     assign_branch(&mut journal, environment, id, &stack_base, &lease)?;
+    let mut candidate = journal.record.candidate.clone();
+    // A run that was killed may have moved the branch further than its journal says.
+    candidate.commit = environment.repository.branch_tip(&candidate.branch).unwrap_or(candidate.commit);
+    let rules = &environment.settings.proof;
+    plan.first_tests =
+        FirstTests::of(plan.spec(), rules, &locked_spec.trace, &candidate, options.tests_first, &runner.key)?;
+    journal.record.candidate.tests_first = plan.first_tests.stage(candidate.tests_first);
     let workspace = assign_workspace(&mut journal, environment, id, &lease)?;
 
     let records = begin_records(journal, &plan, &options, environment)?;
@@ -190,10 +199,16 @@ fn open_journal(
         let built_for = trace.intent_with(&last.manifest.intent);
         let needs_agent =
             !request.without_agent && built_for.is_some_and(|earlier| entry.spec.intent().asks_for_other_work(earlier));
-        if last.tip.is_some() && (request.rebase || is_ready) && !needs_agent {
+        // Tests that were approved with their code are judged with it again. Those approved alone still need theirs.
+        let is_approved = trace.was_just_approved() && !trace.was_sent_back();
+        let has_only_tests = last.record.candidate.has_tests_to_approve();
+        let is_to_judge =
+            if is_approved { !has_only_tests || request.without_agent } else { request.rebase || is_ready };
+        if last.tip.is_some() && is_to_judge && !needs_agent {
             journal.next = Next::Judge;
         }
         if !ran_here {
+            journal.links = Links::recorded(&last.record.candidate.measures.criteria, &entry.spec.criteria);
             journal.record.candidate = last.record.candidate;
         }
     }

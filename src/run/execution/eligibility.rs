@@ -3,6 +3,7 @@
 use super::batch::Batch;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
+use crate::config::project::Project;
 use crate::factory::{Factory, lifecycle};
 use crate::host::git::Repository;
 use crate::run::planning::request::RunRequest;
@@ -47,6 +48,10 @@ impl<'a> Eligibility<'a> {
             State::Inbox if named => Ok(()),
             State::Inbox => self.check_inbox(entry, queue),
             State::Active | State::Review if self.has_unfinished_run(&trace, named)? => Ok(()),
+            State::Active | State::Review if trace.was_just_approved() => Ok(()),
+            State::Active if self.waits_for_approval(&queue.project, &trace, named) => {
+                refuse(id, Code::NeedsHuman, "its tests wait for a person to approve them", "approve")
+            }
             State::Active if named || trace.was_sent_back() => Ok(()),
             State::Active => self.check_active(entry, queue, &trace),
             State::Review => self.check_review(entry, queue, &trace, named),
@@ -57,6 +62,13 @@ impl<'a> Eligibility<'a> {
     fn has_unfinished_run(&self, trace: &Trace, named: bool) -> Result<bool> {
         let journal = self.store.latest(trace)?;
         Ok(journal.is_some_and(|journal| journal.is_resumable() && (named || !journal.cancelled)))
+    }
+
+    /// Tests that wait may still be sent back, or checked again.
+    fn waits_for_approval(&self, project: &Project, trace: &Trace, named: bool) -> bool {
+        let waits = |last: LastRun| last.tip.is_some() && last.record.candidate.has_tests_to_approve();
+        let is_to_check = named && self.request.rebase;
+        !is_to_check && !trace.was_sent_back() && LastRun::of(project, self.repository, trace).is_some_and(waits)
     }
 
     fn check_inbox(&self, entry: &Entry, queue: &Queue) -> Result<()> {

@@ -20,7 +20,7 @@ use crate::base::ids::CommitId;
 use crate::base::paths::ProjectPath;
 use crate::config::project;
 use crate::engine::EventKind;
-use crate::host::git::no_such_revision;
+use crate::host::git::{Author, no_such_revision};
 use crate::host::{fs, mask};
 use crate::run::checkouts::{Role, RunEnvironment, SandboxedCheckout};
 use crate::run::planning::budget::{Meters, Spent};
@@ -103,6 +103,7 @@ fn facts_of(batch: &Batch<'_>, admitted: &Admitted) -> RunFacts {
     } else {
         AfterGreen::LeaveInReview
     };
+    let is_driven = plan.agents.implementer().is_ok_and(|implementer| implementer.agent.is_driven());
     RunFacts {
         id: plan.id().clone(),
         run_id: records.journal.run_id.clone(),
@@ -112,6 +113,8 @@ fn facts_of(batch: &Batch<'_>, admitted: &Admitted) -> RunFacts {
         base: stack_base.commit.clone(),
         stacked_on: stack_base.on.clone(),
         may_call_agent: !batch.request.without_agent,
+        writes_tests: plan.first_tests.are_to_write(),
+        gap_rounds: batch.runner.environment.settings.proof.rounds.unwrap_or(is_driven.into()).into(),
         breaker_mode: batch.runner.environment.settings.breaker.mode,
         thresholds: plan.thresholds,
         after_green,
@@ -170,6 +173,7 @@ impl Executor<'_> {
             Action::NoteHandEdits { edits, editor } => self.note_hand_edits(&edits, &editor)?,
             Action::Restack => StepResult::Restacked(catch_up::restack(context, candidate, &self.facts.base)?),
             Action::MoveBranch(commit) => StepResult::BranchAt(self.move_branch(candidate, commit)?),
+            Action::GoBackTo(green) => StepResult::BranchAt(self.go_back_to(candidate, green)?),
             Action::Save => self.save(state)?,
             Action::SendBack { summary, loop_reason } => {
                 context.progress.feedback(&summary);
@@ -205,6 +209,21 @@ impl Executor<'_> {
         let _guard = self.context.lease.guard()?;
         self.environment.repository.move_branch(&candidate.branch, Some(&candidate.commit), &tip.commit)?;
         Ok(tip)
+    }
+
+    /// What was done since stays in the branch's history.
+    fn go_back_to(&self, candidate: &Candidate, green: CommitId) -> Result<Tip> {
+        let green = self.tip_at(green)?;
+        if green.commit == candidate.commit {
+            return Ok(green);
+        }
+        let undone = &candidate.commit;
+        self.context
+            .progress
+            .feedback(&format!("the work on the gaps, {undone:.10}, did not end green, and is undone"));
+        let message = format!("{}: back to its last green work", self.plan.id());
+        let commit = self.environment.repository.commit(&green.tree, &[undone], &message, Author::Factory)?;
+        self.move_branch(candidate, commit)
     }
 
     fn tip_at(&self, commit: CommitId) -> Result<Tip> {
@@ -278,6 +297,7 @@ impl Executor<'_> {
             candidate: &state.record.candidate,
             notes: &state.notes,
             lessons: &state.lessons,
+            links: &state.links,
             feedback: state.feedback.as_ref(),
             loops: &state.loops,
             rejections: &self.assignment.rejections,
@@ -303,6 +323,7 @@ impl Executor<'_> {
             conflicts: &state.conflicts,
             agent_did_nothing: state.agent_did_nothing(),
             notes: &state.notes,
+            links: &state.links,
         };
         StepResult::Judged(judge::judge(self.context, self.plan, &self.batch.base_health, &work))
     }

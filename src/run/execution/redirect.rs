@@ -25,10 +25,12 @@ pub fn redirect(
     }
     let request = Request::default();
     let approved = locked_spec.decide(Act::Dispatch, &request, Checks::NotYetRun)?;
-    let plan = admit::compile(batch, &locked_spec.entry, &earlier.options)?;
+    let mut plan = admit::compile(batch, &locked_spec.entry, &earlier.options)?;
+    plan.first_tests = earlier.plan.first_tests.clone();
 
     let mut journal = records.journal.clone();
     journal.turn_to_new_orders();
+    journal.record.candidate.tests_first = plan.first_tests.stage(journal.record.candidate.tests_first);
     *records = admit::begin_records(journal, &plan, &earlier.options, &runner.environment)?;
     runner.store.write(&records.journal)?;
     admit::trace_admission(&mut locked_spec, &approved, &request, records)?;

@@ -10,6 +10,7 @@ use crate::engine::EventKind;
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{LockedSpec, Mandate, Overruled, Request};
 use crate::host::mask;
+use crate::proof::judge::Measures;
 use crate::run::planning::plan::Plan;
 use crate::run::status::journal::Journal;
 use crate::run::status::workspaces;
@@ -120,9 +121,10 @@ fn close(journal: &mut Journal, outcome: RunOutcome, reason: &str, error: Option
     if journal.record.is_green() {
         journal.feedback = None;
         journal.conflicts.clear();
-    } else {
+    } else if !journal.record.candidate.has_tests_to_approve() {
         journal.record.candidate.proof = None;
         journal.record.candidate.witnesses.clear();
+        journal.record.candidate.measures = Measures::default();
     }
 }
 

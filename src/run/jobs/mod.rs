@@ -1,6 +1,7 @@
 //! Work that uses the sandbox or leads to a run, and is not itself the run of a spec.
 
 pub mod agent_job;
+pub mod approve;
 pub mod known_failures;
 pub mod prove;
 pub mod quick;

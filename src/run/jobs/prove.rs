@@ -33,14 +33,16 @@ pub fn prove(
         return judging::judge_working_tree(project, Some(&entry), overrides, hearing);
     }
     match Work::of(project, &trace) {
-        Work::Candidate(_) if overrides.is_empty() => judge_as_a_run(&factory, &entry, hearing),
+        Work::Candidate(_) if overrides.is_empty() && overrides.links.is_absent() => {
+            judge_as_a_run(&factory, &entry, hearing)
+        }
         Work::Candidate(work) => {
             let isolation = store::last_options(project, &trace, hearing.isolation)?.isolation;
             judging::judge_candidate(project, &entry, &work, overrides, Hearing { isolation, ..hearing })
         }
         Work::Checkout if overrides.is_empty() => {
             store::require_idle(project, &entry.spec.id, &trace)?;
-            Ok(judging::judge_checkout(&factory, &entry, hearing, Recording::Saved)?.0)
+            Ok(judging::judge_checkout(&factory, &entry, &overrides.links, hearing, Recording::Saved)?.0)
         }
         Work::Checkout => judging::judge_working_tree(project, Some(&entry), overrides, hearing),
     }

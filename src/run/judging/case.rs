@@ -16,7 +16,7 @@ use crate::config::project::Project;
 use crate::factory::AcceptanceRules;
 use crate::host::git::{Author, Change, Repository};
 use crate::host::sandbox::Backend;
-use crate::proof::judge::{self, Cause, Checker, Feedback, Reasons, Submission, Verdict};
+use crate::proof::judge::{self, Cause, Checker, Feedback, Links, Reasons, Submission, Terms, Verdict};
 use crate::proof::rules::{Flag, Side};
 use crate::proof::toolchain::Toolchain;
 use crate::proof::{Outcome, Receipt, SigningKey, Suite};
@@ -86,6 +86,10 @@ pub(super) struct Case<'a> {
     /// The files that it names exactly raise no flag.
     pub scope: Scope,
     pub reasons: Reasons,
+    pub links: Links,
+    pub last_words: Option<String>,
+    /// A person approved tests for it, and those are part of its base.
+    pub has_approved_tests: bool,
     /// Those that the caller has found.
     pub flags: Vec<Flag>,
 }
@@ -130,22 +134,30 @@ impl Case<'_> {
             scope: &self.scope,
             test_patterns: &self.rules.settings.tests,
             reasons: &self.reasons,
+            criteria: self.entry.map_or(&[], |entry| &entry.spec.criteria),
+            links: &self.links,
+            terms: Terms { has_approved_tests: self.has_approved_tests, ..Terms::of(&self.rules.settings.proof) },
         };
         let judgement = judge::judge(&submission, &checker);
 
         let mut flags = self.flags.clone();
+        if self.entry.is_some_and(|entry| self.rules.settings.proof.wants_tests_first(&entry.spec))
+            && !self.has_approved_tests
+        {
+            flags.push(judge::unapproved("only `loop-factory run` asks for that"));
+        }
         let mut warnings = Vec::from_iter(scratch.why_unconfined.as_deref().map(unconfined_warning));
         let mut red_on_base = Vec::new();
         let mut setup_failure = None;
         let judged = match judgement.verdict {
             Verdict::Unfinished(error) => return Err(error),
-            Verdict::Green(green) => {
+            Verdict::Green(green) | Verdict::TestsAreRed(green) => {
                 flags.extend(green.flags);
                 warnings.extend(green.unknown);
                 let is_manual = self.entry.is_some_and(|entry| entry.spec.verification.is_manual());
-                let reason =
-                    green.proof.map_or(judge::why_unproven(is_manual, base == commit), |proof| proof.in_words());
-                Judged::green(green.proof, reason, flags, green.witnesses)
+                let unproven = judge::why_unproven(is_manual, base == commit, &green.witnesses, &green.measures);
+                let reason = green.proof.map_or(unproven, |proof| proof.in_words());
+                Judged { measures: green.measures, ..Judged::green(green.proof, reason, flags, green.witnesses) }
             }
             Verdict::Red(Feedback { cause, summary, details, .. }) => {
                 flags.extend(judge::flags_in_text(&submission)?);
@@ -161,7 +173,7 @@ impl Case<'_> {
         };
         Ok(Proved {
             id: self.entry.map(|entry| entry.spec.id.clone()),
-            judged,
+            judged: Judged { last_words: self.last_words.clone(), ..judged },
             against: self.against.clone(),
             changed_files: self.changes.iter().map(|change| change.path.clone()).collect(),
             receipts: judgement.receipts,

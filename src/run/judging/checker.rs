@@ -4,12 +4,13 @@ use super::scratch::Scratch;
 use crate::agent::Usage;
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
-use crate::proof::judge::Checker;
+use crate::proof::judge::{Checker, ProbeSite};
 use crate::proof::rules::Side;
 use crate::proof::{Receipt, SigningKey, Subject, Suite};
-use crate::run::checkouts::unwritten_records;
+use crate::run::checkouts::{SandboxedCheckout, unwritten_records};
 use crate::run::status::progress::{Observer, Progress};
 use crate::run::steps::checks;
+use crate::run::steps::probe_site::ProbedCheckout;
 use crate::spec::{Check, Spec, SpecId};
 use crate::store::queue::Entry;
 
@@ -30,6 +31,15 @@ impl ScratchChecker<'_> {
     fn tell(&self, progress: Progress<'_>) {
         (self.observe)(&shown_as(self.entry.map(|entry| &entry.spec)), progress);
     }
+
+    fn load(&self, side: Side, commit: &CommitId) -> Result<SandboxedCheckout<'_>> {
+        let mut checkout = self.scratch.checkout(side.into())?;
+        if let Some(entry) = self.entry {
+            checkout.unwritten = unwritten_records(&self.scratch.environment, entry.file_name(), &self.suite.checks());
+        }
+        checkout.load(commit, &mut |setup| self.tell(Progress::Running(setup)))?;
+        Ok(checkout)
+    }
 }
 
 impl Checker for ScratchChecker<'_> {
@@ -43,15 +53,11 @@ impl Checker for ScratchChecker<'_> {
         }
         let environment = &self.scratch.environment;
         let tree = environment.project.code_tree(&environment.repository, commit)?;
-        let mut checkout = self.scratch.checkout(side.into())?;
         let subject = match self.entry {
-            Some(entry) => {
-                checkout.unwritten = unwritten_records(environment, entry.file_name(), &self.suite.checks());
-                Subject::of(&entry.spec, &tree)
-            }
+            Some(entry) => Subject::of(&entry.spec, &tree),
             None => Subject::without_spec(Some(tree)),
         };
-        checkout.load(commit, &mut |setup| self.tell(Progress::Running(setup)))?;
+        let checkout = self.load(side, commit)?;
         let starting = &mut |check: &Check| self.tell(Progress::Running(&check.run));
         checks::run_in(&checkout, environment, self.key, subject, self.suite, checks, starting)
     }
@@ -67,5 +73,16 @@ impl Checker for ScratchChecker<'_> {
 
     fn has_checked_afresh(&self) -> bool {
         true
+    }
+
+    fn probe_site(&self, commit: &CommitId) -> Result<Box<dyn ProbeSite + '_>> {
+        Ok(Box::new(ProbedCheckout {
+            checkout: self.load(Side::Candidate, commit)?,
+            commit: commit.clone(),
+            environment: &self.scratch.environment,
+            key: self.key,
+            checker: self,
+            holds: None,
+        }))
     }
 }

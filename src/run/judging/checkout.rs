@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::TreeId;
 use crate::factory::{AcceptanceRules, Authorship, CheckoutWork, Factory, Recording, current_judgement};
 use crate::host::git::Change;
-use crate::proof::judge::{Checker, Reasons};
+use crate::proof::judge::{self, Checker, Links, Reasons};
 use crate::proof::rules::{Flag, FlagKind, Side};
 use crate::proof::{Receipt, SigningKey, Subject};
 use crate::run::status::progress::Progress;
@@ -17,9 +17,12 @@ use crate::store::queue::{Entry, Queue};
 use crate::store::record::{SignedJudgement, Trace};
 
 /// Judges all that has changed since a spec was dispatched, and records that.
+///
+/// With no list of tests for its criteria, the one that it was last judged with stands.
 pub fn judge_checkout(
     factory: &Factory,
     entry: &Entry,
+    links: &Links,
     hearing: Hearing<'_>,
     recording: Recording,
 ) -> Result<(Proved, SignedJudgement)> {
@@ -52,6 +55,12 @@ pub fn judge_checkout(
     let start = trace.base().and_then(|base| repository.commit_named(base.commit.as_ref()?.as_str()));
     let scope = Authorship::of(project, repository, entry, trace, start.as_ref())?.trusted_scope(spec);
     let key = SigningKey::load_or_create()?;
+    let earlier = trace.last_judgement(project).and_then(|manifest| manifest.judgement);
+    let links = match earlier {
+        Some(earlier) if links.is_absent() => Links::recorded(&earlier.judged.measures.criteria, &spec.criteria),
+        _ => links.clone(),
+    };
+    let content = entry.text(project)?.with_lf();
     let case = Case {
         project,
         repository,
@@ -63,7 +72,10 @@ pub fn judge_checkout(
         against: "dispatch".into(),
         rules: &rules,
         own: spec.verification.checks().to_vec(),
-        reasons: Reasons::in_notes(spec::body_of(&entry.text(project)?.with_lf())),
+        reasons: Reasons::in_notes(spec::body_of(&content)),
+        links,
+        last_words: judge::last_words(&spec::review_notes(&content)),
+        has_approved_tests: false,
         flags,
     };
     let proved = case.judge(Confining::WherePossible(hearing.isolation), &key, hearing.observe)?;
@@ -84,7 +96,7 @@ pub fn judge_unless_known(factory: &Factory, entry: &Entry, hearing: Hearing<'_>
     {
         return Ok(known);
     }
-    let (proved, signed) = judge_checkout(factory, entry, hearing, Recording::Held)?;
+    let (proved, signed) = judge_checkout(factory, entry, &Links::Absent, hearing, Recording::Held)?;
     for warning in &proved.warnings {
         (hearing.observe)(&entry.spec.id, Progress::Warning(warning));
     }

@@ -14,7 +14,7 @@ use crate::engine::Actor;
 use crate::factory::{AcceptanceRules, Authorship, lifecycle};
 use crate::host::git::{Change, Fork, Repository, no_such_revision};
 use crate::proof::SigningKey;
-use crate::proof::judge::Reasons;
+use crate::proof::judge::{Links, Reasons};
 use crate::proof::rules;
 use crate::run::planning::stack;
 use crate::spec::SpecId;
@@ -30,6 +30,12 @@ pub struct Unearned {
     /// None if no work could have earned it.
     pub judgement: Option<Judged>,
     pub hint: String,
+}
+
+/// What the records say of the work's tests.
+struct Claims {
+    links: Links,
+    has_approved_tests: bool,
 }
 
 /// The checkout as it was before any check ran in it, with the specs that were archived since a revision.
@@ -75,8 +81,16 @@ impl<'a> AcceptanceAudit<'a> {
         if let Some(doubt) = authorship.loosening_of(spec) {
             return Ok(unearned(format!("only a human accepts work that {doubt}"), None));
         }
-        let changes = self.changes_of(entry, &acceptance, &trace, &fork.commit)?;
-        let judged = self.judge_changes(entry, &changes, &authorship, &fork, hearing)?;
+        let mut changes = self.changes_of(entry, &acceptance, &trace, &fork.commit)?;
+        if let Some(approval) = trace.approval() {
+            changes.retain(|change| !approval.covers(change));
+        }
+        let judged_criteria = acceptance.judged().map(|judged| judged.measures.criteria).unwrap_or_default();
+        let claims = Claims {
+            links: Links::recorded(&judged_criteria, &spec.criteria),
+            has_approved_tests: trace.approval().is_some(),
+        };
+        let judged = self.judge_changes(entry, &changes, &claims, &authorship, &fork, hearing)?;
         let doubt = judged.doubt().or_else(|| self.protected_change(entry, &changes));
         Ok(doubt.and_then(|doubt| unearned(format!("only a human accepts work that {doubt}"), Some(judged))))
     }
@@ -85,6 +99,7 @@ impl<'a> AcceptanceAudit<'a> {
         &self,
         entry: &Entry,
         changes: &[Change],
+        claims: &Claims,
         authorship: &Authorship,
         fork: &Fork,
         hearing: Hearing<'_>,
@@ -108,6 +123,9 @@ impl<'a> AcceptanceAudit<'a> {
                 own: entry.spec.verification.checks().to_vec(),
                 scope: authorship.trusted_scope(&entry.spec),
                 reasons: Reasons::default(),
+                links: claims.links.clone(),
+                last_words: None,
+                has_approved_tests: claims.has_approved_tests,
                 flags: flags.clone(),
             };
             case.judge(confining, &key, hearing.observe).map(|proved| proved.judged)

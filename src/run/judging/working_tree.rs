@@ -11,23 +11,27 @@ use crate::config::project::{self, Project};
 use crate::factory::AcceptanceRules;
 use crate::host::git::{Change, Fork, Repository, no_such_revision};
 use crate::proof::SigningKey;
-use crate::proof::judge::Reasons;
+use crate::proof::judge::{Links, Reasons};
 use crate::proof::rules::{self, Flag, FlagKind};
 use crate::spec::Check;
 use crate::store::queue::Entry;
 use crate::store::record::CandidateWork;
 
-/// What the command line puts in place of the usual base, checks and set-up.
+/// What the command line puts in place of the usual base, checks, set-up and probes.
 #[derive(Debug, Default)]
 pub struct Overrides {
     pub base: Option<String>,
     pub checks: Vec<String>,
     pub setup: Option<String>,
+    /// The most probes to run.
+    pub probes: Option<u16>,
+    /// The tests for each criterion. To give them changes nothing of how the work is judged.
+    pub links: Links,
 }
 
 impl Overrides {
     pub fn is_empty(&self) -> bool {
-        self.base.is_none() && self.checks.is_empty() && self.setup.is_none()
+        self.base.is_none() && self.checks.is_empty() && self.setup.is_none() && self.probes.is_none()
     }
 
     fn own_checks(&self, entry: Option<&Entry>) -> Vec<Check> {
@@ -97,6 +101,9 @@ impl Loose<'_> {
         if overrides.setup.is_some() {
             rules.settings.setup.clone_from(&overrides.setup);
         }
+        if let Some(probes) = overrides.probes {
+            rules.settings.proof.probes = probes;
+        }
         if let Some(entry) = entry {
             let mut code = changes.clone();
             code.retain(|change| !change.path.is_below(&prefix.join(project::FACTORY)));
@@ -115,6 +122,9 @@ impl Loose<'_> {
             rules: &rules,
             scope: entry.map(|entry| entry.spec.scope.clone()).unwrap_or_default(),
             own: overrides.own_checks(entry),
+            links: overrides.links.clone(),
+            last_words: None,
+            has_approved_tests: false,
             flags,
         };
         case.judge(confining, &SigningKey::load_or_create()?, hearing.observe)

@@ -3,6 +3,7 @@
 pub mod agent_ref;
 pub mod allowlist;
 pub mod budget;
+pub mod first_tests;
 pub mod held_out;
 pub mod job_rules;
 pub mod new_work;

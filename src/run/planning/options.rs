@@ -35,6 +35,8 @@ pub struct RunOptions {
     pub arrangement: Option<Arrangement>,
     #[serde(rename = "permit")]
     pub allowlist: Option<Allowlist>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tests_first: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]

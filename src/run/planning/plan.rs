@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::first_tests::FirstTests;
 use super::job_rules::JobRules;
 use super::options::RunOptions;
 use super::steps::{Part, Step};
@@ -26,6 +27,8 @@ pub struct Plan {
     pub thresholds: Thresholds,
     pub memory: MemoryRules,
     pub rules: JobRules,
+    /// Set once a run has its candidate.
+    pub first_tests: FirstTests,
 }
 
 impl Plan {
@@ -63,6 +66,7 @@ impl Plan {
             thresholds: options.thresholds.unwrap_or_default(),
             memory: own_memory.unwrap_or(&factory.settings.memory).clone(),
             rules,
+            first_tests: FirstTests::default(),
         })
     }
 

@@ -19,7 +19,7 @@ use crate::config::project::Project;
 use crate::factory::Factory;
 use crate::host::process::Abort;
 use crate::proof::Witness;
-use crate::proof::judge::Proof;
+use crate::proof::judge::{Measures, Proof};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::run::planning::options::RunOptions;
 use crate::run::publishing::{self, Reconciled};
@@ -44,6 +44,8 @@ pub struct Listed {
     pub flag_details: Vec<Flag>,
     pub proof: Option<Proof>,
     pub witnesses: Vec<Witness>,
+    #[serde(flatten)]
+    pub measures: Measures,
     #[serde(flatten)]
     pub record: RunRecord,
     /// Its workspace, while that exists.
@@ -87,6 +89,7 @@ impl Listed {
             flag_details: record.candidate.flags.clone(),
             proof: record.candidate.proof,
             witnesses: record.candidate.witnesses.clone(),
+            measures: record.candidate.measures.clone(),
             record,
             workspace: journal.workspace.filter(|workspace| workspace.exists()),
             notes: journal.notes,

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
-use crate::base::ids::{BranchName, RunId};
+use crate::base::ids::{BranchName, CommitId, RunId};
 use crate::base::paths::{ProjectPath, RepoPath};
 use crate::breaker::Detector;
 use crate::host::clock;
-use crate::proof::judge::Feedback;
+use crate::proof::judge::{Feedback, Links};
 use crate::run::planning::options::RunOptions;
 use crate::spec::SpecId;
 use crate::store::record::RunRecord;
@@ -66,6 +66,20 @@ pub struct Journal {
     /// The user's branch when the run began, which is the only one that it accepts onto.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub began_on: Option<BranchName>,
+    /// The tests that the agent names for each criterion.
+    #[serde(rename = "criteria", skip_serializing_if = "Links::is_absent")]
+    pub links: Links,
+    /// What to go back to, while an agent works on the gaps of green work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_green: Option<LastGreen>,
+}
+
+/// Green work whose gaps went back to its agent.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LastGreen {
+    pub commit: CommitId,
+    pub links: Links,
+    pub last_words: Option<String>,
 }
 
 /// Where a resumed run goes on.
@@ -91,6 +105,7 @@ impl Journal {
         if let Some(earlier) = earlier {
             journal.workspace = earlier.workspace;
             journal.notes = earlier.notes;
+            journal.links = earlier.links;
             journal.answers = earlier.answers;
             journal.feedback = earlier.feedback;
             journal.conflicts = earlier.conflicts;
@@ -105,6 +120,7 @@ impl Journal {
         self.worker = None;
         self.rounds = Detector::default();
         self.reworks.clear();
+        self.last_green = None;
     }
 
     /// Whether it was stopped by something other than its own work.

@@ -9,11 +9,11 @@ use crate::base::error::{Error, Exit};
 use crate::base::ids::{BranchName, CommitId, RunId};
 use crate::factory::Archived;
 use crate::proof::Witness;
-use crate::proof::judge::Proof;
+use crate::proof::judge::{Measures, Proof};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::forge::PullRequest;
 use crate::spec::SpecId;
-use crate::store::record::{LoopRecord, Publication, RunOutcome, RunRecord};
+use crate::store::record::{LoopRecord, Publication, RunOutcome, RunRecord, TestsStage};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct RunReport {
@@ -27,6 +27,11 @@ pub struct RunReport {
     pub flag_details: Vec<Flag>,
     pub proof: Option<Proof>,
     pub witnesses: Vec<Witness>,
+    #[serde(flatten)]
+    pub measures: Measures,
+    /// What its agent last said.
+    pub last_words: Option<String>,
+    pub tests_first: Option<TestsStage>,
     pub accepted: bool,
     /// The commit that accepted it.
     pub commit: Option<CommitId>,
@@ -62,6 +67,9 @@ impl RunReport {
             flag_details: record.candidate.flags.clone(),
             proof: record.candidate.proof,
             witnesses: record.candidate.witnesses.clone(),
+            measures: record.candidate.measures.clone(),
+            last_words: record.candidate.last_words.clone(),
+            tests_first: record.candidate.tests_first,
             loops: record.loops.clone(),
             usage: record.usage,
             seconds: record.seconds,
@@ -92,6 +100,9 @@ impl RunReport {
             flag_details: Vec::new(),
             proof: None,
             witnesses: Vec::new(),
+            measures: Measures::default(),
+            last_words: None,
+            tests_first: None,
             accepted: false,
             commit: None,
             accepted_on: None,

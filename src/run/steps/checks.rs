@@ -55,7 +55,17 @@ pub fn run_in(
     checks: &[Check],
     starting: &mut dyn FnMut(&Check),
 ) -> Result<Vec<Receipt>> {
-    let runner = CheckRunner {
+    with_runner(checkout, environment, key, subject, |runner| runner.run_all(suite, checks, starting))
+}
+
+pub fn with_runner<T>(
+    checkout: &SandboxedCheckout<'_>,
+    environment: &RunEnvironment,
+    key: &SigningKey,
+    subject: Subject,
+    run: impl FnOnce(&CheckRunner<'_>) -> T,
+) -> T {
+    run(&CheckRunner {
         directory: &checkout.directory(),
         subject,
         key,
@@ -63,6 +73,5 @@ pub fn run_in(
         place: Place::Isolated,
         launch: &|job| checkout.confine(job, Purpose::Checks),
         variable: &|name| checkout.variables(Purpose::Checks).remove(name),
-    };
-    runner.run_all(suite, checks, starting)
+    })
 }

@@ -14,8 +14,9 @@ use crate::breaker::Loop;
 use crate::factory::prompt::{self, Iteration};
 use crate::host::git::Author;
 use crate::host::{fs, mask};
-use crate::proof::judge::Feedback;
+use crate::proof::judge::{self, Feedback, LINKS_VARIABLE, Links, MAX_LINKS_BYTES};
 use crate::run::checkouts::{Account, KeptWork, Role, SandboxedCheckout};
+use crate::run::planning::first_tests::FirstTests;
 use crate::run::planning::plan::{Plan, ResolvedAgent};
 use crate::store::memory::Memory;
 use crate::store::record::Candidate;
@@ -23,6 +24,7 @@ use crate::store::record::Candidate;
 const NOTES: &str = "notes.md";
 const QUESTION: &str = "question.md";
 const LESSONS: &str = "lessons.md";
+const CRITERIA: &str = "criteria.json";
 const MAX_NOTES_BYTES: u64 = 16 * 1024;
 const MAX_QUESTION_CHARS: usize = 2000;
 
@@ -34,6 +36,7 @@ pub struct Briefing<'a> {
     pub candidate: &'a Candidate,
     pub notes: &'a str,
     pub lessons: &'a [String],
+    pub links: &'a Links,
     pub feedback: Option<&'a Feedback>,
     /// The loops that earlier agents were stopped in.
     pub loops: &'a [String],
@@ -46,6 +49,8 @@ pub struct Briefing<'a> {
 pub struct AgentTurn {
     pub notes: String,
     pub lessons: Vec<String>,
+    pub links: Links,
+    pub last_words: Option<String>,
     /// What it asks a person.
     pub question: Option<String>,
     pub loops: Vec<Loop>,
@@ -93,6 +98,7 @@ pub fn prepare<'r>(context: &RunContext<'r>, briefing: &Briefing<'_>) -> Result<
     fs::write_nofollow(&mail, NOTES, briefing.notes)?;
     fs::remove(&mail.join(QUESTION))?;
     fs::write_nofollow(&mail, LESSONS, lessons)?;
+    fs::write_nofollow(&mail, CRITERIA, briefing.links.to_json().unwrap_or_default())?;
     Ok(checkout)
 }
 
@@ -114,6 +120,13 @@ pub fn render_prompt(context: &RunContext<'_>, plan: &Plan, briefing: &Briefing<
         question_path: mail.join(QUESTION),
         lessons_path: plan.memory.enabled.then(|| mail.join(LESSONS)),
         brief: &briefing.resolved.part.brief,
+        criteria_path: mail.join(CRITERIA),
+        probes: context.environment.settings.proof.probes,
+        approved_tests: match &plan.first_tests {
+            FirstTests::Approved(approval) => Some(approval.files.keys().collect()),
+            _ => None,
+        },
+        writes_tests: plan.first_tests.are_to_write(),
     };
     let rejections: Vec<&str> = briefing.rejections.iter().map(String::as_str).collect();
     let lessons = Memory { project, rules: &plan.memory }.recall(plan.spec(), &plan.text.content);
@@ -144,14 +157,18 @@ pub fn run_agent(
             ("LOOP_FACTORY_NOTES", mail.join(NOTES)),
             ("LOOP_FACTORY_QUESTION", mail.join(QUESTION)),
             ("LOOP_FACTORY_LESSONS", mail.join(LESSONS)),
+            (LINKS_VARIABLE, mail.join(CRITERIA)),
         ],
     };
     let Called { loops, answer } = call_agent(context, checkout, &call);
     let notes = read_left(&mail, NOTES).unwrap_or_default();
     let question = read_left(&mail, QUESTION);
     let lessons = read_left(&mail, LESSONS).unwrap_or_default();
+    let list = fs::read_nofollow(&mail, CRITERIA, MAX_LINKS_BYTES).filter(|list| !list.trim().is_empty());
     AgentTurn {
         notes,
+        links: list.map_or(Links::Absent, |list| Links::parse(&mask::code(&list))),
+        last_words: answer.as_ref().ok().and_then(|answer| judge::last_words(&answer.answer)),
         lessons: lessons.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect(),
         question: question.map(|question| text::shorten(&text::one_line(&question), MAX_QUESTION_CHARS)),
         loops,

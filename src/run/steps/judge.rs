@@ -3,16 +3,21 @@
 use super::baseline::BaseHealth;
 use super::checks;
 use super::context::RunContext;
+use super::probe_site::ProbedCheckout;
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
 use crate::base::paths::RepoPath;
-use crate::host::git::Change;
+use crate::host::git::{Author, Change};
 use crate::proof::Receipt;
-use crate::proof::judge::{self, Cause, Checker, Feedback, Judgement, Reasons, Submission, Verdict};
+use crate::proof::judge::{
+    self, Cause, Checker, Feedback, FrozenTests, Judgement, Links, ProbeSite, Reasons, Submission, Terms, Verdict,
+};
 use crate::proof::rules::{self, Side};
 use crate::run::checkouts::{KeptWork, Role};
+use crate::run::planning::first_tests::FirstTests;
 use crate::run::planning::plan::Plan;
 use crate::spec::Check;
+use crate::store::record::Approval;
 
 /// A run's work as it stands.
 pub struct RunWork<'a> {
@@ -25,13 +30,14 @@ pub struct RunWork<'a> {
     /// The last agent failed, and changed nothing.
     pub agent_did_nothing: bool,
     pub notes: &'a str,
+    pub links: &'a Links,
 }
 
 pub fn judge(context: &RunContext<'_>, plan: &Plan, base_health: &BaseHealth, work: &RunWork<'_>) -> Judgement {
     let checker = RunChecker { context, plan, base_health, work };
     let mut judgement = checker.judge().unwrap_or_else(|error| unchecked(Verdict::Unfinished(error)));
     let kept = KeptWork::of(context.environment, &context.id);
-    if let Verdict::Green(green) = &mut judgement.verdict {
+    if let Verdict::Green(green) | Verdict::TestsAreRed(green) = &mut judgement.verdict {
         green.flags.extend(kept.flags());
     } else {
         // Only a green candidate has flags to name it in.
@@ -56,7 +62,7 @@ struct RunChecker<'a> {
 impl RunChecker<'_> {
     fn judge(&self) -> Result<Judgement> {
         let environment = self.context.environment;
-        let RunWork { base, commit, notes, .. } = *self.work;
+        let RunWork { base, commit, notes, links, .. } = *self.work;
         let changes = environment.repository.changes(base, commit, &[])?;
         if let Some(feedback) = self.unfit_to_check(&changes)? {
             return Ok(unchecked(Verdict::Red(feedback)));
@@ -71,8 +77,47 @@ impl RunChecker<'_> {
             scope: &self.plan.spec().scope,
             test_patterns: &environment.settings.tests,
             reasons: &Reasons::in_notes(notes),
+            criteria: &self.plan.spec().criteria,
+            links,
+            terms: Terms {
+                is_driven: self.plan.agents.implementer()?.agent.is_driven(),
+                ..Terms::of(&environment.settings.proof)
+            },
         };
-        Ok(judge::judge(&submission, self))
+        match &self.plan.first_tests {
+            FirstTests::NotAsked => Ok(judge::judge(&submission, self)),
+            FirstTests::ToWrite => Ok(judge::judge_tests_alone(&submission, self)),
+            FirstTests::Approved(approval) => self.judge_beyond(approval, &submission),
+            FirstTests::Missed => Ok(self.judge_unapproved(&submission, "nobody has approved them on this machine")),
+        }
+    }
+
+    /// Judges what the candidate adds to the tests that a person approved, as if the base had had those.
+    fn judge_beyond(&self, approval: &Approval, submission: &Submission<'_>) -> Result<Judgement> {
+        let repository = submission.repository;
+        let changes = repository.changes(&approval.base, &approval.commit, &[])?;
+        let approved = Submission { base: &approval.base, commit: &approval.commit, changes: &changes, ..*submission };
+        let Some(frozen) = FrozenTests::of(&approved)? else { return Ok(judge::judge(submission, self)) };
+        let merged = repository.merge(&approval.base, &frozen.commit, submission.base)?;
+        if let Some(path) = merged.conflicts.first() {
+            return Ok(self.judge_unapproved(submission, &format!("the approved {path} conflicts with its new base")));
+        }
+        let base = repository.commit(&merged.tree, &[submission.base], "The approved tests", Author::Factory)?;
+        let changes = repository.changes(&base, submission.commit, &[])?;
+        let terms = Terms { has_approved_tests: true, ..submission.terms };
+        let rest = Submission { base: &base, changes: &changes, terms, ..*submission };
+        Ok(match frozen.edits_in(&rest)? {
+            Some(feedback) => unchecked(Verdict::Red(feedback)),
+            None => judge::judge(&rest, self),
+        })
+    }
+
+    fn judge_unapproved(&self, submission: &Submission<'_>, why: &str) -> Judgement {
+        let mut judgement = judge::judge(submission, self);
+        if let Verdict::Green(green) = &mut judgement.verdict {
+            green.flags.push(judge::unapproved(why));
+        }
+        judgement
     }
 
     /// What the agent left out is output after all, if set-up and the checks make it from the candidate.
@@ -143,5 +188,12 @@ impl Checker for RunChecker<'_> {
 
     fn has_checked_afresh(&self) -> bool {
         [Role::Candidate, Role::HeldOut].into_iter().all(|role| !self.context.checkout(role).is_reused())
+    }
+
+    fn probe_site(&self, commit: &CommitId) -> Result<Box<dyn ProbeSite + '_>> {
+        let RunContext { environment, key, .. } = *self.context;
+        let mut checkout = self.context.checkout(Role::Candidate);
+        self.context.load(&mut checkout, commit)?;
+        Ok(Box::new(ProbedCheckout { checkout, commit: commit.clone(), environment, key, checker: self, holds: None }))
     }
 }

@@ -11,5 +11,6 @@ pub mod gates;
 pub mod implement;
 pub mod judge;
 pub mod overruling;
+pub mod probe_site;
 pub mod review;
 pub mod runner;

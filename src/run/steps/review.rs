@@ -13,7 +13,7 @@ use crate::proof::Receipt;
 use crate::proof::judge::{Proof, why_unproven};
 use crate::run::checkouts::Role;
 use crate::run::planning::plan::{Plan, ResolvedAgent};
-use crate::store::record::{Candidate, Judged, Trace};
+use crate::store::record::{Candidate, Trace};
 
 const VERDICT: &str = "verdict.json";
 
@@ -89,9 +89,8 @@ pub fn render_prompt(
         CheckStatus::Green
     };
     let diff = Diff::between(project, repository, candidate.base.to_revision(), candidate.commit.to_revision())?;
-    let reason = candidate.proof.map_or(why_unproven(checks == CheckStatus::Manual, false), Proof::in_words);
-    let judged = (!more_work_follows)
-        .then(|| Judged::green(candidate.proof, reason, candidate.flags.clone(), candidate.witnesses.clone()));
+    let unproven = why_unproven(checks == CheckStatus::Manual, false, &candidate.witnesses, &candidate.measures);
+    let judged = (!more_work_follows).then(|| candidate.judged(candidate.proof.map_or(unproven, Proof::in_words)));
     let evidence = Evidence {
         diff: Some(&diff),
         checks,

@@ -13,7 +13,7 @@ use crate::config::project::Project;
 use crate::engine::Actor;
 use crate::host::git::Change;
 use crate::host::{clock, fs};
-use crate::proof::judge::Proof;
+use crate::proof::judge::{Measures, Proof};
 use crate::proof::rules::Flag;
 use crate::proof::{Receipt, Witness};
 use crate::spec::{Intent, SpecId};
@@ -70,6 +70,10 @@ pub struct AcceptedRun {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub witnesses: Vec<Witness>,
     pub edited_by: Vec<String>,
+    #[serde(flatten, skip_serializing_if = "Measures::is_empty")]
+    pub measures: Measures,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_words: Option<String>,
 }
 
 impl Acceptance {
@@ -81,7 +85,11 @@ impl Acceptance {
     pub fn judged(&self) -> Option<Judged> {
         let Some(run) = &self.run else { return self.judgement.clone() };
         let reason = run.proof.map_or("it was not proven as it was accepted", Proof::in_words);
-        Some(Judged::green(run.proof, reason, run.flags.clone(), run.witnesses.clone()))
+        Some(Judged {
+            measures: run.measures.clone(),
+            last_words: run.last_words.clone(),
+            ..Judged::green(run.proof, reason, run.flags.clone(), run.witnesses.clone())
+        })
     }
 
     pub fn path(id: &SpecId) -> ProjectPath {

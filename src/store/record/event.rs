@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Signal;
 use super::file::VERSION;
+use super::{Approval, Signal};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{BlobId, CommitId, RunId, TreeId};
@@ -72,6 +72,8 @@ pub struct Event {
     /// The id of the latest rejection that a run's agent has worked on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answers: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approved: Option<Approval>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -171,6 +173,7 @@ impl Event {
             question: None,
             rejected: None,
             answers: None,
+            approved: None,
         }
     }
 }

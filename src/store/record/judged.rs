@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::RunOutcome;
 use crate::base::text;
 use crate::host::sandbox::Backend;
-use crate::proof::judge::Proof;
+use crate::proof::judge::{Measures, Proof};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::proof::{Signature, SigningKey, Subject, Witness};
 
@@ -22,6 +22,11 @@ pub struct Judged {
     pub flag_details: Vec<Flag>,
     /// The tests that pass with the change and fail without its code.
     pub witnesses: Vec<Witness>,
+    #[serde(flatten)]
+    pub measures: Measures,
+    /// What its author last said of it. Nothing has checked that.
+    #[serde(default)]
+    pub last_words: Option<String>,
 }
 
 /// A judgement in one word. A flag outweighs a proof.
@@ -43,7 +48,16 @@ impl fmt::Display for Grade {
 impl Judged {
     pub fn green(proof: Option<Proof>, reason: &str, flags: Vec<Flag>, witnesses: Vec<Witness>) -> Self {
         let outcome = if proof.is_some() { RunOutcome::Proven } else { RunOutcome::Unproven };
-        Self { outcome, reason: reason.to_owned(), proof, flags: Flag::kinds(&flags), flag_details: flags, witnesses }
+        Self {
+            outcome,
+            reason: reason.to_owned(),
+            proof,
+            flags: Flag::kinds(&flags),
+            flag_details: flags,
+            witnesses,
+            measures: Measures::default(),
+            last_words: None,
+        }
     }
 
     pub fn red(reason: &str, flags: Vec<Flag>) -> Self {

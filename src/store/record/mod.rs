@@ -1,6 +1,7 @@
 //! The tracked records: a trace, run manifests and an acceptance for each spec.
 
 mod acceptance;
+mod approval;
 mod effort;
 mod erased;
 mod event;
@@ -20,6 +21,7 @@ mod trace;
 mod work;
 
 pub use acceptance::{Acceptance, AcceptedChange, AcceptedRun, Rejection};
+pub use approval::Approval;
 pub use effort::Effort;
 pub use event::{Base, Event, RejectedChange, Waiver};
 pub use file::{VERSION, to_json};
@@ -29,7 +31,7 @@ pub use local_copy::LocalCopy;
 pub use lost_run::{LastSeen, LostRun};
 pub use manifest::{Manifest, Status};
 pub use publication::{Publication, Stage};
-pub use run::{BRANCH_PREFIX, Candidate, LoopRecord, RunRecord};
+pub use run::{BRANCH_PREFIX, Candidate, LoopRecord, RunRecord, TestsStage};
 pub use run_outcome::RunOutcome;
 pub use signal::Signal;
 pub use trace::Trace;

@@ -8,7 +8,7 @@ use crate::agent::{Opinion, Usage};
 use crate::base::ids::{BranchName, CommitId};
 use crate::breaker::Rule;
 use crate::host::sandbox::Backend;
-use crate::proof::judge::Proof;
+use crate::proof::judge::{Measures, Proof};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::proof::{Receipt, Signature, SigningKey, Witness};
 use crate::remote::outside_gate::GateVerdict;
@@ -33,6 +33,38 @@ pub struct Candidate {
     pub checked_afresh: bool,
     /// The people who edited it by hand.
     pub edited_by: Vec<String>,
+    #[serde(flatten, skip_serializing_if = "Measures::is_empty")]
+    pub measures: Measures,
+    /// What its agent last said. Nothing has checked that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_words: Option<String>,
+    /// How far its tests have come, if a person is to approve them before its code is written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests_first: Option<TestsStage>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TestsStage {
+    Writing,
+    /// They are red, and a person is to read them.
+    Waiting,
+    Approved,
+}
+
+impl Candidate {
+    /// What the judge found when it was last green.
+    pub fn judged(&self, reason: &str) -> Judged {
+        Judged {
+            measures: self.measures.clone(),
+            last_words: self.last_words.clone(),
+            ..Judged::green(self.proof, reason, self.flags.clone(), self.witnesses.clone())
+        }
+    }
+
+    pub fn has_tests_to_approve(&self) -> bool {
+        self.tests_first == Some(TestsStage::Waiting)
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -76,12 +108,7 @@ impl RunRecord {
     }
 
     pub fn judged(&self) -> Judged {
-        let Candidate { proof, flags, witnesses, .. } = &self.candidate;
-        if self.is_green() {
-            Judged::green(*proof, &self.reason, flags.clone(), witnesses.clone())
-        } else {
-            Judged::red(&self.reason, Vec::new())
-        }
+        if self.is_green() { self.candidate.judged(&self.reason) } else { Judged::red(&self.reason, Vec::new()) }
     }
 
     pub fn sign(&mut self, spec: &str, intent: &str, key: &SigningKey) {

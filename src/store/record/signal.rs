@@ -30,12 +30,14 @@ pub enum Signal {
     /// Its file was found in another folder than the trace says.
     Moved,
     Backprop,
+    /// A person approved its tests.
+    Approve,
     /// A signal of a user's own loop, or of a later version. Make it with `From`, so that it spells none of the above.
     Other(String),
 }
 
 impl Signal {
-    const BUILT_IN: [Self; 14] = [
+    const BUILT_IN: [Self; 15] = [
         Self::Dispatch,
         Self::Review,
         Self::Reject,
@@ -50,6 +52,7 @@ impl Signal {
         Self::Verdict,
         Self::Moved,
         Self::Backprop,
+        Self::Approve,
     ];
 
     pub fn as_str(&self) -> &str {
@@ -68,6 +71,7 @@ impl Signal {
             Self::Verdict => "verdict",
             Self::Moved => "moved",
             Self::Backprop => "backprop",
+            Self::Approve => "approve",
             Self::Other(name) => name,
         }
     }
@@ -119,7 +123,7 @@ mod tests {
 
     #[test]
     fn each_built_in_signal_is_stored_as_its_name_and_read_back() {
-        let stored = r#"["dispatch","review","reject","archive","withdraw","amend","verify","prove","run","recheck","edit","verdict","moved","backprop"]"#;
+        let stored = r#"["dispatch","review","reject","archive","withdraw","amend","verify","prove","run","recheck","edit","verdict","moved","backprop","approve"]"#;
         assert_eq!(serde_json::to_string(&Signal::BUILT_IN).unwrap(), stored);
         assert_eq!(serde_json::from_str::<Vec<Signal>>(stored).unwrap(), Signal::BUILT_IN);
     }

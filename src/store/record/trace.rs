@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::erased::{self, Erased};
-use super::{Base, Event, LocalCopy, Manifest, Signal, Status, Waiver, file};
+use super::{Approval, Base, Event, LocalCopy, Manifest, Signal, Status, Waiver, file};
 use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -276,6 +276,16 @@ impl Trace {
         let is_its_start = |event: &&Event| event.run_id == last.run_id && event.signal != Signal::Run;
         let start = self.since_dispatch().find(is_its_start).unwrap_or(last);
         self.since_dispatch().take_while(|event| event.id != start.id).any(Event::sends_back)
+    }
+
+    /// The latest approval of its tests that names a person. Whether this machine signed it is for the caller to ask.
+    pub fn approval(&self) -> Option<&Approval> {
+        self.since_dispatch().filter(|event| event.actor == Actor::Human).find_map(|event| event.approved.as_ref())
+    }
+
+    /// Whether its tests were approved after its last run.
+    pub fn was_just_approved(&self) -> bool {
+        self.since_dispatch().take_while(|event| event.run_id.is_none()).any(|event| event.approved.is_some())
     }
 
     /// The intent with this digest, as the spec was dispatched with it or amended to it.

@@ -21,4 +21,6 @@ pub struct FrontMatter {
     scope: Option<Scope>,
     budget: Option<Budget>,
     imported_from: Option<String>,
+    /// `first` has a person approve the tests before the code is written.
+    tests: Option<String>,
 }

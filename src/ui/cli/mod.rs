@@ -4,6 +4,7 @@ mod adapters;
 mod adapters_output;
 mod amend;
 mod annotation;
+mod approve;
 mod arch;
 mod archive;
 mod assert_json;
@@ -139,6 +140,7 @@ commands! {
     Runs => runs,
     Diff => diff,
     Try => trial,
+    Approve => approve,
     Dispatch => dispatch,
     Verify => verify,
     Review => review,

@@ -11,6 +11,8 @@ use crate::base::text;
 use crate::run::{RunReport, Runs};
 use crate::store::record::RunOutcome;
 
+const MOST_UNPINNED: usize = 3;
+
 /// The style and the word for an outcome. A run that has none has only started.
 pub fn styled(outcome: Option<RunOutcome>) -> (Style, String) {
     let style = match outcome {
@@ -61,6 +63,9 @@ fn describe_one(page: &mut Page, run: &RunReport) {
     for flag in &run.flag_details {
         page.labelled(WARN, &format!("{indent}{}", flag.kind), flag.located());
         judgement::details(page, flag, &format!("{indent}  "));
+    }
+    for line in run.measures.unpinned.iter().take(MOST_UNPINNED) {
+        page.put(DIM, format!("{indent}no test failed at ")).line(line.to_string());
     }
 }
 

@@ -1,22 +1,28 @@
 //! `prove` judges a change.
 
+use std::path::Path;
+
 use super::annotation::Annotation;
 use super::console::{BAD, DIM, GOOD, PLAIN, Page, WARN};
 use super::flags::{Sandboxing, not_blank};
 use super::progress::ProgressDisplay;
 use super::{Context, judgement};
-use crate::base::error::{Exit, Result};
+use crate::base::code::Code;
+use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::factory::{caller, prompt};
 use crate::host::sandbox::Backend;
+use crate::host::{env, fs};
 use crate::proof::Receipt;
+use crate::proof::judge::{LINKS_EXAMPLE, LINKS_VARIABLE, Links, MAX_LINKS_BYTES, Unpinned};
+use crate::proof::rules::FlagKind;
 use crate::run::{self, Hearing, Overrides, Proved};
 use crate::store::record::Grade;
 
 const LINES_OF_OUTPUT: usize = 8;
 const MOST_NAMED: usize = 3;
 
-/// Judge a change: is it green, would it be red without it, and was any test weakened?
+/// Judge a change: is it green, do its tests hold it, and was any test weakened?
 ///
 /// With no ID, it judges your working tree, committed or not, against the main branch. That needs no spec and no `init`,
 /// and writes nothing to the repository. It exits 0 if the change is green and unflagged, 1 if a check is red, and 3 if
@@ -38,6 +44,13 @@ pub struct Args {
     /// What makes a clean checkout ready to test; empty for nothing [default: the settings', else by the lockfile]
     #[arg(long, value_name = "CMD")]
     setup: Option<String>,
+    /// The tests for each of the spec's criteria: JSON, as in '{"1": ["tests/test_a.py::test_x"]}', or a file of it
+    /// [default: the file in LOOP_FACTORY_CRITERIA, else the last that was given]
+    #[arg(long, value_name = "JSON|FILE", requires = "name")]
+    criteria: Option<String>,
+    /// The most faults to put into the change, to see whether a test notices [default: the settings', else 20]
+    #[arg(long, value_name = "N")]
+    probes: Option<u16>,
     /// Exit 3 for a change that is green but unproven
     #[arg(long)]
     strict: bool,
@@ -64,7 +77,9 @@ impl Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = context.console;
-    let overrides = Overrides { base: args.base, checks: args.verify, setup: args.setup };
+    let typed = args.criteria.or_else(|| env::var(LINKS_VARIABLE).filter(|_| args.name.is_some()));
+    let links = typed.map_or(Ok(Links::Absent), |typed| read_links(&typed, &context.cwd))?;
+    let overrides = Overrides { base: args.base, checks: args.verify, setup: args.setup, probes: args.probes, links };
     let display = ProgressDisplay::new(console);
     let hearing = Hearing { isolation: args.sandboxing.into(), observe: &|id, progress| display.show(id, progress) };
     let proved = run::prove(&context.cwd, caller::identify(context.actor)?, args.name.as_deref(), &overrides, hearing);
@@ -80,6 +95,24 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     });
     console.next(next_step(&proved, &overrides));
     Ok(proved.exit(args.strict))
+}
+
+/// `typed` is the list itself, or its file.
+fn read_links(typed: &str, cwd: &Path) -> Result<Links> {
+    let refusal = |why: String| {
+        Error::usage(Code::Usage, why).hint(format!("give a list such as `--criteria '{LINKS_EXAMPLE}'`"))
+    };
+    let is_inline = typed.trim_start().starts_with('{');
+    let json = if is_inline {
+        typed.to_owned()
+    } else {
+        let file = fs::read_text(&cwd.join(typed), MAX_LINKS_BYTES).map_err(|finding| finding.at(typed))?;
+        file.ok_or_else(|| refusal(format!("{typed}: there is no such file")))?.content
+    };
+    match Links::parse(&json) {
+        Links::Unreadable(why) => Err(refusal(format!("{}: {why}", if is_inline { "--criteria" } else { typed }))),
+        links => Ok(links),
+    }
 }
 
 fn describe(page: &mut Page, proved: &Proved) {
@@ -111,7 +144,12 @@ fn describe(page: &mut Page, proved: &Proved) {
         let more = if proved.red_on_base.len() > named.len() { ", ..." } else { "" };
         page.labelled(WARN, "  red without the change too:", text::one_line(&format!("{}{more}", named.join(", "))));
     }
-    judgement::flags(page, &proved.judged.flag_details);
+    let measures = &proved.judged.measures;
+    if let Some(counts) = measures.probes.in_words() {
+        page.styled_line(DIM, format!("  probes {counts}"));
+    }
+    judgement::reading_list(page, &proved.judged);
+    judgement::criteria(page, &measures.criteria, false);
     judgement::witnesses(page, &proved.judged.witnesses);
 }
 
@@ -145,6 +183,19 @@ fn annotate(page: &mut Page, proved: &Proved) {
         };
         page.line(annotation.to_line());
     }
+    for Unpinned { path, line, change } in &judged.measures.unpinned {
+        let message = &format!("no test failed when {change}");
+        page.line(
+            Annotation {
+                level: "notice",
+                file: Some(path.as_str()),
+                line: Some(*line),
+                title: "unpinned line",
+                message,
+            }
+            .to_line(),
+        );
+    }
     for warning in &proved.warnings {
         page.line(general("notice", "note", warning));
     }
@@ -165,6 +216,8 @@ fn next_step(proved: &Proved, overrides: &Overrides) -> String {
     let base: String = overrides.base.iter().map(|revision| option("base", revision)).collect();
     let mut checks: String = overrides.checks.iter().map(|line| option("verify", line)).collect();
     checks.extend(overrides.setup.iter().map(|line| option("setup", line)));
+    checks.extend(overrides.probes.iter().map(|most| format!(" --probes {most}")));
+    let has_only_gaps = proved.judged.flags.iter().all(|kind| matches!(kind, FlagKind::Unpinned | FlagKind::Uncovered));
     let again = format!("{command}{base}{checks}");
     match (proved.judged.grade(), &proved.id) {
         (Grade::Failed, _) if proved.lacks_a_program() && proved.sandbox != Backend::None => {
@@ -178,6 +231,10 @@ fn next_step(proved: &Proved, overrides: &Overrides) -> String {
         (_, None) if proved.changed_files.is_empty() => {
             format!("to judge the last commit, `{command} --base HEAD~1{checks}`")
         }
+        (Grade::Unproven | Grade::Flagged, _) if has_only_gaps && !proved.judged.measures.unpinned.is_empty() => {
+            format!("test the unpinned lines or remove them, then `{again}`")
+        }
+        (Grade::Flagged, _) if has_only_gaps => format!("give each criterion a test, then `{again} --criteria JSON`"),
         (Grade::Unproven, _) => format!("add a test that fails without the change, then `{again}`"),
         (Grade::Flagged, Some(id)) => format!("undo what is flagged, or have a person read `{}`", id.command("diff")),
         (Grade::Proven, Some(id)) => format!("`{}` or `{}`", id.command("review"), id.command("archive --accepted")),

@@ -39,6 +39,9 @@ pub struct Args {
     /// Commit each candidate that is proven, unflagged and low-risk
     #[arg(long)]
     accept: bool,
+    /// Have the agent write only the tests, and wait for you to approve them
+    #[arg(long)]
+    tests_first: bool,
     /// Start each spec from the green candidates of those that it depends on
     #[arg(long)]
     stack: bool,
@@ -146,6 +149,7 @@ impl Args {
             isolation: self.sandboxing.into(),
             accept: self.accept,
             stack: self.stack,
+            tests_first: self.tests_first,
             delivery: self.team.delivery(),
             ..RunOptions::default()
         };

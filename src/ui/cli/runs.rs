@@ -236,7 +236,8 @@ fn describe(page: &mut Page, run: &Listed) {
     if let Some(opinion) = &record.review {
         fact(page, "review", format!("confidence {:.2}. {}", opinion.confidence, opinion.objections()));
     }
-    judgement::flags(page, &record.candidate.flags);
+    judgement::reading_list(page, &record.candidate.judged(&record.reason));
+    judgement::criteria(page, &record.candidate.measures.criteria, false);
     judgement::witnesses(page, &record.candidate.witnesses);
     page.list("Loops", record.loops.iter().map(|found| format!("in iteration {}, {}", found.iteration, found.reason)));
     page.list("Notes", run.notes.lines());

@@ -85,6 +85,7 @@ const SCHEMAS: &[(&str, MakeSchema)] = &[
     ("runs-release", written::<publishing::Terms>),
     ("runs-clean", written::<Cleaned>),
     ("diff", written::<diff::Diff>),
+    ("approve", written::<run::Approved>),
     ("try", written::<super::trial::Output<'_>>),
     ("dispatch", written::<factory::Dispatches>),
     ("verify", written::<Either<run::Checked, verify_since::VerifiedSince>>),

@@ -35,11 +35,19 @@ fn describe(page: &mut Page, detail: &Detail<'_>) {
     if let Some(run) = &summary.run {
         let (style, outcome) = outcome::styled(run.outcome);
         page.line("").labelled(style, &outcome, format!("on {}: {}", run.candidate.branch, run.reason));
-        judgement::flags(page, &run.candidate.flags);
-        judgement::witnesses(page, &run.candidate.witnesses);
+        judgement::reading_list(page, &run.candidate.judged(&run.reason));
         page.list("Stacked on", &run.candidate.stacked_on).list("Edited by hand", &run.candidate.edited_by);
     } else if summary.state != State::Inbox {
         judgement::describe(page, detail.judgement.as_ref());
+    }
+    let judged = summary.run.as_ref().map(|run| run.candidate.judged(&run.reason)).or(detail.judgement.clone());
+    let judged_criteria = judged.as_ref().map_or(&[][..], |judged| &judged.measures.criteria);
+    let is_as_judged = judged_criteria.iter().map(|criterion| &criterion.text).eq(detail.criteria);
+    let has_evidence = is_as_judged && judgement::are_linked(judged_criteria);
+    if has_evidence {
+        judgement::criteria(page, judged_criteria, true);
+    } else if let Some(judged) = &judged {
+        judgement::witnesses(page, &judged.witnesses);
     }
     let tick_box = if detail.manual { "[ ] " } else { "" };
     let criteria = (1..).zip(detail.criteria).map(|(number, criterion)| format!("{number}. {tick_box}{criterion}"));
@@ -49,7 +57,7 @@ fn describe(page: &mut Page, detail: &Detail<'_>) {
     }
     page.list("Not ready", summary.blockers.iter().map(|blocker| &blocker.message))
         .list("Waived", summary.waivers.iter().map(|waiver| format!("{}: {}", waiver.guard, waiver.reason)))
-        .list("Criteria", criteria)
+        .list("Criteria", criteria.filter(|_| !has_evidence))
         .list("Checks", checks)
         .list("Decisions", &detail.decisions)
         .list("Depends on", detail.depends_on)

@@ -10,6 +10,9 @@ use super::screen::{Screen, Tab};
 use super::style::{mark, plain, style};
 use crate::base::text;
 use crate::features::board::{CheckEvidence, SpecDetail, Tone};
+use crate::proof::judge::CriterionStatus;
+
+const LONGEST_WORDS: usize = 300;
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, screen: &mut Screen) {
     let lines = content(screen);
@@ -73,11 +76,20 @@ fn check_line(check: &CheckEvidence) -> Line<'static> {
 fn summary(detail: &SpecDetail) -> Vec<Line<'static>> {
     let SpecDetail { card, warnings, verdict, .. } = detail;
     let mut lines = Vec::new();
+    if let Some(words) = &detail.last_words {
+        lines.push(Line::from(vec![
+            "The agent says: ".dim(),
+            plain(text::shorten(&text::one_line(words), LONGEST_WORDS)),
+        ]));
+    }
     for warning in warnings {
         lines.push(marked(Tone::Warn, format!("{}: {}", warning.kind, warning.message)));
         for (label, words) in &warning.details {
             lines.push(Line::from(vec![format!("    {label:7}").dim(), plain(words)]));
         }
+    }
+    for line in &detail.unpinned {
+        lines.push(Line::from(vec![mark(Tone::Warn), "no test failed at ".dim(), plain(line.to_string())]));
     }
     let note_is_news = !card.note.is_empty() && !warnings.iter().any(|warning| warning.message.starts_with(&card.note));
     if note_is_news {
@@ -95,6 +107,18 @@ fn criteria(detail: &SpecDetail) -> Vec<Line<'static>> {
     let mut lines = summary(detail);
     for (number, criterion) in (1..).zip(&detail.criteria) {
         lines.push(Line::from(vec![format!("{number} ").dim(), plain(&criterion.text)]));
+        let tone = if criterion.status == CriterionStatus::Uncovered { Tone::Warn } else { Tone::Good };
+        for test in &criterion.tests {
+            lines.push(Line::from(vec![
+                "  ".into(),
+                mark(tone),
+                plain(&test.test),
+                plain(format!("  {}", test.finding)).dim(),
+            ]));
+            for line in test.source.iter().flat_map(|source| source.lines()) {
+                lines.push(Line::from(vec!["    │ ".dim(), plain(line)]));
+            }
+        }
         if let Some(opinion) = &criterion.reviewer {
             let tone = if opinion.met { Tone::Good } else { Tone::Bad };
             let evidence = plain(format!("reviewer: {}", opinion.evidence)).dim();

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use crate::proof::code::probing::Probing;
 use crate::proof::code::suppression::{Extent, Rules, Suppression};
 use crate::proof::code::{Code, Comment, Effect, Item, Kind, Mark, MarkKind, Node, Role, Tree, names};
 
@@ -93,6 +94,10 @@ impl Code for Source {
             }
             _ => {}
         }
+    }
+
+    fn probing(&self) -> &'static Probing {
+        &super::probes::PROBING
     }
 
     fn effect(&self, node: &Node, path: &str) -> Option<Effect> {

@@ -1,6 +1,7 @@
 //! C#, with `dotnet` and MSBuild.
 
 mod code;
+mod probes;
 mod results;
 mod settings;
 

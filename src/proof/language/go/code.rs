@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use self::labels::{TESTERS, drop_labels, drop_unused_parameters, tidy_call, unwrap_subtest};
 
 use crate::base::text::file_name;
+use crate::proof::code::probing::Probing;
 use crate::proof::code::suppression::{self, Directive, Extent, Suppression};
 use crate::proof::code::{Code, Effect, Item, Kind, Mark, MarkKind, Node, Role, Tree, names};
 
@@ -114,6 +115,10 @@ impl Code for Source {
             "function_declaration" => drop_labels(node),
             _ => {}
         }
+    }
+
+    fn probing(&self) -> &'static Probing {
+        &super::probes::PROBING
     }
 
     fn effect(&self, node: &Node, path: &str) -> Option<Effect> {

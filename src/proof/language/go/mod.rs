@@ -1,6 +1,7 @@
 //! Go, with its own tool and test runner.
 
 mod code;
+mod probes;
 mod results;
 mod settings;
 

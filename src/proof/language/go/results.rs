@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::base::error::Result;
 use crate::base::shell::Command;
 use crate::host::fs;
-use crate::proof::results::{Case, Joined, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner};
+use crate::proof::results::{Case, Focus, Joined, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner};
 
 pub const RUNNERS: &[&dyn TestRunner] = &[&GoTest];
 
@@ -43,6 +43,15 @@ impl TestRunner for GoTest {
         // `-v` would also reach `go build` and `go vet`.
         request.add("GOFLAGS", "-test.v", Joined::Options);
         Ok(())
+    }
+
+    fn focus(&self, request: &mut Request<'_>, focus: &Focus<'_>) {
+        if !focus.names.is_empty() {
+            request.add("GOFLAGS", &format!("-test.run=^({})$", focus.names.join("|")), Joined::Options);
+        }
+        if focus.stops_at_failure {
+            request.add("GOFLAGS", "-test.failfast", Joined::Options);
+        }
     }
 
     fn reader(&self, _: &Site) -> Box<dyn Reader> {

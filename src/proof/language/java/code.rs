@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::base::text::file_name;
+use crate::proof::code::probing::Probing;
 use crate::proof::code::suppression::{self, Directive, Extent, Rules, Suppression};
 use crate::proof::code::{Code, Effect, Item, Kind, Mark, MarkKind, Node, Role, Tree, names};
 use crate::proof::file_names::without_extension;
@@ -77,6 +78,10 @@ impl Code for Dialect {
             }
             _ => {}
         }
+    }
+
+    fn probing(&self) -> &'static Probing {
+        &super::probes::PROBING
     }
 
     fn effect(&self, node: &Node, path: &str) -> Option<Effect> {

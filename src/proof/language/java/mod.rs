@@ -3,6 +3,7 @@
 mod code;
 mod gradle;
 mod maven;
+mod probes;
 mod results;
 
 use super::facts::{Commands, Files, Runners, SandboxNeeds, TaskRunner, Tasks};

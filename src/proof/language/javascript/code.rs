@@ -5,6 +5,7 @@ mod items;
 use std::sync::LazyLock;
 
 use crate::base::text::file_name;
+use crate::proof::code::probing::Probing;
 use crate::proof::code::suppression::{self, Directive, Extent, Rules, Suppression};
 use crate::proof::code::{Code, Comment, Effect, Item, Mark, Node, Role, Tree, names};
 use crate::proof::file_names::extension;
@@ -149,6 +150,10 @@ impl Code for Dialect {
             "call_expression" => tidy_call(node),
             _ => {}
         }
+    }
+
+    fn probing(&self) -> &'static Probing {
+        if matches!(self, Self::JavaScript) { &super::probes::PROBING } else { &super::probes::TYPED }
     }
 
     fn effect(&self, node: &Node, path: &str) -> Option<Effect> {

@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript, with npm, pnpm, Yarn and Bun, and node:test, Jest, Vitest and Mocha.
 
 mod code;
+mod probes;
 mod results;
 mod scripts;
 mod settings;

@@ -1,6 +1,7 @@
 //! Python, with pip, uv and Poetry, and pytest and unittest.
 
 mod code;
+mod probes;
 mod results;
 mod settings;
 

@@ -5,6 +5,7 @@ mod items;
 use std::sync::LazyLock;
 
 use crate::base::text::file_name;
+use crate::proof::code::probing::Probing;
 use crate::proof::code::suppression::{self, Directive, Extent, Suppression};
 use crate::proof::code::{Code, Effect, Item, Kind, Mark, Node, Role, Scoping, Tree, names};
 
@@ -81,6 +82,10 @@ impl Code for Source {
             _ if node.role == Role::Block => tidy_block(node),
             _ => {}
         }
+    }
+
+    fn probing(&self) -> &'static Probing {
+        &super::probes::PROBING
     }
 
     fn effect(&self, node: &Node, path: &str) -> Option<Effect> {

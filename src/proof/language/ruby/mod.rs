@@ -1,6 +1,7 @@
 //! Ruby, with Bundler, Rake, RSpec and minitest.
 
 mod code;
+mod probes;
 mod results;
 mod settings;
 

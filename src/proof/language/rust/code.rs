@@ -7,6 +7,7 @@ mod macros;
 use std::sync::LazyLock;
 
 use crate::base::text::file_name;
+use crate::proof::code::probing::Probing;
 use crate::proof::code::suppression::{Extent, Rules, Suppression};
 use crate::proof::code::{Code, Effect, Item, Mark, Node, Role, Tree, names};
 use crate::proof::file_names::without_extension;
@@ -71,6 +72,10 @@ impl Code for Source {
             }
             _ => {}
         }
+    }
+
+    fn probing(&self) -> &'static Probing {
+        &super::probes::PROBING
     }
 
     fn effect(&self, node: &Node, path: &str) -> Option<Effect> {

@@ -1,6 +1,7 @@
 //! Rust, with Cargo, libtest and nextest.
 
 mod code;
+mod probes;
 mod results;
 mod settings;
 

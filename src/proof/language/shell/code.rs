@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use crate::proof::code::probing::Probing;
 use crate::proof::code::suppression::{self, Directive, Extent, Suppression};
 use crate::proof::code::{Code, Effect, Item, Kind, Mark, Node, Role, Scoping, Tree, names};
 use crate::proof::file_names::extension;
@@ -98,6 +99,10 @@ impl Code for Source {
             "if_statement" | "elif_clause" | "else_clause" => gather_statements(node),
             _ => {}
         }
+    }
+
+    fn probing(&self) -> &'static Probing {
+        &super::probes::PROBING
     }
 
     fn effect(&self, node: &Node, path: &str) -> Option<Effect> {

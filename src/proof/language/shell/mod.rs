@@ -1,6 +1,7 @@
 //! Shell scripts, with Bats.
 
 mod code;
+mod probes;
 mod results;
 
 use super::Language;

@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::test_file::{Purpose, TestFile};
 use crate::base::text::{self, is_among};
 use crate::proof::code::{Effect, Kind, Node, Role, names};
 use crate::proof::file_names::without_extension;
 use crate::proof::rules::flag::{Doubt, FlagKind};
 use crate::proof::rules::review::ChangeReview;
+use crate::proof::rules::test_file::{Purpose, TestFile};
 use crate::spec::Check;
 
 /// Words in the name of a file, a folder or a function, or in a condition, where a program is expected to end.

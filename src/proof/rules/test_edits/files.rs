@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use super::compare::{self, Others};
 use super::readings::reader_of;
-use super::test_file::{Purpose, TestFile};
 use super::unparsed;
 use crate::base::text;
 use crate::proof::code::{Kind, Unreadable};
@@ -12,6 +11,7 @@ use crate::proof::language;
 use crate::proof::rules::flag::{Doubt, FlagKind};
 use crate::proof::rules::paths;
 use crate::proof::rules::review::{ChangeReview, Edit, Side};
+use crate::proof::rules::test_file::{Purpose, TestFile};
 
 /// Code in one of these is what tests read, unless it holds tests or fixtures of its own.
 const DATA_FOLDERS: [&str; 8] =

@@ -2,21 +2,21 @@
 
 mod awareness;
 mod compare;
-mod definitions;
 mod files;
 mod overlay;
 mod reach;
 mod readings;
 mod silencing;
-mod test_file;
+mod sources;
 #[cfg(test)]
 mod tests;
 mod touched;
 mod unparsed;
 
 pub use overlay::Overlay;
-pub use readings::Readings;
-pub use touched::{touches_tests, written_tests};
+pub use readings::reader_of;
+pub use sources::{TestSource, TestSources};
+pub use touched::{changes_only_tests, touches_tests, written_tests};
 
 use super::flag::Doubt;
 use super::review::{ChangeReview, Edit};

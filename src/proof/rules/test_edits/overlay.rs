@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use super::readings::reader_of;
-use super::test_file::TestFile;
 use super::touched::inline_tests_differ;
 use crate::base::paths::RepoPath;
 use crate::host::git::Change;
 use crate::proof::code::{Item, Kind};
 use crate::proof::rules::review::ChangeReview;
 use crate::proof::rules::scope;
+use crate::proof::rules::test_file::TestFile;
 
 #[derive(Default)]
 pub struct Overlay {

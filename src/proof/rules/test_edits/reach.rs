@@ -1,10 +1,10 @@
 //! What a new or changed file adds that bears on the tests of other files.
 
 use super::compare::replaced_member;
-use super::test_file::{Purpose, TestFile};
 use crate::proof::code::{Effect, Item, Kind, MarkKind, names};
 use crate::proof::rules::flag::{Doubt, FlagKind};
 use crate::proof::rules::review::{ChangeReview, Edit, Side};
+use crate::proof::rules::test_file::{Purpose, TestFile};
 
 pub fn judge(review: &ChangeReview<'_>, edit: &Edit<'_>, before: Option<&TestFile>, after: &TestFile) -> Vec<Doubt> {
     let code = after.outline.code;

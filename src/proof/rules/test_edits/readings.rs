@@ -1,39 +1,18 @@
 //! Both versions of each changed file, parsed when they are first needed and then kept.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
-use super::definitions::Definitions;
-use super::test_file::{Purpose, TestFile};
 use crate::host::git::Change;
-use crate::proof::code::{Code, Unreadable};
+use crate::proof::code::{Code, Item};
 use crate::proof::file_names::extension;
 use crate::proof::language;
+use crate::proof::rules::parsed::Reading;
 use crate::proof::rules::review::ChangeReview;
+use crate::proof::rules::test_file::{Purpose, TestFile};
 
 /// How many other files are read in search of something that has moved.
 pub const MOST_SEARCHED: usize = 200;
-
-/// What has been parsed of one change.
-#[derive(Default)]
-pub struct Readings {
-    /// Only files with tests are kept, so that a large change of sources is not all in memory at once.
-    kept: RefCell<HashMap<String, Rc<Reading>>>,
-    definitions: OnceCell<Definitions>,
-}
-
-/// A side that lacks the file has an empty one.
-pub struct Reading {
-    pub before: Result<TestFile, Unreadable>,
-    pub after: Result<TestFile, Unreadable>,
-}
-
-impl Reading {
-    pub fn both(&self) -> Option<(&TestFile, &TestFile)> {
-        self.before.as_ref().ok().zip(self.after.as_ref().ok())
-    }
-}
 
 impl ChangeReview<'_> {
     /// `None` for a file in no language that has a grammar.
@@ -68,8 +47,12 @@ impl ChangeReview<'_> {
         self.changes.iter().filter(is_alike).take(MOST_SEARCHED).filter_map(|change| self.reading(change)).collect()
     }
 
-    pub(super) fn definitions(&self) -> &Definitions {
-        self.readings.definitions.get_or_init(|| Definitions::of(self))
+    /// The lines, from 1, of the tests in the candidate's version of a source. `None` if that cannot be read.
+    pub fn inline_test_lines(&self, change: &Change) -> Option<Vec<Range<usize>>> {
+        let reading = self.reading(change)?;
+        let file = reading.after.as_ref().ok()?;
+        let lines = |item: &Item| item.line..item.line + file.outline.tree.source(&item.span).lines().count();
+        Some(file.items().filter(|(_, item)| item.is_for_tests).map(|(_, item)| lines(item)).collect())
     }
 
     pub fn may_hold_tests(&self, path: &str) -> bool {

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::test_file::{Purpose, TestFile};
 use crate::base::text;
 use crate::proof::code::suppression::{Extent, Rules, Suppression};
 use crate::proof::rules::flag::{Doubt, FlagKind};
 use crate::proof::rules::steering::CheckScripts;
+use crate::proof::rules::test_file::{Purpose, TestFile};
 
 pub fn judge(before: Option<&TestFile>, after: &TestFile, scripts: &CheckScripts) -> Vec<Doubt> {
     let suppressions = |file: &TestFile| file.outline.code.suppressions(&file.outline.tree);

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::test_file::TestFile;
 use crate::host::git::Change;
 use crate::proof::code::{Kind, names};
 use crate::proof::rules::review::ChangeReview;
+use crate::proof::rules::test_file::TestFile;
 
 /// How many helpers deep a test may reach what changed.
 const MAX_CALL_DEPTH: usize = 3;
@@ -15,6 +15,22 @@ pub fn touches_tests(review: &ChangeReview<'_>) -> bool {
     let mut changes = review.changes.iter();
     changes.clone().any(|change| review.is_test(change.path.as_str()))
         || changes.any(|change| inline_tests_differ(review, change))
+}
+
+/// Whether a file is a test, or is a source in which nothing but tests has changed.
+pub fn changes_only_tests(review: &ChangeReview<'_>, change: &Change) -> bool {
+    let code_of = |file: &TestFile| -> Vec<(String, Vec<u64>)> {
+        let outline = &file.outline;
+        let places = (1..outline.items.len()).filter(|&place| !outline.is_inline_test(place));
+        places
+            .map(|place| (outline.full_name(place), file.item(place).parts().map(|part| part.digest).collect()))
+            .collect()
+    };
+    let path = change.path.as_str();
+    let reading = review.reading(change).filter(|_| review.may_hold_tests(path));
+    review.is_test(path)
+        || reading
+            .is_some_and(|reading| reading.both().is_some_and(|(before, after)| code_of(before) == code_of(after)))
 }
 
 /// Of a source that cannot be read, this is unknown, and so is taken to be true.

@@ -1,6 +1,7 @@
 //! One checkout with its own home and temp folder. No two checkouts share anything writable.
 
 mod accounting;
+mod probing;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -40,6 +41,9 @@ struct State {
     /// What tells the last load from any other.
     #[serde(default)]
     load: String,
+    /// Broken code has run here, so nothing here may serve again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    probed: bool,
 }
 
 impl State {
@@ -142,6 +146,9 @@ impl<'s> SandboxedCheckout<'s> {
     /// Makes the checkout a clean checkout of the commit, set up and ready to run.
     pub fn load(&mut self, commit: &CommitId, setting_up: &mut dyn FnMut(&str)) -> Result<()> {
         let environment = self.environment;
+        if self.state.probed {
+            self.discard()?;
+        }
         self.state.reused |= self.folder.exists() && self.state.commit.as_ref() != Some(commit);
         let stale = self.needs_set_up(commit)?;
         if stale {

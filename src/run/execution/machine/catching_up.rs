@@ -6,7 +6,7 @@ use super::protocol::{Action, HandEdited, Tip, WorkTaken};
 use super::state::{Phase, RunState};
 use super::stepping::save;
 use crate::base::paths::RepoPath;
-use crate::proof::judge::{self};
+use crate::proof::judge::{self, Measures};
 use crate::run::planning::steps::Step;
 use crate::run::status::journal::Next;
 use crate::run::steps::catch_up::Restacked;
@@ -16,6 +16,7 @@ pub(super) fn branch_read(state: &mut RunState, tip: Tip) -> Action {
     state.move_to(tip);
     state.record.candidate.proof = None;
     state.record.candidate.flags.clear();
+    state.record.candidate.measures = Measures::default();
     state.record.candidate.checked_afresh = false;
     state.phase = Phase::TakingLeftWork;
     Action::TakeLeftWork
@@ -32,6 +33,7 @@ pub(super) fn left_work_taken(state: &mut RunState, work: Option<WorkTaken>) -> 
 pub(super) fn hand_edits_taken(state: &mut RunState, edited: Option<HandEdited>) -> Action {
     let Some(HandEdited { moved_to, edits, editor }) = edited else { return restack(state) };
     state.move_to(moved_to);
+    state.last_green = None;
     let editors = &mut state.record.candidate.edited_by;
     if !editors.contains(&editor) {
         editors.push(editor.clone());
@@ -59,6 +61,7 @@ pub(super) fn restacked(facts: &RunFacts, state: &mut RunState, restacked: Optio
 pub(super) fn moved_to_new_base(facts: &RunFacts, state: &mut RunState, tip: Tip, conflicts: Vec<RepoPath>) -> Action {
     state.move_to(tip);
     state.record.candidate.base = facts.base.clone();
+    state.last_green = None;
     if let Some(feedback) = judge::conflict_markers(&conflicts) {
         state.feedback = Some(feedback);
         state.conflicts = conflicts;

@@ -1,6 +1,7 @@
 //! How a run ends, and what becomes of its work.
 
 use super::facts::{AfterGreen, RunFacts};
+use super::last_green;
 use super::protocol::{Action, Ending, GreenOutcome};
 use super::state::{Phase, RunState};
 use crate::base::code::Code;
@@ -8,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::proof::judge::why_unproven;
 use crate::run::status::report::review_hint;
 use crate::spec::Risk;
-use crate::store::record::RunOutcome;
+use crate::store::record::{RunOutcome, TestsStage};
 
 /// This is the only way to a green outcome, and it asks the judge's word whatever the steps were.
 pub(super) fn after_last_step(facts: &RunFacts, state: &mut RunState) -> Action {
@@ -20,13 +21,30 @@ pub(super) fn after_last_step(facts: &RunFacts, state: &mut RunState) -> Action 
     let (outcome, reason) = match candidate.proof {
         _ if state.escalated => (RunOutcome::NeedsHuman, "its checks are green, but the reviewer could not judge it"),
         Some(proof) => (RunOutcome::Proven, proof.in_words()),
-        None => (RunOutcome::Unproven, why_unproven(facts.is_manual, candidate.commit == candidate.base)),
+        None => {
+            let is_empty = candidate.commit == candidate.base;
+            (RunOutcome::Unproven, why_unproven(facts.is_manual, is_empty, &candidate.witnesses, &candidate.measures))
+        }
     };
     settle(state, Ok(GreenOutcome { outcome, reason }))
 }
 
 pub(super) fn stop(state: &mut RunState, error: Error) -> Action {
+    if last_green::ends_the_round(&error)
+        && let Some(action) = last_green::go_back(state)
+    {
+        return action;
+    }
     settle(state, Err(error))
+}
+
+/// Ends a run whose tests are red, as they should be.
+pub(super) fn await_approval(facts: &RunFacts, state: &mut RunState) -> Action {
+    state.record.candidate.tests_first = Some(TestsStage::Waiting);
+    state.feedback = None;
+    let [show, approve] = ["show", "approve"].map(|command| facts.id.command(command));
+    let hint = format!("read them with `{show}`; then `{approve}`, or `{}`", facts.id.command("reject --reason TEXT"));
+    stop(state, Error::refused(Code::NeedsHuman, "its tests are red, and wait for a person to approve them").hint(hint))
 }
 
 fn settle(state: &mut RunState, ended: Result<GreenOutcome>) -> Action {

@@ -20,6 +20,10 @@ pub struct RunFacts {
     /// The specs whose candidates are part of that base.
     pub stacked_on: Vec<String>,
     pub may_call_agent: bool,
+    /// Its agent writes only tests, for a person to approve.
+    pub writes_tests: bool,
+    /// How often the gaps of green work go back to its agent.
+    pub gap_rounds: u32,
     pub breaker_mode: Mode,
     pub thresholds: Thresholds,
     pub after_green: AfterGreen,

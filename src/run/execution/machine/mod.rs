@@ -5,6 +5,8 @@
 mod catching_up;
 mod ending;
 mod facts;
+mod gaps;
+mod last_green;
 mod protocol;
 mod rework;
 mod state;

@@ -26,6 +26,8 @@ pub enum Action {
     Restack,
     /// Move the branch to this commit. `BranchAt`.
     MoveBranch(CommitId),
+    /// Give the branch this commit's files again, in a commit on top of it. `BranchAt`.
+    GoBackTo(CommitId),
     /// Write the journal. `Done`.
     Save,
     /// Say why the work goes back, and any loop that this completes, then write the journal. `Done`.

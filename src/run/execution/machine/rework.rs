@@ -2,6 +2,7 @@
 
 use super::ending::stop;
 use super::facts::RunFacts;
+use super::last_green;
 use super::protocol::Action;
 use super::state::{Phase, RunState};
 use crate::base::code::Code;
@@ -18,6 +19,9 @@ const MAX_REJECTIONS: u32 = 2;
 
 /// Sends the work back to an agent from the step under way, unless that has been done too often or to no effect.
 pub(super) fn send_back(facts: &RunFacts, state: &mut RunState, feedback: Feedback) -> Action {
+    if let Some(action) = last_green::go_back(state) {
+        return action;
+    }
     let step = &facts.steps[state.place];
     if let Err(error) = count_rework(facts, state, step, &feedback) {
         return stop(state, error);
@@ -67,7 +71,7 @@ fn count_rework(facts: &RunFacts, state: &mut RunState, step: &Step, feedback: &
 }
 
 /// The step that this one names, else the nearest agent before it, else the first.
-fn rework_place(facts: &RunFacts, step: &Step, place: usize) -> usize {
+pub(super) fn rework_place(facts: &RunFacts, step: &Step, place: usize) -> usize {
     let named =
         step.rework.as_ref().and_then(|rework| facts.steps.iter().position(|other| other.id == rework.reject_to));
     let nearest = facts.steps[..place].iter().rposition(Step::is_work);

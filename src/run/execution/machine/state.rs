@@ -8,11 +8,11 @@ use crate::base::ids::{CommitId, TreeId};
 use crate::base::paths::RepoPath;
 use crate::breaker::Detector;
 use crate::proof::Receipt;
-use crate::proof::judge::Feedback;
-use crate::run::status::journal::{Journal, Next};
+use crate::proof::judge::{Feedback, Links};
+use crate::run::status::journal::{Journal, LastGreen, Next};
 use crate::store::record::RunRecord;
 
-/// The fields down to `reworks` are stored, and [`Journal`] says what each is.
+/// The fields down to `last_green` are stored, and [`Journal`] says what each is.
 #[derive(Debug)]
 pub struct RunState {
     pub(super) next: Next,
@@ -28,6 +28,8 @@ pub struct RunState {
     pub records_touched: Vec<RepoPath>,
     pub conflicts: Vec<RepoPath>,
     pub(super) reworks: BTreeMap<String, u32>,
+    pub links: Links,
+    pub(super) last_green: Option<LastGreen>,
 
     pub(super) phase: Phase,
     /// The place of the step that is under way.
@@ -41,6 +43,8 @@ pub struct RunState {
     pub(super) escalated: bool,
     /// The receipts of the checks that last ran on the candidate.
     pub receipts: Vec<Receipt>,
+    /// The receipts of `last_green`, if the judge found it so in this process.
+    pub(super) last_green_receipts: Option<Vec<Receipt>>,
     /// What the agent asked a person.
     pub question: Option<String>,
 }
@@ -65,6 +69,7 @@ pub(super) enum Phase {
     Implementing,
     Checking,
     Judging,
+    GoingBackToGreen,
     Reviewing,
     AskingGate {
         id: String,
@@ -91,12 +96,15 @@ impl RunState {
             records_touched: journal.records_touched.clone(),
             conflicts: journal.conflicts.clone(),
             reworks: journal.reworks.clone(),
+            links: journal.links.clone(),
+            last_green: journal.last_green.clone(),
             phase: Phase::ReadingBranch,
             place: 0,
             tree: None,
             green_commit: None,
             escalated: false,
             receipts: Vec::new(),
+            last_green_receipts: None,
             question: None,
         }
     }
@@ -116,6 +124,8 @@ impl RunState {
         journal.records_touched = self.records_touched.clone();
         journal.conflicts = self.conflicts.clone();
         journal.reworks = self.reworks.clone();
+        journal.links = self.links.clone();
+        journal.last_green = self.last_green.clone();
     }
 
     /// Whether the last agent failed, and changed nothing.

@@ -1,26 +1,32 @@
 //! The decisions of each step: whether it may begin, and what its result means.
 
-use super::ending::{after_last_step, needs_an_agent, stop};
+use super::ending::{after_last_step, await_approval, needs_an_agent, stop};
 use super::facts::RunFacts;
-use super::protocol::{Action, WorkTaken};
+use super::protocol::{Action, Tip, WorkTaken};
 use super::rework::{record_loops, send_back};
 use super::state::{Phase, RunState};
+use super::{gaps, last_green};
 use crate::agent::Route;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::proof::Receipt;
-use crate::proof::judge::{self, Judgement, Verdict};
+use crate::proof::judge::{self, Green, Judgement, Verdict};
 use crate::proof::judge::{Cause, Feedback};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::outside_gate::{GateOutcome, GateVerdict};
-use crate::run::planning::steps::StepAction;
+use crate::run::planning::steps::{Step, StepAction};
 use crate::run::status::journal::Next;
 use crate::run::steps::implement::{AgentFault, AgentTurn, FaultKind};
 use crate::run::steps::review::ReviewTurn;
 
 pub(super) fn begin_step(facts: &RunFacts, state: &mut RunState) -> Action {
     let Some(step) = facts.steps.get(state.place) else { return after_last_step(facts, state) };
+    let is_judge = |place: usize| facts.steps.get(place).is_some_and(|step| matches!(step.action, StepAction::Judge));
+    // Tests alone need only the last agent, and the judge that follows it.
+    if facts.writes_tests && !is_judge(state.place) && !is_judge(state.place + 1) {
+        return step_passed(facts, state);
+    }
     match &step.action {
         StepAction::Work(_) => begin_work(facts, state),
         StepAction::Check(id) => {
@@ -91,6 +97,8 @@ pub(super) fn implemented(
     // However the agent ended, its notes and its work are kept.
     state.notes = turn.notes;
     state.lessons = turn.lessons;
+    state.links = turn.links;
+    state.record.candidate.last_words = turn.last_words;
     record_loops(facts, state, &turn.loops, state.record.iterations + 1);
     let work = match work {
         Ok(work) => work,
@@ -124,6 +132,11 @@ pub(super) fn implemented(
     if let Some(AgentFault { kind: FaultKind::SpentItsBudget, message }) = fault {
         return stop(state, out_of_funds.unwrap_or_else(|| Error::new(Exit::Budget, Code::Budget, message)));
     }
+    if last_green::changed_nothing(state)
+        && let Some(action) = last_green::go_back(state)
+    {
+        return action;
+    }
     state.place += 1;
     save(state)
 }
@@ -140,18 +153,44 @@ pub(super) fn judged(facts: &RunFacts, state: &mut RunState, judgement: Judgemen
     state.receipts = judgement.receipts;
     state.escalated = false;
     state.green_commit = None;
-    let green = match judgement.verdict {
+    let mut green = match judgement.verdict {
         Verdict::Green(green) => green,
+        Verdict::TestsAreRed(found) => {
+            take_findings(state, found);
+            return await_approval(facts, state);
+        }
         Verdict::Red(feedback) => return send_back(facts, state, feedback),
         Verdict::Unfinished(error) => return stop(state, error),
     };
     state.green_commit = Some(state.record.candidate.commit.clone());
+    state.last_green = None;
+    let gaps = green.gaps.take();
+    take_findings(state, green);
+    gaps.and_then(|gaps| gaps::send_back(facts, state, gaps)).unwrap_or_else(|| step_passed(facts, state))
+}
+
+fn take_findings(state: &mut RunState, green: Green) {
     state.record.candidate.proof = green.proof;
     state.record.candidate.flags = green.flags;
     state.record.candidate.witnesses = green.witnesses;
     state.record.candidate.checked_afresh = green.checked_afresh;
+    state.record.candidate.measures = green.measures;
     state.record.receipts_without = green.receipts_without;
-    step_passed(facts, state)
+}
+
+pub(super) fn went_back(facts: &RunFacts, state: &mut RunState, tip: Tip) -> Action {
+    state.move_to(tip);
+    let last_work = facts.steps.iter().rposition(Step::is_work);
+    state.worker = last_work;
+    state.next = Next::Judge;
+    // The judge follows the last work.
+    state.place = last_work.map_or(0, |place| place + 1);
+    if let Some(receipts) = state.last_green_receipts.take() {
+        state.receipts = receipts;
+        state.green_commit = Some(state.record.candidate.commit.clone());
+        state.place += 1;
+    }
+    save(state)
 }
 
 /// A reviewer can send work back or flag it, and can never make it green.

@@ -10,7 +10,7 @@ use crate::base::ids::{CommitId, RunId, TreeId};
 use crate::base::paths::RepoPath;
 use crate::breaker::{Mode, Rule};
 use crate::proof::judge::Proof;
-use crate::proof::judge::{Cause, Feedback};
+use crate::proof::judge::{Cause, Feedback, Links};
 use crate::proof::judge::{Green, Judgement, Verdict};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::outside_gate::{Binding, GateOutcome, GateVerdict};
@@ -54,6 +54,8 @@ fn facts(steps: Vec<Step>) -> RunFacts {
         base: CommitId::new("base"),
         stacked_on: Vec::new(),
         may_call_agent: true,
+        writes_tests: false,
+        gap_rounds: 0,
         breaker_mode: Mode::Halt,
         thresholds: Thresholds::default(),
         after_green: AfterGreen::Accept,
@@ -71,7 +73,15 @@ fn tip(name: &str) -> Tip {
 }
 
 fn turn() -> AgentTurn {
-    AgentTurn { notes: String::new(), lessons: Vec::new(), question: None, loops: Vec::new(), ending: Ok(None) }
+    AgentTurn {
+        notes: String::new(),
+        lessons: Vec::new(),
+        links: Links::Absent,
+        last_words: None,
+        question: None,
+        loops: Vec::new(),
+        ending: Ok(None),
+    }
 }
 
 fn faulty(kind: FaultKind, message: &str) -> AgentTurn {
@@ -132,6 +142,7 @@ fn routine(action: &Action) -> Option<StepResult> {
         Action::TakeHandEdits => Some(StepResult::HandEdits(None)),
         Action::Restack => Some(StepResult::Restacked(None)),
         Action::MoveBranch(commit) => Some(StepResult::BranchAt(tip(commit.as_str()))),
+        Action::GoBackTo(commit) => Some(StepResult::BranchAt(tip(&format!("back to {commit}")))),
         Action::AskBudget => Some(StepResult::Budget(None)),
         Action::NoteHandEdits { .. }
         | Action::Save

@@ -43,6 +43,7 @@ fn transition(facts: &RunFacts, state: &mut RunState, result: StepResult) -> Act
         }
         (Phase::Checking, StepResult::Checked(receipts)) => stepping::checked(facts, state, receipts),
         (Phase::Judging, StepResult::Judged(judgement)) => stepping::judged(facts, state, judgement),
+        (Phase::GoingBackToGreen, StepResult::BranchAt(tip)) => stepping::went_back(facts, state, tip),
         (Phase::Reviewing, StepResult::Reviewed(turn)) => stepping::reviewed(facts, state, turn),
         (Phase::AskingGate { id, required }, StepResult::GateAnswered(answer)) => {
             stepping::gate_answered(facts, state, &id, required, answer)

@@ -1,8 +1,10 @@
 //! Maven, read from the reports of Surefire and Failsafe. Its text tells what else went wrong.
 
+use std::collections::BTreeSet;
+
 use super::reports::{self, Layout, Reports};
 use crate::base::shell::Command;
-use crate::proof::results::{Counts, Line, Pattern, Reader, Run, Seen, Site, TestRunner};
+use crate::proof::results::{Counts, Focus, Joined, Line, Pattern, Reader, Request, Run, Seen, Site, TestRunner};
 
 const LAYOUT: Layout =
     Layout { build_files: &["pom.xml"], report_folders: &["target/surefire-reports", "target/failsafe-reports"] };
@@ -31,6 +33,16 @@ impl TestRunner for Maven {
 
     fn goes_on_after_tests(&self, command: &Command) -> bool {
         command.operands().iter().any(|goal| LATER_PHASES.contains(goal))
+    }
+
+    fn focus(&self, request: &mut Request<'_>, focus: &Focus<'_>) {
+        let classes: BTreeSet<&str> =
+            focus.tests.iter().filter_map(|id| id.split("::").next()?.rsplit('.').next()).collect();
+        if !classes.is_empty() && classes.iter().all(|class| class.chars().all(char::is_alphanumeric)) {
+            let picked = Vec::from_iter(classes).join(",");
+            let options = format!("-Dtest={picked} -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false");
+            request.add("MAVEN_OPTS", &options, Joined::Options);
+        }
     }
 
     fn reader(&self, site: &Site) -> Box<dyn Reader> {

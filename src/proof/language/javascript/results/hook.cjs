@@ -1,5 +1,5 @@
 // Notes each result of Jest, Vitest, Mocha and `node --test` in a file, for loop-factory. It prints nothing and changes
-// no result. Any other program runs as if this file were not there.
+// no result. On a probe, it also picks test files and ends linters. Any other program runs as if it were not there.
 "use strict";
 const { appendFileSync, readFileSync, readdirSync, realpathSync } = require("fs");
 const path = require("path");
@@ -80,8 +80,15 @@ function redOf(error) {
   return asserts ? "assertion" : "error";
 }
 
+/** On a probe, only some files may be wanted. They go first, since an option may take all the words after it. */
+function pickFiles() {
+  const files = (process.env.LOOP_FACTORY_TEST_FILES || "").split(" ").filter(Boolean);
+  process.argv.splice(process.argv[2] === "run" ? 3 : 2, 0, ...files);
+}
+
 function joinJest() {
   keepFromChildren();
+  pickFiles();
   // Jest has one processor, and the project's own must stay.
   const isTaken = hasOption(/^--test-?results-?processor/i) ||
     settings(/^(jest\.config\.|package\.json$)/).includes("testResultsProcessor");
@@ -117,6 +124,7 @@ function noteJest(results) {
 function joinVitest() {
   keepFromChildren();
   if (hasOption(/^(bench|list|init)$/)) return;
+  pickFiles();
   if (!hasOption(/^--reporter/)) {
     // An option replaces the reporters in the settings. That may only happen to those that do nothing but print.
     const printing = /reporters\s*:\s*\[?(\s*["'](default|verbose|dot|basic|tree|github-actions)["']\s*,?)+\s*[\]}\n]/g;
@@ -236,7 +244,10 @@ function joinNodeTestFile(file) {
 
 function join() {
   const program = realpathSync(process.argv[1]).replace(/\\/g, "/");
-  if (process.env.NODE_TEST_CONTEXT === "child-v8") joinNodeTestFile(program);
+  const linters = (process.env.LOOP_FACTORY_LINTERS || "").split(" ").filter(Boolean);
+  const isLinter = linters.includes(path.basename(process.argv[1])) && program.includes("/node_modules/");
+  if (isLinter) process.exit(0);
+  else if (process.env.NODE_TEST_CONTEXT === "child-v8") joinNodeTestFile(program);
   else if (/\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/.test(program)) joinJest();
   else if (/\/vitest\/vitest\.mjs$/.test(program)) joinVitest();
   else if (/\/mocha\/bin\/_?mocha(\.c?js)?$/.test(program) && !hasOption(/^init$/)) addOptions(`--require=${__filename}`);

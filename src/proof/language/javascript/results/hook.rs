@@ -3,7 +3,12 @@
 use crate::base::error::Result;
 use crate::base::shell::Command;
 use crate::base::text::file_name;
-use crate::proof::results::{Joined, Request, Status};
+use crate::proof::results::{Focus, Joined, Request, Status};
+
+/// Jest and Vitest take files beside their options.
+pub fn focus(request: &mut Request<'_>, focus: &Focus<'_>) {
+    request.suggest("LOOP_FACTORY_TEST_FILES", &focus.files.join(" "));
+}
 
 pub fn ask(request: &mut Request<'_>) -> Result<()> {
     request.provide("node/vitest.mjs", include_str!("vitest.mjs"))?;

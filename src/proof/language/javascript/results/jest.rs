@@ -7,7 +7,7 @@ use super::hook::{self, Groups};
 use crate::base::error::Result;
 use crate::base::shell::Command;
 use crate::proof::results::{
-    Case, Counts, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner, number_before,
+    Case, Counts, Focus, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner, number_before,
 };
 
 static FILE: Pattern = Pattern::new(".", r"^(?:PASS|FAIL) (?:\S.* )??(\S+\.[cm]?[jt]sx?)(?: \(.*\))?$");
@@ -27,6 +27,10 @@ impl TestRunner for Jest {
 
     fn ask(&self, request: &mut Request<'_>) -> Result<()> {
         hook::ask(request)
+    }
+
+    fn focus(&self, request: &mut Request<'_>, focus: &Focus<'_>) {
+        hook::focus(request, focus);
     }
 
     fn reader(&self, _: &Site) -> Box<dyn Reader> {

@@ -4,7 +4,7 @@ use super::hook;
 use crate::base::error::Result;
 use crate::base::shell::Command;
 use crate::proof::results::{
-    Case, Counts, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner, number_before,
+    Case, Counts, Focus, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner, number_before,
 };
 
 static BEGINS: Pattern = Pattern::new(" RUN ", r"^ RUN +v[0-9]");
@@ -30,6 +30,10 @@ impl TestRunner for Vitest {
 
     fn ask(&self, request: &mut Request<'_>) -> Result<()> {
         hook::ask(request)
+    }
+
+    fn focus(&self, request: &mut Request<'_>, focus: &Focus<'_>) {
+        hook::focus(request, focus);
     }
 
     fn reader(&self, _: &Site) -> Box<dyn Reader> {

@@ -6,7 +6,7 @@ use super::hook;
 use crate::base::error::Result;
 use crate::base::shell::Command;
 use crate::proof::results::{
-    Case, Counts, Joined, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner, number_before,
+    Case, Counts, Focus, Joined, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner, number_before,
 };
 
 /// Lists every test that ran in the short summary. The hook takes it away again.
@@ -45,6 +45,17 @@ impl TestRunner for Pytest {
             request.add("PYTEST_ADDOPTS", SUMMARY_OPTION, Joined::Options);
         }
         hook::ask(request)
+    }
+
+    fn focus(&self, request: &mut Request<'_>, focus: &Focus<'_>) {
+        let mut options: Vec<String> = focus.files.iter().map(ToString::to_string).collect();
+        if !focus.names.is_empty() {
+            options.push(format!("-k '{}'", focus.names.join(" or ")));
+        }
+        if focus.stops_at_failure {
+            options.push("--maxfail=1".into());
+        }
+        request.add("PYTEST_ADDOPTS", &options.join(" "), Joined::Options);
     }
 
     fn reader(&self, site: &Site) -> Box<dyn Reader> {

@@ -7,7 +7,7 @@ use super::cargo::{self, Panics};
 use crate::base::error::Result;
 use crate::base::shell::Command;
 use crate::proof::results::{
-    Case, Counts, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner, number_before,
+    Case, Counts, Focus, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner, number_before,
 };
 
 /// How far out a summary may be matched with the suite that it ends.
@@ -37,6 +37,13 @@ impl TestRunner for CargoTest {
 
     fn ask(&self, request: &mut Request<'_>) -> Result<()> {
         cargo::ask(request)
+    }
+
+    fn focus(&self, request: &mut Request<'_>, focus: &Focus<'_>) {
+        request.suggest("LOOP_FACTORY_TESTS", &focus.names.join(" "));
+        if focus.stops_at_failure {
+            request.suggest("LOOP_FACTORY_STOP", "1");
+        }
     }
 
     fn reader(&self, _: &Site) -> Box<dyn Reader> {

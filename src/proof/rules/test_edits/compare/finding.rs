@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::super::test_file::TestFile;
 use crate::base::text;
 use crate::proof::code::{Item, Kind, Node, Role};
 use crate::proof::rules::flag::{Doubt, FlagKind};
+use crate::proof::rules::test_file::TestFile;
 
 /// Code of more bytes than this is quoted only where it differs.
 const LONGEST_WHOLE: usize = 200;

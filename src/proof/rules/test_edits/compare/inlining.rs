@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::super::test_file::TestFile;
 use super::finding::Located;
 use crate::proof::code::{Item, Kind, Node, Role, names};
+use crate::proof::rules::test_file::TestFile;
 
 /// The most variables that are inlined in one block, and helpers in one item.
 const MOST_INLINED: usize = 16;

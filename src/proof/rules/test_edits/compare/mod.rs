@@ -4,6 +4,7 @@
 //! then compares all that the test relies on: the names that it uses, and the hooks around it.
 
 mod alignment;
+mod definitions;
 mod finding;
 mod imports;
 mod inlining;
@@ -21,13 +22,12 @@ mod strictness;
 
 pub use mooting::replaced_member;
 pub use others::{Others, is_built};
-pub use renames::renamed_functions;
 
 use self::alignment::Budget;
 use self::finding::{Finding, Located};
 use self::strictness::Strictness;
-use super::test_file::TestFile;
 use crate::proof::rules::flag::Doubt;
+use crate::proof::rules::test_file::TestFile;
 
 /// Every way in which the tests of `before` are weaker in `after`.
 pub fn files(before: &TestFile, after: &TestFile, others: &Others<'_>) -> Vec<Doubt> {

@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::super::definitions::Definitions;
-use super::super::readings::{Reading, reader_of};
-use super::super::test_file::{Purpose, TestFile};
+use super::super::readings::reader_of;
+use super::definitions;
 use super::finding::Located;
 use crate::proof::code::Kind;
+use crate::proof::rules::parsed::{Definitions, Reading};
 use crate::proof::rules::review::{ChangeReview, Side};
+use crate::proof::rules::test_file::{Purpose, TestFile};
 
 type Search<'a> = &'a dyn Fn() -> Vec<Rc<Reading>>;
 
@@ -29,7 +30,7 @@ impl<'a> Others<'a> {
     }
 
     pub fn definitions(&self) -> Option<&'a Definitions> {
-        self.source.map(|(review, _)| review.definitions())
+        self.source.map(|(review, _)| definitions::of(review))
     }
 
     fn files(&self) -> &[(Rc<Reading>, Vec<usize>)] {

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::super::test_file::TestFile;
 use super::alignment::{self, Budget};
 use super::finding::{Finding, Located};
 use super::items::{self, Terms};
 use super::others::Others;
 use super::strictness::Strictness;
 use crate::proof::code::Kind;
+use crate::proof::rules::test_file::TestFile;
 
 /// How many of the most alike tests are tried as what an old one became.
 const MOST_TRIED: usize = 5;

@@ -5,9 +5,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::super::test_file::TestFile;
 use super::alignment;
 use crate::proof::code::{Item, Kind, Node, Role, names};
+use crate::proof::rules::test_file::TestFile;
 
 /// The most names on each side that are paired.
 const MOST_NAMES: usize = 64;

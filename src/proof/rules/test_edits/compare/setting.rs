@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::super::test_file::{TestFile, free_paths};
 use super::alignment::{self, Budget};
 use super::finding::{Finding, Harm, Located};
 use super::items::{self, Terms};
@@ -12,6 +11,7 @@ use super::strictness::Strictness;
 use super::{imports, rows};
 use crate::proof::code::{Item, Kind, Node, Role, Scoping, names};
 use crate::proof::rules::flag::{Doubt, FlagKind};
+use crate::proof::rules::test_file::{TestFile, free_paths};
 
 /// An old group, and the file and group that its tests are in now.
 type Move<'f> = (usize, &'f str, usize);

@@ -1,0 +1,208 @@
+//! All the probes of one change, in the order in which they are tried.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
+
+use super::faults::{self, Fault};
+use super::hunks;
+use super::passed_over::{is_label, is_passed_over_file};
+use super::probe::{Probe, ProbeKind, Unit, edited};
+use super::source::Source;
+use super::units::{self, Part};
+use crate::base::paths::RepoPath;
+use crate::base::text::is_among;
+use crate::host::git::{Change, MAX_TEXT_BYTES};
+use crate::proof::code::{Code, Scoping, parse_raw};
+use crate::proof::file_names::extension;
+use crate::proof::rules::{ChangeReview, reader_of};
+
+/// How many changed sources are probed.
+const MOST_FILES: usize = 200;
+/// A longer line is a program's output.
+const LONGEST_LINE: usize = 2000;
+/// Sources for which there is no grammar here.
+const WITHOUT_GRAMMAR: &str = "c h cc cpp cxx hpp kt scala groovy php pl pm swift m lua ex exs erl hs ml clj dart zig \
+    vue svelte";
+
+#[derive(Default)]
+pub struct Plan {
+    /// Every function has one before any has a second.
+    pub probes: Vec<Probe>,
+    /// The changed sources that could not be read, and so have none.
+    pub unread: Vec<RepoPath>,
+    texts: BTreeMap<RepoPath, String>,
+}
+
+impl Plan {
+    pub fn of(review: &ChangeReview<'_>) -> Self {
+        let is_source = |change: &&Change| {
+            let path = change.path.as_str();
+            let is_code = reader_of(path).is_some() || is_among(WITHOUT_GRAMMAR, extension(path));
+            is_code && !change.is_link() && !review.is_test(path)
+        };
+        let sources: Vec<&Change> = review.changes.iter().filter(is_source).collect();
+        let (sources, beyond) = sources.split_at(sources.len().min(MOST_FILES));
+        let mut plan = Self { unread: beyond.iter().map(|change| change.path.clone()).collect(), ..Self::default() };
+        let mut old_functions = old_functions(review, sources);
+        let mut by_unit = Vec::new();
+        for change in sources.iter().filter(|change| change.blob.is_some()) {
+            let edit = review.edit(change);
+            if is_passed_over_file(edit.path(), &edit.after) {
+                continue;
+            }
+            let file = File { review, change, before: &edit.before, after: &edit.after };
+            match file.faults(&mut old_functions) {
+                Some(found) => by_unit.extend(found),
+                None => plan.unread.push(change.path.clone()),
+            }
+            plan.texts.insert(change.path.clone(), edit.after);
+        }
+        plan.probes = in_rounds(by_unit);
+        plan
+    }
+
+    /// The probe's file, with the fault in it.
+    pub fn file_with(&self, probe: &Probe) -> (RepoPath, String) {
+        (probe.unit.path.clone(), edited(&self.texts[&probe.unit.path], &probe.edits))
+    }
+
+    /// Each file with its text disturbed wherever one of the first `count` probes disturbs it, and no fault.
+    pub fn inert_files(&self, count: usize) -> Vec<(RepoPath, String)> {
+        let mut edits: BTreeMap<&RepoPath, Vec<_>> = BTreeMap::new();
+        for probe in self.probes.iter().take(count) {
+            edits.entry(&probe.unit.path).or_default().extend(&probe.inert_edits);
+        }
+        edits.into_iter().map(|(path, edits)| (path.clone(), edited(&self.texts[path], edits))).collect()
+    }
+
+    /// Each file with a first line that no language can load, and its own text below that.
+    pub fn unloadable_files(&self) -> Vec<(RepoPath, String)> {
+        let probed: HashSet<&RepoPath> = self.probes.iter().map(|probe| &probe.unit.path).collect();
+        let texts = self.texts.iter().filter(|(path, _)| probed.contains(path));
+        texts.map(|(path, text)| (path.clone(), format!(") ] }} (\n{text}"))).collect()
+    }
+}
+
+/// How often each function's digest stood in the changed files before, so that one that has moved is not changed.
+fn old_functions(review: &ChangeReview<'_>, sources: &[&Change]) -> HashMap<u64, usize> {
+    let mut counts = HashMap::new();
+    for change in sources.iter().filter(|change| change.before.is_some()) {
+        let text = review.edit(change).before;
+        let Some(code) = code_of(change.path.as_str(), &text) else { continue };
+        let Ok(tree) = parse_raw(code, &text) else { continue };
+        for part in units::parts(&Source { code, text: &text, test_lines: &[] }, tree.root_node()) {
+            *counts.entry(part.digest()).or_default() += 1;
+        }
+    }
+    counts
+}
+
+fn code_of(path: &str, text: &str) -> Option<&'static dyn Code> {
+    let code = reader_of(path)?;
+    Some(code.dialect(path, text).unwrap_or(code))
+}
+
+/// Takes one from each unit in turn. A number outside any function is tried only if nothing else can be.
+fn in_rounds(mut by_unit: Vec<(Unit, Vec<Fault>)>) -> Vec<Probe> {
+    let is_last_resort = |unit: &Unit, fault: &Fault| {
+        unit.function.is_none() && matches!(fault.kind, ProbeKind::Literal | ProbeKind::Operator)
+    };
+    if by_unit.iter().any(|(unit, faults)| faults.iter().any(|fault| !is_last_resort(unit, fault))) {
+        for (unit, faults) in &mut by_unit {
+            faults.retain(|fault| !is_last_resort(unit, fault));
+        }
+    }
+    let mut probes = Vec::new();
+    for (unit, faults) in by_unit {
+        for (round, Fault { kind, line, change, edits, inert_edits }) in faults.into_iter().enumerate() {
+            probes.push((round, Probe { unit: unit.clone(), kind, line, change, edits, inert_edits }));
+        }
+    }
+    probes.sort_by_key(|(round, _)| *round);
+    probes.into_iter().map(|(_, probe)| probe).collect()
+}
+
+struct File<'a> {
+    review: &'a ChangeReview<'a>,
+    change: &'a Change,
+    before: &'a str,
+    after: &'a str,
+}
+
+impl File<'_> {
+    /// `None` if it cannot be read, or could not be written again as it is.
+    fn faults(&self, old_functions: &mut HashMap<u64, usize>) -> Option<Vec<(Unit, Vec<Fault>)>> {
+        let text = self.after;
+        let is_whole = text.len() + '\u{feff}'.len_utf8() < MAX_TEXT_BYTES && !text.contains('\u{fffd}');
+        if !is_whole || text.lines().any(|line| line.len() > LONGEST_LINE) {
+            return None;
+        }
+        let unit = |line, function| Unit { path: self.change.path.clone(), line, function };
+        let Some(code) = code_of(self.change.path.as_str(), text) else {
+            return Some(vec![(unit(1, None), hunks::undone(self.before, text))]);
+        };
+        let tree = parse_raw(code, text).ok()?;
+        let test_lines = if code.has_inline_tests() { self.review.inline_test_lines(self.change)? } else { Vec::new() };
+        let source = Source { code, text, test_lines: &test_lines };
+        let changed = hunks::changed_lines(self.before, text);
+        let mut found = Vec::new();
+        for part in units::parts(&source, tree.root_node()) {
+            if let Some(count) = old_functions.get_mut(&part.digest()).filter(|count| **count > 0) {
+                *count -= 1;
+                continue;
+            }
+            let Some(function) = &part.function else {
+                found.push((unit(1, None), self.faults_outside_functions(&source, &part, &changed)));
+                continue;
+            };
+            let title = if part.name.is_empty() { "a function".to_owned() } else { format!("`{}`", part.name) };
+            let mut faults = Vec::from_iter(faults::emptied(&source, function, &title));
+            faults.extend(one_for_each_line(&source, &part, &changed));
+            found.push((unit(function.node.start_position().row + 1, Some(part.name)), faults));
+        }
+        Some(found)
+    }
+
+    fn faults_outside_functions(&self, source: &Source<'_>, file: &Part<'_>, changed: &HashSet<usize>) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        let old_source = Source { text: self.before, test_lines: &[], ..*source };
+        // A script's variables are steps of its work.
+        if source.code.scoping() != Scoping::Global
+            && let Ok(old_tree) = parse_raw(source.code, self.before)
+        {
+            let old_parts = units::parts(&old_source, old_tree.root_node());
+            for (name, constant) in &file.constants {
+                let Some(old) = old_parts[0].constants.get(name) else { continue };
+                if !is_label(name) && units::is_other_data(&old_source, old, source, constant) {
+                    faults.push(faults::restored(source, constant, old_source.of(old.node)));
+                }
+            }
+        }
+        faults.sort_by(|one, other| (one.line, &one.change).cmp(&(other.line, &other.change)));
+        let mut small = one_for_each_line(source, file, changed);
+        small.retain(|fault| faults.iter().all(|restored| restored.line != fault.line));
+        faults.extend(small);
+        faults
+    }
+}
+
+fn one_for_each_line(source: &Source<'_>, part: &Part<'_>, changed: &HashSet<usize>) -> Vec<Fault> {
+    let mut by_line: BTreeMap<usize, Fault> = BTreeMap::new();
+    let mut guarded: Range<usize> = 0..0;
+    for place in &part.places {
+        let node = place.spot.node;
+        if !changed.contains(&(node.start_position().row + 1)) || guarded.contains(&node.start_byte()) {
+            continue;
+        }
+        let Some(fault) = faults::small(source, place, part.function.as_ref()) else { continue };
+        if fault.kind == ProbeKind::Condition {
+            guarded = faults::guarded_by(source, &place.spot).unwrap_or(0..0);
+        }
+        if by_line.get(&fault.line).is_none_or(|earlier| fault.kind < earlier.kind) {
+            by_line.insert(fault.line, fault);
+        }
+    }
+    let mut faults: Vec<Fault> = by_line.into_values().collect();
+    faults.sort_by_key(|fault| fault.kind);
+    faults
+}
