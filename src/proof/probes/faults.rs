@@ -39,11 +39,21 @@ impl Fault {
             let opening = format!("{}{}", source.indentation_at(spot.anchor), source.probing().comment);
             Edit::insert(spot.anchor, code.lines().map(|line| format!("{opening} {line}\n")).collect())
         };
+        let mut inert_edits = vec![comment(original), comment(&edited(original, [&shifted]))];
+        // A test may look for several lines together, which the edit would part at either of its ends.
+        let is_indentation =
+            source.text[lines.start..edit.range.start].trim_start_matches('\u{feff}').trim().is_empty();
+        if !edit.range.is_empty() {
+            inert_edits.push(Edit::insert(edit.range.end, " ".into()));
+        }
+        if !is_indentation {
+            inert_edits.push(Edit::insert(edit.range.start, " ".into()));
+        }
         Self {
             kind,
             line: spot.node.start_position().row + 1,
             change,
-            inert_edits: vec![comment(original), comment(&edited(original, [&shifted]))],
+            inert_edits,
             edits: vec![comment(original), edit],
         }
     }

@@ -18,6 +18,8 @@ use crate::proof::rules::{ChangeReview, reader_of};
 
 /// How many changed sources are probed.
 const MOST_FILES: usize = 200;
+/// How many lines of one function may get a fault.
+const MOST_LINES: usize = 300;
 /// A longer line is a program's output.
 const LONGEST_LINE: usize = 2000;
 /// Sources for which there is no grammar here.
@@ -190,6 +192,9 @@ fn one_for_each_line(source: &Source<'_>, part: &Part<'_>, changed: &HashSet<usi
     let mut by_line: BTreeMap<usize, Fault> = BTreeMap::new();
     let mut guarded: Range<usize> = 0..0;
     for place in &part.places {
+        if by_line.len() == MOST_LINES {
+            break;
+        }
         let node = place.spot.node;
         if !changed.contains(&(node.start_position().row + 1)) || guarded.contains(&node.start_byte()) {
             continue;

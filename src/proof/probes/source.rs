@@ -42,7 +42,9 @@ impl<'t> Source<'t> {
     }
 
     pub fn quote(&self, node: Node<'_>) -> String {
-        format!("`{}`", text::shorten(text::one_line(self.of(node)).trim_end_matches(';'), LONGEST_QUOTE))
+        let code = self.of(node);
+        let opening = &code[..code.floor_char_boundary(LONGEST_QUOTE * 10)];
+        format!("`{}`", text::shorten(text::one_line(opening).trim_end_matches(';'), LONGEST_QUOTE))
     }
 
     pub fn root(&self, node: Node<'t>) -> Spot<'t> {

@@ -1,6 +1,6 @@
 //! `show` prints one spec.
 
-use super::console::{BOLD, Page, WARN};
+use super::console::{BOLD, DIM, Page, WARN};
 use super::flags::SpecName;
 use super::{Context, judgement, outcome};
 use crate::base::error::{Exit, Result};
@@ -48,6 +48,9 @@ fn describe(page: &mut Page, detail: &Detail<'_>) {
         judgement::criteria(page, judged_criteria, true);
     } else if let Some(judged) = &judged {
         judgement::witnesses(page, &judged.witnesses);
+    }
+    if let Some(counts) = judged.as_ref().and_then(|judged| judged.measures.probes.in_words()) {
+        page.line("").styled_line(DIM, format!("Probes: {counts}. `{}` has the rest.", summary.id.command("diff")));
     }
     let tick_box = if detail.manual { "[ ] " } else { "" };
     let criteria = (1..).zip(detail.criteria).map(|(number, criterion)| format!("{number}. {tick_box}{criterion}"));

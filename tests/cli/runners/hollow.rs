@@ -163,8 +163,9 @@ impl Shop {
         let named =
             (1..).zip(work.tests).map(|(number, (name, _))| (number.to_string(), json!([format!("{prefix}{name}")])));
         lab.write("../shared/criteria.json", Value::from_iter(named.collect::<Vec<(String, Value)>>()).to_string());
-        let agent = "git apply $SHARED/work.patch && cp $SHARED/criteria.json $LOOP_FACTORY_CRITERIA";
-        lab.run_with("shop --accept", agent).ok().json()["runs"][0].clone()
+        let agent =
+            format!("git apply {0}/work.patch && cp {0}/criteria.json $LOOP_FACTORY_CRITERIA", lab.env["SHARED"]);
+        lab.run_with("shop --accept", &agent).ok().json()["runs"][0].clone()
     }
 
     #[track_caller]
@@ -195,13 +196,10 @@ impl Shop {
         let tested = ("discount", &*self.asserts("Discount(100)", "90"));
         let tax = ("Tax", &*self.gives("n * 3"));
         let harm = ("Fee", &*self.gives("n + 500"));
-        for other in [tax, harm] {
-            let run = self.is_left(
-                &Work { functions: &[other, discount], tests: &[tested], criteria: 1 },
-                "proven",
-                "unpinned",
-            );
-            assert_holds(&run["flag_details"][0]["message"], &format!("when `{}` is broken", other.0));
+        let work = Work { functions: &[harm, discount, tax], tests: &[tested], criteria: 1 };
+        let run = self.is_left(&work, "proven", "unpinned");
+        for (place, name) in ["Fee", "Tax"].into_iter().enumerate() {
+            assert_holds(&run["flag_details"][place]["message"], &format!("when `{name}` is broken"));
         }
         let both = [tested, ("tax", &*self.asserts("Tax(2)", "6"))];
         let run = self.is_left(&Work { functions: &[discount, tax], tests: &both, criteria: 3 }, "proven", "uncovered");
