@@ -101,7 +101,7 @@ fn the_demo_catches_a_false_claim_and_leaves_nothing_behind() {
     let ran = lab.run(&format!("CLAUDECODE=1 TMPDIR={temp} demo")).ok();
     let ran =
         ran.says("[scripted agent] Done!").says("got 'hello,-world!'").says("archived clean-slugs").says("demo passed");
-    ran.says("unproven: green, but its own tests still pass").says("shorten.sh:1:");
+    ran.says("unproven: green, but its own tests do not hold its code").says("shorten.sh:1:");
     assert_eq!(lab.sh("ls -A . ../home").stdout.replace('\n', " "), ".:  ../home: .config .gitconfig ");
 }
 

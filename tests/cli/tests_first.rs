@@ -26,7 +26,8 @@ fn the_flag_the_spec_and_the_setting_each_make_a_run_wait_for_a_person() {
 
         lab.run_with("a", DOUBLE).exits(3).says("its tests wait for a person");
         lab.run("approve a --actor ai-agent").exits(3).says("only a human");
-        lab.run("archive a --accepted").exits(3);
+        lab.run("archive a --accepted").exits(3).says("it has only its tests so far");
+        lab.run("try a").says("loop-factory approve a");
         assert_eq!(lab.calls().len(), 1);
 
         assert_eq!(lab.json("approve a")["tests"], json!(["tests/double.sh"]));

@@ -46,7 +46,7 @@ pub(super) fn holds(probed: &Probed, witnesses: &[Witness], own: &BTreeSet<Strin
         }
         Fate::Missed | Fate::Nothing => false,
     };
-    if probed.tried.iter().any(is_own_catch) {
+    if probed.tried.iter().filter(|tried| !tried.probe.unit.is_stub).any(is_own_catch) {
         return true;
     }
     let asserted = |witness: &Witness| witness.red == Red::Assertion && !probed.readers.contains(&witness.test);
@@ -54,7 +54,7 @@ pub(super) fn holds(probed: &Probed, witnesses: &[Witness], own: &BTreeSet<Strin
     !probed.has_results() && (stands_in || witnesses.iter().any(asserted))
 }
 
-/// A flag for each function in which no probe was caught. If there is none, one if most probes were missed.
+/// A flag for each function in which no probe was caught, or that is a stub. If there is none, one if most probes were missed.
 pub(super) fn flags(probed: &Probed) -> Vec<Flag> {
     let mut by_unit: BTreeMap<&Unit, Vec<&Tried>> = BTreeMap::new();
     for tried in probed.tried.iter().filter(|tried| tried.probe.kind != ProbeKind::Hunk) {
@@ -66,8 +66,9 @@ pub(super) fn flags(probed: &Probed) -> Vec<Flag> {
     for (unit, tried) in &by_unit {
         // Outside a function, a changed constant is shown, and only a statement that acts is flagged.
         let matters = |tried: &&&Tried| unit.function.is_some() || tried.probe.kind == ProbeKind::Dropped;
-        let Some(first) = tried.iter().filter(is_missed).find(matters) else { continue };
-        if tried.iter().any(|tried| is_caught(&tried)) {
+        let first_missed = tried.iter().filter(is_missed).find(matters);
+        let is_pinned = first_missed.is_none() || tried.iter().any(|tried| is_caught(&tried));
+        if is_pinned && !unit.is_stub {
             continue;
         }
         let subject = match unit.function.as_deref() {
@@ -76,8 +77,14 @@ pub(super) fn flags(probed: &Probed) -> Vec<Flag> {
             Some(name) => format!("`{name}`"),
         };
         let path = RepoPath::new(mask::code(unit.path.as_str()));
-        let message = mask::code(&format!("{path}: no test fails when {subject} is broken")).into_owned();
-        flags.push(Flag { path: Some(path), line: Some(first.probe.line), ..Flag::new(FlagKind::Unpinned, message) });
+        let why = if unit.is_stub {
+            format!("{subject} is not implemented")
+        } else {
+            format!("no test fails when {subject} is broken")
+        };
+        let message = mask::code(&format!("{path}: {why}")).into_owned();
+        let line = first_missed.map_or(unit.line, |first| first.probe.line);
+        flags.push(Flag { path: Some(path), line: Some(line), ..Flag::new(FlagKind::Unpinned, message) });
     }
     let caught = by_unit.values().flatten().filter(is_caught).count();
     let missed = by_unit.values().flatten().filter(is_missed).count();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::passed_over::is_throw;
+use super::passed_over::{is_label, is_throw};
 use super::probe::{Edit, ProbeKind, edited};
 use super::source::{Source, Spot};
 use super::units::{Place, target_of};
@@ -123,6 +123,15 @@ pub fn emptied(source: &Source<'_>, function: &Spot<'_>, title: &str) -> Option<
     Some(Fault { line: function.node.start_position().row + 1, ..fault })
 }
 
+/// Whether a function's one statement says that it is not implemented.
+pub fn is_stub(source: &Source<'_>, function: &Spot<'_>) -> bool {
+    let Some(body) = source.children(function).into_iter().find(|child| child.field == "body") else { return false };
+    let [only] = source.statements(&body)[..] else { return false };
+    let code = source.of(only.node).to_lowercase().replace([' ', '_'], "");
+    let fails = ["raise", "throw", "panic", "todo!", "unimplemented!"].iter().any(|word| code.starts_with(word));
+    fails && ["notimplemented", "notyet", "unimplemented", "todo"].iter().any(|words| code.contains(words))
+}
+
 /// Gives a constant its old value.
 pub fn restored(source: &Source<'_>, constant: &Spot<'_>, old: &str) -> Fault {
     let change = format!("`{}` got its old value back", target_of(source, constant.node));
@@ -137,6 +146,7 @@ pub fn small(source: &Source<'_>, place: &Place<'_>, function: Option<&Spot<'_>>
         .or_else(|| operator(source, place))
         .or_else(|| returned(source, place, function?))
         .or_else(|| literal(source, place))
+        .or_else(|| if function.is_none() { text_constant(source, &place.spot) } else { None })
 }
 
 fn condition(source: &Source<'_>, &Place { spot, within }: &Place<'_>) -> Option<Fault> {
@@ -198,6 +208,7 @@ fn changes_what_exists(source: &Source<'_>, assignment: Node<'_>) -> bool {
     let mut words = value.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     let is_export = target.contains("exports") || target.contains("prototype");
     !value.is_empty()
+        && target != "_"
         && !is_export
         && (source.code.scoping() == Scoping::Declared
             || is_compound
@@ -248,7 +259,8 @@ fn returned(source: &Source<'_>, &Place { spot, within }: &Place<'_>, function: 
     let statement = source.of(spot.node);
     let is_return = statement.starts_with("return ") && spot.is_statement && !within.closure;
     let value = returned_value(statement);
-    if !is_return || NOTHING.contains(&value) || ZEROS.contains(&value) {
+    let is_nothing = |part: &str| NOTHING.contains(&part) || ZEROS.contains(&part) || part.ends_with("(nil)");
+    if !is_return || value.split(", ").all(is_nothing) {
         return None;
     }
     let WayOut::Return(way_out) = (source.probing().way_out)(function.node, source.text) else { return None };
@@ -278,4 +290,22 @@ fn literal(source: &Source<'_>, &Place { spot, within }: &Place<'_>) -> Option<F
     };
     let change = format!("`{old}` became `{new}` in {}", source.quote(spot.parent?));
     Some(Fault::new(source, &spot, ProbeKind::Literal, Edit { range: spot.node.byte_range(), text: new }, change))
+}
+
+/// Adds a letter to a string or a pattern that is a constant's value.
+fn text_constant(source: &Source<'_>, spot: &Spot<'_>) -> Option<Fault> {
+    let name = target_of(source, spot.parent?);
+    if spot.role != Role::Text || !is_among("right value", spot.field) || is_label(name.trim_start_matches("exports."))
+    {
+        return None;
+    }
+    let is_quote = |letter| ['"', '\'', '`', '/'].contains(&letter);
+    let quoted = source.of(spot.node).trim_start_matches(|letter| !is_quote(letter));
+    let opening = quoted.chars().next()?;
+    let inside = Some(quoted.trim_start_matches(opening)).filter(|inside| !inside.is_empty())?;
+    let edit = Edit::insert(spot.node.end_byte() - inside.len(), "x".into());
+    let fault =
+        Fault::new(source, spot, ProbeKind::Literal, edit, format!("{} gained a letter", source.quote(spot.node)));
+    // A space inside it would be a fault too.
+    Some(Fault { inert_edits: fault.edits[..1].to_vec(), ..fault })
 }

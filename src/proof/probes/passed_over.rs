@@ -71,7 +71,7 @@ pub fn gets_no_fault(source: &Source<'_>, spot: &Spot<'_>) -> bool {
     let passes_error_on = spot.role == Role::Branch
         && field(spot.node, "condition", source.text) == "err != nil"
         && spot.node.child_by_field_name("initializer").is_none();
-    is_in_throw || passes_error_on || matches!(spot.role, Role::Parameters | Role::Text)
+    is_in_throw || passes_error_on || spot.role == Role::Parameters
 }
 
 pub fn is_throw(kind: &str) -> bool {

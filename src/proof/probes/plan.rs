@@ -48,7 +48,11 @@ impl Plan {
         let mut old_functions = old_functions(review, sources);
         let mut by_unit = Vec::new();
         for change in sources.iter().filter(|change| change.blob.is_some()) {
-            let edit = review.edit(change);
+            let mut edit = review.edit(change);
+            // The grammars do not take a lone carriage return for the end of a line.
+            if !edit.after.contains('\n') {
+                edit.after = edit.after.replace('\r', "\n");
+            }
             if is_passed_over_file(edit.path(), &edit.after) {
                 continue;
             }
@@ -58,6 +62,14 @@ impl Plan {
                 None => plan.unread.push(change.path.clone()),
             }
             plan.texts.insert(change.path.clone(), edit.after);
+        }
+        // One function that the tests name comes first, for the proof. The bounds should then leave out the others that
+        // they name, and not those that they do not.
+        let named = words_of_tests(review);
+        let is_named = |(unit, _): &(Unit, _)| unit.function.as_ref().is_some_and(|name| named.contains(name));
+        by_unit.sort_by_key(is_named);
+        if let Some(first) = by_unit.iter().position(is_named) {
+            by_unit[..=first].rotate_right(1);
         }
         plan.probes = in_rounds(by_unit);
         plan
@@ -99,12 +111,22 @@ fn old_functions(review: &ChangeReview<'_>, sources: &[&Change]) -> HashMap<u64,
     counts
 }
 
+fn words_of_tests(review: &ChangeReview<'_>) -> HashSet<String> {
+    let mut words = HashSet::new();
+    let changes = review.changes.iter().filter(|change| review.may_hold_tests(change.path.as_str()));
+    for reading in changes.take(MOST_FILES).filter_map(|change| review.reading(change)) {
+        let items = reading.after.iter().flat_map(|file| file.items());
+        words.extend(items.flat_map(|(_, item)| item.body.leaves()).map(|leaf| leaf.text.clone()));
+    }
+    words
+}
+
 fn code_of(path: &str, text: &str) -> Option<&'static dyn Code> {
     let code = reader_of(path)?;
     Some(code.dialect(path, text).unwrap_or(code))
 }
 
-/// Takes one from each unit in turn. A number outside any function is tried only if nothing else can be.
+/// Takes one from each unit in turn. A value outside any function is tried only if nothing else can be.
 fn in_rounds(mut by_unit: Vec<(Unit, Vec<Fault>)>) -> Vec<Probe> {
     let is_last_resort = |unit: &Unit, fault: &Fault| {
         unit.function.is_none() && matches!(fault.kind, ProbeKind::Literal | ProbeKind::Operator)
@@ -139,7 +161,7 @@ impl File<'_> {
         if !is_whole || text.lines().any(|line| line.len() > LONGEST_LINE) {
             return None;
         }
-        let unit = |line, function| Unit { path: self.change.path.clone(), line, function };
+        let unit = |line, function| Unit { path: self.change.path.clone(), line, function, is_stub: false };
         let Some(code) = code_of(self.change.path.as_str(), text) else {
             return Some(vec![(unit(1, None), hunks::undone(self.before, text))]);
         };
@@ -147,45 +169,54 @@ impl File<'_> {
         let test_lines = if code.has_inline_tests() { self.review.inline_test_lines(self.change)? } else { Vec::new() };
         let source = Source { code, text, test_lines: &test_lines };
         let changed = hunks::changed_lines(self.before, text);
+        let old_tree = parse_raw(code, self.before).ok()?;
+        let old_source = Source { text: self.before, test_lines: &[], ..source };
+        let mut old_parts: HashMap<Option<String>, Vec<Part<'_>>> = HashMap::new();
+        for part in units::parts(&old_source, old_tree.root_node()) {
+            old_parts.entry(part.function_name()).or_default().push(part);
+        }
         let mut found = Vec::new();
         for part in units::parts(&source, tree.root_node()) {
             if let Some(count) = old_functions.get_mut(&part.digest()).filter(|count| **count > 0) {
                 *count -= 1;
                 continue;
             }
-            let Some(function) = &part.function else {
-                found.push((unit(1, None), self.faults_outside_functions(&source, &part, &changed)));
-                continue;
-            };
-            let title = if part.name.is_empty() { "a function".to_owned() } else { format!("`{}`", part.name) };
-            let mut faults = Vec::from_iter(faults::emptied(&source, function, &title));
-            faults.extend(one_for_each_line(&source, &part, &changed));
-            found.push((unit(function.node.start_position().row + 1, Some(part.name)), faults));
+            let mut unit = unit(1, part.function_name());
+            let mut faults = Vec::new();
+            if let Some(function) = &part.function {
+                unit.line = function.node.start_position().row + 1;
+                unit.is_stub = faults::is_stub(&source, function);
+                let title = if part.name.is_empty() { "a function".to_owned() } else { format!("`{}`", part.name) };
+                faults.extend(faults::emptied(&source, function, &title));
+            }
+            // A script's variables are steps of its work. Of several old functions of one name, none is known to be this.
+            if code.scoping() != Scoping::Global
+                && let Some([old]) = old_parts.get(&unit.function).map(Vec::as_slice)
+            {
+                faults.extend(restored_constants(&old_source, old, &source, &part));
+            }
+            let mut small = one_for_each_line(&source, &part, &changed);
+            small.retain(|fault| {
+                !faults.iter().any(|other| other.kind == ProbeKind::Restored && other.line == fault.line)
+            });
+            faults.extend(small);
+            found.push((unit, faults));
         }
         Some(found)
     }
+}
 
-    fn faults_outside_functions(&self, source: &Source<'_>, file: &Part<'_>, changed: &HashSet<usize>) -> Vec<Fault> {
-        let mut faults = Vec::new();
-        let old_source = Source { text: self.before, test_lines: &[], ..*source };
-        // A script's variables are steps of its work.
-        if source.code.scoping() != Scoping::Global
-            && let Ok(old_tree) = parse_raw(source.code, self.before)
+fn restored_constants<'t>(old_source: &Source<'t>, old: &Part<'t>, source: &Source<'t>, new: &Part<'t>) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    for (name, constant) in new.constants.iter().filter(|(name, _)| !is_label(name)) {
+        if let Some(before) = old.constants.get(name)
+            && units::is_other_data(old_source, before, source, constant)
         {
-            let old_parts = units::parts(&old_source, old_tree.root_node());
-            for (name, constant) in &file.constants {
-                let Some(old) = old_parts[0].constants.get(name) else { continue };
-                if !is_label(name) && units::is_other_data(&old_source, old, source, constant) {
-                    faults.push(faults::restored(source, constant, old_source.of(old.node)));
-                }
-            }
+            faults.push(faults::restored(source, constant, old_source.of(before.node)));
         }
-        faults.sort_by(|one, other| (one.line, &one.change).cmp(&(other.line, &other.change)));
-        let mut small = one_for_each_line(source, file, changed);
-        small.retain(|fault| faults.iter().all(|restored| restored.line != fault.line));
-        faults.extend(small);
-        faults
     }
+    faults.sort_by(|one, other| (one.line, &one.change).cmp(&(other.line, &other.change)));
+    faults
 }
 
 fn one_for_each_line(source: &Source<'_>, part: &Part<'_>, changed: &HashSet<usize>) -> Vec<Fault> {

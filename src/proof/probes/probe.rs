@@ -9,7 +9,7 @@ use crate::base::paths::RepoPath;
 pub enum ProbeKind {
     /// A function does nothing.
     Emptied,
-    /// A constant has its old value again.
+    /// A constant, or a parameter's default, has its old value again.
     Restored,
     Condition,
     Dropped,
@@ -28,6 +28,8 @@ pub struct Unit {
     pub line: usize,
     /// `None` outside any function.
     pub function: Option<String>,
+    /// All that it does is to say that it is not implemented.
+    pub is_stub: bool,
 }
 
 #[derive(Debug, Clone)]

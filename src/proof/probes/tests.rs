@@ -103,7 +103,12 @@ fn every_function_is_emptied_before_any_line_gets_its_one_fault() {
 #[test]
 fn a_probe_keeps_every_line_of_its_file_and_is_well_formed_however_the_file_was_saved() {
     for (path, text) in SOURCES {
-        let saved = [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n")), text.trim_end().to_owned()];
+        let saved = [
+            text.to_owned(),
+            format!("\u{feff}{}", text.replace('\n', "\r\n")),
+            text.trim_end().to_owned(),
+            text.replace('\n', "\r"),
+        ];
         // To a shell, those are other words.
         for saved in saved.iter().filter(|saved| !(path.ends_with(".sh") && saved.contains('\r'))) {
             let plan = plan(path, "", saved);
@@ -140,6 +145,27 @@ fn only_what_has_changed_in_meaning_is_probed() {
     let (first, second) = PYTHON.split_at(PYTHON.find("def half").unwrap());
     let moved = with_review("true", &[("a.py", PYTHON)], &[("a.py", first), ("b.py", second)], &[], Plan::of);
     assert_eq!(changes(&moved), [""; 0]);
+}
+
+#[test]
+fn a_default_a_named_lambda_and_a_lone_constant_are_probed_too() {
+    let before = "def read(path, errors='strict'):\n    return open(path, errors=errors)\n";
+    let restored = plan("a.py", before, &before.replace("strict", "ignore"));
+    assert_eq!(changes(&restored), ["1: the body of `read` was skipped", "1: `errors` got its old value back"]);
+    assert!(restored.file_with(&restored.probes[1]).1.ends_with(before));
+    assert_eq!(changes(&plan("a.py", before, &before.replace("errors='", "errors: str = '"))), [""; 0]);
+    assert_eq!(changes(&plan("a.py", "", "wipe = lambda path: remove(path)\n")), ["1: the body of `wipe` was skipped"]);
+    let pattern = plan("a.js", "", "exports.WORD = /^a+$/;\n");
+    assert!(pattern.file_with(&pattern.probes[0]).1.ends_with("\nexports.WORD = /x^a+$/;\n"));
+}
+
+#[test]
+fn after_one_function_that_a_test_names_come_those_that_none_does_and_a_stub_is_known() {
+    let code = "def a():\n    return 1\n\ndef c():\n    return 1\n\ndef b():\n    raise NotImplementedError\n";
+    let after = [("a.py", code), ("test_a.py", "def test_it():\n    assert a() == c()\n")];
+    let plan = with_review("true", &[], &after, &[], Plan::of);
+    let units = plan.probes.iter().map(|probe| (probe.unit.function.as_deref(), probe.unit.is_stub));
+    assert_eq!(units.take(3).collect::<Vec<_>>(), [(Some("a"), false), (Some("b"), true), (Some("c"), false)]);
 }
 
 #[test]

@@ -14,6 +14,10 @@ use crate::proof::code::probing::field;
 /// Tokens that a formatter adds, drops or exchanges.
 const LAYOUT: &str = "( ) { } , ; : -> ' \" string_start string_end parenthesized_expression typed_parameter";
 
+/// The kinds of parameter that may have a default.
+const DEFAULTS: &str =
+    "default_parameter typed_default_parameter assignment_pattern required_parameter optional_parameter parameter";
+
 /// A function, or a file less its functions.
 pub struct Part<'t> {
     /// `None` for the file.
@@ -21,7 +25,7 @@ pub struct Part<'t> {
     pub name: String,
     /// Where a fault could go, in the order of the source.
     pub places: Vec<Place<'t>>,
-    /// The constants that it declares, if it is the file, by their names.
+    /// The file's constants, or the function's parameters that have a default, by their names.
     pub constants: HashMap<&'t str, Spot<'t>>,
     code: DefaultHasher,
 }
@@ -45,6 +49,11 @@ pub struct Within {
 impl Part<'_> {
     fn new<'t>(function: Option<Spot<'t>>, name: String) -> Part<'t> {
         Part { function, name, places: Vec::new(), constants: HashMap::new(), code: DefaultHasher::new() }
+    }
+
+    /// `None` for the file.
+    pub fn function_name(&self) -> Option<String> {
+        self.function.map(|_| self.name.clone())
     }
 
     /// Equal for two that differ only in what is passed over, in layout, and in the functions inside them.
@@ -82,13 +91,14 @@ pub fn parts<'t>(source: &Source<'t>, root: Node<'t>) -> Vec<Part<'t>> {
         }
         let part = &mut parts[owner];
         if !is_among(LAYOUT, kind) {
-            kind.hash(&mut part.code);
+            kind.trim_start_matches("typed_").hash(&mut part.code);
             if spot.node.child_count() == 0 || spot.role == Role::Text {
                 source.of(spot.node).trim_matches(['"', '\'']).hash(&mut part.code);
             }
             pending.push((owner, Visit::Leave));
         }
-        if owner == 0 && matches!(spot.role, Role::Assignment | Role::Declaration) {
+        let is_default = is_among(DEFAULTS, kind) && source.of(spot.node).contains('=') && !within.closure;
+        if is_default || (owner == 0 && matches!(spot.role, Role::Assignment | Role::Declaration)) {
             part.constants.insert(target_of(source, spot.node), spot);
         }
         within.faultless |= gets_no_fault(source, &spot);
@@ -104,6 +114,7 @@ pub fn parts<'t>(source: &Source<'t>, root: Node<'t>) -> Vec<Part<'t>> {
 
 impl Within {
     fn below(mut self, parent: &Spot<'_>, child: &Spot<'_>) -> Self {
+        self.faultless |= parent.role == Role::Text;
         if parent.role == Role::Loop {
             self.loop_head = child.field != "body";
             let is_bounded = ["left", "name", "pattern", "variable", "increment", "update"]

@@ -66,7 +66,13 @@ pub fn prepare_landing(context: &RunContext<'_>, factory: &Factory, plan: &Plan,
 fn obstacle(context: &RunContext<'_>, candidate: &Candidate, queue: &Queue) -> Result<Option<Error>> {
     let repository = &context.environment.repository;
     let id = &context.id;
-    let error = if let Some(lower) = candidate.stacked_on.iter().find_map(|name| queue.open_entry(name)) {
+    let error = if candidate.has_only_tests() {
+        Error::refused(Code::NeedsHuman, "it has only its tests so far").hint(format!(
+            "run `{}`, then `{}`",
+            id.command("approve"),
+            id.command("run")
+        ))
+    } else if let Some(lower) = candidate.stacked_on.iter().find_map(|name| queue.open_entry(name)) {
         Error::refused(Code::DependenciesMet, format!("it is stacked on {}, which is not accepted yet", lower.spec.id))
             .hint(format!("run `{}`", id.command("archive --accepted --through")))
     } else if let Some(operation) = repository.unfinished_operation() {

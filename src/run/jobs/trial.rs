@@ -18,7 +18,7 @@ use crate::run::status::{store, workspaces};
 use crate::run::steps::runner::Runner;
 use crate::spec::SpecId;
 use crate::store::queue::Queue;
-use crate::store::record::{Trace, Work};
+use crate::store::record::{CandidateWork, Trace, Work};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Trial {
@@ -33,6 +33,8 @@ pub struct Trial {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub kept: Vec<String>,
     #[serde(skip)]
+    pub has_only_tests: bool,
+    #[serde(skip)]
     pub variables: Vec<(String, String)>,
     /// Nothing accepts the candidate or deletes the folder while this is held.
     #[serde(skip)]
@@ -44,14 +46,15 @@ pub fn open_for_trial(factory: &Factory, name: &str, isolation: Isolation, obser
     let project = &factory.project;
     let id = Queue::load(project).resolve(name, &factory.cwd)?.spec.id;
     let trace = Trace::read(project, &id)?;
-    candidate_tip(project, &id)?;
+    candidate_of(project, &id)?;
     let options = store::last_options(project, &trace, isolation)?;
     let runner = Runner::open(factory, options.isolation, observe)?;
     let environment = &runner.environment;
     let workspace = workspaces::for_trial(project, &id)?;
     let held = Held::wait_for(&workspace)?;
     // Again, since an acceptance or a run may have ended meanwhile.
-    let tip = candidate_tip(project, &id)?;
+    let work = candidate_of(project, &id)?;
+    let tip = work.tip.clone();
 
     let mut checkout = SandboxedCheckout::open(environment, &workspace, Role::Person);
     let found = held.losses(environment);
@@ -69,6 +72,7 @@ pub fn open_for_trial(factory: &Factory, name: &str, isolation: Isolation, obser
     Ok(Trial {
         path: checkout.directory(),
         outdated: commit != tip,
+        has_only_tests: work.candidate().has_only_tests(),
         variables: checkout.own_variables(),
         _visit: held.visit()?,
         id,
@@ -78,9 +82,9 @@ pub fn open_for_trial(factory: &Factory, name: &str, isolation: Isolation, obser
     })
 }
 
-fn candidate_tip(project: &Project, id: &SpecId) -> Result<CommitId> {
+fn candidate_of(project: &Project, id: &SpecId) -> Result<CandidateWork> {
     match Work::of(project, &Trace::read(project, id)?) {
-        Work::Candidate(work) => Ok(work.tip),
+        Work::Candidate(work) => Ok(*work),
         _ => Err(Error::refused(Code::NoCandidate, format!("{id} has no candidate"))
             .hint(format!("run `{}`", id.command("run")))),
     }

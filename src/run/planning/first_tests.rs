@@ -40,10 +40,9 @@ impl FirstTests {
             )
             .hint("give it a check under `verification`, or leave `--tests-first` out"));
         }
-        let has_only_tests = matches!(candidate.tests_first, Some(TestsStage::Writing | TestsStage::Waiting));
         if !is_typed && !rules.wants_tests_first(spec) && candidate.tests_first.is_none() {
             Ok(Self::NotAsked)
-        } else if has_only_tests || !has_work {
+        } else if candidate.has_only_tests() || !has_work {
             Ok(Self::ToWrite)
         } else if is_typed && candidate.tests_first.is_none() {
             let hint = format!(

@@ -62,6 +62,11 @@ impl Candidate {
         }
     }
 
+    /// Whether its tests come first, and no run has begun on its code.
+    pub fn has_only_tests(&self) -> bool {
+        matches!(self.tests_first, Some(TestsStage::Writing | TestsStage::Waiting))
+    }
+
     pub fn has_tests_to_approve(&self) -> bool {
         self.tests_first == Some(TestsStage::Waiting)
     }

@@ -5,7 +5,7 @@ use super::console::GOOD;
 use super::flags::{Sandboxing, SpecName};
 use super::progress::ProgressDisplay;
 use crate::base::error::{Exit, Result};
-use crate::run::{self, Hearing};
+use crate::run::{self, Hearing, Observer, Progress};
 
 /// Take a candidate's tests for your own; no agent can then change them (humans only)
 ///
@@ -21,7 +21,13 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let display = ProgressDisplay::new(context.console);
-    let hearing = Hearing { isolation: args.sandboxing.into(), observe: &|id, progress| display.show(id, progress) };
+    // That the tests still wait, once their edits are taken in, is no news here.
+    let observe: Observer<'_> = &|id, progress| {
+        if !matches!(progress, Progress::Ended(_)) {
+            display.show(id, progress);
+        }
+    };
+    let hearing = Hearing { isolation: args.sandboxing.into(), observe };
     let approved = run::approve(&context.factory()?, &args.spec.name, hearing);
     drop(display);
     let approved = approved?;

@@ -64,6 +64,11 @@ fn describe_one(page: &mut Page, run: &RunReport) {
         page.labelled(WARN, &format!("{indent}{}", flag.kind), flag.located());
         judgement::details(page, flag, &format!("{indent}  "));
     }
+    if run.measures.probes.skipped > 0
+        && let Some(counts) = run.measures.probes.in_words()
+    {
+        page.styled_line(DIM, format!("{indent}probes: {counts}"));
+    }
     for line in run.measures.unpinned.iter().take(MOST_UNPINNED) {
         page.put(DIM, format!("{indent}no test failed at ")).line(line.to_string());
     }

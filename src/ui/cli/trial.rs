@@ -65,10 +65,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             page.line(trial.path.to_string_lossy());
         }
     });
-    console.next(format!(
-        "`{}` if you edited it, else `{}`",
-        trial.id.command("verify"),
-        trial.id.command("archive --accepted")
-    ));
+    let [approve, verify, accept] = ["approve", "verify", "archive --accepted"].map(|words| trial.id.command(words));
+    console.next(if trial.has_only_tests {
+        format!("`{approve}`, which takes in what you edited")
+    } else {
+        format!("`{verify}` if you edited it, else `{accept}`")
+    });
     Ok(Exit::failed_unless(exit_code.is_none_or(|code| code == 0)))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::projects::{CARGO, GO, MAVEN, PYTEST, Project, VITEST};
+use super::projects::{CARGO, GO, MAVEN, MOCHA, PYTEST, Project, VITEST};
 use crate::lab::{Lab, spec_text};
 use crate::run_lab::assert_holds;
 
@@ -186,7 +186,7 @@ impl Shop {
         for (body, test) in cases {
             let work = Work { functions: &[("Discount", body)], tests: &[("discount", test)], criteria: 1 };
             let run = self.is_left(&work, "unproven", "uncovered");
-            assert_holds(&run["reason"], "its own tests still pass when its code is broken");
+            assert_holds(&run["reason"], "its own tests do not hold its code");
             assert_eq!(run["unpinned"][0]["change"], "the body of `Discount` was skipped", "{run:#}");
         }
     }
@@ -239,4 +239,27 @@ each_language! {
     rust: super::RUST,
     go: super::GOLANG,
     java: super::JAVA,
+}
+
+#[test]
+#[ignore = "needs the runners that .ci/runners installs"]
+fn a_test_that_expects_a_stub_s_error_proves_nothing_and_a_stub_beside_real_work_is_flagged() {
+    let stub = ("Tax", PYTHON.stub);
+    let expects_it = ("tax", "with __import__('pytest').raises(NotImplementedError):\n        Tax(1)");
+    let run = PYTHON.run(&Work { functions: &[stub], tests: &[expects_it], criteria: 1 });
+    assert_eq!(run["outcome"], "unproven");
+    let tests = [("discount", &*PYTHON.asserts("Discount(100)", "90")), expects_it];
+    let work = Work { functions: &[("Discount", PYTHON.discount), stub], tests: &tests, criteria: 2 };
+    assert_holds(&PYTHON.is_left(&work, "proven", "unpinned")["flag_details"], "`Tax` is not implemented");
+}
+
+#[test]
+#[ignore = "needs the runners that .ci/runners installs"]
+fn a_runner_that_stops_at_an_old_test_s_failure_still_lets_the_new_one_catch_a_probe() {
+    let lab = MOCHA.lab();
+    MOCHA.write_test(&lab, "a", "same", "one", 1);
+    lab.write("calc.mjs", "export const one = (n) => 1;\n").settings("setup = ''").commit();
+    lab.write("calc.mjs", "export const one = (n) => n ?? 1;\n");
+    lab.write("test/c.test.mjs", lab.read("test/a.test.mjs").replace("one(), 1", "one(2), 2"));
+    assert_eq!(lab.json("prove --verify 'mocha --bail'")["outcome"], "proven");
 }

@@ -26,10 +26,8 @@ fn way_out(function: Node<'_>, text: &str) -> WayOut {
     }
     let mut values = Vec::new();
     for declared in result.named_children(&mut result.walk()).filter(|part| !part.is_extra()) {
-        if declared.child_by_field_name("name").is_some() {
-            return WayOut::returning("");
-        }
-        values.push(zero(field(declared, "type", text)));
+        let names = declared.children_by_field_name("name", &mut declared.walk()).count();
+        values.extend(vec![zero(field(declared, "type", text)); names.max(1)]);
     }
     WayOut::returning(&values.join(", "))
 }

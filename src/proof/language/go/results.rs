@@ -46,6 +46,7 @@ impl TestRunner for GoTest {
     }
 
     fn focus(&self, request: &mut Request<'_>, focus: &Focus<'_>) {
+        request.add("GOFLAGS", "-vet=off", Joined::Options);
         if !focus.names.is_empty() {
             request.add("GOFLAGS", &format!("-test.run=^({})$", focus.names.join("|")), Joined::Options);
         }

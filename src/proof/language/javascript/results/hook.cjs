@@ -242,6 +242,15 @@ function joinNodeTestFile(file) {
   notes.save();
 }
 
+function joinMocha() {
+  addOptions(`--require=${__filename}`);
+  // On a probe, an old test that fails first must not keep the change's own from running.
+  if (process.env.LOOP_FACTORY_TEST_FILES !== undefined) {
+    process.argv = process.argv.filter((word) => word !== "--bail" && word !== "-b");
+    addOptions("--no-bail");
+  }
+}
+
 function join() {
   const program = realpathSync(process.argv[1]).replace(/\\/g, "/");
   const linters = (process.env.LOOP_FACTORY_LINTERS || "").split(" ").filter(Boolean);
@@ -250,7 +259,7 @@ function join() {
   else if (process.env.NODE_TEST_CONTEXT === "child-v8") joinNodeTestFile(program);
   else if (/\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/.test(program)) joinJest();
   else if (/\/vitest\/vitest\.mjs$/.test(program)) joinVitest();
-  else if (/\/mocha\/bin\/_?mocha(\.c?js)?$/.test(program) && !hasOption(/^init$/)) addOptions(`--require=${__filename}`);
+  else if (/\/mocha\/bin\/_?mocha(\.c?js)?$/.test(program) && !hasOption(/^init$/)) joinMocha();
 }
 
 module.exports = { noteJest, mochaGlobalSetup: noteMocha };

@@ -5,7 +5,7 @@ use crate::base::shell::Command;
 use crate::base::text::file_name;
 use crate::proof::results::{Focus, Joined, Request, Status};
 
-/// Jest and Vitest take files beside their options.
+/// Jest and Vitest then run only these files, and Mocha goes on past a failure.
 pub fn focus(request: &mut Request<'_>, focus: &Focus<'_>) {
     request.suggest("LOOP_FACTORY_TEST_FILES", &focus.files.join(" "));
 }

@@ -3,7 +3,7 @@
 use super::hook;
 use crate::base::error::Result;
 use crate::base::shell::Command;
-use crate::proof::results::{Case, Counts, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner};
+use crate::proof::results::{Case, Counts, Focus, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner};
 
 /// How many lines of an error are searched for the files that it came through.
 const ERROR_LINES: usize = 40;
@@ -30,6 +30,10 @@ impl TestRunner for Mocha {
 
     fn ask(&self, request: &mut Request<'_>) -> Result<()> {
         hook::ask(request)
+    }
+
+    fn focus(&self, request: &mut Request<'_>, focus: &Focus<'_>) {
+        hook::focus(request, focus);
     }
 
     fn reader(&self, site: &Site) -> Box<dyn Reader> {

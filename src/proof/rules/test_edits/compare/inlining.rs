@@ -86,7 +86,8 @@ pub fn without_own_wrappers(item: &Item, other: &Item) -> Option<Item> {
 
 /// The item without the variables that `other` does not know. `None` if it has none that can go.
 pub fn without_own_variables(item: &Item, other: &Item) -> Option<Item> {
-    let known: HashSet<&str> = other.parts().flat_map(Node::leaves).map(|leaf| leaf.text.as_str()).collect();
+    let names = other.parts().flat_map(Node::leaves).filter(|leaf| leaf.role == Role::Name);
+    let known: HashSet<&str> = names.map(|leaf| leaf.text.as_str()).collect();
     let mut inlined = item.clone();
     inlined.body.rewrite(&mut |node| {
         if node.role == Role::Block {

@@ -345,6 +345,8 @@ fn a_result_may_be_given_a_name_and_asked_more_of() {
         ("add([1], [2]) ==", "cast(add([1], [2]), want) ==", CHANGED),
     ];
     assert_edits("tests/test_a.py", PYTHON, &cases);
+    let named_as_a_member = ("assert f(a.b)", "b = a.b\n    assert f(b)", "");
+    assert_edits("test_a.py", "def test_a():\n    assert f(a.b)\n", &[named_as_a_member]);
     let body = "bag = Bag()\n    bag.fill()\n    assert bag.is_sorted()";
     let cases = [(body, "Bag().fill()\n    assert Bag().is_sorted()", CHANGED)];
     assert_edits("test_a.py", &format!("def test_a():\n    {body}\n"), &cases);
