@@ -259,8 +259,11 @@ struct ResultLine {
 impl ResultLine {
     fn events(self) -> Vec<Event> {
         let usage = Usage { tokens: self.usage.sum(), usd: self.total_cost_usd };
-        let answer =
-            if self.structured_output.is_object() { self.structured_output.to_string() } else { String::new() };
+        let answer = match &self.result {
+            _ if self.structured_output.is_object() => self.structured_output.to_string(),
+            Some(words) if !self.is_error => words.clone(),
+            _ => String::new(),
+        };
         let ending = if self.is_error { Event::Failed(self.fault()) } else { Event::Finished };
         vec![Event::Total(usage), Event::Answer(answer), ending]
     }

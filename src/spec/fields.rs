@@ -142,9 +142,11 @@ impl KnownField<'_> {
             }
             Key::Scope => spec.scope = self.typed()?,
             Key::Tests => {
-                spec.tests_first = self.node.text().is_some_and(|when| when.trim().eq_ignore_ascii_case("first"));
-                if !spec.tests_first {
-                    return Err(self.ignored("use `tests: first`; checks go under `verification`"));
+                let when = self.node.text().unwrap_or_default().trim();
+                spec.tests_first = when.eq_ignore_ascii_case("first");
+                // Any other value is the user's own note.
+                if !spec.tests_first && suggest::typo_of(when, ["first"]).is_some() {
+                    return Err(self.ignored("did you mean `tests: first`?"));
                 }
             }
             Key::Budget => spec.budget = self.typed()?,
@@ -177,7 +179,9 @@ fn near_miss(field: &Field) -> Option<Finding> {
     let meant = match field.key.to_lowercase().as_str() {
         "verify" | "checks" => "verification",
         "depends" | "dependencies" | "after" => "depends_on",
-        typed => suggest::typo_of(typed, KEYS.map(|(name, _)| name))?,
+        "tests_first" | "tests-first" => "tests: first",
+        // `test` is a likely key of the user's own.
+        typed => suggest::typo_of(typed, KEYS.map(|(name, _)| name)).filter(|meant| *meant != "tests")?,
     };
     let message = format!("the key `{}` is not read", field.key);
     Some(Finding::warning(Code::NearMissKey, field.line, message).hint(format!("did you mean `{meant}`?")))

@@ -197,3 +197,25 @@ fn in_a_chat_the_list_is_given_to_prove_and_stands_for_the_acceptance_and_for_ci
     lab.run("archive a --accepted --actor ai-agent").ok();
     lab.commit().run("verify --base HEAD~1").ok();
 }
+
+#[test]
+fn the_pull_request_and_prove_have_one_reading_list_and_the_reviewer_gets_its_parts() {
+    let lab = project(Lab::new(), "");
+    lab.edit("factory/specs/inbox/a.md", "- It works.", "- It works.\n- It is quick.").commit();
+    let (lab, github) = crate::mock_github::MockGithub::behind(lab);
+    let changes_a_test = "sed -i 's/= 1/= 11/' tests/one.sh; sed -i 's/echo 1/echo 11/' lib.sh";
+    let agent = [DOUBLE, WIPE, TEST_DOUBLE, NAME_IT, changes_a_test, "touch .gitlab-ci.yml; echo All mine."].join("\n");
+    let verdict = json!({"criteria": ([1, 2].map(|number| json!({"number": number, "met": true, "evidence": "Seen."}))), "confidence": 0.9});
+    lab.write("../shared/verdict", verdict.to_string());
+    lab.run_with("a --reviewer-command 'cat > $SHARED/review; cat $SHARED/verdict'", &agent).ends("proven", 0);
+    for part in ["tests/double.sh: its check names no test", "was skipped", "All mine."] {
+        assert_holds(lab.shared("review"), part);
+    }
+    let proved = lab.run("prove a --format markdown").exits(3).stdout;
+    lab.run_with("a --publish", ":").ends("proven", 0);
+    for text in [proved, github.state().pulls[0]["body"].as_str().unwrap().to_owned()] {
+        let parts =
+            ["All mine.", "**test-changed", "**ci-settings", "**uncovered", "### Unpinned lines", "(witnessed)"];
+        assert!(parts.map(|part| text.find(part).expect(&text)).is_sorted(), "{text}");
+    }
+}

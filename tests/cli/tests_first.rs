@@ -167,3 +167,10 @@ fn inline_tests_in_rust_are_frozen_while_the_code_beside_them_is_written() {
     assert_holds(lab.shared("a.2"), "it changed tests that a person approved");
     assert_eq!((&run["accepted"], &run["witnesses"][0]["test"]), (&json!(true), &json!("calc/lib::tests::twice")));
 }
+
+#[test]
+fn a_misspelt_key_is_warned_of_and_a_key_of_the_user_s_own_is_not() {
+    let lab = Lab::new();
+    lab.spec("a", "tests: frist").spec("b", "tests_first: true").spec("c", "tests: [unit]\ntest: by hand");
+    assert_eq!(lab.findings(""), ["warning bad-value inbox/a.md:7", "warning near-miss-key inbox/b.md:7"]);
+}

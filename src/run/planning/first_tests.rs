@@ -30,7 +30,9 @@ impl FirstTests {
         let id = &spec.id;
         let has_work = candidate.commit != candidate.base;
         // Work that starts afresh has none of what was approved.
-        if has_work && let Some(approval) = trace.approval().filter(|approval| approval.is_trusted(id, key)) {
+        let is_of_this_work =
+            has_work && (trace.was_just_approved() || candidate.tests_first == Some(TestsStage::Approved));
+        if is_of_this_work && let Some(approval) = trace.approval().filter(|approval| approval.is_trusted(id, key)) {
             return Ok(Self::Approved(approval.clone()));
         }
         if is_typed && spec.verification.is_manual() {

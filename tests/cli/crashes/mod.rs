@@ -180,6 +180,14 @@ fn a_run() {
 
 #[test]
 #[ignore = "needs strace"]
+fn approving_tests() {
+    let lab = crate::probes::project(Lab::new(), "");
+    lab.run_with("a --tests-first", crate::probes::TEST_DOUBLE).ends("needs-human", 3);
+    survives(&lab, &["approve a"], "loop-factory board | grep -o 'ready to run again'");
+}
+
+#[test]
+#[ignore = "needs strace"]
 fn accepting_a_candidate() {
     let lab = Lab::new();
     lab.spec("a", NEEDS_DONE).commit().run_with("a", "echo work > done").ends("proven", 0);

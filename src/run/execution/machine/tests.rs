@@ -531,3 +531,49 @@ fn from_any_sequence_of_results_nothing_is_accepted_that_was_not_judged_green() 
     });
     assert!(accepted.get() >= 50, "only {} cases were accepted, so the property says little", accepted.get());
 }
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+    #[test]
+    fn whatever_an_agent_does_in_a_round_of_gaps_the_run_ends_green_on_files_that_were_judged_so(
+        rounds in 1..4_u32,
+        draws in prop::collection::vec(0..12_usize, 20),
+    ) {
+        let facts = RunFacts { gap_rounds: rounds, ..facts(vec![work("w"), judge()]) };
+        let mut state = RunState::from_journal(&new_journal());
+        let mut action = FIRST_ACTION;
+        let mut draws = draws.into_iter().enumerate();
+        // The commit that was last green, and whether it was flagged.
+        let mut last_green: Option<(CommitId, bool)> = None;
+        while !matches!(action, Action::Finish(_)) {
+            let in_a_round = last_green.is_some();
+            let result = match &action {
+                Action::AskBudget | Action::Implement { .. } | Action::Judge => {
+                    let (number, draw) = draws.next().unwrap();
+                    let commit = number.to_string();
+                    match &action {
+                        Action::AskBudget if in_a_round && draw == 0 => any_result(6, &commit),
+                        Action::AskBudget => StepResult::Budget(None),
+                        Action::Judge if in_a_round && draw % 3 == 0 => red(),
+                        Action::Judge => {
+                            let flags = Vec::from_iter((draw % 2 == 0).then(a_flag));
+                            last_green = Some((state.record.candidate.commit.clone(), !flags.is_empty()));
+                            let gaps = Some(Feedback::new(Cause::Gaps, "no test holds 1 line", Vec::new()));
+                            judged(Verdict::Green(Green { proof: Some(Proof::OverlayRed), flags, gaps, ..Green::default() }))
+                        }
+                        _ if in_a_round && draw == 1 => implemented(faulty(FaultKind::SpentItsBudget, "spent"), Some(&commit)),
+                        _ => any_result(if in_a_round { 7 + draw % 3 } else { 7 }, &commit),
+                    }
+                }
+                other => routine(other).unwrap(),
+            };
+            (state, action) = next(&facts, state, result);
+        }
+        let (green, is_flagged) = last_green.unwrap();
+        let tip = state.record.candidate.commit.as_str();
+        prop_assert_eq!(tip.trim_start_matches("back to "), green.as_str().trim_start_matches("back to "));
+        prop_assert_eq!(matches!(action, Action::Finish(Ending::Accept)), !is_flagged);
+        prop_assert!(!matches!(action, Action::Finish(Ending::Stopped(_))));
+        prop_assert!(state.record.iterations <= rounds + 1 && state.record.false_claims == 0);
+    }
+}
