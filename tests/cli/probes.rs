@@ -219,3 +219,11 @@ fn the_pull_request_and_prove_have_one_reading_list_and_the_reviewer_gets_its_pa
         assert!(parts.map(|part| text.find(part).expect(&text)).is_sorted(), "{text}");
     }
 }
+
+#[test]
+fn a_set_up_that_cannot_run_twice_does_not_save_a_hollow_test() {
+    let lab = project(Lab::new(), "setup = 'mkdir made && touch made/it'");
+    lab.write(".gitignore", "made\n").commit().write("more.sh", "echo more\n");
+    let judged = prove(&lab, &["echo 'grep -qs more more.sh' > tests/more.sh"], "");
+    assert_eq!((&judged["outcome"], &judged["probes"]["missed"]), (&json!("unproven"), &json!(1)));
+}

@@ -71,7 +71,7 @@ pub fn why_unproven(is_manual: bool, is_empty: bool, witnesses: &[Witness], meas
     } else if measures.probes.missed + measures.probes.caught > 0 {
         "green, but its own tests do not hold its code, which was broken on purpose"
     } else if !witnesses.is_empty() || measures.probes.unbuilt + measures.probes.skipped > 0 {
-        "green, but its tests were red only for want of its names, and no probe gave a result"
+        "green, but no probe gave a result, so nothing shows that its tests hold its code"
     } else {
         "green, but no check was red without the change"
     }

@@ -16,7 +16,7 @@ pub(super) fn counts(probed: &Probed) -> ProbeCounts {
         match tried.fate {
             Fate::Caught(_) => counts.caught += 1,
             Fate::Missed => counts.missed += 1,
-            Fate::Nothing => counts.unbuilt += 1,
+            Fate::Unfinished | Fate::Nothing => counts.unbuilt += 1,
         }
     }
     counts
@@ -44,7 +44,7 @@ pub(super) fn holds(probed: &Probed, witnesses: &[Witness], own: &BTreeSet<Strin
         Fate::Caught(catchers) => {
             own.is_empty() || catchers.iter().any(|catcher| catcher.test.as_ref().is_none_or(|test| own.contains(test)))
         }
-        Fate::Missed | Fate::Nothing => false,
+        Fate::Missed | Fate::Unfinished | Fate::Nothing => false,
     };
     if probed.tried.iter().filter(|tried| !tried.probe.unit.is_stub).any(is_own_catch) {
         return true;

@@ -34,6 +34,8 @@ pub(super) struct Tried {
 pub(super) enum Fate {
     Caught(Vec<Catcher>),
     Missed,
+    /// The change's own tests missed it, and the others gave no result.
+    Unfinished,
     Nothing,
 }
 
@@ -44,7 +46,7 @@ impl Probed {
         self.tried.iter().filter(|tried| matches!(&tried.fate, Fate::Caught(by) if by.iter().any(is_it))).count()
     }
 
-    /// Whether any probe was caught or missed. An undone hunk is only shown.
+    /// Whether the change's own tests ran to a result on any probe. An undone hunk is only shown.
     pub fn has_results(&self) -> bool {
         self.tried.iter().any(|tried| tried.probe.kind != ProbeKind::Hunk && !matches!(tried.fate, Fate::Nothing))
     }
@@ -112,6 +114,7 @@ impl Prober<'_> {
             Noticed::By(catchers) => Fate::Caught(catchers),
             Noticed::Not => Fate::Missed,
             Noticed::ByCrashing if probe.kind == ProbeKind::Emptied => Fate::Missed,
+            Noticed::NotAtFirst => Fate::Unfinished,
             Noticed::ByCrashing | Noticed::Unbuilt => Fate::Nothing,
         })
     }

@@ -34,6 +34,8 @@ pub(super) enum Noticed {
     /// Only by tests whose failure does not count.
     ByCrashing,
     Not,
+    /// The first tests passed, and the rest did not run to a result.
+    NotAtFirst,
     /// The tests did not run to a result.
     Unbuilt,
 }
@@ -120,7 +122,9 @@ impl<'a> TestPasses<'a> {
                     }
                     so_far = Noticed::ByCrashing;
                 }
-                Noticed::Unbuilt => return Ok(Noticed::Unbuilt),
+                Noticed::Unbuilt | Noticed::NotAtFirst => {
+                    return Ok(if matches!(so_far, Noticed::Unbuilt) { so_far } else { Noticed::NotAtFirst });
+                }
                 Noticed::Not | Noticed::ByCrashing if !crashed => so_far = Noticed::Not,
                 Noticed::Not | Noticed::ByCrashing => {}
             }
@@ -229,7 +233,10 @@ impl<'a> TestPasses<'a> {
             return Ok(false);
         }
         self.sets_up = true;
-        Ok(!passes(self.start(site, &files, place, false)?))
+        // A set-up that cannot run twice fails on sound code too.
+        self.sets_up =
+            !passes(self.start(site, &files, place, false)?) && passes(self.start(site, &[], place, false)?);
+        Ok(self.sets_up)
     }
 }
 

@@ -65,13 +65,16 @@ fn is_aside(source: &Source<'_>, spot: &Spot<'_>) -> bool {
         && (only_logs || ASIDES.iter().any(|aside| condition.contains(aside)))
 }
 
-/// Whether a node is part of its function's meaning, and still gets no fault: an error's wording, or passing one on.
+/// Whether a node is part of its function's meaning, and still gets no fault: an error's wording, passing one on,
+/// or a choice by the language's version.
 pub fn gets_no_fault(source: &Source<'_>, spot: &Spot<'_>) -> bool {
     let is_in_throw = spot.parent.is_some_and(|parent| is_throw(parent.kind()));
     let passes_error_on = spot.role == Role::Branch
         && field(spot.node, "condition", source.text) == "err != nil"
         && spot.node.child_by_field_name("initializer").is_none();
-    is_in_throw || passes_error_on || spot.role == Role::Parameters
+    let asks_for_a_version = spot.field == "condition"
+        && ["TYPE_CHECKING", "version_info"].iter().any(|word| source.of(spot.node).contains(word));
+    is_in_throw || asks_for_a_version || passes_error_on || spot.role == Role::Parameters
 }
 
 pub fn is_throw(kind: &str) -> bool {

@@ -263,3 +263,14 @@ fn a_runner_that_stops_at_an_old_test_s_failure_still_lets_the_new_one_catch_a_p
     lab.write("test/c.test.mjs", lab.read("test/a.test.mjs").replace("one(), 1", "one(2), 2"));
     assert_eq!(lab.json("prove --verify 'mocha --bail'")["outcome"], "proven");
 }
+
+#[test]
+#[ignore = "needs the runners that .ci/runners installs"]
+fn a_hollow_test_proves_nothing_though_the_old_tests_cannot_be_loaded_on_any_probe() {
+    let lab = PYTEST.lab();
+    lab.write("tests/test_a.py", "import calc\nTWO = calc.one() + 1\n").settings("setup = ''").commit();
+    lab.edit("calc.py", "return 1", "return len('a')");
+    lab.write("tests/test_c.py", "def test_it():\n    assert 'len' in open('calc.py').read()\n");
+    let judged = lab.json("prove --verify pytest");
+    assert_eq!((&judged["outcome"], &judged["probes"]["unbuilt"]), (&json!("unproven"), &json!(1)));
+}
