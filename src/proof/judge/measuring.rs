@@ -12,7 +12,7 @@ use crate::base::text;
 use crate::config::settings::CriteriaRule;
 use crate::proof::probes::Plan;
 use crate::proof::rules::{self, ChangeReview, TestSources};
-use crate::proof::{Receipt, Status};
+use crate::proof::{Receipt, Status, Witness};
 
 /// Call it last: the checkout that it probes in is of no more use.
 pub(super) fn measure(
@@ -34,6 +34,10 @@ pub(super) fn measure(
         let asks_nothing =
             |id: &str| is_among(id, &written) && sources.in_change(id).is_some_and(|source| !source.asserts);
         probed = probe(submission, checker, review, receipts, green, &own, &asks_nothing)?;
+    }
+
+    if !probed.has_results() {
+        probed.readers.extend(naming_a_changed_source(review, &sources, &green.witnesses));
     }
 
     let is_by_old_tests = green.proof == Some(Proof::BaseRed) && !green.witnesses.is_empty();
@@ -58,6 +62,18 @@ pub(super) fn measure(
     green.measures = Measures { probes: pinning::counts(&probed), unpinned, criteria: judged };
     green.unknown.extend(probed.notes);
     Ok(())
+}
+
+/// The witnesses that name the file of a changed source. With no probe to show otherwise, they are taken to read it.
+fn naming_a_changed_source(review: &ChangeReview<'_>, sources: &TestSources<'_>, witnesses: &[Witness]) -> Vec<String> {
+    let paths = review.changes.iter().map(|change| change.path.as_str());
+    let changed: Vec<&str> = paths.filter(|path| rules::reader_of(path).is_some() && !review.is_test(path)).collect();
+    let names_one = |test: &&String| {
+        sources
+            .in_change(test)
+            .is_some_and(|source| changed.iter().any(|path| source.text.contains(text::file_name(path))))
+    };
+    witnesses.iter().map(|witness| &witness.test).filter(names_one).cloned().collect()
 }
 
 /// `own` are the ids of the change's own tests.

@@ -274,3 +274,14 @@ fn a_hollow_test_proves_nothing_though_the_old_tests_cannot_be_loaded_on_any_pro
     let judged = lab.json("prove --verify pytest");
     assert_eq!((&judged["outcome"], &judged["probes"]["unbuilt"]), (&json!("unproven"), &json!(1)));
 }
+
+#[test]
+#[ignore = "needs the runners that .ci/runners installs"]
+fn a_test_that_reads_a_source_proves_nothing_where_there_is_nothing_to_break() {
+    let lab = PYTEST.lab();
+    PYTEST.write_test(&lab, "a", "same", "one", 1);
+    lab.commit();
+    lab.write("calc.py", "def one() -> int:\n    return 1\n");
+    lab.write("tests/test_c.py", "def test_it():\n    assert 'int' in open('calc.py').read()\n");
+    assert_eq!(lab.json("prove")["outcome"], "unproven");
+}
