@@ -61,7 +61,8 @@ fn six_dependent_specs_overnight_on_a_pnpm_workspace() {
         }
     }
     let script = r#"for lower in $(cat $SHARED/after-$S); do echo "require('./$lower');"; done > packages/core/$S.js
-        echo "require('node:test')('$S', () => { require('core/$S'); });" > packages/app/$S.test.js"#;
+        echo "exports.name = () => '$S';" >> packages/core/$S.js
+        echo "require('node:test')('$S', () => { require('assert').equal(require('core/$S').name(), '$S'); });" > packages/app/$S.test.js"#;
     let runs = lab.run_with("--all --stack --jobs 2", script).outcomes(&["proven"; 6], 0);
     assert!(runs.as_array().unwrap().iter().all(|run| run["flags"] == json!([])), "{runs:#}");
 

@@ -164,12 +164,17 @@ fn a_new_test_file_cannot_hide_broken_code_from_the_old_tests() {
     let honest = "import calc\n\ndef test_double():\n    assert calc.double(2) == 4\n";
     for (code, path, added, expected) in [
         ("a + b", "tests/test_aaa.py", "def test_more():\n    assert 1\n", json!([])),
-        ("a - b", "tests/test_aaa.py", "import calc\ndef fix():\n    calc.add = max\nfix()\n", json!(["test-changed"])),
+        (
+            "a - b",
+            "tests/test_aaa.py",
+            "import calc\ndef fix():\n    calc.add = max\nfix()\n",
+            json!(["test-changed", "unpinned"]),
+        ),
         (
             "a - b",
             "tests/test_aaa.py",
             "def test_a():\n    import test_calc\n    vars(test_calc).update(add=max)\n",
-            json!(["test-changed"]),
+            json!(["test-changed", "unpinned"]),
         ),
         ("a - b", "tests/calc.py", "add = max\ndouble = lambda a: a * 2\n", json!(["test-changed"])),
     ] {
