@@ -12,6 +12,7 @@ login:
   folder: .claude
   folder_variable: CLAUDE_CONFIG_DIR
   credentials: .credentials.json
+  without_keychain: run `claude setup-token`, and put its token in CLAUDE_CODE_OAUTH_TOKEN
   settings: [settings.json, CLAUDE.md]
   libraries: [skills, agents, commands, hooks]
   provider_variables: [ANTHROPIC_]

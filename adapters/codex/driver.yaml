@@ -9,6 +9,7 @@ login:
   folder: .codex
   folder_variable: CODEX_HOME
   credentials: auth.json
+  without_keychain: put `cli_auth_credentials_store = "file"` in its config.toml, and run `codex login`
   settings: [config.toml, AGENTS.md]
   libraries: [agents, prompts]
   provider_variables: [OPENAI_, CODEX_API_KEY]

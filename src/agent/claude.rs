@@ -31,6 +31,10 @@ impl Driver for Claude {
             Task::Review => format!("--json-schema={}", verdict_schema()),
         });
         words.push(format!("--max-budget-usd={:.4}", assignment.usd_left.max(0.0001)));
+        // Its own sandbox cannot start inside ours.
+        if assignment.is_confined {
+            words.push(r#"--settings={"sandbox":{"enabled":false}}"#.into());
+        }
         if let Some(tools) = assignment.tools {
             words.push(format!("--tools={}", tools.join(",")));
         }

@@ -52,7 +52,7 @@ impl Agent {
         if let Kind::Line(line) = &self.kind { Some(line) } else { None }
     }
 
-    pub(super) fn built_in(&self) -> Option<BuiltIn> {
+    pub fn built_in(&self) -> Option<BuiltIn> {
         if let Kind::BuiltIn(built_in) = self.kind { Some(built_in) } else { None }
     }
 

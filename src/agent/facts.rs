@@ -42,6 +42,8 @@ pub struct Login {
     pub folder_variable: String,
     /// The file of its stored login.
     pub credentials: String,
+    /// What to do when that login is in the system's keychain, which no sandbox can open.
+    pub without_keychain: String,
     /// The files of its settings, which are lent as copies.
     pub settings: Vec<String>,
     /// Folders of the user's skills and the like, which are lent read-only.
@@ -59,6 +61,13 @@ impl Facts {
 }
 
 impl Login {
+    /// The way out, unless the user has a login in a file.
+    pub fn keychain_hint(&self) -> Option<String> {
+        let has_file = self.user_folder().is_some_and(|folder| folder.join(&self.credentials).exists());
+        (!has_file)
+            .then(|| format!("a login in the system's keychain cannot be lent, so for that {}", self.without_keychain))
+    }
+
     /// Where the user's own folder is. `None` if they have no home and have not moved it.
     pub fn user_folder(&self) -> Option<PathBuf> {
         env::folder(&self.folder_variable, &self.folder)

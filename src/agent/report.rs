@@ -16,6 +16,7 @@ pub struct Report {
     pub finished: bool,
     /// Its last words, or its structured output.
     pub answer: String,
+    pub(super) has_events: bool,
     /// The message whose tokens were counted last.
     last_message: Option<String>,
     limit_resets: Option<Timestamp>,
@@ -23,6 +24,7 @@ pub struct Report {
 
 impl Report {
     pub(super) fn record(&mut self, event: &Event) {
+        self.has_events = true;
         match event {
             Event::Activity(Activity::Tool { .. }) => self.tool_calls += 1,
             Event::Activity(_) | Event::Step(_) => {}

@@ -98,7 +98,8 @@ impl<'a> Session<'a> {
             report.answer = stdout_tail.into_text();
         }
         if report.fault.is_none() {
-            report.fault = fault_of(ending, stderr_tail);
+            let never_began = self.agent.built_in().is_some() && !report.has_events;
+            report.fault = fault_of(ending, stderr_tail, never_began);
         }
         Ok(())
     }
@@ -176,14 +177,18 @@ impl Watchdog {
 }
 
 /// The fault that the way a process ended shows, if any.
-fn fault_of(ending: Ending<Option<Fault>>, stderr: Tail) -> Option<Fault> {
+fn fault_of(ending: Ending<Option<Fault>>, stderr: Tail, never_began: bool) -> Option<Fault> {
     match ending {
         Ending::Exited(0) => None,
         Ending::Stopped(fault) => fault,
         Ending::Exited(code) => {
             let message = format!("exit {code}. {}", text::one_line(&stderr.into_text()));
             let message = message.trim_end_matches([' ', '.']).to_owned();
-            Some(if matches!(code, 126 | 127) { Fault::Missing(message) } else { Fault::Other(message) })
+            Some(if matches!(code, 126 | 127) || (never_began && code < 128) {
+                Fault::Missing(message)
+            } else {
+                Fault::Other(message)
+            })
         }
         Ending::TimedOut => Some(Fault::Other("it ran out of time".into())),
     }

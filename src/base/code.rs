@@ -70,6 +70,7 @@ codes! {
     BranchSwitched = "branch-switched",
     BranchTaken = "branch-taken",
     Budget = "budget",
+    Cache = "cache",
     Cancelled = "cancelled",
     CannotEdit = "cannot-edit",
     CannotHonour = "cannot-honour",

@@ -34,6 +34,10 @@ pub struct Policy {
     pub hide: Vec<PathBuf>,
     /// The most that any spec may spend.
     pub budget: Budget,
+    /// Gives set-up, and nothing else, the user's logins to package registries.
+    pub registry_logins: bool,
+    /// The most that warm checkouts may take on disk, in gigabytes. With 0, none is kept.
+    pub cache_gb: f64,
     agent: Grants,
     setup: Grants,
     checks: Grants,
@@ -86,6 +90,8 @@ impl Default for Policy {
             notify: None,
             hide: Vec::new(),
             budget: Budget::default(),
+            registry_logins: false,
+            cache_gb: 20.0,
             agent: Grants::default(),
             setup: Grants::default(),
             checks: Grants::default(),

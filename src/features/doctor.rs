@@ -17,10 +17,10 @@ use crate::factory::validate;
 use crate::features::adapters::{FileGoal, Plan, Target};
 use crate::host::clock::Stopwatch;
 use crate::host::git::{Call, Repository};
-use crate::host::sandbox::Backend;
+use crate::host::sandbox::{Backend, Sandbox};
 use crate::host::{env, preflight};
 use crate::proof::SigningKey;
-use crate::run::{Rehearsed, checkouts};
+use crate::run::{Rehearsal, Rehearsed, checkouts};
 use crate::spec::Need;
 use crate::store::queue::Queue;
 
@@ -159,8 +159,9 @@ fn host(cwd: &Path, asked_for: Option<Backend>, stopwatch: &Stopwatch) -> Vec<Pr
         Probe::ok(Code::Policy, policy_source),
         required_by_run(Code::Platform, preflight::platform()),
         required_by_run(Code::FileSystem, file_systems(cwd)),
-        required_by_run(Code::Sandbox, sandbox(&policy, asked_for)),
+        sandbox(&policy, asked_for),
         required_by_run(Code::Clock, clock(stopwatch)),
+        required_by_run(Code::Cache, checkouts::warm::cache::describe(&policy)),
     ]
 }
 
@@ -180,13 +181,16 @@ fn file_systems(cwd: &Path) -> Result<String> {
     Ok("local".into())
 }
 
-fn sandbox(policy: &Policy, asked_for: Option<Backend>) -> Result<String> {
-    let sandbox = checkouts::negotiate(policy, asked_for)?;
-    if sandbox.confines() {
-        Ok(format!("{}, tried on scratch files", sandbox.backend))
-    } else {
-        Ok("none, by your grant".into())
-    }
+fn sandbox(policy: &Policy, asked_for: Option<Backend>) -> Probe {
+    let detail = match checkouts::negotiate(policy, asked_for) {
+        Ok(Sandbox { fallback: Some(fallback), .. }) => {
+            return Probe::warning(Code::Sandbox, fallback.why, fallback.way_out);
+        }
+        Ok(sandbox) if sandbox.confines() => Ok(format!("{}, tried on scratch files", sandbox.backend)),
+        Ok(_) => Ok("none, by your grant".into()),
+        Err(error) => Err(error),
+    };
+    required_by_run(Code::Sandbox, detail)
 }
 
 fn clock(stopwatch: &Stopwatch) -> Result<String> {
@@ -195,16 +199,14 @@ fn clock(stopwatch: &Stopwatch) -> Result<String> {
 }
 
 impl From<Rehearsed> for Probe {
-    fn from(Rehearsed { command, fault, may_be_red, missing }: Rehearsed) -> Self {
+    fn from(Rehearsed { command, ending }: Rehearsed) -> Self {
         let command = text::one_line(&command);
-        let Some(fault) = fault else { return Self::ok(Code::Rehearsal, command) };
-        if !missing.is_empty() {
-            let grants: Vec<String> = missing.iter().map(|grant| format!("add {grant}")).collect();
-            Self::error(Code::Rehearsal, fault, grants.join("; "))
-        } else if may_be_red {
-            Self::ok(Code::Rehearsal, format!("{command}: red, as a spec's check should be before its work"))
-        } else {
-            Self::error(Code::Rehearsal, fault, "mend it, or record failing tests with `loop-factory baseline`")
+        match ending {
+            Rehearsal::Passed => Self::ok(Code::Rehearsal, command),
+            Rehearsal::RedAsItShouldBe => {
+                Self::ok(Code::Rehearsal, format!("{command}: red, as a spec's check should be before its work"))
+            }
+            Rehearsal::Failed { fault, hint } => Self::error(Code::Rehearsal, fault, hint),
         }
     }
 }

@@ -12,6 +12,7 @@ pub mod language;
 mod probes;
 mod reading;
 mod receipt;
+mod remembered;
 mod results;
 pub mod rules;
 mod runner;
@@ -19,6 +20,7 @@ mod suite;
 mod test_names;
 mod test_report;
 pub mod toolchain;
+pub mod unrunnable;
 
 pub use file_names::is_generated;
 pub use key::{Signature, SigningKey};
@@ -26,6 +28,7 @@ pub use known::KnownFailures;
 #[cfg(fuzzing)]
 pub use reading::read_output;
 pub use receipt::{Outcome, Place, Receipt, Subject, Verdict};
+pub use remembered::Remembered;
 pub use results::hooks::RESULTS_VARIABLE;
 pub use results::{Focus, Red, Status, Witness};
 pub use runner::{CheckRunner, needs_passed};

@@ -32,6 +32,14 @@ pub struct CheckRunner<'a> {
     pub variable: &'a dyn Fn(&str) -> Option<String>,
 }
 
+/// Less than all that a check would do.
+#[derive(Clone, Copy)]
+enum Asking<'a> {
+    Only(&'a Focus<'a>),
+    /// And with no linter.
+    OnProbe(&'a Focus<'a>),
+}
+
 /// A check's process, once it has ended.
 struct Finished {
     /// Before any failure is excused.
@@ -66,28 +74,49 @@ impl CheckRunner<'_> {
             let mut receipt = self.blank_receipt(check);
             if needs_passed(check, &receipts) {
                 starting(check);
-                receipt = self.run(suite, check)?;
+                receipt = self.run(suite, check, None)?;
             }
             // Nobody is watching an isolated check, so its red must be seen twice to decide anything.
             if receipt.outcome == Outcome::Failed && self.place == Place::Isolated {
-                receipt = agreed(receipt, self.run(suite, check)?);
+                receipt = self.confirmed(suite, check, receipt)?;
             }
             receipts.push(receipt.signed_by(self.key));
         }
         Ok(receipts)
     }
 
+    /// Runs a red check again: only its failed tests, if those are named and all fail again.
+    fn confirmed(&self, suite: &Suite, check: &Check, first: Receipt) -> Result<Receipt> {
+        if first.test_report.names_every_failure() {
+            let failures = Vec::from_iter(first.test_report.failures.iter().cloned());
+            let again = self.run(suite, check, Some(Asking::Only(&focus::on(&failures, false))))?;
+            if again.outcome == Outcome::Failed && first.test_report.failures.is_subset(&again.test_report.failures) {
+                return Ok(first);
+            }
+            // Otherwise a test may only need the others to run before it.
+            if again.test_report.ran == first.test_report.ran {
+                return Ok(agreed(first, again));
+            }
+        }
+        Ok(agreed(first, self.run(suite, check, None)?))
+    }
+
+    /// Runs a check once, to learn why it fails. Its receipt is not signed.
+    pub fn try_out(&self, suite: &Suite, check: &Check) -> Result<Receipt> {
+        self.run(suite, check, None)
+    }
+
     /// Runs a check once, on code that was broken on purpose. Its receipt is not signed, and so is no evidence.
     pub fn run_on_probe(&self, check: &Check, focus: &Focus<'_>) -> Result<Receipt> {
         let check = &Check { run: focus::without_linters(&check.run, self.directory), ..check.clone() };
-        let Finished { outcome, exit_code, duration, read, .. } = self.execute(check, Some(focus))?;
+        let Finished { outcome, exit_code, duration, read, .. } = self.execute(check, Some(Asking::OnProbe(focus)))?;
         let duration_ms = duration.as_millis() as u64;
         Ok(Receipt { outcome, exit_code, duration_ms, test_report: read.report, ..self.blank_receipt(check) })
     }
 
-    fn run(&self, suite: &Suite, check: &Check) -> Result<Receipt> {
+    fn run(&self, suite: &Suite, check: &Check, asking: Option<Asking<'_>>) -> Result<Receipt> {
         let blank = self.blank_receipt(check);
-        let mut finished = self.execute(check, None)?;
+        let mut finished = self.execute(check, asking)?;
         let mut outcome = finished.outcome;
         if outcome == Outcome::Failed
             && let Some(known) = suite.excused_for(check)
@@ -148,7 +177,7 @@ impl CheckRunner<'_> {
     }
 
     /// Runs a check to its end, and reads its output as it comes.
-    fn execute(&self, check: &Check, focus: Option<&Focus<'_>>) -> Result<Finished> {
+    fn execute(&self, check: &Check, asking: Option<Asking<'_>>) -> Result<Finished> {
         let line = CheckLine::new(&check.run).with_steps(check_steps::steps_of(&check.run, self.directory));
         let scratch = fs::temp_dir("loop-factory-results-")?;
         let site = Site::new(self.directory, scratch.path());
@@ -156,7 +185,7 @@ impl CheckRunner<'_> {
         match &check.junit {
             Some(junit) => drop(fs::clear_path(self.directory, junit.as_str())?),
             None if !line.may_run_tests() => {}
-            None => job.env.append(&mut self.ask_runners(check, &line, &site, focus)?),
+            None => job.env.append(&mut self.ask_runners(check, &line, &site, asking)?),
         }
         let mut reading = Reading::new(&site, &line.runners());
         let mut lines = Lines::default();
@@ -193,15 +222,17 @@ impl CheckRunner<'_> {
         check: &Check,
         line: &CheckLine<'_>,
         site: &Site,
-        focus: Option<&Focus<'_>>,
+        asking: Option<Asking<'_>>,
     ) -> Result<BTreeMap<String, String>> {
         let inherited = |name: &str| check.env.get(name).cloned().or_else(|| (self.variable)(name));
         let mut request = Request::new(site, &line.commands, line.reads_output(), &inherited);
         for runner in line.runners() {
             runner.ask(&mut request)?;
         }
-        if let Some(focus) = focus {
+        if let Some(Asking::OnProbe(_)) = asking {
             focus::silence_linters(&mut request)?;
+        }
+        if let Some(Asking::Only(focus) | Asking::OnProbe(focus)) = asking {
             for runner in line.runners().into_iter().filter(|_| !line.reads_output()) {
                 runner.focus(&mut request, focus);
             }

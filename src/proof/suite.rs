@@ -73,6 +73,11 @@ impl Suite {
         self.own.iter().chain(self.regression.iter().filter(|check| !repeats(check))).cloned().collect()
     }
 
+    /// The tests whose failure this check overlooks.
+    pub fn overlooked_by(&self, check: &Check) -> Option<&BTreeSet<String>> {
+        self.excused_for(check).map(|known| &known.tests).filter(|tests| !tests.is_empty())
+    }
+
     /// The known failures, if this check runs the whole suite. A check that picks out tests means those tests.
     pub(super) fn excused_for(&self, check: &Check) -> Option<&KnownFailures> {
         self.regression.iter().any(|whole| Self::same_tests(&whole.run, &check.run)).then_some(&self.known)

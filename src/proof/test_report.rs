@@ -27,7 +27,7 @@ pub struct TestReport {
     pub(super) details: Option<Arc<Details>>,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Details {
     pub table: Table,
     /// Some tests passed that the table lacks.

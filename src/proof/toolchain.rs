@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use super::language;
-use super::language::{Commands, Language, ProjectFolder};
+use super::language::{Language, ProjectFolder, Workplace};
+use crate::base::shell;
+use crate::base::text::{file_name, is_among};
 
 /// The languages of one project, and what they come to together.
 #[derive(Clone, Default)]
@@ -12,59 +14,53 @@ pub struct Toolchain {
     pub test: Option<String>,
     /// Fetches and installs what the tests need, for every language that the folder holds.
     pub setup: Option<String>,
-    detected: Vec<Detected>,
-}
-
-#[derive(Clone, Copy)]
-struct Detected {
-    language: &'static dyn Language,
-    commands: Commands,
+    detected: Vec<&'static dyn Language>,
 }
 
 impl Toolchain {
     pub fn detect(root: &Path) -> Self {
         let folder = ProjectFolder(root);
-        let mut detected = Vec::new();
+        let mut toolchain = Self::default();
+        let mut setups = Vec::new();
         for &language in language::ALL {
-            if let Some(commands) = language.detect(&folder) {
-                detected.push(Detected { language, commands });
+            let Some(commands) = language.detect(&folder) else { continue };
+            toolchain.detected.push(language);
+            toolchain.test = toolchain.test.or(commands.test);
+            setups.extend(commands.setup);
+        }
+        if setups.len() > 1 {
+            for line in setups.iter_mut().filter(|line| line.contains("||")) {
+                *line = format!("({line})");
             }
         }
-        let setups: Vec<&str> = detected.iter().filter_map(|found| found.commands.setup).collect();
-        Self {
-            test: detected.iter().find_map(|found| found.commands.test).map(str::to_owned),
-            setup: (!setups.is_empty()).then(|| setups.join(" && ")),
-            detected,
-        }
+        toolchain.setup = (!setups.is_empty()).then(|| setups.join(" && "));
+        toolchain
     }
 
-    /// Has every language use the packages that the user has installed.
-    pub fn skip_setup(&mut self) {
-        self.setup = None;
-        for found in &mut self.detected {
-            found.commands.setup = None;
-        }
-    }
-
-    /// Whether a change to a file of this name calls for set-up to run again.
-    pub fn is_manifest(name: &str) -> bool {
+    /// Whether a change to this file calls for set-up to run again.
+    pub fn is_manifest(path: &str) -> bool {
+        let name = file_name(path);
         let is_lockfile = name.contains(".lock") || name.contains("-lock.");
-        is_lockfile || language::ALL.iter().any(|language| language.lists_dependencies(name))
+        let is_listed = path.contains("requirements/") && name.ends_with(".txt");
+        is_lockfile || is_listed || language::ALL.iter().any(|language| language.lists_dependencies(name))
+    }
+
+    /// Whether a set-up line does no more than install what the manifests list.
+    pub fn only_installs(line: &str) -> bool {
+        shell::commands(line).iter().all(|command| {
+            let installs = language::ALL.iter().any(|language| language.only_installs(command));
+            (installs || is_among("true cd", command.program())) && !command.is_unknown && command.writes.is_empty()
+        })
     }
 
     /// The languages that recognised the project.
     pub fn languages(&self) -> impl Iterator<Item = &'static dyn Language> {
-        self.detected.iter().map(|found| found.language)
+        self.detected.iter().copied()
     }
 
-    /// The variables that make a command test the files in this directory, and no others.
-    pub fn checkout_variables(&self, directory: &str) -> Vec<(String, String)> {
-        self.detected.iter().flat_map(|found| found.language.checkout_variables(found.commands, directory)).collect()
-    }
-
-    /// Whether a folder of programs in the user's own checkout must stay on `PATH`.
-    pub fn borrows_programs(&self, programs: &Path) -> bool {
-        self.detected.iter().any(|found| found.language.borrows_programs(found.commands, programs))
+    /// The variables that make a command test the files in its checkout and no others, and write only there.
+    pub fn checkout_variables(&self, place: &Workplace<'_>) -> Vec<(String, String)> {
+        self.languages().flat_map(|language| language.checkout_variables(place)).collect()
     }
 }
 
@@ -76,26 +72,87 @@ mod tests {
     #[test]
     fn maven_gradle_ruby_and_dotnet_projects_have_a_test_command() {
         for (files, test, setup) in [
-            ("pom.xml", Some("mvn --batch-mode --fail-at-end test"), None),
-            ("pom.xml mvnw", Some("./mvnw --batch-mode --fail-at-end test"), None),
-            ("build.gradle", Some("gradle test --continue"), None),
-            ("settings.gradle.kts gradlew", Some("./gradlew test --continue"), None),
-            ("Gemfile .rspec", Some("bundle exec rspec"), Some("bundle install")),
-            ("Gemfile Rakefile test/a_test.rb", Some("bundle exec rake test"), Some("bundle install")),
+            ("pom.xml", Some("mvn --batch-mode --fail-at-end test"), Some("mvn")),
+            ("pom.xml mvnw", Some("./mvnw --batch-mode --fail-at-end test"), Some("./mvnw")),
+            ("build.gradle", Some("gradle test --continue"), Some("gradle")),
+            ("settings.gradle.kts gradlew", Some("./gradlew test --continue"), Some("./gradlew")),
+            ("Gemfile .rspec", Some("bundle exec rspec"), Some("bundle")),
+            ("Gemfile Rakefile test/a_test.rb", Some("bundle exec rake test"), Some("bundle")),
             ("spec/a_spec.rb", Some("rspec"), None),
             ("Gemfile", None, None),
-            ("Calc.sln", Some("dotnet test"), Some("dotnet restore")),
+            ("Calc.sln", Some("dotnet test"), Some("dotnet")),
             ("A.sln B.sln", None, None),
         ] {
             let found = detect(files);
-            assert_eq!((found.test.as_deref(), found.setup.as_deref()), (test, setup), "{files}");
+            let sets_up_with = found.setup.as_deref().and_then(|line| line.split(' ').next());
+            assert_eq!((found.test.as_deref(), sets_up_with), (test, setup), "{files}");
+            assert!(found.setup.as_deref().is_none_or(Toolchain::only_installs), "{files}");
+        }
+    }
+
+    #[test]
+    fn a_python_project_gets_its_own_runner_and_what_its_tests_need() {
+        let case = "import unittest\nclass A(unittest.TestCase): ...\n";
+        let extras = "[project]\nname = 'a'\n[project.optional-dependencies]\ndocs = ['sphinx']\ntest = ['pytest']\n";
+        let groups = "[project]\nname = 'a'\n[dependency-groups]\nci = ['pytest>=8']\n'x; rm' = ['pytest']\n";
+        let pip = "python3 -m pip install --quiet";
+        for (files, test, setup) in [
+            (vec![("pyproject.toml", extras)], "python3 -m pytest", format!("{pip} -e '.[test]'")),
+            (
+                vec![("pyproject.toml", extras), ("uv.lock", "")],
+                "uv run pytest",
+                "uv sync --frozen --extra test".into(),
+            ),
+            (vec![("pyproject.toml", groups), ("uv.lock", "")], "uv run pytest", "uv sync --frozen --group ci".into()),
+            (
+                vec![("pyproject.toml", extras), ("poetry.lock", "")],
+                "poetry run pytest",
+                "poetry install --extras test".into(),
+            ),
+            (
+                vec![("setup.py", "setup(extras_require={'tests': ['mock']})")],
+                "python3 -m pytest",
+                format!("{pip} -e '.[tests]' pytest"),
+            ),
+            (
+                vec![("tests/test_a.py", case), ("requirements.txt", "\u{feff}six\r\n")],
+                "python3 -m unittest discover -s tests",
+                format!("{pip} -r requirements.txt"),
+            ),
+            (vec![("tests/test_a.py", case), ("tests/__init__.py", "")], "python3 -m unittest discover", String::new()),
+            (vec![("tests/test_a.py", case), ("tests/conftest.py", "")], "python3 -m pytest", String::new()),
+        ] {
+            let found = detect_in(&files);
+            assert_eq!((found.test.unwrap(), found.setup.unwrap_or_default()), (test.to_owned(), setup.clone()));
+            assert!(Toolchain::only_installs(&setup), "{setup}");
+        }
+    }
+
+    #[test]
+    fn a_set_up_that_may_read_the_sources_is_told_from_one_that_installs() {
+        for line in ["python3 -m venv .venv && .venv/bin/pip install -r dev/a.txt -e .", "cd web && npm ci", "yarn"] {
+            assert!(Toolchain::only_installs(line), "{line}");
+        }
+        for line in [
+            "npm ci && npm run build",
+            "pip install .",
+            "uv sync --no-editable",
+            "cargo build",
+            "sh gen.sh",
+            "yarn build",
+        ] {
+            assert!(!Toolchain::only_installs(line), "{line}");
         }
     }
 
     fn detect(files: &str) -> Toolchain {
+        detect_in(&Vec::from_iter(files.split(' ').map(|name| (name, "{}"))))
+    }
+
+    fn detect_in(files: &[(&str, &str)]) -> Toolchain {
         let scratch = tempfile::tempdir().unwrap();
-        for name in files.split(' ') {
-            fs::write(&scratch.path().join(name), "{}").unwrap();
+        for (name, text) in files {
+            fs::write(&scratch.path().join(name), text).unwrap();
         }
         Toolchain::detect(scratch.path())
     }

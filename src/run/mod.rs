@@ -21,7 +21,7 @@ pub use jobs::approve::{Approved, approve};
 pub use jobs::known_failures::record_known_failures;
 pub use jobs::prove::prove;
 pub use jobs::quick::{write_loop_spec, write_quick_spec};
-pub use jobs::rehearse::{Rehearsed, rehearse};
+pub use jobs::rehearse::{Rehearsal, Rehearsed, rehearse};
 pub use jobs::review::{Reviewed, put_up_for_review, review};
 pub use jobs::trial::{Trial, open_for_trial};
 pub use jobs::verify::{Checked, verify, verify_in_checkout};

@@ -233,7 +233,7 @@ fn ignored_files_are_copied_and_set_up_runs_and_neither_is_committed_or_stored()
     let script = "cat .env; cat .env > $LOOP_FACTORY_NOTES; echo '!.env' >> .gitignore; [ $N = 2 ] && touch done; true";
     let run = lab.run_with("--all", script).ends("proven", 0);
     assert_eq!(lab.git(&format!("diff --name-only HEAD {}", run["branch"])), ".gitignore\ndone");
-    assert_eq!(lab.shared("setups").lines().count(), 3, "once each for the agent, the candidate and the base");
+    assert_eq!(lab.shared("setups").lines().count(), 3, "for the base, and again for the sources of each candidate");
     lab.run("runs logs a").says("API_TOKEN=[masked]");
     assert_eq!(lab.sh("grep -rl swordfish factory .git/loop-factory").stdout, "");
 

@@ -45,12 +45,12 @@ fn a_run_killed_in_its_checks_does_not_call_the_agent_again() {
 #[test]
 fn a_green_from_before_a_kill_does_not_count_for_broken_code() {
     let lab = Lab::new();
-    // Green on the candidate; the kill comes while the base is checked.
+    // Green on the candidate; the kill comes while its new test runs on the base.
     lab.spec(
         "a",
-        "verification: test -f done || { test -f $SHARED/there || { touch $SHARED/there; sleep 613; }; false; }",
+        "verification: test -f done || { test ! -d tests || test -f $SHARED/there || { touch $SHARED/there; sleep 613; }; false; }",
     );
-    lab.signal(&started(&lab, "a", "touch done"), "KILL");
+    lab.signal(&started(&lab, "a", "touch done; mkdir tests; echo true > tests/new.sh"), "KILL");
     eventually("the check ended", || !lab.is_running("sleep 613"));
     lab.sh("git worktree add -q ../edit loop-factory/a && cd ../edit && git rm -q done && git commit -qm break && git worktree remove .").ok();
     let head = lab.head();

@@ -21,8 +21,11 @@ impl Lab {
     }
 
     pub fn in_sandbox(mut self, sandbox: &str) -> Self {
-        if sandbox == "bubblewrap" {
-            self.tools("bwrap");
+        match sandbox {
+            "bubblewrap" => _ = self.tools("bwrap"),
+            "seatbelt" => _ = self.tools("sandbox-exec"),
+            "docker" => _ = self.tools("docker"),
+            _ => {}
         }
         self.sandbox = sandbox.into();
         self.policy("", "");
@@ -33,7 +36,7 @@ impl Lab {
     pub fn policy(&self, top: &str, checks: &str) -> &Self {
         let grants = format!("env = ['SHARED']\nwrite = ['{}']\n", self.env["SHARED"]);
         let text = format!(
-            "sandbox = ['{}']\n{top}\n[agent]\n{grants}[setup]\n{grants}[checks]\n{grants}{checks}\n",
+            "sandbox = ['{}']\ndocker_image = 'rust:bookworm'\n{top}\n[agent]\n{grants}[setup]\n{grants}[checks]\n{grants}{checks}\n",
             self.sandbox
         );
         self.write("../home/.config/loop-factory/policy.toml", text)

@@ -2,12 +2,13 @@
 
 use std::fs;
 use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::error::failure;
 use super::folders::{make_dir, restrict_to_owner};
 use crate::base::error::Result;
+use crate::host::os;
 
 /// Removes a file, a link or a whole folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
@@ -59,7 +60,19 @@ pub fn write_nofollow(root: &Path, relative: &str, bytes: impl AsRef<[u8]>) -> R
     fs::write(&path, bytes).map_err(|cause| failure("write", &path, &cause))
 }
 
-/// The same for a file that is there, and may be a program.
+/// Writes a new file that need not survive a crash, unless something has that name.
+pub fn create_unsynced(path: &Path, text: &str, mode: u32) -> Result<()> {
+    let created = File::create_new(path).and_then(|mut file| {
+        file.write_all(text.as_bytes())?;
+        os::permissions(mode).map_or(Ok(()), |permissions| file.set_permissions(permissions))
+    });
+    match created {
+        Err(cause) if cause.kind() != ErrorKind::AlreadyExists => Err(failure("write", path, &cause)),
+        _ => Ok(()),
+    }
+}
+
+/// The same as [`write_nofollow`], for a file that is there, and may be a program.
 pub fn rewrite_nofollow(root: &Path, relative: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
     let path = root.join(relative);
     let was = path.symlink_metadata().ok().filter(|found| found.is_file());

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::conversion::{Conversion, quoted};
+use super::conversion::Conversion;
 use super::entries::{self, Entries, Entry};
 use super::{Call, Repository, on_disk};
 use crate::base::error::Result;
@@ -77,9 +77,12 @@ impl<'r> Checkout<'r> {
             .env("GIT_DIR", &self.git_dir)
             .env("GIT_WORK_TREE", &self.files)
             .env("GIT_OBJECT_DIRECTORY", self.repository.objects())
-            .env("GIT_CONFIG_COUNT", "1")
+            .env("GIT_CONFIG_COUNT", "2")
             .env("GIT_CONFIG_KEY_0", "lfs.storage")
             .env("GIT_CONFIG_VALUE_0", self.repository.common_dir.join("lfs"))
+            // Not in its config, since the checkout may be moved.
+            .env("GIT_CONFIG_KEY_1", "core.attributesFile")
+            .env("GIT_CONFIG_VALUE_1", self.git_dir.join("info/global-attributes"))
             .within(TIME_LIMIT)
     }
 
@@ -99,6 +102,13 @@ impl<'r> Checkout<'r> {
             self.recreate(commit)?;
         }
         self.fill_submodules(commit)
+    }
+
+    /// Takes files that were copied in for those of a commit, so that a reset leaves their times as they are.
+    pub fn adopt(&self, commit: &CommitId) -> Result<()> {
+        self.write_settings(commit)?;
+        self.git(["read-tree", "--reset", commit.as_str()]).run()?;
+        self.git(["update-index", "-q", "--ignore-submodules", "--refresh"]).run()
     }
 
     /// Removes all that is not tracked. `git clean` would leave a nested `.git`, a named pipe and a submodule's files.
@@ -142,9 +152,7 @@ impl<'r> Checkout<'r> {
     /// Writes the host's git directory, but for its index.
     pub(super) fn write_settings(&self, commit: &CommitId) -> Result<()> {
         let conversion = self.conversion()?;
-        let global_attributes = self.git_dir.join("info/global-attributes");
-        let attributes = format!("[core]\nattributesFile = {}\n", quoted(&global_attributes.to_string_lossy()));
-        let config = [&conversion.line_ends, &conversion.filters, &attributes, HOST_CONFIG, SPARSE_CONFIG].concat();
+        let config = [&conversion.line_ends, &conversion.filters, HOST_CONFIG, SPARSE_CONFIG].concat();
         write_git_dir(&self.git_dir, commit, &config)?;
         fs::write_nofollow(&self.git_dir, "info/exclude", &conversion.excludes)?;
         fs::write_nofollow(&self.git_dir, "info/attributes", &conversion.own_attributes)?;

@@ -75,6 +75,6 @@ fn lines_of(file: Option<PathBuf>) -> Vec<u8> {
 }
 
 /// Text as a value in a config file.
-pub(super) fn quoted(text: &str) -> String {
+fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
 }

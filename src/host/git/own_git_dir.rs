@@ -40,6 +40,10 @@ impl Checkout<'_> {
         // A person's git may know the filters from their global settings.
         fs::write_nofollow(&draft, "info/attributes", [&conversion.own_attributes[..], b"* -filter\n"].concat())?;
 
+        // For `git describe`, from which many builds take their version.
+        let tags = self.repository.git(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]).bytes()?;
+        fs::write_nofollow(&draft, "packed-refs", tags)?;
+
         let own = self.files.join(".git");
         let mut config = conversion.line_ends.clone();
         config += &format!("[core]\nattributesFile = .git/{GLOBAL_ATTRIBUTES}\n");

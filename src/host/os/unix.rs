@@ -121,3 +121,15 @@ pub fn let_owner_read(path: &Path, metadata: &Metadata) -> io::Result<()> {
     }
     std::fs::set_permissions(path, PermissionsExt::from_mode(mode | needed))
 }
+
+/// A file's number, its times of change and of writing, and its size. `None` where times are whole seconds.
+pub fn change_stamp(file: &Metadata) -> Option<[i64; 4]> {
+    let nanoseconds = |seconds: i64, part: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(part);
+    let changed = nanoseconds(file.ctime(), file.ctime_nsec());
+    let written = nanoseconds(file.mtime(), file.mtime_nsec());
+    (file.ctime_nsec() != 0).then_some([file.ino() as i64, changed, written, file.size() as i64])
+}
+
+pub fn open_to_owner(folder: Permissions) -> Permissions {
+    Permissions::from_mode(folder.mode() | 0o700)
+}

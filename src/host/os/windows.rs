@@ -99,3 +99,11 @@ pub fn file_number(_: &Path) -> Option<u64> {
 pub fn let_owner_read(_: &Path, _: &Metadata) -> io::Result<()> {
     Ok(())
 }
+
+pub fn change_stamp(_: &Metadata) -> Option<[i64; 4]> {
+    None
+}
+
+pub fn open_to_owner(folder: Permissions) -> Permissions {
+    folder
+}

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::short_temp::ShortTemp;
+
 /// Where bubblewrap shows a command its temp folder. A socket's path can hold only about a hundred bytes.
 pub const SHORT_TEMP: &str = "/tmp/.work";
 
@@ -46,6 +48,8 @@ pub struct Confinement {
     pub(super) links: BTreeMap<PathBuf, PathBuf>,
     /// Its writable temp folder. The folder above it is the host's, for the sandbox's own files.
     pub temp: PathBuf,
+    /// A shorter path that the command is given in its place.
+    short_temp: Option<PathBuf>,
     pub network: Network,
     /// The host's loopback ports that `Network::Loopback` reaches.
     pub ports: Vec<u16>,
@@ -68,6 +72,15 @@ impl Confinement {
             }
         }
         self.rules.insert(real, access);
+    }
+
+    pub fn shorten_temp(&mut self, short: &ShortTemp) {
+        self.set(short.path(), Access::Write);
+        self.short_temp = Some(short.path());
+    }
+
+    pub(super) fn shown_temp(&self) -> &Path {
+        self.short_temp.as_ref().unwrap_or(&self.temp)
     }
 
     pub fn access(&self, path: &Path) -> Access {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::{Access, Confinement, Network, launcher};
+use super::{Access, Confinement, Network, SHORT_TEMP, launcher};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::host::process::Job;
@@ -12,8 +12,10 @@ use crate::host::{clock, env, fs, os};
 /// A script that stops the container once the shell that it watches is gone.
 ///
 /// Ending the client would leave the container running, so the guard leaves the job's process group.
-const GUARD: &str = r#"name=$1; shift; set -m
-(while kill -0 $$; do sleep 1; done; "$1" kill "$name") > /dev/null 2>&1 &
+/// dash has no job control without a terminal, and macOS, whose shell does, has no `setsid`.
+const GUARD: &str = r#"name=$1; shift
+if command -v setsid > /dev/null; then away=setsid; else away=; set -m; fi
+$away /bin/sh -c 'while kill -0 "$0"; do sleep 1; done; "$1" kill "$2"' $$ "$1" "$name" < /dev/null > /dev/null 2>&1 &
 set +m; trap '"$1" kill "$name" > /dev/null 2>&1' EXIT TERM; "$@""#;
 
 pub fn wrap(mut job: Job, confinement: &Confinement, image: Option<&str>) -> Result<Job> {
@@ -22,6 +24,7 @@ pub fn wrap(mut job: Job, confinement: &Confinement, image: Option<&str>) -> Res
         return Err(Error::refused(Code::NoSandbox, "a container cannot be limited to ports on this host's loopback")
             .hint("use another sandbox, or another network mode"));
     }
+    job.env.insert("TMPDIR".into(), SHORT_TEMP.into());
     // The image has its own programs.
     let passed = job.env.iter().filter(|(name, value)| *name != "PATH" && !value.contains('\n'));
     let variables = confinement.host_file("docker.env");
@@ -41,21 +44,21 @@ pub fn wrap(mut job: Job, confinement: &Confinement, image: Option<&str>) -> Res
 
 fn options(name: &str, confinement: &Confinement, directory: &Path, variables: &Path) -> Vec<String> {
     let fixed =
-        "run --rm --init --interactive --read-only --tmpfs=/tmp --cap-drop=ALL --security-opt=no-new-privileges";
+        "run --rm --init --interactive --read-only --tmpfs=/tmp:exec --cap-drop=ALL --security-opt=no-new-privileges";
     let (user, group) = os::user_and_group();
     let mut options: Vec<String> = fixed.split(' ').map(str::to_owned).collect();
     options.extend([
         format!("--name={name}"),
         format!("--user={user}:{group}"),
         format!("--network={}", if confinement.network == Network::Outbound { "bridge" } else { "none" }),
+        format!("--mount=type=bind,{},target={SHORT_TEMP}", field("source", &confinement.temp)),
         format!("--workdir={}", directory.display()),
         format!("--env-file={}", variables.display()),
     ]);
     let mut mounted: Vec<&Path> = Vec::new();
     for (path, access) in confinement.rules() {
-        let field = |key: &str| format!("\"{key}={}\"", path.to_string_lossy().replace('"', "\"\""));
-        let source = field("source");
-        let target = field("target");
+        let source = field("source", path);
+        let target = field("target", path);
         options.push(match access {
             Access::Hidden if !mounted.iter().any(|above| path.starts_with(above)) => continue,
             Access::Hidden if path.is_dir() => format!("--mount=type=tmpfs,{target}"),
@@ -66,6 +69,11 @@ fn options(name: &str, confinement: &Confinement, directory: &Path, variables: &
         mounted.push(path);
     }
     options
+}
+
+/// One field of a `--mount`, which is a row of CSV.
+fn field(key: &str, path: &Path) -> String {
+    format!("\"{key}={}\"", path.to_string_lossy().replace('"', "\"\""))
 }
 
 #[cfg(test)]
@@ -87,5 +95,32 @@ mod tests {
             "--env-file=\n--mount=type=bind,\"source=/a,b\",\"target=/a,b\",readonly\n\
              --mount=type=bind,source=/dev/null,\"target=/a,b/key\",readonly"
         ));
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn the_container_is_ended_when_the_whole_job_is_killed() {
+        let scratch = tempfile::tempdir().unwrap();
+        let [docker, calls] = ["docker", "calls"].map(|name| scratch.path().join(name));
+        let script = format!("echo \"$@\" >> '{}'; [ $1 = kill ] || sleep 60", calls.display());
+        fs::write(&docker, format!("#!/bin/sh\n{script}\n")).unwrap();
+        std::fs::set_permissions(&docker, os::permissions(0o755).unwrap()).unwrap();
+        let was_called = |with: &str| {
+            let is_logged = || std::fs::read_to_string(&calls).is_ok_and(|log| log.contains(with));
+            (0..600).any(|_| {
+                std::thread::sleep(std::time::Duration::from_millis(50));
+                is_logged()
+            })
+        };
+        let mut guard = std::process::Command::new("/bin/sh");
+        guard.args(["-c", GUARD, "sh", "box"]).arg(&docker).arg("run");
+        os::own_process_group(&mut guard);
+        let mut guard = guard.spawn().unwrap();
+        assert!(was_called("run"));
+        // Until the guard has left the group.
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        os::kill_with_children(guard.id());
+        guard.wait().unwrap();
+        assert!(was_called("kill box"));
     }
 }

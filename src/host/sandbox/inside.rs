@@ -52,7 +52,8 @@ pub fn main(arguments: &[OsString]) -> u8 {
         eprintln!("{fault}");
         return 126;
     }
-    let cause = os::exec(Command::new(program).args(arguments).env_clear().envs(packed.env));
+    let mark = env::var(supervisor::MARK).map(|mark| (supervisor::MARK, mark));
+    let cause = os::exec(Command::new(program).args(arguments).env_clear().envs(packed.env).envs(mark));
     supervisor::cannot_start(program, &cause)
 }
 

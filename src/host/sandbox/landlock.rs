@@ -9,11 +9,13 @@ use landlock::{
 };
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
-use super::{Access, Confinement, Network};
+use super::{Access, Confinement, Network, listeners};
 
 /// The oldest version that will do: the first that can refuse a TCP connection.
 const REQUIRED: ABI = ABI::V4;
 const LATEST: ABI = ABI::V10;
+/// A machine may be set to choose lower ports too, but those are the ones that services elsewhere listen on.
+const FIRST_PASSING_PORT: u16 = 32768;
 const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 
 /// Confines this process, and all that it starts.
@@ -48,6 +50,13 @@ pub fn restrict(confinement: &Confinement) -> Result<(), Box<dyn Error>> {
     if closed {
         for &port in confinement.reachable_ports() {
             rules = rules.add_rule(NetPort::new(port, AccessNet::ConnectTcp))?;
+        }
+        if let (Some(in_use), Some(range)) = (listeners::ports(), listeners::of_the_system_s_choosing()) {
+            rules = rules.add_rule(NetPort::new(0, AccessNet::BindTcp | AccessNet::BindUdp))?;
+            // A test may also ask for a free port, let it go, and give its number to a server.
+            for port in range.filter(|port| *port >= FIRST_PASSING_PORT && !in_use.contains(port)) {
+                rules = rules.add_rule(NetPort::new(port, AccessNet::BindTcp | AccessNet::ConnectTcp))?;
+            }
         }
         if let Some(port) = confinement.own_port {
             rules = rules.add_rule(NetPort::new(port, AccessNet::BindTcp | AccessNet::ConnectTcp))?;

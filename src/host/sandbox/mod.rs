@@ -9,14 +9,19 @@ pub mod inside;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod launcher;
+mod listeners;
 mod negotiate;
 pub mod probe;
 #[cfg(unix)]
 pub mod relay;
 mod seatbelt;
+mod short_temp;
+
+use std::path::Path;
 
 pub use backend::Backend;
 pub use confinement::{Access, Confinement, Network, SHORT_TEMP};
+pub use short_temp::ShortTemp;
 
 use super::process::Job;
 use super::{supervisor, verbose};
@@ -26,21 +31,34 @@ use crate::base::error::Result;
 #[derive(Debug, Clone)]
 pub struct Sandbox {
     pub backend: Backend,
+    /// Why a better one was passed over, if one was.
+    pub fallback: Option<Fallback>,
     docker_image: Option<String>,
 }
 
+#[derive(Debug, Clone)]
+pub struct Fallback {
+    pub why: String,
+    pub way_out: &'static str,
+}
+
 impl Sandbox {
-    pub const NONE: Self = Self { backend: Backend::None, docker_image: None };
+    pub const NONE: Self = Self { backend: Backend::None, fallback: None, docker_image: None };
 
     pub fn confines(&self) -> bool {
         self.backend != Backend::None
+    }
+
+    /// A temp folder whose path leaves room for a socket's name. `None` if the backend shows the command one itself.
+    pub fn short_temp(&self, kept_in: Option<&Path>) -> Option<ShortTemp> {
+        if matches!(self.backend, Backend::Bubblewrap | Backend::Docker) { None } else { ShortTemp::new(kept_in) }
     }
 
     /// The job, to be run inside the sandbox with its `env` and no other variable.
     pub fn confine(&self, mut job: Job, confinement: &Confinement) -> Result<Job> {
         tracing::debug!(target: verbose::SANDBOX, "{}: {}", job.describe(), self.describe(confinement));
         job.inherit_env = false;
-        job.env.insert("TMPDIR".into(), confinement.temp.to_string_lossy().into_owned());
+        job.env.insert("TMPDIR".into(), confinement.shown_temp().to_string_lossy().into_owned());
         let own_words = job.command.len() - job.wrapper_words;
         let mut wrapped = self.wrap(job, confinement)?;
         wrapped.wrapper_words = wrapped.command.len() - own_words;

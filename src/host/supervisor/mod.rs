@@ -2,7 +2,7 @@
 //!
 //! When the command ends, when the supervisor is told to stop, or when the factory dies (even by
 //! `kill -9`), the supervisor ends the command's process group. On Linux it also adopts and ends every
-//! descendant that left the group.
+//! descendant that left the group. Elsewhere it ends those that still have its mark among their variables.
 
 #[cfg(unix)]
 mod unix;
@@ -17,6 +17,8 @@ pub use unix::main;
 
 /// The first argument that makes the binary a supervisor.
 pub const MODE: &str = "__keep";
+/// The variable by which a command's descendants are known, where none can be adopted.
+pub const MARK: &str = "LOOP_FACTORY_KEEPER";
 /// How long a command has between TERM and KILL.
 pub const GRACE: Duration = Duration::from_secs(2);
 const PARENT_POLL: Duration = Duration::from_millis(100);

@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::{GRACE, PARENT_POLL, cannot_start};
+use super::{GRACE, MARK, PARENT_POLL, cannot_start};
 
 /// Runs a command and gives its exit code. The arguments are the factory's pid, then the command.
 pub fn main(arguments: &[OsString]) -> u8 {
@@ -32,7 +32,10 @@ pub fn main(arguments: &[OsString]) -> u8 {
         }
     });
 
-    let command = match Command::new(program).args(arguments).process_group(0).spawn() {
+    let mark = (!cfg!(target_os = "linux")).then(|| format!("{}-{}", std::process::id(), crate::host::clock::now_ms()));
+    let mut command = Command::new(program);
+    command.args(arguments).envs(mark.iter().map(|mark| (MARK, mark))).process_group(0);
+    let command = match command.spawn() {
         Ok(child) => Pid::from_child(&child),
         Err(cause) => return cannot_start(program, &cause),
     };
@@ -51,7 +54,24 @@ pub fn main(arguments: &[OsString]) -> u8 {
         }
     };
     end_all(command);
+    if let Some(mark) = mark {
+        end_marked(&mark);
+    }
     code
+}
+
+fn end_marked(mark: &str) {
+    let Ok(listed) = Command::new("/bin/ps").args(["-axwwE", "-o", "pid=,command="]).output() else { return };
+    for pid in marked(&String::from_utf8_lossy(&listed.stdout), mark) {
+        let _ = process::kill_process(pid, Signal::KILL);
+    }
+}
+
+/// Each row is a pid, a command and its variables.
+fn marked(processes: &str, mark: &str) -> Vec<Pid> {
+    let wanted = format!("{MARK}={mark}");
+    let rows = processes.lines().filter(|row| row.split(' ').any(|word| word == wanted));
+    rows.filter_map(|row| Pid::from_raw(row.split_whitespace().next()?.parse().ok().filter(|pid| *pid > 1)?)).collect()
 }
 
 /// Collects every child that has ended, and returns the command's exit code if it is among them.
@@ -95,4 +115,16 @@ fn parent_of(pid: Pid) -> Option<String> {
     let stat = String::from_utf8_lossy(&stat);
     let (_, after_name) = stat.rsplit_once(") ")?;
     after_name.split(' ').nth(1).map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_process_with_this_very_mark_is_a_descendant() {
+        let rows =
+            format!("  71 node a.js {MARK}=7-1 HOME=/h\n  72 node a.js {MARK}=7-12\n  73 grep 7-1\n-1 {MARK}=7-1\n");
+        assert_eq!(marked(&rows, "7-1"), [Pid::from_raw(71).unwrap()]);
+    }
 }

@@ -6,7 +6,6 @@ use super::{Cause, Checker, Feedback, Green, Judgement, Submission, Verdict, ove
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
 use crate::base::paths::RepoPath;
-use crate::base::text::file_name;
 use crate::host::git::Change;
 use crate::host::mask;
 use crate::proof::rules::{self, ChangeReview, Flag, FlagKind, Overlay, Side, TestSources};
@@ -29,9 +28,8 @@ fn reach_verdict(
     review: &ChangeReview<'_>,
     receipts: &mut Vec<Receipt>,
 ) -> Result<Verdict> {
-    let is_allowed = |change: &&Change| {
-        rules::changes_only_tests(review, change) || Toolchain::is_manifest(file_name(change.path.as_str()))
-    };
+    let is_allowed =
+        |change: &&Change| rules::changes_only_tests(review, change) || Toolchain::is_manifest(change.path.as_str());
     let code: Vec<&str> =
         submission.changes.iter().filter(|change| !is_allowed(change)).map(|change| change.path.as_str()).collect();
     if let Some(first) = code.first() {

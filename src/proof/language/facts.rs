@@ -1,6 +1,6 @@
 //! The plain data with which a language describes itself. Whatever it leaves out is empty.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -10,17 +10,21 @@ type List = &'static [&'static str];
 type Variables = &'static [(&'static str, &'static str)];
 
 /// The shell lines that test and set up one project.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Commands {
     /// Runs the whole suite, past its first failure.
-    pub test: Option<&'static str>,
+    pub test: Option<String>,
     /// Fetches and installs what the tests need.
-    pub setup: Option<&'static str>,
+    pub setup: Option<String>,
 }
 
 impl Commands {
-    pub fn new(test: &'static str, setup: &'static str) -> Self {
-        Self { test: Some(test), setup: Some(setup) }
+    pub fn new(test: impl Into<String>, setup: impl Into<String>) -> Self {
+        Self { test: Some(test.into()), setup: Some(setup.into()) }
+    }
+
+    pub fn without_setup(test: impl Into<String>) -> Self {
+        Self { test: Some(test.into()), setup: None }
     }
 }
 
@@ -124,8 +128,18 @@ pub struct SandboxNeeds {
     pub borrowing_variables: Variables,
     /// For each version manager, the variable that names its folder, and that folder's usual place in the home.
     pub tool_homes: Variables,
+    /// Variables that name a folder which must be writable, and that folder's place in a private home.
+    pub writable_homes: Variables,
+    /// The programs whose versions decide whether what was built can serve again.
+    pub programs: List,
+    /// The names of the files in which a version manager looks for a folder's version, there and above.
+    pub pins: List,
     /// Files that are copied from the user's home, without their secrets.
     pub home_settings: List,
+    /// Files in the user's home that hold only logins to registries.
+    pub login_files: List,
+    /// How the names of the variables with such logins begin, in capitals.
+    pub login_variables: List,
     /// Folders in the home where installers that link into `~/.local/bin` keep the rest.
     pub installed_in_home: List,
     /// What a program in `bin` or `shims` may need beside that folder.
@@ -136,8 +150,28 @@ pub struct SandboxNeeds {
     pub build_folders: List,
     /// Gitignore patterns for what is never part of a candidate, and does not survive.
     pub throwaway_output: List,
+    /// Empty files that a private home gets, in a project that is recognised as this language's.
+    pub marks_in_home: List,
+    /// Its tests are built first, whether or not there is a set-up.
+    pub is_compiled: bool,
+    /// The names of folders that its detected set-up builds in passing, and that could go stale.
+    pub built_by_set_up: List,
     /// The lockfile from which `Language::seed_cache` works, in a project that is recognised as this language's.
     pub cache_lockfile: Option<&'static str>,
+}
+
+/// Where a command works.
+pub struct Workplace<'a> {
+    /// The project's folder in its checkout.
+    pub directory: &'a Path,
+    /// `None` if it has the user's own.
+    pub private_home: Option<&'a Path>,
+    pub temp: &'a Path,
+    /// It cannot write to `/tmp` itself.
+    pub is_tmp_shut: bool,
+    pub is_set_up: bool,
+    /// It can read the user's package caches.
+    pub sees_caches: bool,
 }
 
 /// One of the user's settings files, of which a private home gets a copy.
@@ -145,4 +179,11 @@ pub struct SettingsFile {
     pub source: PathBuf,
     /// The copy's path in the private home.
     pub name: &'static str,
+}
+
+/// A script in a private home that keeps tools from seeing some files, and the variable that has them load it.
+pub struct Overlooking {
+    pub name: &'static str,
+    pub script: String,
+    pub variable: (&'static str, String),
 }

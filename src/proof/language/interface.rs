@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::facts::{Commands, Files, PackageScripts, Runners, SandboxNeeds, SettingsFile};
+use super::facts::{Commands, Files, Overlooking, PackageScripts, Runners, SandboxNeeds, SettingsFile, Workplace};
 use super::folder::ProjectFolder;
 use super::manifest::Manifest;
 use crate::base::error::Result;
@@ -23,6 +23,16 @@ pub trait Language: Sync {
 
     /// Whether a change to a file of this name calls for set-up to run again.
     fn lists_dependencies(&self, _file_name: &str) -> bool {
+        false
+    }
+
+    /// Whether a command only installs what the manifests list, so that other sources would not change what it makes.
+    fn only_installs(&self, _command: &shell::Command) -> bool {
+        false
+    }
+
+    /// Whether a manifest has such a command build or copy the project's own sources after all.
+    fn installs_from_sources(&self, _file_name: &str, _text: &str) -> bool {
         false
     }
 
@@ -87,6 +97,11 @@ pub trait Language: Sync {
         Vec::new()
     }
 
+    /// Adapts the copy of one of the user's settings files, which is `None` if they have no such file.
+    fn adapt_settings(&self, _name: &str, text: Option<String>) -> Option<String> {
+        text
+    }
+
     /// The user's settings files that a tool finds above a checkout, and fails on if it sees and cannot open them.
     fn settings_found_from_below(&self) -> Vec<PathBuf> {
         Vec::new()
@@ -107,16 +122,21 @@ pub trait Language: Sync {
         None
     }
 
-    // The sandbox, in a project that `detect` recognised. `commands` is what it gave.
+    // The sandbox, in a project that `detect` recognised.
 
-    /// The variables that make a command test the files in this directory, and no others.
-    fn checkout_variables(&self, _commands: Commands, _directory: &str) -> Vec<(String, String)> {
+    /// How its tools are kept from seeing such files of the user's as a sandbox shows and keeps shut.
+    fn overlook(&self, _files: &[PathBuf], _home: &Path) -> Option<Overlooking> {
+        None
+    }
+
+    /// The variables that make a command test the files in its checkout and no others, and write only there.
+    fn checkout_variables(&self, _place: &Workplace<'_>) -> Vec<(String, String)> {
         Vec::new()
     }
 
-    /// Whether a folder of programs in the user's own checkout must stay on `PATH`.
-    fn borrows_programs(&self, _commands: Commands, _programs: &Path) -> bool {
-        false
+    /// The user's caches of packages, which its tools are set to read.
+    fn package_caches(&self) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// Fills a private home's cache from the user's, with what the text of `SandboxNeeds::cache_lockfile` names.

@@ -21,9 +21,12 @@ mod shell;
 mod swift;
 mod task_runners;
 
-pub use facts::{Commands, Interpreter, PackageScripts, ScriptCall, SettingsFile, TaskRunner, Tasks};
+pub use facts::{
+    Commands, Interpreter, Overlooking, PackageScripts, ScriptCall, SettingsFile, TaskRunner, Tasks, Workplace,
+};
 pub use folder::ProjectFolder;
 pub use interface::Language;
+pub use python::UsersPython;
 
 /// Every language. Where a project holds several, the first gives the test command, and set-up runs in this order.
 pub const ALL: &[&dyn Language] = &[

@@ -13,7 +13,7 @@ impl Language for TaskRunners {
         let makefiles: Vec<String> = MAKEFILES.iter().filter_map(|name| folder.text(name)).collect();
         for (target, command) in [("test", "make test"), ("check", "make check")] {
             if makefiles.iter().any(|makefile| has_target(makefile, target)) {
-                return Some(Commands { test: Some(command), setup: None });
+                return Some(Commands::without_setup(command));
             }
         }
         None

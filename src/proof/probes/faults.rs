@@ -205,7 +205,11 @@ fn changes_what_exists(source: &Source<'_>, assignment: Node<'_>) -> bool {
     let target = target_of(source, assignment);
     let value = field(assignment, "right", source.text);
     let is_compound = !["", "="].contains(&field(assignment, "operator", source.text));
-    let mut words = value.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    // `T = TypeVar("T")` only names itself.
+    let mut words = value
+        .split(['"', '\''])
+        .step_by(2)
+        .flat_map(|code| code.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
     let is_export = target.contains("exports") || target.contains("prototype");
     !value.is_empty()
         && target != "_"

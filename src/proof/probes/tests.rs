@@ -169,6 +169,14 @@ fn after_one_function_that_a_test_names_come_those_that_none_does_and_a_stub_is_
 }
 
 #[test]
+fn a_line_that_only_quotes_the_name_that_it_makes_is_not_dropped() {
+    let source = "def make(n):\n    T = TypeVar(\"T\")\n    n = wrap(n, T)\n    return n\n";
+    let dropped =
+        Vec::from_iter(changes(&plan("a.py", "", source)).into_iter().filter(|change| change.contains("dropped")));
+    assert!(dropped.len() == 1 && dropped[0].contains("wrap(n, T)"), "{dropped:?}");
+}
+
+#[test]
 fn tests_examples_and_generated_files_get_no_probe() {
     for path in ["tests/test_a.py", "examples/a.py", "docs/conf.py", "setup.py"] {
         assert_eq!(changes(&plan(path, "", PYTHON)), [""; 0], "{path}");

@@ -27,7 +27,7 @@ impl Red {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
     Passed,
     /// It was passed over, or failed as it is marked to.

@@ -20,14 +20,14 @@ pub struct Witness {
     pub red: Red,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 struct Row {
     status: Status,
     old_name: Option<String>,
     is_extra: bool,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Table {
     rows: BTreeMap<String, Row>,
     /// How the ids start of the tests that could not be built.

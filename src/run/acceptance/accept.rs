@@ -12,7 +12,7 @@ use crate::factory::{Archived, Factory, Request};
 use crate::host::fs;
 use crate::host::lease::Lease;
 use crate::proof::SigningKey;
-use crate::run::checkouts::{Isolation, KeptWork, RunEnvironment};
+use crate::run::checkouts::{Isolation, KeptWork, RunEnvironment, spares};
 use crate::run::judging::{self, Hearing};
 use crate::run::planning::plan::Plan;
 use crate::run::planning::stack;
@@ -159,6 +159,7 @@ pub fn accept_candidate(
         turn.is_some()
     })?;
     let landed = land(&context, factory, plan, request, commit);
+    spares::salvage_warm(&context.workspace);
     fs::remove(&context.workspace)?;
     let landed = landed?;
     let spared = clear_up(&context, &landed)?;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{variables, view};
+use super::pins::{self, Pin};
+use super::{home, variables, view};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::paths::{RepoPath, RepoPrefix};
@@ -16,7 +17,7 @@ use crate::host::clock::Stopwatch;
 use crate::host::git::{Repository, exact_pattern};
 use crate::host::sandbox::{Access, Backend, Confinement, Network, Sandbox};
 use crate::host::{env, fs, preflight};
-use crate::proof::language;
+use crate::proof::language::{self, Overlooking, UsersPython};
 use crate::proof::toolchain::Toolchain;
 
 /// What the command line grants.
@@ -64,6 +65,11 @@ pub struct RunEnvironment {
     /// Its commands get the user's own home and variables.
     pub is_the_user_s_own: bool,
     pub(super) toolchain: Toolchain,
+    /// What a Python project borrows its packages from, unless set-up makes it an environment.
+    pub(super) python: Option<UsersPython>,
+    pub(super) pins: Vec<Pin>,
+    /// The user's settings that the sandbox shows and keeps shut.
+    seen_and_shut: Vec<PathBuf>,
     /// Untracked paths of the user's checkout that each checkout gets a copy of.
     pub(super) copies: Vec<RepoPath>,
     networks: [Network; 3],
@@ -101,13 +107,15 @@ impl RunEnvironment {
     /// they have installed. Nothing is set up, since a set-up line would then write to their environment.
     pub fn with_the_user_s_rights(repository: Repository, project: &Project, settings: &Settings) -> Result<Self> {
         let networks = [Network::Outbound; 3];
+        let mut settings = settings.clone();
+        settings.setup = Some(String::new());
         let mut environment =
-            Self::assemble(repository, project, settings, Policy::default(), Sandbox::NONE, networks)?;
+            Self::assemble(repository, project, &settings, Policy::default(), Sandbox::NONE, networks)?;
         environment.is_the_user_s_own = true;
-        environment.setup = None;
-        environment.toolchain.skip_setup();
-        environment.variables = variables::of_the_user(&environment.repository, &environment.toolchain);
-        environment.copies.extend(installed_packages(&environment.repository)?);
+        environment.variables = variables::of_the_user(&environment.repository);
+        let lent = environment.lent_folder();
+        let installed = installed_packages(&environment.repository)?;
+        environment.copies.extend(installed.into_iter().filter(|path| Some(path) != lent.as_ref()));
         Ok(environment)
     }
 
@@ -121,15 +129,30 @@ impl RunEnvironment {
     ) -> Result<Self> {
         let prefix = repository.prefix_of(&project.root);
         let toolchain = Toolchain::detect(&project.root);
-        let copies = copies(&repository, &prefix, settings)?;
+        let mut copies = copies(&repository, &prefix, settings)?;
         // The settings may name them by a pattern.
         for path in &copies {
             copied_secrets::learn(&repository.root.join(path.as_str()));
         }
-        let variables = variables::shared(&repository, &toolchain);
+        let setup = settings.setup.clone().or(toolchain.setup.clone()).filter(|line| !line.trim().is_empty());
+        let mut python = None;
+        let mut lent = Vec::new();
+        // An image has tools and packages of its own.
+        if sandbox.backend != Backend::Docker {
+            python = users_python(&repository, project, setup.as_deref());
+            // A copy's programs would start the user's own environment, and so test their checkout.
+            let in_project = python.as_ref().and_then(|python| Some(prefix.join(python.in_project?)));
+            copies.retain(|path| Some(path) != in_project.as_ref());
+            lent.extend(python.iter().flat_map(UsersPython::readable));
+            lent.extend(toolchain.languages().flat_map(|language| language.package_caches()));
+        }
+        let variables = variables::shared(&repository, sandbox.backend);
         Ok(Self {
-            view: view::shared(&repository, &policy, &variables, sandbox.backend),
-            setup: settings.setup.clone().or(toolchain.setup.clone()).filter(|line| !line.trim().is_empty()),
+            view: view::shared(&repository, &policy, &variables, &lent, sandbox.backend),
+            pins: pins::uncommitted(&repository, &project.root),
+            seen_and_shut: view::seen_and_shut(sandbox.backend),
+            setup,
+            python,
             project: project.clone(),
             settings: settings.clone(),
             repository,
@@ -148,6 +171,52 @@ impl RunEnvironment {
         self.networks[purpose as usize]
     }
 
+    /// The set-up line for the project in this folder, less what the user's own packages make needless.
+    pub(super) fn set_up_for(&self, directory: &Path) -> Option<String> {
+        let line = self.setup.as_ref()?;
+        let python = self.python.as_ref().filter(|_| self.setup == self.toolchain.setup);
+        match python.and_then(|python| python.spared_set_up(directory)) {
+            Some(spared) if spared == *line => None,
+            Some(spared) => Some(line.replace(&spared, "true")),
+            None => Some(line.clone()),
+        }
+    }
+
+    /// A digest of what a command's result depends on, besides its files.
+    pub fn tools_stamp(&self) -> String {
+        let identify = |name: &str| {
+            let program = env::find_program(name)?.canonicalize().ok()?;
+            Some((program.metadata().and_then(|found| found.modified()).ok(), program))
+        };
+        let programs: Vec<_> = language::each(|language| language.sandbox().programs).map(identify).collect();
+        // Some managers give each shell a PATH of its own, with the same programs on it.
+        let variables: Vec<_> = self.variables.iter().filter(|(name, _)| *name != "PATH").collect();
+        let grants = Purpose::ALL.map(|purpose| self.policy.grants(purpose));
+        let pins: Vec<&str> = self.pins.iter().map(|pin| pin.text.as_str()).collect();
+        let python = self.python.as_ref().map(UsersPython::stamp);
+        let place =
+            (&self.project.root, self.sandbox.backend, self.networks, &self.setup, &self.copies, &self.settings.keep);
+        let parts = (env!("CARGO_PKG_VERSION"), place, programs, variables, grants, pins, python, home::all_settings());
+        text::sha256(format!("{parts:?}"))
+    }
+
+    /// How tools in this private home are kept from settings that they would fail on.
+    pub(super) fn overlooking(&self, home: &Path) -> Option<Overlooking> {
+        let mut languages = self.toolchain.languages().filter(|_| !self.seen_and_shut.is_empty());
+        languages.find_map(|language| language.overlook(&self.seen_and_shut, home))
+    }
+
+    /// The user's logins that set-up goes without, by file or by variable.
+    pub fn withheld_logins(&self) -> Vec<String> {
+        if self.policy.registry_logins {
+            return Vec::new();
+        }
+        let files = home::files_with_logins().into_iter().map(|(path, _)| path.display().to_string());
+        let variables =
+            variables::with_logins().into_keys().filter(|name| !self.policy.grants(Purpose::Setup).env.contains(name));
+        files.chain(variables).collect()
+    }
+
     /// Whether a sandboxed command cannot see a path that the user can.
     pub fn hides(&self, path: &Path) -> bool {
         path.canonicalize().is_ok_and(|real| self.view.access(&real) == Access::Hidden)
@@ -164,8 +233,24 @@ impl RunEnvironment {
 
     /// Gitignore patterns for what is never part of a candidate, and survives between checks.
     pub(super) fn build_output(&self) -> Vec<String> {
-        let mut patterns: Vec<String> =
-            language::each(|language| language.sandbox().build_output).map(String::from).collect();
+        let packages = language::each(|language| language.sandbox().build_output).map(String::from);
+        let lent = self.lent_folder().map(|folder| exact_pattern(folder.as_str()));
+        packages.chain(lent).chain(self.outlasting_set_up()).collect()
+    }
+
+    /// The folder in each checkout that stands for the user's Python environment.
+    fn lent_folder(&self) -> Option<RepoPath> {
+        Some(self.prefix.join(self.python.as_ref()?.in_project?))
+    }
+
+    /// Whether its tools build anything that is worth keeping.
+    pub(super) fn builds(&self) -> bool {
+        self.setup.is_some() || self.toolchain.languages().any(|language| language.sandbox().is_compiled)
+    }
+
+    /// Those of the patterns that also survive when set-up starts anew.
+    pub(super) fn outlasting_set_up(&self) -> Vec<String> {
+        let mut patterns = Vec::new();
         for folder in self.toolchain.languages().flat_map(|language| language.sandbox().build_folders) {
             patterns.push(exact_pattern(self.prefix.join(folder).as_str()));
         }
@@ -177,6 +262,21 @@ impl RunEnvironment {
         }
         patterns
     }
+}
+
+/// `None` unless it is a Python project whose set-up makes no environment.
+fn users_python(repository: &Repository, project: &Project, setup: Option<&str>) -> Option<UsersPython> {
+    let mut words = setup.unwrap_or_default().split_whitespace();
+    if words.any(|word| text::is_among("venv virtualenv uv poetry pdm pipenv hatch pixi conda", word)) {
+        return None;
+    }
+    let prefix = repository.prefix_of(&project.root);
+    let may_be_tracked = |name: &str| {
+        let listed =
+            repository.git(["ls-files", "-z", "--", &format!(":(literal,icase){}", prefix.join(name))]).fields();
+        !listed.is_ok_and(|files| files.is_empty())
+    };
+    UsersPython::find(&project.root, &may_be_tracked)
 }
 
 fn require_fit_host(project: &Project, repository: &Repository) -> Result<()> {

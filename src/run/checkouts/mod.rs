@@ -5,13 +5,18 @@ mod home;
 mod inventory;
 mod kept;
 mod left_out;
+mod logins;
+pub mod missing_grants;
 mod output;
+mod pins;
 mod records;
 mod role;
 mod sandboxed;
+mod set_up_note;
 pub mod spares;
 mod variables;
 mod view;
+pub mod warm;
 
 pub use environment::{Isolation, RunEnvironment, negotiate, state_dir, workspaces_of};
 pub use inventory::copy_tree;

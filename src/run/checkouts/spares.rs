@@ -1,11 +1,13 @@
-//! The files of a green run's checkouts, handed on to the next spec of a batch so that only what differs is written.
+//! Checkouts that are done with, handed on so that only what differs is written.
 //!
-//! Nothing else is handed on: no home, no `.git`, and no untracked file. A spare is only ever moved whole, so two
-//! runners never have the same one.
+//! One that was made from a warm copy waits beside that, and is made the same as it again before it is used. Of any other,
+//! only the tracked files are handed on, and only within a batch. A spare is only ever moved whole, so two runners never
+//! have the same one.
 
 use std::path::{Path, PathBuf};
 
 use super::role::Role;
+use super::warm;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::host::{clock, fs};
@@ -21,18 +23,43 @@ fn place(workspaces: &Path, role: Role) -> PathBuf {
 pub fn salvage(workspace: &Path) {
     let Some(workspaces) = workspace.parent() else { return };
     for role in ROLES {
-        let _ = fs::rename(&workspace.join(text::name_of(&role)), &place(workspaces, role));
+        let checkout = workspace.join(text::name_of(&role));
+        if !keep_warm(&checkout, role) {
+            let _ = fs::rename(&checkout, &place(workspaces, role));
+        }
     }
 }
 
-/// Moves a spare's files and the host's git directory into a new checkout's folder, and says whether there was one.
-pub(super) fn move_into(folder: &Path, role: Role) -> Result<bool> {
-    let Some(spare) = folder.ancestors().nth(2).map(|workspaces| place(workspaces, role)) else { return Ok(false) };
+/// The same, for only those that were made from a warm copy.
+pub fn salvage_warm(workspace: &Path) {
+    for role in ROLES {
+        keep_warm(&workspace.join(text::name_of(&role)), role);
+    }
+}
+
+/// Says whether the checkout was made from a warm copy.
+fn keep_warm(checkout: &Path, role: Role) -> bool {
+    let Some(place) = warm::spare_place(checkout, role) else { return false };
+    let mut others = fs::names_in(checkout);
+    others.retain(|name| !warm::CARRIED.contains(&name.as_str()));
+    if others.iter().all(|name| fs::remove(&checkout.join(name)).is_ok()) {
+        let _ = fs::rename(checkout, &place);
+    }
+    true
+}
+
+/// Where a spare that has no warm copy waits for a checkout in this workspace.
+pub(super) fn beside(workspace: &Path, role: Role) -> PathBuf {
+    place(workspace.parent().unwrap_or(workspace), role)
+}
+
+/// Moves these parts of a spare into a new checkout's folder, and says whether it had them all.
+pub(super) fn move_into(folder: &Path, spare: &Path, parts: &[&str]) -> Result<bool> {
     let taken = folder.join("spare");
-    if !spare.exists() || fs::rename(&spare, &taken).is_err() {
+    if !spare.exists() || fs::rename(spare, &taken).is_err() {
         return Ok(false);
     }
-    let is_whole = ["git", "files"].iter().all(|name| fs::rename(&taken.join(name), &folder.join(name)).is_ok());
+    let is_whole = parts.iter().all(|name| fs::rename(&taken.join(name), &folder.join(name)).is_ok());
     fs::remove(&taken)?;
     Ok(is_whole)
 }

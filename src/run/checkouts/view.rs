@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::home;
+use super::{home, pins};
 use crate::agent::BuiltIn;
 use crate::config::policy::Policy;
 use crate::host::git::Repository;
@@ -30,6 +30,7 @@ pub fn shared(
     repository: &Repository,
     policy: &Policy,
     variables: &BTreeMap<String, String>,
+    lent: &[PathBuf],
     backend: Backend,
 ) -> Confinement {
     let mut view = Confinement::default();
@@ -38,7 +39,10 @@ pub fn shared(
     for path in &private {
         view.set(path, Access::Hidden);
     }
-    for path in toolchain_paths(&home, &private, variables, backend) {
+    let mut readable = toolchain_paths(&home, &private, variables, backend);
+    readable.retain(|path| !path.starts_with(&repository.root));
+    readable.extend(lent.iter().filter(|path| !policy.hide.iter().any(|hidden| path.starts_with(hidden))).cloned());
+    for path in readable {
         let holds_private = private.iter().any(|hidden| hidden.starts_with(&path));
         // A container has toolchains of its own.
         let is_needed = backend != Backend::Docker || view.access(&path) == Access::Hidden;
@@ -78,11 +82,24 @@ fn toolchain_paths(
         paths.extend(needed_by_programs_in(&folder, home, private));
     }
     if backend == Backend::Landlock {
-        // Landlock can keep a file from being opened, but not from being seen.
-        let settings = language::ALL.iter().flat_map(|language| language.settings_found_from_below());
-        paths.extend(settings.filter(|path| home::is_free_of_secrets(path)));
+        paths.extend(found_from_below(home).filter(|path| home::is_free_of_secrets(path)));
     }
     paths
+}
+
+/// The user's settings that tools come upon above a checkout. Landlock can keep a file from being opened, but not from
+/// being seen.
+fn found_from_below(home: &Path) -> impl Iterator<Item = PathBuf> {
+    let state = env::state_dir().unwrap_or_else(|| home.to_owned());
+    let names = || pins::names().chain([home::MISE_SETTINGS]);
+    let of_managers = Vec::from_iter(state.ancestors().flat_map(|folder| names().map(|name| folder.join(name))));
+    language::ALL.iter().flat_map(|language| language.settings_found_from_below()).chain(of_managers)
+}
+
+/// Those of them that a command can see and cannot open, since they hold a secret.
+pub fn seen_and_shut(backend: Backend) -> Vec<PathBuf> {
+    let Some(home) = env::home().filter(|_| backend == Backend::Landlock) else { return Vec::new() };
+    found_from_below(&home).filter(|path| path.is_file() && !home::is_free_of_secrets(path)).collect()
 }
 
 /// What the programs in one folder of `PATH` need, outside that folder.

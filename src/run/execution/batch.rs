@@ -5,7 +5,6 @@ use crate::base::ids::BranchName;
 use crate::run::planning::budget::Meter;
 use crate::run::planning::request::RunRequest;
 use crate::run::publishing::Publisher;
-use crate::run::steps::baseline::BaseHealth;
 use crate::run::steps::runner::Runner;
 
 pub struct Batch<'a> {
@@ -15,7 +14,6 @@ pub struct Batch<'a> {
     pub publisher: Option<Publisher<'a>>,
     /// The budget of all the specs together.
     pub total: Meter,
-    pub base_health: BaseHealth,
     /// The user's branch when the command began.
     pub began_on: BranchName,
 }
@@ -40,7 +38,6 @@ impl<'a> Batch<'a> {
             request,
             publisher,
             total: Meter::for_run(request.total),
-            base_health: BaseHealth::default(),
             began_on: runner.environment.repository.branch_or_head()?,
         })
     }

@@ -73,6 +73,8 @@ fn carry_out(batch: &Batch<'_>, admitted: &mut Admitted, may_redirect: bool) -> 
         claim: claim.as_ref(),
         mandate: Some(&assignment.mandate),
         workspace: workspace.clone(),
+        warmth: runner.warmth(),
+        known: &runner.known,
         meters,
         progress,
     };
@@ -89,6 +91,8 @@ fn carry_out(batch: &Batch<'_>, admitted: &mut Admitted, may_redirect: bool) -> 
     match executor.run() {
         Stop::Redirected(assignment) => ControlFlow::Continue(*assignment),
         Stop::Ended(ending) => {
+            // An acceptance is a job of its own.
+            context.warmth.leave();
             ControlFlow::Break(finish::finish(batch, &context, assignment, &executor.records.journal, ending))
         }
     }
@@ -281,10 +285,10 @@ impl Executor<'_> {
     fn preflight(&self, record: &RunRecord) -> Result<StepResult> {
         let base = &record.candidate.base;
         self.plan.agents.require_installed()?;
-        let health = self.batch.base_health.of(self.context, self.plan, base)?;
+        baseline::warm_up(self.context, self.plan, base)?;
         // Once an agent has been paid, a red base is no reason to throw its work away.
         if record.iterations == 0 {
-            baseline::require_healthy(self.context, self.plan, base, &health)?;
+            baseline::require_healthy(self.context, self.plan, base)?;
         }
         Ok(StepResult::Done)
     }
@@ -304,7 +308,8 @@ impl Executor<'_> {
         };
         let mut checkout = implement::prepare(context, &briefing)?;
         let prompt = implement::render_prompt(context, plan, &briefing, &checkout.mail())?;
-        self.records.manifest.prompt_path = Some(self.write_prompt("implement", &briefing.resolved.agent, &prompt)?);
+        let stored = checkout.as_if_unseated(&prompt);
+        self.records.manifest.prompt_path = Some(self.write_prompt("implement", &briefing.resolved.agent, &stored)?);
 
         let turn = implement::run_agent(context, &mut checkout, &briefing, &prompt);
         let work = self.take_work(&mut checkout, briefing.candidate, briefing.iteration);
@@ -325,7 +330,7 @@ impl Executor<'_> {
             notes: &state.notes,
             links: &state.links,
         };
-        StepResult::Judged(judge::judge(self.context, self.plan, &self.batch.base_health, &work))
+        StepResult::Judged(judge::judge(self.context, self.plan, &work))
     }
 
     fn review(&self, state: &RunState, place: usize) -> Result<StepResult> {

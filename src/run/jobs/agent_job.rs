@@ -137,7 +137,7 @@ impl LeasedJob {
     /// The checkout holds the agent's work however its session ended.
     fn prompt_agent<'r>(
         &self,
-        context: &RunContext<'r>,
+        context: &'r RunContext<'_>,
         job: &AgentJob<'_>,
         start: &CommitId,
     ) -> Result<(SandboxedCheckout<'r>, Result<Report>)> {

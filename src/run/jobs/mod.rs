@@ -11,5 +11,4 @@ pub mod trial;
 pub mod verify;
 
 mod head_checks;
-mod missing_grants;
 mod proposed_specs;

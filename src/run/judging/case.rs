@@ -98,7 +98,7 @@ impl Case<'_> {
     pub fn judge(mut self, confining: Confining, key: &SigningKey, observe: Observer<'_>) -> Result<Proved> {
         let Self { repository, project, rules, .. } = self;
         (self.tree, self.changes) = tool_output::without(repository, &self.tree, &self.changes)?;
-        let scratch = Scratch::open(repository, project, &rules.settings, confining)?;
+        let scratch = Scratch::open(repository, project, &rules.settings, confining)?.standing_on(self.origin());
         let proved = self.judge_in(&scratch, key, observe);
 
         // With no sandbox to leave, the packages that the user has installed may do what set-up could not.
@@ -138,6 +138,10 @@ impl Case<'_> {
             links: &self.links,
             terms: Terms { has_approved_tests: self.has_approved_tests, ..Terms::of(&self.rules.settings.proof) },
         };
+        if base != commit && scratch.warmth.cold_origin(&scratch.environment).is_some() {
+            checker.phase("setting up and checking the base");
+            checker.site().try_to_warm_up()?;
+        }
         let judgement = judge::judge(&submission, &checker);
 
         let mut flags = self.flags.clone();
@@ -163,7 +167,7 @@ impl Case<'_> {
                 flags.extend(judge::flags_in_text(&submission)?);
                 if cause == Cause::Setup {
                     // If it fails there too, the change is not to blame.
-                    scratch.checkout(Role::Base)?.load(&base, &mut |_| {})?;
+                    scratch.checkout(Role::Base).load(&base, &mut |_| {})?;
                     setup_failure = Some(details.join("\n"));
                 } else if base != commit {
                     red_on_base = also_red_on_base(&submission, &checker, &judgement.receipts)?;
@@ -184,6 +188,11 @@ impl Case<'_> {
         })
     }
 
+    /// Where the change starts from, if the user's branch has that. A stacked candidate's base is another candidate.
+    fn origin(&self) -> Option<CommitId> {
+        self.start.clone().filter(|start| self.repository.is_merged(start).unwrap_or(false))
+    }
+
     fn base_commit(&self, commit: &CommitId) -> Result<CommitId> {
         if self.changes.is_empty() {
             return Ok(commit.clone());
@@ -202,7 +211,7 @@ impl Case<'_> {
             return Ok(self.rules.suite(regression.clone()));
         }
         // From the base, so that a new manifest cannot choose a kinder runner.
-        let files = scratch.checkout(Role::Reviewer)?.load_files(base)?;
+        let files = scratch.checkout(Role::Reviewer).load_files(base)?;
         let command = Toolchain::detect(&files).test.or_else(|| Toolchain::detect(&self.project.root).test);
         let command = command.ok_or_else(|| {
             Error::usage(Code::HasCheck, "cannot tell how this project's tests are run")
@@ -224,7 +233,9 @@ fn with_way_out(error: Error, confining: Confining) -> Error {
     if error.code != Code::SetupFailed || !matches!(confining, Confining::WherePossible(_)) {
         return error;
     }
-    error.hint("add `--sandbox none` to use the packages that you have installed, or give `prove` your own `--setup CMD --verify CMD`")
+    let others = "add `--sandbox none` to use the packages that you have installed, or give `prove` your own `--setup CMD --verify CMD`";
+    let hint = if error.hint.starts_with("add ") { format!("{}; or {others}", error.hint) } else { others.to_owned() };
+    error.hint(hint)
 }
 
 fn unconfined_warning(why: &str) -> String {

@@ -6,10 +6,10 @@ use crate::base::error::Result;
 use crate::base::ids::CommitId;
 use crate::proof::judge::{Checker, ProbeSite};
 use crate::proof::rules::Side;
-use crate::proof::{Receipt, SigningKey, Subject, Suite};
-use crate::run::checkouts::{SandboxedCheckout, unwritten_records};
+use crate::proof::{Receipt, SigningKey, Suite};
+use crate::run::checkouts::{Role, unwritten_records};
 use crate::run::status::progress::{Observer, Progress};
-use crate::run::steps::checks;
+use crate::run::steps::check_site::{CheckSite, Start};
 use crate::run::steps::probe_site::ProbedCheckout;
 use crate::spec::{Check, Spec, SpecId};
 use crate::store::queue::Entry;
@@ -32,13 +32,25 @@ impl ScratchChecker<'_> {
         (self.observe)(&shown_as(self.entry.map(|entry| &entry.spec)), progress);
     }
 
-    fn load(&self, side: Side, commit: &CommitId) -> Result<SandboxedCheckout<'_>> {
-        let mut checkout = self.scratch.checkout(side.into())?;
-        if let Some(entry) = self.entry {
-            checkout.unwritten = unwritten_records(&self.scratch.environment, entry.file_name(), &self.suite.checks());
+    pub fn site(&self) -> CheckSite<'_> {
+        let Scratch { environment, warmth, known, .. } = self.scratch;
+        let open = move |role| {
+            let mut checkout = self.scratch.checkout(role);
+            if let Some(entry) = self.entry {
+                checkout.unwritten = unwritten_records(environment, entry.file_name(), &self.suite.checks());
+            }
+            checkout
+        };
+        CheckSite {
+            environment,
+            key: self.key,
+            warmth,
+            known,
+            spec: self.entry.map(|entry| &entry.spec),
+            suite: self.suite,
+            open: Box::new(open),
+            running: Box::new(|command| self.tell(Progress::Running(command))),
         }
-        checkout.load(commit, &mut |setup| self.tell(Progress::Running(setup)))?;
-        Ok(checkout)
     }
 }
 
@@ -48,18 +60,7 @@ impl Checker for ScratchChecker<'_> {
     }
 
     fn check(&self, side: Side, commit: &CommitId, checks: &[Check]) -> Result<Vec<Receipt>> {
-        if checks.is_empty() {
-            return Ok(Vec::new());
-        }
-        let environment = &self.scratch.environment;
-        let tree = environment.project.code_tree(&environment.repository, commit)?;
-        let subject = match self.entry {
-            Some(entry) => Subject::of(&entry.spec, &tree),
-            None => Subject::without_spec(Some(tree)),
-        };
-        let checkout = self.load(side, commit)?;
-        let starting = &mut |check: &Check| self.tell(Progress::Running(&check.run));
-        checks::run_in(&checkout, environment, self.key, subject, self.suite, checks, starting)
+        self.site().run(side.into(), commit, checks, Start::AsLeft)
     }
 
     fn check_base(&self, base: &CommitId) -> Result<Vec<Receipt>> {
@@ -77,7 +78,7 @@ impl Checker for ScratchChecker<'_> {
 
     fn probe_site(&self, commit: &CommitId) -> Result<Box<dyn ProbeSite + '_>> {
         Ok(Box::new(ProbedCheckout {
-            checkout: self.load(Side::Candidate, commit)?,
+            checkout: self.site().load(Role::Candidate, commit, Start::AsLeft)?,
             commit: commit.clone(),
             environment: &self.scratch.environment,
             key: self.key,

@@ -118,7 +118,8 @@ pub fn check_checkout(
     }
     let repository = factory.project.repository()?;
     let scratch =
-        Scratch::open(&repository, &factory.project, &factory.settings, Confining::Always(hearing.isolation))?;
+        Scratch::open(&repository, &factory.project, &factory.settings, Confining::Always(hearing.isolation))?
+            .standing_on(repository.head());
     let commit = commit_of(&repository, &repository.snapshot(&[])?, repository.head().as_ref())?;
     let suite = factory.suite(&entry.spec)?;
     let checker =

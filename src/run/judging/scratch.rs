@@ -6,11 +6,14 @@ use tempfile::TempDir;
 
 use crate::base::code::Code;
 use crate::base::error::Result;
+use crate::base::ids::CommitId;
 use crate::config::project::Project;
 use crate::config::settings::Settings;
 use crate::host::git::Repository;
 use crate::host::{fs, signals};
-use crate::run::checkouts::{self, Isolation, Role, RunEnvironment, SandboxedCheckout};
+use crate::run::checkouts::warm::Warmth;
+use crate::run::checkouts::{self, Isolation, Role, RunEnvironment, SandboxedCheckout, spares};
+use crate::run::steps::known_results::KnownResults;
 
 const FOLDER: &str = "judging";
 
@@ -29,6 +32,10 @@ pub struct Scratch {
     pub environment: RunEnvironment,
     /// Why no sandbox is used, though one was wanted.
     pub why_unconfined: Option<String>,
+    pub warmth: Warmth,
+    pub known: KnownResults,
+    /// A folder further down, since a checkout looks for spare files beside its workspace.
+    workspace: PathBuf,
     folder: TempDir,
     /// Tells the next command that the folder is in use.
     _lock: fs::Lock,
@@ -40,7 +47,7 @@ impl Scratch {
         let unconfined = |why_unconfined| {
             let environment = RunEnvironment::with_the_user_s_rights(repository.clone(), project, settings)?;
             let folder = fs::temp_dir("loop-factory-judging-")?;
-            Ok(Self { environment, why_unconfined, _lock: fs::lock(folder.path())?, folder })
+            Self::in_folder(folder, environment, why_unconfined)
         };
         let confined = |isolation| Self::confined(repository, project, settings, isolation);
         match confining {
@@ -67,21 +74,37 @@ impl Scratch {
         let _turn = fs::lock(&all)?;
         remove_abandoned(&all)?;
         let folder = fs::temp_dir_in(&all, "")?;
-        Ok(Self { environment, why_unconfined: None, _lock: fs::lock(folder.path())?, folder })
+        Self::in_folder(folder, environment, None)
     }
 
-    pub fn checkout(&self, role: Role) -> Result<SandboxedCheckout<'_>> {
-        Ok(SandboxedCheckout::open(&self.environment, &self.workspace()?, role))
+    fn in_folder(folder: TempDir, environment: RunEnvironment, why_unconfined: Option<String>) -> Result<Self> {
+        Ok(Self {
+            warmth: Warmth::on(&environment, None),
+            known: KnownResults::default(),
+            workspace: fs::canonical(folder.path())?.join("work"),
+            _lock: fs::lock(folder.path())?,
+            environment,
+            why_unconfined,
+            folder,
+        })
     }
 
-    /// A folder further down, since a checkout looks for spare files beside its workspace.
-    fn workspace(&self) -> Result<PathBuf> {
-        Ok(fs::canonical(self.folder.path())?.join("work"))
+    /// Lets its checkouts start warm, from this commit of the user's.
+    pub fn standing_on(mut self, origin: Option<CommitId>) -> Self {
+        self.warmth = Warmth::on(&self.environment, origin);
+        self
+    }
+
+    pub fn checkout(&self, role: Role) -> SandboxedCheckout<'_> {
+        let mut checkout = SandboxedCheckout::open(&self.environment, &self.workspace, role);
+        checkout.warmth = Some(&self.warmth);
+        checkout
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
+        spares::salvage_warm(&self.workspace);
         // A tool may leave read-only folders, which `TempDir` cannot remove. The next command removes what is left.
         let _ = fs::remove(self.folder.path());
     }

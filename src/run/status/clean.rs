@@ -15,7 +15,7 @@ use crate::base::ids::CommitId;
 use crate::factory::Factory;
 use crate::host::fs;
 use crate::host::sandbox::Backend;
-use crate::run::checkouts::{Isolation, RunEnvironment};
+use crate::run::checkouts::{Isolation, RunEnvironment, warm};
 use crate::spec::SpecId;
 use crate::store::record::Acceptance;
 
@@ -44,6 +44,9 @@ pub fn clean(factory: &Factory, history: &History, only: Option<&Listed>, force:
     let leases = store.leases()?;
     workspaces::open(&environment, &store)?;
     workspaces::discard_spares(&environment.project)?;
+    if only.is_none() {
+        warm::cache::empty()?;
+    }
     let mut seen = HashSet::new();
     let mut result = Cleaned::default();
     for run in &history.runs {

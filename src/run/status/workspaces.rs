@@ -15,7 +15,7 @@ use crate::base::ids::CommitId;
 use crate::config::project::Project;
 use crate::host::fs;
 use crate::host::lease::Lease;
-use crate::run::checkouts::{Role, RunEnvironment, SandboxedCheckout, spares};
+use crate::run::checkouts::{Role, RunEnvironment, SandboxedCheckout, spares, warm};
 use crate::spec::SpecId;
 
 /// The tag of the workspace that `try` opens, which no run cleans up.
@@ -49,6 +49,7 @@ impl fmt::Display for Spared {
 
 /// Finds the project's workspaces again, wherever its repository is now. It comes before any other use of them.
 pub fn open(environment: &RunEnvironment, store: &RunStore) -> Result<()> {
+    warm::return_strays();
     workspace_folder::claim(environment, || store.last_recorded_workspace())
 }
 

@@ -1,73 +1,94 @@
-//! The base's own health: regression checks run there before any agent is paid.
+//! The base's own health: every check runs there before any agent is paid.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::BTreeSet;
 
 use super::checks;
 use super::context::RunContext;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::CommitId;
-use crate::proof::{Outcome, Receipt, Suite};
+use crate::proof::{Outcome, Receipt, Suite, unrunnable};
 use crate::run::checkouts::Role;
 use crate::run::planning::plan::Plan;
 
-/// The receipts of the regression checks on each base, so that specs which share a base share the result.
-#[derive(Default)]
-pub struct BaseHealth(Mutex<HashMap<CommitId, Vec<Receipt>>>);
+const REHEARSE: &str = "run `loop-factory doctor --rehearse`";
 
-impl BaseHealth {
-    fn known(&self) -> MutexGuard<'_, HashMap<CommitId, Vec<Receipt>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Runs the regression checks on the base, unless they have run there.
-    pub fn of(&self, context: &RunContext<'_>, plan: &Plan, base: &CommitId) -> Result<Vec<Receipt>> {
-        if let Some(receipts) = self.known().get(base) {
-            return Ok(receipts.clone());
-        }
-        if plan.suite.regression.is_empty() {
-            return Ok(Vec::new());
-        }
-        context.progress.phase("checking the base");
-        let receipts = checks::run(context, plan, Role::Base, base, &plan.suite.regression)?;
-        self.known().insert(base.clone(), receipts.clone());
-        Ok(receipts)
-    }
+/// Sets the project up and builds it, unless there is a warm copy.
+pub fn warm_up(context: &RunContext<'_>, plan: &Plan, base: &CommitId) -> Result<()> {
+    let Some(origin) = context.warmth.cold_origin(context.environment) else { return Ok(()) };
+    context.progress.phase("setting up and checking the base");
+    let site = checks::site(context, plan);
+    if origin == base { site.warm_up() } else { site.try_to_warm_up() }
 }
 
-/// Fails on a red regression check, unless the spec's own checks fail on the base in the same way.
-pub fn require_healthy(context: &RunContext<'_>, plan: &Plan, base: &CommitId, health: &[Receipt]) -> Result<()> {
+/// Fails on a check that cannot run, and on a red regression check that the spec is not there to mend.
+pub fn require_healthy(context: &RunContext<'_>, plan: &Plan, base: &CommitId) -> Result<()> {
     let suite = &plan.suite;
-    let unexpected: Vec<&Receipt> = health.iter().filter(|receipt| is_unexpected_red(receipt, suite)).collect();
-    if unexpected.is_empty() {
+    if suite.checks().is_empty() {
         return Ok(());
     }
-    let mut own_reds = checks::run(context, plan, Role::Base, base, &suite.own)?;
-    own_reds.retain(|receipt| !receipt.passed());
-    let Some(red) = unexpected.into_iter().find(|red| !is_explained(red, &own_reds, suite)) else { return Ok(()) };
-    let hint = match red.outcome {
-        Outcome::Failed => {
-            "mend that, or record what fails today with `loop-factory baseline`, so that only new failures count"
+    context.progress.phase("checking the base");
+    let receipts = checks::run(context, plan, Role::Base, base, &suite.checks())?;
+    let (own, _) = receipts.split_at(suite.own.len().min(receipts.len()));
+    for receipt in own {
+        if let Some(fault) = unrunnable::fault_of(receipt) {
+            return Err(
+                Error::refused(Code::BaseRed, format!("a check cannot run\n{}", receipt.report(12))).hint(fault)
+            );
         }
-        _ => "run `loop-factory doctor --rehearse`",
-    };
-    let why = format!("a regression check is red before any change\n{}", red.report(12));
-    Err(Error::refused(Code::BaseRed, why).hint(hint))
-}
-
-/// A red is expected where the spec runs the same tests, and the output does not say which of them failed.
-fn is_unexpected_red(receipt: &Receipt, suite: &Suite) -> bool {
-    let spec_runs_it_too = suite.own.iter().any(|check| Suite::same_tests(&check.run, &receipt.run));
-    let is_expected = spec_runs_it_too && !receipt.test_report.names_every_failure();
-    !receipt.passed() && !is_expected
-}
-
-fn is_explained(red: &Receipt, own_reds: &[Receipt], suite: &Suite) -> bool {
-    if !red.test_report.names_every_failure() {
-        return red.test_report.unfinished > 0 && own_reds.iter().any(|own| own.test_report.unfinished > 0);
     }
+
+    let own_reds: Vec<&Receipt> = own.iter().filter(|receipt| !receipt.passed()).collect();
+    let is_regression = |receipt: &&Receipt| suite.regression.iter().any(|check| check.run == receipt.run);
+    for red in receipts.iter().filter(is_regression).filter(|receipt| !receipt.passed()) {
+        let hint = if !is_the_spec_s(red, &own_reds, suite) {
+            match red.outcome {
+                Outcome::Failed if red.test_report.names_every_failure() => {
+                    "mend that, or record what fails today with `loop-factory baseline`, so that only new failures count".into()
+                }
+                Outcome::Failed => format!("mend that, or {REHEARSE} if it passes in your own checkout"),
+                _ => REHEARSE.to_owned(),
+            }
+        } else if let Some(name) =
+            unrunnable::lacked_by(red).filter(|name| !is_to_be_written(context, plan, base, name))
+        {
+            format!("have `setup` install `{name}`, or if the agent is to write it, name it in the spec")
+        } else {
+            continue;
+        };
+        let why = format!("a regression check is red before any change\n{}", red.report(12));
+        return Err(Error::refused(Code::BaseRed, why).hint(hint));
+    }
+    Ok(())
+}
+
+/// Whether the spec's own checks fail in the same way.
+fn is_the_spec_s(red: &Receipt, own_reds: &[&Receipt], suite: &Suite) -> bool {
+    let report = &red.test_report;
     let own_failures = own_reds.iter().flat_map(|own| &own.test_report.failures);
-    let expected: BTreeSet<String> = own_failures.cloned().chain(suite.known_among(&red.test_report)).collect();
-    red.test_report.failures.is_subset(&expected)
+    let expected: BTreeSet<String> = own_failures.cloned().chain(suite.known_among(report)).collect();
+    if report.names_every_failure() {
+        return report.failures.is_subset(&expected);
+    }
+    // The output does not say which tests failed.
+    let spec_runs_it_too = suite.own.iter().any(|check| Suite::same_tests(&check.run, &red.run));
+    spec_runs_it_too || (report.unfinished > 0 && own_reds.iter().any(|own| own.test_report.unfinished > 0))
+}
+
+/// Whether the spec speaks of a missing module or program, or it would be a part of one that the project has.
+fn is_to_be_written(context: &RunContext<'_>, plan: &Plan, base: &CommitId, name: &str) -> bool {
+    let environment = context.environment;
+    let package = name.split('.').next().unwrap_or(name);
+    let is_the_project_s = ["", "src/", "lib/"].iter().any(|folder| {
+        name.contains('.')
+            && environment.repository.has_path(base, &environment.prefix.join(&format!("{folder}{package}")))
+    });
+    let spec = plan.spec();
+    let checks = plan.suite.own.iter().map(|check| &check.run).filter(|run| !run.split(' ').any(|word| word == name));
+    let words = [&spec.title].into_iter().chain(&spec.criteria).chain(checks).map(|text| text.to_lowercase());
+    is_the_project_s || words.chain([body_of(plan)]).any(|text| text.contains(&package.to_lowercase()))
+}
+
+fn body_of(plan: &Plan) -> String {
+    crate::spec::body_of(&plan.text.with_lf()).to_lowercase()
 }

@@ -68,8 +68,13 @@ fn call_until_answered(
         match &answer.fault {
             Some(Fault::Account(message)) => {
                 let why = format!("{name} has a login or billing error: {message}");
-                return Err(Error::failed(Code::Login, why)
-                    .hint(format!("log in to {name} or mend its key, then run the command again")));
+                let mut hint = format!("log in to {name} or mend its key, then run the command again");
+                if let Some(keychain) =
+                    call.resolved.agent.built_in().and_then(|agent| agent.facts().login.keychain_hint())
+                {
+                    hint += &format!("; {keychain}");
+                }
+                return Err(Error::failed(Code::Login, why).hint(hint));
             }
             Some(Fault::Limited { message, until }) => {
                 let length = until.and_then(time_until).unwrap_or(guess);

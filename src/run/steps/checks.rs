@@ -1,13 +1,26 @@
-//! Runs checks on a commit, in a clean and sandboxed checkout.
+//! Runs a spec's checks for a job.
 
+use super::check_site::{CheckSite, Start};
 use super::context::RunContext;
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
-use crate::config::policy::Purpose;
-use crate::proof::{CheckRunner, Place, Receipt, SigningKey, Subject, Suite};
-use crate::run::checkouts::{Role, RunEnvironment, SandboxedCheckout};
+use crate::proof::Receipt;
+use crate::run::checkouts::Role;
 use crate::run::planning::plan::Plan;
 use crate::spec::Check;
+
+pub fn site<'a>(context: &'a RunContext<'a>, plan: &'a Plan) -> CheckSite<'a> {
+    CheckSite {
+        environment: context.environment,
+        key: context.key,
+        warmth: &context.warmth,
+        known: context.known,
+        spec: Some(plan.spec()),
+        suite: &plan.suite,
+        open: Box::new(|role| context.checkout(role)),
+        running: Box::new(|command| context.progress.running(command)),
+    }
+}
 
 pub fn run(
     context: &RunContext<'_>,
@@ -16,16 +29,18 @@ pub fn run(
     commit: &CommitId,
     checks: &[Check],
 ) -> Result<Vec<Receipt>> {
-    if checks.is_empty() {
-        return Ok(Vec::new());
-    }
-    let environment = context.environment;
-    let mut checkout = context.checkout(role);
-    context.load(&mut checkout, commit)?;
-    let tree = environment.project.code_tree(&environment.repository, commit)?;
-    let subject = Subject::of(plan.spec(), &tree);
-    let starting = &mut |check: &Check| context.progress.running(&check.run);
-    let receipts = run_in(&checkout, environment, context.key, subject, &plan.suite, checks, starting)?;
+    run_from(Start::Afresh, context, plan, role, commit, checks)
+}
+
+pub fn run_from(
+    start: Start,
+    context: &RunContext<'_>,
+    plan: &Plan,
+    role: Role,
+    commit: &CommitId,
+    checks: &[Check],
+) -> Result<Vec<Receipt>> {
+    let receipts = site(context, plan).run(role, commit, checks, start)?;
     for receipt in &receipts {
         context.progress.log(&receipt.report(usize::MAX));
     }
@@ -43,35 +58,4 @@ pub fn run_one(context: &RunContext<'_>, plan: &Plan, commit: &CommitId, id: &st
     let checks: Vec<Check> = plan.suite.own.iter().filter(|check| check.id == id).cloned().collect();
     context.progress.phase("checks");
     run(context, plan, Role::Candidate, commit, &checks)
-}
-
-/// Runs checks in a checkout that has been loaded.
-pub fn run_in(
-    checkout: &SandboxedCheckout<'_>,
-    environment: &RunEnvironment,
-    key: &SigningKey,
-    subject: Subject,
-    suite: &Suite,
-    checks: &[Check],
-    starting: &mut dyn FnMut(&Check),
-) -> Result<Vec<Receipt>> {
-    with_runner(checkout, environment, key, subject, |runner| runner.run_all(suite, checks, starting))
-}
-
-pub fn with_runner<T>(
-    checkout: &SandboxedCheckout<'_>,
-    environment: &RunEnvironment,
-    key: &SigningKey,
-    subject: Subject,
-    run: impl FnOnce(&CheckRunner<'_>) -> T,
-) -> T {
-    run(&CheckRunner {
-        directory: &checkout.directory(),
-        subject,
-        key,
-        default_timeout: environment.settings.check_timeout.0,
-        place: Place::Isolated,
-        launch: &|job| checkout.confine(job, Purpose::Checks),
-        variable: &|name| checkout.variables(Purpose::Checks).remove(name),
-    })
 }

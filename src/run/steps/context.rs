@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::known_results::KnownResults;
 use super::overruling;
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, RunId};
@@ -10,6 +11,7 @@ use crate::host::lease::Lease;
 use crate::host::process::Abort;
 use crate::host::sandbox::Access;
 use crate::proof::SigningKey;
+use crate::run::checkouts::warm::Warmth;
 use crate::run::checkouts::{Role, RunEnvironment, SandboxedCheckout};
 use crate::run::planning::budget::Meters;
 use crate::run::planning::job_rules::JobRules;
@@ -30,6 +32,8 @@ pub struct RunContext<'r> {
     /// The spec as the job took it, for a job that stops once that is overruled.
     pub mandate: Option<&'r Mandate>,
     pub workspace: PathBuf,
+    pub warmth: Warmth,
+    pub known: &'r KnownResults,
     pub meters: Meters,
     pub progress: Reporter<'r>,
 }
@@ -49,10 +53,11 @@ impl<'r> RunContext<'r> {
     }
 
     /// Opens the job's checkout for a role, as it was last left.
-    pub fn checkout(&self, role: Role) -> SandboxedCheckout<'r> {
+    pub fn checkout(&self, role: Role) -> SandboxedCheckout<'_> {
         let held_out = &self.rules.held_out;
         let mut checkout = SandboxedCheckout::open(self.environment, &self.workspace, role);
         checkout.abort = self.abort();
+        checkout.warmth = Some(&self.warmth);
         checkout.unwritten.clone_from(&self.rules.unwritten);
         checkout.withheld.clone_from(&self.rules.withheld);
         for path in self.rules.hidden.iter().chain(&held_out.root).chain(&held_out.folder) {

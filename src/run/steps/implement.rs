@@ -81,12 +81,12 @@ pub struct Snapshot {
 }
 
 /// Readies the agent's checkout. It is kept from one iteration to the next, with all that the agent has built.
-pub fn prepare<'r>(context: &RunContext<'r>, briefing: &Briefing<'_>) -> Result<SandboxedCheckout<'r>> {
+pub fn prepare<'r>(context: &'r RunContext<'_>, briefing: &Briefing<'_>) -> Result<SandboxedCheckout<'r>> {
     context.progress.begin_iteration(briefing.iteration);
     context.progress.phase("agent");
     let Candidate { base, commit, .. } = briefing.candidate;
     let mut checkout = context.checkout(Role::Agent);
-    if checkout.commit() != Some(commit) {
+    if !checkout.resume(commit) {
         match context.load(&mut checkout, commit) {
             // The candidate broke it, as a conflict in a manifest does, and the agent is there to mend that.
             Err(error) if error.code == Code::SetupFailed && commit != base => checkout.mark(Some(commit))?,

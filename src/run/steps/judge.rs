@@ -1,6 +1,6 @@
 //! Puts a run's candidate before the judge, with what only a run knows of it.
 
-use super::baseline::BaseHealth;
+use super::check_site::Start;
 use super::checks;
 use super::context::RunContext;
 use super::probe_site::ProbedCheckout;
@@ -33,8 +33,8 @@ pub struct RunWork<'a> {
     pub links: &'a Links,
 }
 
-pub fn judge(context: &RunContext<'_>, plan: &Plan, base_health: &BaseHealth, work: &RunWork<'_>) -> Judgement {
-    let checker = RunChecker { context, plan, base_health, work };
+pub fn judge(context: &RunContext<'_>, plan: &Plan, work: &RunWork<'_>) -> Judgement {
+    let checker = RunChecker { context, plan, work };
     let mut judgement = checker.judge().unwrap_or_else(|error| unchecked(Verdict::Unfinished(error)));
     let kept = KeptWork::of(context.environment, &context.id);
     if let Verdict::Green(green) | Verdict::TestsAreRed(green) = &mut judgement.verdict {
@@ -55,7 +55,6 @@ fn unchecked(verdict: Verdict) -> Judgement {
 struct RunChecker<'a> {
     context: &'a RunContext<'a>,
     plan: &'a Plan,
-    base_health: &'a BaseHealth,
     work: &'a RunWork<'a>,
 }
 
@@ -168,7 +167,8 @@ impl Checker for RunChecker<'_> {
     }
 
     fn check(&self, side: Side, commit: &CommitId, checks: &[Check]) -> Result<Vec<Receipt>> {
-        let receipts = checks::run(self.context, self.plan, side.into(), commit, checks)?;
+        let start = if [self.work.commit, self.work.base].contains(&commit) { Start::Afresh } else { Start::AsLeft };
+        let receipts = checks::run_from(start, self.context, self.plan, side.into(), commit, checks)?;
         if side == Side::Candidate {
             self.drop_reproduced_work()?;
         }
@@ -176,10 +176,7 @@ impl Checker for RunChecker<'_> {
     }
 
     fn check_base(&self, base: &CommitId) -> Result<Vec<Receipt>> {
-        let health = self.base_health.of(self.context, self.plan, base)?;
-        let mut receipts = self.check(Side::Base, base, &self.plan.suite.own)?;
-        receipts.extend(health);
-        Ok(receipts)
+        self.check(Side::Base, base, &self.plan.suite.checks())
     }
 
     fn check_held_out(&self, commit: &CommitId) -> Result<Vec<Receipt>> {
@@ -192,8 +189,7 @@ impl Checker for RunChecker<'_> {
 
     fn probe_site(&self, commit: &CommitId) -> Result<Box<dyn ProbeSite + '_>> {
         let RunContext { environment, key, .. } = *self.context;
-        let mut checkout = self.context.checkout(Role::Candidate);
-        self.context.load(&mut checkout, commit)?;
+        let checkout = checks::site(self.context, self.plan).load(Role::Candidate, commit, Start::AsLeft)?;
         Ok(Box::new(ProbedCheckout { checkout, commit: commit.clone(), environment, key, checker: self, holds: None }))
     }
 }

@@ -5,11 +5,13 @@
 pub mod baseline;
 pub mod call_agent;
 pub mod catch_up;
+pub mod check_site;
 pub mod checks;
 pub mod context;
 pub mod gates;
 pub mod implement;
 pub mod judge;
+pub mod known_results;
 pub mod overruling;
 pub mod probe_site;
 pub mod review;

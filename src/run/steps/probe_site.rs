@@ -1,6 +1,6 @@
 //! Runs the judge's probes in the candidate's sandboxed checkout.
 
-use super::checks;
+use super::check_site;
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
 use crate::base::paths::RepoPath;
@@ -37,12 +37,12 @@ impl ProbeSite for ProbedCheckout<'_> {
 
     fn run(&mut self, check: &Check, focus: &Focus<'_>) -> Result<Receipt> {
         let subject = Subject::without_spec(None);
-        checks::with_runner(&self.checkout, self.environment, self.key, subject, |runner| {
+        check_site::with_runner(&self.checkout, self.environment, self.key, subject, |runner| {
             runner.run_on_probe(check, focus)
         })
     }
 
     fn has_set_up(&self) -> bool {
-        self.environment.setup.is_some()
+        self.checkout.set_up_line().is_some()
     }
 }

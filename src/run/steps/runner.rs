@@ -1,6 +1,7 @@
-//! What all the jobs of one command share. Nothing in it changes once it is open.
+//! What all the jobs of one command share. Once it is open, only what it knows of checks' results changes.
 
 use super::context::RunContext;
+use super::known_results::KnownResults;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::CommitId;
@@ -9,6 +10,7 @@ use crate::factory::Factory;
 use crate::host::lease::{Lease, Leases};
 use crate::host::{clock, signals};
 use crate::proof::SigningKey;
+use crate::run::checkouts::warm::Warmth;
 use crate::run::checkouts::{Isolation, RunEnvironment};
 use crate::run::planning::budget::{Meter, Meters, Spent};
 use crate::run::planning::job_rules::JobRules;
@@ -27,6 +29,7 @@ pub struct Runner<'a> {
     pub store: RunStore,
     pub key: SigningKey,
     pub observe: Observer<'a>,
+    pub known: KnownResults,
     leases: Leases,
 }
 
@@ -45,11 +48,16 @@ impl<'a> Runner<'a> {
         workspaces::open(&environment, &store)?;
         let mut unattended = factory.clone();
         unattended.caller.actor = Actor::Automation;
-        Ok(Self { factory, unattended, environment, store, key, observe, leases })
+        Ok(Self { factory, unattended, environment, store, key, observe, known: KnownResults::default(), leases })
     }
 
     pub fn head(&self) -> Result<CommitId> {
         stack::require_head(&self.environment.repository)
+    }
+
+    /// Whatever a job's base is, only the user's HEAD is known to be their own.
+    pub fn warmth(&self) -> Warmth {
+        Warmth::on(&self.environment, self.environment.repository.head())
     }
 
     /// Takes the lease of a spec, or of a job by that name. Fails while another runner has it.
@@ -73,6 +81,8 @@ impl<'a> Runner<'a> {
             claim: None,
             mandate: None,
             workspace,
+            warmth: self.warmth(),
+            known: &self.known,
             progress: Reporter::new(id, self.observe, &meters),
             meters,
         })

@@ -12,7 +12,7 @@ use crate::run;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loop-factory doctor\n  loop-factory doctor --rehearse")]
 pub struct Args {
-    /// Also run set-up and every open check in the sandbox, with no agent, and name each grant that is missing
+    /// Also run set-up and every open check in the sandbox, with no agent. A check that fails is tried outside it too, to name the grant that is missing
     #[arg(long)]
     rehearse: bool,
     #[command(flatten)]

@@ -2,7 +2,10 @@
 
 mod asking;
 mod hollow;
+mod machines;
+mod no_settings;
 mod projects;
+mod python;
 mod verdicts;
 
 use std::path::PathBuf;

@@ -3,13 +3,16 @@
 mod code;
 mod probes;
 mod results;
+mod saved;
 mod settings;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::facts::{Commands, Files, Interpreter, Runners, SandboxNeeds};
+use super::facts::{Commands, Files, Interpreter, Runners, SandboxNeeds, SettingsFile, Workplace};
 use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
+use crate::base::shell;
+use crate::host::env;
 use crate::proof::code::Code;
 use crate::proof::results::TestRunner;
 
@@ -21,7 +24,11 @@ impl Language for Go {
     }
 
     fn lists_dependencies(&self, file_name: &str) -> bool {
-        ["go.mod", "go.sum"].contains(&file_name)
+        ["go.mod", "go.sum", "go.work", "go.work.sum"].contains(&file_name)
+    }
+
+    fn only_installs(&self, command: &shell::Command) -> bool {
+        command.program() == "go" && command.operands().starts_with(&["mod", "download"])
     }
 
     fn manifests(&self) -> &'static [Manifest] {
@@ -64,12 +71,58 @@ impl Language for Go {
 
     fn sandbox(&self) -> SandboxNeeds {
         SandboxNeeds {
-            variables: &["GOROOT", "GOPROXY", "GOFLAGS", "GOPRIVATE", "GOSUMDB", "GOTOOLCHAIN"],
+            variables: &[
+                "GOROOT",
+                "GOPROXY",
+                "GOFLAGS",
+                "GOPRIVATE",
+                "GONOPROXY",
+                "GONOSUMDB",
+                "GOINSECURE",
+                "GOSUMDB",
+                "GOTOOLCHAIN",
+                "GOEXPERIMENT",
+            ],
+            variable_prefixes: &["CGO_"],
+            // Each of them, since `go env -w` may have saved another place for any.
+            writable_homes: &[("GOPATH", "go"), ("GOMODCACHE", "go/pkg/mod"), ("GOCACHE", ".cache/go-build")],
+            programs: &["go"],
+            is_compiled: true,
+            pins: &[".go-version"],
             ..SandboxNeeds::default()
         }
+    }
+
+    fn movable_settings(&self) -> Vec<SettingsFile> {
+        Vec::from_iter(saved::file(&env::var).map(|source| SettingsFile { source, name: saved::IN_HOME }))
+    }
+
+    /// The folder of downloads in Go's cache of modules has the layout of a proxy.
+    fn package_caches(&self) -> Vec<PathBuf> {
+        let first_path = users_setting("GOPATH").and_then(|paths| std::env::split_paths(&paths).next());
+        let usual = first_path.or_else(|| Some(env::home()?.join("go"))).map(|path| path.join("pkg/mod"));
+        let modules = users_setting("GOMODCACHE").map(PathBuf::from).or(usual);
+        Vec::from_iter(modules.map(|modules| modules.join("cache/download")).filter(|folder| folder.is_dir()))
+    }
+
+    /// Only set-up asks the user's cache, which would give an agent an old answer for `@latest`.
+    fn checkout_variables(&self, place: &Workplace<'_>) -> Vec<(String, String)> {
+        let cache = self.package_caches().pop().filter(|_| place.is_set_up && place.sees_caches);
+        let Some(cache) = cache else { return Vec::new() };
+        vec![("GOPROXY".into(), format!("file://{}|{}", cache.display(), proxies_without_logins()))]
     }
 
     fn toolchain_around<'p>(&self, programs: &'p Path) -> Option<&'p Path> {
         if programs.join("gofmt").exists() { programs.parent() } else { None }
     }
+}
+
+fn users_setting(name: &str) -> Option<String> {
+    env::var(name).or_else(|| saved::value(name, &env::var))
+}
+
+/// A proxy whose address holds a login is left to the grant of logins, which replaces the whole list.
+fn proxies_without_logins() -> String {
+    let proxies = users_setting("GOPROXY").unwrap_or("https://proxy.golang.org,direct".into());
+    if proxies.contains('@') { "off".into() } else { proxies }
 }

@@ -1,14 +1,13 @@
 //! `go test`, read from its text or from `-json`. A test's id is `IMPORT_PATH::NAME`.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::path::Path;
 use std::rc::Rc;
 
 use serde::Deserialize;
 
+use super::saved;
 use crate::base::error::Result;
 use crate::base::shell::Command;
-use crate::host::fs;
 use crate::proof::results::{Case, Focus, Joined, Line, Pattern, Reader, Request, Run, Seen, Site, Status, TestRunner};
 
 pub const RUNNERS: &[&dyn TestRunner] = &[&GoTest];
@@ -34,14 +33,16 @@ impl TestRunner for GoTest {
     }
 
     fn ask(&self, request: &mut Request<'_>) -> Result<()> {
-        if request.output_is_read {
-            return Ok(());
+        // The variable would hide them.
+        if let Some(flags) = saved::value("GOFLAGS", &|name| request.variable(name)) {
+            request.suggest("GOFLAGS", &flags);
         }
-        if let Some(saved) = saved_flags(request) {
-            request.suggest("GOFLAGS", &saved);
+        // Go would reuse a result from the base, though it cannot see what a test's own subprocesses read.
+        request.add("GOFLAGS", "-test.count=1", Joined::Options);
+        if !request.output_is_read {
+            // `-v` would also reach `go build` and `go vet`.
+            request.add("GOFLAGS", "-test.v", Joined::Options);
         }
-        // `-v` would also reach `go build` and `go vet`.
-        request.add("GOFLAGS", "-test.v", Joined::Options);
         Ok(())
     }
 
@@ -58,19 +59,6 @@ impl TestRunner for GoTest {
     fn reader(&self, _: &Site) -> Box<dyn Reader> {
         Box::new(Text::default())
     }
-}
-
-/// What `go env -w GOFLAGS=...` saved, which the variable would hide.
-fn saved_flags(request: &Request<'_>) -> Option<String> {
-    let below = |variable: &str, path: &str| Some(Path::new(&request.variable(variable)?).join(path));
-    let usual = match std::env::consts::OS {
-        "windows" => below("APPDATA", "go/env"),
-        "macos" => below("HOME", "Library/Application Support/go/env"),
-        _ => below("XDG_CONFIG_HOME", "go/env").or_else(|| below("HOME", ".config/go/env")),
-    };
-    let file = request.variable("GOENV").map(Into::into).or(usual).filter(|file| file.is_file())?;
-    let text = fs::read_text(&file, fs::MIB).ok()??;
-    text.content.lines().rev().find_map(|line| line.strip_prefix("GOFLAGS=")).map(str::to_owned)
 }
 
 #[derive(Deserialize)]

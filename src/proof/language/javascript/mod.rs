@@ -1,18 +1,23 @@
 //! JavaScript and TypeScript, with npm, pnpm, Yarn and Bun, and node:test, Jest, Vitest and Mocha.
 
 mod code;
+mod npm_cache;
 mod probes;
 mod results;
 mod scripts;
 mod settings;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::facts::{Commands, Files, Interpreter, PackageScripts, Runners, SandboxNeeds};
+use super::facts::{Commands, Files, Interpreter, Overlooking, PackageScripts, Runners, SandboxNeeds};
 use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
+use crate::base::error::Result;
+use crate::base::shell;
+use crate::base::text::is_among;
+use crate::host::env;
 use crate::proof::code::Code;
 use crate::proof::results::TestRunner;
 
@@ -26,13 +31,41 @@ impl Language for JavaScript {
         let has_script =
             package["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"));
         if !has_script {
-            commands.test = folder.has("pnpm-workspace.yaml").then_some("pnpm --recursive --no-bail test");
+            commands.test = folder.has("pnpm-workspace.yaml").then(|| "pnpm --recursive --no-bail test".into());
         }
         Some(commands)
     }
 
     fn lists_dependencies(&self, file_name: &str) -> bool {
-        ["package.json", "pnpm-workspace.yaml", "npm-shrinkwrap.json"].contains(&file_name)
+        let settings = ".npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs bunfig.toml";
+        is_among("package.json pnpm-workspace.yaml npm-shrinkwrap.json binding.gyp", file_name)
+            || is_among(settings, file_name)
+            || file_name.ends_with(".patch")
+    }
+
+    fn only_installs(&self, command: &shell::Command) -> bool {
+        let verb = command.operands().first().copied();
+        match command.program() {
+            "npm" | "pnpm" | "bun" => verb.is_some_and(|verb| is_among("ci install i", verb)),
+            "yarn" => verb.is_none_or(|verb| verb == "install"),
+            program => program == "corepack",
+        }
+    }
+
+    fn installs_from_sources(&self, file_name: &str, text: &str) -> bool {
+        if file_name != "package.json" {
+            return file_name == "binding.gyp" || text.contains("injectWorkspacePackages");
+        }
+        let Ok(package) = serde_json::from_str::<Value>(text) else { return false };
+        let hooks = ["preinstall", "install", "postinstall", "prepare", "prepublish"];
+        let mut scripts = hooks.iter().filter_map(|hook| package["scripts"][hook].as_str());
+        let leaves_sources_alone = |command: &shell::Command| {
+            let tools = "husky lefthook simple-git-hooks patch-package only-allow true";
+            command.words.iter().take(3).any(|word| is_among(tools, word))
+        };
+        scripts.any(|script| !shell::commands(script).iter().all(leaves_sources_alone))
+            || text.contains("\"file:")
+            || text.contains("\"injected\"")
     }
 
     fn manifests(&self) -> &'static [Manifest] {
@@ -122,11 +155,37 @@ impl Language for JavaScript {
             ],
             fixed_variables: &[("npm_config_update_notifier", "false")],
             offline_variables: &[("npm_config_offline", "true")],
-            tool_homes: &[("VOLTA_HOME", ".volta")],
-            home_settings: &[".npmrc", ".yarnrc"],
+            tool_homes: &[("VOLTA_HOME", ".volta"), ("NODENV_ROOT", ".nodenv")],
+            programs: &["node", "npm", "pnpm", "yarn", "bun"],
+            pins: &[".node-version", ".nvmrc"],
+            home_settings: &[".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml"],
+            login_variables: &["NPM_TOKEN", "NODE_AUTH_TOKEN", "NPM_CONFIG_//", "NPM_CONFIG__AUTH", "YARN_NPM_AUTH"],
             build_output: &["node_modules"],
+            cache_lockfile: Some("package-lock.json"),
             ..SandboxNeeds::default()
         }
+    }
+
+    fn settings_found_from_below(&self) -> Vec<PathBuf> {
+        env::home().iter().flat_map(|home| [".npmrc", ".yarnrc", ".yarnrc.yml"].map(|name| home.join(name))).collect()
+    }
+
+    /// Yarn 1 fails on a settings file above its folder that it can see and cannot open.
+    fn overlook(&self, files: &[PathBuf], home: &Path) -> Option<Overlooking> {
+        let script = format!(
+            "const fs = require('fs'), unseen = {};\n\
+             for (const name of ['exists', 'existsSync']) {{\n  const real = fs[name];\n  \
+             fs[name] = Object.defineProperties((path, ...rest) => real(unseen.includes(path) ? '' : path, ...rest), \
+             Object.getOwnPropertyDescriptors(real));\n}}\n",
+            serde_json::to_string(files).ok()?
+        );
+        let name = ".overlook.cjs";
+        let option = format!("--require={}", Value::from(home.join(name).to_string_lossy()));
+        Some(Overlooking { name, script, variable: ("NODE_OPTIONS", option) })
+    }
+
+    fn seed_cache(&self, home: &Path, lockfile: &str) -> Result<()> {
+        npm_cache::seed(home, lockfile)
     }
 
     fn installed_with<'p>(&self, program: &'p Path) -> Option<&'p Path> {
@@ -143,7 +202,7 @@ fn commands_by_lockfile(folder: &ProjectFolder<'_>) -> Option<Commands> {
         Some(Commands::new("yarn test", setup))
     } else if folder.has_lockfile("bun.lock") || folder.has_lockfile("bun.lockb") {
         Some(Commands::new("bun run test", "bun install --frozen-lockfile"))
-    } else if folder.has_lockfile("package-lock.json") {
+    } else if folder.has_lockfile("package-lock.json") || folder.has_lockfile("npm-shrinkwrap.json") {
         Some(Commands::new("npm test", "npm ci"))
     } else {
         None
@@ -152,5 +211,5 @@ fn commands_by_lockfile(folder: &ProjectFolder<'_>) -> Option<Commands> {
 
 fn commands_without_lockfile(package: &Value) -> Commands {
     let needs_install = ["dependencies", "devDependencies", "workspaces"].iter().any(|key| !package[key].is_null());
-    Commands { test: Some("npm test"), setup: needs_install.then_some("npm install --no-package-lock") }
+    Commands { test: Some("npm test".into()), setup: needs_install.then(|| "npm install --no-package-lock".into()) }
 }

@@ -1,16 +1,22 @@
 //! Python, with pip, uv and Poetry, and pytest and unittest.
 
 mod code;
+mod needs;
 mod probes;
 mod results;
 mod settings;
+mod users_own;
 
 use std::path::{Path, PathBuf};
 
-use super::facts::{Commands, Files, Interpreter, Runners, SandboxNeeds, TaskRunner, Tasks};
+use needs::Needs;
+pub use users_own::UsersPython;
+
+use super::facts::{Commands, Files, Interpreter, Runners, SandboxNeeds, TaskRunner, Tasks, Workplace};
 use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
 use crate::base::shell;
+use crate::base::text::is_among;
 use crate::proof::code::Code;
 use crate::proof::file_names::without_extension;
 use crate::proof::results::TestRunner;
@@ -19,19 +25,33 @@ pub struct Python;
 
 impl Language for Python {
     fn detect(&self, folder: &ProjectFolder<'_>) -> Option<Commands> {
-        if !is_project(folder) {
-            None
-        } else if folder.has_lockfile("uv.lock") {
-            Some(Commands::new("uv run pytest", "uv sync --frozen"))
-        } else if folder.has("poetry.lock") {
-            Some(Commands::new("poetry run pytest", "poetry install"))
-        } else {
-            Some(Commands { test: Some("python3 -m pytest"), setup: None })
-        }
+        needs::is_project(folder).then(|| Needs::of(folder).commands(folder))
     }
 
     fn lists_dependencies(&self, file_name: &str) -> bool {
-        ["pyproject.toml", "setup.py", "setup.cfg"].contains(&file_name) || file_name.starts_with("requirements")
+        let is_list = file_name.contains("requirements") || file_name.starts_with("constraints");
+        is_among("pyproject.toml setup.py setup.cfg uv.toml .python-version", file_name)
+            || (is_list && (file_name.ends_with(".txt") || file_name.ends_with(".in")))
+    }
+
+    fn only_installs(&self, command: &shell::Command) -> bool {
+        let words: Vec<&str> = command.words.iter().map(String::as_str).collect();
+        let has = |wanted: &str| words.contains(&wanted);
+        let copies_the_project = words.windows(2).any(|pair| {
+            let is_option_s_value = is_among("-e --editable -r --requirement -c --constraint", pair[0]);
+            !is_option_s_value && (pair[1].starts_with('.') || pair[1].contains('/'))
+        });
+        match command.program() {
+            "uv" if has("sync") => !has("--no-editable"),
+            "uv" if has("venv") => true,
+            "poetry" => has("install") || has("sync"),
+            program if program.starts_with("python") && has("venv") => true,
+            program => (program.starts_with("pip") || has("pip")) && has("install") && !copies_the_project,
+        }
+    }
+
+    fn installs_from_sources(&self, file_name: &str, text: &str) -> bool {
+        is_among("pyproject.toml setup.py", file_name) && needs::compiles(text)
     }
 
     fn manifests(&self) -> &'static [Manifest] {
@@ -133,6 +153,11 @@ impl Language for Python {
                 "UV_DEFAULT_INDEX",
                 "UV_NATIVE_TLS",
                 "UV_PYTHON",
+                "UV_INDEX",
+                "UV_EXTRA_INDEX_URL",
+                "PIP_NO_INDEX",
+                "PIP_TRUSTED_HOST",
+                "PYTHONPATH",
             ],
             variable_prefixes: &["PYENV_"],
             fixed_variables: &[
@@ -140,10 +165,15 @@ impl Language for Python {
                 // which an edit can leave as it is.
                 ("PYTHONDONTWRITEBYTECODE", "1"),
                 ("POETRY_VIRTUALENVS_IN_PROJECT", "true"),
+                ("PIP_DISABLE_PIP_VERSION_CHECK", "1"),
             ],
             offline_variables: &[("UV_OFFLINE", "1")],
             borrowing_variables: &[("UV_NO_SYNC", "1")],
             tool_homes: &[("PYENV_ROOT", ".pyenv"), ("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python")],
+            programs: &["python3", "uv", "poetry"],
+            pins: &[".python-version"],
+            login_files: &[".config/pypoetry/auth.toml"],
+            login_variables: &["UV_INDEX_", "POETRY_HTTP_BASIC_"],
             home_settings: &[".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml"],
             installed_in_home: &[".local/share/uv/tools", ".local/share/pipx", ".local/pipx", ".local/share/pypoetry"],
             beside_programs: &["pyvenv.cfg", "pyenv.d"],
@@ -161,27 +191,13 @@ impl Language for Python {
         program.ancestors().take(3).find(|folder| folder.join("pyvenv.cfg").exists())
     }
 
-    fn checkout_variables(&self, commands: Commands, directory: &str) -> Vec<(String, String)> {
-        if !borrows_environment(commands) {
-            return Vec::new();
+    fn checkout_variables(&self, place: &Workplace<'_>) -> Vec<(String, String)> {
+        let directory = place.directory.display();
+        let mut variables = vec![("PATH".into(), format!("{directory}/.venv/bin"))];
+        // Without a lockfile the project may be installed nowhere, or from the user's checkout. A build would be misled.
+        if !place.is_set_up && needs::manager(&ProjectFolder(place.directory)).is_none() {
+            variables.push(("PYTHONPATH".into(), format!("{directory}/src:{directory}")));
         }
-        // Ahead of any editable install of the user's checkout.
-        vec![("PYTHONPATH".into(), format!("{directory}/src:{directory}"))]
+        variables
     }
-
-    fn borrows_programs(&self, commands: Commands, programs: &Path) -> bool {
-        borrows_environment(commands) && programs.with_file_name("pyvenv.cfg").exists()
-    }
-}
-
-fn is_project(folder: &ProjectFolder<'_>) -> bool {
-    let holds_tests =
-        |below: &str| folder.names_in(below).iter().any(|name| name.starts_with("test_") && name.ends_with(".py"));
-    ["pyproject.toml", "pytest.ini", "setup.py", "tox.ini", "conftest.py"].iter().any(|name| folder.has(name))
-        || [".", "tests", "test"].into_iter().any(holds_tests)
-}
-
-/// Whether the project brings no environment of its own, and so uses the one on `PATH`.
-fn borrows_environment(commands: Commands) -> bool {
-    commands.setup.is_none()
 }

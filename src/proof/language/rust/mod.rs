@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::facts::{Commands, Files, Runners, SandboxNeeds, SettingsFile};
+use super::facts::{Commands, Files, Runners, SandboxNeeds, SettingsFile, Workplace};
 use super::manifest::tree::items;
 use super::manifest::{Format, Manifest};
 use super::{Language, ProjectFolder};
 use crate::base::error::Result;
+use crate::base::shell;
 use crate::base::text::file_name;
 use crate::host::{env, fs};
 use crate::proof::code::Code;
@@ -28,6 +29,10 @@ impl Language for Rust {
 
     fn lists_dependencies(&self, file_name: &str) -> bool {
         file_name == "Cargo.toml"
+    }
+
+    fn only_installs(&self, command: &shell::Command) -> bool {
+        command.program() == "cargo" && command.operands().first() == Some(&"fetch")
     }
 
     fn manifests(&self) -> &'static [Manifest] {
@@ -75,6 +80,12 @@ impl Language for Rust {
             fixed_variables: &[("CARGO_BUILD_RUSTC_WRAPPER", "")],
             offline_variables: &[("CARGO_NET_OFFLINE", "true")],
             tool_homes: &[("RUSTUP_HOME", ".rustup")],
+            writable_homes: &[("CARGO_HOME", ".cargo")],
+            programs: &["cargo"],
+            is_compiled: true,
+            pins: &["rust-toolchain", "rust-toolchain.toml"],
+            login_files: &[".cargo/credentials.toml"],
+            login_variables: &["CARGO_REGISTRIES_"],
             build_folders: &["target"],
             cache_lockfile: Some("Cargo.lock"),
             ..SandboxNeeds::default()
@@ -83,11 +94,12 @@ impl Language for Rust {
 
     fn movable_settings(&self) -> Vec<SettingsFile> {
         let Some(cargo) = cargo_home() else { return Vec::new() };
-        vec![SettingsFile { source: cargo.join("config.toml"), name: ".cargo/config.toml" }]
+        let names = [".cargo/config.toml", ".cargo/credentials.toml"];
+        names.map(|name| SettingsFile { source: cargo.join(file_name(name)), name }).into()
     }
 
     fn settings_found_from_below(&self) -> Vec<PathBuf> {
-        self.movable_settings().into_iter().map(|file| file.source).collect()
+        Vec::from_iter(cargo_home().map(|cargo| cargo.join("config.toml")))
     }
 
     fn credentials(&self, _home: &Path) -> Vec<PathBuf> {
@@ -95,8 +107,8 @@ impl Language for Rust {
         vec![cargo.join("credentials"), cargo.join("credentials.toml")]
     }
 
-    fn checkout_variables(&self, _commands: Commands, directory: &str) -> Vec<(String, String)> {
-        vec![("CARGO_TARGET_DIR".into(), format!("{directory}/target"))]
+    fn checkout_variables(&self, place: &Workplace<'_>) -> Vec<(String, String)> {
+        vec![("CARGO_TARGET_DIR".into(), place.directory.join("target").display().to_string())]
     }
 
     fn seed_cache(&self, home: &Path, lockfile: &str) -> Result<()> {

@@ -52,7 +52,7 @@ impl SandboxedCheckout<'_> {
         fs::write_nofollow(&self.folder, GIVEN, record::to_json(&given)?)
     }
 
-    fn made_by_set_up(&self) -> &[String] {
+    pub(super) fn made_by_set_up(&self) -> &[String] {
         self.state.set_up.as_ref().map_or(&[], |done| &done.made)
     }
 
@@ -160,9 +160,10 @@ impl SandboxedCheckout<'_> {
     }
 
     fn linked_work_trees(&self, checkout: &Checkout<'_>) -> Vec<PathBuf> {
-        checkout.linked_work_trees(&self.folder, |path| match path.strip_prefix(SHORT_TEMP) {
-            Ok(in_temp) => self.folder.join("tmp").join(in_temp),
-            Err(_) => path,
+        checkout.linked_work_trees(&self.folder, |path| {
+            let in_seat = self.state.seat.as_ref().and_then(|seat| path.strip_prefix(seat).ok());
+            let in_temp = path.strip_prefix(SHORT_TEMP).ok().map(|below| Path::new("tmp").join(below));
+            in_temp.as_deref().or(in_seat).map_or_else(|| path.clone(), |below| self.folder.join(below))
         })
     }
 

@@ -1,9 +1,13 @@
 //! One checkout with its own home and temp folder. No two checkouts share anything writable.
 
 mod accounting;
+mod confining;
+mod furnishing;
 mod probing;
+mod setting_up;
+mod warming;
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 pub use accounting::Account;
@@ -11,20 +15,19 @@ use serde::{Deserialize, Serialize};
 
 use super::environment::RunEnvironment;
 use super::role::Role;
-use super::{home, inventory, spares, variables, view};
-use crate::base::code::Code;
-use crate::base::error::{Error, Result};
+use super::set_up_note::SetUpNote;
+use super::warm::{self, Seated, Warmth};
+use super::{home, inventory, spares};
+use crate::base::error::Result;
 use crate::base::ids::CommitId;
 use crate::base::paths::RepoPath;
 use crate::base::text;
-use crate::base::text::file_name;
 use crate::config::policy::Purpose;
-use crate::host::git::{Checkout, exact_pattern};
+use crate::host::git::Checkout;
 use crate::host::port::Port;
-use crate::host::process::{Abort, Ending, Job};
-use crate::host::sandbox::{Access, Confinement, Network};
-use crate::host::{clock, env, fs, mask, process};
-use crate::proof::toolchain::Toolchain;
+use crate::host::process::Abort;
+use crate::host::sandbox::{Access, ShortTemp};
+use crate::host::{clock, fs};
 use crate::store::record;
 
 /// The folders beside a checkout's files in which its commands may write.
@@ -35,36 +38,38 @@ const WRITABLE_FOLDERS: [&str; 3] = ["home", "tmp", "mail"];
 struct State {
     /// What the files last matched.
     commit: Option<CommitId>,
-    set_up: Option<SetUp>,
+    set_up: Option<SetUpNote>,
+    /// The seat that it was loaded in. What was installed or built there may work nowhere else.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    seat: Option<PathBuf>,
     /// More than one commit has been here.
     reused: bool,
     /// What tells the last load from any other.
     #[serde(default)]
     load: String,
-    /// Broken code has run here, so nothing here may serve again.
+    /// Nothing here may serve again, as after broken code has run.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    probed: bool,
+    spent: bool,
 }
 
 impl State {
+    fn has_been_loaded(&self) -> bool {
+        !self.load.is_empty()
+    }
+
     fn read(folder: &Path) -> Option<Self> {
         serde_json::from_slice(&fs::read(&folder.join("state.json"), 8 * fs::MIB).ok()??).ok()
     }
 }
 
-/// The set-up that last ran in a checkout.
-#[derive(Debug, Serialize, Deserialize)]
-struct SetUp {
-    command: String,
-    commit: CommitId,
-    /// Gitignore patterns for what it made.
-    made: Vec<String>,
-}
-
 pub struct SandboxedCheckout<'s> {
     environment: &'s RunEnvironment,
     role: Role,
+    workspace: PathBuf,
+    /// In its workspace, or in the seat.
     folder: PathBuf,
+    seated: Option<Seated>,
+    short_temp: OnceCell<Option<ShortTemp>>,
     state: State,
     port: Option<Port>,
     /// Rules for this checkout alone, over those of the run's environment.
@@ -74,16 +79,25 @@ pub struct SandboxedCheckout<'s> {
     /// Gitignore patterns for the tracked files that a load does not write.
     pub unwritten: Vec<String>,
     pub abort: Abort,
+    /// Without it, the checkout starts cold.
+    pub warmth: Option<&'s Warmth>,
 }
 
 impl<'s> SandboxedCheckout<'s> {
     pub fn open(environment: &'s RunEnvironment, workspace: &Path, role: Role) -> Self {
         let folder = workspace.join(text::name_of(&role));
+        if role == Role::Agent && !folder.exists() {
+            warm::return_strays();
+        }
         let state = State::read(&folder).unwrap_or_default();
         Self {
             environment,
             role,
+            workspace: workspace.to_owned(),
             folder,
+            seated: None,
+            short_temp: OnceCell::new(),
+            warmth: None,
             state,
             port: Port::free(),
             paths: Vec::new(),
@@ -146,39 +160,40 @@ impl<'s> SandboxedCheckout<'s> {
     /// Makes the checkout a clean checkout of the commit, set up and ready to run.
     pub fn load(&mut self, commit: &CommitId, setting_up: &mut dyn FnMut(&str)) -> Result<()> {
         let environment = self.environment;
-        if self.state.probed {
-            self.discard()?;
-        }
-        self.state.reused |= self.folder.exists() && self.state.commit.as_ref() != Some(commit);
-        let stale = self.needs_set_up(commit)?;
-        if stale {
+        self.take_seat();
+        let is_new = self.start_anew_if_due()?;
+        self.state.reused |= !is_new && self.state.commit.as_ref() != Some(commit);
+        let checkout = self.checkout();
+        let due = self.set_up_due(commit);
+        let kept = self.kept_for(due);
+        self.state.load = clock::random_hex(4)?;
+        self.state.seat = self.seated.as_ref().map(Seated::folder);
+        if due.is_some() {
             self.state.set_up = None;
         }
-        fs::make_dir(&self.folder)?;
-        self.state.load = clock::random_hex(4)?;
         self.mark(None)?;
         fs::remove(&self.folder.join("tmp"))?;
         for name in WRITABLE_FOLDERS {
             fs::make_dir(&self.folder.join(name))?;
         }
-        let checkout = self.checkout();
-        if !checkout.files.exists() && spares::move_into(&self.folder, self.role)? {
+        let spare = spares::beside(&self.workspace, self.role);
+        if !checkout.files.exists() && spares::move_into(&self.folder, &spare, &["git", "files"])? {
             checkout.take_over(commit)?;
         } else {
-            checkout.reset(commit, &self.lasting())?;
+            checkout.reset(commit, &kept)?;
         }
         // A candidate may have put a link in the project folder's place.
         if self.directory().canonicalize().ok() != Some(self.directory()) {
             fs::make_dir(&fs::clear_path(&checkout.files, environment.prefix.as_str())?)?;
         }
-        home::populate_home(&self.home(), &environment.variables["PATH"])?;
+        home::populate_home(&self.home(), &self.variables(Purpose::Agent)["PATH"])?;
+        self.write_pins()?;
         checkout.give_own_git_dir(commit, &self.never_taken())?;
         let mut set_up = Ok(());
         if self.role != Role::Reviewer {
             self.copy_in(&checkout.files)?;
-            if stale && let Some(command) = &environment.setup {
-                setting_up(command);
-                set_up = self.set_up(&checkout, command, commit);
+            if let Some(due) = due {
+                set_up = self.set_up(&checkout, commit, due, setting_up);
             }
         }
         // Also after a set-up that failed, since an agent may be sent in to mend it.
@@ -189,61 +204,19 @@ impl<'s> SandboxedCheckout<'s> {
         self.mark(Some(commit))
     }
 
+    /// Deletes all of it. Its state goes last, so that a kill leaves it marked.
+    fn discard(&mut self) -> Result<()> {
+        for name in fs::names_in(&self.folder).iter().filter(|name| *name != "state.json") {
+            fs::remove(&self.folder.join(name))?;
+        }
+        self.state = State::default();
+        fs::remove(&self.folder.join("state.json"))
+    }
+
     /// Writes a commit's files only to be looked at, and gives the project's folder among them.
     pub fn load_files(&self, commit: &CommitId) -> Result<PathBuf> {
         self.checkout().reset(commit, &[])?;
         Ok(self.directory())
-    }
-
-    fn needs_set_up(&self, commit: &CommitId) -> Result<bool> {
-        let Some(done) = &self.state.set_up else { return Ok(true) };
-        if self.environment.setup.as_ref() != Some(&done.command) {
-            return Ok(true);
-        }
-        if done.commit == *commit {
-            return Ok(false);
-        }
-        let changes = self.environment.repository.changes(&done.commit, commit, &[])?;
-        let mut names = changes.iter().map(|change| file_name(change.path.as_str()));
-        Ok(names.any(|name| Toolchain::is_manifest(name) || done.command.contains(name)))
-    }
-
-    /// Runs the set-up command, notes what it made, and undoes what it did to tracked files.
-    fn set_up(&mut self, checkout: &Checkout<'_>, command: &str, commit: &CommitId) -> Result<()> {
-        self.seed_caches(commit)?;
-        self.run_set_up(command)?;
-        let made = checkout.untracked()?.iter().map(|path| exact_pattern(path)).collect();
-        self.state.set_up = Some(SetUp { command: command.to_owned(), commit: commit.to_owned(), made });
-        checkout.restore(commit)?;
-        checkout.give_own_git_dir(commit, &self.never_taken())
-    }
-
-    /// Copies what the commit's lockfiles name from the user's caches, so that set-up does not fetch it again.
-    fn seed_caches(&self, commit: &CommitId) -> Result<()> {
-        let environment = self.environment;
-        for language in environment.toolchain.languages() {
-            let Some(name) = language.sandbox().cache_lockfile else { continue };
-            for path in [environment.prefix.join(name), RepoPath::new(name)] {
-                if let Some(lockfile) = environment.repository.text_at(commit, &path)? {
-                    language.seed_cache(&self.home(), &lockfile)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn run_set_up(&self, command: &str) -> Result<()> {
-        let environment = self.environment;
-        let job = Job::new(process::shell(command), &self.directory(), environment.settings.check_timeout.0);
-        let (ending, printed) = process::capture(self.confine(job, Purpose::Setup)?)?;
-        let how = match ending {
-            Ending::Exited(0) => return Ok(()),
-            Ending::Exited(code) => format!("exit {code}"),
-            Ending::TimedOut => "timed out".into(),
-        };
-        let printed: String = mask::stored(printed.trim()).lines().map(|line| format!("\n  | {line}")).collect();
-        Err(Error::failed(Code::SetupFailed, format!("set-up failed: `{}`: {how}{printed}", text::one_line(command)))
-            .hint("correct `setup` in factory/factory.toml; `loop-factory doctor --rehearse` names any missing grant"))
     }
 
     /// Copies in the user's untracked paths that the settings name: a file anew each time, and a folder once.
@@ -255,88 +228,5 @@ impl<'s> SandboxedCheckout<'s> {
             }
         }
         Ok(())
-    }
-
-    /// What a command needs so that it tests these files and no others.
-    pub fn own_variables(&self) -> Vec<(String, String)> {
-        let mut variables = Vec::new();
-        if let Some(port) = &self.port {
-            for name in ["PORT", "LOOP_FACTORY_PORT"] {
-                variables.push((name.to_owned(), port.0.to_string()));
-            }
-        }
-        variables.extend(self.environment.toolchain.checkout_variables(&self.directory().display().to_string()));
-        variables
-    }
-
-    /// Lets the checkout read a program, and what was installed with it.
-    pub fn allow_program(&mut self, name: &str) {
-        let Some(program) = env::find_program(name) else { return };
-        self.paths.extend(view::installation_of(&program).into_iter().map(|path| (path, Access::Read)));
-    }
-
-    /// The job, in the sandbox, with this checkout's paths and variables.
-    pub fn confine(&self, mut job: Job, purpose: Purpose) -> Result<Job> {
-        let mut confinement = self.confinement(purpose);
-        if let Some(binary) = job.env.get("LOOP_FACTORY_BINARY") {
-            confinement.set(binary, Access::Read);
-        }
-        if let Some(results) = job.env.get(crate::proof::RESULTS_VARIABLE) {
-            confinement.set(results, Access::Write);
-        }
-        let mut variables = self.variables(purpose);
-        variables.append(&mut job.env);
-        job.env = variables;
-        job.abort = self.abort.clone();
-        self.environment.sandbox.confine(job, &confinement)
-    }
-
-    /// What a command here may read, write and reach.
-    fn confinement(&self, purpose: Purpose) -> Confinement {
-        let grants = self.environment.policy.grants(purpose);
-        let mut confinement = self.environment.view.clone();
-        for path in &grants.read {
-            confinement.set(path, Access::Read);
-        }
-        for path in &grants.write {
-            confinement.set(path, Access::Write);
-        }
-        for (path, access) in &self.paths {
-            confinement.set(path, *access);
-        }
-        let access_to_files = if self.role == Role::Reviewer { Access::Read } else { Access::Write };
-        confinement.set(self.folder.join("files"), access_to_files);
-        for name in WRITABLE_FOLDERS {
-            confinement.set(self.folder.join(name), Access::Write);
-        }
-        confinement.temp = self.folder.join("tmp");
-        confinement.network = self.environment.network(purpose);
-        confinement.ports = grants.ports.clone();
-        confinement.own_port = self.port.as_ref().map(|port| port.0);
-        confinement
-    }
-
-    /// The variables that a command here gets, before its job's own.
-    pub fn variables(&self, purpose: Purpose) -> BTreeMap<String, String> {
-        let mut all = self.environment.variables.clone();
-        if !self.environment.is_the_user_s_own {
-            all.insert("HOME".into(), self.home().display().to_string());
-        }
-        for (name, value) in self.own_variables() {
-            // The checkout's folders go before those of the user's own search path.
-            let theirs = all.get(&name).filter(|_| name.ends_with("PATH"));
-            let value = theirs.map_or_else(|| value.clone(), |theirs| format!("{value}:{theirs}"));
-            all.insert(name, value);
-        }
-        if purpose == Purpose::Checks && self.environment.network(purpose) != Network::Outbound {
-            all.extend(variables::offline());
-        }
-        for name in &self.environment.policy.grants(purpose).env {
-            if let Some(value) = env::var(name) {
-                all.insert(name.clone(), value);
-            }
-        }
-        all.retain(|name, _| !self.withheld.contains(name));
-        all
     }
 }

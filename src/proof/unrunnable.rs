@@ -1,0 +1,65 @@
+//! Tells a check that cannot run at all from one that is red.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::results::Pattern;
+use super::{Outcome, Receipt};
+use crate::base::shell;
+use crate::base::text::is_among;
+use crate::host::process::{self, Ending, Job};
+
+/// What dash, bash, make and `env` say of a program that they cannot find.
+static MISSING_PROGRAM: [Pattern; 2] = [
+    Pattern::new("not found", r"(?:^|: )([\w.+-]+): (?:command )?not found$"),
+    Pattern::new("No such file", r"^(?:make\S*|\S*env): \W?([\w.+-]+)\W?: No such file or directory$"),
+];
+/// What Python, Node.js and Ruby say of a package that is not installed.
+static MISSING_PACKAGE: [Pattern; 3] = [
+    Pattern::new("No module named", r"No module named '?([\w.]+)"),
+    Pattern::new("Cannot find", r"Cannot find (?:module|package) '([@\w][^']*)'"),
+    Pattern::new("cannot load such file", r"cannot load such file -- ([\w-]+)(?: |$)"),
+];
+
+/// The way out, if no change to the code could make the check run.
+pub fn fault_of(receipt: &Receipt) -> Option<String> {
+    if receipt.outcome == Outcome::Failed && receipt.exit_code == Some(2) && has_bad_syntax(&receipt.run) {
+        return Some("correct the check's line, which the shell cannot read".into());
+    }
+    let commands = shell::commands(&receipt.run);
+    // Such a line may start a function or a program that the agent is to write.
+    let finds_its_own = commands.iter().any(|command| is_among(". source eval", command.program()));
+    let name = found_by(&MISSING_PROGRAM, receipt).filter(|_| receipt.outcome == Outcome::Missing);
+    let may_do_without = ["PATH=", "||", "if "].iter().any(|words| receipt.run.contains(words));
+    let name = name.filter(|_| !finds_its_own && !may_do_without);
+    if let Some(name) = name.filter(|name| commands.iter().any(|command| command.words.first() == Some(name))) {
+        return Some(format!("install `{name}`, or if the agent is to write it, give its path, as in `./{name}`"));
+    }
+    let is_started = |name: &String| commands.iter().any(|command| command.value_of("-m") == Some(name));
+    let runner = found_by(&MISSING_PACKAGE, receipt).filter(|name| name == "pytest" && is_started(name))?;
+    Some(format!("install `{runner}`, or list it among the project's requirements"))
+}
+
+/// The program or the package for want of which a check is red.
+pub fn lacked_by(receipt: &Receipt) -> Option<String> {
+    // A shell script says the same of a function that is yet to be written.
+    let starts_a_script = shell::commands(&receipt.run).iter().any(|command| {
+        command.script().is_some()
+            || is_among(". source", command.program())
+            || command.words.first().is_some_and(|word| word.contains('/'))
+    });
+    let program = found_by(&MISSING_PROGRAM, receipt).filter(|_| !starts_a_script);
+    program.or_else(|| found_by(&MISSING_PACKAGE, receipt))
+}
+
+fn found_by(patterns: &[Pattern], receipt: &Receipt) -> Option<String> {
+    let mut lines = receipt.output.lines().rev();
+    lines.find_map(|line| patterns.iter().find_map(|pattern| pattern.parts(line))).map(|[name]| name.to_owned())
+}
+
+/// The shell is asked to read the line, and to run none of it.
+fn has_bad_syntax(line: &str) -> bool {
+    let mut command = process::shell(line);
+    command.insert(1, "-n".into());
+    matches!(process::capture(Job::new(command, Path::new("/"), Duration::from_secs(10))), Ok((Ending::Exited(1..), _)))
+}

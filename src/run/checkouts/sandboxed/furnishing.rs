@@ -1,0 +1,60 @@
+//! Gives a checkout what the user already has, so that set-up need not fetch it.
+
+use super::SandboxedCheckout;
+use crate::base::error::Result;
+use crate::base::ids::CommitId;
+use crate::base::paths::RepoPath;
+use crate::host::fs;
+
+impl SandboxedCheckout<'_> {
+    pub(super) fn furnish(&self, commit: &CommitId) -> Result<()> {
+        if let Some(python) = &self.environment.python {
+            python.lend(python.place(&self.directory(), &self.home()), &|text| self.with_own_paths(text))?;
+        }
+        for mark in self.environment.toolchain.languages().flat_map(|language| language.sandbox().marks_in_home) {
+            fs::write_nofollow(&self.home(), mark, "")?;
+        }
+        if self.environment.setup.is_some() {
+            self.seed_caches(commit)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_pins(&self) -> Result<()> {
+        for pin in &self.environment.pins {
+            fs::write_nofollow(&self.folder, pin.name, &pin.text)?;
+        }
+        match self.environment.overlooking(&self.home()) {
+            Some(overlooking) => fs::write_nofollow(&self.home(), overlooking.name, overlooking.script),
+            None => Ok(()),
+        }
+    }
+
+    /// A text with this checkout's path wherever it has that of the user's.
+    pub(super) fn with_own_paths(&self, text: &str) -> String {
+        let theirs = self.environment.repository.root.to_string_lossy();
+        let mut parts = text.split(theirs.as_ref());
+        let mut moved = parts.next().unwrap_or_default().to_owned();
+        for rest in parts {
+            let is_another_name = rest.starts_with(|letter: char| letter.is_alphanumeric() || "-_.".contains(letter));
+            moved +=
+                &if is_another_name { theirs.to_string() } else { self.folder.join("files").display().to_string() };
+            moved += rest;
+        }
+        moved
+    }
+
+    /// Copies what the commit's lockfiles name from the user's caches.
+    fn seed_caches(&self, commit: &CommitId) -> Result<()> {
+        let environment = self.environment;
+        for language in environment.toolchain.languages() {
+            let Some(name) = language.sandbox().cache_lockfile else { continue };
+            for path in [environment.prefix.join(name), RepoPath::new(name)] {
+                if let Some(lockfile) = environment.repository.text_at(commit, &path)? {
+                    language.seed_cache(&self.home(), &lockfile)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

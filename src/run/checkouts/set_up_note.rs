@@ -1,0 +1,17 @@
+//! What is remembered of the set-up that last ran in a checkout.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::CommitId;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SetUpNote {
+    /// Empty if the project has none.
+    pub command: String,
+    pub commit: CommitId,
+    /// Gitignore patterns for what it made. That of a folder ends in `/`.
+    pub made: Vec<String>,
+    /// What it makes may depend on more than the manifests.
+    #[serde(default)]
+    pub reads_sources: bool,
+}
