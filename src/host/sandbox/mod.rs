@@ -17,6 +17,7 @@ pub mod relay;
 mod seatbelt;
 mod short_temp;
 
+use std::fmt;
 use std::path::Path;
 
 pub use backend::Backend;
@@ -40,6 +41,12 @@ pub struct Sandbox {
 pub struct Fallback {
     pub why: String,
     pub way_out: &'static str,
+}
+
+impl fmt::Display for Fallback {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}; to mend that, {}", self.why, self.way_out)
+    }
 }
 
 impl Sandbox {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::base::shell;
+use crate::config::policy::Purpose;
 
 type List = &'static [&'static str];
 type Variables = &'static [(&'static str, &'static str)];
@@ -169,7 +170,8 @@ pub struct Workplace<'a> {
     pub temp: &'a Path,
     /// It cannot write to `/tmp` itself.
     pub is_tmp_shut: bool,
-    pub is_set_up: bool,
+    /// `None` if it runs with the user's own rights.
+    pub purpose: Option<Purpose>,
     /// It can read the user's package caches.
     pub sees_caches: bool,
 }

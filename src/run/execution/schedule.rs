@@ -43,10 +43,7 @@ pub fn run(factory: &Factory, request: &RunRequest, observe: Observer<'_>) -> Re
     let runner = Runner::open(factory, request.options.isolation, observe)?;
     let batch = Batch::open(&runner, request)?;
     if let (Some(fallback), Some(first)) = (&runner.environment.sandbox.fallback, waiting.front()) {
-        observe(
-            &first.entry.spec.id,
-            Progress::Warning(&format!("{}; to mend that, {}", fallback.why, fallback.way_out)),
-        );
+        observe(&first.entry.spec.id, Progress::Warning(&fallback.to_string()));
     }
     let in_order: Vec<SpecId> = waiting.iter().map(|spec| spec.entry.spec.id.clone()).collect();
     let _awake = awake::stay_awake();

@@ -12,6 +12,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::ids::{CommitId, TreeId};
 use crate::base::paths::RepoPath;
+use crate::config::policy::Purpose;
 use crate::config::project::Project;
 use crate::factory::AcceptanceRules;
 use crate::host::git::{Author, Change, Repository};
@@ -20,7 +21,8 @@ use crate::proof::judge::{self, Cause, Checker, Feedback, Links, Reasons, Submis
 use crate::proof::rules::{Flag, Side};
 use crate::proof::toolchain::Toolchain;
 use crate::proof::{Outcome, Receipt, SigningKey, Suite};
-use crate::run::checkouts::{Isolation, Role};
+use crate::run::checkouts::missing_grants::{self, missing_grants};
+use crate::run::checkouts::{Isolation, Role, RunEnvironment};
 use crate::run::status::progress::Observer;
 use crate::spec::{Check, Scope, SpecId};
 use crate::store::queue::Entry;
@@ -172,6 +174,9 @@ impl Case<'_> {
                 } else if base != commit {
                     red_on_base = also_red_on_base(&submission, &checker, &judgement.receipts)?;
                 }
+                if !red_on_base.is_empty() {
+                    warnings.extend(signs_of_the_sandbox(&scratch.environment, &judgement.receipts));
+                }
                 Judged::red(&summary, flags)
             }
         };
@@ -240,6 +245,15 @@ fn with_way_out(error: Error, confining: Confining) -> Error {
 
 fn unconfined_warning(why: &str) -> String {
     format!("the checks ran with your own rights and installed packages, outside the factory's sandbox: {why}")
+}
+
+/// What the sandbox may have to do with checks that are red on both sides.
+fn signs_of_the_sandbox(environment: &RunEnvironment, receipts: &[Receipt]) -> Vec<String> {
+    let output: Vec<&str> = receipts.iter().map(|receipt| receipt.output.as_str()).collect();
+    let missing = missing_grants(environment, Purpose::Checks, &output.join("\n"));
+    let grants =
+        missing_grants::advice(&missing).map(|advice| format!("if that passes in your own checkout, {advice}"));
+    grants.into_iter().chain(environment.sandbox.fallback.as_ref().map(ToString::to_string)).collect()
 }
 
 /// What is red without the change too, so that nobody blames the change for it.

@@ -10,8 +10,9 @@ use crate::base::ids::CommitId;
 use crate::proof::{Outcome, Receipt, Suite, unrunnable};
 use crate::run::checkouts::Role;
 use crate::run::planning::plan::Plan;
+use crate::spec;
 
-const REHEARSE: &str = "run `loop-factory doctor --rehearse`";
+const REHEARSE: &str = "if it passes in your own checkout, run `loop-factory doctor --rehearse`";
 
 /// Sets the project up and builds it, unless there is a warm copy.
 pub fn warm_up(context: &RunContext<'_>, plan: &Plan, base: &CommitId) -> Result<()> {
@@ -42,12 +43,12 @@ pub fn require_healthy(context: &RunContext<'_>, plan: &Plan, base: &CommitId) -
     let is_regression = |receipt: &&Receipt| suite.regression.iter().any(|check| check.run == receipt.run);
     for red in receipts.iter().filter(is_regression).filter(|receipt| !receipt.passed()) {
         let hint = if !is_the_spec_s(red, &own_reds, suite) {
+            let known = "or record what fails today with `loop-factory baseline`, so that only new failures count";
             match red.outcome {
                 Outcome::Failed if red.test_report.names_every_failure() => {
-                    "mend that, or record what fails today with `loop-factory baseline`, so that only new failures count".into()
+                    format!("{REHEARSE}; otherwise mend it, {known}")
                 }
-                Outcome::Failed => format!("mend that, or {REHEARSE} if it passes in your own checkout"),
-                _ => REHEARSE.to_owned(),
+                _ => format!("{REHEARSE}; otherwise mend it"),
             }
         } else if let Some(name) =
             unrunnable::lacked_by(red).filter(|name| !is_to_be_written(context, plan, base, name))
@@ -83,12 +84,10 @@ fn is_to_be_written(context: &RunContext<'_>, plan: &Plan, base: &CommitId, name
         name.contains('.')
             && environment.repository.has_path(base, &environment.prefix.join(&format!("{folder}{package}")))
     });
-    let spec = plan.spec();
     let checks = plan.suite.own.iter().map(|check| &check.run).filter(|run| !run.split(' ').any(|word| word == name));
-    let words = [&spec.title].into_iter().chain(&spec.criteria).chain(checks).map(|text| text.to_lowercase());
-    is_the_project_s || words.chain([body_of(plan)]).any(|text| text.contains(&package.to_lowercase()))
-}
-
-fn body_of(plan: &Plan) -> String {
-    crate::spec::body_of(&plan.text.with_lf()).to_lowercase()
+    let words = checks.chain([&plan.spec().title]).map(|text| text.to_lowercase());
+    is_the_project_s
+        || words
+            .chain([spec::body_of(&plan.text.with_lf()).to_lowercase()])
+            .any(|text| text.contains(&package.to_lowercase()))
 }

@@ -17,8 +17,9 @@ fn proves_with_no_settings(project: &Project, furnish: fn(&Lab)) {
 
         project.write_code(&lab, &[("one", 1), ("two", 2)]);
         project.write_test(&lab, "c", "adds", "two", 2);
-        let judged = lab.json("prove --probes 1");
-        assert_eq!((&judged["outcome"], &judged["sandbox"]), (&"proven".into(), &sandbox.into()), "{judged:#}");
+        let judged = lab.json("prove --probes 0");
+        let shown = (&judged["witnesses"][0]["test"], &judged["sandbox"]);
+        assert_eq!(shown, (&(project.id)("c", "adds").into(), &sandbox.into()), "{judged:#}");
         // What was built from it is in the warm copy.
         lab.sh(&format!("rm {}", project.code[0])).ok();
         assert_eq!(lab.run("prove --json").exits(1).json()["outcome"], "failed");

@@ -19,6 +19,13 @@ with zipfile.ZipFile(f'../home/wheels/{name}-1-py3-none-any.whl', 'w') as wheel:
     wheel.writestr(about + 'RECORD', '')
 "#;
 
+/// Counts its builds, and gives a wheel that is there already.
+const BACKEND: &str = "import os, shutil
+def build_editable(folder, *_, **__):
+    open(os.environ['SHARED'] + '/builds', 'a').write('x')
+    return os.path.basename(shutil.copy('calc-1-py3-none-any.whl', folder))
+";
+
 /// Debian's Python, which has pytest, and an index of two packages.
 fn machine(sandbox: &str) -> Lab {
     let lab = Lab::bare().in_sandbox(sandbox).with_env("PIP_NO_INDEX", "1");
@@ -100,12 +107,14 @@ fn a_unittest_project_gets_its_requirements_once_and_a_candidate_its_own() {
 
 #[test]
 #[ignore = "needs bubblewrap, Landlock and the runners that .ci/runners installs"]
-fn uv_installs_the_extra_for_tests() {
+fn uv_installs_the_extra_for_tests_and_builds_the_project_only_in_set_up() {
     for sandbox in SANDBOXES {
         let lab = machine(sandbox);
         lab.sh(&format!("cp -r ../home/wheels . && ln -s {}/python/bin/uv ../bin", super::installed().display())).ok();
         let extras = "[project.optional-dependencies]\ntest = ['helper']\n";
-        let index = "[tool.uv]\npackage = false\nno-index = true\nfind-links = ['wheels']\n";
+        let index = "[tool.uv]\nno-index = true\nfind-links = ['wheels']\n\
+                     [build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n";
+        lab.write("backend.py", BACKEND).sh("python3 ../wheel.py calc && mv ../home/wheels/calc* .").ok();
         lab.write(
             "pyproject.toml",
             format!("[project]\nname = 'calc'\nversion = '1'\nrequires-python = '>=3.8'\n{extras}{index}"),
@@ -119,5 +128,6 @@ fn uv_installs_the_extra_for_tests() {
         lab.spec("a", "verification: python -c 'import helper' && test -f done")
             .run_with("a", "touch done")
             .ends("proven", 0);
+        assert_eq!(lab.shared("builds"), "x");
     }
 }

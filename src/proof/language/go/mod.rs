@@ -12,6 +12,7 @@ use super::facts::{Commands, Files, Interpreter, Runners, SandboxNeeds, Settings
 use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
 use crate::base::shell;
+use crate::config::policy::Purpose;
 use crate::host::env;
 use crate::proof::code::Code;
 use crate::proof::results::TestRunner;
@@ -107,7 +108,7 @@ impl Language for Go {
 
     /// Only set-up asks the user's cache, which would give an agent an old answer for `@latest`.
     fn checkout_variables(&self, place: &Workplace<'_>) -> Vec<(String, String)> {
-        let cache = self.package_caches().pop().filter(|_| place.is_set_up && place.sees_caches);
+        let cache = self.package_caches().pop().filter(|_| place.purpose == Some(Purpose::Setup) && place.sees_caches);
         let Some(cache) = cache else { return Vec::new() };
         vec![("GOPROXY".into(), format!("file://{}|{}", cache.display(), proxies_without_logins()))]
     }

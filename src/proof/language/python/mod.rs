@@ -9,7 +9,7 @@ mod users_own;
 
 use std::path::{Path, PathBuf};
 
-use needs::Needs;
+use needs::{Manager, Needs};
 pub use users_own::UsersPython;
 
 use super::facts::{Commands, Files, Interpreter, Runners, SandboxNeeds, TaskRunner, Tasks, Workplace};
@@ -17,6 +17,7 @@ use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
 use crate::base::shell;
 use crate::base::text::is_among;
+use crate::config::policy::Purpose;
 use crate::proof::code::Code;
 use crate::proof::file_names::without_extension;
 use crate::proof::results::TestRunner;
@@ -194,9 +195,16 @@ impl Language for Python {
     fn checkout_variables(&self, place: &Workplace<'_>) -> Vec<(String, String)> {
         let directory = place.directory.display();
         let mut variables = vec![("PATH".into(), format!("{directory}/.venv/bin"))];
-        // Without a lockfile the project may be installed nowhere, or from the user's checkout. A build would be misled.
-        if !place.is_set_up && needs::manager(&ProjectFolder(place.directory)).is_none() {
-            variables.push(("PYTHONPATH".into(), format!("{directory}/src:{directory}")));
+        match needs::manager(&ProjectFolder(place.directory)) {
+            // The project may be installed nowhere, or from the user's checkout. A build would be misled.
+            None if place.purpose != Some(Purpose::Setup) => {
+                variables.push(("PYTHONPATH".into(), format!("{directory}/src:{directory}")));
+            }
+            // uv takes a copied manifest for a changed one, and would build the project again with no network.
+            Some(Manager::Uv) if place.purpose == Some(Purpose::Checks) => {
+                variables.push(("UV_NO_SYNC".into(), "1".into()));
+            }
+            _ => {}
         }
         variables
     }

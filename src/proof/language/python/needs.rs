@@ -17,8 +17,8 @@ const TEST_LISTS: &str = "requirements-test.txt requirements-tests.txt requireme
 const SETTINGS: [&str; 4] = ["pyproject.toml", "setup.cfg", "setup.py", "tox.ini"];
 /// What build back ends call a source that they write.
 const WRITTEN_SOURCES: [&str; 4] = ["version-file", "version_file", "write_to", "write-to"];
-const COMPILERS: [&str; 8] =
-    ["maturin", "ythonize", "ext_modules", "ext-modules", "scikit", "mesonpy", "setuptools-rust", "setuptools_rust"];
+const COMPILERS: &str = "maturin ythonize Extension( ext-modules cffi_modules scikit-build scikit_build mesonpy \
+    setuptools-rust";
 const MOST_TESTS_READ: usize = 20;
 
 #[derive(Clone, Copy)]
@@ -38,9 +38,7 @@ pub fn manager(folder: &ProjectFolder<'_>) -> Option<Manager> {
 
 /// Whether a manifest has code compiled when the project is installed.
 pub fn compiles(manifest: &str) -> bool {
-    let builds =
-        |line: &str| !line.contains("scikit") || line.contains("scikit-build") || line.contains("scikit_build");
-    manifest.lines().any(|line| builds(line) && COMPILERS.iter().any(|name| line.contains(name)))
+    COMPILERS.split_whitespace().any(|sign| manifest.contains(sign))
 }
 
 #[derive(Default)]

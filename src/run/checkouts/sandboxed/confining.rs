@@ -35,7 +35,7 @@ impl SandboxedCheckout<'_> {
             temp: &self.short_temp().map_or_else(|| self.folder.join("tmp"), ShortTemp::path),
             is_tmp_shut: sandboxed_for.is_some()
                 && matches!(environment.sandbox.backend, Backend::Landlock | Backend::Seatbelt),
-            is_set_up: sandboxed_for == Some(Purpose::Setup),
+            purpose: sandboxed_for,
             sees_caches: sandboxed_for.is_some() && environment.sandbox.backend != Backend::Docker,
         });
         if let Some(python) = &environment.python {
