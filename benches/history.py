@@ -21,7 +21,7 @@ from typing import Any
 from hollow import hollow_test, new_line
 
 ROOT = Path(__file__).resolve().parent.parent
-CODE = re.compile(r"\.(py|[cm]?[jt]sx?|rs|go|java|cs|rb|sh|bash|bats)$")
+CODE = re.compile(r"\.(py|[cm]?[jt]sx?|rs|go|java|cs|rb|sh|bash|bats|c|h)$")
 # Its own rule, so that the commits do not depend on what the program under test takes for a test.
 TEST = re.compile(r"(^|[/._-])(tests?|specs?|__tests__)([/._-]|$)|Tests?\.(java|cs)$", re.IGNORECASE)
 

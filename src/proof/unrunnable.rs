@@ -9,8 +9,9 @@ use crate::base::shell;
 use crate::base::text::is_among;
 use crate::host::process::{self, Ending, Job};
 
-/// What dash, bash, make and `env` say of a program that they cannot find.
-static MISSING_PROGRAM: [Pattern; 2] = [
+/// What `timeout`, dash, bash, make and `env` say of a program that they cannot find.
+static MISSING_PROGRAM: [Pattern; 3] = [
+    Pattern::new("failed to run", r"failed to run command \W([\w.+-]+)\W: No such file"),
     Pattern::new("not found", r"(?:^|: )([\w.+-]+): (?:command )?not found$"),
     Pattern::new("No such file", r"^(?:make\S*|\S*env): \W?([\w.+-]+)\W?: No such file or directory$"),
 ];
@@ -22,11 +23,20 @@ static MISSING_PACKAGE: [Pattern; 3] = [
 ];
 
 /// The way out, if no change to the code could make the check run.
-pub fn fault_of(receipt: &Receipt) -> Option<String> {
+pub fn fault_of(receipt: &Receipt, users_checkout: &Path) -> Option<String> {
+    if let Some(way_out) = leaves_its_checkout(&receipt.run, users_checkout) {
+        return Some(way_out);
+    }
     if receipt.outcome == Outcome::Failed && receipt.exit_code == Some(2) && has_bad_syntax(&receipt.run) {
         return Some("correct the check's line, which the shell cannot read".into());
     }
     let commands = shell::commands(&receipt.run);
+    let mut programs = commands.iter().filter_map(|command| command.words.first());
+    if let Some(program) = programs.find(|program| program.contains("venv/bin/") && receipt.output.contains(*program))
+        && receipt.outcome == Outcome::Missing
+    {
+        return Some(format!("install `{program}` in your own checkout, or have `setup` do so"));
+    }
     // Such a line may start a function or a program that the agent is to write.
     let finds_its_own = commands.iter().any(|command| is_among(". source eval", command.program()));
     let name = found_by(&MISSING_PROGRAM, receipt).filter(|_| receipt.outcome == Outcome::Missing);
@@ -38,6 +48,14 @@ pub fn fault_of(receipt: &Receipt) -> Option<String> {
     let is_started = |name: &String| commands.iter().any(|command| command.value_of("-m") == Some(name));
     let runner = found_by(&MISSING_PACKAGE, receipt).filter(|name| name == "pytest" && is_started(name))?;
     Some(format!("install `{runner}`, or list it among the project's requirements"))
+}
+
+/// The way out, if a check starts a program in the user's checkout, which would test that and not the candidate.
+pub fn leaves_its_checkout(line: &str, users_checkout: &Path) -> Option<String> {
+    let commands = shell::commands(line);
+    let mut programs = commands.iter().filter_map(|command| command.words.first());
+    let relative = programs.find_map(|program| Path::new(program).strip_prefix(users_checkout).ok())?;
+    Some(format!("give the program's path from the top of the repository, as in `./{}`", relative.display()))
 }
 
 /// The program or the package for want of which a check is red.

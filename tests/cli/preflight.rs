@@ -6,9 +6,13 @@ use crate::run_lab::{NEEDS_DONE, assert_holds};
 #[test]
 fn a_check_that_cannot_run_pays_no_agent_and_one_that_the_agent_is_to_write_does() {
     let lab = Lab::new();
+    let theirs = format!("{}/run.sh", lab.tools("timeout").script("run.sh", "true").repo.display());
     for (id, check, way_out) in [
         ("missing", "no-such-runner --all", "install `no-such-runner`"),
         ("chained", "cd . && A=1 no-such-runner", "install `no-such-runner`"),
+        ("timed", "timeout 5 no-such-runner", "install `no-such-runner`"),
+        ("venv", ".venv/bin/pytest", "have `setup` do so"),
+        ("theirs", &theirs, "as in `./run.sh`"),
         ("unreadable", "'test -f done && then'", "the shell cannot read"),
     ] {
         let run = lab.spec(id, &format!("verification: {check}")).run_with(id, "touch done").ends("refused", 3);
@@ -65,8 +69,7 @@ fn a_rehearsal_finds_the_variables_that_a_silent_check_needs() {
         .settings("regression = ['sh suite.sh']")
         .commit();
     let rehearsal = lab.run("doctor --rehearse").exits(1).says("passes outside the sandbox, and fails inside");
-    assert_eq!(rehearsal.stdout.matches("env = ").count(), 2, "{}", rehearsal.stdout);
-    rehearsal.says("env = [\"APP_7\"]").says("env = [\"APP_23\"]");
+    rehearsal.says(r#"`env = ["APP_23", "APP_7"]`"#);
 }
 
 #[test]
@@ -77,4 +80,13 @@ fn set_up_alone_gets_a_proxy_s_login_and_only_by_its_grant() {
     let agent = "test -z \"$HTTPS_PROXY\" && touch done";
     assert_holds(&lab.run_with("a", agent).ends("error", 1)["hint"], "registry_logins = true");
     lab.policy("registry_logins = true", "").run_with("a", agent).ends("proven", 0);
+}
+
+#[test]
+fn a_run_that_waived_a_guard_goes_on_by_the_same_command() {
+    let lab = Lab::new();
+    lab.spec("a", &format!("{NEEDS_DONE}\ngrill: required"));
+    let flags = "a --waive grilled --reason small --max-iterations 1";
+    lab.run_with(flags, "touch half").ends("budget", 5);
+    lab.run_with(flags, "touch done").ends("proven", 0);
 }

@@ -51,6 +51,18 @@ fn ptys_and_semaphores_work_in_bubblewrap_and_by_a_named_grant_in_landlock() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap and Landlock"]
+fn the_grant_for_a_path_in_the_home_works_when_it_is_followed() {
+    for sandbox in SANDBOXES {
+        let lab = Lab::new().in_sandbox(sandbox);
+        lab.write("../home/data/rows", "").settings("regression = ['cat ~/data/rows']").commit();
+        let grant = format!("read = [\"{}/home/data/rows\"]", lab.root.display());
+        lab.run("doctor --rehearse").exits(1).says(&grant);
+        lab.policy("", &grant).run("doctor --rehearse").ok();
+    }
+}
+
+#[test]
 #[ignore = "needs Landlock"]
 fn a_fall_back_from_bubblewrap_says_why_and_how_to_mend_it() {
     let lab = Lab::new();

@@ -92,13 +92,13 @@ fn a_warm_copy_of_another_branch_does_not_serve() {
 
 #[test]
 fn what_set_up_generates_from_the_sources_is_never_stale() {
-    let generate = "mkdir -p out cache; test -f cache/tool || { echo x >> $SHARED/installs; touch cache/tool; }; \
-                    for source in *.src; do cp $source out; done; test -f one.gen || cp one.src one.gen";
+    let generate = "mkdir -p out; test -d node_modules || { echo x >> $SHARED/installs; mkdir node_modules; touch node_modules/tool; }; \
+                    for source in *.src; do cp $source out; touch out/$(cat $source); done; test -f one.gen || cp one.src one.gen";
     let lab = Lab::new();
-    lab.write(".gitignore", "out\ncache\n*.gen\n").write("one.src", "old\n").write("two.src", "old\n");
+    lab.write(".gitignore", "out\nnode_modules\n*.gen\n").write("one.src", "old\n").write("two.src", "two\n");
     lab.write("generate.sh", generate);
     lab.settings("setup = 'sh generate.sh'\nregression = ['test -f out/two.src']").commit();
-    lab.spec("edit", "verification: grep new out/one.src && grep new one.gen");
+    lab.spec("edit", "verification: grep new out/one.src && grep new one.gen && test ! -e out/old");
     lab.run_with("edit", "echo new > one.src").ends("proven", 0);
     assert_eq!(installs(&lab), 1);
 
@@ -127,6 +127,27 @@ fn cargo_builds_a_dependency_once_and_an_edit_of_the_same_size_always() {
     assert_holds(&lab.run_with("wrong --max-iterations 1", backdated).ends("budget", 5)["reason"], "cargo test");
     lab.run_with("right", "cargo test -q && touch done").ends("proven", 0);
     assert_eq!(installs(&lab), 1);
+}
+
+#[test]
+fn a_program_that_the_candidate_no_longer_builds_is_not_there() {
+    let lab = cargo_project();
+    lab.write("src/bin/tool.rs", "fn main() {}\n").commit().sh("mv src/bin/tool.rs src/bin/other.rs").ok();
+    lab.run("prove --verify 'cargo build && target/debug/tool'").exits(1).says("target/debug/tool");
+}
+
+#[test]
+fn what_a_build_script_no_longer_generates_is_not_there() {
+    let lab = cargo_project();
+    let generates = r#"fn main() {
+        println!("cargo::rerun-if-changed=name.txt");
+        let name = std::fs::read_to_string("name.txt").unwrap();
+        std::fs::write(format!("{}/{name}.rs", std::env::var("OUT_DIR").unwrap()), "").unwrap();
+    }"#;
+    lab.write("build.rs", generates).write("name.txt", "first");
+    lab.edit("src/lib.rs", "pub fn", "include!(concat!(env!(\"OUT_DIR\"), \"/first.rs\"));\npub fn").commit();
+    lab.write("name.txt", "second").run("prove").exits(1).says("cargo test");
+    lab.write("name.txt", "first").edit("build.rs", "{name}.rs", "{name}.txt").run("prove").exits(1).says("cargo test");
 }
 
 #[test]

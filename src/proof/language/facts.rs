@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::base::paths::RepoPrefix;
 use crate::base::shell;
 use crate::config::policy::Purpose;
 
@@ -151,6 +152,9 @@ pub struct SandboxNeeds {
     pub build_folders: List,
     /// Gitignore patterns for what is never part of a candidate, and does not survive.
     pub throwaway_output: List,
+    /// Gitignore patterns for the finished files among its build output. A warm copy has none, since one whose source is
+    /// gone would stay, and its tool puts the others back at no cost.
+    pub products: List,
     /// Empty files that a private home gets, in a project that is recognised as this language's.
     pub marks_in_home: List,
     /// Its tests are built first, whether or not there is a set-up.
@@ -174,6 +178,15 @@ pub struct Workplace<'a> {
     pub purpose: Option<Purpose>,
     /// It can read the user's package caches.
     pub sees_caches: bool,
+}
+
+/// A checkout that holds what was built from another commit. Its paths are from its top.
+pub struct Rebuild<'a> {
+    pub files: &'a Path,
+    pub project: &'a RepoPrefix,
+    pub manifests: &'a [String],
+    /// The files in which the two commits differ.
+    pub changed: &'a [&'a str],
 }
 
 /// One of the user's settings files, of which a private home gets a copy.

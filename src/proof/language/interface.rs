@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::facts::{Commands, Files, Overlooking, PackageScripts, Runners, SandboxNeeds, SettingsFile, Workplace};
+use super::facts::{
+    Commands, Files, Overlooking, PackageScripts, Rebuild, Runners, SandboxNeeds, SettingsFile, Workplace,
+};
 use super::folder::ProjectFolder;
 use super::manifest::Manifest;
 use crate::base::error::Result;
@@ -137,6 +139,11 @@ pub trait Language: Sync {
     /// The user's caches of packages, which its tools are set to read.
     fn package_caches(&self) -> Vec<PathBuf> {
         Vec::new()
+    }
+
+    /// Removes build output that its tools would leave in place, though the changes may have outdated it.
+    fn remove_stale_output(&self, _rebuild: &Rebuild<'_>) -> Result<()> {
+        Ok(())
     }
 
     /// Fills a private home's cache from the user's, with what the text of `SandboxNeeds::cache_lockfile` names.

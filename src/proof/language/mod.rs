@@ -22,7 +22,7 @@ mod swift;
 mod task_runners;
 
 pub use facts::{
-    Commands, Interpreter, Overlooking, PackageScripts, ScriptCall, SettingsFile, TaskRunner, Tasks, Workplace,
+    Commands, Interpreter, Overlooking, PackageScripts, Rebuild, ScriptCall, SettingsFile, TaskRunner, Tasks, Workplace,
 };
 pub use folder::ProjectFolder;
 pub use interface::Language;

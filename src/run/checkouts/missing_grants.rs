@@ -1,6 +1,7 @@
 //! Reads a failed command's words for what the user has and the sandbox lacks.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use regex::Regex;
 
@@ -21,50 +22,75 @@ const NO_NETWORK: &str = r"(?i)(network is unreachable|could not resolve|name re
 const REFUSED_LOGIN: &str =
     r"(?i)(\bE?40[1347]\b|unauthori[sz]ed|forbidden|authenticat|ENEEDAUTH|no token|user for \S+:|credentials)";
 const REFUSED_ACCESS: &str = r"(?i)(permission denied|EACCES|operation not permitted|out of pty devices)";
-/// What Landlock cannot open to one command alone: the words of the failure, the line that grants it, and its price.
-const SHARED_DEVICES: [(&str, &str, &str); 2] = [
-    (
-        r"(?i)(openpty|forkpty|/dev/ptmx|/dev/pts|\bpty\b)",
-        r#"write = ["/dev/ptmx", "/dev/pts"]"#,
-        "your other terminals",
-    ),
-    (
-        r"(SemLock|sem_open|shm_open|/dev/shm|shared_memory)",
-        r#"write = ["/dev/shm"]"#,
-        "your other programs' shared memory",
-    ),
+/// What Landlock cannot open to one command alone: the words of the failure, and the paths that it lacks.
+const SHARED_DEVICES: [(&str, &str); 2] = [
+    (r"(?i)(openpty|forkpty|/dev/ptmx|/dev/pts|\bpty\b)", "/dev/ptmx /dev/pts"),
+    (r"(SemLock|sem_open|shm_open|/dev/shm|shared_memory)", "/dev/shm"),
 ];
+const QUOTED: &str = r#"['"‘`]([~/][^'"’`]*)['"’`]"#;
 
-/// One hint for all of them.
-pub fn advice(missing: &BTreeSet<String>) -> Option<String> {
-    (!missing.is_empty()).then(|| missing.iter().map(|grant| format!("add {grant}")).collect::<Vec<_>>().join("; "))
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Missing {
+    /// One item, as TOML, of a list in a table of host policy.
+    Item { table: &'static str, key: &'static str, item: String },
+    /// A line, and the place for it.
+    Line(String),
 }
 
-pub fn for_variable(purpose: Purpose, name: &str) -> String {
-    in_policy(purpose, &format!("env = [\"{name}\"]"))
+impl Missing {
+    fn item(purpose: Purpose, key: &'static str, item: impl std::fmt::Debug) -> Self {
+        Self::Item { table: purpose.name(), key, item: format!("{item:?}") }
+    }
+
+    pub fn variable(purpose: Purpose, name: &str) -> Self {
+        Self::item(purpose, "env", name)
+    }
 }
 
-/// Each missing grant, as the line to add and the place for it.
-pub fn missing_grants(environment: &RunEnvironment, purpose: Purpose, output: &str) -> BTreeSet<String> {
+/// One hint for all of them, with one line for each list.
+pub fn advice(missing: &BTreeSet<Missing>) -> Option<String> {
+    let mut lists: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    let mut lines = Vec::new();
+    for each in missing {
+        match each {
+            Missing::Item { table, key, item } => lists.entry((table, key)).or_default().push(item),
+            Missing::Line(line) => lines.push(format!("add {line}")),
+        }
+    }
+    for ((table, key), items) in lists {
+        let items = items.join(", ");
+        let shared = ", which also opens your other terminals or shared memory; or use bubblewrap";
+        let price = if items.contains("\"/dev/") { shared } else { "" };
+        lines.push(format!(
+            "add `{key} = [{items}]` under `[{table}]` in {} (or to its `{key}`){price}",
+            Policy::path().display()
+        ));
+    }
+    (!lines.is_empty()).then(|| lines.join("; "))
+}
+
+pub fn missing_grants(environment: &RunEnvironment, purpose: Purpose, output: &str) -> BTreeSet<Missing> {
     let mut missing = BTreeSet::new();
     if purpose == Purpose::Setup
         && let Some(grant) = grant_of_logins(environment, output)
     {
-        return [grant].into();
+        return [Missing::Line(grant)].into();
     }
     if environment.sandbox.backend == Backend::Landlock && !captures(REFUSED_ACCESS, output).is_empty() {
-        for (_, line, price) in SHARED_DEVICES.iter().filter(|(words, ..)| !captures(words, output).is_empty()) {
-            missing.insert(format!("{}, which also opens {price}, or use bubblewrap", in_policy(purpose, line)));
-        }
+        let devices = SHARED_DEVICES.iter().filter(|(words, _)| !captures(words, output).is_empty());
+        let granted = &environment.policy.grants(purpose).write;
+        let paths = devices.flat_map(|(_, paths)| paths.split(' ')).filter(|path| !granted.contains(&path.into()));
+        missing.extend(paths.map(|path| Missing::item(purpose, "write", path)));
     }
     for name in captures(VARIABLE, output) {
         if env::var(name).is_some() && !environment.passes_variable(name, purpose) && !OWN_VARIABLES.contains(&name) {
-            missing.insert(for_variable(purpose, name));
+            missing.insert(Missing::variable(purpose, name));
         }
     }
+    let quoted = captures(QUOTED, output);
     for line in output.lines() {
         let failed_to_write = FAILED_WRITES.iter().any(|words| line.contains(words));
-        for word in paths_in(line) {
+        for word in paths_in(line).chain(quoted.iter().copied().filter(|path| line.contains(path))) {
             if let Some(grant) = grant_for_path(environment, purpose, word, failed_to_write) {
                 missing.insert(grant);
             }
@@ -72,12 +98,13 @@ pub fn missing_grants(environment: &RunEnvironment, purpose: Purpose, output: &s
     }
     if environment.sandbox.confines() && environment.network(purpose) != Network::Outbound {
         if !captures(REFUSED_CONNECTION, output).is_empty() {
-            for port in captures(LOOPBACK_PORT, output) {
-                missing.insert(in_policy(purpose, &format!("ports = [{port}]")));
+            for port in captures(LOOPBACK_PORT, output).iter().filter_map(|port| port.parse::<u16>().ok()) {
+                missing.insert(Missing::item(purpose, "ports", port));
             }
         }
         if !captures(NO_NETWORK, output).is_empty() {
-            missing.insert(in_policy(purpose, "network = \"outbound\""));
+            let place = format!("`[{}]` in {}", purpose.name(), Policy::path().display());
+            missing.insert(Missing::Line(format!("`network = \"outbound\"` under {place}")));
         }
     }
     missing
@@ -103,11 +130,12 @@ fn captures<'t>(pattern: &str, text: &'t str) -> Vec<&'t str> {
     regex.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str())).collect()
 }
 
-fn in_policy(purpose: Purpose, line: &str) -> String {
-    format!("`{line}` under `[{}]` in {}", purpose.name(), Policy::path().display())
-}
-
-fn grant_for_path(environment: &RunEnvironment, purpose: Purpose, word: &str, failed_to_write: bool) -> Option<String> {
+fn grant_for_path(
+    environment: &RunEnvironment,
+    purpose: Purpose,
+    word: &str,
+    failed_to_write: bool,
+) -> Option<Missing> {
     let path = env::expand(word);
     let workspaces = env::state_dir().unwrap_or_default();
     if path.is_absolute()
@@ -116,12 +144,16 @@ fn grant_for_path(environment: &RunEnvironment, purpose: Purpose, word: &str, fa
         && let Some(nearest) = path.ancestors().take(2).find(|path| path.exists() && path.parent().is_some())
         && !nearest.starts_with(&workspaces)
     {
+        // Such a folder would give a command the user's checkout, or the policy itself.
+        let holds_too_much =
+            |folder: &Path| [&environment.repository.root, &Policy::path()].iter().any(|own| own.starts_with(folder));
         if failed_to_write && !nearest.starts_with("/bin") {
-            return Some(in_policy(purpose, &format!("write = [{nearest:?}]")));
+            return (!holds_too_much(nearest)).then(|| Missing::item(purpose, "write", nearest));
         }
         // A file with logins has a grant of its own.
-        if environment.hides(&path) && home::files_with_logins().iter().all(|(file, _)| *file != path) {
-            return Some(in_policy(purpose, &format!("read = [{path:?}]")));
+        let has_logins = || home::files_with_logins().iter().any(|(file, _)| *file == path);
+        if environment.hides(&path) && !holds_too_much(&path) && !has_logins() {
+            return Some(Missing::item(purpose, "read", &path));
         }
     }
     None
@@ -133,8 +165,8 @@ fn paths_in(line: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The advice for each file that a command names, and that only the user's checkout has.
-pub fn uncommitted_files(environment: &RunEnvironment, output: &str) -> BTreeSet<String> {
-    paths_in(output).filter_map(|word| uncommitted_file(environment, word)).collect()
+pub fn uncommitted_files(environment: &RunEnvironment, output: &str) -> BTreeSet<Missing> {
+    paths_in(output).filter_map(|word| uncommitted_file(environment, word)).map(Missing::Line).collect()
 }
 
 /// The advice for a file that the user's checkout has, and that no commit and no `copy` setting does.

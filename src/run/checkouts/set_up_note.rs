@@ -9,7 +9,7 @@ pub struct SetUpNote {
     /// Empty if the project has none.
     pub command: String,
     pub commit: CommitId,
-    /// Gitignore patterns for what it made. That of a folder ends in `/`.
+    /// Gitignore patterns for what it made.
     pub made: Vec<String>,
     /// What it makes may depend on more than the manifests.
     #[serde(default)]

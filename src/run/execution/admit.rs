@@ -85,8 +85,15 @@ pub fn admit(batch: &Batch<'_>, id: &SpecId, named: bool) -> Result<Admitted> {
     let guard = lease.guard()?;
     let mut locked_spec = locked_queue.spec_of(entry)?;
     let act = if locked_spec.entry.state == State::Review { Act::Review } else { Act::Dispatch };
-    let dispatch = Request { stacks: request.options.stack, ..request.dispatch.clone() };
-    let approved = locked_spec.decide(act, &dispatch, Checks::NotYetRun)?;
+    let mut dispatch = Request { stacks: request.options.stack, ..request.dispatch.clone() };
+    let approved = match locked_spec.decide(act, &dispatch, Checks::NotYetRun) {
+        // The command that started it is being repeated, and that guard has been passed.
+        Err(error) if error.code == Code::UnknownGuard && locked_spec.entry.state.is_under_way() => {
+            dispatch.waive = None;
+            locked_spec.decide(act, &dispatch, Checks::NotYetRun)?
+        }
+        decided => decided?,
+    };
 
     let lost = take_back_lost_run(batch, &mut locked_spec)?;
     let (mut journal, options) = open_journal(batch, &locked_spec, lost)?;

@@ -9,7 +9,7 @@ use crate::config::policy::Purpose;
 use crate::factory::Factory;
 use crate::host::sandbox::Backend;
 use crate::proof::{CheckRunner, Outcome, Receipt, Suite, unrunnable};
-use crate::run::checkouts::missing_grants::{self, missing_grants, uncommitted_files};
+use crate::run::checkouts::missing_grants::{self, Missing, missing_grants, uncommitted_files};
 use crate::run::checkouts::{Isolation, SandboxedCheckout};
 use crate::run::status::progress::Observer;
 use crate::run::steps::runner::Runner;
@@ -75,11 +75,14 @@ struct Stage<'a> {
 
 impl Stage<'_> {
     fn explain(&self, check: &Check, receipt: &Receipt, belongs_to_a_spec: bool) -> Result<Rehearsal> {
-        if receipt.passed() {
+        let unrunnable = unrunnable::fault_of(receipt, &self.runner.environment.repository.root);
+        if receipt.passed() && unrunnable.is_none() {
             return Ok(Rehearsal::Passed);
         }
         let fault = receipt.report(6).trim_start().to_owned();
-        let unrunnable = unrunnable::fault_of(receipt);
+        if let Some(hint) = unrunnable::leaves_its_checkout(&receipt.run, &self.runner.environment.repository.root) {
+            return Ok(Rehearsal::Failed { fault, hint });
+        }
         let may_be_red = belongs_to_a_spec && receipt.outcome != Outcome::TimedOut && unrunnable.is_none();
         let suspected = self.suspected(receipt);
         let mut missing = uncommitted_files(&self.runner.environment, &said_by(receipt));
@@ -100,7 +103,7 @@ impl Stage<'_> {
         Ok(Rehearsal::Failed { fault, hint })
     }
 
-    fn suspected(&self, receipt: &Receipt) -> BTreeSet<String> {
+    fn suspected(&self, receipt: &Receipt) -> BTreeSet<Missing> {
         missing_grants(&self.runner.environment, Purpose::Checks, &said_by(receipt))
     }
 
@@ -117,20 +120,21 @@ impl Stage<'_> {
     }
 
     /// The hint for a check that passes only outside.
-    fn way_in(&self, check: &Check, suspected: BTreeSet<String>) -> Result<String> {
+    fn way_in(&self, check: &Check, suspected: BTreeSet<Missing>) -> Result<String> {
         let missing = match self.needed_variables(check)? {
             Some(names) if names.is_empty() => {
                 return Ok("it passed inside when it was run again, so it may be flaky".into());
             }
-            Some(names) => names.iter().map(|name| missing_grants::for_variable(Purpose::Checks, name)).collect(),
+            Some(names) => names.iter().map(|name| Missing::variable(Purpose::Checks, name)).collect(),
             None => suspected,
         };
         let other_way = match self.runner.environment.sandbox.backend {
             Backend::Landlock => ", or use bubblewrap, which has fewer limits",
             _ => "",
         };
-        let unnamed =
-            format!("its output names no path or port; have it print what it cannot open or reach{other_way}");
+        let unnamed = format!(
+            "its output names no path or port that could be granted; have it write only below `$TMPDIR`, and print what it cannot open or reach{other_way}"
+        );
         Ok(missing_grants::advice(&missing).unwrap_or(unnamed))
     }
 

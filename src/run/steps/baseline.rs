@@ -31,8 +31,8 @@ pub fn require_healthy(context: &RunContext<'_>, plan: &Plan, base: &CommitId) -
     context.progress.phase("checking the base");
     let receipts = checks::run(context, plan, Role::Base, base, &suite.checks())?;
     let (own, _) = receipts.split_at(suite.own.len().min(receipts.len()));
-    for receipt in own {
-        if let Some(fault) = unrunnable::fault_of(receipt) {
+    for receipt in &receipts {
+        if let Some(fault) = unrunnable::fault_of(receipt, &context.environment.repository.root) {
             return Err(
                 Error::refused(Code::BaseRed, format!("a check cannot run\n{}", receipt.report(12))).hint(fault)
             );

@@ -80,7 +80,9 @@ impl Needs {
 
         let settings = [pyproject, setup_cfg, setup_py, tox].concat();
         needs.has_build = compiles(&settings) || WRITTEN_SOURCES.iter().any(|key| settings.contains(key));
-        let names_pytest = settings.contains("pytest") || needs.requirements.iter().any(|line| line.contains("pytest"));
+        let has_its_settings =
+            ["[tool.pytest", "[tool:pytest", "[pytest]"].iter().any(|table| settings.contains(table));
+        let names_pytest = has_its_settings || needs.requirements.iter().any(|line| line.contains("pytest"));
         needs.uses_pytest = names_pytest || !has_only_unittest(folder);
         needs
     }

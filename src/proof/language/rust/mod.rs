@@ -1,5 +1,6 @@
 //! Rust, with Cargo, libtest and nextest.
 
+mod build_scripts;
 mod code;
 mod probes;
 mod results;
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::facts::{Commands, Files, Runners, SandboxNeeds, SettingsFile, Workplace};
+use super::facts::{Commands, Files, Rebuild, Runners, SandboxNeeds, SettingsFile, Workplace};
 use super::manifest::tree::items;
 use super::manifest::{Format, Manifest};
 use super::{Language, ProjectFolder};
@@ -83,6 +84,7 @@ impl Language for Rust {
             writable_homes: &[("CARGO_HOME", ".cargo")],
             programs: &["cargo"],
             is_compiled: true,
+            products: &["target/debug/*", "target/release/*", "target/*/debug/*", "target/*/release/*"],
             pins: &["rust-toolchain", "rust-toolchain.toml"],
             login_files: &[".cargo/credentials.toml"],
             login_variables: &["CARGO_REGISTRIES_"],
@@ -109,6 +111,10 @@ impl Language for Rust {
 
     fn checkout_variables(&self, place: &Workplace<'_>) -> Vec<(String, String)> {
         vec![("CARGO_TARGET_DIR".into(), place.directory.join("target").display().to_string())]
+    }
+
+    fn remove_stale_output(&self, rebuild: &Rebuild<'_>) -> Result<()> {
+        build_scripts::remove_stale_output(rebuild)
     }
 
     fn seed_cache(&self, home: &Path, lockfile: &str) -> Result<()> {

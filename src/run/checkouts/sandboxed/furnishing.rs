@@ -1,10 +1,14 @@
 //! Gives a checkout what the user already has, so that set-up need not fetch it.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
 use super::SandboxedCheckout;
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
 use crate::base::paths::RepoPath;
-use crate::host::fs;
+use crate::config::policy::Purpose;
+use crate::host::{env, fs};
 
 impl SandboxedCheckout<'_> {
     pub(super) fn furnish(&self, commit: &CommitId) -> Result<()> {
@@ -28,6 +32,26 @@ impl SandboxedCheckout<'_> {
             Some(overlooking) => fs::write_nofollow(&self.home(), overlooking.name, overlooking.script),
             None => Ok(()),
         }
+    }
+
+    /// Lets `~/data` mean what the user has granted under that name. Tools keep their own files in `go` and in hidden folders.
+    pub(super) fn link_granted_paths(&self) -> Result<()> {
+        let Some(users_home) = env::home() else { return Ok(()) };
+        let grants = Purpose::ALL.map(|purpose| self.environment.policy.grants(purpose));
+        let granted: BTreeSet<&PathBuf> =
+            grants.iter().flat_map(|grants| grants.read.iter().chain(&grants.write)).collect();
+        for path in granted.iter().filter(|path| !granted.iter().any(|above| above != *path && path.starts_with(above)))
+        {
+            let Some(below) = path.strip_prefix(&users_home).ok().and_then(Path::to_str) else { continue };
+            if !below.is_empty()
+                && !below.starts_with('.')
+                && !below.contains("..")
+                && !Path::new(below).starts_with("go")
+            {
+                fs::link(path, &fs::clear_path(&self.home(), below)?)?;
+            }
+        }
+        Ok(())
     }
 
     /// A text with this checkout's path wherever it has that of the user's.

@@ -164,6 +164,7 @@ impl<'s> SandboxedCheckout<'s> {
         let is_new = self.start_anew_if_due()?;
         self.state.reused |= !is_new && self.state.commit.as_ref() != Some(commit);
         let checkout = self.checkout();
+        let built_from = self.state.commit.clone();
         let due = self.set_up_due(commit);
         let kept = self.kept_for(due);
         self.state.load = clock::random_hex(4)?;
@@ -182,12 +183,16 @@ impl<'s> SandboxedCheckout<'s> {
         } else {
             checkout.reset(commit, &kept)?;
         }
+        if let Some(earlier) = built_from.filter(|earlier| earlier != commit) {
+            self.remove_stale_output(&checkout, &earlier, commit)?;
+        }
         // A candidate may have put a link in the project folder's place.
         if self.directory().canonicalize().ok() != Some(self.directory()) {
             fs::make_dir(&fs::clear_path(&checkout.files, environment.prefix.as_str())?)?;
         }
         home::populate_home(&self.home(), &self.variables(Purpose::Agent)["PATH"])?;
         self.write_pins()?;
+        self.link_granted_paths()?;
         checkout.give_own_git_dir(commit, &self.never_taken())?;
         let mut set_up = Ok(());
         if self.role != Role::Reviewer {

@@ -18,7 +18,8 @@ use crate::run::checkouts::set_up_note::SetUpNote;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Due {
-    /// Over the folders that it made, since sources have changed which it may read.
+    /// Over the packages that it installed, since sources have changed which it may read. Whatever else it made goes first,
+    /// since few generators remove what they no longer make.
     Again,
     /// With nothing left of what it made, since that may hold a package or a source's output that is gone.
     Anew,
@@ -53,8 +54,11 @@ impl SandboxedCheckout<'_> {
         match due {
             Some(Due::Anew) if self.environment.setup.is_some() => self.environment.outlasting_set_up(),
             Some(Due::Again) => {
-                let folders = self.made_by_set_up().iter().filter(|pattern| pattern.ends_with('/')).cloned();
-                self.environment.build_output().into_iter().chain(folders).collect()
+                let files = self.folder.join("files");
+                let is_environment =
+                    |pattern: &&String| files.join(pattern.trim_matches('/')).join("pyvenv.cfg").exists();
+                let environments = self.made_by_set_up().iter().filter(is_environment).cloned();
+                self.environment.build_output().into_iter().chain(environments).collect()
             }
             Some(Due::Anew) | None => self.lasting(),
         }
@@ -93,7 +97,7 @@ impl SandboxedCheckout<'_> {
         }
         starting(&line);
         match self.run_set_up(&line) {
-            // Some lines, such as `mkdir out`, work only in a clean checkout.
+            // Some lines, such as `mkdir node_modules`, work only in a clean checkout.
             Err(error) if error.code == Code::SetupFailed && due == Due::Again => {
                 checkout.reset(commit, &self.kept_for(Some(Due::Anew)))?;
                 checkout.give_own_git_dir(commit, &self.never_taken())?;
@@ -162,7 +166,7 @@ impl SandboxedCheckout<'_> {
 }
 
 /// The tracked manifests, but for lockfiles.
-fn manifests_in(checkout: &Checkout<'_>) -> Result<Vec<String>> {
+pub(super) fn manifests_in(checkout: &Checkout<'_>) -> Result<Vec<String>> {
     let paths = checkout.tracked()?.into_keys().filter_map(|path| path.into_os_string().into_string().ok());
     Ok(paths.filter(|path| Toolchain::is_manifest(path) && !file_name(path).contains("lock")).collect())
 }

@@ -2,11 +2,15 @@
 
 use std::path::Path;
 
-use super::{SandboxedCheckout, State};
+use super::{SandboxedCheckout, State, setting_up};
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
 use crate::base::text;
+use crate::config::project;
+use crate::host::git::Checkout;
 use crate::host::{fs, verbose};
+use crate::proof::language::Rebuild;
+use crate::run::checkouts::output::Patterns;
 use crate::run::checkouts::role::Role;
 use crate::run::checkouts::spares;
 use crate::run::checkouts::warm::{self, Seated, WarmCopy, Warmth};
@@ -64,7 +68,7 @@ impl SandboxedCheckout<'_> {
         self.mark(None)?;
         match copy.map(|copy| self.start_from(&copy).map(|()| copy)) {
             Some(Ok(copy)) => {
-                self.state = State { set_up: Some(copy.set_up), ..State::default() };
+                self.state = State { commit: Some(copy.commit), set_up: Some(copy.set_up), ..State::default() };
                 return Ok(true);
             }
             Some(Err(error)) if error.is_interruption() => return Err(error),
@@ -85,6 +89,29 @@ impl SandboxedCheckout<'_> {
         self.checkout().adopt(&copy.commit)
     }
 
+    pub(super) fn remove_stale_output(
+        &self,
+        checkout: &Checkout<'_>,
+        built_from: &CommitId,
+        commit: &CommitId,
+    ) -> Result<()> {
+        let environment = self.environment;
+        let compiled =
+            Vec::from_iter(environment.toolchain.languages().filter(|language| language.sandbox().is_compiled));
+        if compiled.is_empty() {
+            return Ok(());
+        }
+        let manifests = &setting_up::manifests_in(checkout)?;
+        let changes = environment.repository.changes(built_from, commit, &[environment.prefix.join(project::FACTORY)]);
+        // If that commit is gone, anything may have changed.
+        let changed = &match &changes {
+            Ok(changes) => Vec::from_iter(changes.iter().map(|change| change.path.as_str())),
+            Err(_) => Vec::from_iter(manifests.iter().map(String::as_str)),
+        };
+        let rebuild = Rebuild { files: &checkout.files, project: &environment.prefix, manifests, changed };
+        compiled.iter().try_for_each(|language| language.remove_stale_output(&rebuild))
+    }
+
     /// Makes this the warm copy, if it is the base's and no commit but the origin has been here.
     ///
     /// A copy that cannot be made costs only time.
@@ -98,8 +125,11 @@ impl SandboxedCheckout<'_> {
         }
         // Each checkout gets those anew, and they may hold secrets.
         let copies = &self.environment.copies;
-        let is_left_out =
-            |path: &Path| path == Path::new(".git") || copies.iter().any(|copy| path == Path::new(copy.as_str()));
+        let is_copied = |path: &Path| copies.iter().any(|copy| path == Path::new(copy.as_str()));
+        let products = self.environment.toolchain.languages().flat_map(|language| language.sandbox().products);
+        let products = Patterns::new(&Vec::from_iter(products.map(ToString::to_string)));
+        let is_product = |path: &Path| products.names(path) && !self.folder.join("files").join(path).is_dir();
+        let is_left_out = |path: &Path| path == Path::new(".git") || is_copied(path) || is_product(path);
         let cleaned = self.checkout().reset(origin, &self.lasting());
         if let Err(error) = cleaned.and_then(|()| warmth.keep(self.environment, seated, set_up, &is_left_out)) {
             tracing::debug!(target: verbose::SANDBOX, "no warm copy was made: {}", error.message);
