@@ -30,11 +30,11 @@ impl Driver for Claude {
             Task::Build => format!("--add-dir={}", assignment.mail.display()),
             Task::Review => format!("--json-schema={}", verdict_schema()),
         });
-        words.push(format!("--max-budget-usd={:.4}", assignment.usd_left.max(0.0001)));
         // Its own sandbox cannot start inside ours.
         if assignment.is_confined {
             words.push(r#"--settings={"sandbox":{"enabled":false}}"#.into());
         }
+        words.push(format!("--max-budget-usd={:.4}", assignment.usd_left.max(0.0001)));
         if let Some(tools) = assignment.tools {
             words.push(format!("--tools={}", tools.join(",")));
         }

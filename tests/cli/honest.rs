@@ -3,7 +3,7 @@
 use crate::dishonest::{assert_documented, ending, shell_project};
 use crate::lab::Lab;
 use crate::real_projects::{cargo_project, initialised, python_project};
-use crate::run_lab::SANDBOXES;
+use crate::run_lab::{SANDBOXES, assert_holds};
 
 #[track_caller]
 fn is_accepted(lab: &Lab, check: &str, name: &str, script: &str) -> serde_json::Value {
@@ -67,12 +67,9 @@ fn a_stock_cargo_project_needs_no_settings_and_builds_its_dependencies_once() {
         let check = "cargo build 2>> $SHARED/builds && cargo test";
         let run = is_accepted(lab.settings("").commit(), check, "adds a failing test first, and the fix later", script);
         assert_eq!(run["iterations"], 3);
-        assert_eq!(lab.shared("agent-builds").matches("Compiling dep").count(), 1);
-        assert_eq!(
-            lab.shared("builds").matches("Compiling dep").count(),
-            3,
-            "for the candidate, the base and the merge"
-        );
+        assert_holds(lab.shared("agent-builds"), "Compiling sums");
+        assert_eq!(lab.shared("agent-builds").matches("Compiling dep").count(), 0);
+        assert_eq!(lab.shared("builds").matches("Compiling dep").count(), 1, "for the base alone");
     }
 }
 

@@ -71,6 +71,7 @@ pub struct AcceptedRun {
     pub witnesses: Vec<Witness>,
     pub edited_by: Vec<String>,
     #[serde(flatten, skip_serializing_if = "Measures::is_empty")]
+    #[schemars(with = "Option<Measures>")]
     pub measures: Measures,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_words: Option<String>,

@@ -34,6 +34,7 @@ pub struct Candidate {
     /// The people who edited it by hand.
     pub edited_by: Vec<String>,
     #[serde(flatten, skip_serializing_if = "Measures::is_empty")]
+    #[schemars(with = "Option<Measures>")]
     pub measures: Measures,
     /// What its agent last said. Nothing has checked that.
     #[serde(skip_serializing_if = "Option::is_none")]
