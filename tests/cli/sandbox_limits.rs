@@ -63,6 +63,22 @@ fn the_grant_for_a_path_in_the_home_works_when_it_is_followed() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap"]
+fn a_hint_names_a_path_with_a_space_whole_and_never_a_folder_that_holds_the_policy() {
+    let lab = Lab::new().in_sandbox("bubblewrap");
+    let home = format!("{}/home", lab.root.display());
+    lab.write("../home/my data/rows", "").write("suite.sh", format!("cat '{home}/my data/rows'"));
+    lab.settings("regression = ['sh suite.sh']").commit();
+    let grant = format!("read = [\"{home}/my data/rows\"]");
+    lab.run("doctor --rehearse").exits(1).says(&grant);
+    lab.policy("", &grant).run("doctor --rehearse").ok();
+
+    lab.write("suite.sh", format!("echo x > {home}/.config/stamp")).commit();
+    let rehearsal = lab.run("doctor --rehearse").exits(1).says("passes outside the sandbox").says("$TMPDIR");
+    assert!(!rehearsal.stdout.contains("write = "), "{}", rehearsal.stdout);
+}
+
+#[test]
 #[ignore = "needs Landlock"]
 fn a_fall_back_from_bubblewrap_says_why_and_how_to_mend_it() {
     let lab = Lab::new();

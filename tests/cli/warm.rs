@@ -45,6 +45,17 @@ fn two_specs_share_one_install_and_no_green_check_runs_twice_on_one_tree() {
 }
 
 #[test]
+fn a_red_tree_that_the_agent_leaves_as_it_is_is_not_checked_again() {
+    let lab = installed_project();
+    needing(&lab, "one", "");
+    lab.run_with("one", "[ $N = 1 ] || touch half").ends("halted", 4);
+    assert!(lab.calls().len() > 2);
+    let checks = lab.shared("checks");
+    let count = |check: &str| checks.lines().filter(|line| line.starts_with(check)).count();
+    assert_eq!((count("suite on"), count("one on")), (2, 4), "two trees, and each red is seen twice:\n{checks}");
+}
+
+#[test]
 fn a_changed_manifest_is_installed_anew_for_its_candidate_and_for_the_base_only_once_it_is_accepted() {
     let lab = installed_project();
     lab.spec("add", "verification: grep -q left-pad node_modules/listed");
@@ -134,6 +145,15 @@ fn a_program_that_the_candidate_no_longer_builds_is_not_there() {
     let lab = cargo_project();
     lab.write("src/bin/tool.rs", "fn main() {}\n").commit().sh("mv src/bin/tool.rs src/bin/other.rs").ok();
     lab.run("prove --verify 'cargo build && target/debug/tool'").exits(1).says("target/debug/tool");
+}
+
+#[test]
+fn a_program_that_set_up_builds_is_in_each_checkout() {
+    let lab = cargo_project();
+    lab.write("src/bin/tool.rs", "fn main() {}\n")
+        .settings("setup = 'cargo build'\nregression = ['target/debug/tool']");
+    lab.commit().spec("a", "verification: test -f done");
+    lab.run_with("a", "target/debug/tool && touch done").ends("proven", 0);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The plain data with which a language describes itself. Whatever it leaves out is empty.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 
@@ -124,6 +124,8 @@ pub struct SandboxNeeds {
     pub variable_prefixes: List,
     /// Variables with the values that they always have.
     pub fixed_variables: Variables,
+    /// Variables with their usual values, which the language's official image replaces with others that do not work here.
+    pub variables_in_image: Variables,
     /// Variables that make a tool with no network use what set-up fetched, and not wait for a registry.
     pub offline_variables: Variables,
     /// Variables that make a tool use the packages that the user has installed, and leave them as they are.
@@ -161,8 +163,8 @@ pub struct SandboxNeeds {
     pub is_compiled: bool,
     /// The names of folders that its detected set-up builds in passing, and that could go stale.
     pub built_by_set_up: List,
-    /// The lockfile from which `Language::seed_cache` works, in a project that is recognised as this language's.
-    pub cache_lockfile: Option<&'static str>,
+    /// The lockfiles from which `Language::cached_for` works, in a project that is recognised as this language's.
+    pub cache_lockfiles: List,
 }
 
 /// Where a command works.
@@ -178,6 +180,29 @@ pub struct Workplace<'a> {
     pub purpose: Option<Purpose>,
     /// It can read the user's package caches.
     pub sees_caches: bool,
+    /// The project has a set-up line.
+    pub has_set_up: bool,
+}
+
+/// A file, a link or a folder in one of the user's caches, of which a private home gets a copy.
+pub struct Cached {
+    pub source: PathBuf,
+    /// The copy's path in the private home.
+    pub in_home: PathBuf,
+}
+
+impl Cached {
+    /// Those of the paths that the user's cache has. `in_home` is the same cache's place in a private home.
+    pub fn among(
+        cache: Option<PathBuf>,
+        in_home: &str,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Vec<Self> {
+        let Some(cache) = cache else { return Vec::new() };
+        let is_below = |path: &Path| path.components().all(|part| matches!(part, Component::Normal(_)));
+        let paths = paths.into_iter().filter(|path| is_below(path.as_ref()) && cache.join(path).exists());
+        paths.map(|path| Self { source: cache.join(&path), in_home: Path::new(in_home).join(path) }).collect()
+    }
 }
 
 /// A checkout that holds what was built from another commit. Its paths are from its top.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::facts::{
-    Commands, Files, Overlooking, PackageScripts, Rebuild, Runners, SandboxNeeds, SettingsFile, Workplace,
+    Cached, Commands, Files, Overlooking, PackageScripts, Rebuild, Runners, SandboxNeeds, SettingsFile, Workplace,
 };
 use super::folder::ProjectFolder;
 use super::manifest::Manifest;
@@ -124,6 +124,11 @@ pub trait Language: Sync {
         None
     }
 
+    /// The program that runs those of such an environment, and is installed elsewhere.
+    fn interpreter_of(&self, _environment: &Path) -> Option<PathBuf> {
+        None
+    }
+
     // The sandbox, in a project that `detect` recognised.
 
     /// How its tools are kept from seeing such files of the user's as a sandbox shows and keeps shut.
@@ -146,8 +151,13 @@ pub trait Language: Sync {
         Ok(())
     }
 
-    /// Fills a private home's cache from the user's, with what the text of `SandboxNeeds::cache_lockfile` names.
-    fn seed_cache(&self, _home: &Path, _lockfile: &str) -> Result<()> {
-        Ok(())
+    /// What the user's caches hold of the packages in one of `SandboxNeeds::cache_lockfiles`.
+    fn cached_for(&self, _lockfile: &str, _text: &str) -> Vec<Cached> {
+        Vec::new()
+    }
+
+    /// The variables that choose the tools which the user's shell gets in a folder, where no file there does.
+    fn chosen_for(&self, _project: &Path) -> Vec<(String, String)> {
+        Vec::new()
     }
 }

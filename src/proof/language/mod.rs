@@ -22,7 +22,8 @@ mod swift;
 mod task_runners;
 
 pub use facts::{
-    Commands, Interpreter, Overlooking, PackageScripts, Rebuild, ScriptCall, SettingsFile, TaskRunner, Tasks, Workplace,
+    Cached, Commands, Interpreter, Overlooking, PackageScripts, Rebuild, ScriptCall, SettingsFile, TaskRunner, Tasks,
+    Workplace,
 };
 pub use folder::ProjectFolder;
 pub use interface::Language;

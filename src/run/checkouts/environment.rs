@@ -112,7 +112,7 @@ impl RunEnvironment {
         let mut environment =
             Self::assemble(repository, project, &settings, Policy::default(), Sandbox::NONE, networks)?;
         environment.is_the_user_s_own = true;
-        environment.variables = variables::of_the_user(&environment.repository);
+        environment.variables = variables::of_the_user(&environment.repository, &project.root);
         let lent = environment.lent_folder();
         let installed = installed_packages(&environment.repository)?;
         environment.copies.extend(installed.into_iter().filter(|path| Some(path) != lent.as_ref()));
@@ -146,7 +146,7 @@ impl RunEnvironment {
             lent.extend(python.iter().flat_map(UsersPython::readable));
             lent.extend(toolchain.languages().flat_map(|language| language.package_caches()));
         }
-        let variables = variables::shared(&repository, sandbox.backend);
+        let variables = variables::shared(&repository, &project.root, sandbox.backend);
         Ok(Self {
             view: view::shared(&repository, &policy, &variables, &lent, sandbox.backend),
             pins: pins::uncommitted(&repository, &project.root),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::proof::rules::Side;
 
 /// What a checkout is for. A workspace has at most one in each role.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     Agent,

@@ -14,4 +14,7 @@ pub struct SetUpNote {
     /// What it makes may depend on more than the manifests.
     #[serde(default)]
     pub reads_sources: bool,
+    /// Some of what it made may be gone, though nothing that it reads has changed.
+    #[serde(default)]
+    pub is_incomplete: bool,
 }

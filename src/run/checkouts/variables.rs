@@ -22,7 +22,7 @@ const FIXED: [(&str, &str); 3] = [("TERM", "dumb"), ("GIT_TERMINAL_PROMPT", "0")
 const TOOL_CHOICES: [&str; 5] = ["_VERSION", "TOOLCHAIN", "UV_PYTHON", "CC", "CXX"];
 
 /// The variables that every sandboxed command gets.
-pub fn shared(repository: &Repository, backend: Backend) -> BTreeMap<String, String> {
+pub fn shared(repository: &Repository, project: &Path, backend: Backend) -> BTreeMap<String, String> {
     let wanted = env::vars().filter(|(name, _)| is_wanted(name));
     let mut variables: BTreeMap<_, _> =
         wanted.filter_map(|(name, value)| Some((name.clone(), safe(&name, &value)?))).collect();
@@ -31,8 +31,12 @@ pub fn shared(repository: &Repository, backend: Backend) -> BTreeMap<String, Str
             variables.insert(name.to_owned(), folder.to_string_lossy().into_owned());
         }
     }
+    add_choices(&mut variables, project);
     if backend == Backend::Docker {
         variables.retain(|name, value| suits_an_image(name, value));
+        for (name, value) in language::each(|language| language.sandbox().variables_in_image) {
+            variables.insert(name.to_owned(), value.to_owned());
+        }
     }
     for (name, value) in FIXED.into_iter().chain(language::each(|language| language.sandbox().fixed_variables)) {
         variables.insert(name.to_owned(), value.to_owned());
@@ -42,20 +46,25 @@ pub fn shared(repository: &Repository, backend: Backend) -> BTreeMap<String, Str
 }
 
 /// All of the user's variables, but for what would make a command test their checkout and not the one that it is in.
-pub fn of_the_user(repository: &Repository) -> BTreeMap<String, String> {
+pub fn of_the_user(repository: &Repository, project: &Path) -> BTreeMap<String, String> {
     let mut variables: BTreeMap<_, _> = env::vars().collect();
     // Git sets these for a hook.
     variables.retain(|name, _| !["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].contains(&name.as_str()));
     let fixed = language::each(|language| language.sandbox().fixed_variables);
     for (name, value) in fixed.chain(language::each(|language| language.sandbox().borrowing_variables)) {
-        // This one only mends an image's.
-        if name != "BUNDLE_APP_CONFIG" {
-            variables.insert(name.to_owned(), value.to_owned());
-        }
+        variables.insert(name.to_owned(), value.to_owned());
     }
+    add_choices(&mut variables, project);
     variables.insert("MISE_TRUSTED_CONFIG_PATHS".into(), "/".into());
     variables.insert("PATH".into(), search_path(repository));
     variables
+}
+
+/// Adds those that choose the tools which the user has in the project's folder, unless their own variables do.
+fn add_choices(variables: &mut BTreeMap<String, String>, project: &Path) {
+    for (name, value) in language::ALL.iter().flat_map(|language| language.chosen_for(project)) {
+        variables.entry(name).or_insert(value);
+    }
 }
 
 /// The user's variables that hold a login to a registry or a proxy, or that their own settings take one from.

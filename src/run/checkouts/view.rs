@@ -9,7 +9,7 @@ use crate::config::policy::Policy;
 use crate::host::git::Repository;
 use crate::host::sandbox::{Access, Backend, Confinement};
 use crate::host::{env, fs};
-use crate::proof::language;
+use crate::proof::language::{self, Language};
 
 /// Homes, other programs' scratch files, and the sockets of services that act for the user.
 const PRIVATE: &str = "/home /root /Users /tmp /var/tmp /run /var/run /mnt /media /Volumes";
@@ -141,12 +141,24 @@ fn secret_paths(home: &Path, repository: &Repository, policy: &Policy) -> Vec<Pa
     paths
 }
 
-/// A program, each link on the way to it, and the package or environment that it is part of.
+/// A program with all that it needs to start, which for a tool in a Python environment of its own includes that Python.
 pub fn installation_of(program: &Path) -> Vec<PathBuf> {
+    let mut paths = own_files_of(program);
+    let interpreters = language::ALL.iter().filter_map(|language| language.interpreter_of(paths.last()?));
+    for interpreter in Vec::from_iter(interpreters) {
+        paths.extend(own_files_of(&interpreter));
+    }
+    paths
+}
+
+/// A program, each link on the way to it, and last the package or environment that it is part of.
+fn own_files_of(program: &Path) -> Vec<PathBuf> {
     let Ok(real) = program.canonicalize() else { return Vec::new() };
     let next = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
     let mut paths: Vec<PathBuf> = std::iter::successors(Some(program.to_owned()), next).take(MAX_LINKS).collect();
-    if let Some(installation) = language::ALL.iter().find_map(|language| language.installed_with(&real)) {
+    let around =
+        |language: &&dyn Language| language.installed_with(&real).or(language.toolchain_around(real.parent()?));
+    if let Some(installation) = language::ALL.iter().find_map(around) {
         paths.push(installation.to_owned());
     } else if let Some(bin) = real.parent().filter(|folder| folder.ends_with("bin")) {
         paths.push(bin.with_file_name("lib"));

@@ -50,13 +50,19 @@ impl<'a> CheckSite<'a> {
     }
 
     pub fn run(&self, role: Role, commit: &CommitId, checks: &[Check], start: Start) -> Result<Vec<Receipt>> {
+        if role == Role::Candidate
+            && let Some(receipts) = self.recall(role, commit, checks)?
+            && is_surely_red(&receipts)
+        {
+            return Ok(receipts);
+        }
         if role != Role::Base {
             return self.run_now(role, commit, checks, start);
         }
         // One check may use what the one before it has built, so each list is known or run as a whole.
         let (own, regression): (Vec<Check>, Vec<Check>) =
             checks.iter().cloned().partition(|check| self.suite.own.contains(check));
-        Ok(match (self.recall(commit, &own)?, self.recall(commit, &regression)?) {
+        Ok(match (self.recall(role, commit, &own)?, self.recall(role, commit, &regression)?) {
             (Some(own), Some(regression)) => [own, regression].concat(),
             (Some(own), None) => [own, self.run_now(role, commit, &regression, start)?].concat(),
             (None, Some(regression)) => [self.run_now(role, commit, &own, start)?, regression].concat(),
@@ -79,14 +85,13 @@ impl<'a> CheckSite<'a> {
         }
         let checkout = self.load(role, commit, start)?;
         let starting = &mut |check: &Check| (self.running)(&check.run);
-        let receipts = with_runner(&checkout, self.environment, self.key, self.subject(commit)?, |runner| {
+        let subject = self.subject(commit)?;
+        let receipts = with_runner(&checkout, self.environment, self.key, subject.clone(), |runner| {
             runner.run_all(self.suite, checks, starting)
         })?;
         checkout.keep_warm();
-        for (name, receipt) in self.names(&checkout, commit, checks)?.iter().zip(&receipts) {
-            if role == Role::Base {
-                self.known.note(name, receipt);
-            }
+        for (name, receipt) in self.names(&checkout, commit, &subject, checks).iter().zip(&receipts) {
+            self.known.note(role, name, receipt);
             // A candidate's are the next base's, once it is accepted.
             if role != Role::HeldOut && !checkout.is_reused() && self.keeps_results() {
                 // A result that cannot be stored costs only time.
@@ -101,12 +106,15 @@ impl<'a> CheckSite<'a> {
     }
 
     /// `None` unless each of them is known.
-    fn recall(&self, commit: &CommitId, checks: &[Check]) -> Result<Option<Vec<Receipt>>> {
+    fn recall(&self, role: Role, commit: &CommitId, checks: &[Check]) -> Result<Option<Vec<Receipt>>> {
         let mut receipts: Vec<Receipt> = Vec::new();
+        if checks.is_empty() {
+            return Ok(Some(receipts));
+        }
         let subject = self.subject(commit)?;
-        for (name, check) in self.names(&(self.open)(Role::Base), commit, checks)?.iter().zip(checks) {
+        for (name, check) in self.names(&(self.open)(role), commit, &subject, checks).iter().zip(checks) {
             let stored = || known_results::stored(name).filter(|_| self.keeps_results());
-            let known = self.known.noted(name).or_else(stored);
+            let known = self.known.noted(role, name).or_else(|| self.known.noted(Role::Base, name)).or_else(stored);
             // The checks that it needs may be others now.
             let is_alike = |receipt: &Receipt| (receipt.outcome != Outcome::Skipped) == needs_passed(check, &receipts);
             match known.and_then(|known| known.receipt_for(check, subject.clone(), self.key)).filter(is_alike) {
@@ -118,10 +126,16 @@ impl<'a> CheckSite<'a> {
     }
 
     /// For each check, a digest of all that its result depends on.
-    fn names(&self, checkout: &SandboxedCheckout<'_>, commit: &CommitId, checks: &[Check]) -> Result<Vec<String>> {
+    fn names(
+        &self,
+        checkout: &SandboxedCheckout<'_>,
+        commit: &CommitId,
+        subject: &Subject,
+        checks: &[Check],
+    ) -> Vec<String> {
         let environment = self.environment;
         let sees_records = checkout.unwritten.is_empty();
-        let tree = if sees_records { environment.repository.tree_of(commit) } else { Some(self.subject(commit)?.tree) };
+        let tree = if sees_records { environment.repository.tree_of(commit) } else { Some(subject.tree.clone()) };
         let granted: Vec<_> =
             environment.policy.grants(Purpose::Checks).env.iter().map(|name| env::var(name)).collect();
         let place = (self.warmth.stamp(environment), env::var("PATH"), granted, &checkout.withheld, tree);
@@ -131,7 +145,7 @@ impl<'a> CheckSite<'a> {
                 (&check.run, &check.env, &check.junit, &check.needs, time_limit, self.suite.overlooked_by(check));
             text::sha256(format!("{place:?} {command:?}"))
         };
-        Ok(checks.iter().map(name).collect())
+        checks.iter().map(name).collect()
     }
 
     fn subject(&self, commit: &CommitId) -> Result<Subject> {
@@ -141,6 +155,12 @@ impl<'a> CheckSite<'a> {
             None => Subject::without_spec(Some(tree)),
         })
     }
+}
+
+/// Whether another run would tell nothing new. A check that timed out may only have met a busy machine.
+fn is_surely_red(receipts: &[Receipt]) -> bool {
+    let has_failure = receipts.iter().any(|receipt| receipt.outcome == Outcome::Failed);
+    has_failure && receipts.iter().all(|receipt| receipt.outcome != Outcome::TimedOut && !receipt.flaky)
 }
 
 /// Gives a runner of checks for a checkout that has been loaded.

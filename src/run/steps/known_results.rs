@@ -1,6 +1,6 @@
-//! The results that spare a base from being checked again.
+//! The results that spare a base, or a red candidate, from being checked again.
 //!
-//! A command remembers all that it has seen on a base. From one command to the next only green results are kept: if one
+//! A command remembers all that it has seen. From one command to the next only green results are kept: if one
 //! has gone stale it can cost a proof, but it cannot make one.
 
 use std::collections::HashMap;
@@ -10,6 +10,7 @@ use std::time::Duration;
 use crate::base::error::Result;
 use crate::host::{fs, mask};
 use crate::proof::{Receipt, Remembered};
+use crate::run::checkouts::Role;
 use crate::run::checkouts::warm::cache;
 
 const LIFE: Duration = Duration::from_secs(24 * 60 * 60);
@@ -18,19 +19,19 @@ const MAX_BYTES: u64 = 8 * fs::MIB;
 
 /// Each result has a name, which is a digest of all that it depends on.
 #[derive(Default)]
-pub struct KnownResults(Mutex<HashMap<String, Remembered>>);
+pub struct KnownResults(Mutex<HashMap<(Role, String), Remembered>>);
 
 impl KnownResults {
-    fn seen(&self) -> MutexGuard<'_, HashMap<String, Remembered>> {
+    fn seen(&self) -> MutexGuard<'_, HashMap<(Role, String), Remembered>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn note(&self, name: &str, receipt: &Receipt) {
-        self.seen().insert(name.to_owned(), Remembered::of(receipt));
+    pub fn note(&self, role: Role, name: &str, receipt: &Receipt) {
+        self.seen().insert((role, name.to_owned()), Remembered::of(receipt));
     }
 
-    pub fn noted(&self, name: &str) -> Option<Remembered> {
-        self.seen().get(name).cloned()
+    pub fn noted(&self, role: Role, name: &str) -> Option<Remembered> {
+        self.seen().get(&(role, name.to_owned())).cloned()
     }
 }
 

@@ -61,19 +61,6 @@ fn a_private_registry_works_by_one_grant_which_only_set_up_gets() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap and npm"]
-fn what_the_user_s_npm_has_fetched_is_not_fetched_again() {
-    let lab = needing_a_private_package(Lab::bare().in_sandbox("bubblewrap"), registry(), TOKEN);
-    lab.sh("npm install").ok();
-    // With no grant, the registry would refuse it.
-    lab.settings("regression = ['npm test']")
-        .commit()
-        .spec("a", NEEDS_DONE)
-        .run_with("a", "touch done")
-        .ends("proven", 0);
-}
-
-#[test]
 #[ignore = "needs bubblewrap, Landlock and the runners that .ci/runners installs"]
 fn yarn_works_below_a_settings_file_that_it_may_not_open() {
     for sandbox in SANDBOXES {
@@ -102,5 +89,50 @@ fn mise_s_shims_run_the_version_that_the_user_s_shell_gets() {
                 .run_with("a", "touch done")
                 .ends("proven", 0);
         }
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap, Landlock and rbenv"]
+fn rbenv_s_shims_run_the_version_that_the_user_s_shell_gets() {
+    for sandbox in SANDBOXES {
+        for file in [".ruby-version", "../home/.rbenv/version"] {
+            let lab = Lab::bare().in_sandbox(sandbox);
+            let search_path = format!("{}/home/.rbenv/shims:{}", lab.root.display(), lab.env["PATH"]);
+            let lab = lab.with_env("PATH", &search_path);
+            lab.tools("rbenv bash readlink sort awk").script("../bin/ruby", "echo system").write(file, "1.2.3\n");
+            lab.script("../home/.rbenv/versions/1.2.3/bin/ruby", "echo pinned");
+            lab.sh("rbenv rehash && ruby | grep pinned").ok();
+            let lab = initialised(lab);
+            lab.spec("a", "verification: ruby | grep pinned && test -f done");
+            lab.run_with("a", "touch done").ends("proven", 0);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap and Landlock"]
+fn a_link_on_the_path_brings_the_toolchain_that_it_leads_into() {
+    for sandbox in SANDBOXES {
+        let lab = Lab::new().in_sandbox(sandbox);
+        let toolchain = format!("{}/home/sdk/go1", lab.root.display());
+        lab.write(&format!("{toolchain}/VERSION"), "go1").write(&format!("{toolchain}/bin/gofmt"), "");
+        lab.script(&format!("{toolchain}/bin/go"), &format!("cat {toolchain}/VERSION"));
+        lab.sh(&format!("ln -s {toolchain}/bin/go ../bin")).ok();
+        lab.spec("a", "verification: go && test -f done").run_with("a", "touch done").ends("proven", 0);
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap, Landlock and rustup"]
+fn the_toolchain_that_rustup_override_names_is_the_one_that_checks_get() {
+    for sandbox in SANDBOXES {
+        let lab = Lab::bare().in_sandbox(sandbox);
+        lab.tools("rustup").write("../home/.rustup/toolchains/ours/lib/.keep", "");
+        lab.script("../home/.rustup/toolchains/ours/bin/rustc", "echo ours");
+        lab.sh("ln -s rustup ../bin/rustc && rustup override set ours && rustc | grep ours").ok();
+        let lab = initialised(lab);
+        lab.spec("a", "verification: rustc | grep ours && test -f done");
+        lab.run_with("a", "touch done").ends("proven", 0);
     }
 }

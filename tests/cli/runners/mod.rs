@@ -1,6 +1,7 @@
 //! The real test runners, through the real binary. `.ci/runners` installs them.
 
 mod asking;
+mod caches;
 mod hollow;
 mod machines;
 mod no_settings;

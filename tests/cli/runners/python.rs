@@ -5,6 +5,8 @@ use crate::real_projects::initialised;
 use crate::run_lab::{SANDBOXES, assert_holds};
 
 const TEST: &str = "import calc, helper\n\n\ndef test_one():\n    assert calc.one() == helper.ONE\n";
+pub const USES_HELPER: &str =
+    "import unittest, helper\nclass A(unittest.TestCase):\n    def test_it(self):\n        pass\n";
 const WORK: &str = "printf 'def two():\\n    return 2\\n' >> lib/calc.py; \
                     printf 'import calc\\ndef test_two():\\n    assert calc.two() == 2\\n' > tests/test_two.py";
 /// Writes the wheel of a package with one module and one program.
@@ -27,7 +29,7 @@ def build_editable(folder, *_, **__):
 ";
 
 /// Debian's Python, which has pytest, and an index of two packages.
-fn machine(sandbox: &str) -> Lab {
+pub fn machine(sandbox: &str) -> Lab {
     let lab = Lab::bare().in_sandbox(sandbox).with_env("PIP_NO_INDEX", "1");
     let wheels = format!("{}/home/wheels", lab.root.display());
     lab.write("../wheel.py", WHEEL).write("../home/wheels/.keep", "").write(".gitignore", ".venv\nvenv\n__pycache__\n");
@@ -119,15 +121,44 @@ fn uv_installs_the_extra_for_tests_and_builds_the_project_only_in_set_up() {
             "pyproject.toml",
             format!("[project]\nname = 'calc'\nversion = '1'\nrequires-python = '>=3.8'\n{extras}{index}"),
         );
-        lab.write(
-            "test_a.py",
-            "import unittest, helper\nclass A(unittest.TestCase):\n    def test_it(self):\n        pass\n",
-        );
+        lab.write("test_a.py", USES_HELPER);
         lab.sh("uv lock -q").ok();
         let lab = initialised(lab);
         lab.spec("a", "verification: python -c 'import helper' && test -f done")
             .run_with("a", "touch done")
             .ends("proven", 0);
         assert_eq!(lab.shared("builds"), "x");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap and uv"]
+fn uv_makes_its_environment_in_the_check_if_there_is_no_set_up() {
+    let lab = machine("bubblewrap");
+    let project = "[project]\nname = 'calc'\nversion = '1'\nrequires-python = '>=3.8'\ndependencies = ['helper']\n";
+    lab.write("pyproject.toml", format!("{project}[tool.uv]\nno-index = true\nfind-links = ['wheels']\n"));
+    lab.write("test_a.py", USES_HELPER).tools("uv").sh("cp -r ../home/wheels . && uv lock -q").ok();
+    let lab = initialised(lab);
+    lab.settings("setup = ''\nregression = ['uv run python -m unittest']").commit();
+    lab.spec("a", "verification: test -f done").run_with("a", "touch done").ends("proven", 0);
+}
+
+#[test]
+#[ignore = "needs bubblewrap, Landlock and the runners that .ci/runners installs"]
+fn poetry_installs_the_group_for_tests_and_the_candidate_s_own_code() {
+    for sandbox in SANDBOXES {
+        let lab = machine(sandbox);
+        let tools = "[tool.poetry]\npackages = [{include = 'calc.py', from = 'lib'}]\n[tool.poetry.group.test.dependencies]\n\
+                     helper = {path = 'wheels/helper-1-py3-none-any.whl'}\n";
+        lab.write(
+            "pyproject.toml",
+            format!("[project]\nname = 'calc'\nversion = '1'\nrequires-python = '>=3.8'\n{tools}"),
+        );
+        lab.write("lib/calc.py", "def one():\n    return 1\n").write("test_a.py", USES_HELPER);
+        let poetry = super::installed().join("poetry/bin/poetry");
+        lab.sh(&format!("cp -r ../home/wheels . && ln -s {} ../bin && poetry lock", poetry.display())).ok();
+        let lab = initialised(lab);
+        lab.spec("a", "verification: poetry run python -c 'import calc; calc.two()'");
+        lab.run_with("a", "printf 'def two():\\n    return 2\\n' >> lib/calc.py").ends("proven", 0);
     }
 }

@@ -1,7 +1,7 @@
 //! JavaScript and TypeScript, with npm, pnpm, Yarn and Bun, and node:test, Jest, Vitest and Mocha.
 
+mod caches;
 mod code;
-mod npm_cache;
 mod probes;
 mod results;
 mod scripts;
@@ -11,13 +11,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::facts::{Commands, Files, Interpreter, Overlooking, PackageScripts, Runners, SandboxNeeds};
+use super::facts::{
+    Cached, Commands, Files, Interpreter, Overlooking, PackageScripts, Runners, SandboxNeeds, Workplace,
+};
 use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
-use crate::base::error::Result;
 use crate::base::shell;
 use crate::base::text::is_among;
-use crate::host::env;
+use crate::host::{env, fs};
 use crate::proof::code::Code;
 use crate::proof::results::TestRunner;
 
@@ -156,12 +157,13 @@ impl Language for JavaScript {
             fixed_variables: &[("npm_config_update_notifier", "false")],
             offline_variables: &[("npm_config_offline", "true")],
             tool_homes: &[("VOLTA_HOME", ".volta"), ("NODENV_ROOT", ".nodenv")],
+            writable_homes: &[("PNPM_HOME", caches::PNPM_HOME)],
             programs: &["node", "npm", "pnpm", "yarn", "bun"],
             pins: &[".node-version", ".nvmrc"],
             home_settings: &[".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml"],
             login_variables: &["NPM_TOKEN", "NODE_AUTH_TOKEN", "NPM_CONFIG_//", "NPM_CONFIG__AUTH", "YARN_NPM_AUTH"],
             build_output: &["node_modules"],
-            cache_lockfile: Some("package-lock.json"),
+            cache_lockfiles: caches::LOCKFILES,
             ..SandboxNeeds::default()
         }
     }
@@ -184,8 +186,17 @@ impl Language for JavaScript {
         Some(Overlooking { name, script, variable: ("NODE_OPTIONS", option) })
     }
 
-    fn seed_cache(&self, home: &Path, lockfile: &str) -> Result<()> {
-        npm_cache::seed(home, lockfile)
+    /// Yarn 1 keeps its cache outside the home for root, and elsewhere in it on macOS.
+    fn checkout_variables(&self, place: &Workplace<'_>) -> Vec<(String, String)> {
+        let folder = ProjectFolder(place.directory);
+        let home = place.private_home.filter(|_| folder.has_lockfile("yarn.lock") && !has_modern_yarn(&folder));
+        Vec::from_iter(
+            home.map(|home| ("YARN_CACHE_FOLDER".into(), home.join(caches::YARN_1_CACHE).display().to_string())),
+        )
+    }
+
+    fn cached_for(&self, lockfile: &str, text: &str) -> Vec<Cached> {
+        caches::of_lockfile(lockfile, text)
     }
 
     fn installed_with<'p>(&self, program: &'p Path) -> Option<&'p Path> {
@@ -197,8 +208,7 @@ fn commands_by_lockfile(folder: &ProjectFolder<'_>) -> Option<Commands> {
     if folder.has_lockfile("pnpm-lock.yaml") {
         Some(Commands::new("pnpm test", "pnpm install --frozen-lockfile"))
     } else if folder.has_lockfile("yarn.lock") {
-        let is_modern = folder.has_lockfile(".yarnrc.yml");
-        let setup = if is_modern { "yarn install --immutable" } else { "yarn install --frozen-lockfile" };
+        let setup = if has_modern_yarn(folder) { "yarn install --immutable" } else { "yarn install --frozen-lockfile" };
         Some(Commands::new("yarn test", setup))
     } else if folder.has_lockfile("bun.lock") || folder.has_lockfile("bun.lockb") {
         Some(Commands::new("bun run test", "bun install --frozen-lockfile"))
@@ -207,6 +217,12 @@ fn commands_by_lockfile(folder: &ProjectFolder<'_>) -> Option<Commands> {
     } else {
         None
     }
+}
+
+/// Yarn 2 or later.
+fn has_modern_yarn(folder: &ProjectFolder<'_>) -> bool {
+    let start = || fs::read_nofollow(folder.0, "yarn.lock", 1024);
+    folder.has_lockfile(".yarnrc.yml") || start().is_some_and(|start| start.contains("__metadata:"))
 }
 
 fn commands_without_lockfile(package: &Value) -> Commands {

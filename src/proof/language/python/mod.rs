@@ -6,13 +6,14 @@ mod probes;
 mod results;
 mod settings;
 mod users_own;
+mod uv_cache;
 
 use std::path::{Path, PathBuf};
 
 use needs::{Manager, Needs};
 pub use users_own::UsersPython;
 
-use super::facts::{Commands, Files, Interpreter, Runners, SandboxNeeds, TaskRunner, Tasks, Workplace};
+use super::facts::{Cached, Commands, Files, Interpreter, Runners, SandboxNeeds, TaskRunner, Tasks, Workplace};
 use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
 use crate::base::shell;
@@ -180,8 +181,13 @@ impl Language for Python {
             beside_programs: &["pyvenv.cfg", "pyenv.d"],
             build_output: &[".venv"],
             throwaway_output: &["__pycache__"],
+            cache_lockfiles: &["uv.lock"],
             ..SandboxNeeds::default()
         }
+    }
+
+    fn cached_for(&self, _lockfile: &str, text: &str) -> Vec<Cached> {
+        uv_cache::of_lockfile(text)
     }
 
     fn credentials(&self, home: &Path) -> Vec<PathBuf> {
@@ -192,16 +198,22 @@ impl Language for Python {
         program.ancestors().take(3).find(|folder| folder.join("pyvenv.cfg").exists())
     }
 
+    fn interpreter_of(&self, environment: &Path) -> Option<PathBuf> {
+        Some(environment.join("bin/python")).filter(|python| python.is_symlink())
+    }
+
     fn checkout_variables(&self, place: &Workplace<'_>) -> Vec<(String, String)> {
         let directory = place.directory.display();
         let mut variables = vec![("PATH".into(), format!("{directory}/.venv/bin"))];
-        match needs::manager(&ProjectFolder(place.directory)) {
+        let folder = ProjectFolder(place.directory);
+        let is_installed = || place.has_set_up && folder.has_lockfile(".venv/pyvenv.cfg");
+        match needs::manager(&folder) {
             // The project may be installed nowhere, or from the user's checkout. A build would be misled.
             None if place.purpose != Some(Purpose::Setup) => {
                 variables.push(("PYTHONPATH".into(), format!("{directory}/src:{directory}")));
             }
             // uv takes a copied manifest for a changed one, and would build the project again with no network.
-            Some(Manager::Uv) if place.purpose == Some(Purpose::Checks) => {
+            Some(Manager::Uv) if place.purpose == Some(Purpose::Checks) && is_installed() => {
                 variables.push(("UV_NO_SYNC".into(), "1".into()));
             }
             _ => {}

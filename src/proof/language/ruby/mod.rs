@@ -79,8 +79,7 @@ impl Language for Ruby {
     fn sandbox(&self) -> SandboxNeeds {
         SandboxNeeds {
             variable_prefixes: &["RBENV_", "BUNDLE_MIRROR__", "BUNDLE_WITH", "BUNDLE_BUILD__"],
-            // Its usual value, which the official image replaces with a folder that cannot be written.
-            fixed_variables: &[("BUNDLE_APP_CONFIG", ".bundle")],
+            variables_in_image: &[("BUNDLE_APP_CONFIG", ".bundle")],
             tool_homes: &[("RBENV_ROOT", ".rbenv")],
             writable_homes: &[("GEM_HOME", ".gem/own")],
             programs: &["ruby"],

@@ -4,13 +4,14 @@ mod build_scripts;
 mod code;
 mod probes;
 mod results;
+mod rustup;
 mod settings;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::facts::{Commands, Files, Rebuild, Runners, SandboxNeeds, SettingsFile, Workplace};
+use super::facts::{Cached, Commands, Files, Rebuild, Runners, SandboxNeeds, SettingsFile, Workplace};
 use super::manifest::tree::items;
 use super::manifest::{Format, Manifest};
 use super::{Language, ProjectFolder};
@@ -85,11 +86,11 @@ impl Language for Rust {
             programs: &["cargo"],
             is_compiled: true,
             products: &["target/debug/*", "target/release/*", "target/*/debug/*", "target/*/release/*"],
-            pins: &["rust-toolchain", "rust-toolchain.toml"],
+            pins: rustup::PINS,
             login_files: &[".cargo/credentials.toml"],
             login_variables: &["CARGO_REGISTRIES_"],
             build_folders: &["target"],
-            cache_lockfile: Some("Cargo.lock"),
+            cache_lockfiles: &["Cargo.lock"],
             ..SandboxNeeds::default()
         }
     }
@@ -117,17 +118,14 @@ impl Language for Rust {
         build_scripts::remove_stale_output(rebuild)
     }
 
-    fn seed_cache(&self, home: &Path, lockfile: &str) -> Result<()> {
-        let Some(theirs) = cargo_home() else { return Ok(()) };
-        let lock = Format::Toml.parse(lockfile).unwrap_or_default();
-        for registry in fs::names_in(&theirs.join("registry/cache")) {
-            for file in cached_files(&registry, &lock) {
-                if theirs.join(&file).is_file() && !home.join(".cargo").join(&file).exists() {
-                    fs::copy(&theirs.join(&file), &fs::clear_path(home, format!(".cargo/{file}"))?)?;
-                }
-            }
-        }
-        Ok(())
+    fn cached_for(&self, _lockfile: &str, text: &str) -> Vec<Cached> {
+        let lock = Format::Toml.parse(text).unwrap_or_default();
+        let registries = cargo_home().into_iter().flat_map(|theirs| fs::names_in(&theirs.join("registry/cache")));
+        Cached::among(cargo_home(), ".cargo", registries.flat_map(|registry| cached_files(&registry, &lock)))
+    }
+
+    fn chosen_for(&self, project: &Path) -> Vec<(String, String)> {
+        Vec::from_iter(rustup::override_for(project).map(|toolchain| ("RUSTUP_TOOLCHAIN".into(), toolchain)))
     }
 }
 

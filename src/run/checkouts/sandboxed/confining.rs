@@ -37,6 +37,7 @@ impl SandboxedCheckout<'_> {
                 && matches!(environment.sandbox.backend, Backend::Landlock | Backend::Seatbelt),
             purpose: sandboxed_for,
             sees_caches: sandboxed_for.is_some() && environment.sandbox.backend != Backend::Docker,
+            has_set_up: environment.setup.is_some(),
         });
         if let Some(python) = &environment.python {
             let (folder, name) = python.place(&directory, &home);
@@ -70,7 +71,7 @@ impl SandboxedCheckout<'_> {
     }
 
     /// The job, in the sandbox, with this checkout's paths and variables.
-    pub fn confine(&self, mut job: Job, purpose: Purpose) -> Result<Job> {
+    pub fn confine(&self, job: Job, purpose: Purpose) -> Result<Job> {
         let mut confinement = self.confinement(purpose);
         if let Some(binary) = job.env.get("LOOP_FACTORY_BINARY") {
             confinement.set(binary, Access::Read);
@@ -78,19 +79,19 @@ impl SandboxedCheckout<'_> {
         if let Some(results) = job.env.get(crate::proof::RESULTS_VARIABLE) {
             confinement.set(results, Access::Write);
         }
-        let mut variables = self.variables(purpose);
-        variables.append(&mut job.env);
-        job.env = variables;
-        job.abort = self.abort.clone();
-        self.environment.sandbox.confine(job, &confinement)
+        self.environment.sandbox.confine(self.equip(job, self.variables(purpose)), &confinement)
     }
 
     /// The job, with the user's own rights and variables.
     pub fn set_free(&self, mut job: Job) -> Job {
-        let mut variables = self.users_variables();
+        job.inherit_env = false;
+        self.equip(job, self.users_variables())
+    }
+
+    /// The job with these variables beneath its own, and ended with the checkout's other commands.
+    fn equip(&self, mut job: Job, mut variables: BTreeMap<String, String>) -> Job {
         variables.append(&mut job.env);
         job.env = variables;
-        job.inherit_env = false;
         job.abort = self.abort.clone();
         job
     }
@@ -156,7 +157,8 @@ impl SandboxedCheckout<'_> {
 
     /// The variables of a command that runs here with the user's own rights.
     pub fn users_variables(&self) -> BTreeMap<String, String> {
-        let mut all = self.with_own_search_paths(variables::of_the_user(&self.environment.repository));
+        let theirs = variables::of_the_user(&self.environment.repository, &self.environment.project.root);
+        let mut all = self.with_own_search_paths(theirs);
         self.point_here(&mut all, &|_| None, None);
         all.retain(|name, _| !self.withheld.contains(name));
         all

@@ -8,7 +8,10 @@ use crate::base::error::Result;
 use crate::base::ids::CommitId;
 use crate::base::paths::RepoPath;
 use crate::config::policy::Purpose;
-use crate::host::{env, fs};
+use crate::host::env;
+use crate::host::fs::{self, Mirror, Twins};
+use crate::proof::language::{self, Cached};
+use crate::run::checkouts::inventory;
 
 impl SandboxedCheckout<'_> {
     pub(super) fn furnish(&self, commit: &CommitId) -> Result<()> {
@@ -34,7 +37,7 @@ impl SandboxedCheckout<'_> {
         }
     }
 
-    /// Lets `~/data` mean what the user has granted under that name. Tools keep their own files in `go` and in hidden folders.
+    /// Lets `~/data` mean what the user has granted under that name, unless tools keep their own files there.
     pub(super) fn link_granted_paths(&self) -> Result<()> {
         let Some(users_home) = env::home() else { return Ok(()) };
         let grants = Purpose::ALL.map(|purpose| self.environment.policy.grants(purpose));
@@ -43,11 +46,10 @@ impl SandboxedCheckout<'_> {
         for path in granted.iter().filter(|path| !granted.iter().any(|above| above != *path && path.starts_with(above)))
         {
             let Some(below) = path.strip_prefix(&users_home).ok().and_then(Path::to_str) else { continue };
-            if !below.is_empty()
-                && !below.starts_with('.')
-                && !below.contains("..")
-                && !Path::new(below).starts_with("go")
-            {
+            let mut writable = language::each(|language| language.sandbox().writable_homes);
+            let is_for_tools =
+                below.starts_with('.') || writable.any(|(_, folder)| Path::new(below).starts_with(folder));
+            if !below.is_empty() && !below.contains("..") && !is_for_tools {
                 fs::link(path, &fs::clear_path(&self.home(), below)?)?;
             }
         }
@@ -72,13 +74,28 @@ impl SandboxedCheckout<'_> {
     fn seed_caches(&self, commit: &CommitId) -> Result<()> {
         let environment = self.environment;
         for language in environment.toolchain.languages() {
-            let Some(name) = language.sandbox().cache_lockfile else { continue };
-            for path in [environment.prefix.join(name), RepoPath::new(name)] {
-                if let Some(lockfile) = environment.repository.text_at(commit, &path)? {
-                    language.seed_cache(&self.home(), &lockfile)?;
+            for name in language.sandbox().cache_lockfiles {
+                for path in BTreeSet::from([environment.prefix.join(name), RepoPath::new(*name)]) {
+                    let Some(text) = environment.repository.text_at(commit, &path)? else { continue };
+                    language.cached_for(name, &text).iter().try_for_each(|cached| self.seed(cached))?;
                 }
             }
         }
         Ok(())
+    }
+
+    fn seed(&self, cached: &Cached) -> Result<()> {
+        let is_hidden = self.environment.policy.hide.iter().any(|hidden| cached.source.starts_with(hidden));
+        if is_hidden || self.home().join(&cached.in_home).exists() {
+            return Ok(());
+        }
+        let copy = fs::clear_path(&self.home(), &cached.in_home)?;
+        let copied = if cached.source.is_dir() && !cached.source.is_symlink() {
+            Mirror::new(&Twins::default()).folder(&cached.source, &copy, &|_| false)
+        } else {
+            inventory::copy_entry(&cached.source, &copy)
+        };
+        // Set-up fetches what cannot be read, such as a file that `sudo npm` left.
+        copied.or_else(|_| fs::remove(&copy))
     }
 }

@@ -33,7 +33,7 @@ impl SandboxedCheckout<'_> {
             return Some(Due::Anew);
         }
         if done.commit == *commit {
-            return None;
+            return done.is_incomplete.then_some(Due::Again);
         }
         let records = [environment.prefix.join(project::FACTORY)];
         let Ok(changes) = environment.repository.changes(&done.commit, commit, &records) else {
@@ -46,7 +46,7 @@ impl SandboxedCheckout<'_> {
         if has_new_inputs || (done.reads_sources && changes.iter().any(|change| change.blob.is_none())) {
             return Some(Due::Anew);
         }
-        (done.reads_sources && !changes.is_empty()).then_some(Due::Again)
+        (done.is_incomplete || (done.reads_sources && !changes.is_empty())).then_some(Due::Again)
     }
 
     /// Gitignore patterns for the untracked files that stay through a load.
@@ -78,7 +78,8 @@ impl SandboxedCheckout<'_> {
         starting: &mut dyn FnMut(&str),
     ) -> Result<()> {
         let command = self.environment.setup.clone().unwrap_or_default();
-        let mut note = SetUpNote { command, commit: commit.clone(), made: Vec::new(), reads_sources: false };
+        let mut note =
+            SetUpNote { command, commit: commit.clone(), made: Vec::new(), reads_sources: false, is_incomplete: false };
         if due == Due::Anew {
             self.furnish(commit)?;
         }

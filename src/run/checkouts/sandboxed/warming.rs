@@ -12,6 +12,7 @@ use crate::host::{fs, verbose};
 use crate::proof::language::Rebuild;
 use crate::run::checkouts::output::Patterns;
 use crate::run::checkouts::role::Role;
+use crate::run::checkouts::set_up_note::SetUpNote;
 use crate::run::checkouts::spares;
 use crate::run::checkouts::warm::{self, Seated, WarmCopy, Warmth};
 
@@ -127,7 +128,9 @@ impl SandboxedCheckout<'_> {
         let copies = &self.environment.copies;
         let is_copied = |path: &Path| copies.iter().any(|copy| path == Path::new(copy.as_str()));
         let products = self.environment.toolchain.languages().flat_map(|language| language.sandbox().products);
-        let products = Patterns::new(&Vec::from_iter(products.map(ToString::to_string)));
+        let products = Vec::from_iter(products.map(ToString::to_string));
+        let set_up = &SetUpNote { is_incomplete: set_up.reads_sources && !products.is_empty(), ..set_up.clone() };
+        let products = Patterns::new(&products);
         let is_product = |path: &Path| products.names(path) && !self.folder.join("files").join(path).is_dir();
         let is_left_out = |path: &Path| path == Path::new(".git") || is_copied(path) || is_product(path);
         let cleaned = self.checkout().reset(origin, &self.lasting());
