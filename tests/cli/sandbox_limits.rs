@@ -63,6 +63,19 @@ fn the_grant_for_a_path_in_the_home_works_when_it_is_followed() {
 }
 
 #[test]
+#[ignore = "needs Landlock and Python"]
+fn a_write_that_landlock_refuses_in_the_words_of_a_read_is_named_as_a_write() {
+    let lab = running("landlock", "");
+    let out = format!("{}/home/out", lab.root.display());
+    let script = format!("import os\nopen('{out}/new', 'w')\nos.remove('{out}/new')\n");
+    lab.write("../home/out/.keep", "").write("uses.py", script).commit();
+    let grant = format!("write = [\"{out}\"]");
+    lab.run("doctor --rehearse").exits(1).says(&grant);
+    lab.write("../home/.config/loop-factory/policy.toml", format!("sandbox = ['landlock']\n[checks]\n{grant}\n"));
+    lab.run("doctor --rehearse").ok();
+}
+
+#[test]
 #[ignore = "needs bubblewrap"]
 fn a_hint_names_a_path_with_a_space_whole_and_never_a_folder_that_holds_the_policy() {
     let lab = Lab::new().in_sandbox("bubblewrap");

@@ -9,8 +9,8 @@ use super::environment::RunEnvironment;
 use super::home;
 use crate::base::text;
 use crate::config::policy::{Policy, Purpose};
-use crate::host::env;
 use crate::host::sandbox::{Backend, Network};
+use crate::host::{env, fs};
 
 /// The sandbox sets these itself.
 const OWN_VARIABLES: [&str; 4] = ["HOME", "PWD", "TMPDIR", "PORT"];
@@ -89,9 +89,8 @@ pub fn missing_grants(environment: &RunEnvironment, purpose: Purpose, output: &s
     }
     let quoted = captures(QUOTED, output);
     for line in output.lines() {
-        let failed_to_write = FAILED_WRITES.iter().any(|words| line.contains(words));
         for word in paths_in(line).chain(quoted.iter().copied().filter(|path| line.contains(path))) {
-            if let Some(grant) = grant_for_path(environment, purpose, word, failed_to_write) {
+            if let Some(grant) = grant_for_path(environment, purpose, word, line) {
                 missing.insert(grant);
             }
         }
@@ -130,12 +129,7 @@ fn captures<'t>(pattern: &str, text: &'t str) -> Vec<&'t str> {
     regex.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str())).collect()
 }
 
-fn grant_for_path(
-    environment: &RunEnvironment,
-    purpose: Purpose,
-    word: &str,
-    failed_to_write: bool,
-) -> Option<Missing> {
+fn grant_for_path(environment: &RunEnvironment, purpose: Purpose, word: &str, line: &str) -> Option<Missing> {
     let path = env::expand(word);
     let workspaces = env::state_dir().unwrap_or_default();
     if path.is_absolute()
@@ -147,7 +141,7 @@ fn grant_for_path(
         // Such a folder would give a command the user's checkout, or the policy itself.
         let holds_too_much =
             |folder: &Path| [&environment.repository.root, &Policy::path()].iter().any(|own| own.starts_with(folder));
-        if failed_to_write && !nearest.starts_with("/bin") {
+        if is_failed_write(environment, &path, line) && !nearest.starts_with("/bin") {
             return (!holds_too_much(nearest)).then(|| Missing::item(purpose, "write", nearest));
         }
         // A file with logins has a grant of its own.
@@ -157,6 +151,14 @@ fn grant_for_path(
         }
     }
     None
+}
+
+fn is_failed_write(environment: &RunEnvironment, path: &Path, line: &str) -> bool {
+    // Landlock refuses reads and writes in the same words. A program is named only because it speaks.
+    let is_refused =
+        environment.sandbox.backend == Backend::Landlock && line.to_lowercase().contains("permission denied");
+    let could_be_read = || !environment.hides(path) && !fs::is_runnable(path);
+    FAILED_WRITES.iter().any(|words| line.contains(words)) || (is_refused && could_be_read())
 }
 
 fn paths_in(line: &str) -> impl Iterator<Item = &str> {

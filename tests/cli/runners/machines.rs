@@ -93,6 +93,20 @@ fn mise_s_shims_run_the_version_that_the_user_s_shell_gets() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap, Landlock and the runners that .ci/runners installs"]
+fn pnpm_12_keeps_its_locks_where_it_may_write() {
+    for sandbox in SANDBOXES {
+        let lab = Lab::bare().in_sandbox(sandbox);
+        lab.sh(&format!("ln -s {}/node_modules/@pnpm/exe.*/pnpm ../bin", super::installed().display())).ok();
+        let manifest = r#"{"dependencies": {"own": "file:own"}, "scripts": {"test": "test -d node_modules/own"}}"#;
+        lab.write("package.json", manifest).write("own/package.json", r#"{"name": "own", "version": "1.0.0"}"#);
+        lab.write(".gitignore", "node_modules\n").sh("XDG_RUNTIME_DIR=$HOME pnpm install --offline").ok();
+        let lab = initialised(lab);
+        lab.spec("a", NEEDS_DONE).run_with("a", "pnpm install --offline && touch done").ends("proven", 0);
+    }
+}
+
+#[test]
 #[ignore = "needs bubblewrap, Landlock and rbenv"]
 fn rbenv_s_shims_run_the_version_that_the_user_s_shell_gets() {
     for sandbox in SANDBOXES {

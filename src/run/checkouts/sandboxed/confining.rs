@@ -29,16 +29,22 @@ impl SandboxedCheckout<'_> {
     ) {
         let environment = self.environment;
         let (directory, home) = (self.directory(), self.home());
+        let temp = self.short_temp().map_or_else(|| self.folder.join("tmp"), ShortTemp::path);
+        let is_tmp_shut =
+            sandboxed_for.is_some() && matches!(environment.sandbox.backend, Backend::Landlock | Backend::Seatbelt);
         let mut own = environment.toolchain.checkout_variables(&Workplace {
             directory: &directory,
             private_home: sandboxed_for.map(|_| home.as_path()),
-            temp: &self.short_temp().map_or_else(|| self.folder.join("tmp"), ShortTemp::path),
-            is_tmp_shut: sandboxed_for.is_some()
-                && matches!(environment.sandbox.backend, Backend::Landlock | Backend::Seatbelt),
+            temp: &temp,
+            is_tmp_shut,
             purpose: sandboxed_for,
             sees_caches: sandboxed_for.is_some() && environment.sandbox.backend != Backend::Docker,
             has_set_up: environment.setup.is_some(),
         });
+        if is_tmp_shut {
+            // Without it, some tools keep their locks in `/tmp` whatever `TMPDIR` says.
+            own.push(("XDG_RUNTIME_DIR".into(), temp.display().to_string()));
+        }
         if let Some(python) = &environment.python {
             let (folder, name) = python.place(&directory, &home);
             own.push(("VIRTUAL_ENV".into(), folder.join(name).display().to_string()));
