@@ -51,11 +51,6 @@ impl Project {
             .hint("run `loop-factory init`"))
     }
 
-    /// The nearest project, else the whole repository as one that has no factory.
-    pub fn find_or_repository(start: &Path) -> Result<Self> {
-        Self::find(start).or_else(|_| Ok(Self { root: Repository::discover(start)?.root }))
-    }
-
     pub fn has_factory(&self) -> bool {
         [SPECS, SETTINGS, "factory/templates/spec.md"].iter().any(|mark| self.root.join(mark).exists())
     }

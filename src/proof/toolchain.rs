@@ -145,6 +145,46 @@ mod tests {
         }
     }
 
+    #[test]
+    fn a_workspace_s_members_are_all_installed_and_tested() {
+        let work =
+            "go 1.22\r\n\r\nuse ./one // first\r\nuse (\r\n\t\"./a b\"\r\n\t// ./old\r\n)\r\nreplace x => ./x\r\n";
+        assert_eq!(detect_in(&[("go.work", work)]).test.unwrap(), "go test ./one/... './a b/...'");
+        let uv = detect_in(&[("pyproject.toml", "[tool.uv.workspace]\nmembers = ['a']"), ("uv.lock", "")]);
+        assert_eq!(uv.setup.unwrap(), "uv sync --frozen --all-packages");
+    }
+
+    #[test]
+    fn a_local_package_that_is_copied_is_told_from_one_that_is_linked() {
+        for (name, text, is_copied) in [
+            ("requirements.txt", "six\r\n./lib\r\n", true),
+            ("requirements-dev.txt", "libs/calc[fast]", true),
+            ("requirements.txt", "calc @ file:///lib", true),
+            (
+                "requirements.txt",
+                "-e ./lib\n-r dev/more.txt\n# ./old\na @ https://r.test/a.whl\ngit+https://r.test/b",
+                false,
+            ),
+            ("pyproject.toml", "[tool.uv.sources]\ncalc = {path = 'lib'}", true),
+            (
+                "pyproject.toml",
+                "[tool.uv.sources]\ncalc = {path = 'lib', editable = true}\nb = {workspace = true}",
+                false,
+            ),
+            ("pyproject.toml", "[tool.poetry.group.dev.dependencies]\ncalc = {path = 'lib'}", true),
+            (
+                "pyproject.toml",
+                "[tool.poetry.dependencies]\ncalc = {path = 'lib', develop = true}\npath = '^16'",
+                false,
+            ),
+            ("package.json", r#"{"dependencies": {"lib": "file:lib"}}"#, true),
+            ("package.json", r#"{"devDependencies": {"lib": "./lib"}}"#, true),
+            ("package.json", r#"{"main": "./a.js", "dependencies": {"lib": "workspace:*"}}"#, false),
+        ] {
+            assert_eq!(language::ALL.iter().any(|language| language.copies_sources(name, text)), is_copied, "{text}");
+        }
+    }
+
     fn detect(files: &str) -> Toolchain {
         detect_in(&Vec::from_iter(files.split(' ').map(|name| (name, "{}"))))
     }

@@ -56,6 +56,16 @@ fn a_red_tree_that_the_agent_leaves_as_it_is_is_not_checked_again() {
 }
 
 #[test]
+fn a_base_is_checked_again_once_a_copied_file_has_changed() {
+    let lab = Lab::new();
+    lab.write(".gitignore", ".env\n").write(".env", "MODE=ok\n");
+    lab.settings("copy = ['.env']\nregression = ['grep -q =ok .env']").commit();
+    lab.spec("one", "verification: test -f one").run_with("one", "touch one").ends("proven", 0);
+    lab.write(".env", "MODE=bad\n").spec("two", "verification: test -f two");
+    lab.run_with("two", "touch two").ends("refused", 3);
+}
+
+#[test]
 fn a_changed_manifest_is_installed_anew_for_its_candidate_and_for_the_base_only_once_it_is_accepted() {
     let lab = installed_project();
     lab.spec("add", "verification: grep -q left-pad node_modules/listed");

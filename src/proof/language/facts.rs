@@ -163,8 +163,8 @@ pub struct SandboxNeeds {
     pub is_compiled: bool,
     /// The names of folders that its detected set-up builds in passing, and that could go stale.
     pub built_by_set_up: List,
-    /// The lockfiles from which `Language::cached_for` works, in a project that is recognised as this language's.
-    pub cache_lockfiles: List,
+    /// The names of its lockfiles, in a project that is recognised as this language's.
+    pub lockfiles: List,
 }
 
 /// Where a command works.

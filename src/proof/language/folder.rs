@@ -1,8 +1,10 @@
 //! A project's folder, as a language looks at it to recognise the project.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use crate::base::paths::RepoPath;
 use crate::host::fs;
+use crate::host::git::Repository;
 
 pub struct ProjectFolder<'a>(pub &'a Path);
 
@@ -11,10 +13,22 @@ impl ProjectFolder<'_> {
         self.0.join(name).exists()
     }
 
-    /// Looks here and up to the top of the repository, since a workspace keeps one lockfile, at its top.
     pub fn has_lockfile(&self, name: &str) -> bool {
+        self.lockfile(name).is_some()
+    }
+
+    /// The lockfile, if git ignores it. No change can then bring it up to date, so set-up must be free to.
+    pub fn ignored_lockfile(&self, name: &str) -> Option<RepoPath> {
+        let lockfile = self.lockfile(name)?;
+        let repository = Repository::discover(self.0).ok()?;
+        let path = repository.prefix_of(lockfile.parent()?).join(name);
+        repository.ignored_among(&[path]).ok()?.into_iter().next()
+    }
+
+    /// Looks here and up to the top of the repository, since a workspace keeps one lockfile, at its top.
+    pub fn lockfile(&self, name: &str) -> Option<PathBuf> {
         let depth = self.0.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-        self.0.ancestors().take(depth + 1).any(|folder| folder.join(name).exists())
+        self.0.ancestors().take(depth + 1).map(|folder| folder.join(name)).find(|file| file.exists())
     }
 
     pub fn names_in(&self, folder: &str) -> Vec<String> {

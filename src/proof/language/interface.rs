@@ -33,8 +33,13 @@ pub trait Language: Sync {
         false
     }
 
-    /// Whether a manifest has such a command build or copy the project's own sources after all.
+    /// Whether a manifest has such a command build the project's own sources after all.
     fn installs_from_sources(&self, _file_name: &str, _text: &str) -> bool {
+        false
+    }
+
+    /// Whether it has a part of the project installed as a copy, which a second install may take to be up to date.
+    fn copies_sources(&self, _file_name: &str, _text: &str) -> bool {
         false
     }
 
@@ -151,7 +156,7 @@ pub trait Language: Sync {
         Ok(())
     }
 
-    /// What the user's caches hold of the packages in one of `SandboxNeeds::cache_lockfiles`.
+    /// What the user's caches hold of the packages in one of `SandboxNeeds::lockfiles`.
     fn cached_for(&self, _lockfile: &str, _text: &str) -> Vec<Cached> {
         Vec::new()
     }

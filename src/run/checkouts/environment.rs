@@ -17,7 +17,7 @@ use crate::host::clock::Stopwatch;
 use crate::host::git::{Repository, exact_pattern};
 use crate::host::sandbox::{Access, Backend, Confinement, Network, Sandbox};
 use crate::host::{env, fs, preflight};
-use crate::proof::language::{self, Overlooking, UsersPython};
+use crate::proof::language::{self, Overlooking, ProjectFolder, UsersPython};
 use crate::proof::toolchain::Toolchain;
 
 /// What the command line grants.
@@ -72,6 +72,8 @@ pub struct RunEnvironment {
     seen_and_shut: Vec<PathBuf>,
     /// Untracked paths of the user's checkout that each checkout gets a copy of.
     pub(super) copies: Vec<RepoPath>,
+    /// Those of them that tools rewrite, so that an edit to one is no work.
+    ignored_lockfiles: Vec<RepoPath>,
     networks: [Network; 3],
     pub(super) view: Confinement,
     pub(super) variables: BTreeMap<String, String>,
@@ -134,6 +136,11 @@ impl RunEnvironment {
         for path in &copies {
             copied_secrets::learn(&repository.root.join(path.as_str()));
         }
+        // So that the checks get the versions that the user has.
+        let lockfiles = toolchain.languages().flat_map(|language| language.sandbox().lockfiles);
+        let ignored_lockfiles =
+            Vec::from_iter(lockfiles.filter_map(|name| ProjectFolder(&project.root).ignored_lockfile(name)));
+        copies.extend(ignored_lockfiles.iter().cloned());
         let setup = settings.setup.clone().or(toolchain.setup.clone()).filter(|line| !line.trim().is_empty());
         let mut python = None;
         let mut lent = Vec::new();
@@ -162,6 +169,7 @@ impl RunEnvironment {
             is_the_user_s_own: false,
             toolchain,
             copies,
+            ignored_lockfiles,
             networks,
             variables,
         })
@@ -194,8 +202,13 @@ impl RunEnvironment {
         let grants = Purpose::ALL.map(|purpose| self.policy.grants(purpose));
         let pins: Vec<&str> = self.pins.iter().map(|pin| pin.text.as_str()).collect();
         let python = self.python.as_ref().map(UsersPython::stamp);
-        let place =
-            (&self.project.root, self.sandbox.backend, self.networks, &self.setup, &self.copies, &self.settings.keep);
+        let with_time = |path| {
+            let file =
+                self.repository.root.join(RepoPath::as_str(path)).metadata().ok().filter(|found| found.is_file());
+            (path, file.and_then(|file| file.modified().ok()))
+        };
+        let copies: Vec<_> = self.copies.iter().map(with_time).collect();
+        let place = (&self.project.root, self.sandbox.backend, self.networks, &self.setup, copies, &self.settings.keep);
         let parts = (env!("CARGO_PKG_VERSION"), place, programs, variables, grants, pins, python, home::all_settings());
         text::sha256(format!("{parts:?}"))
     }
@@ -235,7 +248,8 @@ impl RunEnvironment {
     pub(super) fn build_output(&self) -> Vec<String> {
         let packages = language::each(|language| language.sandbox().build_output).map(String::from);
         let lent = self.lent_folder().map(|folder| exact_pattern(folder.as_str()));
-        packages.chain(lent).chain(self.outlasting_set_up()).collect()
+        let lockfiles = self.ignored_lockfiles.iter().map(|path| exact_pattern(path.as_str()));
+        packages.chain(lent).chain(lockfiles).chain(self.outlasting_set_up()).collect()
     }
 
     /// The folder in each checkout that stands for the user's Python environment.
@@ -264,7 +278,7 @@ impl RunEnvironment {
     }
 }
 
-/// `None` unless it is a Python project whose set-up makes no environment.
+/// `None` if set-up makes an environment.
 fn users_python(repository: &Repository, project: &Project, setup: Option<&str>) -> Option<UsersPython> {
     let mut words = setup.unwrap_or_default().split_whitespace();
     if words.any(|word| text::is_among("venv virtualenv uv poetry pdm pipenv hatch pixi conda", word)) {
@@ -276,7 +290,7 @@ fn users_python(repository: &Repository, project: &Project, setup: Option<&str>)
             repository.git(["ls-files", "-z", "--", &format!(":(literal,icase){}", prefix.join(name))]).fields();
         !listed.is_ok_and(|files| files.is_empty())
     };
-    UsersPython::find(&project.root, &may_be_tracked)
+    UsersPython::find(&repository.root, &project.root, &may_be_tracked)
 }
 
 fn require_fit_host(project: &Project, repository: &Repository) -> Result<()> {

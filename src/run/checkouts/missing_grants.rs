@@ -146,7 +146,8 @@ fn grant_for_path(environment: &RunEnvironment, purpose: Purpose, word: &str, li
         }
         // A file with logins has a grant of its own.
         let has_logins = || home::files_with_logins().iter().any(|(file, _)| *file == path);
-        if environment.hides(&path) && !holds_too_much(&path) && !has_logins() {
+        let is_granted = environment.policy.grants(purpose).read.iter().any(|granted| path.starts_with(granted));
+        if environment.hides(&path) && !holds_too_much(&path) && !has_logins() && !is_granted {
             return Some(Missing::item(purpose, "read", &path));
         }
     }

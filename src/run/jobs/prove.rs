@@ -8,7 +8,10 @@ use crate::base::error::{Error, Exit, Result};
 use crate::config::project::Project;
 use crate::factory::lifecycle::Caller;
 use crate::factory::{Factory, Recording};
+use crate::host::fs;
+use crate::host::git::Repository;
 use crate::host::sandbox::Backend;
+use crate::proof::toolchain::Toolchain;
 use crate::run::judging::{self, Hearing, Overrides, Proved};
 use crate::run::status::store;
 use crate::store::queue::{Entry, Queue};
@@ -23,7 +26,7 @@ pub fn prove(
     hearing: Hearing<'_>,
 ) -> Result<Proved> {
     let Some(name) = name else {
-        return judging::judge_working_tree(&Project::find_or_repository(cwd)?, None, overrides, hearing);
+        return judging::judge_working_tree(&project_around(cwd)?, None, overrides, hearing);
     };
     let factory = Factory::open(cwd, caller)?;
     let project = &factory.project;
@@ -46,6 +49,18 @@ pub fn prove(
         }
         Work::Checkout => judging::judge_working_tree(project, Some(&entry), overrides, hearing),
     }
+}
+
+/// The nearest folder with a factory, else the outermost one with tests, else the whole repository.
+fn project_around(cwd: &Path) -> Result<Project> {
+    if let Ok(project) = Project::find(cwd) {
+        return Ok(project);
+    }
+    let top = Repository::discover(cwd)?.root;
+    let cwd = fs::canonical(cwd)?;
+    let folders = Vec::from_iter(cwd.ancestors().take_while(|folder| folder.starts_with(&top)));
+    let with_tests = folders.into_iter().rev().find(|folder| Toolchain::detect(folder).test.is_some());
+    Ok(Project { root: with_tests.map_or(top, Path::to_owned) })
 }
 
 /// Judges a candidate as `verify` does, with its held-out checks and its gates, and reports that run's record.

@@ -220,7 +220,7 @@ impl Case<'_> {
         let command = Toolchain::detect(&files).test.or_else(|| Toolchain::detect(&self.project.root).test);
         let command = command.ok_or_else(|| {
             Error::usage(Code::HasCheck, "cannot tell how this project's tests are run")
-                .hint("give the command, as in `loop-factory prove --verify 'make test'`")
+                .hint("run this in the folder that has their manifest, or give the command, as in `loop-factory prove --verify 'make test'`")
         })?;
         Ok(self.rules.suite(vec![Check::shell("check-1", command)]))
     }

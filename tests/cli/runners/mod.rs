@@ -3,6 +3,7 @@
 mod asking;
 mod caches;
 mod hollow;
+mod layouts;
 mod machines;
 mod no_settings;
 mod projects;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use super::facts::{Commands, Files, Interpreter, Runners, SandboxNeeds, SettingsFile, Workplace};
 use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
-use crate::base::shell;
+use crate::base::{shell, text};
 use crate::config::policy::Purpose;
 use crate::host::env;
 use crate::proof::code::Code;
@@ -21,7 +21,9 @@ pub struct Go;
 
 impl Language for Go {
     fn detect(&self, folder: &ProjectFolder<'_>) -> Option<Commands> {
-        folder.has("go.mod").then(|| Commands::new("go test ./...", "go mod download"))
+        let packages =
+            if folder.has("go.mod") { "./...".into() } else { packages_of_workspace(&folder.text("go.work")?)? };
+        Some(Commands::new(format!("go test {packages}"), "go mod download"))
     }
 
     fn lists_dependencies(&self, file_name: &str) -> bool {
@@ -116,6 +118,16 @@ impl Language for Go {
     fn toolchain_around<'p>(&self, programs: &'p Path) -> Option<&'p Path> {
         if programs.join("gofmt").exists() { programs.parent() } else { None }
     }
+}
+
+/// A pattern for each module that `go.work` uses, since `./...` is refused outside a module.
+fn packages_of_workspace(workspace: &str) -> Option<String> {
+    let lines = workspace.lines().filter_map(|line| line.split("//").next()).filter(|line| !line.contains("=>"));
+    let folders = lines.map(|line| line.trim().trim_start_matches("use ").trim().trim_matches('"'));
+    let patterns =
+        folders.filter(|folder| folder.starts_with("./")).map(|folder| format!("{}/...", folder.trim_end_matches('/')));
+    let words = Vec::from_iter(patterns.map(|pattern| text::shell_word(&pattern).into_owned()));
+    (!words.is_empty()).then(|| words.join(" "))
 }
 
 fn users_setting(name: &str) -> Option<String> {

@@ -10,7 +10,6 @@ use crate::host::{env, fs};
 use crate::proof::language::facts::Cached;
 use crate::proof::language::manifest::Format;
 
-pub const LOCKFILES: &[&str] = &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"];
 pub const PNPM_HOME: &str = ".local/share/pnpm";
 pub const YARN_1_CACHE: &str = ".cache/yarn";
 

@@ -22,6 +22,10 @@ use crate::host::{env, fs};
 use crate::proof::code::Code;
 use crate::proof::results::TestRunner;
 
+/// The first that is there names the package manager.
+const LOCKFILES: &[&str] =
+    &["pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json", "npm-shrinkwrap.json"];
+
 pub struct JavaScript;
 
 impl Language for JavaScript {
@@ -55,7 +59,7 @@ impl Language for JavaScript {
 
     fn installs_from_sources(&self, file_name: &str, text: &str) -> bool {
         if file_name != "package.json" {
-            return file_name == "binding.gyp" || text.contains("injectWorkspacePackages");
+            return file_name == "binding.gyp";
         }
         let Ok(package) = serde_json::from_str::<Value>(text) else { return false };
         let hooks = ["preinstall", "install", "postinstall", "prepare", "prepublish"];
@@ -65,8 +69,13 @@ impl Language for JavaScript {
             command.words.iter().take(3).any(|word| is_among(tools, word))
         };
         scripts.any(|script| !shell::commands(script).iter().all(leaves_sources_alone))
-            || text.contains("\"file:")
-            || text.contains("\"injected\"")
+    }
+
+    fn copies_sources(&self, file_name: &str, text: &str) -> bool {
+        match file_name {
+            "package.json" => ["\"file:", "\"injected\""].iter().any(|sign| text.contains(sign)) || has_bare_path(text),
+            _ => text.contains("injectWorkspacePackages") || text.contains("inject-workspace-packages"),
+        }
     }
 
     fn manifests(&self) -> &'static [Manifest] {
@@ -163,7 +172,7 @@ impl Language for JavaScript {
             home_settings: &[".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml"],
             login_variables: &["NPM_TOKEN", "NODE_AUTH_TOKEN", "NPM_CONFIG_//", "NPM_CONFIG__AUTH", "YARN_NPM_AUTH"],
             build_output: &["node_modules"],
-            cache_lockfiles: caches::LOCKFILES,
+            lockfiles: LOCKFILES,
             ..SandboxNeeds::default()
         }
     }
@@ -205,18 +214,24 @@ impl Language for JavaScript {
 }
 
 fn commands_by_lockfile(folder: &ProjectFolder<'_>) -> Option<Commands> {
-    if folder.has_lockfile("pnpm-lock.yaml") {
-        Some(Commands::new("pnpm test", "pnpm install --frozen-lockfile"))
-    } else if folder.has_lockfile("yarn.lock") {
-        let setup = if has_modern_yarn(folder) { "yarn install --immutable" } else { "yarn install --frozen-lockfile" };
-        Some(Commands::new("yarn test", setup))
-    } else if folder.has_lockfile("bun.lock") || folder.has_lockfile("bun.lockb") {
-        Some(Commands::new("bun run test", "bun install --frozen-lockfile"))
-    } else if folder.has_lockfile("package-lock.json") || folder.has_lockfile("npm-shrinkwrap.json") {
-        Some(Commands::new("npm test", "npm ci"))
-    } else {
-        None
-    }
+    let lockfile = LOCKFILES.iter().find(|name| folder.has_lockfile(name))?;
+    let (test, frozen, free) = match *lockfile {
+        "pnpm-lock.yaml" => ("pnpm test", "pnpm install --frozen-lockfile", "pnpm install --no-frozen-lockfile"),
+        "yarn.lock" if has_modern_yarn(folder) => {
+            ("yarn test", "yarn install --immutable", "yarn install --no-immutable")
+        }
+        "yarn.lock" => ("yarn test", "yarn install --frozen-lockfile", "yarn install"),
+        "bun.lock" | "bun.lockb" => ("bun run test", "bun install --frozen-lockfile", "bun install"),
+        _ => ("npm test", "npm ci", "npm install"),
+    };
+    Some(Commands::new(test, if folder.ignored_lockfile(lockfile).is_some() { free } else { frozen }))
+}
+
+/// Whether a dependency is given as a path, which means the same as `file:`.
+fn has_bare_path(manifest: &str) -> bool {
+    let Ok(package) = serde_json::from_str::<Value>(manifest) else { return false };
+    let lists = ["dependencies", "devDependencies"].into_iter().filter_map(|key| package[key].as_object());
+    lists.flat_map(|list| list.values()).filter_map(Value::as_str).any(|wanted| wanted.starts_with('.'))
 }
 
 /// Yarn 2 or later.

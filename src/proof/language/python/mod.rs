@@ -2,6 +2,7 @@
 
 mod code;
 mod needs;
+mod own_copies;
 mod probes;
 mod results;
 mod settings;
@@ -54,6 +55,11 @@ impl Language for Python {
 
     fn installs_from_sources(&self, file_name: &str, text: &str) -> bool {
         is_among("pyproject.toml setup.py", file_name) && needs::compiles(text)
+    }
+
+    fn copies_sources(&self, file_name: &str, text: &str) -> bool {
+        let is_ours = self.lists_dependencies(file_name) || file_name.ends_with(".txt");
+        is_ours && needs::copies_a_local_package(file_name, text)
     }
 
     fn manifests(&self) -> &'static [Manifest] {
@@ -181,7 +187,7 @@ impl Language for Python {
             beside_programs: &["pyvenv.cfg", "pyenv.d"],
             build_output: &[".venv"],
             throwaway_output: &["__pycache__"],
-            cache_lockfiles: &["uv.lock"],
+            lockfiles: &["uv.lock"],
             ..SandboxNeeds::default()
         }
     }

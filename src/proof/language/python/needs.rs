@@ -41,6 +41,32 @@ pub fn compiles(manifest: &str) -> bool {
     COMPILERS.split_whitespace().any(|sign| manifest.contains(sign))
 }
 
+/// Whether a manifest has a package of the repository installed as a copy, and not as an editable one.
+pub fn copies_a_local_package(file_name: &str, text: &str) -> bool {
+    if file_name != "pyproject.toml" {
+        let is_local = |line: &str| line.starts_with('.') || line.split(' ').next().is_some_and(is_relative_path);
+        let mut lines = text.lines().map(str::trim).filter(|line| !line.starts_with(['#', '-']));
+        return !file_name.starts_with("setup.") && lines.any(|line| is_local(line) || line.contains("file:"));
+    }
+    let Some(manifest) = Format::Toml.parse(text) else { return false };
+    let poetry = &manifest["tool"]["poetry"];
+    let mut tables = vec![&manifest["tool"]["uv"]["sources"], &poetry["dependencies"], &poetry["dev-dependencies"]];
+    tables.extend(poetry["group"].as_object().into_iter().flatten().map(|(_, group)| &group["dependencies"]));
+    let mut sources = tables.into_iter().filter_map(Value::as_object).flat_map(|table| table.values());
+    sources.any(names_a_copied_path) || text.contains("@ file:") || text.contains("@ {root:")
+}
+
+fn is_relative_path(word: &str) -> bool {
+    word.contains('/') && !word.contains(':')
+}
+
+fn names_a_copied_path(value: &Value) -> bool {
+    match value {
+        Value::Array(sources) => sources.iter().any(names_a_copied_path),
+        source => source["path"].is_string() && source["editable"] != true && source["develop"] != true,
+    }
+}
+
 #[derive(Default)]
 pub struct Needs {
     /// Each as it is written. What only running `setup.py` would tell is one entry, which names no package.
@@ -51,6 +77,7 @@ pub struct Needs {
     pub has_build: bool,
     pub uses_pytest: bool,
     is_package: bool,
+    is_workspace: bool,
     extras: Vec<String>,
     groups: Vec<String>,
     lists: Vec<&'static str>,
@@ -65,6 +92,7 @@ impl Needs {
             requirements: strings(&project["dependencies"]).collect(),
             entry_points: format!("{} {}", project["scripts"], project["entry-points"]),
             is_package: folder.has("setup.py") || !project.is_null() || !manifest["build-system"].is_null(),
+            is_workspace: !manifest["tool"]["uv"]["workspace"].is_null(),
             ..Self::default()
         };
         needs.extras = needs.take_those_for_tests(&project["optional-dependencies"]);
@@ -119,7 +147,12 @@ impl Needs {
         match manager(folder) {
             Some(Manager::Uv) => {
                 let options: [String; 2] = [each("--extra", &self.extras), each("--group", &groups)];
-                Commands::new(format!("uv run {in_environment}"), format!("uv sync --frozen{}", options.concat()))
+                let frozen = if folder.ignored_lockfile("uv.lock").is_some() { "" } else { " --frozen" };
+                let members = if self.is_workspace { " --all-packages" } else { "" };
+                Commands::new(
+                    format!("uv run {in_environment}"),
+                    format!("uv sync{frozen}{members}{}", options.concat()),
+                )
             }
             Some(Manager::Poetry) => {
                 let extras: String = each("--extras", &self.extras);

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::needs::{self, Needs};
+use super::own_copies::OwnCopies;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::host::process::{Ending, Job};
@@ -35,24 +36,28 @@ pub struct UsersPython {
     /// The environment's folder in the project, if it is there.
     pub in_project: Option<&'static str>,
     project: PathBuf,
+    /// The top of the user's checkout.
+    checkout: PathBuf,
 }
 
 impl UsersPython {
     /// The environment in the project's folder, else the Python on `PATH`. A tracked folder is never run.
-    pub fn find(project: &Path, is_tracked: &dyn Fn(&str) -> bool) -> Option<Self> {
-        if !needs::is_project(&ProjectFolder(project)) {
-            return None;
-        }
+    ///
+    /// `None` if there is no environment, and the folder holds no Python project.
+    pub fn find(checkout: &Path, project: &Path, is_tracked: &dyn Fn(&str) -> bool) -> Option<Self> {
         let is_environment = |name: &&str| project.join(name).join("pyvenv.cfg").is_file() && !is_tracked(name);
         let in_project = USUAL_NAMES.into_iter().find(is_environment);
-        let own = in_project.and_then(|name| Self::ask(&project.join(name).join("bin/python"), project));
-        match own {
+        if in_project.is_none() && env::var("VIRTUAL_ENV").is_none() && !needs::is_project(&ProjectFolder(project)) {
+            return None;
+        }
+        let ask = |program: PathBuf| Self::ask(&program, checkout, project);
+        match in_project.and_then(|name| ask(project.join(name).join("bin/python"))) {
             Some(python) => Some(Self { in_project, ..python }),
-            None => Self::ask(&env::find_program("python3").filter(|program| program.is_absolute())?, project),
+            None => ask(env::find_program("python3").filter(|program| program.is_absolute())?),
         }
     }
 
-    fn ask(program: &Path, project: &Path) -> Option<Self> {
+    fn ask(program: &Path, checkout: &Path, project: &Path) -> Option<Self> {
         let command = [program.as_os_str(), "-B".as_ref(), "-c".as_ref(), QUESTION.as_ref()];
         let mut job = Job::new(command, project, Duration::from_secs(30));
         // A relative one would have it import the project's own `sitecustomize`.
@@ -71,6 +76,7 @@ impl UsersPython {
                 .collect(),
             in_project: None,
             project: project.to_owned(),
+            checkout: checkout.to_owned(),
         })
     }
 
@@ -113,7 +119,12 @@ impl UsersPython {
         let has_runner = !needs.uses_pytest || installed.contains("pytest");
         let asks_for_more =
             !needs.requirements.is_subset(&theirs.requirements) || needs.entry_points != theirs.entry_points;
-        theirs.pip_line().filter(|_| has_all && has_runner && !asks_for_more && !needs.has_build)
+        let has_build = needs.has_build || self.sites.iter().any(|site| self.copies_in(site).need_an_install());
+        theirs.pip_line().filter(|_| has_all && has_runner && !asks_for_more && !has_build)
+    }
+
+    fn copies_in(&self, site: &Path) -> OwnCopies {
+        OwnCopies::in_site(site, &self.checkout)
     }
 
     fn metadata_folders(&self) -> impl Iterator<Item = PathBuf> {
@@ -127,7 +138,8 @@ impl UsersPython {
     }
 
     /// Makes the environment anew. `moved` gives a text with the checkout's path in place of the user's.
-    pub fn lend(&self, (folder, name): (&Path, &str), moved: &dyn Fn(&str) -> String) -> Result<()> {
+    pub fn lend(&self, directory: &Path, home: &Path, moved: &dyn Fn(&str) -> String) -> Result<()> {
+        let (folder, name) = self.place(directory, home);
         let own = fs::clear_path(folder, name)?;
         let programs = self.interpreter.parent().unwrap_or(&self.base_prefix);
         let settings = format!("home = {}\ninclude-system-site-packages = false\n", programs.display());
@@ -138,17 +150,29 @@ impl UsersPython {
         let quoted = text::shell_word(&own.to_string_lossy()).into_owned();
         let activate = format!("export VIRTUAL_ENV={quoted}\nexport PATH=\"$VIRTUAL_ENV/bin:$PATH\"\n");
         fs::write_nofollow(&own, "bin/activate", activate)?;
-        self.lend_packages(&own.join("lib").join(&self.name).join("site-packages"), moved)?;
+        self.lend_packages(&own.join("lib").join(&self.name).join("site-packages"), home, moved)?;
         self.lend_programs(&own)
     }
 
-    fn lend_packages(&self, own_site: &Path, moved: &dyn Fn(&str) -> String) -> Result<()> {
-        let searched = self.sites.iter().cloned().chain(self.bundled_pip());
+    fn lend_packages(&self, own_site: &Path, home: &Path, moved: &dyn Fn(&str) -> String) -> Result<()> {
+        let mut searched = Vec::new();
+        for (number, site) in self.sites.iter().enumerate() {
+            let copies = self.copies_in(site);
+            if copies.is_empty() {
+                searched.push(site.clone());
+            } else {
+                // Outside the environment, or pip would take these for its own to uninstall.
+                let links = fs::clear_path(home, format!(".lent-packages/{number}"))?;
+                copies.link_site(site, &links, moved)?;
+                searched.push(links);
+            }
+        }
+        searched.extend(self.bundled_pip());
         // Python reads these files in the order of their names, and the others may import from these folders.
         fs::write_nofollow(
             own_site,
             "0-lent.pth",
-            String::from_iter(searched.map(|path| format!("{}\n", path.display()))),
+            String::from_iter(searched.iter().map(|path| format!("{}\n", path.display()))),
         )?;
         for site in self.sites.iter().rev() {
             for name in fs::names_in(site) {

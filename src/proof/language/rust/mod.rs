@@ -90,7 +90,7 @@ impl Language for Rust {
             login_files: &[".cargo/credentials.toml"],
             login_variables: &["CARGO_REGISTRIES_"],
             build_folders: &["target"],
-            cache_lockfiles: &["Cargo.lock"],
+            lockfiles: &["Cargo.lock"],
             ..SandboxNeeds::default()
         }
     }

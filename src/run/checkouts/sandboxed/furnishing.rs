@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::SandboxedCheckout;
 use crate::base::error::Result;
-use crate::base::ids::CommitId;
 use crate::base::paths::RepoPath;
 use crate::config::policy::Purpose;
 use crate::host::env;
@@ -14,15 +13,15 @@ use crate::proof::language::{self, Cached};
 use crate::run::checkouts::inventory;
 
 impl SandboxedCheckout<'_> {
-    pub(super) fn furnish(&self, commit: &CommitId) -> Result<()> {
+    pub(super) fn furnish(&self) -> Result<()> {
         if let Some(python) = &self.environment.python {
-            python.lend(python.place(&self.directory(), &self.home()), &|text| self.with_own_paths(text))?;
+            python.lend(&self.directory(), &self.home(), &|text| self.with_own_paths(text))?;
         }
         for mark in self.environment.toolchain.languages().flat_map(|language| language.sandbox().marks_in_home) {
             fs::write_nofollow(&self.home(), mark, "")?;
         }
         if self.environment.setup.is_some() {
-            self.seed_caches(commit)?;
+            self.seed_caches()?;
         }
         Ok(())
     }
@@ -70,13 +69,15 @@ impl SandboxedCheckout<'_> {
         moved
     }
 
-    /// Copies what the commit's lockfiles name from the user's caches.
-    fn seed_caches(&self, commit: &CommitId) -> Result<()> {
+    /// Copies what the lockfiles here name from the user's caches.
+    fn seed_caches(&self) -> Result<()> {
         let environment = self.environment;
         for language in environment.toolchain.languages() {
-            for name in language.sandbox().cache_lockfiles {
+            for name in language.sandbox().lockfiles {
                 for path in BTreeSet::from([environment.prefix.join(name), RepoPath::new(*name)]) {
-                    let Some(text) = environment.repository.text_at(commit, &path)? else { continue };
+                    let Some(text) = fs::read_nofollow(&self.folder.join("files"), path.as_str(), 64 * fs::MIB) else {
+                        continue;
+                    };
                     language.cached_for(name, &text).iter().try_for_each(|cached| self.seed(cached))?;
                 }
             }

@@ -10,7 +10,7 @@ use crate::config::project;
 use crate::host::git::{Checkout, exact_pattern};
 use crate::host::process::{Ending, Job};
 use crate::host::{fs, mask, process};
-use crate::proof::language;
+use crate::proof::language::{self, Language};
 use crate::proof::toolchain::Toolchain;
 use crate::run::checkouts::home::{self, Logins};
 use crate::run::checkouts::missing_grants::{self, missing_grants, uncommitted_files};
@@ -43,7 +43,9 @@ impl SandboxedCheckout<'_> {
             done.command.split(|letter: char| letter.is_whitespace() || "/'\";=".contains(letter)).collect();
         let mut paths = changes.iter().map(|change| change.path.as_str());
         let has_new_inputs = paths.any(|path| Toolchain::is_manifest(path) || named.contains(&file_name(path)));
-        if has_new_inputs || (done.reads_sources && changes.iter().any(|change| change.blob.is_none())) {
+        let has_stale_copy = done.copies_sources && !changes.is_empty();
+        let has_lost_a_source = done.reads_sources && changes.iter().any(|change| change.blob.is_none());
+        if has_new_inputs || has_stale_copy || has_lost_a_source {
             return Some(Due::Anew);
         }
         (done.is_incomplete || (done.reads_sources && !changes.is_empty())).then_some(Due::Again)
@@ -78,17 +80,17 @@ impl SandboxedCheckout<'_> {
         starting: &mut dyn FnMut(&str),
     ) -> Result<()> {
         let command = self.environment.setup.clone().unwrap_or_default();
-        let mut note =
-            SetUpNote { command, commit: commit.clone(), made: Vec::new(), reads_sources: false, is_incomplete: false };
+        let mut note = SetUpNote::new(command, commit.clone());
         if due == Due::Anew {
-            self.furnish(commit)?;
+            self.furnish()?;
         }
         let Some(line) = self.set_up_line() else {
             self.state.set_up = Some(note);
             return Ok(());
         };
         let manifests = manifests_in(checkout)?;
-        note.reads_sources = self.reads_sources(&line, &manifests);
+        note.copies_sources = self.any_manifest(&manifests, |language, name, text| language.copies_sources(name, text));
+        note.reads_sources = note.copies_sources || self.reads_sources(&line, &manifests);
         if note.reads_sources {
             // uv builds a project again only when its manifest is new.
             for path in &manifests {
@@ -114,13 +116,19 @@ impl SandboxedCheckout<'_> {
 
     fn reads_sources(&self, line: &str, manifests: &[String]) -> bool {
         let files = self.folder.join("files");
-        let installs_sources = |path: &String| {
-            let text = fs::read_nofollow(&files, path, fs::MIB).unwrap_or_default();
-            language::ALL.iter().any(|language| language.installs_from_sources(file_name(path), &text))
-        };
         // The warm copy lacks such a folder, and so whatever set-up wrote there.
         let has_copied_folder = self.environment.copies.iter().any(|path| files.join(path.as_str()).is_dir());
-        !Toolchain::only_installs(line) || has_copied_folder || manifests.iter().any(installs_sources)
+        !Toolchain::only_installs(line)
+            || has_copied_folder
+            || self.any_manifest(manifests, |language, name, text| language.installs_from_sources(name, text))
+    }
+
+    /// Whether any language says yes of any manifest's name and text.
+    fn any_manifest(&self, manifests: &[String], ask: fn(&dyn Language, &str, &str) -> bool) -> bool {
+        manifests.iter().any(|path| {
+            let text = fs::read_nofollow(&self.folder.join("files"), path, fs::MIB).unwrap_or_default();
+            language::ALL.iter().any(|language| ask(*language, file_name(path), &text))
+        })
     }
 
     /// Gives a pattern for each thing that set-up made, and removes what the detected one only built in passing.
