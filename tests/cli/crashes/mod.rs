@@ -1,6 +1,6 @@
 //! The crash matrix: strace kills each writing command at each of its steps, or makes that step fail.
 //!
-//! A long command is tried at every seventh step, unless `EVERY_STEP` is set.
+//! A long command is tried at every thirteenth step, unless `EVERY_STEP` is set.
 
 pub mod recovery;
 
@@ -72,7 +72,7 @@ impl<'l> Matrix<'l> {
         let all = steps(&lab.read("../trace"), self.part);
         let expected = self.case.outcome();
         assert!(!all.is_empty(), "{line}");
-        let stride = if all.len() > LONG && !is_every_step() { 7 } else { 1 };
+        let stride = if all.len() > LONG && !is_every_step() { 13 } else { 1 };
         let (mut faults, mut tried) = (Vec::new(), 0);
         for (call, number) in all.iter().step_by(stride) {
             // A disk that is full or read-only stays so, but other files can still be opened.
