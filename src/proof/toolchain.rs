@@ -150,6 +150,8 @@ mod tests {
         let work =
             "go 1.22\r\n\r\nuse ./one // first\r\nuse (\r\n\t\"./a b\"\r\n\t// ./old\r\n)\r\nreplace x => ./x\r\n";
         assert_eq!(detect_in(&[("go.work", work)]).test.unwrap(), "go test ./one/... './a b/...'");
+        let bare = "use one\nuse(\n\t.\n\tlibs/two/\n)\ngodebug (\n\tpanicnil=1\n)\n";
+        assert_eq!(detect_in(&[("go.work", bare)]).test.unwrap(), "go test ./one/... ./... ./libs/two/...");
         let uv = detect_in(&[("pyproject.toml", "[tool.uv.workspace]\nmembers = ['a']"), ("uv.lock", "")]);
         assert_eq!(uv.setup.unwrap(), "uv sync --frozen --all-packages");
     }

@@ -122,11 +122,31 @@ impl Language for Go {
 
 /// A pattern for each module that `go.work` uses, since `./...` is refused outside a module.
 fn packages_of_workspace(workspace: &str) -> Option<String> {
-    let lines = workspace.lines().filter_map(|line| line.split("//").next()).filter(|line| !line.contains("=>"));
-    let folders = lines.map(|line| line.trim().trim_start_matches("use ").trim().trim_matches('"'));
-    let patterns =
-        folders.filter(|folder| folder.starts_with("./")).map(|folder| format!("{}/...", folder.trim_end_matches('/')));
-    let words = Vec::from_iter(patterns.map(|pattern| text::shell_word(&pattern).into_owned()));
+    let mut words = Vec::new();
+    let mut is_in_list = false;
+    for line in workspace.lines().filter_map(|line| line.split("//").next()).map(str::trim) {
+        let folder = match line.strip_prefix("use").filter(|rest| rest.starts_with([' ', '\t', '('])).map(str::trim) {
+            Some("(") => {
+                is_in_list = true;
+                continue;
+            }
+            Some(folder) => folder,
+            None if line == ")" => {
+                is_in_list = false;
+                continue;
+            }
+            None if is_in_list && !line.is_empty() => line,
+            None => continue,
+        };
+        let folder = folder.trim_matches(['"', '`']).trim_end_matches('/');
+        // An absolute path leads out of a candidate's checkout.
+        if folder.starts_with(['/', '(']) {
+            continue;
+        }
+        let is_marked_relative = matches!(folder.split('/').next(), Some("." | ".."));
+        let pattern = if is_marked_relative { format!("{folder}/...") } else { format!("./{folder}/...") };
+        words.push(text::shell_word(&pattern).into_owned());
+    }
     (!words.is_empty()).then(|| words.join(" "))
 }
 
