@@ -1,7 +1,5 @@
+reads_shared_skills: true
 files:
-  .agents/skills/loop-factory/SKILL.md: skills/loop-factory.md
-  .agents/skills/backpropagate-specs/SKILL.md: skills/backpropagate-specs.md
-  .agents/skills/review-and-archive/SKILL.md: skills/review-and-archive.md
   .codex/agents/spec-implementer.toml: codex/spec-implementer.toml
   .codex/agents/spec-reviewer.toml: codex/spec-reviewer.toml
 hooks:

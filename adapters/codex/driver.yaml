@@ -2,15 +2,28 @@
 program: codex
 provider: openai
 chat_variables: [CODEX_SESSION_ID, CODEX_THREAD_ID]
-hooks_can_halt: false
+reports: [tokens]
 # The format of architecture maps comes from Claude's routines, so a map often names one of its models.
 foreign_models: [claude]
+beside_program: [codex-code-mode-host, ../codex-path, ../codex-resources, ../codex-package.json]
 login:
-  folder: .codex
-  folder_variable: CODEX_HOME
-  credentials: auth.json
-  without_keychain: put `cli_auth_credentials_store = "file"` in its config.toml, and run `codex login`
-  settings: [config.toml, AGENTS.md]
-  libraries: [agents, prompts]
+  way_out: put `cli_auth_credentials_store = "file"` in its config.toml, and run `codex login`
+  folders:
+    - variable: CODEX_HOME
+      default: .codex
+      credentials: [auth.json, .env]
+      settings: [config.toml]
+      copies: [AGENTS.md]
+      libraries: [agents, prompts]
   provider_variables: [OPENAI_, CODEX_API_KEY]
-  own_variables: [CODEX_ACCESS_TOKEN]
+  own_variables: [CODEX_ACCESS_TOKEN, CODEX_CA_CERTIFICATE]
+  file_variables: [CODEX_CA_CERTIFICATE]
+  variable_keys: [env_key, env_http_headers, env_vars, bearer_token_env_var]
+  provider_settings: [/model_provider]
+  mcp_setting: /mcp_servers
+  # Plugins bring MCP servers of their own.
+  withheld: [/plugins]
+  without_connectors:
+    settings: [/apps]
+  clouds:
+    aws: {providers: [amazon-bedrock]}

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::base::embedded::ADAPTERS;
+use crate::config::policy::AgentGrants;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Task {
@@ -21,6 +22,10 @@ pub struct Assignment<'a> {
     pub mail: &'a Path,
     /// Whether the factory's sandbox is around it.
     pub is_confined: bool,
+    /// What host policy grants it for this task.
+    pub grants: &'a AgentGrants,
+    /// The id of a conversation that it is to go on with.
+    pub resume: Option<&'a str>,
 }
 
 pub const SCHEMA_FILE: &str = "verdict.schema.json";

@@ -1,7 +1,7 @@
 //! The list of the agents that are built in.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use clap::builder::PossibleValue;
 
@@ -11,36 +11,42 @@ use super::{claude, codex};
 use crate::base::embedded::ADAPTERS;
 
 /// An agent that the factory can drive with no set-up.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct BuiltIn {
     /// What users call it, and its folder in `adapters/`.
     pub name: &'static str,
-    pub(super) driver: &'static dyn Driver,
 }
 
 impl BuiltIn {
-    /// Every one, in the order that help and messages give them.
-    pub const ALL: &[Self] = &[
-        // One line for each agent.
-        Self { name: "claude", driver: &claude::Claude },
-        Self { name: "codex", driver: &codex::Codex },
-    ];
+    /// Every one, in the order of their names.
+    pub fn all() -> &'static [Self] {
+        static ALL: LazyLock<Vec<BuiltIn>> =
+            LazyLock::new(|| ADAPTERS.folders_with("driver.yaml").map(|name| BuiltIn { name }).collect());
+        &ALL
+    }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|agent| agent.name == name)
+        Self::all().iter().copied().find(|agent| agent.name == name)
     }
 
     pub fn names() -> Vec<&'static str> {
-        Self::ALL.iter().map(|agent| agent.name).collect()
+        Self::all().iter().map(|agent| agent.name).collect()
     }
 
-    /// Its `driver.yaml`. No such file is parsed until a fact is asked for.
+    /// Its `driver.yaml`, which is not parsed until a fact is asked for.
     pub fn facts(self) -> &'static Facts {
-        static FACTS: LazyLock<BTreeMap<&str, Facts>> = LazyLock::new(|| {
-            let read = |name| Facts::read(name).expect("a unit test reads every driver.yaml");
-            BuiltIn::ALL.iter().map(|agent| (agent.name, read(agent.name))).collect()
-        });
-        &FACTS[self.name]
+        static FACTS: LazyLock<BTreeMap<&str, OnceLock<Facts>>> =
+            LazyLock::new(|| BuiltIn::all().iter().map(|agent| (agent.name, OnceLock::new())).collect());
+        FACTS[self.name].get_or_init(|| Facts::read(self.name).expect("a unit test reads every driver.yaml"))
+    }
+
+    /// `None` for one that speaks the Agent Client Protocol, and so needs no code of its own.
+    pub(super) fn driver(self) -> Option<&'static dyn Driver> {
+        match self.name {
+            "claude" => Some(&claude::Claude),
+            "codex" => Some(&codex::Codex),
+            _ => None,
+        }
     }
 
     /// The variables that show that this process runs inside the agent, from its `marks.txt`.
@@ -52,17 +58,12 @@ impl BuiltIn {
     }
 }
 
-impl PartialEq for BuiltIn {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-impl Eq for BuiltIn {}
-
+/// Those that call `hook`.
 impl clap::ValueEnum for BuiltIn {
     fn value_variants<'a>() -> &'a [Self] {
-        Self::ALL
+        static WITH_HOOKS: LazyLock<Vec<BuiltIn>> =
+            LazyLock::new(|| BuiltIn::all().iter().copied().filter(|agent| agent.driver().is_some()).collect());
+        &WITH_HOOKS
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
@@ -84,12 +85,12 @@ mod tests {
         let mut described = fs::names_in(&adapters);
         described.retain(|name| adapters.join(name).join("driver.yaml").exists());
         described.sort();
-        let mut listed = BuiltIn::names();
-        listed.sort_unstable();
+        let listed = BuiltIn::names();
         assert_eq!(described, listed);
 
         for name in listed {
             let facts = Facts::read(name).unwrap_or_else(|finding| panic!("{name}: {}", finding.message));
+            assert_ne!(facts.acp.is_some(), BuiltIn { name }.driver().is_some(), "{name} needs one way to be driven");
             if let Some(names) = facts.tool_names {
                 assert!(TOOL_KINDS.iter().all(|kind| names.contains_key(*kind)), "{name} leaves a tool unnamed");
             }
@@ -98,7 +99,7 @@ mod tests {
 
     #[test]
     fn every_agent_has_marks_and_its_chat_s_id_is_one() {
-        for agent in BuiltIn::ALL {
+        for agent in BuiltIn::all() {
             let marks: Vec<&str> = agent.marks().collect();
             assert!(!marks.is_empty(), "{} has no marks", agent.name);
             for mark in &marks {

@@ -1,5 +1,6 @@
 //! The driver for Codex. Its live stream and its transcripts wrap the same items in different lines.
 
+use std::path::Path;
 use std::time::Duration;
 
 use jiff::{Timestamp, ZonedDateTime, civil};
@@ -11,9 +12,11 @@ use super::driver::{Decoder, Driver};
 use super::event::{Activity, Event};
 use super::fault::Fault;
 use super::lenient;
-use super::steps::{Call, PendingCalls};
+use super::login::{Loan, LoginQuirks, Obstacle, Terms};
+use super::steps::{Call, Messages, PendingCalls};
 use super::usage::{Usage, sum_of_known};
 use crate::breaker::Step;
+use crate::host::{env, fs};
 
 #[derive(Debug)]
 pub struct Codex;
@@ -28,13 +31,20 @@ impl Driver for Codex {
         };
         let mut words =
             Vec::from(["exec", "--json", "-s", sandbox, "-c", r#"approval_policy="never""#].map(String::from));
-        if let Some(Assignment { task, model, mail, .. }) = assignment {
+        if let Some(Assignment { task, model, mail, grants, resume, .. }) = assignment {
+            words.extend(["-c", "features.plugins=false"].map(String::from));
+            if !grants.connectors {
+                words.extend(["-c", "features.apps=false"].map(String::from));
+            }
             words.push(match task {
                 Task::Build => format!("--add-dir={}", mail.display()),
                 Task::Review => format!("--output-schema={}", mail.join(SCHEMA_FILE).display()),
             });
             if let Some(model) = model {
                 words.push(format!("--model={model}"));
+            }
+            if let Some(conversation) = resume {
+                words.extend(["resume", conversation].map(String::from));
             }
         }
         words.push("-".into());
@@ -45,17 +55,62 @@ impl Driver for Codex {
         Box::new(CodexDecoder::default())
     }
 
-    /// A `config.toml` names one for each of its providers. A file that is not TOML names none.
-    fn key_variables(&self, settings: &str) -> Vec<String> {
-        let config: Value = toml::from_str(settings).unwrap_or_default();
-        let Some(providers) = config["model_providers"].as_object() else { return Vec::new() };
-        providers.values().filter_map(|provider| provider["env_key"].as_str()).map(str::to_owned).collect()
+    /// A turn that is cut short never gives its total, but the transcript has one after each message.
+    fn recorded_usage(&self, home: &Path, conversation: &str) -> Option<Usage> {
+        let ending = format!("{conversation}.jsonl");
+        let sessions = home.join(".codex/sessions");
+        let mut files = fs::walk(&sessions, 4).flatten();
+        let file = files.find(|file| file.file_name().to_string_lossy().ends_with(&ending))?;
+        let transcript = fs::read_nofollow(home, file.path().strip_prefix(home).ok()?.to_str()?, 256 * fs::MIB)?;
+        let mut counts = transcript.lines().rev().filter(|line| line.contains("\"total_token_usage\""));
+        let tokens = counts.find_map(|line| {
+            let line: Value = serde_json::from_str(line).ok()?;
+            lenient::read::<TranscriptLine>(&line).payload.info.total_token_usage.of_turn()
+        });
+        Some(Usage { tokens: Some(tokens?), usd: None })
+    }
+}
+
+impl LoginQuirks for Codex {
+    /// The provider in use may take its token from a command, or its AWS login from a profile.
+    fn adapt_settings(&self, config: &mut Value, loan: &mut Loan, terms: &Terms<'_>) {
+        if config["cli_auth_credentials_store"] == "keyring" {
+            config["cli_auth_credentials_store"] = "file".into();
+        }
+        let Some(name) = config["model_provider"].as_str().map(str::to_owned) else { return };
+        let described = &config["model_providers"][&name];
+        if name != "openai" && described["requires_openai_auth"] != true {
+            loan.note_source(format!("its provider {name}"));
+        }
+        if let Some(variable) = described["env_key"].as_str().filter(|variable| env::var(variable).is_none()) {
+            let what = format!("its provider {name} takes its key from {variable}, which is not set");
+            loan.obstacles.push(Obstacle { what, way_out: format!("set {variable}") });
+        }
+        let Some(provider) = config.get_mut("model_providers").and_then(|all| all.get_mut(&name)) else { return };
+        if let Some(profile) = provider["aws"]["profile"].as_str() {
+            loan.variables.insert("AWS_PROFILE".to_owned(), profile.to_owned());
+        }
+        let Some(auth) = provider.get_mut("auth").and_then(Value::as_object_mut) else { return };
+        let Some(program) = auth.get("command").and_then(Value::as_str) else { return };
+        let arguments = auth.get("args").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+        let command = [program].into_iter().chain(arguments).map(str::to_owned).collect();
+        let folder = auth.get("cwd").and_then(Value::as_str).map(env::expand);
+        let Some(key_file) = loan.add_helper(command, folder, terms) else { return };
+        if let Some(milliseconds @ 1..) = auth.get("refresh_interval_ms").and_then(Value::as_u64) {
+            loan.key_life = Duration::from_millis(milliseconds);
+        }
+        let reads_the_file = json!({"command": "cat", "args": [key_file], "refresh_interval_ms": 1000});
+        provider["auth"] = reads_the_file;
     }
 }
 
 #[derive(Default)]
 struct CodexDecoder {
     pending: PendingCalls,
+    /// The message of each item that has started.
+    started: PendingCalls<Option<String>>,
+    /// Calls with no result between them are of one message.
+    messages: Messages,
     /// Whether the transcript has items. One that does reports each command twice: as an item, and as a raw call.
     has_items: bool,
 }
@@ -63,12 +118,24 @@ struct CodexDecoder {
 impl Decoder for CodexDecoder {
     fn decode(&mut self, line: &Value) -> Vec<Event> {
         match line["type"].as_str() {
-            Some("item.started") => lenient::read::<ItemLine>(line).started(),
-            Some("item.completed") => lenient::read::<ItemLine>(line).completed(),
+            Some("thread.started") => {
+                Vec::from_iter(line["thread_id"].as_str().map(|id| Event::Conversation(id.into())))
+            }
+            Some("item.started") => {
+                let line: ItemLine = lenient::read(line);
+                self.started.add(&line.item.id, self.messages.current());
+                line.started()
+            }
+            Some("item.completed") => {
+                let line: ItemLine = lenient::read(line);
+                self.messages.part();
+                let message = self.started.take(&line.item.id).flatten();
+                line.completed(message)
+            }
             Some("turn.completed") => lenient::read::<TurnLine>(line).completed(),
             Some("turn.failed") => lenient::read::<TurnLine>(line).failed(),
             Some("event_msg") => self.recorded_event(lenient::read(line)),
-            Some("response_item") if !self.has_items => self.raw_call(lenient::read(line)),
+            Some("response_item") => self.raw_call(lenient::read(line)),
             _ => Vec::new(),
         }
     }
@@ -82,7 +149,8 @@ impl CodexDecoder {
         }
         if line.payload.kind.as_deref() == Some("item_completed") {
             self.has_items = true;
-            if let Some(step) = line.payload.item.step() {
+            let message = self.started.take(&line.payload.item.id).flatten();
+            if let Some(step) = line.payload.item.step(message) {
                 events.push(timed(step, &line.timestamp));
             }
         }
@@ -95,11 +163,18 @@ impl CodexDecoder {
         let Some(kind) = payload.kind else { return Vec::new() };
         if kind.ends_with("_call") {
             let arguments = payload.arguments.and_then(|text| serde_json::from_str(&text).ok());
-            self.pending.add(&payload.call_id, Call { tool: payload.name, args: arguments.unwrap_or(payload.input) });
+            let message = self.messages.current();
+            self.started.add(&payload.call_id, message.clone());
+            let call = Call { tool: payload.name, args: arguments.unwrap_or(payload.input), message };
+            self.pending.add(&payload.call_id, call);
             return Vec::new();
         }
-        let Some(call) = self.pending.take(&payload.call_id) else { return Vec::new() };
+        self.messages.part();
+        let Some(call) = self.pending.take(&payload.call_id).filter(|_| !self.has_items) else { return Vec::new() };
         let output = words(&payload.output);
+        if was_aborted(&output) {
+            return Vec::new();
+        }
         let failed = tells_of_failure(&output);
         vec![timed(call.ended(output, failed), &line.timestamp)]
     }
@@ -127,7 +202,7 @@ impl ItemLine {
         vec![Event::Activity(activity)]
     }
 
-    fn completed(self) -> Vec<Event> {
+    fn completed(self, message: Option<String>) -> Vec<Event> {
         let mut events = Vec::new();
         if let Some(activity) = self.item.completed_activity() {
             if let Activity::Said(words) = &activity {
@@ -135,7 +210,7 @@ impl ItemLine {
             }
             events.push(Event::Activity(activity));
         }
-        if let Some(step) = self.item.step() {
+        if let Some(step) = self.item.step(message) {
             events.push(timed(step, &self.timestamp));
         }
         events
@@ -183,7 +258,7 @@ impl Item {
     }
 
     /// The step that a completed item is, if it is a tool call.
-    fn step(&self) -> Option<Step> {
+    fn step(&self, message: Option<String>) -> Option<Step> {
         let failed = self.status == "failed" || self.exit_code.as_i64().is_some_and(|code| code != 0);
         match self.kind.as_ref()?.replace('_', "").to_lowercase().as_str() {
             "commandexecution" => {
@@ -192,14 +267,15 @@ impl Item {
                 if failed {
                     output = format!("Exit code {}\n{output}", self.exit_code);
                 }
-                Some(Call { tool: "Bash".into(), args: json!({"command": command}) }.ended(output, failed))
+                Some(Call { tool: "Bash".into(), args: json!({"command": command}), message }.ended(output, failed))
             }
-            "filechange" => {
-                Some(Call { tool: "apply_patch".into(), args: self.patch_args() }.ended(words(&self.status), failed))
-            }
+            "filechange" => Some(
+                Call { tool: "apply_patch".into(), args: self.patch_args(), message }
+                    .ended(words(&self.status), failed),
+            ),
             "mcptoolcall" => {
                 let output = words(&self.error) + &words(&self.result);
-                Some(Call { tool: words(&self.tool), args: self.arguments.clone() }.ended(output, failed))
+                Some(Call { tool: words(&self.tool), args: self.arguments.clone(), message }.ended(output, failed))
             }
             _ => None,
         }
@@ -309,6 +385,8 @@ struct Payload {
 struct TokenInfo {
     #[serde(deserialize_with = "lenient::object")]
     last_token_usage: Tokens,
+    #[serde(deserialize_with = "lenient::object")]
+    total_token_usage: Tokens,
 }
 
 fn words(value: &Value) -> String {
@@ -317,6 +395,12 @@ fn words(value: &Value) -> String {
 
 fn timed(step: Step, timestamp: &Value) -> Event {
     Event::Step(Step { at_ms: Step::instant_of(timestamp), ..step })
+}
+
+/// Whether Codex itself ended a raw call. What it says of that is the whole output, or follows the call's time.
+fn was_aborted(output: &str) -> bool {
+    let mut lines = output.lines().filter(|line| !line.starts_with("Wall time"));
+    lines.next().is_some_and(|line| line == "aborted" || line.starts_with("aborted by user"))
 }
 
 /// Whether a raw call's output gives an exit code other than 0.

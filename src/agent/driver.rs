@@ -1,14 +1,17 @@
 //! What the factory needs from an agent that cannot be put as data: its command line, and its protocol.
 
 use std::fmt::Debug;
+use std::path::Path;
 
 use serde_json::Value;
 
 use super::assignment::Assignment;
 use super::event::Event;
+use super::login::LoginQuirks;
+use super::usage::Usage;
 
-/// How one agent is started and understood.
-pub trait Driver: Debug + Sync {
+/// How an agent with a protocol of its own is started and understood.
+pub trait Driver: LoginQuirks + Debug + Sync {
     /// The arguments that run its program headless, with the prompt on stdin.
     /// With no assignment, they are those that build a change in the user's own checkout.
     fn arguments(&self, assignment: Option<&Assignment<'_>>) -> Vec<String>;
@@ -16,9 +19,9 @@ pub trait Driver: Debug + Sync {
     /// A decoder for one live stream, or for one transcript.
     fn decoder(&self) -> Box<dyn Decoder>;
 
-    /// The variables that one of its settings files names as holding keys. They are lent with its login.
-    fn key_variables(&self, _settings: &str) -> Vec<String> {
-        Vec::new()
+    /// What a conversation has spent, by the agent's own files in its private home. It is asked if the stream never said.
+    fn recorded_usage(&self, _home: &Path, _conversation: &str) -> Option<Usage> {
+        None
     }
 }
 

@@ -17,8 +17,12 @@ pub enum Event {
     Step(Step),
     /// The tokens that one message of the model took. An agent may repeat them, with the same `message`.
     Tokens { message: Option<String>, count: u64 },
-    /// All that the session has spent, which replaces what was counted so far.
+    /// All that the conversation has spent. Each figure that it has replaces what was counted so far.
     Total(Usage),
+    /// A turn has ended without a word on its tokens, so the count is too low.
+    TokensUnreported,
+    /// The id by which the conversation can be resumed.
+    Conversation(String),
     /// The agent's last words so far, or its structured output.
     Answer(String),
     /// It has hit a usage limit, which ends at this time if it says so.
@@ -42,8 +46,9 @@ impl Activity {
         match self {
             Self::Said(words) => words.clone(),
             Self::Tool { name, input } => {
-                let subject =
-                    ["command", "file_path", "pattern", "description"].iter().find_map(|key| input[key].as_str());
+                let subject = ["command", "file_path", "path", "pattern", "description"]
+                    .iter()
+                    .find_map(|key| input[key].as_str());
                 format!("> {name} {}", mask::excerpt(subject.unwrap_or_default(), 160))
             }
             Self::ToolFailed(error) => format!("! {}", mask::excerpt(error, 160)),

@@ -1,8 +1,9 @@
 //! The coding agents that the factory can drive: their command lines, their logins, and what they report.
 //!
-//! A built-in agent is a folder of data in `adapters/`, a file here that implements `Driver`, and an entry in
-//! `BuiltIn::ALL`. Everything else reads its `Facts` and its `Event`s, which are the same for all agents.
+//! A built-in agent is a folder of data in `adapters/`. One that does not speak the Agent Client Protocol also has a
+//! file here that implements `Driver`. Everything else reads its `Facts` and its `Event`s, which are the same for all.
 
+mod acp;
 mod assignment;
 mod built_in;
 mod claude;
@@ -15,11 +16,13 @@ mod fault;
 mod lenient;
 mod login;
 mod opinion;
+mod peer;
 mod report;
 mod session;
 mod steps;
 mod transcript;
 mod usage;
+mod watchdog;
 
 pub use assignment::{Assignment, SCHEMA_FILE, Task, verdict_schema};
 pub use built_in::BuiltIn;
@@ -27,9 +30,10 @@ pub use configured::Agent;
 pub use event::{Activity, Event};
 pub use facts::TOOL_KINDS;
 pub use fault::Fault;
-pub use login::BorrowedLogin;
+pub use login::{BorrowedLogin, Obstacle, Terms};
 pub use opinion::{CriterionOpinion, Opinion, Route, Thresholds};
 pub use report::Report;
 pub use session::Session;
 pub use transcript::Transcript;
-pub use usage::Usage;
+pub use usage::{Figure, Usage};
+pub use watchdog::Limits;

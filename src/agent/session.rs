@@ -1,39 +1,45 @@
-//! One run of one agent process: feeds it the prompt, follows its stream, and ends it if it hangs.
+//! One run of one agent process: feeds it the prompt, follows its stream, and stops it if it must.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-
+use super::assignment::Assignment;
 use super::configured::Agent;
-use super::driver::Decoder;
 use super::event::{Activity, Event};
 use super::fault::Fault;
+use super::peer::Peer;
 use super::report::Report;
 use super::usage::Usage;
-use crate::base::error::Result;
+use super::watchdog::{Limits, Watchdog};
+use crate::base::error::{Error, Result};
 use crate::base::ids::RunId;
 use crate::base::text;
 use crate::breaker::Step;
 use crate::host::process;
-use crate::host::process::{Ending, Job, Output};
+use crate::host::process::{Abort, Controls, Ending, Job, Output};
 use crate::host::stream::{Lines, Tail};
 use crate::spec::SpecId;
 
-/// How long an agent may linger after its result.
-const GRACE_AFTER_RESULT: Duration = Duration::from_secs(3);
+/// How long an agent may linger after its result, or after it was interrupted.
+const GRACE: Duration = Duration::from_secs(3);
+/// How long a program has to show that it speaks the Agent Client Protocol.
+const LONGEST_GREETING: Duration = Duration::from_secs(90);
 const MAX_ANSWER_BYTES: usize = 64 * 1024;
 const MAX_STDERR_BYTES: usize = 1024;
 
 pub struct Session<'a> {
     pub agent: &'a Agent,
+    /// Its input is the prompt.
     pub job: Job,
-    pub silence_limit: Duration,
-    pub token_limit: u64,
-    pub tool_call_limit: u32,
+    pub assignment: Option<&'a Assignment<'a>>,
+    pub limits: Limits,
     /// Sees each finished tool call, and gives the reason to stop if there is one.
     pub brake: &'a dyn Fn(Step) -> Option<String>,
+    /// Whether a person has said something that the agent has not been given. Its turn is then interrupted.
+    pub has_news: &'a dyn Fn() -> bool,
+    /// The prompt with that news, for an agent that takes another turn in the same process. Any other ends with no fault.
+    pub take_news: &'a dyn Fn() -> Result<String>,
 }
 
 impl<'a> Session<'a> {
@@ -45,10 +51,11 @@ impl<'a> Session<'a> {
         Self {
             agent,
             job,
-            silence_limit: Duration::MAX,
-            token_limit: u64::MAX,
-            tool_call_limit: u32::MAX,
+            assignment: None,
+            limits: Limits::NONE,
             brake: &|_| None,
+            has_news: &|| false,
+            take_news: &|| Ok(String::new()),
         }
     }
 
@@ -62,134 +69,202 @@ impl<'a> Session<'a> {
 
     /// Runs the agent to its end. The report holds what was spent even if the session is cut short by an error.
     pub fn run(self, report: &mut Report, observe: &mut dyn FnMut(&Activity, Usage)) -> Result<()> {
-        let decoder = self.agent.built_in().map(|agent| agent.driver.decoder());
-        let mut reader = LineReader { decoder, observe, brake: self.brake };
-        let mut watchdog = Watchdog {
-            silence_limit: self.silence_limit,
-            token_limit: self.token_limit,
-            tool_call_limit: self.tool_call_limit,
-            heard_at: Instant::now(),
-            finished_at: None,
-        };
-        let mut stdout = Lines::default();
+        let mut job = self.job;
+        // The follower heeds it for an agent that can say what it spent, and gives that the time to do so.
+        let abort = if self.agent.is_driven() { std::mem::take(&mut job.abort) } else { Abort::default() };
+        abort.check()?;
+        let peer = Peer::meet(self.agent.protocol(), &mut job, self.assignment);
+        let mut stdout = peer.lines();
         let mut stderr = Lines::default();
         let mut stdout_tail = Tail::new(MAX_ANSWER_BYTES);
         let mut stderr_tail = Tail::new(MAX_STDERR_BYTES);
-        let ending = process::run(self.job, |output| {
+        let mut follower = Follower {
+            peer,
+            report,
+            observe,
+            brake: self.brake,
+            has_news: self.has_news,
+            take_news: self.take_news,
+            abort,
+            watchdog: Watchdog::new(self.limits),
+            started_at: Instant::now(),
+            stop: None,
+            waits_since: None,
+        };
+        let ending = process::converse(job, |output, controls| {
             match &output {
                 Output::Stdout(bytes) => {
                     stdout_tail.push(bytes);
-                    stdout.push(bytes, |line| reader.read(line, report));
+                    stdout.push(bytes, |line| follower.read(line));
                 }
                 Output::Stderr(bytes) => {
                     stderr_tail.push(bytes);
-                    stderr.push(bytes, |line| reader.read_unreported(line));
+                    stderr.push(bytes, |line| follower.show(line));
                 }
                 Output::Quiet => {}
             }
             if !output.bytes().is_empty() {
-                watchdog.heard_at = Instant::now();
+                follower.watchdog.heard_at = Instant::now();
             }
-            watchdog.check(report)
+            let flow = follower.decide(controls);
+            follower.peer.flush(controls);
+            flow
         })?;
-        stdout.finish(|line| reader.read(line, report));
-        stderr.finish(|line| reader.read_unreported(line));
-        if self.agent.is_plain_command() {
-            report.answer = stdout_tail.into_text();
+        stdout.finish(|line| follower.read(line));
+        stderr.finish(|line| follower.show(line));
+        if matches!(follower.peer, Peer::Plain) {
+            follower.report.answer = stdout_tail.into_text();
         }
-        if report.fault.is_none() {
-            let never_began = self.agent.built_in().is_some() && !report.has_events;
-            report.fault = fault_of(ending, stderr_tail, never_began);
-        }
-        Ok(())
+        follower.conclude(ending, stderr_tail)
     }
 }
 
-/// Decodes each line, and hands its events to the report, the progress line and the breaker.
-struct LineReader<'a> {
-    /// Only the built-in agents have a protocol.
-    decoder: Option<Box<dyn Decoder>>,
-    observe: &'a mut dyn FnMut(&Activity, Usage),
-    brake: &'a dyn Fn(Step) -> Option<String>,
+/// Why the factory ends an agent's turn.
+enum Stop {
+    News,
+    Fault(Fault),
+    Aborted(Error),
 }
 
-impl LineReader<'_> {
-    fn read(&mut self, line: &str, report: &mut Report) {
-        let mut steps = Vec::new();
-        for event in self.decode(line) {
-            report.record(&event);
+/// Hands the agent's events to the report, the progress line and the breaker, and decides when it is to stop.
+struct Follower<'a> {
+    peer: Peer,
+    report: &'a mut Report,
+    observe: &'a mut dyn FnMut(&Activity, Usage),
+    brake: &'a dyn Fn(Step) -> Option<String>,
+    has_news: &'a dyn Fn() -> bool,
+    take_news: &'a dyn Fn() -> Result<String>,
+    abort: Abort,
+    watchdog: Watchdog,
+    started_at: Instant,
+    stop: Option<Stop>,
+    /// When it gave its result, or was interrupted.
+    waits_since: Option<Instant>,
+}
+
+impl Follower<'_> {
+    fn read(&mut self, line: &str) {
+        for event in self.peer.decode(line) {
+            self.report.record(&event);
             match event {
-                Event::Activity(activity) => (self.observe)(&activity, report.usage),
-                Event::Step(step) => steps.push(step),
+                Event::Activity(activity) => (self.observe)(&activity, self.report.usage),
+                Event::Step(step) if self.stop.is_none() && self.report.fault.is_none() => {
+                    if let Some(reason) = (self.brake)(step) {
+                        self.stop_for(Stop::Fault(Fault::Looped(reason)));
+                    }
+                }
                 _ => {}
             }
-        }
-        if report.fault.is_none() {
-            report.fault = steps.into_iter().find_map(self.brake).map(Fault::Looped);
         }
     }
 
     /// Shows a line that has no say in the report.
-    fn read_unreported(&mut self, line: &str) {
-        self.read(line, &mut Report::default());
+    fn show(&mut self, line: &str) {
+        (self.observe)(&Activity::Said(line.to_owned()), self.report.usage);
     }
 
-    fn decode(&mut self, line: &str) -> Vec<Event> {
-        if let Some(decoder) = &mut self.decoder
-            && let Ok(object @ Value::Object(_)) = serde_json::from_str(line)
+    fn stop_for(&mut self, stop: Stop) {
+        self.stop = Some(stop);
+        self.waits_since = None;
+    }
+
+    fn decide(&mut self, controls: &mut Controls) -> ControlFlow<()> {
+        if !matches!(self.stop, Some(Stop::Aborted(_)))
+            && let Err(error) = self.abort.check()
         {
-            return decoder.decode(&object);
+            self.stop_for(Stop::Aborted(error));
         }
-        vec![Event::Activity(Activity::Said(line.to_owned()))]
+        if self.stop.is_none() {
+            if matches!(self.report.fault, Some(Fault::Account(_) | Fault::Unpaid(_))) {
+                return ControlFlow::Break(());
+            }
+            match self.reason_to_stop() {
+                Some(stop) => self.stop_for(stop),
+                None if self.report.finished => {}
+                None => {
+                    self.waits_since = None;
+                    return ControlFlow::Continue(());
+                }
+            }
+        }
+        if self.report.finished {
+            if self.begin_next_turn() {
+                return ControlFlow::Continue(());
+            }
+            controls.close_input();
+        } else if self.waits_since.is_none() && !self.peer.interrupt(controls, self.report.has_events) {
+            return ControlFlow::Break(());
+        }
+        let waited = self.waits_since.get_or_insert_with(Instant::now).elapsed();
+        if waited > GRACE { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
-}
 
-/// Decides when to end an agent that has not ended by itself.
-struct Watchdog {
-    silence_limit: Duration,
-    token_limit: u64,
-    tool_call_limit: u32,
-    heard_at: Instant,
-    finished_at: Option<Instant>,
-}
+    fn reason_to_stop(&mut self) -> Option<Stop> {
+        if self.report.finished {
+            return None;
+        }
+        if matches!(&self.peer, Peer::Acp(client) if !client.was_greeted())
+            && self.started_at.elapsed() > LONGEST_GREETING
+        {
+            return Some(Stop::Fault(Fault::Missing("it does not answer in the Agent Client Protocol".into())));
+        }
+        match self.watchdog.fault(self.report) {
+            Some(fault) => Some(Stop::Fault(fault)),
+            None => (self.has_news)().then_some(Stop::News),
+        }
+    }
 
-impl Watchdog {
-    /// Breaks if the agent must end, with the fault unless the report already tells how it went.
-    fn check(&mut self, report: &Report) -> ControlFlow<Option<Fault>> {
-        if matches!(report.fault, Some(Fault::Account(_) | Fault::Looped(_))) {
-            return ControlFlow::Break(None);
+    /// Gives the news to an agent whose turn has ended for it, if it can take it in this process.
+    fn begin_next_turn(&mut self) -> bool {
+        let (Some(Stop::News), Peer::Acp(client)) = (&self.stop, &mut self.peer) else { return false };
+        match (self.take_news)() {
+            Ok(prompt) => client.prompt(prompt),
+            Err(error) => {
+                self.stop_for(Stop::Aborted(error));
+                return false;
+            }
         }
-        if report.finished {
-            let lingered = self.finished_at.get_or_insert_with(Instant::now).elapsed();
-            return if lingered > GRACE_AFTER_RESULT { ControlFlow::Break(None) } else { ControlFlow::Continue(()) };
-        }
-        let fault = if self.heard_at.elapsed() > self.silence_limit {
-            Fault::Other(format!("it was silent for {}", text::duration(self.silence_limit)))
-        } else if report.usage.tokens.is_some_and(|tokens| tokens > self.token_limit) {
-            Fault::Spent("it reached its budget of tokens".into())
-        } else if report.tool_calls >= self.tool_call_limit {
-            Fault::Spent("it reached its budget of model calls".into())
-        } else {
-            return ControlFlow::Continue(());
+        self.stop = None;
+        self.waits_since = None;
+        self.report.finished = false;
+        self.report.fault = None;
+        true
+    }
+
+    /// What an agent says of being interrupted is no fault of its own, so the factory's reason takes its place.
+    fn conclude(self, ending: Ending<()>, stderr: Tail) -> Result<()> {
+        let fault = match self.stop {
+            Some(Stop::Aborted(error)) => return Err(error),
+            Some(Stop::Fault(fault)) => Some(fault),
+            Some(Stop::News) => None,
+            None => self.report.fault.take().or_else(|| fault_of(ending, &self.peer, self.report, stderr)),
         };
-        ControlFlow::Break(Some(fault))
+        self.report.fault = fault;
+        Ok(())
     }
 }
 
 /// The fault that the way a process ended shows, if any.
-fn fault_of(ending: Ending<Option<Fault>>, stderr: Tail, never_began: bool) -> Option<Fault> {
-    match ending {
-        Ending::Exited(0) => None,
-        Ending::Stopped(fault) => fault,
-        Ending::Exited(code) => {
-            let message = format!("exit {code}. {}", text::one_line(&stderr.into_text()));
-            let message = message.trim_end_matches([' ', '.']).to_owned();
-            Some(if matches!(code, 126 | 127) || (never_began && code < 128) {
-                Fault::Missing(message)
-            } else {
-                Fault::Other(message)
-            })
-        }
-        Ending::TimedOut => Some(Fault::Other("it ran out of time".into())),
+fn fault_of(ending: Ending<()>, peer: &Peer, report: &Report, stderr: Tail) -> Option<Fault> {
+    let code = match ending {
+        Ending::Stopped(()) => return None,
+        Ending::TimedOut => return Some(Fault::Other("it ran out of time".into())),
+        Ending::Exited(code) => code,
+    };
+    let (has_ended_well, never_began) = match peer {
+        Peer::Plain => (code == 0, false),
+        Peer::Stream(_) => (code == 0, !report.has_events),
+        Peer::Acp(client) => (report.finished, !client.was_prompted()),
+    };
+    if has_ended_well {
+        return None;
     }
+    let too_soon = if matches!(peer, Peer::Acp(_)) { " before the end of its turn" } else { "" };
+    let message = format!("exit {code}{too_soon}. {}", text::one_line(&stderr.into_text()));
+    let message = message.trim_end_matches([' ', '.']).to_owned();
+    Some(if matches!(code, 126 | 127) || (never_began && code < 128) {
+        Fault::Missing(message)
+    } else {
+        Fault::Other(message)
+    })
 }

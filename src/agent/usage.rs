@@ -11,7 +11,43 @@ pub struct Usage {
     pub usd: Option<f64>,
 }
 
+/// One of the two things that a `Usage` counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Figure {
+    Tokens,
+    Usd,
+}
+
+impl Figure {
+    pub const ALL: [Self; 2] = [Self::Tokens, Self::Usd];
+
+    /// Such as `tokens and dollars`.
+    pub fn in_words(figures: &[Self]) -> String {
+        let word = |figure: &Self| match figure {
+            Self::Tokens => "tokens",
+            Self::Usd => "dollars",
+        };
+        figures.iter().map(word).collect::<Vec<_>>().join(" and ")
+    }
+}
+
 impl Usage {
+    pub fn unknown(self) -> Vec<Figure> {
+        let is_unknown = |figure: &Figure| match figure {
+            Figure::Tokens => self.tokens.is_none(),
+            Figure::Usd => self.usd.is_none(),
+        };
+        Figure::ALL.into_iter().filter(is_unknown).collect()
+    }
+
+    /// What a running total has gained. One that is less than before has started again, and is all new.
+    pub fn since(self, earlier: Self) -> Self {
+        let tokens = self.tokens.map(|now| now.checked_sub(earlier.tokens.unwrap_or(0)).unwrap_or(now));
+        let usd = self.usd.map(|now| now - earlier.usd.filter(|then| *then <= now).unwrap_or(0.0));
+        Self { tokens, usd }
+    }
+
     /// The cost in words: dollars if they are known, else tokens. `None` where the agent does not say.
     pub fn cost(self) -> Option<String> {
         match (self.usd, self.tokens) {

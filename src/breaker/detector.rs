@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::attempt::Attempt;
 use super::bounded::{remember, take};
 use super::digest::digest;
 use super::kind::Kind;
@@ -71,6 +72,9 @@ struct Lane {
     failures: Vec<Failure>,
     last_at_ms: Option<i64>,
     just_waited: bool,
+    /// Stored apart, by `Detector::to_bytes`.
+    #[serde(skip)]
+    attempt: Attempt,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -157,6 +161,11 @@ impl Detector {
     pub fn observe(&mut self, step: &Step, knowledge: Knowledge, limits: Limits) -> Option<Loop> {
         let observed = Observed::of(step, knowledge);
         let knows_results = knowledge == Knowledge::Results;
+        let attempt = &mut self.lane(observed.agent).attempt;
+        attempt.go_on_with(step.message.as_deref().map(|message| digest(&[message])));
+        if attempt.repeats(observed.fingerprint) {
+            return None;
+        }
 
         let is_new_change = observed.change().is_some_and(|change| self.note_if_new(change));
         let is_new_tree = observed.tree.is_some_and(|tree| self.note_if_new(tree));
@@ -186,6 +195,21 @@ impl Detector {
             Some(count) => Some(lane.loop_of(count, 1)),
             None => lane.cycle(limits),
         }
+    }
+
+    /// The attempts follow the rest, so bytes that were stored with none are still read whole.
+    pub(super) fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
+        let attempts: Vec<&Attempt> = self.lanes.iter().map(|lane| &lane.attempt).collect();
+        postcard::to_allocvec(&(self, attempts))
+    }
+
+    pub(super) fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let (mut detector, rest): (Self, _) = postcard::take_from_bytes(bytes).ok()?;
+        let attempts: Vec<Attempt> = postcard::from_bytes(rest).unwrap_or_default();
+        for (lane, attempt) in detector.lanes.iter_mut().zip(attempts) {
+            lane.attempt = attempt;
+        }
+        Some(detector)
     }
 
     /// Remembers a change or a tree, and says whether it is new.
@@ -301,6 +325,9 @@ impl Lane {
     fn count_failed_edit(&mut self, step: &Step, observed: &Observed) -> u32 {
         let (Some(edit), Some(error)) = (&observed.edit, &observed.error) else { return 0 };
         let key = digest(&[&step.tool, &edit.file.to_string(), &without_quoted_arguments(step, error)]);
+        if self.attempt.repeats(key) {
+            return 0;
+        }
         self.count_failure(key, None)
     }
 
@@ -368,7 +395,7 @@ mod tests {
         let mut detector = Detector::default();
         // As every caller does between steps.
         let mut observe = |step| {
-            detector = serde_json::from_value(json!(detector)).unwrap();
+            detector = Detector::from_bytes(&detector.to_bytes().unwrap()).unwrap();
             detector.observe(step, knowledge, limits)
         };
         steps.iter().position(|step| observe(step).is_some()).map(|place| place + 1)
@@ -399,6 +426,33 @@ mod tests {
             let steps: Vec<Step> = rounds.iter().enumerate().flat_map(round).collect();
             prop_assert_eq!(first_loop(&steps, Knowledge::Results, Limits::default()), None);
         }
+    }
+
+    #[test]
+    fn one_message_is_one_attempt() {
+        let in_message = |message: usize, step: Step| Step { message: Some(message.to_string()), ..step };
+        let first = |steps: Vec<Step>| first_loop(&steps, Knowledge::Results, Limits::default());
+        let failed_edits = |messages: usize| {
+            (0..messages * 4).map(|number| in_message(number / 4, step("edit", number, true))).collect()
+        };
+        assert_eq!(first(failed_edits(3)), None);
+        assert_eq!(first(failed_edits(4)), Some(13));
+
+        let same_calls = |each: usize| (0..40).map(|number| in_message(number / each, step("get", 0, true))).collect();
+        assert_eq!(first(same_calls(1)), Some(3));
+        assert_eq!(first(same_calls(6)), Some(13));
+        assert_eq!(first(same_calls(40)), Some(19), "one id for every message only delays it");
+    }
+
+    #[test]
+    fn a_detector_that_was_stored_with_no_attempts_goes_on_counting() {
+        let mut detector = Detector::default();
+        let fail =
+            |detector: &mut Detector| detector.observe(&step("get", 0, true), Knowledge::Results, Limits::default());
+        fail(&mut detector);
+        fail(&mut detector);
+        let mut stored = Detector::from_bytes(&postcard::to_allocvec(&detector).unwrap()).unwrap();
+        assert!(fail(&mut stored).is_some());
     }
 
     #[test]

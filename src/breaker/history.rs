@@ -94,7 +94,7 @@ impl History {
     }
 
     pub(super) fn save_run(&self, caller: Caller, name: &str, run: &StoredRun, now_ms: i64) -> Result<()> {
-        let detector = postcard::to_allocvec(&run.state.detector).map_err(cannot_encode)?;
+        let detector = run.state.detector.to_bytes().map_err(cannot_encode)?;
         let state = serde_json::to_string(&run.state).map_err(cannot_encode)?;
         let save = "INSERT INTO runs VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7)
             ON CONFLICT (caller, name) DO UPDATE SET steps = ?3, updated_ms = ?4, is_halted = ?5, state = ?6, detector = ?7";
@@ -127,7 +127,7 @@ impl History {
 }
 
 fn read_run(row: &rusqlite::Row<'_>) -> rusqlite::Result<serde_json::Result<StoredRun>> {
-    let detector = postcard::from_bytes(row.get_ref(2)?.as_blob()?).unwrap_or_default();
+    let detector = Detector::from_bytes(row.get_ref(2)?.as_blob()?).unwrap_or_default();
     let steps = row.get(0)?;
     // The state holds the halt, which would be lifted if a damaged one read as fresh.
     let state = serde_json::from_str(row.get_ref(1)?.as_str()?);

@@ -1,5 +1,6 @@
 //! The loop breaker: tells a stuck agent from a working one, step by step.
 
+mod attempt;
 mod bounded;
 mod check;
 mod detector;

@@ -27,6 +27,7 @@ impl Request {
     pub fn read(body: &Value, defaults: Limits) -> Result<Self> {
         let run_id = Self::name(body, "run_id")?;
         let step = Step {
+            message: None,
             tool: Self::name(body, "tool")?,
             args: arguments(body)?,
             error: optional_text(body, "error")?,

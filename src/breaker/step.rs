@@ -22,6 +22,9 @@ pub struct Step {
     /// The subagent, if it was one's.
     #[serde(default, alias = "agent_id", alias = "subagent", deserialize_with = "words")]
     pub agent: Option<String>,
+    /// Any name for the model's message that asked for it, if that is known.
+    #[serde(skip)]
+    pub message: Option<String>,
     /// Any name for the state of the files.
     #[serde(default, deserialize_with = "words")]
     pub tree: Option<String>,

@@ -22,8 +22,8 @@ impl Edit {
         let patch = step.text_under(&["command", "patch", "input", "diff"]).or(step.args.as_str()).unwrap_or_default();
         let path = step.text_under(&["file_path", "path", "file", "filename"]);
         let path = path.or_else(|| file_named_in(patch)).unwrap_or_default();
-        let old = step.text_under(&["old_string", "old_str", "old_text", "old", "search"]);
-        let new = step.text_under(&["new_string", "new_str", "new_text", "new", "replace"]);
+        let old = step.text_under(&["old_string", "oldString", "old_str", "old_text", "old", "search"]);
+        let new = step.text_under(&["new_string", "newString", "new_str", "new_text", "new", "replace"]);
         let replacement = match (old, new) {
             (Some(old), Some(new)) => Self::replacement(path, old, new),
             _ => Self::replacement(path, &lines_marked(patch, '-'), &lines_marked(patch, '+')),

@@ -38,6 +38,8 @@ pub struct Policy {
     pub registry_logins: bool,
     /// The most that warm checkouts may take on disk, in gigabytes. With 0, none is kept.
     pub cache_gb: f64,
+    /// What one agent gets beyond its own login, by its name.
+    agents: BTreeMap<String, AgentGrants>,
     agent: Grants,
     setup: Grants,
     checks: Grants,
@@ -77,6 +79,23 @@ pub struct Grants {
     pub write: Vec<PathBuf>,
 }
 
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct AgentGrants {
+    /// The user's MCP servers that it may use while it builds, by their names.
+    pub mcp: Vec<String>,
+    /// Whether it may use the connectors of the user's account while it builds.
+    pub connectors: bool,
+    /// The names of variables that hold its login.
+    pub env: Vec<String>,
+    /// Files in the user's home that hold its login. It gets copies, and one in JSON that it renews is written back.
+    #[serde(deserialize_with = "paths")]
+    pub login: Vec<PathBuf>,
+    /// Other files in the user's home that it gets copies of.
+    #[serde(deserialize_with = "paths")]
+    pub settings: Vec<PathBuf>,
+}
+
 impl Default for Policy {
     fn default() -> Self {
         Self {
@@ -92,6 +111,7 @@ impl Default for Policy {
             budget: Budget::default(),
             registry_logins: false,
             cache_gb: 20.0,
+            agents: BTreeMap::new(),
             agent: Grants::default(),
             setup: Grants::default(),
             checks: Grants::default(),
@@ -120,6 +140,11 @@ impl Policy {
             Purpose::Setup => &self.setup,
             Purpose::Checks => &self.checks,
         }
+    }
+
+    pub fn grants_to(&self, agent: &str) -> AgentGrants {
+        let named = self.agents.iter().find(|(name, _)| name.to_lowercase() == agent);
+        named.map_or_else(AgentGrants::default, |(_, grants)| grants.clone())
     }
 
     /// The network that a purpose gets. By default an agent has its model, and set-up its registries. Checks need

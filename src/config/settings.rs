@@ -17,7 +17,7 @@ use crate::config::project::Project;
 use crate::config::{copied_secrets, project};
 use crate::host::fs::MIB;
 use crate::host::sandbox::Network;
-use crate::spec::{Budget, Check, InnerPath, Risk, Spec, TimeLimit};
+use crate::spec::{AgentAndModel, Budget, Check, InnerPath, Risk, Spec, TimeLimit};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -28,6 +28,12 @@ pub struct Settings {
     /// The agent for specs that any agent may take.
     #[serde(deserialize_with = "agent_name")]
     pub agent: String,
+    /// The model of that agent.
+    pub model: Option<String>,
+    /// The agent that judges each green candidate of a run.
+    pub reviewer: Option<AgentAndModel>,
+    /// Who takes over, in turn, from an agent that is stuck, out of iterations or at its usage limit.
+    pub escalate: Vec<AgentAndModel>,
     pub check_timeout: TimeLimit,
     pub accept: Acceptors,
     pub agents: BTreeMap<String, CustomAgent>,
@@ -141,10 +147,35 @@ pub enum Acceptors {
     Human,
 }
 
+/// An agent of the project's own, by the words that start it.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(try_from = "TypedAgent")]
+#[schemars(with = "TypedAgent")]
+pub enum CustomAgent {
+    Command(Vec<String>),
+    Acp(Vec<String>),
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct CustomAgent {
-    pub command: Vec<String>,
+struct TypedAgent {
+    /// A program that reads the prompt on stdin.
+    command: Option<Vec<String>>,
+    /// A program that speaks the Agent Client Protocol.
+    acp: Option<Vec<String>>,
+}
+
+impl TryFrom<TypedAgent> for CustomAgent {
+    type Error = &'static str;
+
+    fn try_from(typed: TypedAgent) -> Result<Self, Self::Error> {
+        match (typed.command, typed.acp) {
+            (Some(words), None) => Ok(Self::Command(words)),
+            (None, Some(words)) if words.is_empty() => Err("`acp` names no program"),
+            (None, Some(words)) => Ok(Self::Acp(words)),
+            _ => Err("an agent has either `command = [...]` or `acp = [...]`"),
+        }
+    }
 }
 
 impl Default for Settings {
@@ -152,6 +183,9 @@ impl Default for Settings {
         Self {
             version: FORMAT_VERSION,
             agent: "claude".into(),
+            model: None,
+            reviewer: None,
+            escalate: Vec::new(),
             check_timeout: TimeLimit(Duration::from_secs(15 * 60)),
             accept: Acceptors::ByRisk,
             agents: BTreeMap::new(),

@@ -14,7 +14,7 @@ use crate::store::conversation::ConversationId;
 ///
 /// Where one agent runs inside another, the one that is listed later counts.
 pub fn conversation() -> Option<ConversationId> {
-    let mut variables = BuiltIn::ALL.iter().rev().flat_map(|agent| &agent.facts().chat_variables);
+    let mut variables = BuiltIn::all().iter().rev().flat_map(|agent| &agent.facts().chat_variables);
     ConversationId::of(&variables.find_map(|name| env::var(name))?)
 }
 
@@ -49,7 +49,7 @@ fn actor_in_environment() -> Result<Option<Actor>> {
 
 /// The first variable that is set of those that show that an agent runs this command.
 fn agent_mark() -> Option<&'static str> {
-    let mut marks = BuiltIn::ALL.iter().flat_map(|agent| agent.marks()).chain([Session::RUN_VARIABLE]);
+    let mut marks = BuiltIn::all().iter().flat_map(|agent| agent.marks()).chain([Session::RUN_VARIABLE]);
     marks.find(|name| env::var(name).is_some())
 }
 

@@ -232,8 +232,7 @@ impl Factory {
         fs::write(&self.project.path(&prompt_path), &prompt)?;
 
         let mut manifest = Manifest::new(spec, &entry.path, &text.encode(), Status::Dispatched)?;
-        manifest.agent = Some(agent.name.clone());
-        manifest.command = agent.command().to_vec();
+        manifest.name_agent(&agent);
         manifest.prompt_path = Some(prompt_path.clone());
         let manifest_path = manifest.create(&self.project)?;
 

@@ -1,15 +1,16 @@
-//! A spec's change as a patch: its candidate, or else the checkout since dispatch.
+//! A spec's change as a patch: its agent's files during a run, else its candidate, else the checkout since dispatch.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::base::ids::{Revision, TreeId};
+use crate::base::ids::{Revision, TreeId, TreeIsh};
 use crate::base::paths::RepoPath;
 use crate::factory::{Factory, Summary};
 use crate::host::fs::MIB;
 use crate::proof::rules::Flag;
+use crate::run::status::in_progress::InProgress;
 use crate::spec::SpecId;
 use crate::store::queue::Queue;
 use crate::store::record::Trace;
@@ -26,6 +27,8 @@ pub struct Diff {
     pub files: Vec<RepoPath>,
     pub patch: String,
     pub truncated: bool,
+    /// Its run has not ended, so these are the agent's files as they are now. The repository may lack the tree `to`.
+    pub in_progress: bool,
     /// The flags on its candidate.
     #[serde(skip)]
     pub flags: Vec<Flag>,
@@ -44,7 +47,13 @@ pub fn of(factory: &Factory, name: &str) -> Result<Diff> {
         let message = format!("{} has no work under way: it is in {}", summary.id, entry.state);
         return Err(Error::refused(Code::WrongState, message).hint(next_step));
     }
-    let (from, to) = factory.work_of(&repository, &Trace::read(&factory.project, summary.id)?)?;
+    let trace = Trace::read(&factory.project, summary.id)?;
+    let unfinished = InProgress::of(factory, &repository, &trace)?;
+    let in_progress = unfinished.is_some();
+    let (repository, (from, to)) = match unfinished {
+        Some(work) => (work.repository, (work.base.to_revision(), work.tree)),
+        None => (repository.clone(), factory.work_of(&repository, &trace)?),
+    };
     let left_out = factory.project.bookkeeping(&repository);
     let changes = repository.changes(&from, &to, &left_out)?;
     let patch = repository.patch(&from, &to, &left_out, MAX_PATCH_BYTES)?;
@@ -56,6 +65,7 @@ pub fn of(factory: &Factory, name: &str) -> Result<Diff> {
         truncated: patch.len() as u64 == MAX_PATCH_BYTES,
         patch: String::from_utf8(patch).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
         flags: summary.run.map_or_else(Vec::new, |run| run.candidate.flags),
+        in_progress,
         next_step,
     })
 }

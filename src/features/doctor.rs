@@ -1,18 +1,20 @@
 //! Doctor: whether this machine and this repository are fit for the factory.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::agent::BuiltIn;
+use crate::agent::{Agent, BuiltIn, Obstacle, Terms};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::text;
-use crate::config::policy::Policy;
+use crate::config::policy::{Policy, Purpose};
 use crate::config::project;
 use crate::config::project::Project;
+use crate::config::settings::Settings;
 use crate::factory::validate;
 use crate::features::adapters::{FileGoal, Plan, Target};
 use crate::host::clock::Stopwatch;
@@ -88,6 +90,7 @@ pub fn examine(cwd: &Path, sandbox: Option<Backend>, rehearsal: Vec<Probe>) -> D
         Err(error) => probes.push(Probe::error(Code::Factory, error.message, error.hint)),
     }
     probes.push(agents());
+    probes.extend(logins(cwd));
     probes.push(signing_key());
     probes.extend(host(cwd, sandbox, &stopwatch));
     probes.extend(rehearsal);
@@ -137,7 +140,7 @@ fn adapter(target: Target, project: &Project) -> Option<Probe> {
         let detail = format!("{name}: {}: {}", first.path, first.message);
         return Some(Probe::warning(Code::Adapter, detail, "run `loop-factory adapters status`"));
     }
-    if matches!(target, Target::Agent(_)) && env::find_program("loop-factory").is_none() {
+    if plan.has_hooks && env::find_program("loop-factory").is_none() {
         return Some(Probe::warning(
             Code::Adapter,
             format!("{name}: its hooks do nothing"),
@@ -213,13 +216,64 @@ impl From<Rehearsed> for Probe {
 
 /// Looks for the built-in agents' programs without starting them.
 fn agents() -> Probe {
-    let programs: Vec<&str> = BuiltIn::ALL.iter().map(|agent| agent.facts().program.as_str()).collect();
+    let programs: Vec<&str> = BuiltIn::all().iter().map(|agent| agent.facts().program.as_str()).collect();
     let found: Vec<&str> = programs.iter().copied().filter(|program| env::find_program(program).is_some()).collect();
     if found.is_empty() {
         let hint = "install one, or configure another under `[agents]`; prompts can be written without any";
-        return Probe::warning(Code::Agents, format!("neither {} is on PATH", programs.join(" nor ")), hint);
+        return Probe::warning(Code::Agents, format!("none of {} is on PATH", programs.join(", ")), hint);
     }
     Probe::ok(Code::Agents, found.join(", "))
+}
+
+/// Looks at what each installed agent would be lent in a run. A broken policy or settings file has its own probe.
+fn logins(cwd: &Path) -> Vec<Probe> {
+    let Ok(policy) = Policy::load() else { return Vec::new() };
+    let project = Project::find(cwd).ok();
+    let settings = project.as_ref().and_then(|project| Settings::load(project).ok()).unwrap_or_default();
+    let mut names: BTreeSet<String> = BuiltIn::names().into_iter().map(String::from).collect();
+    names.extend(settings.agents.keys().map(|name| name.to_lowercase()));
+    let agents = names.iter().filter_map(|name| Agent::named(name, &settings).ok());
+    let root = project.as_ref().map_or(cwd, |project| &project.root);
+    let usable = agents.filter(|agent| agent.is_driven() && agent.require_installed().is_ok());
+    usable.flat_map(|agent| login(&agent, &policy, &settings, root)).collect()
+}
+
+fn login(agent: &Agent, policy: &Policy, settings: &Settings, project: &Path) -> Vec<Probe> {
+    let name = &agent.name;
+    let mut grants = policy.grants_to(name);
+    grants.env.extend_from_slice(&policy.grants(Purpose::Agent).env);
+    let nowhere = Path::new("/nonexistent");
+    let model = settings.model.as_deref().filter(|_| settings.agent == *name);
+    let terms = Terms { home: nowhere, keys: nowhere, project, model, with_stored_login: true, grants: &grants };
+    let loan = agent.loan(&terms);
+    let mut obstacles = loan.obstacles.clone();
+    if let Err(error) = loan.try_helpers() {
+        obstacles.push(Obstacle { what: error.message, way_out: error.hint });
+    }
+    obstacles.extend(proxy_with_login(&grants.env));
+    if obstacles.is_empty() && loan.sources.is_empty() {
+        obstacles.push(Obstacle { what: "it has no login that can be lent".into(), way_out: agent.way_to_a_login() });
+    }
+    if obstacles.is_empty() {
+        let sources: BTreeSet<&str> = loan.sources.iter().map(String::as_str).collect();
+        return vec![Probe::ok(Code::Login, format!("{name}: {}", Vec::from_iter(sources).join(", ")))];
+    }
+    let warning =
+        |obstacle: Obstacle| Probe::warning(Code::Login, format!("{name}: {}", obstacle.what), obstacle.way_out);
+    obstacles.into_iter().map(warning).collect()
+}
+
+/// No sandboxed command gets such a proxy unless it is granted.
+fn proxy_with_login(granted: &[String]) -> Option<Obstacle> {
+    let holds_login = |name: &&str| env::var(name).is_some_and(|address| address.contains('@'));
+    let name = ["HTTPS_PROXY", "https_proxy"]
+        .into_iter()
+        .filter(holds_login)
+        .find(|name| !granted.iter().any(|it| it == name))?;
+    Some(Obstacle {
+        what: format!("{name} holds a login, so it is not lent"),
+        way_out: format!("add `env = [\"{name}\"]` under `[agent]` in {}", Policy::path().display()),
+    })
 }
 
 fn signing_key() -> Probe {

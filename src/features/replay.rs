@@ -16,6 +16,8 @@ use crate::host::{fs, mask};
 const MAX_BYTES: u64 = 512 * fs::MIB;
 const MAX_FINDINGS: usize = 10;
 const SKIPPED: &str = "this line is skipped";
+const NO_STEP: &str = "there is no step in it";
+const WHAT_TO_GIVE: &str = "give a Claude Code or Codex transcript that has tool calls, or one `{\"tool\", \"args\", \"error\", \"result\"}` a line";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Rules {
@@ -56,14 +58,15 @@ pub fn replay(path: &Path, shown_as: &str, rules: Rules, limits: Limits) -> Resu
             replay.result.findings.push(skipped_line(number, &cause).at(shown_as));
         }
     }
-    if replay.result.steps == 0
-        && !replay.is_transcript
-        && let Some(first) = replay.result.findings.first()
-    {
-        let message = first.message.replace(SKIPPED, "there is no step in it");
-        return Err(Finding { message, ..first.clone() }.into());
+    if replay.result.steps > 0 {
+        return Ok(replay.result);
     }
-    Ok(replay.result)
+    // "No loop" would be no finding, and only a file that was not understood.
+    let finding = match replay.result.findings.first() {
+        Some(first) => Finding { message: first.message.replace(SKIPPED, NO_STEP), ..first.clone() },
+        None => Finding::error(Code::BadStep, 1, NO_STEP).at(shown_as).hint(WHAT_TO_GIVE),
+    };
+    Err(finding.into())
 }
 
 /// A replay that is under way.
@@ -72,8 +75,6 @@ struct Replay {
     limits: Limits,
     detector: Detector,
     transcript: Transcript,
-    /// Whether any line has looked like an agent's.
-    is_transcript: bool,
     halted_at_ms: Option<i64>,
     result: Replayed,
 }
@@ -85,7 +86,6 @@ impl Replay {
             limits,
             detector: Detector::default(),
             transcript: Transcript::default(),
-            is_transcript: false,
             halted_at_ms: None,
             result: Replayed::default(),
         }
@@ -98,7 +98,6 @@ impl Replay {
             self.take_step(&serde_json::from_value(line)?, number);
             return Ok(());
         }
-        self.is_transcript = true;
         for event in self.transcript.read(&line) {
             match event {
                 Event::Step(step) => self.take_step(&step, number),
@@ -142,6 +141,5 @@ impl Replay {
 fn skipped_line(number: usize, cause: &serde_json::Error) -> Finding {
     let cause = cause.to_string();
     let why = cause.split_once(" at line").map_or(cause.as_str(), |(why, _)| why);
-    Finding::warning(Code::BadStep, number, format!("{SKIPPED}: {why}"))
-        .hint("give a Claude Code or Codex transcript, or one `{\"tool\", \"args\", \"error\", \"result\"}` a line")
+    Finding::warning(Code::BadStep, number, format!("{SKIPPED}: {why}")).hint(WHAT_TO_GIVE)
 }

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::agent::{Figure, Usage};
 use crate::base::finding::Finding;
 use crate::engine::EventKind;
 use crate::host::clock;
 use crate::spec::SpecId;
 use crate::store::queue;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Acceptance, Effort, Grade, Signal, Trace};
+use crate::store::record::{Acceptance, Effort, Grade, Share, Signal, Trace};
 
 pub const WEEKS: usize = 12;
 const WEEK_MS: i64 = 7 * 24 * 3600 * 1000;
@@ -21,11 +22,72 @@ pub struct Stats {
     #[serde(flatten)]
     pub total: Figures,
     pub agents: Vec<AgentFigures>,
+    pub spent: Spending,
     /// Acceptances in each of the last twelve weeks, oldest first.
     pub weekly: [usize; WEEKS],
     /// The accepted specs, latest first.
     pub specs: Vec<SpecFigures>,
     pub findings: Vec<Finding>,
+}
+
+/// All that was reported as spent on the specs of the queue, whether or not their work was accepted.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Spending {
+    #[serde(flatten)]
+    pub usage: Usage,
+    /// The figures that some agent left out, and that are therefore too low.
+    pub unreported: Vec<Figure>,
+    /// The part that went on specs which are not accepted.
+    pub unaccepted: Usage,
+    pub by_model: Vec<ModelFigures>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ModelFigures {
+    #[serde(flatten)]
+    pub share: Share,
+    /// The specs that it built for or reviewed.
+    pub specs: usize,
+    /// Those whose latest run found its work proven.
+    pub proven: usize,
+    /// Those of them that were then accepted.
+    pub accepted: usize,
+}
+
+impl Spending {
+    fn of(specs: &[SpecFigures]) -> Self {
+        let mut shares = Vec::new();
+        let mut unaccepted = Usage::default();
+        for spec in specs {
+            for share in &spec.effort.spending {
+                share.clone().add_to(&mut shares);
+                if spec.accepted_at.is_none() {
+                    unaccepted = unaccepted.plus(share.usage);
+                }
+            }
+        }
+        shares.sort_by(|left, right| (&left.agent, &left.model).cmp(&(&right.agent, &right.model)));
+        Self {
+            usage: shares.iter().fold(Usage::default(), |sum, share| sum.plus(share.usage)),
+            unreported: Share::unreported_among(&shares),
+            unaccepted,
+            by_model: shares.into_iter().map(|share| ModelFigures::of(share, specs)).collect(),
+        }
+    }
+}
+
+impl ModelFigures {
+    fn of(share: Share, specs: &[SpecFigures]) -> Self {
+        let who = share.spender();
+        let worked_on = specs.iter().filter(|spec| spec.effort.spending.iter().any(|share| share.spender() == who));
+        let proven = specs.iter().filter(|spec| spec.effort.proven_by.as_ref() == Some(&who));
+        Self {
+            specs: worked_on.count(),
+            accepted: proven.clone().filter(|spec| spec.accepted_at.is_some()).count(),
+            proven: proven.count(),
+            share,
+        }
+    }
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -145,10 +207,11 @@ pub fn stats(queue: &Queue) -> Stats {
     }
     let total = Figures::of(&specs.iter().collect::<Vec<_>>());
     let agents = by_agent(&specs);
+    let spent = Spending::of(&specs);
     let weekly = acceptances_by_week(&specs);
     specs.retain(|spec| spec.accepted_at.is_some());
     specs.sort_by(|left, right| right.accepted_at.cmp(&left.accepted_at));
-    Stats { total, agents, weekly, specs, findings }
+    Stats { total, agents, spent, weekly, specs, findings }
 }
 
 fn by_agent(specs: &[SpecFigures]) -> Vec<AgentFigures> {

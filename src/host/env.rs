@@ -46,3 +46,8 @@ pub fn expand(path: &str) -> PathBuf {
 fn xdg(variable: &str, default: &str) -> Option<PathBuf> {
     Some(folder(variable, default)?.join("loop-factory"))
 }
+
+/// Whether the value of a variable that is a switch turns it on.
+pub fn is_on(value: &str) -> bool {
+    ["1", "true", "yes", "on"].contains(&value.trim().to_lowercase().as_str())
+}

@@ -19,6 +19,7 @@ pub mod sandbox;
 pub mod signals;
 pub mod stream;
 pub mod supervisor;
+pub mod ticker;
 pub mod verbose;
 pub mod watch;
 

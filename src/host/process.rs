@@ -17,6 +17,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 
 const TICK: Duration = Duration::from_millis(50);
+const MOST_UNREAD_WRITES: usize = 1024;
 
 /// The exit code of a killed command, as a shell reports it.
 const KILLED: i32 = 137;
@@ -65,8 +66,10 @@ pub struct Job {
     pub env: BTreeMap<String, String>,
     /// Whether `env` adds to this process's variables, or is all that the command gets.
     pub inherit_env: bool,
-    /// What the command reads, followed by end-of-file.
+    /// What the command reads first.
     pub stdin: Vec<u8>,
+    /// Whether the observer may send more. If not, end-of-file follows.
+    pub keeps_input_open: bool,
     /// Whether all that it prints comes as `Output::Stdout`, in the order in which it was printed.
     pub joins_streams: bool,
     pub time_limit: Duration,
@@ -85,6 +88,7 @@ impl Job {
             env: BTreeMap::new(),
             inherit_env: true,
             stdin: Vec::new(),
+            keeps_input_open: false,
             joins_streams: false,
             time_limit,
             abort: Abort::default(),
@@ -136,8 +140,40 @@ pub enum Ending<Reason> {
     Stopped(Reason),
 }
 
+/// What an observer can do to the command that it watches.
+pub struct Controls {
+    input: Option<SyncSender<Vec<u8>>>,
+    supervisor: u32,
+}
+
+impl Controls {
+    /// Gives it more to read. What a command leaves unread for too long is dropped.
+    pub fn send(&self, bytes: Vec<u8>) {
+        if let Some(input) = &self.input {
+            let _ = input.try_send(bytes);
+        }
+    }
+
+    pub fn close_input(&mut self) {
+        self.input = None;
+    }
+
+    /// Does what Ctrl-C would. Call it only once the command has printed something, and so has started.
+    pub fn interrupt(&self) {
+        os::ask_to_interrupt(self.supervisor);
+    }
+}
+
 /// Runs the job until it and all its descendants are gone.
-pub fn run<Reason>(mut job: Job, observe: impl FnMut(Output) -> ControlFlow<Reason>) -> Result<Ending<Reason>> {
+pub fn run<Reason>(job: Job, mut observe: impl FnMut(Output) -> ControlFlow<Reason>) -> Result<Ending<Reason>> {
+    converse(job, |output, _| observe(output))
+}
+
+/// The same, for an observer that may answer the command.
+pub fn converse<Reason>(
+    mut job: Job,
+    observe: impl FnMut(Output, &mut Controls) -> ControlFlow<Reason>,
+) -> Result<Ending<Reason>> {
     signals::catch();
     job.abort.check()?;
     tracing::debug!(target: verbose::PROCESS, "{} (in {}): starting", job.describe(), job.directory.display());
@@ -163,17 +199,21 @@ fn describe_ending<Reason>(ended: &Result<Ending<Reason>>) -> String {
 fn run_to_end<Reason>(
     job: &mut Job,
     started: Instant,
-    mut observe: impl FnMut(Output) -> ControlFlow<Reason>,
+    mut observe: impl FnMut(Output, &mut Controls) -> ControlFlow<Reason>,
 ) -> Result<Ending<Reason>> {
     let (mut child, stdout) = spawn(job).map_err(|cause| fs::failure("start a command in", &job.directory, &cause))?;
-    let output = connect_pipes(&mut child, stdout, std::mem::take(&mut job.stdin));
+    let (mut controls, output) = connect_pipes(&mut child, stdout);
+    controls.send(std::mem::take(&mut job.stdin));
+    if !job.keeps_input_open {
+        controls.close_input();
+    }
     let mut cut_short = None;
     let mut aborted = Ok(());
     let mut give_up: Option<Instant> = None;
     while give_up.is_none_or(|deadline| Instant::now() < deadline) {
         let flow = match output.recv_timeout(TICK) {
-            Ok(chunk) => observe(chunk),
-            Err(RecvTimeoutError::Timeout) => observe(Output::Quiet),
+            Ok(chunk) => observe(chunk, &mut controls),
+            Err(RecvTimeoutError::Timeout) => observe(Output::Quiet, &mut controls),
             Err(RecvTimeoutError::Disconnected) => break,
         };
         if give_up.is_some() {
@@ -201,16 +241,17 @@ fn run_to_end<Reason>(
     Ok(cut_short.unwrap_or(Ending::Exited(status.code().unwrap_or(KILLED))))
 }
 
-/// Feeds the child its input, and gives what it prints on both streams.
-fn connect_pipes(child: &mut Child, stdout: PipeReader, input: Vec<u8>) -> Receiver<Output> {
+/// Gives the way to feed the child, and what it prints on both streams.
+fn connect_pipes(child: &mut Child, stdout: PipeReader) -> (Controls, Receiver<Output>) {
     // Bounded, so that a command that prints fast waits for the observer instead of filling memory.
     let (sender, output) = mpsc::sync_channel(16);
     forward(Some(stdout), Output::Stdout, sender.clone());
     forward(child.stderr.take(), Output::Stderr, sender);
+    let (input, to_write) = mpsc::sync_channel::<Vec<u8>>(MOST_UNREAD_WRITES);
     if let Some(mut stdin) = child.stdin.take() {
-        std::thread::spawn(move || stdin.write_all(&input));
+        std::thread::spawn(move || to_write.iter().try_for_each(|bytes| stdin.write_all(&bytes)));
     }
-    output
+    (Controls { input: Some(input), supervisor: child.id() }, output)
 }
 
 /// Runs the job, and gives the end of all that it printed.

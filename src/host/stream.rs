@@ -31,18 +31,26 @@ impl Tail {
 }
 
 /// Splits a stream into lines, dropping any line too long to hold.
-#[derive(Default)]
 pub struct Lines {
     pending: Vec<u8>,
     overlong: bool,
+    longest_mib: usize,
+}
+
+impl Default for Lines {
+    fn default() -> Self {
+        Self::of_up_to(1)
+    }
 }
 
 impl Lines {
-    const MAX_LINE: usize = 1 << 20;
+    pub fn of_up_to(longest_mib: usize) -> Self {
+        Self { pending: Vec::new(), overlong: false, longest_mib }
+    }
 
     pub fn push(&mut self, bytes: &[u8], mut each: impl FnMut(&str)) {
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
-            self.overlong |= self.pending.len() + piece.len() > Self::MAX_LINE;
+            self.overlong |= self.pending.len() + piece.len() > self.longest_mib << 20;
             if !self.overlong {
                 self.pending.extend_from_slice(piece);
             }
@@ -55,7 +63,7 @@ impl Lines {
     /// Hands over the line so far, at its end or at the stream's.
     pub fn finish(&mut self, mut each: impl FnMut(&str)) {
         if self.overlong {
-            each("[a line of more than 1 MiB was left out]");
+            each(&format!("[a line of more than {} MiB was left out]", self.longest_mib));
         } else if !self.pending.is_empty() {
             each(String::from_utf8_lossy(&self.pending).trim_end_matches(['\n', '\r']));
         }

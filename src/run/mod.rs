@@ -23,6 +23,7 @@ pub use jobs::prove::prove;
 pub use jobs::quick::{write_loop_spec, write_quick_spec};
 pub use jobs::rehearse::{Rehearsal, Rehearsed, rehearse};
 pub use jobs::review::{Reviewed, put_up_for_review, review};
+pub use jobs::tell::{Told, tell};
 pub use jobs::trial::{Trial, open_for_trial};
 pub use jobs::verify::{Checked, verify, verify_in_checkout};
 pub use judging::{AcceptanceAudit, Hearing, Overrides, Proved, Unearned};

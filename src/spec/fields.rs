@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::gate::Declared;
-use super::{Priority, Spec, SpecId, Verification, id, misplaced, repair};
+use super::{Priority, Spec, SpecId, Successors, Verification, id, misplaced, repair};
 use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::yaml::{Field, Node, Value};
@@ -25,9 +25,12 @@ enum Key {
     Supersedes,
     ImportedFrom,
     Tests,
+    Model,
+    Reviewer,
+    Escalate,
 }
 
-const KEYS: [(&str, Key); 13] = [
+const KEYS: [(&str, Key); 16] = [
     ("id", Key::Id),
     ("title", Key::Title),
     ("agent", Key::Agent),
@@ -41,7 +44,12 @@ const KEYS: [(&str, Key); 13] = [
     ("supersedes", Key::Supersedes),
     ("imported_from", Key::ImportedFrom),
     ("tests", Key::Tests),
+    ("model", Key::Model),
+    ("reviewer", Key::Reviewer),
+    ("escalate", Key::Escalate),
 ];
+/// Keys that are too like those which users make up, such as `test` and `mode`, for a near miss to be a slip.
+const COMMON_WORDS: [&str; 4] = ["tests", "model", "reviewer", "escalate"];
 
 /// Reads the YAML between the two `---` lines. Whatever is wrong with it goes into the spec's findings.
 pub fn read(source: &str, first_line: usize, spec: &mut Spec) {
@@ -83,9 +91,13 @@ fn read_fields(fields: &[Field], spec: &mut Spec) {
         match key {
             Key::Scope => spec.findings.extend(misplaced::in_scope(field)),
             // Any other key refuses a map for its value.
-            Key::Grill | Key::Priority | Key::ImportedFrom | Key::Tests => {
-                spec.findings.extend(misplaced::under(&field.node))
-            }
+            Key::Grill
+            | Key::Priority
+            | Key::ImportedFrom
+            | Key::Tests
+            | Key::Model
+            | Key::Reviewer
+            | Key::Escalate => spec.findings.extend(misplaced::under(&field.node)),
             _ => {}
         }
         let known = KnownField { key, name, line: field.line, node: &field.node };
@@ -150,8 +162,25 @@ impl KnownField<'_> {
                 }
             }
             Key::Budget => spec.budget = self.typed()?,
+            // Any other value of these three is the user's own note.
+            Key::Model => spec.staffing.model = self.one_word().map(str::to_owned),
+            Key::Reviewer => spec.staffing.reviewer = self.one_word().and_then(|word| word.parse().ok()),
+            Key::Escalate if self.node.text().is_some_and(|text| text.contains(',')) => {
+                return Err(self.ignored("put the list in brackets, as in [codex, claude:opus]"));
+            }
+            Key::Escalate if self.node.text().is_some() => {
+                spec.staffing.escalate = self.one_word().and_then(|word| word.parse().ok()).map(Successors::OneWord);
+            }
+            Key::Escalate => {
+                let hint = "give a list such as [codex, claude:opus], with no space after a colon";
+                spec.staffing.escalate = Some(Successors::List(self.typed().map_err(|_| self.ignored(hint))?));
+            }
         }
         Ok(())
+    }
+
+    fn one_word(&self) -> Option<&str> {
+        self.node.text().map(str::trim).filter(|text| !text.is_empty() && !text.contains(char::is_whitespace))
     }
 
     fn text(&self) -> Result<&str, Finding> {
@@ -180,8 +209,7 @@ fn near_miss(field: &Field) -> Option<Finding> {
         "verify" | "checks" => "verification",
         "depends" | "dependencies" | "after" => "depends_on",
         "tests_first" | "tests-first" => "tests: first",
-        // `test` is a likely key of the user's own.
-        typed => suggest::typo_of(typed, KEYS.map(|(name, _)| name)).filter(|meant| *meant != "tests")?,
+        typed => suggest::typo_of(typed, KEYS.map(|(name, _)| name)).filter(|meant| !COMMON_WORDS.contains(meant))?,
     };
     let message = format!("the key `{}` is not read", field.key);
     Some(Finding::warning(Code::NearMissKey, field.line, message).hint(format!("did you mean `{meant}`?")))

@@ -21,6 +21,7 @@ mod placeholder;
 mod plain;
 mod repair;
 mod review_notes;
+mod staffing;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -39,6 +40,7 @@ pub use placeholder::is_placeholder;
 #[cfg(fuzzing)]
 pub use plain::short_cut_agrees;
 pub use review_notes::review_notes;
+pub use staffing::{AgentAndModel, MOST_SUCCESSORS, Staffing, Successors};
 pub use values::{Priority, Risk, Scope};
 
 /// The largest spec file that is read.

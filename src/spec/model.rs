@@ -1,7 +1,7 @@
 //! What a spec holds once it is read.
 
 use super::digests::Digests;
-use super::{Budget, Gate, Priority, Risk, Scope, SpecId, Verification};
+use super::{Budget, Gate, Priority, Risk, Scope, SpecId, Staffing, Verification};
 use crate::base::code::Code;
 use crate::base::finding::Finding;
 
@@ -12,6 +12,7 @@ pub struct Spec {
     pub title: String,
     /// The agent that is to take it, or `None` when any may.
     pub agent: Option<String>,
+    pub staffing: Staffing,
     pub risk: Risk,
     pub priority: Priority,
     pub depends_on: Vec<String>,
@@ -55,6 +56,7 @@ impl Spec {
             id: SpecId::from_file_stem(file_stem),
             title: String::new(),
             agent: None,
+            staffing: Staffing::default(),
             risk: Risk::Medium,
             priority: Priority::Unset,
             depends_on: Vec::new(),

@@ -108,3 +108,24 @@ fn workflows_go_to_the_repository_s_root_with_pinned_actions_and_no_expression_i
     assert_eq!(lab.sh("grep -l ': write' .github/workflows/*").stdout, ".github/workflows/loop-factory-run.yml\n");
     assert_holds(lab.read(".github/workflows/loop-factory-run.yml"), "\non:\n  workflow_dispatch:\n\n");
 }
+
+#[test]
+fn the_agents_that_read_the_shared_skills_share_one_copy() {
+    const SKILL: &str = ".agents/skills/loop-factory/SKILL.md";
+    let lab = Lab::new();
+    let installed = || {
+        let status = lab.json("adapters status");
+        assert_eq!(status["findings"], serde_json::json!([]));
+        let plans = status["adapters"].as_array().unwrap().iter().filter(|plan| plan["installed"] == true);
+        plans.map(|plan| plan["target"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(lab.run("adapters install gemini opencode").ok().stdout.matches(SKILL).count(), 1);
+    assert_eq!(installed(), "copilot gemini opencode");
+    lab.run("adapters uninstall gemini").ok();
+    assert!(!lab.exists(".agents"));
+
+    lab.run("adapters install codex copilot").ok();
+    lab.run("adapters uninstall copilot").ok();
+    assert!(lab.exists(SKILL), "Codex still needs them");
+    assert_eq!(installed(), "codex copilot gemini opencode");
+}

@@ -174,3 +174,46 @@ fn across_rounds_a_fix_made_again_is_stuck_and_commits_or_new_files_are_work() {
         .ends("proven", 0);
     lab.run_with("adds", "touch $N; [ $N != 5 ] || touch done").ends("proven", 0);
 }
+
+#[test]
+fn a_transcript_with_no_step_in_it_is_not_called_free_of_loops() {
+    let lab = Lab::new();
+    for text in ["", "{\"type\": \"unheard-of\"}\n", "{\"type\": \"user\", \"message\": {\"content\": \"Hello\"}}\n"] {
+        lab.write("t.jsonl", text)
+            .run("breaker replay t.jsonl")
+            .exits(2)
+            .says("t.jsonl:1")
+            .says("there is no step in it");
+    }
+}
+
+#[test]
+fn failures_in_one_message_are_one_attempt_in_a_replay_and_in_a_hook() {
+    let lab = Lab::new();
+    let transcript = |calls_in_a_message: usize| {
+        let mut lines = String::new();
+        for call in 0..4 {
+            let id = format!("toolu_{call}");
+            let asked = json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": "make"}});
+            let result = json!({"type": "tool_result", "tool_use_id": id, "is_error": true, "content": "Exit code 2"});
+            let message = json!({"id": format!("msg_{}", call / calls_in_a_message), "content": [asked]});
+            lines += &format!("{}\n", json!({"type": "assistant", "message": message}));
+            lines += &format!("{}\n", json!({"type": "user", "message": {"content": [result]}}));
+        }
+        lines
+    };
+    lab.settings("[breaker]\nconversations = 'all'");
+    for (calls_in_a_message, is_loop) in [(4, false), (1, true)] {
+        lab.write("../t.jsonl", transcript(calls_in_a_message));
+        assert_eq!(lab.run("breaker replay ../t.jsonl --json").json()["halted_at"].is_number(), is_loop);
+        let is_warned = |call| {
+            let event = json!({
+                "hook_event_name": "PostToolUseFailure", "session_id": format!("s{calls_in_a_message}"),
+                "transcript_path": lab.root.join("t.jsonl"), "tool_use_id": format!("toolu_{call}"),
+                "tool_name": "Bash", "tool_input": {"command": "make"}, "error": "Exit code 2",
+            });
+            !lab.write("../event", event.to_string()).sh("loop-factory hook claude < ../event").ok().stdout.is_empty()
+        };
+        assert_eq!((0..4).any(is_warned), is_loop);
+    }
+}

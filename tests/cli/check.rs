@@ -125,7 +125,7 @@ fn oversized_files_and_links_are_named_and_hide_nothing() {
 fn doctor_fails_only_on_what_stops_the_line() {
     Lab::bare().run("doctor").exits(1).says("loop-factory init");
     let lab = Lab::new();
-    lab.run("doctor").ok().says("neither claude nor codex");
+    lab.run("doctor").ok().says("none of claude, codex, copilot");
     lab.write("factory/factory.toml", "version = 2\nnew = true").run("doctor").exits(1);
     lab.run("new T").exits(2).says("upgrade loop-factory");
 }

@@ -205,6 +205,18 @@ fn dollars_and_tokens_are_counted_from_the_stream() {
 }
 
 #[test]
+fn a_result_does_not_end_claude_while_its_subagent_works() {
+    let lab = one_spec();
+    scripted_claude(
+        &lab,
+        r#"echo '{"type":"system","subtype":"task_started","task_id":"t","task_type":"local_agent"}'
+        echo '{"type":"result"}'; sleep 4; touch done
+        echo '{"type":"system","subtype":"task_notification","task_id":"t"}'; echo '{"type":"result"}'; sleep 605"#,
+    );
+    lab.run("run a --json --max-iterations 1").ends("proven", 0);
+}
+
+#[test]
 fn an_agent_that_hangs_holds_stdout_or_goes_silent_is_ended_and_its_work_verified() {
     let lab = one_spec();
     scripted_claude(&lab, r#"touch done; echo '{"type":"result"}'; sleep 604"#);

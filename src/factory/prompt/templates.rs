@@ -92,6 +92,16 @@ pub fn lessons(project: &Project, lessons: &[Lesson]) -> Result<String> {
     render_named(project, "lessons.md", &Values { lessons })
 }
 
+/// A prompt with what a person has said to the agent. It is no part of a project's own template, so none can lose it.
+pub fn with_messages(prompt: &str, messages: &[&str], is_interrupted: bool) -> Result<String> {
+    if messages.is_empty() {
+        return Ok(prompt.to_owned());
+    }
+    let values = json!({"prompt": prompt, "messages": messages, "is_interrupted": is_interrupted});
+    let path = "prompts/told.md";
+    Ok(render(path, ADAPTERS.text(path), &values)?)
+}
+
 /// What `prove` found, for a pull request. The change that is judged could replace a project's own template.
 pub fn judgement(proved: &impl Serialize, judged: &Judged) -> Result<String> {
     let values = json!({"proved": proved, "grade": judged.grade(), "summary": judged.summary()});

@@ -102,6 +102,8 @@ pub struct Iteration<'a> {
     pub feedback: Option<&'a Feedback>,
     /// Earlier work that the candidate lacks, a line each.
     pub left_out: Vec<String>,
+    /// Who took over from whom, and why.
+    pub handover: Option<String>,
     pub loops: &'a [String],
     pub notes: &'a str,
     pub notes_path: PathBuf,

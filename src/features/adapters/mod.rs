@@ -5,6 +5,7 @@ mod loop_file;
 mod target;
 mod writer;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub use loop_file::LoopFile;
@@ -23,6 +24,11 @@ use crate::config::project::Project;
 use crate::factory::prompt;
 use crate::proof::toolchain::Toolchain;
 
+const SHARED_FOLDER: &str = ".agents/skills/";
+/// The agent that the shared skills are written for. They tell any other what to change.
+const SHARED_SKILLS_NAME: &str = "codex";
+const SHARED_SKILLS: [&str; 3] = ["backpropagate-specs", "loop-factory", "review-and-archive"];
+
 /// What installing or uninstalling one adapter does to each of its files.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Plan {
@@ -32,6 +38,8 @@ pub struct Plan {
     pub files: Vec<Planned>,
     /// What only the user can approve or set.
     pub yours_to_do: String,
+    #[serde(skip)]
+    pub has_hooks: bool,
 }
 
 impl Plan {
@@ -41,27 +49,67 @@ impl Plan {
         let description = target.description()?;
         let (top, folder) = workflow_place(project);
         let root = if description.at_repository_root { top } else { project.root.clone() };
-        let values = json!({
-            "agent": {"name": name, "delegation": prompt::delegation(name)},
-            "folder": folder,
-            "setup": Toolchain::detect(&project.root).setup,
-        });
+        let setup = if description.at_repository_root { Toolchain::detect(&project.root).setup } else { None };
+        let plan_file = |path: &str, template: &str, name: &str, is_shared: bool| {
+            let agent = json!({"name": name, "delegation": prompt::delegation(name)});
+            let values = json!({"agent": agent, "is_shared": is_shared, "folder": folder, "setup": setup});
+            Planned::whole(&root, path, &prompt::render(template, ADAPTERS.text(template), &values)?, goal)
+        };
         let mut files = Vec::new();
+        for skill in SHARED_SKILLS.iter().filter(|_| description.reads_shared_skills) {
+            let path = format!("{SHARED_FOLDER}{skill}/SKILL.md");
+            files.push(plan_file(&path, &format!("skills/{skill}.md"), SHARED_SKILLS_NAME, true)?);
+        }
+        let shared = files.len();
         for (path, template) in &description.files {
-            let body = prompt::render(template, ADAPTERS.text(template), &values)?;
-            files.push(Planned::whole(&root, path, &body, goal)?);
+            files.push(plan_file(path, template, name, false)?);
         }
         if let Some(hooks) = &description.hooks {
             files.push(hooks_file::plan(&root, &hooks.file, name, &hooks.events, goal)?);
         }
-        let installed = files.iter().any(|file| !matches!(file.status, FileStatus::Missing | FileStatus::Foreign));
-        Ok(Self { target, installed, files, yours_to_do: description.yours_to_do })
+        // The shared skills may be there for another agent.
+        let telling = if files.len() > shared { &files[shared..] } else { &files };
+        let installed = telling.iter().any(|file| !matches!(file.status, FileStatus::Missing | FileStatus::Foreign));
+        Ok(Self {
+            target,
+            installed,
+            files,
+            yours_to_do: description.yours_to_do,
+            has_hooks: description.hooks.is_some(),
+        })
     }
 
     /// Plans for all before any is written, so that one unreadable file stops them all.
+    /// A file that several of them share is in the plan of the first.
     pub fn for_targets(targets: &[Target], project: &Project, goal: FileGoal) -> Result<Vec<Self>> {
-        let in_order = Target::all().iter().filter(|target| targets.contains(target));
-        in_order.map(|target| Self::of(*target, project, goal)).collect()
+        let mut planned = BTreeSet::new();
+        let mut plans = Vec::new();
+        for target in Target::all().iter().filter(|target| targets.contains(target)) {
+            let mut plan = Self::of(*target, project, goal)?;
+            plan.files.retain(|file| planned.insert(file.path.clone()));
+            if goal == FileGoal::Uninstall && !plan.has_hooks {
+                plan.spare_shared_skills(targets, project)?;
+            }
+            plans.push(plan);
+        }
+        Ok(plans)
+    }
+
+    /// Leaves the shared skills to an agent that has more installed than those, and is not being uninstalled.
+    fn spare_shared_skills(&mut self, leaving: &[Target], project: &Project) -> Result<()> {
+        if !self.target.description()?.reads_shared_skills {
+            return Ok(());
+        }
+        for other in Target::agents().filter(|other| !leaving.contains(other)) {
+            let description = other.description()?;
+            if description.reads_shared_skills
+                && description.hooks.is_some()
+                && Self::of(other, project, FileGoal::Install)?.installed
+            {
+                self.files.retain(|file| !file.path.starts_with(SHARED_FOLDER));
+            }
+        }
+        Ok(())
     }
 
     pub fn carry_out(plans: &[Self]) -> Result<()> {

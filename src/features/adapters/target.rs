@@ -26,7 +26,11 @@ pub enum Target {
 pub struct Description {
     #[serde(default)]
     pub at_repository_root: bool,
-    /// Each path, and its template.
+    /// It reads the skills in `.agents/skills`, which several agents share.
+    #[serde(default)]
+    pub reads_shared_skills: bool,
+    /// Each path of its own, and its template.
+    #[serde(default)]
     pub files: BTreeMap<String, String>,
     pub hooks: Option<Hooks>,
     each_loop: Option<LoopFile>,
@@ -47,7 +51,7 @@ impl Target {
     }
 
     pub fn agents() -> impl Iterator<Item = Self> {
-        BuiltIn::ALL.iter().copied().map(Self::Agent)
+        BuiltIn::all().iter().copied().map(Self::Agent)
     }
 
     /// What users call it, and its folder in `adapters/`.

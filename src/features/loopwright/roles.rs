@@ -56,7 +56,7 @@ pub struct GivenStep {
 /// The name of the built-in agent that speaks to a provider. Any other provider is taken for an agent's name.
 pub fn agent_name(provider: &str) -> String {
     let provider = provider.to_lowercase();
-    match BuiltIn::ALL.iter().find(|agent| agent.facts().provider == provider) {
+    match BuiltIn::all().iter().find(|agent| agent.facts().provider.as_ref() == Some(&provider)) {
         Some(agent) => agent.name.into(),
         None => provider,
     }
@@ -99,13 +99,13 @@ impl Role {
 }
 
 fn unknown_provider(document: &Document, field: &str) -> Error {
-    let providers: Vec<&str> = BuiltIn::ALL.iter().map(|agent| agent.facts().provider.as_str()).collect();
+    let providers: Vec<&str> = BuiltIn::all().iter().filter_map(|agent| agent.facts().provider.as_deref()).collect();
     let why = format!("it is not {} or an agent in the settings", providers.join(", "));
     document.cannot_honour(&format!("{field}.provider"), &why)
 }
 
 fn who_can_limit_tools() -> String {
-    let able = BuiltIn::ALL.iter().filter(|agent| agent.facts().tool_names.is_some());
+    let able = BuiltIn::all().iter().filter(|agent| agent.facts().tool_names.is_some());
     let names: Vec<&str> = able.map(|agent| agent.name).collect();
     format!("only {} can be kept from some of read, write, edit and bash", names.join(" and "))
 }

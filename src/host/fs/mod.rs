@@ -6,6 +6,7 @@ mod locking;
 mod mirror;
 mod paths;
 mod reading;
+mod shared_file;
 mod space;
 mod untrusted;
 mod writing;
@@ -15,7 +16,8 @@ pub use folders::{make_dir, make_private_dir, names_in, temp_dir, temp_dir_in, u
 pub use locking::{Lock, is_locked, lock, try_lock};
 pub use mirror::{Mirror, Twins};
 pub use paths::{canonical, with_slashes, without_dots};
-pub use reading::{MIB, changed_since, read, read_text, same_content};
+pub use reading::{MIB, changed_since, read, read_end, read_text, same_content};
+pub use shared_file::SharedFile;
 pub use space::or_disk_full;
 pub use untrusted::{clear_path, copy, create_unsynced, read_nofollow, remove, rewrite_nofollow, write_nofollow};
 pub use writing::{

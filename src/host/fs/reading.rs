@@ -40,6 +40,17 @@ pub fn read_text(path: &Path, limit: u64) -> Result<Option<Text>, Finding> {
     read(path, limit)?.map(Text::decode).transpose()
 }
 
+/// The end of a regular file, as text. `None` if it cannot be read.
+pub fn read_end(path: &Path, length: u64) -> Option<String> {
+    use std::io::{Seek, SeekFrom};
+    let size = path.metadata().ok().filter(std::fs::Metadata::is_file)?.len();
+    let mut file = std::fs::File::open(path).ok()?;
+    file.seek(SeekFrom::Start(size.saturating_sub(length))).ok()?;
+    let mut bytes = Vec::new();
+    file.take(length).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 pub fn changed_since(path: &Path, time: std::time::SystemTime) -> bool {
     path.metadata().and_then(|metadata| metadata.modified()).is_ok_and(|changed| changed >= time)
 }

@@ -71,6 +71,13 @@ pub fn ask_to_end(id: u32) {
     }
 }
 
+/// Has a supervisor interrupt its command.
+pub fn ask_to_interrupt(supervisor: u32) {
+    if let Some(pid) = Pid::from_raw(supervisor as i32) {
+        let _ = process::kill_process(pid, Signal::USR1);
+    }
+}
+
 /// Kills a process that has its own process group, and the rest of that group.
 pub fn kill_with_children(id: u32) {
     if let Some(pid) = Pid::from_raw(id as i32) {

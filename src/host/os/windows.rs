@@ -66,6 +66,9 @@ pub fn ask_to_end(id: u32) {
     kill_with_children(id);
 }
 
+/// Nothing can be interrupted here, so the command goes on until it is ended.
+pub fn ask_to_interrupt(_: u32) {}
+
 pub fn kill_with_children(id: u32) {
     let started = Instant::now();
     let ended = Command::new("taskkill")

@@ -16,7 +16,6 @@ use crate::host::process::Job;
 use crate::host::{env, fs, os, supervisor};
 
 pub const MODE: &str = "__inside";
-const VARIABLE: &str = "LOOP_FACTORY_INSIDE";
 
 #[derive(Serialize, Deserialize)]
 struct Packed {
@@ -35,7 +34,7 @@ pub(super) fn wrap(
     packed.env.insert("PWD".into(), job.directory.to_string_lossy().into_owned());
     let packed =
         serde_json::to_string(&packed).map_err(|cause| fs::failure("confine", &job.directory, &cause.into()))?;
-    job.env.insert(VARIABLE.into(), packed);
+    job.env.insert(supervisor::PACKED.into(), packed);
     job.command.splice(0..0, launcher.into_iter().chain([helper.into(), MODE.into()]));
     Ok(job)
 }
@@ -43,7 +42,7 @@ pub(super) fn wrap(
 /// Unpacks the variables and becomes the command. Returns only if the command could not start.
 pub fn main(arguments: &[OsString]) -> u8 {
     let [program, arguments @ ..] = arguments else { return 126 };
-    let Some(packed) = env::var(VARIABLE).and_then(|json| serde_json::from_str::<Packed>(&json).ok()) else {
+    let Some(packed) = env::var(supervisor::PACKED).and_then(|json| serde_json::from_str::<Packed>(&json).ok()) else {
         return 126;
     };
     if let Some(confinement) = &packed.landlock

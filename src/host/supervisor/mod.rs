@@ -19,6 +19,8 @@ pub use unix::main;
 pub const MODE: &str = "__keep";
 /// The variable by which a command's descendants are known, where none can be adopted.
 pub const MARK: &str = "LOOP_FACTORY_KEEPER";
+/// The variable that holds a job's own while a sandbox's launchers run. The command itself never has it.
+pub const PACKED: &str = "LOOP_FACTORY_INSIDE";
 /// How long a command has between TERM and KILL.
 pub const GRACE: Duration = Duration::from_secs(2);
 const PARENT_POLL: Duration = Duration::from_millis(100);

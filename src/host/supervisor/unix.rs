@@ -9,10 +9,14 @@ use std::time::{Duration, Instant};
 use rustix::io::Errno;
 use rustix::process;
 use rustix::process::{Pid, Signal, WaitOptions};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 use signal_hook::iterator::Signals;
 
-use super::{GRACE, MARK, PARENT_POLL, cannot_start};
+use super::{GRACE, MARK, PACKED, PARENT_POLL, cannot_start};
+
+// The places of two fields of a process's `stat`, after its name.
+const PARENT: usize = 1;
+const GROUP: usize = 2;
 
 /// Runs a command and gives its exit code. The arguments are the factory's pid, then the command.
 pub fn main(arguments: &[OsString]) -> u8 {
@@ -22,7 +26,7 @@ pub fn main(arguments: &[OsString]) -> u8 {
     let _ = process::setsid();
     #[cfg(target_os = "linux")]
     let _ = process::set_child_subreaper(Some(process::getpid()));
-    let Ok(mut signals) = Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP]) else { return 126 };
+    let Ok(mut signals) = Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1]) else { return 126 };
     let (sender, received) = mpsc::channel();
     std::thread::spawn(move || {
         for signal in signals.forever() {
@@ -41,12 +45,16 @@ pub fn main(arguments: &[OsString]) -> u8 {
     };
     let mut kill_at = None;
     let code = loop {
-        let told_to_stop = received.recv_timeout(PARENT_POLL).is_ok_and(|signal| signal != SIGCHLD);
+        let signal = received.recv_timeout(PARENT_POLL).ok();
+        let told_to_stop = matches!(signal, Some(SIGTERM | SIGINT | SIGHUP));
         if let Some(code) = reap(command) {
             break code;
         }
         if process::getppid() != factory || kill_at.is_some_and(|deadline| Instant::now() >= deadline) {
             break 128 + Signal::KILL.as_raw() as u8;
+        }
+        if signal == Some(SIGUSR1) {
+            interrupt(command);
         }
         if told_to_stop && kill_at.is_none() {
             let _ = process::kill_process_group(command, Signal::TERM);
@@ -58,6 +66,26 @@ pub fn main(arguments: &[OsString]) -> u8 {
         end_marked(&mark);
     }
     code
+}
+
+/// Sends the command what Ctrl-C would. Its sandbox's launchers get nothing, since they would die and take it along.
+fn interrupt(command: Pid) {
+    if !cfg!(target_os = "linux") {
+        let _ = process::kill_process_group(command, Signal::INT);
+        return;
+    }
+    for pid in all_processes() {
+        if stat_field(pid, GROUP) == Some(command.as_raw_nonzero().to_string()) && !is_launcher(pid) {
+            let _ = process::kill_process(pid, Signal::INT);
+        }
+    }
+}
+
+/// A launcher still has the job's variables packed into one.
+fn is_launcher(pid: Pid) -> bool {
+    let Ok(variables) = std::fs::read(format!("/proc/{}/environ", pid.as_raw_nonzero())) else { return true };
+    let packed = format!("{PACKED}=");
+    variables.split(|&byte| byte == 0).any(|variable| variable.starts_with(packed.as_bytes()))
 }
 
 fn end_marked(mark: &str) {
@@ -105,16 +133,18 @@ fn end_all(command: Pid) {
 /// This process's children. They are read from each process's `stat`, since not every kernel has `children` files.
 fn children() -> Vec<Pid> {
     let own = std::process::id().to_string();
-    let processes = crate::host::fs::names_in("/proc".as_ref());
-    let pids = processes.iter().filter_map(|name| Pid::from_raw(name.parse().ok()?));
-    pids.filter(|&pid| parent_of(pid).is_some_and(|parent| parent == own)).collect()
+    all_processes().filter(|&pid| stat_field(pid, PARENT).is_some_and(|parent| parent == own)).collect()
 }
 
-fn parent_of(pid: Pid) -> Option<String> {
+fn all_processes() -> impl Iterator<Item = Pid> {
+    crate::host::fs::names_in("/proc".as_ref()).into_iter().filter_map(|name| Pid::from_raw(name.parse().ok()?))
+}
+
+fn stat_field(pid: Pid, place: usize) -> Option<String> {
     let stat = std::fs::read(format!("/proc/{}/stat", pid.as_raw_nonzero())).ok()?;
     let stat = String::from_utf8_lossy(&stat);
     let (_, after_name) = stat.rsplit_once(") ")?;
-    after_name.split(' ').nth(1).map(str::to_owned)
+    after_name.split(' ').nth(place).map(str::to_owned)
 }
 
 #[cfg(test)]

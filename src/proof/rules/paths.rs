@@ -13,7 +13,9 @@ const RUNNER_SETTINGS: &str = ".gitmodules .envrc";
 const CI_SETTINGS: &str = ".github/{workflows,actions}/** .{gitea,forgejo}/workflows/** .gitlab-ci.yml \
     .{circleci,buildkite,ci,husky,githooks}/** Jenkinsfile azure-pipelines.yml .travis.yml .pre-commit-config.yaml \
     lefthook.yml";
-const AGENT_SETTINGS: &str = ".{claude,codex,agents,cursor}/** {CLAUDE,CLAUDE.local,AGENTS,AGENTS.override,GEMINI}.md .mcp.json .cursorrules \
+const AGENT_SETTINGS: &str = ".{claude,codex,agents,cursor,gemini,opencode}/** opencode.{json,jsonc} .mcp.json .cursorrules \
+    {CLAUDE,CLAUDE.local,AGENTS,AGENTS.override,GEMINI}.md .github/{agents,copilot,hooks,instructions,skills}/** \
+    .github/{copilot-instructions.md,mcp.json} \
     factory/templates/*.md";
 const DOCS: &str = "*.{md,markdown,rst,adoc} {README,CHANGELOG} {README,CHANGELOG}.txt";
 

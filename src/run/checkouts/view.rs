@@ -128,7 +128,7 @@ fn secret_paths(home: &Path, repository: &Repository, policy: &Policy) -> Vec<Pa
     paths.extend(SYSTEM_SECRETS.split(' ').map(PathBuf::from));
     let own = [env::data_dir(), env::config_dir(), env::state_dir()];
     paths.extend(own.into_iter().flatten());
-    paths.extend(BuiltIn::ALL.iter().filter_map(|agent| agent.facts().login.user_folder()));
+    paths.extend(BuiltIn::all().iter().flat_map(|agent| agent.facts().login.user_folders()));
     paths.extend(language::ALL.iter().flat_map(|language| language.credentials(home)));
     paths.push(repository.root.clone());
     paths.push(repository.common_dir.clone());

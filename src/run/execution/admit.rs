@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::batch::Batch;
 use super::eligibility::Eligibility;
+use super::restart;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::BranchName;
@@ -24,7 +25,9 @@ use crate::run::status::journal::{Journal, Next};
 use crate::run::status::workspaces;
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{BRANCH_PREFIX, Base, Candidate, Event, LastRun, LostRun, Manifest, Signal, Status};
+use crate::store::record::{
+    BRANCH_PREFIX, Base, Candidate, Event, LastRun, LostRun, Manifest, RunOutcome, Signal, Status,
+};
 
 /// A spec that this runner has, with its run on record as begun.
 pub struct Admitted {
@@ -84,6 +87,14 @@ pub fn admit(batch: &Batch<'_>, id: &SpecId, named: bool) -> Result<Admitted> {
     Eligibility::of(batch).check(&entry, &locked_queue.queue, named)?;
     let guard = lease.guard()?;
     let mut locked_spec = locked_queue.spec_of(entry)?;
+    if request.fresh {
+        // So that a slip in the command line sets nothing aside.
+        let earlier = runner.store.latest(&locked_spec.trace)?.map(|journal| journal.options).unwrap_or_default();
+        let options = request.options.after(&earlier);
+        options.require_whole_commands(id)?;
+        compile(batch, &locked_spec.entry, &options)?.agents.require_installed()?;
+        restart::start_over(batch, &mut locked_spec)?;
+    }
     let act = if locked_spec.entry.state == State::Review { Act::Review } else { Act::Dispatch };
     let mut dispatch = Request { stacks: request.options.stack, ..request.dispatch.clone() };
     let approved = match locked_spec.decide(act, &dispatch, Checks::NotYetRun) {
@@ -95,7 +106,7 @@ pub fn admit(batch: &Batch<'_>, id: &SpecId, named: bool) -> Result<Admitted> {
         decided => decided?,
     };
 
-    let lost = take_back_lost_run(batch, &mut locked_spec)?;
+    let lost = take_back_lost_run(batch, &mut locked_spec)?.filter(|_| !request.fresh);
     let (mut journal, options) = open_journal(batch, &locked_spec, lost)?;
     if !request.without_agent {
         options.require_whole_commands(id)?;
@@ -194,11 +205,21 @@ fn open_journal(
         Some(earlier) => request.options.after(&earlier.options),
         None => request.options.clone(),
     };
+    if trace.was_just_restarted() {
+        return Ok((Journal::following(None, &entry.spec.id)?, options));
+    }
     let same_intent = last.as_ref().is_some_and(|last| last.manifest.intent == entry.spec.intent().digest);
     let may_resume = same_intent && !trace.was_sent_back() && !request.without_agent;
     let ran_here = earlier.is_some();
     let mut journal = match earlier {
-        Some(earlier) if may_resume && earlier.is_resumable() => return Ok((earlier, options)),
+        Some(mut earlier) if may_resume && earlier.is_resumable() => {
+            // The first agent may be in service again by now.
+            let had_no_agent = matches!(earlier.record.outcome, Some(RunOutcome::Limited | RunOutcome::Error));
+            if had_no_agent || !options.has_the_builders_of(&earlier.options) {
+                earlier.escalation.builder = 0;
+            }
+            return Ok((earlier, options));
+        }
         earlier => Journal::following(earlier, &entry.spec.id)?,
     };
     if let Some(last) = last {
@@ -287,7 +308,7 @@ pub(super) fn begin_records(
     options: &RunOptions,
     environment: &RunEnvironment,
 ) -> Result<RunRecords> {
-    let implementer = plan.agents.implementer()?;
+    let implementer = plan.agents.implementer_after(journal.escalation.builder)?;
     journal.options = options.without_secrets();
     journal.cancelled = false;
     journal.record.outcome = None;
@@ -297,8 +318,7 @@ pub(super) fn begin_records(
     let mut manifest = Manifest::new(plan.spec(), &plan.entry.path, &plan.text.encode(), Status::Running)?;
     manifest.run_id = journal.run_id.clone();
     manifest.created_at = journal.started_at.clone();
-    manifest.agent = Some(implementer.agent.name.clone());
-    manifest.command = implementer.agent.command().to_vec();
+    manifest.name_agent(&implementer.agent);
     manifest.run = Some(journal.record.clone());
     let manifest_path = match &journal.manifest {
         Some(path) => {

@@ -47,6 +47,7 @@ impl<'a> Eligibility<'a> {
             // The guards of a named spec are left to the lifecycle, which records its refusal.
             State::Inbox if named => Ok(()),
             State::Inbox => self.check_inbox(entry, queue),
+            State::Active | State::Review if self.request.fresh && trace.last_run().is_some() => Ok(()),
             State::Active | State::Review if self.has_unfinished_run(&trace, named)? => Ok(()),
             State::Active | State::Review if trace.was_just_approved() => Ok(()),
             State::Active if self.waits_for_approval(&queue.project, &trace, named) => {

@@ -24,7 +24,8 @@ use crate::host::git::{Author, no_such_revision};
 use crate::host::{fs, mask};
 use crate::run::checkouts::{Role, RunEnvironment, SandboxedCheckout};
 use crate::run::planning::budget::{Meters, Spent};
-use crate::run::planning::plan::Plan;
+use crate::run::planning::plan::{Plan, ResolvedAgent};
+use crate::run::planning::staffing;
 use crate::run::status::progress::Reporter;
 use crate::run::status::report::RunReport;
 use crate::run::status::workspaces;
@@ -32,6 +33,7 @@ use crate::run::steps::context::RunContext;
 use crate::run::steps::implement::Briefing;
 use crate::run::steps::judge::RunWork;
 use crate::run::steps::review::ReviewCall;
+use crate::run::steps::steering::Steering;
 use crate::run::steps::{baseline, catch_up, checks, gates, implement, judge, review};
 use crate::store::record::{Candidate, RunRecord, Signal};
 
@@ -117,6 +119,9 @@ fn facts_of(batch: &Batch<'_>, admitted: &Admitted) -> RunFacts {
         base: stack_base.commit.clone(),
         stacked_on: stack_base.on.clone(),
         may_call_agent: !batch.request.without_agent,
+        builders: plan.agents.builders().map(ResolvedAgent::name_and_model).collect(),
+        iterations: plan.rules.allowance.iterations,
+        most_iterations: plan.rules.most_iterations,
         writes_tests: plan.first_tests.are_to_write(),
         gap_rounds: batch.runner.environment.settings.proof.rounds.unwrap_or(is_driven.into()).into(),
         breaker_mode: batch.runner.environment.settings.breaker.mode,
@@ -128,7 +133,7 @@ fn facts_of(batch: &Batch<'_>, admitted: &Admitted) -> RunFacts {
 /// What a run had spent before it was resumed.
 fn spent_by(record: &RunRecord) -> Spent {
     let time = Duration::try_from_secs_f64(record.seconds).unwrap_or_default();
-    Spent { iterations: record.iterations, time, usage: record.usage, model_calls: 0 }
+    Spent { iterations: record.iterations, time, usage: record.usage, shares: record.spending.clone(), model_calls: 0 }
 }
 
 struct Executor<'a> {
@@ -186,7 +191,11 @@ impl Executor<'_> {
                 }
                 self.save(state)?
             }
-            Action::AskBudget => StepResult::Budget(context.meters.refusal()),
+            Action::HandOver(handover) => {
+                context.progress.feedback(&handover.describe());
+                self.save(state)?
+            }
+            Action::AskBudget => StepResult::Budget(context.meters.refusal(state.escalation.extra_iterations)),
             Action::Preflight => self.preflight(&state.record)?,
             Action::Implement { place } => self.implement(state, place)?,
             Action::RunCheck(id) => StepResult::Checked(checks::run_one(context, plan, &candidate.commit, &id)?),
@@ -285,6 +294,9 @@ impl Executor<'_> {
     fn preflight(&self, record: &RunRecord) -> Result<StepResult> {
         let base = &record.candidate.base;
         self.plan.agents.require_installed()?;
+        for warning in staffing::ignored_words(self.plan.spec(), self.batch.runner.factory) {
+            self.context.progress.warn(&warning);
+        }
         baseline::warm_up(self.context, self.plan, base)?;
         // Once an agent has been paid, a red base is no reason to throw its work away.
         if record.iterations == 0 {
@@ -297,7 +309,7 @@ impl Executor<'_> {
         let Self { context, plan, .. } = *self;
         let briefing = Briefing {
             iteration: state.record.iterations + 1,
-            resolved: plan.agents.at(place)?,
+            resolved: plan.agents.builder(place, state.escalation.builder)?,
             candidate: &state.record.candidate,
             notes: &state.notes,
             lessons: &state.lessons,
@@ -305,13 +317,18 @@ impl Executor<'_> {
             feedback: state.feedback.as_ref(),
             loops: &state.loops,
             rejections: &self.assignment.rejections,
+            most_iterations: self.facts.iterations.saturating_add(state.escalation.extra_iterations),
+            handover: state.record.handovers.last().filter(|last| last.after_iterations == state.record.iterations),
+            has_successor: machine::has_successor(self.facts, state),
         };
         let mut checkout = implement::prepare(context, &briefing)?;
         let prompt = implement::render_prompt(context, plan, &briefing, &checkout.mail())?;
         let stored = checkout.as_if_unseated(&prompt);
         self.records.manifest.prompt_path = Some(self.write_prompt("implement", &briefing.resolved.agent, &stored)?);
 
-        let turn = implement::run_agent(context, &mut checkout, &briefing, &prompt);
+        let steering = Steering::new(context, self.records.journal.heard.clone());
+        let turn = implement::run_agent(context, &mut checkout, &briefing, &prompt, &steering);
+        self.records.journal.heard = steering.into_heard();
         let work = self.take_work(&mut checkout, briefing.candidate, briefing.iteration);
         // An agent that was cut short, or changed nothing, has not answered the rejection.
         if turn.ending.is_ok() && work.as_ref().is_ok_and(|work| work.moved_to.is_some()) {
@@ -322,6 +339,7 @@ impl Executor<'_> {
 
     fn judge(&self, state: &RunState) -> StepResult {
         let work = RunWork {
+            handovers: state.escalation.builder,
             base: &state.record.candidate.base,
             commit: &state.record.candidate.commit,
             records_touched: &state.records_touched,
@@ -383,7 +401,7 @@ impl Executor<'_> {
             }
         }
         self.records.manifest.receipts = state.receipts.clone();
-        let conclusion = Conclusion { ended, question: state.question.clone() };
+        let conclusion = Conclusion { ended, question: state.question.clone(), has_agent: self.facts.may_call_agent };
         settle::settle(self.batch.runner, self.context, self.plan, &self.assignment.mandate, self.records, conclusion)?;
         Ok(ControlFlow::Continue(StepResult::Done))
     }
@@ -394,6 +412,11 @@ impl Executor<'_> {
         let spent = self.context.meters.spent();
         state.store_in(journal);
         journal.record.usage = spent.usage;
+        journal.record.spending = spent.shares;
+        if let Ok(builder) = self.plan.agents.implementer_after(state.escalation.builder) {
+            journal.record.model.clone_from(&builder.part.model);
+            self.records.manifest.name_agent(&builder.agent);
+        }
         journal.record.seconds = spent.time.as_millis() as f64 / 1000.0;
     }
 }

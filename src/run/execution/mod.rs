@@ -10,6 +10,7 @@ mod notify;
 pub mod preview;
 mod redeliver;
 mod redirect;
+mod restart;
 pub mod schedule;
 mod selection;
 mod settle;

@@ -12,11 +12,12 @@ use crate::factory::{Factory, lifecycle};
 use crate::host::sandbox::Backend;
 use crate::run::checkouts::RunEnvironment;
 use crate::run::planning::budget::Allowance;
-use crate::run::planning::plan::Plan;
+use crate::run::planning::plan::{Plan, ResolvedAgent};
 use crate::run::planning::request::{RunRequest, Selection};
 use crate::run::planning::stack;
+use crate::run::planning::steps::StepAction;
 use crate::run::status::store::RunStore;
-use crate::spec::{Spec, SpecId};
+use crate::spec::{AgentAndModel, Spec, SpecId};
 use crate::store::queue::{Entry, Queue, State};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -34,25 +35,45 @@ pub struct Planned {
     /// Why it would not run.
     pub reason: Option<String>,
     pub agent: Option<String>,
+    pub model: Option<String>,
+    pub reviewer: Option<AgentAndModel>,
+    /// Who would take over, in turn.
+    pub escalate: Vec<AgentAndModel>,
     pub checks: Vec<String>,
     pub budget: Option<Allowance>,
 }
 
 impl Planned {
     fn of(plan: Plan) -> Result<Self> {
+        let implementer = plan.agents.implementer()?;
+        let review = plan.steps.iter().position(|step| matches!(step.action, StepAction::Review(_)));
+        let reviewer = review.and_then(|place| plan.agents.at(place).ok());
         let checks = plan.suite.checks().into_iter().chain(plan.rules.held_out.checks);
         Ok(Self {
             id: plan.entry.spec.id,
             would_run: true,
             reason: None,
-            agent: Some(plan.agents.implementer()?.agent.name.clone()),
+            agent: Some(implementer.agent.name.clone()),
+            model: implementer.part.model.clone(),
+            reviewer: reviewer.map(ResolvedAgent::name_and_model),
+            escalate: plan.agents.builders().skip(1).map(ResolvedAgent::name_and_model).collect(),
             checks: checks.map(|check| check.run).collect(),
             budget: Some(plan.rules.allowance),
         })
     }
 
     fn refused(id: &SpecId, reason: String) -> Self {
-        Self { id: id.clone(), would_run: false, reason: Some(reason), agent: None, checks: Vec::new(), budget: None }
+        Self {
+            id: id.clone(),
+            would_run: false,
+            reason: Some(reason),
+            agent: None,
+            model: None,
+            reviewer: None,
+            escalate: Vec::new(),
+            checks: Vec::new(),
+            budget: None,
+        }
     }
 }
 

@@ -25,6 +25,8 @@ pub struct Conclusion {
     pub ended: Result<GreenOutcome>,
     /// What its agent asked a person.
     pub question: Option<String>,
+    /// Whether an agent could have been given what a person said.
+    pub has_agent: bool,
 }
 
 /// Gives the manifest, the trace, the journal and the log one outcome. Fails unless the work is green and in review.
@@ -42,10 +44,17 @@ pub fn settle(
     require_run_in_trace(project, plan.id(), &context.run_id)?;
     let locked_queue = runner.unattended.locked_queue()?;
     let guard = context.lease.guard()?;
-    let (locked_spec, objection) = match locked_queue.locked_spec(plan.id().as_str()) {
+    let (locked_spec, mut objection) = match locked_queue.locked_spec(plan.id().as_str()) {
         Ok(locked_spec) => still_ours(locked_spec, mandate),
         Err(error) => (None, Some(error)),
     };
+    let heard = records.journal.heard.as_deref();
+    let is_unheard = |spec: &LockedSpec<'_>| spec.entry.state == State::Active && spec.trace.has_message_after(heard);
+    if objection.is_none() && conclusion.has_agent && locked_spec.as_ref().is_some_and(is_unheard) {
+        let error =
+            Error::refused(Code::Overruled, "its agent was told something as the run ended, and has not heard it");
+        objection = Some(error.hint(format!("run `{}`", plan.id().command("run"))));
+    }
     let ended = match (conclusion.ended, objection) {
         (Ok(_), Some(objection)) => Err(objection),
         (ended, _) => ended,

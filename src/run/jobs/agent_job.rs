@@ -114,7 +114,8 @@ impl LeasedJob {
         let id = SpecId::parse(&format!("loop {}", job.name)).map_err(|why| {
             Error::usage(Code::BadId, why).hint("give the loop a short id of letters, digits and `-`")
         })?;
-        let agents = StepAgents::resolve(job.options, None, runner.factory)?;
+        let options = RunOptions { model: job.options.model_for(None, runner.factory)?, ..job.options.clone() };
+        let agents = StepAgents::resolve(&options, None, runner.factory)?;
         let rules = JobRules::of(&id, Budget::default(), job.options, &runner.environment)?;
         agents.require_installed()?;
         let lease = runner.lease(&id)?;
@@ -150,6 +151,8 @@ impl LeasedJob {
             prompt: job.prompt,
             iteration: 1,
             files: vec![("LOOP_FACTORY_SPECS", checkout.mail().join(proposed_specs::FILE))],
+            steering: None,
+            has_successor: false,
         };
         let answer = call_agent(context, &mut checkout, &call).answer;
         Ok((checkout, answer))

@@ -7,6 +7,7 @@ pub mod prove;
 pub mod quick;
 pub mod rehearse;
 pub mod review;
+pub mod tell;
 pub mod trial;
 pub mod verify;
 

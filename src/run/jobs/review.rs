@@ -14,10 +14,11 @@ use crate::factory::{Factory, InReview, Request};
 use crate::host::fs;
 use crate::host::git::Author;
 use crate::run::judging::{self, Hearing};
-use crate::run::planning::agent_ref::chosen_or_default;
+use crate::run::planning::agent_ref::{AgentRef, chosen_or_default};
 use crate::run::planning::job_rules::JobRules;
 use crate::run::planning::options::RunOptions;
 use crate::run::planning::plan::ResolvedAgent;
+use crate::run::planning::staffing;
 use crate::run::planning::steps::Part;
 use crate::run::status::progress::{Observer, Progress};
 use crate::run::steps::review::{self, ReviewCall};
@@ -84,6 +85,12 @@ pub fn review(
     let runner = Runner::open(factory, options.isolation, observe)?;
     let entry = Queue::load(&factory.project).resolve(name, &factory.cwd)?;
     let spec = &entry.spec;
+    let mut options = options.clone();
+    if let Some(reviewer) = staffing::reviewer_for(spec, factory).filter(|_| options.agent.is_none()) {
+        options.agent = Some(AgentRef::Named(reviewer.agent.clone()));
+        options.model = options.model.or(reviewer.model.clone());
+    }
+    let options = &options;
     let agent = chosen_or_default(options.agent.as_ref(), Some(spec), factory)?;
     agent.require_installed()?;
     entry.require_valid()?;

@@ -8,7 +8,7 @@ use crate::config::settings::Settings;
 use crate::factory::Factory;
 use crate::spec::Spec;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum AgentRef {
     Named(String),

@@ -11,6 +11,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Exit};
 use crate::base::text;
 use crate::spec::Budget;
+use crate::store::record::Share;
 
 /// A budget with every figure filled in.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
@@ -51,11 +52,12 @@ impl Allowance {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Spent {
     pub iterations: u32,
     pub time: Duration,
     pub usage: Usage,
+    pub shares: Vec<Share>,
     /// Counted since this command began, since no record holds it.
     pub model_calls: u32,
 }
@@ -106,7 +108,7 @@ impl Meter {
     }
 
     fn spent(&self) -> Spent {
-        self.read().spent
+        self.read().spent.clone()
     }
 
     fn tokens_left(&self) -> u64 {
@@ -134,11 +136,12 @@ impl Meter {
 
     /// Why no further iteration may start.
     pub fn refusal(&self) -> Option<Error> {
-        let iterations = self.allowance.iterations;
-        if self.spent().iterations >= iterations {
-            return Some(self.exhausted(text::count(iterations as usize, "iteration"), "iterations"));
-        }
-        self.out_of_time().or_else(|| self.out_of_funds())
+        self.out_of_iterations(0).or_else(|| self.out_of_time()).or_else(|| self.out_of_funds())
+    }
+
+    fn out_of_iterations(&self, extra: u32) -> Option<Error> {
+        let most = self.allowance.iterations.saturating_add(extra);
+        (self.spent().iterations >= most).then(|| self.exhausted(text::count(most as usize, "iteration"), "iterations"))
     }
 
     fn exhausted(&self, amount: String, figure: &str) -> Error {
@@ -198,10 +201,19 @@ impl Meters {
         }
     }
 
-    pub fn charge_session(&self, usage: Usage, model_calls: u32) {
+    /// Takes back an iteration that is to go on.
+    pub fn reopen_iteration(&self) {
         for meter in self.both() {
             let spent = &mut meter.read().spent;
-            spent.usage = spent.usage.plus(usage);
+            spent.iterations = spent.iterations.saturating_sub(1);
+        }
+    }
+
+    pub fn charge_session(&self, share: &Share, model_calls: u32) {
+        for meter in self.both() {
+            let spent = &mut meter.read().spent;
+            spent.usage = spent.usage.plus(share.usage);
+            share.clone().add_to(&mut spent.shares);
             spent.model_calls = spent.model_calls.saturating_add(model_calls);
         }
     }
@@ -222,8 +234,21 @@ impl Meters {
         self.both().find_map(Meter::out_of_funds)
     }
 
-    /// Why no further iteration may start.
-    pub fn refusal(&self) -> Option<Error> {
-        self.both().find_map(Meter::refusal)
+    /// Why no further iteration may start. The job has `extra` iterations beyond its allowance.
+    pub fn refusal(&self, extra: u32) -> Option<Refusal> {
+        let whoever_works = self.own.out_of_time().or_else(|| self.own.out_of_funds()).or_else(|| self.total.refusal());
+        match (self.own.out_of_iterations(extra), whoever_works) {
+            (Some(error), None) => Some(Refusal::OnlyIterations(error)),
+            (Some(error), Some(_)) | (None, Some(error)) => Some(Refusal::Final(error)),
+            (None, None) => None,
+        }
     }
+}
+
+/// A budget that is spent.
+#[derive(Debug)]
+pub enum Refusal {
+    /// The job's own iterations, and nothing else. An agent that takes over gets more.
+    OnlyIterations(Error),
+    Final(Error),
 }

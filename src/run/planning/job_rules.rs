@@ -25,6 +25,8 @@ pub struct JobRules {
     pub bound_credentials: Option<Vec<String>>,
     pub max_model_calls: Option<u32>,
     pub allowance: Allowance,
+    /// The most iterations of all its agents together, by host policy and a registry.
+    pub most_iterations: u32,
     /// How long an agent may print nothing.
     pub silence: Duration,
     /// How long the job may wait for a usage limit, in all.
@@ -44,8 +46,10 @@ impl JobRules {
             .least_of(&[settings.budget])
             .least_of(&[options.limits.budget, own_budget])
             .within(environment.policy.budget);
+        let mut most = Allowance { iterations: u32::MAX, ..allowance }.within(environment.policy.budget);
         if let Some(allowlist) = &options.allowlist {
             allowance = allowance.within(allowlist.ceiling);
+            most = most.within(allowlist.ceiling);
         }
         let arrangement = options.arrangement.clone().unwrap_or_default();
         Ok(Self {
@@ -56,6 +60,7 @@ impl JobRules {
             bound_credentials: options.allowlist.as_ref().map(|allowlist| allowlist.for_agents.clone()),
             max_model_calls: arrangement.max_model_calls,
             allowance,
+            most_iterations: most.iterations,
             silence: options.limits.silence.unwrap_or(settings.silence).0,
             longest_wait: options.limits.wait.map_or(LONGEST_WAIT, |wait| wait.0),
         })

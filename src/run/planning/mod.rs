@@ -11,4 +11,5 @@ pub mod options;
 pub mod plan;
 pub mod request;
 pub mod stack;
+pub mod staffing;
 pub mod steps;

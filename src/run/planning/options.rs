@@ -16,7 +16,7 @@ use crate::factory::Factory;
 use crate::host::mask;
 use crate::remote::outside_gate::OutsideGate;
 use crate::run::checkouts::Isolation;
-use crate::spec::{Budget, Spec, SpecId, TimeLimit};
+use crate::spec::{AgentAndModel, Budget, Spec, SpecId, TimeLimit};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,6 +24,11 @@ pub struct RunOptions {
     pub agent: Option<AgentRef>,
     pub model: Option<String>,
     pub reviewer: Option<AgentRef>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reviewer_model: Option<String>,
+    /// Who takes over, in turn. Empty leaves that to the spec and the settings.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub escalate: Vec<AgentAndModel>,
     pub holdout: Option<PathBuf>,
     pub limits: Limits,
     pub isolation: Isolation,
@@ -66,10 +71,13 @@ impl RunOptions {
     pub fn after(&self, earlier: &Self) -> Self {
         // A model belongs to the agent that it was chosen for.
         let earlier_model = if self.agent.is_none() { earlier.model.clone() } else { None };
+        let reviewing = if self.reviewer.is_some() { self } else { earlier };
         Self {
             agent: self.agent.clone().or(earlier.agent.clone()),
             model: self.model.clone().or(earlier_model),
-            reviewer: self.reviewer.clone().or(earlier.reviewer.clone()),
+            reviewer: reviewing.reviewer.clone(),
+            reviewer_model: reviewing.reviewer_model.clone(),
+            escalate: if self.escalate.is_empty() { earlier.escalate.clone() } else { self.escalate.clone() },
             holdout: self.holdout.clone().or(earlier.holdout.clone()),
             gates: if self.gates.is_empty() { earlier.gates.clone() } else { self.gates.clone() },
             thresholds: self.thresholds.or(earlier.thresholds),
@@ -90,13 +98,28 @@ impl RunOptions {
         };
         let has_review = steps.iter().any(|step| matches!(step.action, StepAction::Review(_)));
         if self.reviewer.is_some() && !has_review {
-            let review = Part { agent: self.reviewer.clone(), ..Part::default() };
+            let review = Part { agent: self.reviewer.clone(), model: self.reviewer_model.clone(), ..Part::default() };
             steps.push(Step::new("review", StepAction::Review(review)));
         }
         for gate in &self.gates {
             steps.push(Step::new(&gate.id, StepAction::Gate(gate.clone())));
         }
         steps
+    }
+
+    /// The parts of those who take over, in turn.
+    pub fn successors(&self) -> Vec<Part> {
+        let part = |next: &AgentAndModel| Part {
+            agent: Some(AgentRef::Named(next.agent.clone())),
+            model: next.model.clone(),
+            ..Part::default()
+        };
+        self.escalate.iter().map(part).collect()
+    }
+
+    /// Whether the same agents would build, in the same order.
+    pub fn has_the_builders_of(&self, other: &Self) -> bool {
+        self.agent == other.agent && self.model == other.model && self.escalate == other.escalate
     }
 
     /// The agent that plays a part in a step.
@@ -107,7 +130,7 @@ impl RunOptions {
     /// Fails if a registry is in force, and does not list something that the work would use. It starts no process.
     pub fn require_allowed(&self, spec: Option<&Spec>, factory: &Factory) -> Result<()> {
         let Some(allowlist) = &self.allowlist else { return Ok(()) };
-        for part in self.steps().iter().filter_map(Step::part) {
+        for part in self.steps().iter().filter_map(Step::part).chain(&self.successors()) {
             allowlist.require_agent(&self.agent_of(part, spec, factory)?)?;
             if let Some(model) = &part.model {
                 allowlist.require_model(model)?;

@@ -14,7 +14,7 @@ use crate::config::settings::MemoryRules;
 use crate::factory::Factory;
 use crate::proof::Suite;
 use crate::run::checkouts::{RunEnvironment, unwritten_records};
-use crate::spec::{Spec, SpecId};
+use crate::spec::{AgentAndModel, Spec, SpecId};
 use crate::store::queue::Entry;
 
 pub struct Plan {
@@ -51,6 +51,7 @@ impl Plan {
         options: &RunOptions,
     ) -> Result<Self> {
         let spec = &entry.require_valid()?.spec;
+        let options = &options.staffed(spec, factory)?;
         let agents = StepAgents::resolve(options, Some(spec), factory)?;
         let own_memory = options.arrangement.as_ref().and_then(|arrangement| arrangement.memory.as_ref());
         let suite = Suite::of(Some(spec), &factory.settings, &factory.project)?;
@@ -85,10 +86,18 @@ pub struct ResolvedAgent {
     pub part: Part,
 }
 
+impl ResolvedAgent {
+    pub fn name_and_model(&self) -> AgentAndModel {
+        AgentAndModel { agent: self.agent.name.clone(), model: self.part.model.clone() }
+    }
+}
+
 /// The agent of each step that has one.
 pub struct StepAgents {
     by_place: BTreeMap<usize, ResolvedAgent>,
     first_work: usize,
+    /// Those who take over the work, in turn.
+    successors: Vec<ResolvedAgent>,
 }
 
 impl StepAgents {
@@ -103,14 +112,40 @@ impl StepAgents {
                 by_place.insert(place, ResolvedAgent { agent, part: part.clone() });
             }
         }
-        Ok(Self { by_place, first_work: steps.iter().position(Step::is_work).unwrap_or(0) })
+        let mut successors = Vec::new();
+        for part in options.successors() {
+            successors.push(ResolvedAgent { agent: options.agent_of(&part, spec, factory)?, part });
+        }
+        Ok(Self { by_place, first_work: steps.iter().position(Step::is_work).unwrap_or(0), successors })
     }
 
     pub fn require_installed(&self) -> Result<()> {
         for resolved in self.by_place.values() {
             resolved.agent.require_installed()?;
         }
+        for successor in &self.successors {
+            let hint = "install it, or run with `--escalate none`";
+            successor.agent.require_installed().map_err(|error| error.hint(hint))?;
+        }
         Ok(())
+    }
+
+    /// The first agent that works, and then those who take over from it.
+    pub fn builders(&self) -> impl Iterator<Item = &ResolvedAgent> {
+        self.by_place.get(&self.first_work).into_iter().chain(&self.successors)
+    }
+
+    /// Who works at a place after this many handovers.
+    pub fn builder(&self, place: usize, handovers: usize) -> Result<&ResolvedAgent> {
+        match self.successors.iter().take(handovers).next_back() {
+            Some(successor) => Ok(successor),
+            None => self.at(place),
+        }
+    }
+
+    /// The same, at the first place where one works.
+    pub fn implementer_after(&self, handovers: usize) -> Result<&ResolvedAgent> {
+        self.builder(self.first_work, handovers)
     }
 
     pub fn at(&self, place: usize) -> Result<&ResolvedAgent> {

@@ -25,6 +25,8 @@ pub struct RunRequest {
     pub total: Budget,
     /// Check the candidate again on a fresh base, and those stacked on it, before any agent is called.
     pub rebase: bool,
+    /// Start over on a new branch, and keep the old one.
+    pub fresh: bool,
     /// Call no agent, so that a red check or a conflict ends the run. It goes with `rebase`.
     pub without_agent: bool,
     /// The waiver and the reason that came with the dispatch.
@@ -41,6 +43,7 @@ impl RunRequest {
             options,
             total: Budget::default(),
             rebase: false,
+            fresh: false,
             without_agent: false,
             dispatch: Request::default(),
             installation: None,

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fmt;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::journal::Journal;
-use super::log::Log;
+use super::log::{Log, LogReader};
 use super::store::RunStore;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
@@ -27,6 +28,7 @@ use crate::store::queue::Queue;
 use crate::store::record::{RunOutcome, RunRecord};
 
 const LONGEST_WAIT_FOR_CANCEL: Duration = Duration::from_secs(30);
+const FOLLOW_POLL: Duration = Duration::from_millis(200);
 /// Fewer letters than this are never taken for the start of a run's id.
 const SHORTEST_ID_PREFIX: usize = 6;
 
@@ -148,6 +150,21 @@ impl History {
 
     pub fn log(&self, run: &Listed) -> String {
         Log::read_all(&self.store.folder(&run.run_id))
+    }
+
+    /// Shows a run's log as it grows, until its runner has ended or `show` breaks.
+    pub fn follow(&self, run: &Listed, mut show: impl FnMut(&str) -> ControlFlow<()>) -> Result<()> {
+        let leases = self.store.leases()?;
+        let key = self.store.lease_key(&run.id);
+        let mut reader = LogReader::default();
+        loop {
+            // Asked first, so that the run's last lines are read too.
+            let is_running = run.status == RunStatus::Running && leases.is_held(&key)?;
+            if show(&reader.new_lines(&self.store.folder(&run.run_id))).is_break() || !is_running {
+                return Ok(());
+            }
+            Abort::default().sleep(FOLLOW_POLL)?;
+        }
     }
 
     /// Asks a run to stop. Returns once it has, or says that it has not.

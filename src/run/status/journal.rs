@@ -72,6 +72,29 @@ pub struct Journal {
     /// What to go back to, while an agent works on the gaps of green work.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_green: Option<LastGreen>,
+    /// The id of the latest message from a person that an agent was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heard: Option<String>,
+    #[serde(skip_serializing_if = "Escalation::has_not_begun")]
+    pub escalation: Escalation,
+}
+
+/// How far a run has gone down its list of agents.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Escalation {
+    /// The place in that list of the agent at work. The first is 0.
+    pub builder: usize,
+    /// The iterations that were added for agents that took over with none left.
+    pub extra_iterations: u32,
+    /// How many of the run's loops were those of earlier agents.
+    pub earlier_loops: usize,
+}
+
+impl Escalation {
+    fn has_not_begun(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// Green work whose gaps went back to its agent.
@@ -107,6 +130,7 @@ impl Journal {
             journal.notes = earlier.notes;
             journal.links = earlier.links;
             journal.answers = earlier.answers;
+            journal.heard = earlier.heard;
             journal.feedback = earlier.feedback;
             journal.conflicts = earlier.conflicts;
             journal.record.candidate = earlier.record.candidate;

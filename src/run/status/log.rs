@@ -1,8 +1,9 @@
 //! A run's log: masked, and bounded whatever an agent prints.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Write;
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use crate::host::{clock, fs, mask};
@@ -44,7 +45,35 @@ impl Log {
     }
 
     pub fn read_all(folder: &Path) -> String {
-        let files = fs::names_in(folder).into_iter().filter(|name| name.ends_with(".log"));
-        files.filter_map(|name| fs::read_nofollow(folder, &name, 256 * fs::MIB)).collect()
+        files_in(folder).filter_map(|name| fs::read_nofollow(folder, &name, 256 * fs::MIB)).collect()
     }
+}
+
+/// Reads a log as it grows.
+#[derive(Default)]
+pub struct LogReader {
+    /// How much of each file has been given.
+    read: BTreeMap<String, u64>,
+}
+
+impl LogReader {
+    /// The whole lines that are new. A file that cannot be read now is tried again next time.
+    pub fn new_lines(&mut self, folder: &Path) -> String {
+        let mut lines = Vec::new();
+        for name in files_in(folder) {
+            let Ok(mut file) = File::open(folder.join(&name)) else { continue };
+            let read = self.read.entry(name).or_default();
+            let mut added = Vec::new();
+            if file.seek(SeekFrom::Start(*read)).and_then(|_| file.read_to_end(&mut added)).is_ok() {
+                added.truncate(added.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
+                *read += added.len() as u64;
+                lines.append(&mut added);
+            }
+        }
+        String::from_utf8_lossy(&lines).into_owned()
+    }
+}
+
+fn files_in(folder: &Path) -> impl Iterator<Item = String> {
+    fs::names_in(folder).into_iter().filter(|name| name.ends_with(".log"))
 }

@@ -2,6 +2,7 @@
 
 pub mod clean;
 pub mod history;
+pub mod in_progress;
 pub mod journal;
 pub mod live;
 pub mod log;

@@ -1,6 +1,7 @@
 //! Tells what a job is doing: to whoever started it, to its log, and to the boards.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::live::LiveStatus;
@@ -39,6 +40,7 @@ pub struct Reporter<'r> {
     live: LiveStatus,
     /// The iteration that phases are shown under.
     iteration: Cell<u32>,
+    warnings: RefCell<HashSet<String>>,
 }
 
 impl<'r> Reporter<'r> {
@@ -51,6 +53,7 @@ impl<'r> Reporter<'r> {
             log: Log::default(),
             live: LiveStatus::default(),
             iteration: Cell::new(meters.spent().iterations),
+            warnings: RefCell::default(),
         }
     }
 
@@ -92,6 +95,14 @@ impl<'r> Reporter<'r> {
     pub fn feedback(&self, why: &str) {
         self.log.line(why);
         (self.observe)(&self.id, Progress::Feedback(why));
+    }
+
+    /// Says it once, however often it comes up.
+    pub fn warn(&self, warning: &str) {
+        if self.warnings.borrow_mut().insert(warning.to_owned()) {
+            self.log.line(warning);
+            (self.observe)(&self.id, Progress::Warning(warning));
+        }
     }
 
     pub fn found_loop(&self, reason: &str, mode: Mode) {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::agent::Usage;
+use crate::agent::{Figure, Usage};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit};
 use crate::base::ids::{BranchName, CommitId, RunId};
@@ -13,7 +13,7 @@ use crate::proof::judge::{Measures, Proof};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::forge::PullRequest;
 use crate::spec::SpecId;
-use crate::store::record::{LoopRecord, Publication, RunOutcome, RunRecord, TestsStage};
+use crate::store::record::{Handover, LoopRecord, Publication, RunOutcome, RunRecord, Share, TestsStage};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct RunReport {
@@ -44,6 +44,11 @@ pub struct RunReport {
     pub lessons: Vec<String>,
     pub loops: Vec<LoopRecord>,
     pub usage: Usage,
+    /// That usage, by agent and model.
+    pub spending: Vec<Share>,
+    /// The budgets that could not be enforced, since an agent did not report what it spent of them.
+    pub unenforced: Vec<Figure>,
+    pub handovers: Vec<Handover>,
     pub seconds: f64,
     /// The next thing to do.
     pub hint: String,
@@ -72,6 +77,9 @@ impl RunReport {
             tests_first: record.candidate.tests_first,
             loops: record.loops.clone(),
             usage: record.usage,
+            spending: record.spending.clone(),
+            unenforced: Share::unreported_among(&record.spending),
+            handovers: record.handovers.clone(),
             seconds: record.seconds,
             hint,
             ..Self::blank(id)
@@ -111,6 +119,9 @@ impl RunReport {
             lessons: Vec::new(),
             loops: Vec::new(),
             usage: Usage::default(),
+            spending: Vec::new(),
+            unenforced: Vec::new(),
+            handovers: Vec::new(),
             seconds: 0.0,
             hint: String::new(),
             exit: Exit::Done,

@@ -1,24 +1,27 @@
-//! Gives a prompt to an agent in a checkout, and waits out any usage limit at no cost.
+//! Gives a prompt to an agent in a checkout. Hearing a person, and waiting out a usage limit, are part of the one call.
 
-use std::cell::{OnceCell, RefCell};
-use std::path::{Path, PathBuf};
+use std::cell::RefCell;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::brake::Brake;
 use super::context::RunContext;
-use crate::agent::{Agent, Assignment, BorrowedLogin, Fault, Report, Session, Task};
+use super::lending::{self, Lent};
+use super::steering::Steering;
+use crate::agent::{Assignment, Fault, Figure, Limits, Report, Session, Task};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
-use crate::breaker::{History, Knowledge, Loop, Mode, Request, Step};
+use crate::breaker::Loop;
 use crate::config::policy::Purpose;
 use crate::host::clock::{self, Stopwatch};
 use crate::host::process::Job;
-use crate::host::sandbox::Access;
-use crate::host::{env, mask};
-use crate::run::checkouts::{RunEnvironment, SandboxedCheckout};
+use crate::run::checkouts::SandboxedCheckout;
+use crate::run::planning::budget::Allowance;
 use crate::run::planning::plan::ResolvedAgent;
+use crate::store::record::Share;
 
 /// The first guess at a usage limit that names no end. Each further guess is twice as long.
 const FIRST_GUESS: Duration = Duration::from_secs(5);
@@ -34,6 +37,10 @@ pub struct AgentCall<'a> {
     pub iteration: u32,
     /// Variables that name the files which the agent may leave for the factory.
     pub files: Vec<(&'static str, PathBuf)>,
+    /// `None` if nobody can tell this agent anything.
+    pub steering: Option<&'a Steering<'a>>,
+    /// Another agent would take over, so a usage limit is not waited for.
+    pub has_successor: bool,
 }
 
 /// What came of a call.
@@ -41,58 +48,185 @@ pub struct Called {
     /// The loops that the breaker found, even in a session that was cut short.
     pub loops: Vec<Loop>,
     pub answer: Result<Report>,
+    /// The error is that the agent is at its usage limit or out of credit, which another agent may not be.
+    pub is_out_of_service: bool,
 }
 
 pub fn call_agent(context: &RunContext<'_>, checkout: &mut SandboxedCheckout<'_>, call: &AgentCall<'_>) -> Called {
-    let agent = &call.resolved.agent;
-    checkout.allow_program(agent.command().first().map_or("", String::as_str));
-    let typed = typed_paths(agent, context.environment);
-    checkout.paths.splice(0..0, typed.into_iter().map(|path| (path, Access::Read)));
-    let loops = RefCell::default();
-    let answer = call_until_answered(context, checkout, call, &loops);
-    Called { loops: loops.into_inner(), answer }
+    lending::allow_program(context.environment, checkout, &call.resolved.agent);
+    let lent = match lending::lend_login(context, checkout, call.resolved, call.task) {
+        Ok(lent) => lent,
+        Err(error) => return Called { loops: Vec::new(), answer: Err(error), is_out_of_service: false },
+    };
+    let mut caller = Caller { context, checkout, call, lent, loops: RefCell::default(), is_out_of_service: false };
+    caller.warn_of_budgets(&call.resolved.agent.never_reports());
+    let answer = caller.call_until_answered();
+    Called { loops: caller.loops.take(), answer, is_out_of_service: caller.is_out_of_service }
 }
 
-fn call_until_answered(
-    context: &RunContext<'_>,
-    checkout: &mut SandboxedCheckout<'_>,
-    call: &AgentCall<'_>,
-    loops: &RefCell<Vec<Loop>>,
-) -> Result<Report> {
-    let name = &call.resolved.agent.name;
-    let mut waited = Duration::ZERO;
-    let mut guess = FIRST_GUESS;
-    loop {
-        let stopwatch = Stopwatch::start();
-        let answer = run_session(context, checkout, call, loops)?;
-        match &answer.fault {
-            Some(Fault::Account(message)) => {
-                let why = format!("{name} has a login or billing error: {message}");
-                let mut hint = format!("log in to {name} or mend its key, then run the command again");
-                if let Some(keychain) =
-                    call.resolved.agent.built_in().and_then(|agent| agent.facts().login.keychain_hint())
-                {
-                    hint += &format!("; {keychain}");
+struct Caller<'a> {
+    context: &'a RunContext<'a>,
+    checkout: &'a SandboxedCheckout<'a>,
+    call: &'a AgentCall<'a>,
+    lent: Lent,
+    loops: RefCell<Vec<Loop>>,
+    is_out_of_service: bool,
+}
+
+impl Caller<'_> {
+    fn call_until_answered(&mut self) -> Result<Report> {
+        let Self { context, call, .. } = *self;
+        let name = &call.resolved.agent.name;
+        let mut waited = Duration::ZERO;
+        let mut guess = FIRST_GUESS;
+        let mut next = Report::default();
+        let mut is_interrupted = false;
+        loop {
+            let stopwatch = Stopwatch::start();
+            let was_resumed = next.conversation.is_some();
+            let answer = self.run_session(std::mem::take(&mut next), is_interrupted)?;
+            match &answer.fault {
+                Some(fault @ (Fault::Account(message) | Fault::Unpaid(message))) => {
+                    self.is_out_of_service = matches!(fault, Fault::Unpaid(_));
+                    let way_out =
+                        if self.is_out_of_service { "add credit or raise the cap" } else { &self.lent.way_out };
+                    return Err(Error::failed(Code::Login, format!("{name} has a login or billing error: {message}"))
+                        .hint(format!("{way_out}, then run the command again")));
                 }
-                return Err(Error::failed(Code::Login, why).hint(hint));
-            }
-            Some(Fault::Limited { message, until }) => {
-                let length = until.and_then(time_until).unwrap_or(guess);
-                waited += length;
-                guess = (guess * 2).min(LONGEST_GUESS);
-                if waited > context.rules.longest_wait {
-                    let when = until.map(|until| format!(" until {until}")).unwrap_or_default();
-                    let why = format!("{name} is at its usage limit{when}: {message}");
-                    return Err(Error::new(Exit::Budget, Code::Limited, why)
-                        .hint("run the command again later, or raise `--max-wait`"));
+                Some(Fault::Limited { message, until }) => {
+                    let length = until.and_then(time_until).unwrap_or(guess);
+                    waited += length;
+                    guess = (guess * 2).min(LONGEST_GUESS);
+                    if call.has_successor || waited > context.rules.longest_wait {
+                        self.is_out_of_service = true;
+                        let when = until.map(|until| format!(" until {until}")).unwrap_or_default();
+                        let why = format!("{name} is at its usage limit{when}: {message}");
+                        return Err(Error::new(Exit::Budget, Code::Limited, why)
+                            .hint("run the command again later, or raise `--max-wait`"));
+                    }
+                    wait_for_limit(context, length, name)?;
                 }
-                wait_for_limit(context, length, name)?;
+                Some(Fault::Other(_)) if stopwatch.drift() > SLEEP => {
+                    context.progress.phase("starting again after the machine slept");
+                }
+                Some(Fault::Other(_) | Fault::Missing(_)) if was_resumed && !answer.shows_work() => {
+                    context
+                        .progress
+                        .feedback(&format!("{name} could not resume its conversation, and starts a new one"));
+                }
+                None if call.steering.is_some_and(Steering::has_news) => {
+                    is_interrupted = true;
+                    if answer.conversation.is_some() {
+                        next = answer.resumed();
+                    }
+                }
+                _ => return Ok(answer),
             }
-            Some(Fault::Other(_)) if stopwatch.drift() > SLEEP => {
-                context.progress.phase("starting again after the machine slept");
-            }
-            _ => return Ok(answer),
         }
+    }
+
+    /// Runs the agent once, under the breaker and the budgets. It resumes the conversation that `report` names.
+    fn run_session(&self, mut report: Report, is_interrupted: bool) -> Result<Report> {
+        let Self { context, call, checkout, .. } = *self;
+        let ResolvedAgent { agent, part } = call.resolved;
+        let limits = self.limits()?;
+        let prompt_with_news = |is_interrupted| match call.steering {
+            Some(steering) => steering.add_to(call.prompt, is_interrupted),
+            None => Ok(call.prompt.to_owned()),
+        };
+        let conversation = report.conversation.clone();
+        let assignment = Assignment {
+            task: call.task,
+            model: part.model.as_deref(),
+            tools: part.tools.as_deref(),
+            usd_left: limits.usd,
+            mail: &checkout.mail(),
+            is_confined: context.environment.sandbox.confines(),
+            grants: &self.lent.grants,
+            resume: conversation.as_deref(),
+        };
+        let brake = Brake::new(context, &self.loops)?;
+        let session = Session {
+            agent,
+            job: self.confined_job(&assignment, prompt_with_news(is_interrupted)?)?,
+            assignment: Some(&assignment),
+            limits,
+            brake: &|step| brake.reason_to_stop(step),
+            has_news: &|| call.steering.is_some_and(Steering::poll),
+            take_news: &|| prompt_with_news(true),
+        };
+        let ended = session.run(&mut report, &mut |activity, usage| context.progress.agent(activity, usage));
+        agent.complete_usage(&mut report, &checkout.home());
+        self.charge(&report);
+        ended?;
+        Ok(report)
+    }
+
+    /// What is left of the budgets. Fails if one is spent.
+    fn limits(&self) -> Result<Limits> {
+        let RunContext { meters, rules, .. } = self.context;
+        if let Some(refusal) = meters.out_of_funds() {
+            return Err(refusal);
+        }
+        // Every model call but a session's last asks for a tool, so counting those never undercounts.
+        let tool_calls = rules.max_model_calls.map_or(u32::MAX, |most| most.saturating_sub(meters.spent().model_calls));
+        if tool_calls == 0 {
+            let error = Error::new(Exit::Budget, Code::Budget, "its budget of model calls is spent");
+            return Err(error.hint("run it again to go on"));
+        }
+        Ok(Limits { silence: rules.silence, tokens: meters.tokens_left(), usd: meters.usd_left(), tool_calls })
+    }
+
+    fn charge(&self, report: &Report) {
+        let ResolvedAgent { agent, part } = self.call.resolved;
+        // A session that was turned away spent nothing that it could have reported.
+        let was_turned_away = !report.shows_work()
+            && matches!(
+                report.fault,
+                Some(Fault::Account(_) | Fault::Unpaid(_) | Fault::Limited { .. } | Fault::Missing(_))
+            );
+        let unreported = if was_turned_away { Vec::new() } else { report.unreported() };
+        let mut expected = agent.never_reports();
+        expected.retain(|figure| unreported.contains(figure));
+        if unreported != expected {
+            let missing =
+                Figure::in_words(&Vec::from_iter(unreported.iter().copied().filter(|it| !expected.contains(it))));
+            self.context.progress.warn(&format!(
+                "{} did not report all the {missing} that it spent, so the budget lacks them",
+                agent.name
+            ));
+        }
+        let share = Share { agent: agent.name.clone(), model: part.model.clone(), usage: report.usage, unreported };
+        self.context.meters.charge_session(&share, report.tool_calls.saturating_add(1));
+    }
+
+    /// Whoever runs a plain command knows that it reports nothing, unless they have set a budget that says otherwise.
+    fn warn_of_budgets(&self, never_reported: &[Figure]) {
+        let agent = &self.call.resolved.agent;
+        let Allowance { tokens, usd, .. } = self.context.rules.allowance;
+        let is_default = tokens == Allowance::PER_SPEC.tokens && usd == Allowance::PER_SPEC.usd;
+        if !never_reported.is_empty() && (agent.is_driven() || !is_default) {
+            let figures = Figure::in_words(never_reported);
+            let warning =
+                format!("{} does not report its {figures}, so the budget of {figures} cannot be enforced", agent.name);
+            self.context.progress.warn(&warning);
+        }
+    }
+
+    /// The agent's command, in its sandbox.
+    fn confined_job(&self, assignment: &Assignment<'_>, prompt: String) -> Result<Job> {
+        let Self { context, call, checkout, .. } = *self;
+        let mut job = Job::new(call.resolved.agent.command_for(assignment), &checkout.directory(), Duration::MAX);
+        job.stdin = prompt.into();
+        job.env.clone_from(&self.lent.variables);
+        job.env.extend(Session::variables(&context.id, &context.run_id, call.iteration));
+        for (name, path) in &call.files {
+            job.env.insert((*name).to_owned(), path.display().to_string());
+        }
+        if let Some(model) = assignment.model {
+            job.env.insert("LOOP_FACTORY_MODEL".to_owned(), model.to_owned());
+        }
+        checkout.confine(job, Purpose::Agent)
     }
 }
 
@@ -110,145 +244,4 @@ fn wait_for_limit(context: &RunContext<'_>, length: Duration, agent: &str) -> Re
     let waited = context.abort().wait_for(|| clock::now_ms() >= until);
     context.meters.start_clock();
     waited
-}
-
-/// Runs the agent once, under the breaker and the budgets.
-fn run_session(
-    context: &RunContext<'_>,
-    checkout: &mut SandboxedCheckout<'_>,
-    call: &AgentCall<'_>,
-    loops: &RefCell<Vec<Loop>>,
-) -> Result<Report> {
-    if let Some(refusal) = context.meters.out_of_funds() {
-        return Err(refusal);
-    }
-    let calls_made = context.meters.spent().model_calls;
-    let calls_left = context.rules.max_model_calls.map_or(u32::MAX, |most| most.saturating_sub(calls_made));
-    if calls_left == 0 {
-        return Err(
-            Error::new(Exit::Budget, Code::Budget, "its budget of model calls is spent").hint("run it again to go on")
-        );
-    }
-    // It must outlive the session, since a login that the agent renews goes back to the user when it is dropped.
-    let login = lend_login(context, checkout, &call.resolved.agent)?;
-    let job = confined_job(context, checkout, call, &login)?;
-    let brake = Brake {
-        context,
-        session_id: format!("{}-{}", context.run_id, clock::random_hex(2)?),
-        history: OnceCell::new(),
-        loops,
-    };
-    let reason_to_stop = |step| brake.reason_to_stop(step);
-    let mut session = Session::new(&call.resolved.agent, job);
-    // Every model call but a session's last asks for a tool, so counting those never undercounts.
-    session.tool_call_limit = calls_left;
-    session.silence_limit = context.rules.silence;
-    session.token_limit = context.meters.tokens_left();
-    session.brake = &reason_to_stop;
-    let mut report = Report::default();
-    let ended = session.run(&mut report, &mut |activity, usage| context.progress.agent(activity, usage));
-    context.meters.charge_session(report.usage, report.tool_calls + 1);
-    ended?;
-    Ok(report)
-}
-
-/// Lends the agent its login, less what the job withholds and with what a registry binds.
-fn lend_login(context: &RunContext<'_>, checkout: &mut SandboxedCheckout<'_>, agent: &Agent) -> Result<BorrowedLogin> {
-    let bound_credentials = context.rules.bound_credentials.as_ref();
-    let mut login = agent.lend_login(&checkout.home(), bound_credentials.is_none())?;
-    login.variables.retain(|name, _| !checkout.withheld.contains(name));
-    for name in bound_credentials.into_iter().flatten() {
-        if let Some(value) = mask::secret_variable(name) {
-            login.variables.insert(name.clone(), value);
-        }
-    }
-    for path in &login.readable {
-        checkout.paths.push((path.clone(), Access::Read));
-    }
-    Ok(login)
-}
-
-/// The agent's command, in its sandbox.
-fn confined_job(
-    context: &RunContext<'_>,
-    checkout: &SandboxedCheckout<'_>,
-    call: &AgentCall<'_>,
-    login: &BorrowedLogin,
-) -> Result<Job> {
-    let ResolvedAgent { agent, part } = call.resolved;
-    let assignment = Assignment {
-        task: call.task,
-        model: part.model.as_deref(),
-        tools: part.tools.as_deref(),
-        usd_left: context.meters.usd_left(),
-        mail: &checkout.mail(),
-        is_confined: context.environment.sandbox.confines(),
-    };
-    let mut job = Job::new(agent.command_for(&assignment), &checkout.directory(), Duration::MAX);
-    job.stdin = call.prompt.into();
-    job.env = Session::variables(&context.id, &context.run_id, call.iteration);
-    job.env.extend(login.variables.clone());
-    for (name, path) in &call.files {
-        job.env.insert((*name).to_owned(), path.display().to_string());
-    }
-    if let Some(model) = &part.model {
-        job.env.insert("LOOP_FACTORY_MODEL".to_owned(), model.clone());
-    }
-    checkout.confine(job, Purpose::Agent)
-}
-
-/// The breaker, watching one session's tool calls.
-struct Brake<'a> {
-    context: &'a RunContext<'a>,
-    session_id: String,
-    /// Opened at the first tool call. A history that cannot be written stops no run; the budgets still hold.
-    history: OnceCell<Option<History>>,
-    loops: &'a RefCell<Vec<Loop>>,
-}
-
-impl Brake<'_> {
-    fn reason_to_stop(&self, step: Step) -> Option<String> {
-        let environment = self.context.environment;
-        let tuning = environment.settings.breaker;
-        let open = || History::open(&environment.project.root, tuning.keep_days).ok();
-        let history = self.history.get_or_init(open).as_ref()?;
-        let request = Request {
-            run_id: self.session_id.clone(),
-            step: Step { at_ms: Some(clock::now_ms()), ..step },
-            knowledge: Knowledge::Results,
-            limits: tuning.limits(),
-        };
-        // The run ends the agent itself, and leaves no halt behind for a person to reset.
-        let found = history.check_one(&request, Mode::Watch).ok()?.found.filter(|found| found.is_new)?;
-        let reason = found.describe(&request.step, mask::words);
-        self.context.progress.found_loop(&reason, tuning.mode);
-        self.loops.borrow_mut().push(found);
-        (tuning.mode == Mode::Halt).then_some(reason)
-    }
-}
-
-/// The files that the user named in the agent's shell line, which are theirs to grant, and the folders of those.
-fn typed_paths(agent: &Agent, environment: &RunEnvironment) -> Vec<PathBuf> {
-    let Some(words) = agent.typed_line().and_then(shlex::split) else { return Vec::new() };
-    let mut paths = Vec::new();
-    for word in words {
-        let file = env::expand(word.trim_end_matches([';', '&', '|', ')']));
-        if !file.is_absolute() || !file.is_file() {
-            continue;
-        }
-        if let Some(folder) = file.parent()
-            && is_grantable(folder, environment)
-        {
-            paths.push(folder.to_owned());
-        }
-        paths.push(file);
-    }
-    paths
-}
-
-/// A folder is not granted if it is private as a whole, is the user's checkout, or holds their other projects.
-fn is_grantable(folder: &Path, environment: &RunEnvironment) -> bool {
-    let root = &environment.repository.root;
-    let holds_projects = root.starts_with(folder) && env::home().is_some_and(|home| folder.starts_with(home));
-    !environment.singles_out(folder) && !folder.starts_with(root) && !holds_projects
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::call_agent::{AgentCall, Called, call_agent};
 use super::context::RunContext;
+use super::steering::Steering;
 use crate::agent::{Fault, Task};
 use crate::base::code::Code;
 use crate::base::error::Result;
@@ -19,7 +20,7 @@ use crate::run::checkouts::{Account, KeptWork, Role, SandboxedCheckout};
 use crate::run::planning::first_tests::FirstTests;
 use crate::run::planning::plan::{Plan, ResolvedAgent};
 use crate::store::memory::Memory;
-use crate::store::record::Candidate;
+use crate::store::record::{Candidate, Handover};
 
 const NOTES: &str = "notes.md";
 const QUESTION: &str = "question.md";
@@ -42,6 +43,11 @@ pub struct Briefing<'a> {
     pub loops: &'a [String],
     /// Why people sent the spec back.
     pub rejections: &'a [String],
+    /// The iterations that the run may take, as far as is known.
+    pub most_iterations: u32,
+    /// How this agent came to take over, if it did.
+    pub handover: Option<&'a Handover>,
+    pub has_successor: bool,
 }
 
 /// What an agent left, however its session ended. All of its words are masked.
@@ -56,6 +62,8 @@ pub struct AgentTurn {
     pub loops: Vec<Loop>,
     /// The fault that the agent reported, if any. An error is a session that the factory cut short.
     pub ending: Result<Option<AgentFault>>,
+    /// That error is its usage limit or its credit.
+    pub is_out_of_service: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -107,13 +115,14 @@ pub fn render_prompt(context: &RunContext<'_>, plan: &Plan, briefing: &Briefing<
     let project = &context.environment.project;
     let iteration = Iteration {
         number: briefing.iteration,
-        of: context.rules.allowance.iterations,
+        of: briefing.most_iterations,
         has_earlier_work: briefing.candidate.commit != briefing.candidate.base,
         base: &briefing.candidate.base,
         regression: plan.suite.regression.iter().map(|check| check.run.as_str()).collect(),
         known_failures: plan.suite.known_failures(),
         feedback: briefing.feedback,
         left_out: KeptWork::of(context.environment, &context.id).lines().iter().map(ToString::to_string).collect(),
+        handover: briefing.handover.map(Handover::describe),
         loops: briefing.loops,
         notes: briefing.notes,
         notes_path: mail.join(NOTES),
@@ -146,6 +155,7 @@ pub fn run_agent(
     checkout: &mut SandboxedCheckout<'_>,
     briefing: &Briefing<'_>,
     prompt: &str,
+    steering: &Steering<'_>,
 ) -> AgentTurn {
     let mail = checkout.mail();
     let call = AgentCall {
@@ -159,8 +169,10 @@ pub fn run_agent(
             ("LOOP_FACTORY_LESSONS", mail.join(LESSONS)),
             (LINKS_VARIABLE, mail.join(CRITERIA)),
         ],
+        steering: Some(steering),
+        has_successor: briefing.has_successor,
     };
-    let Called { loops, answer } = call_agent(context, checkout, &call);
+    let Called { loops, answer, is_out_of_service } = call_agent(context, checkout, &call);
     let notes = read_left(&mail, NOTES).unwrap_or_default();
     let question = read_left(&mail, QUESTION);
     let lessons = read_left(&mail, LESSONS).unwrap_or_default();
@@ -172,6 +184,7 @@ pub fn run_agent(
         lessons: lessons.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect(),
         question: question.map(|question| text::shorten(&text::one_line(&question), MAX_QUESTION_CHARS)),
         loops,
+        is_out_of_service,
         ending: answer.map(|answer| answer.fault.as_ref().map(AgentFault::of)),
     }
 }

@@ -21,6 +21,8 @@ use crate::store::record::Approval;
 
 /// A run's work as it stands.
 pub struct RunWork<'a> {
+    /// How far down the list of agents its builder is.
+    pub handovers: usize,
     pub base: &'a CommitId,
     pub commit: &'a CommitId,
     /// What the agent changed under `factory/`, which the commit leaves out.
@@ -79,7 +81,7 @@ impl RunChecker<'_> {
             criteria: &self.plan.spec().criteria,
             links,
             terms: Terms {
-                is_driven: self.plan.agents.implementer()?.agent.is_driven(),
+                is_driven: self.plan.agents.implementer_after(self.work.handovers)?.agent.is_driven(),
                 ..Terms::of(&environment.settings.proof)
             },
         };

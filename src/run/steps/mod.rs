@@ -3,6 +3,7 @@
 //! A step works in sandboxed checkouts, and may make git objects. It moves no branch and writes no record.
 
 pub mod baseline;
+mod brake;
 pub mod call_agent;
 pub mod catch_up;
 pub mod check_site;
@@ -12,7 +13,9 @@ pub mod gates;
 pub mod implement;
 pub mod judge;
 pub mod known_results;
-pub mod overruling;
+pub mod lending;
+mod overruling;
 pub mod probe_site;
 pub mod review;
 pub mod runner;
+pub mod steering;

@@ -119,8 +119,10 @@ pub fn ask(context: &RunContext<'_>, review: &ReviewCall<'_>) -> Result<ReviewTu
         prompt: review.prompt,
         iteration: review.iteration,
         files: vec![("LOOP_FACTORY_VERDICT", mail.join(VERDICT))],
+        steering: None,
+        has_successor: false,
     };
-    let Called { loops, answer } = call_agent(context, &mut checkout, &call);
+    let Called { loops, answer, .. } = call_agent(context, &mut checkout, &call);
     let left = fs::read_nofollow(&mail, VERDICT, fs::MIB);
     Ok(ReviewTurn { loops, answer: answer.map(|answer| read_answer(answer, left, review.criteria)) })
 }

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Manifest, RunOutcome, RunRecord, Status, Trace};
-use crate::agent::Usage;
+use super::{Manifest, RunOutcome, RunRecord, Share, Status, Trace};
+use crate::agent::{Figure, Usage};
 use crate::config::project::Project;
+use crate::spec::AgentAndModel;
 
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Effort {
@@ -23,28 +24,42 @@ pub struct Effort {
     /// The tokens that were used. `None` unless every agent that worked on it told.
     pub tokens: Option<u64>,
     pub usd: Option<f64>,
+    /// What was reported of its cost, by agent and model.
+    #[serde(skip)]
+    pub spending: Vec<Share>,
+    /// The agent and model whose work its latest run found proven, if it did.
+    #[serde(skip)]
+    pub proven_by: Option<AgentAndModel>,
 }
 
 impl Effort {
     pub fn of(project: &Project, trace: &Trace) -> Self {
         let mut effort = Self::default();
-        let mut costs = Vec::new();
+        let mut builder = None;
         for manifest in manifests(project, trace) {
-            let cost = cost_of(&manifest);
-            if cost.is_some() || effort.agent.is_none() {
-                effort.agent = manifest.agent;
+            let shares = shares_of(&manifest);
+            if !shares.is_empty() || effort.agent.is_none() {
+                effort.agent.clone_from(&manifest.agent);
             }
-            costs.extend(cost);
-            match &manifest.run {
-                Some(run) => effort.add_run(run),
+            for share in shares {
+                share.add_to(&mut effort.spending);
+            }
+            match manifest.run {
+                Some(run) => {
+                    effort.add_run(&run);
+                    if run.iterations > 0 {
+                        builder = manifest.agent.map(|agent| AgentAndModel { agent, model: run.model });
+                    }
+                    effort.proven_by = builder.clone().filter(|_| run.outcome == Some(RunOutcome::Proven));
+                }
                 None if manifest.status == Status::Failed && !manifest.receipts.is_empty() => effort.red_checks += 1,
                 None => {}
             }
         }
-        if !costs.is_empty() {
-            effort.tokens = costs.iter().try_fold(0_u64, |sum, cost| Some(sum.saturating_add(cost.tokens?)));
-            effort.usd = costs.iter().map(|cost| cost.usd).sum();
-        }
+        let unreported = Share::unreported_among(&effort.spending);
+        let known = effort.spending.iter().fold(Usage::default(), |sum, share| sum.plus(share.usage));
+        effort.tokens = known.tokens.filter(|_| !unreported.contains(&Figure::Tokens));
+        effort.usd = known.usd.filter(|_| !unreported.contains(&Figure::Usd));
         effort
     }
 
@@ -67,13 +82,16 @@ fn manifests(project: &Project, trace: &Trace) -> impl Iterator<Item = Manifest>
     paths.filter(move |path| seen.insert(*path)).filter_map(move |path| Manifest::read(project, path))
 }
 
-/// What the agent's work cost. `None` if no agent worked.
-fn cost_of(manifest: &Manifest) -> Option<Usage> {
-    manifest.agent.as_ref()?;
-    match &manifest.run {
+/// What each agent's work cost. There is none if no agent worked.
+fn shares_of(manifest: &Manifest) -> Vec<Share> {
+    let Some(agent) = manifest.agent.clone() else { return Vec::new() };
+    let (model, usage) = match &manifest.run {
+        Some(run) if !run.spending.is_empty() => return run.spending.clone(),
+        // Older records have only the sum.
+        Some(run) if run.iterations > 0 || run.usage != Usage::default() => (run.model.clone(), run.usage),
+        Some(_) => return Vec::new(),
         // A dispatch to the user's checkout is an agent's work too, and nobody knows what that cost.
-        None => Some(Usage::default()),
-        Some(run) if run.iterations > 0 || run.usage != Usage::default() => Some(run.usage),
-        Some(_) => None,
-    }
+        None => (None, Usage::default()),
+    };
+    vec![Share { agent, model, usage, unreported: usage.unknown() }]
 }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{RunRecord, SignedJudgement, file};
+use crate::agent::Agent;
 use crate::base::error::Result;
 use crate::base::ids::RunId;
 use crate::base::paths::ProjectPath;
@@ -50,6 +51,11 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    pub fn name_agent(&mut self, agent: &Agent) {
+        self.agent = Some(agent.name.clone());
+        self.command = agent.command();
+    }
+
     pub fn new(spec: &Spec, spec_path: &ProjectPath, spec_bytes: &[u8], status: Status) -> Result<Self> {
         let now = clock::now();
         Ok(Self {

@@ -15,6 +15,7 @@ mod publication;
 mod run;
 mod run_outcome;
 mod signal;
+mod spending;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -34,5 +35,6 @@ pub use publication::{Publication, Stage};
 pub use run::{BRANCH_PREFIX, Candidate, LoopRecord, RunRecord, TestsStage};
 pub use run_outcome::RunOutcome;
 pub use signal::Signal;
+pub use spending::{Handover, Share};
 pub use trace::Trace;
 pub use work::{CandidateWork, Work};

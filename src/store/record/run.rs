@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Judged, RunOutcome};
+use super::{Handover, Judged, RunOutcome, Share};
 use crate::agent::{Opinion, Usage};
 use crate::base::ids::{BranchName, CommitId};
 use crate::breaker::Rule;
@@ -84,6 +84,11 @@ pub struct RunRecord {
     pub false_claims: u32,
     pub seconds: f64,
     pub usage: Usage,
+    /// That usage, by agent and model.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub spending: Vec<Share>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub handovers: Vec<Handover>,
     pub sandbox: Option<Backend>,
     pub model: Option<String>,
     pub candidate: Candidate,

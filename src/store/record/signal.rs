@@ -32,12 +32,16 @@ pub enum Signal {
     Backprop,
     /// A person approved its tests.
     Approve,
+    /// A person said something to its running agent.
+    Tell,
+    /// Its work was started over, on a new branch.
+    Restart,
     /// A signal of a user's own loop, or of a later version. Make it with `From`, so that it spells none of the above.
     Other(String),
 }
 
 impl Signal {
-    const BUILT_IN: [Self; 15] = [
+    const BUILT_IN: [Self; 17] = [
         Self::Dispatch,
         Self::Review,
         Self::Reject,
@@ -53,6 +57,8 @@ impl Signal {
         Self::Moved,
         Self::Backprop,
         Self::Approve,
+        Self::Tell,
+        Self::Restart,
     ];
 
     pub fn as_str(&self) -> &str {
@@ -72,6 +78,8 @@ impl Signal {
             Self::Moved => "moved",
             Self::Backprop => "backprop",
             Self::Approve => "approve",
+            Self::Tell => "tell",
+            Self::Restart => "restart",
             Self::Other(name) => name,
         }
     }
@@ -123,7 +131,7 @@ mod tests {
 
     #[test]
     fn each_built_in_signal_is_stored_as_its_name_and_read_back() {
-        let stored = r#"["dispatch","review","reject","archive","withdraw","amend","verify","prove","run","recheck","edit","verdict","moved","backprop","approve"]"#;
+        let stored = r#"["dispatch","review","reject","archive","withdraw","amend","verify","prove","run","recheck","edit","verdict","moved","backprop","approve","tell","restart"]"#;
         assert_eq!(serde_json::to_string(&Signal::BUILT_IN).unwrap(), stored);
         assert_eq!(serde_json::from_str::<Vec<Signal>>(stored).unwrap(), Signal::BUILT_IN);
     }

@@ -194,6 +194,29 @@ impl Trace {
         self.events.iter().rev().take_while(|event| !event.leads_to(State::Inbox))
     }
 
+    /// Those of them since its work was last started over.
+    fn since_restart(&self) -> impl Iterator<Item = &Event> {
+        self.since_dispatch().take_while(|event| event.signal != Signal::Restart)
+    }
+
+    /// Whether its work was started over, and no run has begun since.
+    pub fn was_just_restarted(&self) -> bool {
+        self.since_dispatch().take_while(|event| event.run_id.is_none()).any(|event| event.signal == Signal::Restart)
+    }
+
+    /// What people have told the agents of this work, oldest first.
+    pub fn messages(&self) -> Vec<&Event> {
+        let is_told = |event: &&Event| event.signal == Signal::Tell && event.actor == Actor::Human;
+        let mut messages: Vec<&Event> = self.since_restart().filter(is_told).collect();
+        messages.reverse();
+        messages
+    }
+
+    /// Whether a person has told it anything after the message with this id.
+    pub fn has_message_after(&self, heard: Option<&str>) -> bool {
+        self.messages().last().is_some_and(|latest| Some(latest.id.as_str()) != heard)
+    }
+
     /// The intent that it was dispatched with, or last amended to.
     pub fn intent(&self) -> Option<&Intent> {
         self.since_dispatch().find_map(|event| event.intent.as_ref())
@@ -280,7 +303,7 @@ impl Trace {
 
     /// The latest approval of its tests that names a person. Whether this machine signed it is for the caller to ask.
     pub fn approval(&self) -> Option<&Approval> {
-        self.since_dispatch().filter(|event| event.actor == Actor::Human).find_map(|event| event.approved.as_ref())
+        self.since_restart().filter(|event| event.actor == Actor::Human).find_map(|event| event.approved.as_ref())
     }
 
     /// Whether its tests were approved after its last run.

@@ -8,7 +8,7 @@ use crate::base::finding::Finding;
 use crate::base::text;
 use crate::features::adapters::{Action, FileGoal, Plan, Planned, Target};
 
-/// Set up Claude Code, Codex or GitHub to drive the factory
+/// Set up a coding agent or GitHub to drive the factory
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loop-factory adapters install claude")]
 pub struct Args {

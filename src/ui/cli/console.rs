@@ -24,17 +24,23 @@ pub const WARN: Style = AnsiColor::Yellow.on_default().bold();
 pub const ACCENT: Style = AnsiColor::Cyan.on_default().bold();
 
 static OUTPUT_LOST: AtomicBool = AtomicBool::new(false);
+static READER_LEFT: AtomicBool = AtomicBool::new(false);
 
 pub fn output_was_lost() -> bool {
     OUTPUT_LOST.load(Ordering::Relaxed)
 }
 
+/// Whether there is no use in printing more.
+pub fn has_no_reader() -> bool {
+    READER_LEFT.load(Ordering::Relaxed) || output_was_lost()
+}
+
 /// Reports the first write that failed. A reader that has seen enough and closed the pipe is no error. A full disk is.
 fn note_loss(written: io::Result<()>) {
-    if let Err(cause) = written
-        && cause.kind() != ErrorKind::BrokenPipe
-        && !OUTPUT_LOST.swap(true, Ordering::Relaxed)
-    {
+    let Err(cause) = written else { return };
+    if cause.kind() == ErrorKind::BrokenPipe {
+        READER_LEFT.store(true, Ordering::Relaxed);
+    } else if !OUTPUT_LOST.swap(true, Ordering::Relaxed) {
         let _ = writeln!(io::stderr(), "error: cannot write the output: {cause}");
     }
 }

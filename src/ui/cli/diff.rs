@@ -3,12 +3,12 @@
 use anstyle::{AnsiColor, Style};
 
 use super::Context;
-use super::console::{BOLD, PLAIN};
+use super::console::{BOLD, DIM, PLAIN};
 use super::flags::SpecName;
 use crate::base::error::{Exit, Result};
 use crate::features::diff;
 
-/// Show a spec's change: its candidate, or else your checkout since dispatch
+/// Show a spec's change: its running agent's work so far, its candidate, or else your checkout since dispatch
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loop-factory diff add-login")]
 pub struct Args {
@@ -25,7 +25,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             page.styled_line(style_of(line), line);
         }
     });
-    if diff.truncated {
+    if diff.in_progress {
+        let extent = if diff.truncated { "the start of its agent's work" } else { "its agent's work" };
+        console.note(DIM, "in progress:", format!("its run has not ended; this is {extent} so far"));
+    } else if diff.truncated {
         console.warn(format!("the diff is cut short; read the rest with `git diff {} {}`", diff.from, diff.to));
     }
     for flag in &diff.flags {

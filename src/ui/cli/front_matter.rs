@@ -12,6 +12,11 @@ pub struct FrontMatter {
     id: Option<Either<String, f64>>,
     title: Option<String>,
     agent: Option<String>,
+    model: Option<String>,
+    /// `AGENT`, `AGENT:MODEL` or `none`.
+    reviewer: Option<String>,
+    /// Who takes over, in turn: each is `AGENT` or `AGENT:MODEL`.
+    escalate: Option<OneOrMany<String>>,
     risk: Option<Risk>,
     grill: Option<Declared>,
     verification: Option<OneOrMany<Either<String, Check>>>,

@@ -34,7 +34,7 @@ enum Agents {
 impl clap::ValueEnum for Agents {
     fn value_variants<'a>() -> &'a [Self] {
         static CHOICES: LazyLock<Vec<Agents>> =
-            LazyLock::new(|| BuiltIn::ALL.iter().copied().map(Agents::One).chain([Agents::All]).collect());
+            LazyLock::new(|| BuiltIn::all().iter().copied().map(Agents::One).chain([Agents::All]).collect());
         &CHOICES
     }
 

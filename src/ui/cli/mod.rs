@@ -53,6 +53,7 @@ mod serve;
 mod show;
 mod stats;
 mod team;
+mod tell;
 mod trial;
 mod verify;
 mod watch;
@@ -138,6 +139,7 @@ commands! {
     Log => log,
     Run => run,
     Runs => runs,
+    Tell => tell,
     Diff => diff,
     Try => trial,
     Approve => approve,

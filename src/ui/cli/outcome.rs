@@ -12,6 +12,8 @@ use crate::run::{RunReport, Runs};
 use crate::store::record::RunOutcome;
 
 const MOST_UNPINNED: usize = 3;
+/// How much is shown of words that `runs show` has in full.
+const LONGEST_LINE: usize = 300;
 
 /// The style and the word for an outcome. A run that has none has only started.
 pub fn styled(outcome: Option<RunOutcome>) -> (Style, String) {
@@ -52,6 +54,12 @@ fn describe_one(page: &mut Page, run: &RunReport) {
             None => format!("on {branch}"),
         });
         page.styled_line(DIM, format!("{indent}{}", facts.join(", ")));
+    }
+    for handover in &run.handovers {
+        page.styled_line(DIM, format!("{indent}{}", text::shorten(&handover.describe(), LONGEST_LINE)));
+    }
+    if let Some(words) = &run.last_words {
+        page.put(DIM, format!("{indent}the agent says: ")).line(text::shorten(&text::one_line(words), LONGEST_LINE));
     }
     if let Some(pull) = &run.pull_request {
         page.line(format!("{indent}{}", pull.url));

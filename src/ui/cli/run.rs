@@ -13,7 +13,7 @@ use crate::base::text;
 use crate::factory::{Factory, caller};
 use crate::run;
 use crate::run::{AgentRef, Limits, Preview, RunOptions, RunRequest, Runs, Selection};
-use crate::spec::{Amount, Budget, TimeLimit};
+use crate::spec::{AgentAndModel, Amount, Budget, TimeLimit};
 
 /// Have an agent work on specs in a sandbox, until the factory's own checks pass
 #[derive(clap::Args)]
@@ -48,6 +48,9 @@ pub struct Args {
     /// Move candidates, and those above them, to a fresh base; call an agent only for a conflict or a red check
     #[arg(long)]
     rebase: bool,
+    /// Start over from HEAD on a new branch; the old one is kept
+    #[arg(long, requires = "names", conflicts_with = "rebase")]
+    fresh: bool,
     /// Say what would run, and start nothing
     #[arg(long)]
     dry_run: bool,
@@ -56,9 +59,12 @@ pub struct Args {
     /// The agent's model
     #[arg(long, value_parser = not_blank)]
     model: Option<String>,
-    /// A fresh, read-only agent that judges each green candidate
-    #[arg(long, value_name = "AGENT")]
-    reviewer: Option<String>,
+    /// Who takes over from an agent that is stuck, out of iterations or at its usage limit; repeat for more, or `none`
+    #[arg(long, value_name = "AGENT[:MODEL]", conflicts_with_all = ["taskpack", "contract"])]
+    escalate: Vec<AgentAndModel>,
+    /// A fresh, read-only agent that judges each green candidate, or `none`
+    #[arg(long, value_name = "AGENT[:MODEL]")]
+    reviewer: Option<AgentAndModel>,
     /// A shell line to use as the reviewer
     #[arg(long, value_name = "SHELL LINE", conflicts_with = "reviewer", value_parser = not_blank)]
     reviewer_command: Option<String>,
@@ -143,7 +149,12 @@ impl Args {
         let options = RunOptions {
             agent: self.agent.reference(),
             model: self.model,
-            reviewer: self.reviewer_command.map(AgentRef::Line).or(self.reviewer.map(AgentRef::Named)),
+            reviewer: self
+                .reviewer_command
+                .map(AgentRef::Line)
+                .or(self.reviewer.as_ref().map(|named| AgentRef::Named(named.agent.clone()))),
+            reviewer_model: self.reviewer.and_then(|named| named.model),
+            escalate: self.escalate,
             holdout: self.holdout.map(|folder| cwd.join(folder)),
             limits: self.budgets.for_each_spec(),
             isolation: self.sandboxing.into(),
@@ -159,6 +170,7 @@ impl Args {
             options,
             total: self.budgets.total(),
             rebase: self.rebase,
+            fresh: self.fresh,
             without_agent: false,
             dispatch: self.waiver.into(),
             installation: None,
@@ -223,7 +235,11 @@ fn describe_preview(page: &mut Page, preview: &Preview) {
             "{} iterations, {} minutes, {} tokens, ${}",
             budget.iterations, budget.minutes, budget.tokens, budget.usd
         );
-        page.labelled(GOOD, "would run ", format!("{}: {agent}, for at most {limits}", planned.id));
+        let first = AgentAndModel { agent: agent.clone(), model: planned.model.clone() };
+        let builders: Vec<String> = [&first].into_iter().chain(&planned.escalate).map(ToString::to_string).collect();
+        let review = planned.reviewer.as_ref().map_or(String::new(), |reviewer| format!(", reviewed by {reviewer}"));
+        let who = builders.join(", then ");
+        page.labelled(GOOD, "would run ", format!("{}: {who}{review}, for at most {limits}", planned.id));
         for check in &planned.checks {
             page.line(format!("{:11}{}", "", text::one_line(check)));
         }

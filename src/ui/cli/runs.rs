@@ -1,5 +1,6 @@
 //! `runs` shows, stops, resumes and cleans up this clone's runs.
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -9,7 +10,7 @@ use super::claims::RemoteName;
 use super::console::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use super::flags::SpecName;
 use super::judgement;
-use super::{Context, claims, outcome};
+use super::{Context, claims, console, outcome};
 use crate::base::error::{Exit, Result};
 use crate::base::ids::RunId;
 use crate::base::text;
@@ -17,6 +18,7 @@ use crate::run::publishing::Reconciled;
 use crate::run::status::history::{History, Listed};
 use crate::run::status::{clean, history};
 use crate::run::{RunRequest, Selection};
+use crate::store::record::Handover;
 
 /// Look at, stop, resume and clean up this clone's runs
 #[derive(clap::Args)]
@@ -43,7 +45,13 @@ enum Command {
     Show(RunName),
     /// Print what a run's agents and checks said
     #[command(after_help = "Example:\n  loop-factory runs logs add-login")]
-    Logs(RunName),
+    Logs {
+        #[command(flatten)]
+        run: RunName,
+        /// Keep printing until the run ends
+        #[arg(long, short)]
+        follow: bool,
+    },
     /// Stop a run; its work stays on its branch
     #[command(after_help = "Example:\n  loop-factory runs cancel add-login")]
     Cancel(RunName),
@@ -112,7 +120,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     match args.command.unwrap_or(Command::List) {
         Command::List => list(&history.runs, context),
         Command::Show(RunName { name }) => show(history.find(name.as_deref())?, context),
-        Command::Logs(RunName { name }) => logs(&history, history.find(name.as_deref())?, context),
+        Command::Logs { run, follow: false } => logs(&history, history.find(run.name.as_deref())?, context),
+        Command::Logs { run, follow: true } => follow(&history, history.find(run.name.as_deref())?, context),
         Command::Cancel(RunName { name }) => cancel(&history, history.find(name.as_deref())?, context),
         Command::Resume(RunName { name }) => resume(history.find(name.as_deref())?, context),
         Command::Reconcile { name } => reconcile(find_if_named(&history, name.as_deref())?, context),
@@ -156,6 +165,18 @@ fn logs(history: &History, run: &Listed, context: &Context) -> Result<Exit> {
         page.put(PLAIN, &log);
     });
     Ok(Exit::Done)
+}
+
+/// With `--json` there is one document, so it comes when the run has ended.
+fn follow(history: &History, run: &Listed, context: &Context) -> Result<Exit> {
+    let console = context.console;
+    history.follow(run, |lines| {
+        if !console.json {
+            console.stream(|page| _ = page.put(PLAIN, lines));
+        }
+        if console::has_no_reader() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    if console.json { logs(history, run, context) } else { Ok(Exit::Done) }
 }
 
 fn cancel(history: &History, run: &Listed, context: &Context) -> Result<Exit> {
@@ -239,6 +260,7 @@ fn describe(page: &mut Page, run: &Listed) {
     judgement::reading_list(page, &record.candidate.judged(&record.reason));
     judgement::criteria(page, &record.candidate.measures.criteria, false);
     judgement::witnesses(page, &record.candidate.witnesses);
+    page.list("Taken over", record.handovers.iter().map(Handover::describe));
     page.list("Loops", record.loops.iter().map(|found| format!("in iteration {}, {}", found.iteration, found.reason)));
     page.list("Notes", run.notes.lines());
 }

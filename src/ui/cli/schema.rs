@@ -70,6 +70,7 @@ const SCHEMAS: &[(&str, MakeSchema)] = &[
     ("init", written::<super::adapters_output::InitOutput<'_>>),
     ("new", written::<factory::Summary<'_>>),
     ("import", written::<import::Imported>),
+    ("tell", written::<run::Told>),
     ("grill", written::<grill::Status>),
     ("scan", written::<Either<Vec<factory::Summary<'_>>, super::scan::MatrixOutput<'_>>>),
     ("board", written::<board::View<'_>>),

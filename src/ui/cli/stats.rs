@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use super::Context;
 use super::console::{ACCENT, BOLD, DIM, GOOD, PLAIN, Page};
+use crate::agent::{Figure, Usage};
 use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::features::stats;
-use crate::features::stats::{Figures, Stats};
+use crate::features::stats::{Figures, Spending, Stats};
 use crate::spec::Need;
 use crate::store::queue::Queue;
 
-/// Show what accepted work took, by agent: first-pass rate, iterations, cost and lead time
+/// Show what accepted work took, all that was spent, and what each agent and model proved
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  loop-factory stats")]
 pub struct Args {}
@@ -53,6 +54,43 @@ fn describe(page: &mut Page, stats: &Stats) {
     page.line(format!("{:29}{proven} proven, {others} flagged or unproven, {unjudged} unjudged", "accepted work"));
     page.line(format!("{:29}{}", "false claims of done caught", total.false_claims));
     page.line(format!("{:29}{}", "loops stopped", total.loops_stopped));
+    describe_spending(page, &stats.spent);
+}
+
+fn describe_spending(page: &mut Page, spent: &Spending) {
+    let names: Vec<String> =
+        spent.by_model.iter().map(|each| text::shorten(&each.share.spender().to_string(), 40)).collect();
+    let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0).max(15);
+    let heading = format!(
+        "{:width$} {:>6} {:>7} {:>9} {:>10} {:>12}",
+        "agent and model", "specs", "proven", "accepted", "spent", "tokens"
+    );
+    page.line("").styled_line(DIM, heading);
+    for (name, each) in names.iter().zip(&spent.by_model) {
+        let amounts = amounts(each.share.usage, &each.share.unreported);
+        page.put(BOLD, format!("{name:width$} "));
+        page.line(format!("{:>6} {:>7} {:>9} {amounts}", each.specs, each.proven, each.accepted));
+    }
+    let padding = width + 25;
+    page.put(BOLD, format!("{:padding$} ", "total")).line(amounts(spent.usage, &spent.unreported));
+    if spent.unaccepted != Usage::default() {
+        page.line(format!("{:padding$} {}", "of that, on work not accepted", amounts(spent.unaccepted, &[])));
+    }
+    if !spent.unreported.is_empty() && spent.usage != Usage::default() {
+        page.styled_line(DIM, "A + marks a sum that lacks what some agent did not report.");
+    }
+}
+
+/// The two columns of dollars and tokens.
+fn amounts(usage: Usage, unreported: &[Figure]) -> String {
+    let cell = |figure, amount: Option<String>| match amount {
+        Some(amount) if unreported.contains(&figure) => amount + "+",
+        Some(amount) => amount,
+        None => "unknown".to_owned(),
+    };
+    let dollars = cell(Figure::Usd, usage.usd.map(|usd| format!("${usd:.2}")));
+    let tokens = cell(Figure::Tokens, usage.tokens.map(|tokens| tokens.to_string()));
+    format!("{dollars:>10} {tokens:>12}")
 }
 
 fn sparkline(counts: &[usize]) -> String {

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::answer::Answer;
 use super::event::Event;
-use crate::agent::BuiltIn;
+use crate::agent::{BuiltIn, Transcript};
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::Result;
 use crate::breaker::{Caller, Conversations, History, Knowledge, Mode, Request, Step, Tuning};
@@ -84,9 +84,16 @@ fn step_of(event: &Event) -> Step {
         error: Step::words_of(&event.error),
         result: Step::words_of(&event.tool_response),
         agent: event.agent_id.clone(),
+        message: message_of(event),
         tree: None,
         at_ms: Some(clock::now_ms()),
     }
+}
+
+/// A hook is not told which message asked for a call. Only failures are worth the reading of the transcript.
+fn message_of(event: &Event) -> Option<String> {
+    Step::words_of(&event.error)?;
+    Transcript::message_with_call(event.transcript_path.as_deref()?, event.tool_use_id.as_deref()?)
 }
 
 /// The breaker's settings in the factory that the conversation works in. `None` outside any factory.

@@ -14,6 +14,8 @@ pub struct Event {
     pub hook_event_name: EventName,
     session_id: Option<String>,
     pub cwd: Option<PathBuf>,
+    pub transcript_path: Option<PathBuf>,
+    pub tool_use_id: Option<String>,
     pub tool_name: String,
     pub tool_input: Value,
     pub tool_response: Value,

@@ -92,7 +92,11 @@ impl SandboxedCheckout<'_> {
 
     /// The files as a tree. Call it only when no command is running here.
     pub fn snapshot(&self) -> Result<TreeId> {
-        Ok(self.take(&self.checkout())?.tree)
+        self.snapshot_with(&self.checkout())
+    }
+
+    pub(super) fn snapshot_with(&self, checkout: &Checkout<'_>) -> Result<TreeId> {
+        Ok(self.take(checkout)?.tree)
     }
 
     /// Takes what git does not ignore, and what was added to the checkout's own index in spite of that.

@@ -3,6 +3,7 @@
 mod accounting;
 mod confining;
 mod furnishing;
+mod peeking;
 mod probing;
 mod setting_up;
 mod warming;
@@ -126,6 +127,11 @@ impl<'s> SandboxedCheckout<'s> {
     /// The folder for files that pass between an agent and the factory, outside the candidate.
     pub fn mail(&self) -> PathBuf {
         self.folder.join("mail")
+    }
+
+    /// The folder for the keys that an agent's helpers print. No command can write there.
+    pub fn keys(&self) -> PathBuf {
+        self.folder.join("keys")
     }
 
     /// The commit that the files last matched, if they are still there.

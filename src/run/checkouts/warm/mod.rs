@@ -9,5 +9,5 @@ mod seat;
 mod warmth;
 
 pub use copy::{CARRIED, WarmCopy, spare_place};
-pub use seat::{Seated, return_strays};
+pub use seat::{Seated, return_strays, seat_of};
 pub use warmth::Warmth;

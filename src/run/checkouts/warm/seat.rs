@@ -88,6 +88,14 @@ pub fn names() -> Vec<String> {
     state_dir().map(|state| fs::names_in(&state.join("seats"))).unwrap_or_default()
 }
 
+/// Where a checkout is, if it is in a seat.
+pub fn seat_of(checkout: &Path) -> Option<PathBuf> {
+    let all = state_dir().ok()?.join("seats");
+    let is_its_seat =
+        |seat: &PathBuf| std::fs::read(seat.join(TENANT)).is_ok_and(|named| fs::path_from(&named) == checkout);
+    names().iter().map(|name| all.join(name)).filter(is_its_seat).map(|seat| seat.join(WORK)).find(|work| work.exists())
+}
+
 /// Moves back each checkout that a killed command left in a seat.
 pub fn return_strays() {
     let Ok(state) = state_dir() else { return };

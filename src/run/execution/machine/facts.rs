@@ -4,7 +4,7 @@ use crate::agent::Thresholds;
 use crate::base::ids::{CommitId, RunId};
 use crate::breaker::Mode;
 use crate::run::planning::steps::Step;
-use crate::spec::{Risk, SpecId};
+use crate::spec::{AgentAndModel, Risk, SpecId};
 
 /// The facts of one run that no result changes.
 #[derive(Debug)]
@@ -20,6 +20,12 @@ pub struct RunFacts {
     /// The specs whose candidates are part of that base.
     pub stacked_on: Vec<String>,
     pub may_call_agent: bool,
+    /// The first agent that works, and then those who take over from it.
+    pub builders: Vec<AgentAndModel>,
+    /// The iterations of its budget, which an agent that takes over with none left gets again.
+    pub iterations: u32,
+    /// The most iterations of all its agents together.
+    pub most_iterations: u32,
     /// Its agent writes only tests, for a person to approve.
     pub writes_tests: bool,
     /// How often the gaps of green work go back to its agent.

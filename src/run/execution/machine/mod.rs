@@ -4,6 +4,7 @@
 
 mod catching_up;
 mod ending;
+mod escalation;
 mod facts;
 mod gaps;
 mod last_green;
@@ -15,6 +16,7 @@ mod stepping;
 mod tests;
 mod transitions;
 
+pub use escalation::has_successor;
 pub use facts::{AfterGreen, RunFacts};
 pub use protocol::{Action, Ending, GreenOutcome, HandEdited, StepResult, Tip, WorkTaken};
 pub use state::RunState;

@@ -6,10 +6,11 @@ use crate::base::paths::RepoPath;
 use crate::proof::Receipt;
 use crate::proof::judge::Judgement;
 use crate::remote::outside_gate::{GateVerdict, OutsideGate};
+use crate::run::planning::budget::Refusal;
 use crate::run::steps::catch_up::Restacked;
 use crate::run::steps::implement::AgentTurn;
 use crate::run::steps::review::ReviewTurn;
-use crate::store::record::RunOutcome;
+use crate::store::record::{Handover, RunOutcome};
 
 /// What the executor is to do. Each names the [`StepResult`] that answers it; any may be answered by `Failed`.
 #[derive(Debug)]
@@ -32,6 +33,8 @@ pub enum Action {
     Save,
     /// Say why the work goes back, and any loop that this completes, then write the journal. `Done`.
     SendBack { summary: String, loop_reason: Option<String> },
+    /// Say who takes over, then write the journal. `Done`.
+    HandOver(Handover),
     /// Ask whether the budgets allow another iteration. `Budget`.
     AskBudget,
     /// Make sure that the agents are installed, and that the base is healthy. `Done`.
@@ -64,7 +67,7 @@ pub enum StepResult {
     /// `None` if the base that it has is as good.
     Restacked(Option<Restacked>),
     /// The refusal of a budget that is spent.
-    Budget(Option<Error>),
+    Budget(Option<Refusal>),
     Implemented {
         turn: AgentTurn,
         work: Result<WorkTaken>,

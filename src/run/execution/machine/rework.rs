@@ -2,9 +2,9 @@
 
 use super::ending::stop;
 use super::facts::RunFacts;
-use super::last_green;
 use super::protocol::Action;
 use super::state::{Phase, RunState};
+use super::{escalation, last_green};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
@@ -23,9 +23,10 @@ pub(super) fn send_back(facts: &RunFacts, state: &mut RunState, feedback: Feedba
         return action;
     }
     let step = &facts.steps[state.place];
-    if let Err(error) = count_rework(facts, state, step, &feedback) {
-        return stop(state, error);
-    }
+    let too_often = match count_rework(facts, state, step, &feedback) {
+        Err(error) if !escalation::has_successor(facts, state) => return stop(state, error),
+        counted => counted.err(),
+    };
     state.place = rework_place(facts, step, state.place);
     state.worker = Some(state.place);
     state.next = Next::Implement;
@@ -44,7 +45,8 @@ pub(super) fn send_back(facts: &RunFacts, state: &mut RunState, feedback: Feedba
     if agent_fault.is_none() && state.record.iterations > 0 {
         state.record.false_claims += 1;
     }
-    let then_stop = reason_to_give_up(facts, state, found.map(|found| found.rule), agent_fault.as_ref(), &summary);
+    let repeated = found.map(|found| found.rule);
+    let then_stop = too_often.or_else(|| reason_to_give_up(facts, state, repeated, agent_fault.as_ref(), &summary));
     state.feedback = Some(Feedback { agent_fault, ..feedback });
     state.phase = Phase::Saving { then_stop };
     Action::SendBack { summary, loop_reason }
@@ -102,7 +104,7 @@ fn reason_to_give_up(
 ) -> Option<Error> {
     let see_logs = format!("see `loop-factory runs logs {}`", facts.run_id);
     let halted = |why: String| Some(Error::new(Exit::Halted, Code::Halted, why).hint(&see_logs));
-    if let Some(second) = state.loops.get(1) {
+    if let Some(second) = state.loops.get(state.escalation.earlier_loops + 1) {
         return halted(format!("a second loop: {second}"));
     }
     if repeated? == Rule::SameTree {

@@ -9,7 +9,7 @@ use crate::base::paths::RepoPath;
 use crate::breaker::Detector;
 use crate::proof::Receipt;
 use crate::proof::judge::{Feedback, Links};
-use crate::run::status::journal::{Journal, LastGreen, Next};
+use crate::run::status::journal::{Escalation, Journal, LastGreen, Next};
 use crate::store::record::RunRecord;
 
 /// The fields down to `last_green` are stored, and [`Journal`] says what each is.
@@ -29,6 +29,7 @@ pub struct RunState {
     pub conflicts: Vec<RepoPath>,
     pub(super) reworks: BTreeMap<String, u32>,
     pub links: Links,
+    pub escalation: Escalation,
     pub(super) last_green: Option<LastGreen>,
 
     pub(super) phase: Phase,
@@ -60,7 +61,7 @@ pub(super) enum Phase {
     MovingToNewBase {
         conflicts: Vec<RepoPath>,
     },
-    /// Once the journal is written, the run goes on at `place`, unless it is to stop with this error.
+    /// Once the journal is written, the run goes on at `place`, unless its agent is given up on with this error.
     Saving {
         then_stop: Option<Error>,
     },
@@ -97,6 +98,7 @@ impl RunState {
             conflicts: journal.conflicts.clone(),
             reworks: journal.reworks.clone(),
             links: journal.links.clone(),
+            escalation: journal.escalation,
             last_green: journal.last_green.clone(),
             phase: Phase::ReadingBranch,
             place: 0,
@@ -125,6 +127,7 @@ impl RunState {
         journal.conflicts = self.conflicts.clone();
         journal.reworks = self.reworks.clone();
         journal.links = self.links.clone();
+        journal.escalation = self.escalation;
         journal.last_green = self.last_green.clone();
     }
 

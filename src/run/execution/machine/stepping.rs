@@ -5,7 +5,7 @@ use super::facts::RunFacts;
 use super::protocol::{Action, Tip, WorkTaken};
 use super::rework::{record_loops, send_back};
 use super::state::{Phase, RunState};
-use super::{gaps, last_green};
+use super::{escalation, gaps, last_green};
 use crate::agent::Route;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
@@ -15,6 +15,7 @@ use crate::proof::judge::{self, Green, Judgement, Verdict};
 use crate::proof::judge::{Cause, Feedback};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::outside_gate::{GateOutcome, GateVerdict};
+use crate::run::planning::budget::Refusal;
 use crate::run::planning::steps::{Step, StepAction};
 use crate::run::status::journal::Next;
 use crate::run::steps::implement::{AgentFault, AgentTurn, FaultKind};
@@ -71,15 +72,20 @@ fn begin_work(facts: &RunFacts, state: &mut RunState) -> Action {
     Action::AskBudget
 }
 
-pub(super) fn budget_answered(state: &mut RunState, refusal: Option<Error>) -> Action {
-    let Some(mut refusal) = refusal else {
-        state.phase = Phase::Preflight;
-        return Action::Preflight;
+pub(super) fn budget_answered(facts: &RunFacts, state: &mut RunState, refusal: Option<Refusal>) -> Action {
+    let (mut error, may_hand_over) = match refusal {
+        // Work that has been green is not worth another agent.
+        Some(Refusal::OnlyIterations(error)) => (error, state.last_green.is_none()),
+        Some(Refusal::Final(error)) => (error, false),
+        None => {
+            state.phase = Phase::Preflight;
+            return Action::Preflight;
+        }
     };
     if let Some(feedback) = &state.feedback {
-        refusal.message += &format!("; {}", feedback.summary);
+        error.message += &format!("; {}", feedback.summary);
     }
-    stop(state, refusal)
+    if may_hand_over { escalation::hand_over_or_stop(facts, state, error) } else { stop(state, error) }
 }
 
 pub(super) fn begin_iteration(state: &mut RunState) -> Action {
@@ -109,6 +115,7 @@ pub(super) fn implemented(
     state.take(work);
     let fault = match turn.ending {
         Ok(fault) => fault,
+        Err(error) if turn.is_out_of_service => return escalation::hand_over_or_stop(facts, state, error),
         Err(error) => return stop(state, error),
     };
     state.agent_idle = is_idle;

@@ -14,6 +14,7 @@ use crate::proof::judge::{Cause, Feedback, Links};
 use crate::proof::judge::{Green, Judgement, Verdict};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::remote::outside_gate::{Binding, GateOutcome, GateVerdict};
+use crate::run::planning::budget::Refusal;
 use crate::run::planning::steps::{Part, Rework, Step, StepAction};
 use crate::run::status::journal::{Journal, Next};
 use crate::run::steps::catch_up::Restacked;
@@ -54,6 +55,9 @@ fn facts(steps: Vec<Step>) -> RunFacts {
         base: CommitId::new("base"),
         stacked_on: Vec::new(),
         may_call_agent: true,
+        builders: vec!["first".parse().unwrap()],
+        iterations: 5,
+        most_iterations: u32::MAX,
         writes_tests: false,
         gap_rounds: 0,
         breaker_mode: Mode::Halt,
@@ -74,6 +78,7 @@ fn tip(name: &str) -> Tip {
 
 fn turn() -> AgentTurn {
     AgentTurn {
+        is_out_of_service: false,
         notes: String::new(),
         lessons: Vec::new(),
         links: Links::Absent,
@@ -148,6 +153,7 @@ fn routine(action: &Action) -> Option<StepResult> {
         | Action::Save
         | Action::SendBack { .. }
         | Action::Preflight
+        | Action::HandOver(_)
         | Action::Settle(_) => Some(StepResult::Done),
         _ => None,
     }
@@ -275,7 +281,7 @@ fn an_agent_may_be_stopped_in_one_loop_but_not_in_two() {
 
 #[test]
 fn a_spent_budget_starts_no_agent_and_names_the_last_failure() {
-    let spent = StepResult::Budget(Some(Error::new(Exit::Budget, Code::Budget, "it is spent")));
+    let spent = StepResult::Budget(Some(Refusal::Final(Error::new(Exit::Budget, Code::Budget, "it is spent"))));
     let played = play(&facts(vec![work("w"), judge()]), [implemented(turn(), Some("1")), red(), spent]);
     played.stopped(Code::Budget, "it is spent; `test` failed");
     assert_eq!(played.steps, "work@0 judge");
@@ -417,7 +423,7 @@ fn any_result(kind: usize, commit: &str) -> StepResult {
         3 => StepResult::LeftWork(Some(WorkTaken { moved_to: Some(tip(commit)), records_touched: Vec::new() })),
         4 => StepResult::HandEdits(Some(hand_edited(commit))),
         5 => StepResult::Restacked(Some(Restacked { commit: CommitId::new(commit), conflicts: Vec::new() })),
-        6 => StepResult::Budget(Some(Error::new(Exit::Budget, Code::Budget, "it is spent"))),
+        6 => StepResult::Budget(Some(Refusal::Final(Error::new(Exit::Budget, Code::Budget, "it is spent")))),
         7 => implemented(turn(), Some(commit)),
         8 => implemented(turn(), None),
         9 => implemented(faulty(FaultKind::Looped, "a loop"), Some(commit)),
@@ -575,5 +581,49 @@ proptest! {
         prop_assert_eq!(matches!(action, Action::Finish(Ending::Accept)), !is_flagged);
         prop_assert!(!matches!(action, Action::Finish(Ending::Stopped(_))));
         prop_assert!(state.record.iterations <= rounds + 1 && state.record.false_claims == 0);
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+    #[test]
+    fn however_its_agents_fail_a_run_tries_each_in_turn_and_stays_under_the_ceiling(
+        agents in 1..5_usize,
+        iterations in 1..4_u32,
+        most_iterations in 4..14_u32,
+        draws in prop::collection::vec(0..4_usize, 20),
+    ) {
+        let builders: Vec<_> = (0..agents).map(|number| format!("agent-{number}").parse().unwrap()).collect();
+        let facts = RunFacts { builders, iterations, most_iterations, ..facts(vec![work("w"), judge()]) };
+        let mut state = RunState::from_journal(&new_journal());
+        let mut action = FIRST_ACTION;
+        let mut draws = draws.into_iter().enumerate();
+        let mut called = Vec::new();
+        while !matches!(action, Action::Finish(_)) {
+            let result = match &action {
+                Action::AskBudget => {
+                    let is_spent = state.record.iterations >= iterations + state.escalation.extra_iterations;
+                    let spent = Error::new(Exit::Budget, Code::Budget, "it is spent");
+                    StepResult::Budget(is_spent.then_some(Refusal::OnlyIterations(spent)))
+                }
+                Action::Implement { .. } => {
+                    called.push(state.escalation.builder);
+                    let limited = Err(Error::new(Exit::Budget, Code::Limited, "it is at its limit"));
+                    match draws.next().unwrap() {
+                        (_, 0) => implemented(AgentTurn { is_out_of_service: true, ending: limited, ..turn() }, None),
+                        (_, 1) => implemented(turn(), None),
+                        (_, 2) => implemented(faulty(FaultKind::Looped, "a loop"), None),
+                        (number, _) => implemented(turn(), Some(&number.to_string())),
+                    }
+                }
+                Action::Judge => red(),
+                other => routine(other).unwrap(),
+            };
+            (state, action) = next(&facts, state, result);
+        }
+        called.dedup();
+        prop_assert_eq!(&called, &Vec::from_iter(0..=state.record.handovers.len()));
+        prop_assert!(called.len() == agents || state.record.iterations == most_iterations);
+        prop_assert!(state.record.iterations <= most_iterations.min(iterations * agents as u32));
     }
 }

@@ -4,7 +4,7 @@ use super::ending::stop;
 use super::facts::RunFacts;
 use super::protocol::{Action, Ending, StepResult};
 use super::state::{Phase, RunState};
-use super::{catching_up, ending, stepping};
+use super::{catching_up, ending, escalation, stepping};
 use crate::base::code::Code;
 use crate::base::error::Error;
 
@@ -34,9 +34,11 @@ fn transition(facts: &RunFacts, state: &mut RunState, result: StepResult) -> Act
             catching_up::moved_to_new_base(facts, state, tip, conflicts)
         }
 
-        (Phase::Saving { then_stop: Some(error) }, StepResult::Done) => stop(state, error),
+        (Phase::Saving { then_stop: Some(error) }, StepResult::Done) => {
+            escalation::hand_over_or_stop(facts, state, error)
+        }
         (Phase::Saving { then_stop: None }, StepResult::Done) => stepping::begin_step(facts, state),
-        (Phase::AskingBudget, StepResult::Budget(refusal)) => stepping::budget_answered(state, refusal),
+        (Phase::AskingBudget, StepResult::Budget(refusal)) => stepping::budget_answered(facts, state, refusal),
         (Phase::Preflight, StepResult::Done) => stepping::begin_iteration(state),
         (Phase::Implementing, StepResult::Implemented { turn, work, out_of_funds }) => {
             stepping::implemented(facts, state, turn, work, out_of_funds)

@@ -1,0 +1,2 @@
+reads_shared_skills: true
+yours_to_do: Start Copilot CLI in this folder, and trust it. `/skills list` shows the skills.
