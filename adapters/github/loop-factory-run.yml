@@ -66,6 +66,9 @@ jobs:
           case "$AGENT" in
             claude) command -v claude || npm install --global @anthropic-ai/claude-code ;;
             codex) command -v codex || npm install --global @openai/codex ;;
+            copilot) command -v copilot || npm install --global @github/copilot ;;
+            gemini) command -v gemini || npm install --global @google/gemini-cli ;;
+            opencode) command -v opencode || npm install --global opencode-ai ;;
           esac
       - name: Run the spec
         env:
@@ -74,5 +77,7 @@ jobs:
           GH_TOKEN: ${{ secrets.LOOP_FACTORY_TOKEN || github.token }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           CODEX_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          COPILOT_GITHUB_TOKEN: ${{ secrets.COPILOT_GITHUB_TOKEN }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
         run: loop-factory run --claim origin --publish -- "$SPEC" || { [ $? = 6 ] && loop-factory runs reconcile; }
 {% endraw %}

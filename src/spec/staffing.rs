@@ -1,10 +1,9 @@
 //! Who works on a spec besides its agent: the model, the reviewer, and those who take over.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The most agents that may take over, one after another.
@@ -26,8 +25,9 @@ pub enum Successors {
 }
 
 /// `codex`, or `claude:opus`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
+#[schemars(with = "String", inline)]
 pub struct AgentAndModel {
     pub agent: String,
     pub model: Option<String>,
@@ -76,20 +76,6 @@ impl fmt::Display for AgentAndModel {
             Some(model) => write!(formatter, "{}:{model}", self.agent),
             None => formatter.write_str(&self.agent),
         }
-    }
-}
-
-impl JsonSchema for AgentAndModel {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> Cow<'static, str> {
-        String::schema_name()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        String::json_schema(generator)
     }
 }
 
