@@ -165,11 +165,7 @@ impl Agent {
     /// What to do when nothing is found to lend it.
     pub fn way_to_a_login(&self) -> String {
         match self.built_in() {
-            Some(agent) => format!(
-                "log in to {}; a login in the system's keychain cannot be lent, so for that {}",
-                agent.name,
-                agent.facts().login.way_out
-            ),
+            Some(agent) => format!("a login in a keychain cannot be lent, so {}", agent.facts().login.way_out),
             None => {
                 format!("name its `login` files or its `env` variables under `[agents.{}]` in host policy", self.name)
             }

@@ -33,6 +33,12 @@ impl Figure {
 }
 
 impl Usage {
+    /// The same, for a sum that lacks some of the `unreported` figures.
+    pub fn least_cost(self, unreported: &[Figure]) -> Option<String> {
+        let shown = if self.usd.is_some() { Figure::Usd } else { Figure::Tokens };
+        self.cost().map(|cost| if unreported.contains(&shown) { format!("at least {cost}") } else { cost })
+    }
+
     pub fn unknown(self) -> Vec<Figure> {
         let is_unknown = |figure: &Figure| match figure {
             Figure::Tokens => self.tokens.is_none(),

@@ -42,7 +42,7 @@ pub fn of(factory: &Factory, name: &str) -> Result<Diff> {
     let repository = factory.project.repository()?;
     let entry = queue.resolve(name, &factory.cwd)?;
     let summary = Summary::of(&entry, &queue);
-    let next_step = summary.next_step();
+    let mut next_step = summary.next_step();
     if !entry.state.is_under_way() {
         let message = format!("{} has no work under way: it is in {}", summary.id, entry.state);
         return Err(Error::refused(Code::WrongState, message).hint(next_step));
@@ -50,6 +50,9 @@ pub fn of(factory: &Factory, name: &str) -> Result<Diff> {
     let trace = Trace::read(&factory.project, summary.id)?;
     let unfinished = InProgress::of(factory, &repository, &trace)?;
     let in_progress = unfinished.is_some();
+    if unfinished.as_ref().is_some_and(|work| work.is_running) {
+        next_step = format!("wait for it, or steer it with `{} TEXT`", summary.id.command("tell"));
+    }
     let (repository, (from, to)) = match unfinished {
         Some(work) => (work.repository, (work.base.to_revision(), work.tree)),
         None => (repository.clone(), factory.work_of(&repository, &trace)?),

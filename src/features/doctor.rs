@@ -136,6 +136,12 @@ fn adapter(target: Target, project: &Project) -> Option<Probe> {
         Ok(_) => return None,
         Err(error) => return Some(Probe::warning(Code::Adapter, error.message, error.hint)),
     };
+    // The shared skills count as installed for every agent that reads them, also for those that the user lacks.
+    if let Target::Agent(agent) = target
+        && !plan.has_hooks
+    {
+        env::find_program(&agent.facts().program)?;
+    }
     if let Some(first) = plan.findings().first() {
         let detail = format!("{name}: {}: {}", first.path, first.message);
         return Some(Probe::warning(Code::Adapter, detail, "run `loop-factory adapters status`"));

@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::agent::{Figure, Usage};
 use crate::base::finding::Finding;
 use crate::engine::EventKind;
 use crate::host::clock;
 use crate::spec::SpecId;
 use crate::store::queue;
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Acceptance, Effort, Grade, Share, Signal, Trace};
+use crate::store::record::{Acceptance, Effort, Grade, Share, Signal, Sum, Trace};
 
 pub const WEEKS: usize = 12;
 const WEEK_MS: i64 = 7 * 24 * 3600 * 1000;
@@ -34,11 +33,9 @@ pub struct Stats {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Spending {
     #[serde(flatten)]
-    pub usage: Usage,
-    /// The figures that some agent left out, and that are therefore too low.
-    pub unreported: Vec<Figure>,
+    pub total: Sum,
     /// The part that went on specs which are not accepted.
-    pub unaccepted: Usage,
+    pub unaccepted: Sum,
     pub by_model: Vec<ModelFigures>,
 }
 
@@ -57,20 +54,19 @@ pub struct ModelFigures {
 impl Spending {
     fn of(specs: &[SpecFigures]) -> Self {
         let mut shares = Vec::new();
-        let mut unaccepted = Usage::default();
+        let mut unaccepted = Vec::new();
         for spec in specs {
             for share in &spec.effort.spending {
                 share.clone().add_to(&mut shares);
                 if spec.accepted_at.is_none() {
-                    unaccepted = unaccepted.plus(share.usage);
+                    share.clone().add_to(&mut unaccepted);
                 }
             }
         }
         shares.sort_by(|left, right| (&left.agent, &left.model).cmp(&(&right.agent, &right.model)));
         Self {
-            usage: shares.iter().fold(Usage::default(), |sum, share| sum.plus(share.usage)),
-            unreported: Share::unreported_among(&shares),
-            unaccepted,
+            total: Sum::of(&shares),
+            unaccepted: Sum::of(&unaccepted),
             by_model: shares.into_iter().map(|share| ModelFigures::of(share, specs)).collect(),
         }
     }

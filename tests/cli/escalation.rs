@@ -55,6 +55,7 @@ fn an_agent_at_its_limit_or_out_of_credit_is_followed_at_once_and_costs_no_itera
         assert_eq!((&run["iterations"], lab.calls().len(), handed_to(&run)), (&json!(1), 1, vec!["other"]));
         assert_eq!((&run["usage"]["usd"], &run["unenforced"]), (&json!(0.25), &json!(["tokens", "usd"])));
         assert_holds(&run["handovers"][0]["reason"], words);
+        lab.run("runs show a").says("at least $0.25");
     }
 }
 

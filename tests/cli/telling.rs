@@ -108,7 +108,7 @@ fn diff_shows_a_running_agent_s_files_and_disturbs_nothing() {
     let objects = lab.git("count-objects");
     let diff = lab.json("diff a");
     assert_eq!((&diff["files"], &diff["in_progress"]), (&json!(["added", "gone", "kept"]), &json!(true)));
-    lab.run("diff a").ok().says("+two").says("in progress");
+    lab.run("diff a").ok().says("+two").says("in progress").says("loop-factory tell a TEXT");
     assert_eq!(lab.git("count-objects"), objects);
 
     lab.write("../shared/go", "");

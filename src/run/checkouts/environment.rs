@@ -84,7 +84,12 @@ impl RunEnvironment {
         Self::open_on(project.repository()?, project, settings, isolation)
     }
 
-    /// The same, for a repository that is open already and may hold objects that no other opening of it has.
+    /// For work on checkouts that runs no command in them, and so needs no sandbox.
+    pub fn for_files_alone(project: &Project, settings: &Settings) -> Result<Self> {
+        Self::open(project, settings, Isolation { sandbox: Some(Backend::None), ..Isolation::default() })
+    }
+
+    /// As `open`, for a repository that is open already and may hold objects that no other opening of it has.
     pub fn open_on(
         repository: Repository,
         project: &Project,

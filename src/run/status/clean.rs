@@ -14,8 +14,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::CommitId;
 use crate::factory::Factory;
 use crate::host::fs;
-use crate::host::sandbox::Backend;
-use crate::run::checkouts::{Isolation, RunEnvironment, warm};
+use crate::run::checkouts::{RunEnvironment, warm};
 use crate::spec::SpecId;
 use crate::store::record::Acceptance;
 
@@ -37,9 +36,7 @@ pub struct Kept {
 /// Cleans up after every spec that has run, and reports those that it keeps. With `only`, it cleans
 /// that run's spec alone, and fails if it must keep it.
 pub fn clean(factory: &Factory, history: &History, only: Option<&Listed>, force: bool) -> Result<Cleaned> {
-    // No command runs here, so no sandbox is needed.
-    let unconfined = Isolation { sandbox: Some(Backend::None), ..Isolation::default() };
-    let environment = RunEnvironment::open(&factory.project, &factory.settings, unconfined)?;
+    let environment = RunEnvironment::for_files_alone(&factory.project, &factory.settings)?;
     let store = RunStore::of(&environment.project, &environment.repository);
     let leases = store.leases()?;
     workspaces::open(&environment, &store)?;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Manifest, RunOutcome, RunRecord, Share, Status, Trace};
+use super::{Manifest, RunOutcome, RunRecord, Share, Status, Sum, Trace};
 use crate::agent::{Figure, Usage};
 use crate::config::project::Project;
 use crate::spec::AgentAndModel;
@@ -56,8 +56,7 @@ impl Effort {
                 None => {}
             }
         }
-        let unreported = Share::unreported_among(&effort.spending);
-        let known = effort.spending.iter().fold(Usage::default(), |sum, share| sum.plus(share.usage));
+        let Sum { usage: known, unreported } = Sum::of(&effort.spending);
         effort.tokens = known.tokens.filter(|_| !unreported.contains(&Figure::Tokens));
         effort.usd = known.usd.filter(|_| !unreported.contains(&Figure::Usd));
         effort

@@ -35,6 +35,6 @@ pub use publication::{Publication, Stage};
 pub use run::{BRANCH_PREFIX, Candidate, LoopRecord, RunRecord, TestsStage};
 pub use run_outcome::RunOutcome;
 pub use signal::Signal;
-pub use spending::{Handover, Share};
+pub use spending::{Handover, Share, Sum};
 pub use trace::Trace;
 pub use work::{CandidateWork, Work};

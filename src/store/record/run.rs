@@ -118,6 +118,11 @@ impl RunRecord {
         self.outcome.is_some_and(|outcome| outcome.is_green() || outcome == RunOutcome::NeedsHuman && is_review_unsure)
     }
 
+    /// Its cost in words. `None` where no agent says.
+    pub fn cost(&self) -> Option<String> {
+        self.usage.least_cost(&Share::unreported_among(&self.spending))
+    }
+
     pub fn judged(&self) -> Judged {
         if self.is_green() { self.candidate.judged(&self.reason) } else { Judged::red(&self.reason, Vec::new()) }
     }

@@ -40,6 +40,22 @@ impl Share {
     }
 }
 
+/// Shares added up.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Sum {
+    #[serde(flatten)]
+    pub usage: Usage,
+    /// The figures that some agent left out, and that are therefore too low.
+    pub unreported: Vec<Figure>,
+}
+
+impl Sum {
+    pub fn of(shares: &[Share]) -> Self {
+        let usage = shares.iter().fold(Usage::default(), |sum, share| sum.plus(share.usage));
+        Self { usage, unreported: Share::unreported_among(shares) }
+    }
+}
+
 /// One agent or model taking a run over from another.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Handover {

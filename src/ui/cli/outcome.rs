@@ -42,7 +42,7 @@ fn describe_one(page: &mut Page, run: &RunReport) {
     if let Some(branch) = &run.branch {
         let time = Duration::try_from_secs_f64(run.seconds).unwrap_or_default();
         let mut facts = vec![text::count(run.iterations as usize, "iteration"), text::duration(time)];
-        if let Some(cost) = run.usage.cost() {
+        if let Some(cost) = run.usage.least_cost(&run.unenforced) {
             facts.push(cost);
         }
         facts.push(match &run.commit {

@@ -228,7 +228,7 @@ fn describe_all(page: &mut Page, runs: &[Listed]) {
         let iterations = text::count(run.record.iterations as usize, "iteration");
         page.put(DIM, format!("{}  {:.16}Z  ", run.run_id, run.started_at.replace('T', " ")));
         page.put(style, format!("{:11}  ", run.status)).put(PLAIN, &run.id);
-        page.styled_line(DIM, format!("  {iterations}  {}", run.record.usage.cost().unwrap_or_default()));
+        page.styled_line(DIM, format!("  {iterations}  {}", run.record.cost().unwrap_or_default()));
     }
 }
 
@@ -246,7 +246,7 @@ fn describe(page: &mut Page, run: &Listed) {
     if let Ok(time) = Duration::try_from_secs_f64(record.seconds) {
         fact(page, "time", text::duration(time));
     }
-    fact(page, "cost", record.usage.cost().unwrap_or("unknown".into()));
+    fact(page, "cost", record.cost().unwrap_or("unknown".into()));
     if let Some(backend) = record.sandbox {
         fact(page, "sandbox", backend.to_string());
     }

@@ -72,11 +72,16 @@ fn describe_spending(page: &mut Page, spent: &Spending) {
         page.line(format!("{:>6} {:>7} {:>9} {amounts}", each.specs, each.proven, each.accepted));
     }
     let padding = width + 25;
-    page.put(BOLD, format!("{:padding$} ", "total")).line(amounts(spent.usage, &spent.unreported));
-    if spent.unaccepted != Usage::default() {
-        page.line(format!("{:padding$} {}", "of that, on work not accepted", amounts(spent.unaccepted, &[])));
+    let Spending { total, unaccepted, .. } = spent;
+    page.put(BOLD, format!("{:padding$} ", "total")).line(amounts(total.usage, &total.unreported));
+    if unaccepted.usage != Usage::default() {
+        page.line(format!(
+            "{:padding$} {}",
+            "of that, on work not accepted",
+            amounts(unaccepted.usage, &unaccepted.unreported)
+        ));
     }
-    if !spent.unreported.is_empty() && spent.usage != Usage::default() {
+    if !total.unreported.is_empty() && total.usage != Usage::default() {
         page.styled_line(DIM, "A + marks a sum that lacks what some agent did not report.");
     }
 }
