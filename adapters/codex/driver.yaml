@@ -11,7 +11,8 @@ login:
   folders:
     - variable: CODEX_HOME
       default: .codex
-      credentials: [auth.json, .env]
+      credentials: [auth.json]
+      variable_files: {.env: [OPENAI_, AWS_BEARER_TOKEN_BEDROCK, AWS_REGION]}
       settings: [config.toml]
       copies: [AGENTS.md]
       libraries: [agents, prompts]

@@ -18,7 +18,8 @@ login:
     - variable: GEMINI_CLI_HOME
       default: ""
       below: .gemini
-      credentials: [oauth_creds.json, gemini-credentials.json, .env]
+      credentials: [oauth_creds.json, gemini-credentials.json]
+      variable_files: {.env: [GEMINI_, GOOGLE_]}
       settings: [settings.json]
       copies: [GEMINI.md, google_accounts.json]
       libraries: [skills, agents, commands, policies]

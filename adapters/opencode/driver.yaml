@@ -4,6 +4,7 @@ program: opencode
 reports: [usd]
 acp:
   arguments: [acp]
+  omits_cancelled_cost: true
   exit_code: /metadata/exit
 login:
   way_out: run `opencode auth login`, or put your provider's key in its variable

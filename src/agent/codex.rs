@@ -12,7 +12,7 @@ use super::driver::{Decoder, Driver};
 use super::event::{Activity, Event};
 use super::fault::Fault;
 use super::lenient;
-use super::login::{Loan, LoginQuirks, Obstacle, Terms};
+use super::login::{Loan, LoginQuirks, Terms};
 use super::steps::{Call, Messages, PendingCalls};
 use super::usage::{Usage, sum_of_known};
 use crate::breaker::Step;
@@ -77,15 +77,16 @@ impl LoginQuirks for Codex {
         if config["cli_auth_credentials_store"] == "keyring" {
             config["cli_auth_credentials_store"] = "file".into();
         }
-        let Some(name) = config["model_provider"].as_str().map(str::to_owned) else { return };
+        let name = config["model_provider"].as_str().unwrap_or("openai").to_owned();
+        // The keys of the others are no part of its login.
+        if let Some(Value::Object(providers)) = config.get_mut("model_providers") {
+            providers.retain(|other, _| *other == name);
+        }
         let described = &config["model_providers"][&name];
         if name != "openai" && described["requires_openai_auth"] != true {
             loan.note_source(format!("its provider {name}"));
         }
-        if let Some(variable) = described["env_key"].as_str().filter(|variable| env::var(variable).is_none()) {
-            let what = format!("its provider {name} takes its key from {variable}, which is not set");
-            loan.obstacles.push(Obstacle { what, way_out: format!("set {variable}") });
-        }
+        loan.required.extend(described["env_key"].as_str().map(str::to_owned));
         let Some(provider) = config.get_mut("model_providers").and_then(|all| all.get_mut(&name)) else { return };
         if let Some(profile) = provider["aws"]["profile"].as_str() {
             loan.variables.insert("AWS_PROFILE".to_owned(), profile.to_owned());

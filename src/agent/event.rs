@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::fault::Fault;
-use super::usage::Usage;
+use super::usage::{Figure, Usage};
 use crate::breaker::Step;
 use crate::host::mask;
 
@@ -19,8 +19,8 @@ pub enum Event {
     Tokens { message: Option<String>, count: u64 },
     /// All that the conversation has spent. Each figure that it has replaces what was counted so far.
     Total(Usage),
-    /// A turn has ended without a word on its tokens, so the count is too low.
-    TokensUnreported,
+    /// A turn has ended without a full account of this figure, so that is too low.
+    Unreported(Figure),
     /// The id by which the conversation can be resumed.
     Conversation(String),
     /// The agent's last words so far, or its structured output.

@@ -1,5 +1,7 @@
 //! The sum of an agent's events.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::event::{Activity, Event};
@@ -23,21 +25,26 @@ pub struct Report {
     pub(super) has_total: bool,
     /// What the sessions before this one spent on the same conversation.
     earlier: Usage,
-    has_unreported_tokens: bool,
+    partly_reported: BTreeSet<Figure>,
     /// The message whose tokens were counted last.
     last_message: Option<String>,
     limit_resets: Option<Timestamp>,
 }
 
 impl Report {
-    /// The report that a session starts with if it resumes this one's conversation.
+    /// The report that the next session starts with, which resumes this one's conversation if it has one.
     pub fn resumed(&self) -> Self {
+        if self.conversation.is_none() {
+            return Self::default();
+        }
         Self { earlier: self.earlier.plus(self.usage), conversation: self.conversation.clone(), ..Self::default() }
     }
 
     /// The figures that the agent did not give, or gave only a part of.
     pub fn unreported(&self) -> Vec<Figure> {
-        Usage { tokens: self.usage.tokens.filter(|_| !self.has_unreported_tokens), ..self.usage }.unknown()
+        let mut figures = self.partly_reported.clone();
+        figures.extend(self.usage.unknown());
+        figures.into_iter().collect()
     }
 
     /// Whether a model has done anything in this session.
@@ -65,7 +72,7 @@ impl Report {
                 self.usage = Usage { tokens: own.tokens.or(self.usage.tokens), usd: own.usd.or(self.usage.usd) };
                 self.has_total = true;
             }
-            Event::TokensUnreported => self.has_unreported_tokens = true,
+            Event::Unreported(figure) => _ = self.partly_reported.insert(*figure),
             // It becomes a word of a command line.
             Event::Conversation(id) if is_plain_id(id) => self.conversation = Some(id.clone()),
             Event::Conversation(_) => {}
@@ -102,6 +109,7 @@ mod tests {
     fn a_resumed_conversation_is_charged_only_what_its_total_has_gained() {
         let total = |tokens, usd| Event::Total(Usage { tokens: Some(tokens), usd: Some(usd) });
         let mut first = Report::default();
+        first.record(&Event::Conversation("c".into()));
         first.record(&total(200, 0.5));
         let mut second = first.resumed();
         second.record(&total(300, 0.75));

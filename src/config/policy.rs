@@ -39,7 +39,7 @@ pub struct Policy {
     /// The most that warm checkouts may take on disk, in gigabytes. With 0, none is kept.
     pub cache_gb: f64,
     /// What one agent gets beyond its own login, by its name.
-    agents: BTreeMap<String, AgentGrants>,
+    pub agents: BTreeMap<String, AgentGrants>,
     agent: Grants,
     setup: Grants,
     checks: Grants,

@@ -10,7 +10,7 @@ use crate::agent::{Agent, BuiltIn, Obstacle, Terms};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
-use crate::base::text;
+use crate::base::{suggest, text};
 use crate::config::policy::{Policy, Purpose};
 use crate::config::project;
 use crate::config::project::Project;
@@ -241,7 +241,15 @@ fn logins(cwd: &Path) -> Vec<Probe> {
     let agents = names.iter().filter_map(|name| Agent::named(name, &settings).ok());
     let root = project.as_ref().map_or(cwd, |project| &project.root);
     let usable = agents.filter(|agent| agent.is_driven() && agent.require_installed().is_ok());
-    usable.flat_map(|agent| login(&agent, &policy, &settings, root)).collect()
+    let mut probes: Vec<Probe> = usable.flat_map(|agent| login(&agent, &policy, &settings, root)).collect();
+    // Any other name may be that of an agent in another project.
+    for typed in policy.agents.keys().map(|name| name.to_lowercase()).filter(|name| !names.contains(name)) {
+        if let Some(meant) = suggest::typo_of(&typed, names.iter().map(String::as_str)) {
+            let detail = format!("host policy has `[agents.{typed}]`, and there is no such agent here");
+            probes.push(Probe::warning(Code::Login, detail, format!("did you mean `{meant}`?")));
+        }
+    }
+    probes
 }
 
 fn login(agent: &Agent, policy: &Policy, settings: &Settings, project: &Path) -> Vec<Probe> {

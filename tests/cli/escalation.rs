@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, column};
+use crate::lab::{Lab, Ran, column, eventually};
 use crate::run_lab::{NEEDS_DONE, assert_holds};
 
 /// A `claude` that runs the script with its model in `$M`, notes that in `calls`, and says that it spent 25 cents.
@@ -158,4 +158,43 @@ fn a_successor_that_cannot_work_is_found_before_any_agent_is_paid() {
     lab.settings("\nescalate = ['claude:']").run("run a").exits(2).says("factory.toml:2");
     lab.settings("").spec("a", "escalate: [{claude: opus}]").run("check").says("this `escalate` is ignored");
     assert!(lab.calls().is_empty());
+}
+
+#[test]
+fn jobs_at_once_share_the_whole_run_s_dollars() {
+    // It spends all that it is allowed, in whole calls of 25 cents, and never finishes.
+    let script = r#"for word; do case $word in --max-budget-usd=*) most=${word#*=};; esac; done; sleep 1
+        cents=$(( (1${most#*.} - 10000 + ${most%.*} * 10000 + 2499) / 2500 * 25 ))
+        echo '{"type":"result","is_error":true,"subtype":"error_max_budget_usd","total_cost_usd":'$cents'e-2}'; exit 1"#;
+    let lab = with_claude("", script);
+    lab.spec("b", NEEDS_DONE).spec("c", NEEDS_DONE);
+    lab.run("run --all --jobs 3 --total-usd 3 --json").outcomes(&["budget"; 3], 5);
+    let spent = lab.json("stats")["spent"]["usd"].as_f64().unwrap();
+    assert!((3.0..=3.75).contains(&spent), "{spent}");
+
+    let alone = with_claude("", script);
+    let run = alone.run("run a --jobs 3 --total-usd 1 --json").ends("budget", 5);
+    assert_eq!((&run["usage"]["usd"], &run["iterations"]), (&json!(1.0), &json!(1)), "one job can use all of it");
+}
+
+#[test]
+fn nobody_takes_over_a_budget_that_is_spent_and_a_dry_run_knows_the_last_run_s_flags() {
+    let lab = with_claude("", "");
+    let run = lab.run("run a --json --model small --escalate claude:large --max-usd 0.5").ends("halted", 4);
+    assert_eq!(run["handovers"], json!([]));
+    lab.run("run a --dry-run").says("claude:small, then claude:large");
+}
+
+#[test]
+fn what_a_killed_run_spent_is_counted_and_marked_as_too_low() {
+    for flags in ["", "--fresh"] {
+        let script = r#"case $(wc -l < "$SHARED/calls") in 1) touch half;; 2) touch "$SHARED/busy"; sleep 681;; *) touch done;; esac"#;
+        let lab = with_claude("", script);
+        let running = lab.start("run a");
+        eventually("the second iteration begins", || lab.exists("../shared/busy"));
+        lab.signal(&running, "KILL");
+        Ran::of(running);
+        lab.run(&format!("run a --json {flags}")).ends("proven", 0);
+        lab.run("stats").says("$0.50+");
+    }
 }

@@ -180,6 +180,16 @@ fn doctor_finds_each_login_that_cannot_be_lent_and_says_the_way_out() {
             "from K",
             "set K",
         ),
+        ("codex", "A", ".codex/auth.json", "{", "no login", "codex login"),
+        (
+            "claude",
+            "A",
+            ".claude/settings.json",
+            r#"{"env": {"GITHUB_TOKEN": "of-another-tool"}}"#,
+            "no login",
+            "setup-token",
+        ),
+        ("gemini", "A", ".gemini/.env", "GITHUB_TOKEN=of-another-tool", "no login", "GEMINI_API_KEY"),
         ("copilot", "GH_TOKEN", "none", "", "no login", "COPILOT_GITHUB_TOKEN"),
         ("gemini", "A", "none", "", "no login", "GEMINI_API_KEY"),
     ] {
@@ -190,5 +200,19 @@ fn doctor_finds_each_login_that_cannot_be_lent_and_says_the_way_out() {
     let lab = with_agent("claude", "touch $SHARED/started").with_env("ANTHROPIC_API_KEY", "a-key-that-is-secret");
     assert_eq!(logins(&lab), "\"ok\" \"claude: ANTHROPIC_API_KEY\" \"\"\n");
     assert_holds(logins(lab.policy("", "[agents.claude]\nmcp = ['dosc']")), "`dosc`");
+    assert_holds(logins(lab.policy("", "[agents.cluade]")), "did you mean `claude`?");
     assert!(!lab.exists("../shared/started"));
+}
+
+#[test]
+fn only_the_keys_of_the_provider_in_use_are_lent() {
+    let lab = with_agent("codex", r#"{ env; cat $CODEX_HOME/.env $CODEX_HOME/config.toml; } > "$SHARED/given""#)
+        .with_env("SPARE_KEY", "never-lent");
+    let providers = "[model_providers.used]\nenv_key = 'USED'\n[model_providers.spare]\nenv_key = 'SPARE_KEY'";
+    lab.write("../home/.codex/config.toml", format!("model_provider = 'used'\n{providers}"))
+        .write("../home/.codex/.env", "GITHUB_TOKEN=never-lent\r\nexport USED=its-own-key\r\n");
+    lab.run("run a --json --agent codex").ends("proven", 0);
+    let given = lab.shared("given");
+    assert!(given.contains("USED=its-own-key") && !given.contains("never-lent"), "{given}");
+    assert!(logins(&lab).starts_with("\"ok\""));
 }

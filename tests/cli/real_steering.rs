@@ -92,6 +92,9 @@ fn each_takes_a_message_in_the_middle_of_a_command_and_keeps_its_files_and_its_c
         let run = Ran::of(running).ends("proven", 0);
         assert_eq!((&run["iterations"], lab.on_branch(&run, "done")), (&json!(1), "first-half".into()), "{run:#}");
         assert_holds(mock.requests.lock().unwrap().last().unwrap(), "echo first-half");
+        if ["gemini", "opencode"].contains(&agent) {
+            assert_eq!(run["unenforced"], json!(["tokens", "usd"]), "each leaves out what was interrupted");
+        }
         if ["claude", "codex", "copilot"].contains(&agent) {
             assert_eq!(run["usage"]["tokens"], 110 * mock.requests.lock().unwrap().len(), "{run:#}");
         }

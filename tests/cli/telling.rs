@@ -148,8 +148,8 @@ fn a_fresh_run_loses_nothing_that_a_killed_agent_left() {
     lab.signal(&running, "KILL");
     Ran::of(running);
     lab.run("diff a").ok().says("+precious");
-    lab.run_with("a --fresh", "test ! -e draft && touch done").says("would lose").ends("proven", 0);
-    assert_holds(lab.sh("cat ../home/.local/state/loop-factory/workspaces/*/*/agent/files/draft").stdout, "precious");
+    lab.run_with("a --fresh", "test ! -e draft && touch done").says("stays on loop-factory/a").ends("proven", 0);
+    assert_eq!(lab.git("show loop-factory/a:draft"), "precious");
 }
 
 #[test]
@@ -159,4 +159,17 @@ fn an_agent_s_last_message_is_masked_and_shown_by_run_and_show() {
     lab.run(&format!("run a --max-iterations 1 {agent}")).exits(5).says("the agent says: I gave up, with [masked].");
     lab.run("show a").ok().says("I gave up, with [masked].");
     assert_eq!(lab.sh("grep -rl a-key-that factory .git/loop-factory").stdout, "");
+}
+
+#[test]
+fn a_run_that_ends_before_any_agent_has_a_message_says_so() {
+    let lab = Lab::new();
+    let check = r#"test -f half && touch "$SHARED/checking" && until test -f "$SHARED/go"; do sleep 0.05; done && test -f done"#;
+    lab.spec("a", &format!("verification: '{check}'"));
+    let running = lab.start_run("a --max-iterations 1", "touch half");
+    wait_for(&lab, "checking");
+    lab.run("tell a 'Name it done'").ok();
+    lab.write("../shared/go", "");
+    Ran::of(running).says("no agent has had your last message").ends("budget", 5);
+    lab.run_with("a", WAITS_TO_BE_TOLD).ends("proven", 0);
 }

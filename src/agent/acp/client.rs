@@ -126,8 +126,9 @@ impl Client {
     fn go_on(&mut self, answer: Result<Value, acp::Error>) -> Vec<Event> {
         let failure = match (std::mem::replace(&mut self.awaited, Awaited::Nothing), answer) {
             (Awaited::Nothing, _) => None,
-            (Awaited::Turn | Awaited::CancelledTurn, answer) => {
-                return self.turns.end(answer.map(read).map_err(|error| fault_of(&error)));
+            (turn @ (Awaited::Turn | Awaited::CancelledTurn), answer) => {
+                let answer = answer.map(read).map_err(|error| fault_of(&error));
+                return self.turns.end(answer, turn == Awaited::CancelledTurn);
             }
             (Awaited::Greeting, Ok(result)) => self.greeted(read(result)),
             (Awaited::Login, Ok(_)) => {

@@ -22,6 +22,8 @@ pub struct Dialect {
     folder_flag: Option<String>,
     /// What the tokens at the end of a turn count. `None` if they cannot be relied on.
     pub(super) tokens: Option<TokenCount>,
+    /// Its cost leaves out the message during which it was cancelled.
+    pub(super) omits_cancelled_cost: bool,
     /// It reports its usage between any two messages of the model. If not, a result parts them.
     pub(super) usage_parts_messages: bool,
     /// Asked for one call yet again, it refuses by ending its turn with `max_turn_requests`, and never reports that call.

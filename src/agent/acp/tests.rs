@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::agent::{Assignment, BuiltIn, Event, Fault, Task, Usage};
+use crate::agent::{Assignment, BuiltIn, Event, Fault, Figure, Task, Usage};
 use crate::breaker::Step;
 use crate::config::policy::AgentGrants;
 
@@ -113,7 +113,7 @@ fn how_full_the_context_is_never_counts_as_spent() {
         usage(json!({"amount": 2.0, "currency": "USD"})),
         [Event::Total(Usage { tokens: None, usd: Some(2.0) })]
     );
-    assert_eq!(client.receive(ends(3, 110)), [Event::TokensUnreported, Event::Finished]);
+    assert_eq!(client.receive(ends(3, 110)), [Event::Unreported(Figure::Tokens), Event::Finished]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::calls::Calls;
 use super::dialect::{Dialect, TokenCount};
 use crate::agent::event::{Activity, Event};
 use crate::agent::fault::Fault;
-use crate::agent::usage::Usage;
+use crate::agent::usage::{Figure, Usage};
 use crate::base::text;
 use crate::host::stream::Tail;
 
@@ -77,8 +77,11 @@ impl Turns {
     }
 
     /// `answer` holds `None` if the agent ended its turn in words that cannot be read.
-    pub fn end(&mut self, answer: Result<Option<acp::PromptResponse>, Fault>) -> Vec<Event> {
+    pub fn end(&mut self, answer: Result<Option<acp::PromptResponse>, Fault>, was_cancelled: bool) -> Vec<Event> {
         let mut events = self.end_message();
+        if was_cancelled && self.dialect.omits_cancelled_cost {
+            events.push(Event::Unreported(Figure::Usd));
+        }
         let usage = answer.as_ref().ok().and_then(|response| response.as_ref()?.usage.as_ref());
         events.push(self.count_tokens(usage));
         let said_error = self.last_error.take().map(|error| Fault::from_message(&error, None));
@@ -97,7 +100,7 @@ impl Turns {
     }
 
     fn count_tokens(&mut self, usage: Option<&acp::Usage>) -> Event {
-        let (Some(usage), Some(count)) = (usage, self.dialect.tokens) else { return Event::TokensUnreported };
+        let (Some(usage), Some(count)) = (usage, self.dialect.tokens) else { return Event::Unreported(Figure::Tokens) };
         let fresh = usage.total_tokens.saturating_sub(usage.cached_read_tokens.unwrap_or(0));
         self.tokens = match count {
             TokenCount::EachTurn => self.tokens.saturating_add(fresh),

@@ -63,6 +63,8 @@ pub(super) struct Folder {
     pub below: String,
     /// The files of its stored login. One in JSON that it renews is written back.
     pub credentials: Vec<String>,
+    /// Files of `NAME=value` lines, each with how the names start that are lent of it. So are those that a setting names.
+    pub variable_files: BTreeMap<String, Vec<String>>,
     /// Its settings in JSON or TOML, which are lent as copies, less what is withheld.
     pub settings: Vec<String>,
     /// Other files that are lent as copies.

@@ -31,7 +31,7 @@ impl Loan {
             }
         }
         loan.lend_granted_files(terms);
-        let secrets = loan.variables.iter().chain(&loan.set_by_settings).filter(|(name, value)| is_a_key(name, value));
+        let secrets = loan.variables.iter().filter(|(name, value)| is_a_key(name, value));
         let names: Vec<String> = secrets.map(|(name, _)| name.clone()).collect();
         loan.sources.splice(0..0, names);
         loan
@@ -64,6 +64,15 @@ impl Loan {
             self.variables.extend(login.without_connectors.variables.clone());
         }
         self.lend_clouds(login, terms);
+        for name in self.required.iter().filter(|name| !self.variables.contains_key(*name)) {
+            let what = format!("its provider takes its key from {name}, which is not set");
+            self.obstacles.push(Obstacle { what, way_out: format!("set {name}") });
+        }
+        let is_its_own = |name: &str| {
+            login.provider_variables.iter().chain(&login.own_variables).any(|start| name.starts_with(start))
+        };
+        let in_settings = self.set_by_settings.iter().filter(|(name, value)| is_its_own(name) && is_a_key(name, value));
+        self.sources.extend(in_settings.map(|(name, _)| name.clone()));
         for server in terms.grants.mcp.iter().filter(|server| !self.servers.contains(*server)) {
             let what =
                 format!("host policy grants it the MCP server `{server}`, and its own settings have none of that name");
@@ -90,10 +99,31 @@ impl Loan {
         for name in folder.credentials.iter().filter(|_| terms.with_stored_login) {
             self.lend_credentials(&theirs.join(name), &place_of(name), &agent.login.withheld);
         }
+        for (name, prefixes) in folder.variable_files.iter().filter(|_| terms.with_stored_login) {
+            self.lend_variable_file(&theirs.join(name), &place_of(name), prefixes);
+        }
         for name in folder.libraries.iter().filter(|name| theirs.join(name).is_dir()) {
             self.links.push((theirs.join(name), place_of(name)));
             self.readable.push(theirs.join(name));
         }
+    }
+
+    /// Such a file often holds the secrets of other tools too.
+    fn lend_variable_file(&mut self, path: &Path, place: &str, prefixes: &[String]) {
+        let Some(text) = self.read(path) else { return };
+        let mut lent = String::new();
+        for line in text.lines() {
+            let Some((name, value)) = line.split_once('=') else { continue };
+            let name = name.trim().trim_start_matches("export ").trim();
+            if self.asked_for.contains(name) || prefixes.iter().any(|prefix| name.starts_with(prefix)) {
+                if self.required.remove(name) || is_a_key(name, value.trim()) {
+                    self.note_source(path.display().to_string());
+                }
+                lent += line;
+                lent.push('\n');
+            }
+        }
+        self.add_file(place, lent);
     }
 
     fn lend_settings_in_variables(&mut self, agent: Borrower, terms: &Terms<'_>) {

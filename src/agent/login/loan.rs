@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde::de::IgnoredAny;
+
 use super::helper::KeyHelper;
 use super::renewal::Original;
 use crate::base::text;
@@ -55,6 +57,10 @@ pub struct Loan {
     pub(super) helpers: Vec<KeyHelper>,
     /// The variables that the agent's settings set.
     pub(super) set_by_settings: BTreeMap<String, String>,
+    /// The names of the variables that its settings or host policy ask for.
+    pub(super) asked_for: BTreeSet<String>,
+    /// Those of them that it cannot log in without.
+    pub(in crate::agent) required: BTreeSet<String>,
     /// The values that name the providers in use.
     pub(super) providers: Vec<String>,
     /// The granted MCP servers that its settings have.
@@ -78,7 +84,10 @@ impl Loan {
         if text.trim() == "{}" {
             return;
         }
-        self.note_source(path.display().to_string());
+        let is_cut_short = text.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(&text).is_err();
+        if !is_cut_short && !text.trim().is_empty() {
+            self.note_source(path.display().to_string());
+        }
         mask::learn_from_file(&text);
         self.files.push(LentFile { place: place.to_owned(), text, original: Some(original) });
     }
@@ -119,6 +128,7 @@ impl Loan {
 
     /// Says whether it is lent.
     pub(super) fn lend_variable(&mut self, name: &str) -> bool {
+        self.asked_for.insert(name.to_owned());
         let is_the_sandbox_s =
             ["HOME", "PATH", "PWD"].contains(&name) || THE_SANDBOX_S.iter().any(|start| name.starts_with(start));
         let Some(value) = env::var(name).filter(|_| !is_the_sandbox_s) else { return false };

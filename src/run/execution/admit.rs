@@ -26,7 +26,7 @@ use crate::run::status::workspaces;
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::{
-    BRANCH_PREFIX, Base, Candidate, Event, LastRun, LostRun, Manifest, RunOutcome, Signal, Status,
+    BRANCH_PREFIX, Base, Candidate, Event, LastRun, LostRun, Manifest, RunOutcome, Share, Signal, Status,
 };
 
 /// A spec that this runner has, with its run on record as begun.
@@ -89,11 +89,10 @@ pub fn admit(batch: &Batch<'_>, id: &SpecId, named: bool) -> Result<Admitted> {
     let mut locked_spec = locked_queue.spec_of(entry)?;
     if request.fresh {
         // So that a slip in the command line sets nothing aside.
-        let earlier = runner.store.latest(&locked_spec.trace)?.map(|journal| journal.options).unwrap_or_default();
-        let options = request.options.after(&earlier);
+        let options = runner.store.options_after_last_run(&locked_spec.trace, &request.options)?;
         options.require_whole_commands(id)?;
         compile(batch, &locked_spec.entry, &options)?.agents.require_installed()?;
-        restart::start_over(batch, &mut locked_spec)?;
+        restart::start_over(batch, &mut locked_spec, &lease)?;
     }
     let act = if locked_spec.entry.state == State::Review { Act::Review } else { Act::Dispatch };
     let mut dispatch = Request { stacks: request.options.stack, ..request.dispatch.clone() };
@@ -213,6 +212,13 @@ fn open_journal(
     let ran_here = earlier.is_some();
     let mut journal = match earlier {
         Some(mut earlier) if may_resume && earlier.is_resumable() => {
+            // What an agent spent before its runner was killed was never charged.
+            if earlier.record.outcome.is_none()
+                && earlier.next == Next::Implement
+                && let Some(agent) = last.and_then(|last| last.manifest.agent)
+            {
+                Share::unknown(agent, earlier.record.model.clone()).add_to(&mut earlier.record.spending);
+            }
             // The first agent may be in service again by now.
             let had_no_agent = matches!(earlier.record.outcome, Some(RunOutcome::Limited | RunOutcome::Error));
             if had_no_agent || !options.has_the_builders_of(&earlier.options) {

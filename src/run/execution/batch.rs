@@ -37,7 +37,7 @@ impl<'a> Batch<'a> {
             runner,
             request,
             publisher,
-            total: Meter::for_run(request.total),
+            total: Meter::for_run(request.total, request.jobs.get()),
             began_on: runner.environment.repository.branch_or_head()?,
         })
     }

@@ -258,7 +258,10 @@ impl Executor<'_> {
         candidate: &Candidate,
         iteration: u32,
     ) -> Result<WorkTaken> {
-        let snapshot = implement::snapshot(self.context, checkout, &candidate.commit, iteration)?;
+        // A runner that has lost its lease must not touch a workspace that may be another's by now.
+        drop(self.context.lease.guard()?);
+        let repository = &self.environment.repository;
+        let snapshot = implement::snapshot(repository, &self.context.id, checkout, &candidate.commit, iteration)?;
         let mut taken = WorkTaken { moved_to: None, records_touched: snapshot.records_touched };
         if let Some(commit) = snapshot.commit {
             let tip = self.move_branch(candidate, commit)?;

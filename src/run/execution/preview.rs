@@ -19,6 +19,7 @@ use crate::run::planning::steps::StepAction;
 use crate::run::status::store::RunStore;
 use crate::spec::{AgentAndModel, Spec, SpecId};
 use crate::store::queue::{Entry, Queue, State};
+use crate::store::record::Trace;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Preview {
@@ -98,7 +99,12 @@ pub fn preview(factory: &Factory, request: &RunRequest, unfiled: Option<Spec>) -
         let dependencies_would_run = !spec.after.is_empty() && spec.after.iter().all(|path| would_run.contains(&path));
         let follows = (options.stack || options.accept) && dependencies_would_run;
         let admitted = require_admissible(&eligibility, spec, &queue, follows);
-        match admitted.and_then(|()| Plan::with_text(&spec.entry, Text::new(""), factory, &environment, options)) {
+        let plan = admitted.and_then(|()| {
+            let options =
+                store.options_after_last_run(&Trace::read(&factory.project, &spec.entry.spec.id)?, options)?;
+            Plan::with_text(&spec.entry, Text::new(""), factory, &environment, &options)
+        });
+        match plan {
             Ok(plan) => {
                 runs.push(Planned::of(plan)?);
                 would_run.push(&spec.entry.path);

@@ -51,6 +51,7 @@ pub fn settle(
     let heard = records.journal.heard.as_deref();
     let is_unheard = |spec: &LockedSpec<'_>| spec.entry.state == State::Active && spec.trace.has_message_after(heard);
     if objection.is_none() && conclusion.has_agent && locked_spec.as_ref().is_some_and(is_unheard) {
+        context.progress.warn("no agent has had your last message; the next run's agent gets it");
         let error =
             Error::refused(Code::Overruled, "its agent was told something as the run ended, and has not heard it");
         objection = Some(error.hint(format!("run `{}`", plan.id().command("run"))));

@@ -68,6 +68,34 @@ struct Reading {
     /// How many jobs are working. Time runs while any does; the steady clock leaves out a sleeping machine by itself.
     working: u32,
     since: Instant,
+    /// What the sessions that are under way may still spend, and how many they are.
+    set_aside: Funds,
+    sessions: usize,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Funds {
+    pub tokens: u64,
+    pub usd: f64,
+}
+
+/// What one session may spend. Sessions are charged at their ends, so until then no other may count on this.
+#[derive(Debug)]
+pub struct Ration {
+    pub funds: Funds,
+    /// It is less than the budgets have left, since other jobs need a part.
+    pub is_cut: bool,
+    total: Meter,
+}
+
+impl Drop for Ration {
+    fn drop(&mut self) {
+        let mut reading = self.total.read();
+        reading.sessions -= 1;
+        reading.set_aside.tokens -= self.funds.tokens;
+        // So that no error of rounding is left behind.
+        reading.set_aside.usd = if reading.sessions == 0 { 0.0 } else { reading.set_aside.usd - self.funds.usd };
+    }
 }
 
 /// Whose budget a meter holds.
@@ -82,17 +110,19 @@ enum Owner {
 pub struct Meter {
     allowance: Allowance,
     owner: Owner,
+    /// How many jobs may draw on it at once.
+    jobs: usize,
     reading: Arc<Mutex<Reading>>,
 }
 
 impl Meter {
-    pub fn for_run(budget: Budget) -> Self {
-        Self::new(Owner::WholeRun, Allowance::PER_RUN.least_of(&[budget]), Spent::default())
+    pub fn for_run(budget: Budget, jobs: usize) -> Self {
+        Self { jobs, ..Self::new(Owner::WholeRun, Allowance::PER_RUN.least_of(&[budget]), Spent::default()) }
     }
 
     fn new(owner: Owner, allowance: Allowance, spent: Spent) -> Self {
-        let reading = Reading { spent, working: 0, since: Instant::now() };
-        Self { allowance, owner, reading: Arc::new(Mutex::new(reading)) }
+        let reading = Reading { spent, working: 0, since: Instant::now(), set_aside: Funds::default(), sessions: 0 };
+        Self { allowance, owner, jobs: 1, reading: Arc::new(Mutex::new(reading)) }
     }
 
     /// Brings the time up to date, and gives the reading.
@@ -218,12 +248,29 @@ impl Meters {
         }
     }
 
-    pub fn tokens_left(&self) -> u64 {
-        self.own.tokens_left().min(self.total.tokens_left())
-    }
-
-    pub fn usd_left(&self) -> f64 {
-        self.own.usd_left().min(self.total.usd_left())
+    /// Sets aside an even part of the whole run's funds. `None` while other sessions have all that is left.
+    pub fn ration(&self) -> Option<Ration> {
+        let own = Funds { tokens: self.own.tokens_left(), usd: self.own.usd_left() };
+        let Allowance { tokens, usd, .. } = self.total.allowance;
+        let mut reading = self.total.read();
+        let used = reading.spent.usage;
+        let left =
+            Funds { tokens: tokens.saturating_sub(used.tokens.unwrap_or(0)), usd: usd - used.usd.unwrap_or(0.0) };
+        let free_tokens = left.tokens.saturating_sub(reading.set_aside.tokens);
+        let free_usd = left.usd - reading.set_aside.usd;
+        if free_tokens == 0 || free_usd <= 0.0 {
+            return None;
+        }
+        let takers = self.total.jobs.saturating_sub(reading.sessions).max(1);
+        let funds = Funds {
+            tokens: own.tokens.min(free_tokens.div_ceil(takers as u64)),
+            usd: own.usd.min(free_usd / takers as f64),
+        };
+        reading.sessions += 1;
+        reading.set_aside.tokens += funds.tokens;
+        reading.set_aside.usd += funds.usd;
+        let is_cut = funds != Funds { tokens: own.tokens.min(left.tokens), usd: own.usd.min(left.usd) };
+        Some(Ration { funds, is_cut, total: self.total.clone() })
     }
 
     pub fn out_of_time(&self) -> Option<Error> {

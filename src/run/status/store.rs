@@ -83,6 +83,11 @@ impl RunStore {
         Ok(journal)
     }
 
+    /// The options that a run of the spec would have, if it were given these.
+    pub fn options_after_last_run(&self, trace: &Trace, given: &RunOptions) -> Result<RunOptions> {
+        Ok(self.latest(trace)?.map_or_else(|| given.clone(), |earlier| given.after(&earlier.options)))
+    }
+
     /// Every journal, oldest first, and an error for each that cannot be read.
     pub fn all(&self) -> (Vec<Journal>, Vec<Error>) {
         let (mut journals, unreadable) = self.all_as_recorded();

@@ -19,13 +19,14 @@ use crate::config::policy::Purpose;
 use crate::host::clock::{self, Stopwatch};
 use crate::host::process::Job;
 use crate::run::checkouts::SandboxedCheckout;
-use crate::run::planning::budget::Allowance;
+use crate::run::planning::budget::{Allowance, Funds, Ration};
 use crate::run::planning::plan::ResolvedAgent;
 use crate::store::record::Share;
 
 /// The first guess at a usage limit that names no end. Each further guess is twice as long.
 const FIRST_GUESS: Duration = Duration::from_secs(5);
 const LONGEST_GUESS: Duration = Duration::from_secs(15 * 60);
+const RATION_POLL: Duration = Duration::from_millis(100);
 /// More drift than this between the clocks means that the machine slept.
 const SLEEP: Duration = Duration::from_secs(30);
 
@@ -84,7 +85,10 @@ impl Caller<'_> {
         loop {
             let stopwatch = Stopwatch::start();
             let was_resumed = next.conversation.is_some();
-            let answer = self.run_session(std::mem::take(&mut next), is_interrupted)?;
+            let ration = self.wait_for_ration()?;
+            let answer = self.run_session(std::mem::take(&mut next), ration.funds, is_interrupted)?;
+            let was_rationed = ration.is_cut;
+            drop(ration);
             match &answer.fault {
                 Some(fault @ (Fault::Account(message) | Fault::Unpaid(message))) => {
                     self.is_out_of_service = matches!(fault, Fault::Unpaid(_));
@@ -114,11 +118,12 @@ impl Caller<'_> {
                         .progress
                         .feedback(&format!("{name} could not resume its conversation, and starts a new one"));
                 }
+                Some(Fault::Spent(_)) if was_rationed && context.meters.out_of_funds().is_none() => {
+                    next = answer.resumed();
+                }
                 None if call.steering.is_some_and(Steering::has_news) => {
                     is_interrupted = true;
-                    if answer.conversation.is_some() {
-                        next = answer.resumed();
-                    }
+                    next = answer.resumed();
                 }
                 _ => return Ok(answer),
             }
@@ -126,10 +131,10 @@ impl Caller<'_> {
     }
 
     /// Runs the agent once, under the breaker and the budgets. It resumes the conversation that `report` names.
-    fn run_session(&self, mut report: Report, is_interrupted: bool) -> Result<Report> {
+    fn run_session(&self, mut report: Report, funds: Funds, is_interrupted: bool) -> Result<Report> {
         let Self { context, call, checkout, .. } = *self;
         let ResolvedAgent { agent, part } = call.resolved;
-        let limits = self.limits()?;
+        let limits = self.limits(funds)?;
         let prompt_with_news = |is_interrupted| match call.steering {
             Some(steering) => steering.add_to(call.prompt, is_interrupted),
             None => Ok(call.prompt.to_owned()),
@@ -162,19 +167,30 @@ impl Caller<'_> {
         Ok(report)
     }
 
-    /// What is left of the budgets. Fails if one is spent.
-    fn limits(&self) -> Result<Limits> {
-        let RunContext { meters, rules, .. } = self.context;
-        if let Some(refusal) = meters.out_of_funds() {
-            return Err(refusal);
+    /// Fails once the tokens or the dollars are spent.
+    fn wait_for_ration(&self) -> Result<Ration> {
+        let meters = &self.context.meters;
+        loop {
+            if let Some(refusal) = meters.out_of_funds() {
+                return Err(refusal);
+            }
+            if let Some(ration) = meters.ration() {
+                return Ok(ration);
+            }
+            self.checkout.abort.sleep(RATION_POLL)?;
         }
+    }
+
+    /// Fails if the budget of model calls is spent.
+    fn limits(&self, funds: Funds) -> Result<Limits> {
+        let RunContext { meters, rules, .. } = self.context;
         // Every model call but a session's last asks for a tool, so counting those never undercounts.
         let tool_calls = rules.max_model_calls.map_or(u32::MAX, |most| most.saturating_sub(meters.spent().model_calls));
         if tool_calls == 0 {
             let error = Error::new(Exit::Budget, Code::Budget, "its budget of model calls is spent");
             return Err(error.hint("run it again to go on"));
         }
-        Ok(Limits { silence: rules.silence, tokens: meters.tokens_left(), usd: meters.usd_left(), tool_calls })
+        Ok(Limits { silence: rules.silence, tokens: funds.tokens, usd: funds.usd, tool_calls })
     }
 
     fn charge(&self, report: &Report) {

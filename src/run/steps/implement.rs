@@ -13,12 +13,13 @@ use crate::base::paths::RepoPath;
 use crate::base::text;
 use crate::breaker::Loop;
 use crate::factory::prompt::{self, Iteration};
-use crate::host::git::Author;
+use crate::host::git::{Author, Repository};
 use crate::host::{fs, mask};
 use crate::proof::judge::{self, Feedback, LINKS_VARIABLE, Links, MAX_LINKS_BYTES};
 use crate::run::checkouts::{Account, KeptWork, Role, SandboxedCheckout};
 use crate::run::planning::first_tests::FirstTests;
 use crate::run::planning::plan::{Plan, ResolvedAgent};
+use crate::spec::SpecId;
 use crate::store::memory::Memory;
 use crate::store::record::{Candidate, Handover};
 
@@ -209,20 +210,18 @@ impl AgentFault {
 
 /// Commits the agent's files on top of `tip`, and keeps a copy of any work that the commit leaves out.
 pub fn snapshot(
-    context: &RunContext<'_>,
+    repository: &Repository,
+    id: &SpecId,
     checkout: &SandboxedCheckout<'_>,
     tip: &CommitId,
     iteration: u32,
 ) -> Result<Snapshot> {
-    // A runner that has lost its lease must not touch a workspace that may be another's by now.
-    drop(context.lease.guard()?);
-    let repository = &context.environment.repository;
     let Account { tree, records_touched, left_out } = checkout.account_since(tip)?;
-    checkout.keep(&context.id, &left_out)?;
+    checkout.keep(id, &left_out)?;
     if repository.tree_of(tip).as_ref() == Some(&tree) {
         return Ok(Snapshot { commit: None, records_touched });
     }
-    let message = format!("{}: iteration {iteration}", context.id);
+    let message = format!("{id}: iteration {iteration}");
     let commit = repository.commit(&tree, &[tip], &message, Author::Factory)?;
     Ok(Snapshot { commit: Some(commit), records_touched })
 }

@@ -68,7 +68,7 @@ impl<'a> Runner<'a> {
 
     /// The context of a single job outside any run, in a workspace that no other job has used.
     pub fn single_job<'r>(&'r self, id: &SpecId, rules: &'r JobRules, lease: &'r Lease) -> Result<RunContext<'r>> {
-        let meters = Meters::new(rules.allowance, Spent::default(), Meter::for_run(Budget::default()));
+        let meters = Meters::new(rules.allowance, Spent::default(), Meter::for_run(Budget::default(), 1));
         let workspace = workspaces::for_lease(&self.environment.project, id, lease.fence)?;
         let run_id = clock::new_run_id()?;
         Ok(RunContext {

@@ -84,13 +84,21 @@ fn manifests(project: &Project, trace: &Trace) -> impl Iterator<Item = Manifest>
 /// What each agent's work cost. There is none if no agent worked.
 fn shares_of(manifest: &Manifest) -> Vec<Share> {
     let Some(agent) = manifest.agent.clone() else { return Vec::new() };
-    let (model, usage) = match &manifest.run {
-        Some(run) if !run.spending.is_empty() => return run.spending.clone(),
-        // Older records have only the sum.
-        Some(run) if run.iterations > 0 || run.usage != Usage::default() => (run.model.clone(), run.usage),
-        Some(_) => return Vec::new(),
-        // A dispatch to the user's checkout is an agent's work too, and nobody knows what that cost.
-        None => (None, Usage::default()),
-    };
-    vec![Share { agent, model, usage, unreported: usage.unknown() }]
+    // A dispatch to the user's checkout is an agent's work too, and nobody knows what that cost.
+    let Some(run) = &manifest.run else { return vec![Share::unknown(agent, None)] };
+    let mut shares = run.spending.clone();
+    // Older records have only the sum.
+    if shares.is_empty() && (run.iterations > 0 || run.usage != Usage::default()) {
+        shares.push(Share {
+            agent: agent.clone(),
+            model: run.model.clone(),
+            usage: run.usage,
+            unreported: run.usage.unknown(),
+        });
+    }
+    // It is running, or was killed.
+    if run.outcome.is_none() {
+        Share::unknown(agent, run.model.clone()).add_to(&mut shares);
+    }
+    shares
 }

@@ -20,6 +20,11 @@ pub struct Share {
 }
 
 impl Share {
+    /// For work of which nobody knows what it cost.
+    pub fn unknown(agent: String, model: Option<String>) -> Self {
+        Self { agent, model, usage: Usage::default(), unreported: Figure::ALL.into() }
+    }
+
     pub fn spender(&self) -> AgentAndModel {
         AgentAndModel { agent: self.agent.clone(), model: self.model.clone() }
     }

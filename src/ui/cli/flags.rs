@@ -18,7 +18,7 @@ pub struct SpecName {
 
 #[derive(clap::Args)]
 pub struct AgentName {
-    /// claude, codex, or a name under [agents] in factory.toml [default: the spec's, else the settings']
+    /// claude, codex, gemini, opencode, copilot, or a name under [agents] in factory.toml [default: the spec's, else the settings']
     #[arg(long, value_name = "AGENT")]
     agent: Option<String>,
 }

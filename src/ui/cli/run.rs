@@ -232,8 +232,11 @@ fn describe_preview(page: &mut Page, preview: &Preview) {
             continue;
         };
         let limits = format!(
-            "{} iterations, {} minutes, {} tokens, ${}",
-            budget.iterations, budget.minutes, budget.tokens, budget.usd
+            "{}, {} minutes, {} tokens, ${}",
+            text::count(budget.iterations as usize, "iteration"),
+            budget.minutes,
+            budget.tokens,
+            budget.usd
         );
         let first = AgentAndModel { agent: agent.clone(), model: planned.model.clone() };
         let builders: Vec<String> = [&first].into_iter().chain(&planned.escalate).map(ToString::to_string).collect();

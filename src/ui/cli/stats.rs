@@ -81,7 +81,7 @@ fn describe_spending(page: &mut Page, spent: &Spending) {
             amounts(unaccepted.usage, &unaccepted.unreported)
         ));
     }
-    if !total.unreported.is_empty() && total.usage != Usage::default() {
+    if amounts(total.usage, &total.unreported).contains('+') {
         page.styled_line(DIM, "A + marks a sum that lacks what some agent did not report.");
     }
 }

@@ -9,9 +9,10 @@ use crate::breaker::Detector;
 use crate::run::status::journal::Next;
 use crate::store::record::Handover;
 
-/// Whether there is a next agent, and host policy leaves it an iteration.
+/// Whether there is a next agent, and the budget and host policy leave it something to spend.
 pub fn has_successor(facts: &RunFacts, state: &RunState) -> bool {
-    facts.builders.len() > state.escalation.builder + 1 && state.record.iterations < facts.most_iterations
+    let has_budget = !state.is_out_of_funds && state.record.iterations < facts.most_iterations;
+    has_budget && facts.builders.len() > state.escalation.builder + 1
 }
 
 /// The next agent gets the files, the notes and the failures as they are, and what is left of the budget.

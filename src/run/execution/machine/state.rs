@@ -42,6 +42,8 @@ pub struct RunState {
     pub(super) green_commit: Option<CommitId>,
     /// A reviewer was too unsure of this candidate to be of any help.
     pub(super) escalated: bool,
+    /// The last agent spent the last of the tokens or the dollars.
+    pub(super) is_out_of_funds: bool,
     /// The receipts of the checks that last ran on the candidate.
     pub receipts: Vec<Receipt>,
     /// The receipts of `last_green`, if the judge found it so in this process.
@@ -105,6 +107,7 @@ impl RunState {
             tree: None,
             green_commit: None,
             escalated: false,
+            is_out_of_funds: false,
             receipts: Vec::new(),
             last_green_receipts: None,
             question: None,

@@ -102,6 +102,7 @@ pub(super) fn implemented(
 ) -> Action {
     // However the agent ended, its notes and its work are kept.
     state.notes = turn.notes;
+    state.is_out_of_funds = out_of_funds.is_some();
     state.lessons = turn.lessons;
     state.links = turn.links;
     state.record.candidate.last_words = turn.last_words;
