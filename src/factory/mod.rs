@@ -43,7 +43,7 @@ pub use judgements::{Recording, current_judgement, judged};
 pub use landing::Landing;
 pub use locked::{LockedQueue, LockedSpec};
 pub use mandate::{Mandate, Overruled, Shown, ShownWork};
-pub use new::{Draft, UsedIds};
+pub use new::{Draft, UsedIds, draft_text};
 pub use request::Request;
 pub use review::InReview;
 pub use since::archived_since;

@@ -7,7 +7,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::base::{embedded, text};
-use crate::config::project;
+use crate::config::project::{self, Project};
 use crate::host::fs;
 use crate::spec;
 use crate::spec::{Check, Risk, Spec, SpecId, edit, is_placeholder};
@@ -69,30 +69,56 @@ impl LockedQueue<'_> {
     /// Writes a draft into the inbox. The draft names other specs by their ids, and is taken as it is.
     pub fn file(&self, id: &SpecId, draft: &Draft) -> Result<Entry> {
         let Factory { project, cwd, .. } = self.factory;
-        let template_path = format!("{}/spec.md", project::TEMPLATES);
-        let template = project.read_text(&template_path, spec::MAX_BYTES)?;
-        let mut text = template.unwrap_or_else(|| Text::new(embedded::ADAPTERS.text("templates/spec.md")));
-        set_front_matter(&mut text, id, draft);
-        edit::clear_samples(&mut text);
-        match &draft.grill_from {
-            Some(sibling) => copy_answers(&self.queue.resolve(sibling, cwd)?, &mut text)?,
-            None => edit::open_topics(&mut text),
+        let mut text = draft_text(project, id, draft)?;
+        if let Some(sibling) = &draft.grill_from {
+            copy_answers(&self.queue.resolve(sibling, cwd)?, &mut text)?;
         }
-        for criterion in &draft.criteria {
-            edit::add_criterion(&mut text, &text::inert(criterion));
-        }
+        self.write_new(id, &text)
+    }
 
-        edit::quote_as_context(&mut text, &draft.context);
-        let spec = Spec::parse(&text.content, id.as_str());
-        if let Some(finding) = spec.first_error() {
-            return Err(finding.clone().at(&template_path).into());
-        }
+    /// Creates a spec's file in the inbox, unless no command could read it back.
+    pub fn write_new(&self, id: &SpecId, text: &Text) -> Result<Entry> {
         let path = State::Inbox.path_of(&format!("{id}.md"));
-        if !fs::create(&project.path(&path), text.encode())? {
+        let bytes = text.encode();
+        if bytes.len() as u64 > spec::MAX_BYTES {
+            return Err(too_large(bytes.len()));
+        }
+        // Decoded as a reader will, since typed text may hold what no text file does.
+        let saved = Text::decode(bytes.clone()).map_err(|finding| finding.at(&path))?;
+        let spec = Spec::parse(&saved.content, id.as_str());
+        if let Some(finding) = spec.first_error() {
+            return Err(finding.clone().at(&path).into());
+        }
+        if !fs::create(&self.factory.project.path(&path), bytes)? {
             return Err(taken(id));
         }
         Ok(Entry { path, state: State::Inbox, spec })
     }
+}
+
+/// The project's template, filled in with a draft. Its grill is left open.
+pub fn draft_text(project: &Project, id: &SpecId, draft: &Draft) -> Result<Text> {
+    let template_path = format!("{}/spec.md", project::TEMPLATES);
+    let template = project.read_text(&template_path, spec::MAX_BYTES)?;
+    let mut text = template.unwrap_or_else(|| Text::new(embedded::ADAPTERS.text("templates/spec.md")));
+    set_front_matter(&mut text, id, draft);
+    edit::clear_samples(&mut text);
+    edit::open_topics(&mut text);
+    // Checked before the draft's prose goes in, so that a fault is at its line of the template.
+    if let Some(finding) = Spec::parse(&text.content, id.as_str()).first_error() {
+        return Err(finding.clone().at(&template_path).into());
+    }
+    for criterion in &draft.criteria {
+        edit::add_criterion(&mut text, &text::inert(criterion));
+    }
+    edit::quote_as_context(&mut text, &draft.context);
+    Ok(text)
+}
+
+fn too_large(size: usize) -> Error {
+    let limit = spec::MAX_BYTES / fs::MIB;
+    Error::usage(Code::TooLarge, format!("the spec would be {size} bytes, and the limit is {limit} MiB"))
+        .hint("shorten it, or split it into several specs")
 }
 
 fn set_front_matter(text: &mut Text, id: &SpecId, draft: &Draft) {
@@ -122,6 +148,7 @@ fn copy_answers(sibling: &Entry, text: &mut Text) -> Result<()> {
         return Err(Error::refused(Code::Grilled, format!("{id} is not grilled, so it has no answers to reuse"))
             .hint(format!("run `{}`", id.command("grill"))));
     }
+    edit::clear_section(text, edit::Section::GrillGate);
     for decision in gate.settled() {
         edit::add_decision(text, decision);
     }

@@ -114,6 +114,10 @@ pub fn add_criterion(spec: &mut Text, criterion: &str) {
     }
 }
 
+pub fn add_constraint(spec: &mut Text, constraint: &str) {
+    append_item(spec, Section::Constraints, constraint);
+}
+
 /// Puts text from outside under the `Context` heading as a quotation, shortened and made safe to show.
 pub fn quote_as_context(spec: &mut Text, context: &str) {
     const MAX_CHARS: usize = 100_000;
