@@ -17,6 +17,7 @@ pub const SETTINGS: &str = "factory/factory.toml";
 pub const KNOWN_FAILURES: &str = "factory/known-failures.toml";
 pub const SPECS: &str = "factory/specs";
 pub const TEMPLATES: &str = "factory/templates";
+pub const ATTACHMENTS: &str = "factory/attachments";
 pub const PROMPTS: &str = "factory/prompts";
 pub const RUNS: &str = "factory/runs";
 pub const REVIEWS: &str = "factory/reviews";
@@ -76,7 +77,7 @@ impl Project {
     /// The specs and records, which are no part of the tree that checks vouch for.
     pub fn bookkeeping(&self, repository: &Repository) -> Vec<RepoPath> {
         let prefix = repository.prefix_of(&self.root);
-        [SPECS, PROMPTS, RUNS, REVIEWS, EVENTS, INSTANCES, MEMORY].map(|folder| prefix.join(folder)).into()
+        [SPECS, ATTACHMENTS, PROMPTS, RUNS, REVIEWS, EVENTS, INSTANCES, MEMORY].map(|folder| prefix.join(folder)).into()
     }
 
     /// The paths outside `factory/` that differ from HEAD.

@@ -26,8 +26,7 @@ impl Factory {
             return locked_spec.send_back(request, Some(change));
         }
         let approved = locked_spec.decide(act, request, Checks::NotYetRun)?;
-        let intent = if act == Act::Amend { Some(locked_spec.entry.spec.intent()) } else { None };
-        locked_spec.pass(&approved, request, |event| event.intent = intent)
+        locked_spec.pass(&approved, request, |_| {})
     }
 }
 

@@ -7,6 +7,7 @@ use crate::config::project::Project;
 use crate::engine::Actor;
 use crate::host::git::Repository;
 use crate::spec::{Check, Risk, Scope, Spec};
+use crate::store::attachments;
 use crate::store::queue::{Entry, State};
 use crate::store::record::Trace;
 
@@ -69,6 +70,8 @@ impl Authorship {
             "less need of approved tests"
         } else if !then.criteria.iter().all(|criterion| spec.criteria.contains(criterion)) {
             "another criterion"
+        } else if !attachments::paths(then).iter().all(|path| attachments::paths(spec).contains(path)) {
+            "another attachment"
         } else if !then.scope.protected.iter().all(|path| spec.scope.protected.contains(path))
             || (!then.scope.writable.is_empty() && writes_more)
         {

@@ -113,7 +113,7 @@ impl LockedSpec<'_> {
         request: &Request,
     ) -> Result<(CommitId, Acceptance, Vec<ProjectPath>)> {
         let Admitted { acceptance, .. } = self.admit(repository, landing, request)?;
-        let files = self.trace.record_files(&self.factory().project, &self.entry.spec.id);
+        let files = self.entry.companions(&self.factory().project, &self.trace);
         let records = self.record_changes(repository, &acceptance, &files)?;
         let commit = self.commit(repository, landing, &acceptance, &records)?;
         Ok((commit, acceptance, [vec![self.entry.path, self.trace.path], files].concat()))
@@ -138,7 +138,7 @@ impl LockedSpec<'_> {
         }
         let branch = repository.current_branch()?;
         let Admitted { acceptance, waived } = self.admit(repository, landing, request)?;
-        let mut files = self.trace.record_files(project, &id);
+        let mut files = self.entry.companions(project, &self.trace);
         for keep in State::ALL.map(|state| state.path_of(".gitkeep")) {
             fs::create(&project.path(&keep), "")?;
             files.push(keep);
@@ -233,7 +233,11 @@ impl LockedSpec<'_> {
             changes.push(repository.store(prefix.join(path), content)?);
         }
         let paths: Vec<RepoPath> = changes.iter().map(|change| change.path.clone()).collect();
-        let ignored = repository.ignored_among(&paths)?;
+        let mut ignored = repository.ignored_among(&paths)?;
+        // A spec is not whole without its attachments, whatever git makes of a name such as `crash.log`.
+        if !ignored.contains(&prefix.join(&acceptance.archived_path)) {
+            ignored.retain(|path| !path.is_below(&prefix.join(project::ATTACHMENTS)));
+        }
         changes.retain(|change| !ignored.contains(&change.path));
         let places = State::OPEN.map(|state| state.path_of(self.entry.file_name()));
         let vacated = places.iter().filter(|path| !project.path(path).exists()).chain([&self.entry.path]);

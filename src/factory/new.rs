@@ -1,8 +1,10 @@
 //! New: writes a spec into the inbox, from the project's template.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
-use super::{Factory, LockedQueue};
+use super::attach::{self, FilesToAttach};
+use super::{Factory, LockedQueue, sibling};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
@@ -10,7 +12,8 @@ use crate::base::{embedded, text};
 use crate::config::project::{self, Project};
 use crate::host::fs;
 use crate::spec;
-use crate::spec::{Check, Risk, Spec, SpecId, edit, is_placeholder};
+use crate::spec::{Check, Priority, Risk, Spec, SpecId, edit, is_placeholder};
+use crate::store::attachments;
 use crate::store::queue::{Entry, Queue, State};
 use crate::store::record::Trace;
 
@@ -25,10 +28,24 @@ pub struct Draft {
     pub supersedes: Vec<String>,
     pub priority: Option<String>,
     pub imported_from: Option<String>,
-    /// A spec whose grill answers hold for this one too.
+    /// A spec whose grill answers about the wider work hold for this one too.
     pub grill_from: Option<String>,
     /// Text from elsewhere, which is quoted so that none of it is read as a section.
     pub context: String,
+    /// Files to copy into the factory, from where the command runs.
+    pub attach: Vec<PathBuf>,
+}
+
+impl Draft {
+    /// Fails if its context would be shortened. That suits text from elsewhere, but not what was written for the spec.
+    pub fn require_whole_context(&self) -> Result<()> {
+        let limit = edit::MAX_CONTEXT_CHARS;
+        if self.context.chars().count() <= limit {
+            return Ok(());
+        }
+        Err(Error::usage(Code::TooLarge, format!("the context is longer than {limit} characters"))
+            .hint("put it in a file, and give that to `loop-factory new --attach`"))
+    }
 }
 
 impl Factory {
@@ -41,8 +58,15 @@ impl Factory {
         }
         let placeholder = draft.criteria.iter().find(|criterion| is_placeholder(criterion.trim()));
         if let Some(text) = placeholder.or(draft.checks.iter().find(|check| Check::is_placeholder(check.trim()))) {
+            let text = text::shorten(text, 200);
             return Err(Error::usage(Code::NotAnAnswer, format!("`{text}` is a placeholder or a question"))
                 .hint("state it, or leave it out for now"));
+        }
+        if let Some(typed) = &draft.priority
+            && Priority::parse(typed).is_none()
+        {
+            let message = format!("`{}` is no priority", text::shorten(typed, 60));
+            return Err(Error::usage(Code::BadValue, message).hint(Priority::HINT));
         }
         let locked_queue = self.locked_queue()?;
         let mut used = UsedIds::of(&locked_queue.queue);
@@ -69,23 +93,22 @@ impl LockedQueue<'_> {
     /// Writes a draft into the inbox. The draft names other specs by their ids, and is taken as it is.
     pub fn file(&self, id: &SpecId, draft: &Draft) -> Result<Entry> {
         let Factory { project, cwd, .. } = self.factory;
+        let files = FilesToAttach::read(cwd, &draft.attach)?;
         let mut text = draft_text(project, id, draft)?;
-        if let Some(sibling) = &draft.grill_from {
-            copy_answers(&self.queue.resolve(sibling, cwd)?, &mut text)?;
+        if let Some(name) = &draft.grill_from {
+            sibling::copy_answers(&self.queue.resolve(name, cwd)?, &mut text)?;
         }
-        self.write_new(id, &text)
+        files.write_before(project, id, || self.write_new(id, &text))
     }
 
     /// Creates a spec's file in the inbox, unless no command could read it back.
     pub fn write_new(&self, id: &SpecId, text: &Text) -> Result<Entry> {
         let path = State::Inbox.path_of(&format!("{id}.md"));
         let bytes = text.encode();
-        if bytes.len() as u64 > spec::MAX_BYTES {
-            return Err(too_large(bytes.len()));
-        }
+        require_readable_size(bytes.len())?;
         // Decoded as a reader will, since typed text may hold what no text file does.
         let saved = Text::decode(bytes.clone()).map_err(|finding| finding.at(&path))?;
-        let spec = Spec::parse(&saved.content, id.as_str());
+        let spec = attachments::parse_with(&self.factory.project.root, &saved.content, id.as_str());
         if let Some(finding) = spec.first_error() {
             return Err(finding.clone().at(&path).into());
         }
@@ -104,6 +127,7 @@ pub fn draft_text(project: &Project, id: &SpecId, draft: &Draft) -> Result<Text>
     set_front_matter(&mut text, id, draft);
     edit::clear_samples(&mut text);
     edit::open_topics(&mut text);
+    require_readable_size(text.content.len())?;
     // Checked before the draft's prose goes in, so that a fault is at its line of the template.
     if let Some(finding) = Spec::parse(&text.content, id.as_str()).first_error() {
         return Err(finding.clone().at(&template_path).into());
@@ -115,10 +139,13 @@ pub fn draft_text(project: &Project, id: &SpecId, draft: &Draft) -> Result<Text>
     Ok(text)
 }
 
-fn too_large(size: usize) -> Error {
+fn require_readable_size(size: usize) -> Result<()> {
+    if size as u64 <= spec::MAX_BYTES {
+        return Ok(());
+    }
     let limit = spec::MAX_BYTES / fs::MIB;
-    Error::usage(Code::TooLarge, format!("the spec would be {size} bytes, and the limit is {limit} MiB"))
-        .hint("shorten it, or split it into several specs")
+    Err(Error::usage(Code::TooLarge, format!("the spec would be {size} bytes, and the limit is {limit} MiB"))
+        .hint("shorten it, or split it into several specs"))
 }
 
 fn set_front_matter(text: &mut Text, id: &SpecId, draft: &Draft) {
@@ -128,7 +155,12 @@ fn set_front_matter(text: &mut Text, id: &SpecId, draft: &Draft) {
     if let Some(risk) = draft.risk {
         edit::set_text(text, "risk", &risk.to_string());
     }
-    let lists = [("verification", &draft.checks), ("depends_on", &draft.after), ("supersedes", &draft.supersedes)];
+    let lists = [
+        ("verification", &draft.checks),
+        ("depends_on", &draft.after),
+        ("supersedes", &draft.supersedes),
+        ("attachments", &attach::names_of(&draft.attach)),
+    ];
     for (key, values) in lists {
         if !values.is_empty() {
             edit::set_list(text, key, values);
@@ -140,20 +172,6 @@ fn set_front_matter(text: &mut Text, id: &SpecId, draft: &Draft) {
     if let Some(source) = &draft.imported_from {
         edit::set_text(text, "imported_from", source);
     }
-}
-
-fn copy_answers(sibling: &Entry, text: &mut Text) -> Result<()> {
-    let Spec { id, gate, .. } = &sibling.require_valid()?.spec;
-    if !gate.is_passed() {
-        return Err(Error::refused(Code::Grilled, format!("{id} is not grilled, so it has no answers to reuse"))
-            .hint(format!("run `{}`", id.command("grill"))));
-    }
-    edit::clear_section(text, edit::Section::GrillGate);
-    for decision in gate.settled() {
-        edit::add_decision(text, decision);
-    }
-    edit::set_text(text, "grill", "completed");
-    Ok(())
 }
 
 /// The ids and file stems that a new spec may not take.

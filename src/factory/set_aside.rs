@@ -37,6 +37,20 @@ fn read_kept(project: &Project, publication: &Publication) -> Result<Vec<(Projec
     Ok(files)
 }
 
+/// The attachments that a person has put in place since the publication's were set aside. Those win over its copies.
+fn attachments_replaced_since(project: &Project, publication: &Publication) -> Result<Vec<ProjectPath>> {
+    let mut replaced = Vec::new();
+    for path in &publication.files {
+        if path.starts_with(project::ATTACHMENTS) && project.path(path).is_file() {
+            let repository = project.repository()?;
+            if !repository.is_as_in_head(&repository.prefix_of(&project.root).join(path))? {
+                replaced.push(path.clone());
+            }
+        }
+    }
+    Ok(replaced)
+}
+
 fn digest_of(project: &Project, entry: &Entry) -> Result<String> {
     Ok(text::sha256(entry.text(project)?.with_lf()))
 }
@@ -106,6 +120,8 @@ impl Factory {
         let Some(spec_path) = publication.files.first() else { return Ok(()) };
         // All are read first, so that one which cannot be leaves the checkout as it is.
         let mut kept = read_kept(project, &publication)?;
+        let replaced = attachments_replaced_since(project, &publication)?;
+        kept.retain(|(path, _)| !replaced.contains(path));
         if let Some(present) = self.spec_in_checkout(spec_path) {
             // An edit made since then wins over the copy that was kept.
             let digest = digest_of(project, &present)?;

@@ -11,7 +11,7 @@ use crate::engine::{ApprovedTransition, EventKind};
 use crate::host::{clock, fs};
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, State};
-use crate::store::record::{Event, Waiver};
+use crate::store::record::{Event, Signal, Waiver};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Moved {
@@ -81,6 +81,9 @@ impl LockedSpec<'_> {
         event.reason.clone_from(&request.reason);
         event.waived = waived_guard(approved);
         detail(&mut event);
+        if event.is_executed(&Signal::Amend) {
+            event.intent = Some(self.entry.whole_intent(&self.factory().project)?);
+        }
         self.push(event)?;
         if let Some(ending) = approved.ending {
             self.push(Event::new(ending, actor, signal))?;

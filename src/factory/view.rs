@@ -6,12 +6,14 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::ids::RunId;
+use crate::base::paths::ProjectPath;
 use crate::engine::Failure;
 use crate::factory::lifecycle::UnmetDependency;
 use crate::factory::{judged, lifecycle};
 use crate::proof::Receipt;
 use crate::remote::forge::PullRequest;
 use crate::spec::{Budget, Check, Risk, Scope, SpecId};
+use crate::store::attachments;
 use crate::store::queue::{self, Entry, Queue, State};
 use crate::store::record::{Candidate, Judged, Manifest, RunOutcome, RunRecord, Trace, Waiver};
 
@@ -164,6 +166,8 @@ pub struct Detail<'q> {
     pub decisions: Vec<&'q str>,
     pub depends_on: &'q [String],
     pub supersedes: &'q [String],
+    /// The paths of the files that go with it.
+    pub attachments: Vec<ProjectPath>,
     pub scope: &'q Scope,
     pub budget: Budget,
     pub intent: String,
@@ -197,6 +201,7 @@ impl<'q> Detail<'q> {
             decisions: spec.gate.settled().collect(),
             depends_on: &spec.depends_on,
             supersedes: &spec.supersedes,
+            attachments: attachments::paths(spec),
             scope: &spec.scope,
             budget: spec.budget,
             intent_changed: entry.state != State::Inbox && trace.intent().is_some_and(|then| then.digest != intent),

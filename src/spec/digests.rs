@@ -3,6 +3,14 @@
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+/// How much of a spec an intent covers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Coverage {
+    Whole,
+    /// No Definition of Done and no attachments, as in what version 0.1 recorded.
+    Original,
+}
+
 /// The digest of each part, in the order of the parts' names. The last part is there only if the spec has it.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Digests(Vec<[u8; 32]>);

@@ -8,6 +8,9 @@ use super::{Topic, front_matter, is_placeholder, repair};
 use crate::base::text::Text;
 use crate::base::{text, yaml};
 
+/// The most that is quoted under `Context`.
+pub const MAX_CONTEXT_CHARS: usize = 100_000;
+
 /// Sets a key of the front matter to one piece of text.
 pub fn set_text(spec: &mut Text, key: &str, value: &str) {
     set_key(spec, key, &format!(" {}", yaml::quote(value)));
@@ -120,11 +123,10 @@ pub fn add_constraint(spec: &mut Text, constraint: &str) {
 
 /// Puts text from outside under the `Context` heading as a quotation, shortened and made safe to show.
 pub fn quote_as_context(spec: &mut Text, context: &str) {
-    const MAX_CHARS: usize = 100_000;
     if context.trim().is_empty() {
         return;
     }
-    let context = text::shorten(&text::inert(&context.replace("\r\n", "\n")), MAX_CHARS);
+    let context = text::shorten(&text::inert(&context.replace("\r\n", "\n")), MAX_CONTEXT_CHARS);
     let mut quoted = String::new();
     for line in context.trim().lines() {
         quoted.push_str(format!("> {line}").trim_end());

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::gate::Declared;
-use super::{Priority, Spec, SpecId, Successors, Verification, id, misplaced, repair};
+use super::{Attachment, Priority, Spec, SpecId, Successors, Verification, id, misplaced, repair};
 use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::yaml::{Field, Node, Value};
@@ -28,9 +28,10 @@ enum Key {
     Model,
     Reviewer,
     Escalate,
+    Attachments,
 }
 
-const KEYS: [(&str, Key); 16] = [
+const KEYS: [(&str, Key); 17] = [
     ("id", Key::Id),
     ("title", Key::Title),
     ("agent", Key::Agent),
@@ -47,6 +48,7 @@ const KEYS: [(&str, Key); 16] = [
     ("model", Key::Model),
     ("reviewer", Key::Reviewer),
     ("escalate", Key::Escalate),
+    ("attachments", Key::Attachments),
 ];
 /// Keys that are too like those which users make up, such as `test` and `mode`, for a near miss to be a slip.
 const COMMON_WORDS: [&str; 4] = ["tests", "model", "reviewer", "escalate"];
@@ -97,6 +99,7 @@ fn read_fields(fields: &[Field], spec: &mut Spec) {
             | Key::Tests
             | Key::Model
             | Key::Reviewer
+            | Key::Attachments
             | Key::Escalate => spec.findings.extend(misplaced::under(&field.node)),
             _ => {}
         }
@@ -142,11 +145,19 @@ impl KnownField<'_> {
                 spec.lines.supersedes = self.line;
                 spec.supersedes = self.typed()?;
             }
+            Key::Attachments => {
+                spec.lines.attachments = Some(self.line);
+                // Other tools list theirs as maps.
+                let names: Vec<String> = self.typed().map_err(|_| self.ignored("give a list of file names"))?;
+                spec.attachments = Attachment::all_named(&names).map_err(|reason| {
+                    Finding::error(Code::BadAttachment, self.line, reason)
+                        .hint("list the names of files in factory/attachments/ID")
+                })?;
+            }
             Key::ImportedFrom => spec.imported_from = self.node.text().map(str::to_owned),
             Key::Priority => {
                 let priority = self.node.text().and_then(Priority::parse);
-                spec.priority =
-                    priority.ok_or_else(|| self.ignored("use a number (lowest first), high, medium or low"))?;
+                spec.priority = priority.ok_or_else(|| self.ignored(Priority::HINT))?;
             }
             // Other tools use `scope:` for a line of prose.
             Key::Scope if self.node.text().is_some() => {

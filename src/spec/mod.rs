@@ -1,7 +1,9 @@
 //! A spec: a markdown file with YAML front matter, read as people really type it.
 
+mod attachment;
 mod check;
 mod conflict;
+mod criteria;
 mod digests;
 pub mod edit;
 mod fields;
@@ -24,8 +26,10 @@ mod review_notes;
 mod staffing;
 #[cfg(test)]
 mod tests;
+mod unread;
 mod values;
 
+pub use attachment::{Attachment, MAX_ATTACHMENT_BYTES};
 pub use check::{Check, Verification};
 pub use conflict::conflict_marker;
 pub use front_matter::{body_of, split_front_matter};

@@ -1,7 +1,7 @@
 //! What a spec holds once it is read.
 
-use super::digests::Digests;
-use super::{Budget, Gate, Priority, Risk, Scope, SpecId, Staffing, Verification};
+use super::digests::{Coverage, Digests};
+use super::{Attachment, Budget, Gate, Priority, Risk, Scope, SpecId, Staffing, Verification};
 use crate::base::code::Code;
 use crate::base::finding::Finding;
 
@@ -26,9 +26,16 @@ pub struct Spec {
     pub budget: Budget,
     pub gate: Gate,
     pub criteria: Vec<String>,
-    /// What the criteria section says besides its items, such as subheadings and tables.
+    pub attachments: Vec<Attachment>,
+    /// The criteria section's items, or else its paragraphs, where those are not all of `criteria` as they stand.
+    /// Stored digests are of these.
+    pub(super) criteria_entries: Option<Vec<String>>,
+    /// What the criteria section says besides those, such as subheadings and tables.
     pub(super) criteria_notes: Vec<String>,
     pub(super) constraints: Vec<String>,
+    /// What its Definition of Done says, a block to a string.
+    pub(super) definition_of_done: Vec<String>,
+    pub(super) coverage: Coverage,
     /// The digests that stand in for its text, when that was dropped after reading.
     pub(super) abridged: Option<Digests>,
     pub lines: Lines,
@@ -42,6 +49,7 @@ pub struct Lines {
     pub id: usize,
     pub depends_on: usize,
     pub supersedes: usize,
+    pub attachments: Option<usize>,
     pub has_front_matter: bool,
 }
 
@@ -68,22 +76,30 @@ impl Spec {
             budget: Budget::default(),
             gate: Gate::default(),
             criteria: Vec::new(),
+            attachments: Vec::new(),
+            criteria_entries: None,
             criteria_notes: Vec::new(),
             constraints: Vec::new(),
+            definition_of_done: Vec::new(),
+            coverage: Coverage::Whole,
             abridged: None,
-            lines: Lines { id: 1, depends_on: 1, supersedes: 1, has_front_matter: false },
+            lines: Lines { id: 1, depends_on: 1, supersedes: 1, attachments: None, has_front_matter: false },
             findings: Vec::new(),
         }
     }
 
-    /// The first error that keeps it from being read. One with only a [misplaced key](Self::misplaced_key) can still
+    /// The first error that keeps it from being read. One with only an [obstacle](Self::obstacle_to_work) can still
     /// be shown, sent back and mended.
     pub fn first_error(&self) -> Option<&Finding> {
-        self.findings.iter().find(|finding| finding.is_error() && finding.code != Code::MisplacedKey)
+        self.findings.iter().find(|finding| finding.is_error() && !only_stops_work(finding))
     }
 
-    /// The first restriction that was typed, but would not hold.
-    pub fn misplaced_key(&self) -> Option<&Finding> {
-        self.findings.iter().find(|finding| finding.is_error() && finding.code == Code::MisplacedKey)
+    /// The first restriction or attachment that was typed, but that work on it would go without.
+    pub fn obstacle_to_work(&self) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.is_error() && only_stops_work(finding))
     }
+}
+
+fn only_stops_work(finding: &Finding) -> bool {
+    matches!(finding.code, Code::MisplacedKey | Code::BadAttachment)
 }

@@ -19,11 +19,8 @@ pub enum Section {
 }
 
 impl Section {
-    fn named(heading: &str) -> Option<Self> {
-        let before_remark = heading.split('(').next().unwrap_or(heading);
-        let mut letters = before_remark.to_ascii_lowercase();
-        letters.retain(|letter| letter.is_ascii_alphabetic());
-        Some(match letters.as_str() {
+    fn named(letters: &str) -> Option<Self> {
+        Some(match letters {
             "grillgate" | "grill" => Self::GrillGate,
             "acceptancecriteria" | "criteria" | "acceptance" => Self::Criteria,
             "constraints" => Self::Constraints,
@@ -40,6 +37,14 @@ impl Section {
             Self::Other => "Notes",
         }
     }
+}
+
+/// A heading's letters in lower case, without any remark in brackets.
+fn letters_of(heading: &str) -> String {
+    let before_remark = heading.split('(').next().unwrap_or(heading);
+    let mut letters = before_remark.to_ascii_lowercase();
+    letters.retain(|letter| letter.is_ascii_alphabetic());
+    letters
 }
 
 /// A list item, a paragraph or anything else at the top level of a section.
@@ -61,6 +66,11 @@ pub struct Part {
 #[derive(Default)]
 pub struct Outline {
     pub parts: Vec<Part>,
+    /// What stands under Definition of Done. That is no part, since it would end the part that it stands in, whose
+    /// digest stored records hold.
+    pub definition_of_done: Vec<Block>,
+    /// The level of that heading, while its blocks are being read.
+    definition_level: Option<HeadingLevel>,
     /// The first heading that names no section, which is the title if the front matter gives none.
     pub first_heading: Option<String>,
     /// The offset of the first code fence that is never closed.
@@ -93,13 +103,21 @@ impl Outline {
     fn add_heading(&mut self, content: &str, level: HeadingLevel, range: Range<usize>) {
         let first_line = content[range.clone()].lines().next().unwrap_or_default();
         let name = first_line.trim().trim_start_matches('#').trim_start();
-        let section = Section::named(name);
-        if section.is_none() && self.first_heading.is_none() && !name.is_empty() {
+        let letters = letters_of(name);
+        let section = Section::named(&letters);
+        let names_definition = matches!(letters.as_str(), "definitionofdone" | "dod");
+        self.definition_level.take_if(|open| section.is_some() || level <= *open);
+        if self.definition_level.is_some() {
+            self.definition_of_done.push(Block { shape: Shape::Subheading, range: range.clone() });
+        } else if names_definition && !self.is_below_criteria(level, range.start) {
+            self.definition_level = Some(level);
+        }
+        if section.is_none() && !names_definition && self.first_heading.is_none() && !name.is_empty() {
             self.first_heading = Some(text::one_line(name));
         }
         if let Some(open) = self.open_part(range.start) {
             if section.is_none() && level > open.level {
-                self.add_block(Shape::Other, range);
+                open.blocks.push(Block { shape: Shape::Subheading, range });
                 return;
             }
             open.end = range.start;
@@ -109,7 +127,15 @@ impl Outline {
         }
     }
 
+    /// Whether a heading here is a subheading of the criteria.
+    fn is_below_criteria(&mut self, level: HeadingLevel, offset: usize) -> bool {
+        self.open_part(offset).is_some_and(|open| open.section == Section::Criteria && level > open.level)
+    }
+
     fn add_block(&mut self, shape: Shape, range: Range<usize>) {
+        if self.definition_level.is_some() {
+            self.definition_of_done.push(Block { shape, range: range.clone() });
+        }
         if let Some(part) = self.open_part(range.start) {
             part.blocks.push(Block { shape, range });
         }
@@ -142,22 +168,26 @@ impl Outline {
 }
 
 impl Block {
-    /// The words on one line, free of wrapping, ticks and the choice of list marker.
     pub fn flattened(&self, content: &str) -> String {
-        let mut flat = String::with_capacity(self.range.len());
-        for line in text::lines_with_ends(&content[self.range.clone()]) {
-            let item = after_marker(line.trim());
-            let is_nested_item = item.is_some() && !flat.is_empty();
-            if is_nested_item {
-                push_words(&mut flat, "-");
-            }
-            push_words(&mut flat, item.unwrap_or(line).trim_ascii());
-        }
-        if flat.contains("  ") || memchr::memchr2(b'\t', b'\r', flat.as_bytes()).is_some() {
-            return flat.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
-        }
-        flat
+        flatten(&content[self.range.clone()])
     }
+}
+
+/// A block's words on one line, free of wrapping, ticks and the choice of list marker.
+pub fn flatten(source: &str) -> String {
+    let mut flat = String::with_capacity(source.len());
+    for line in text::lines_with_ends(source) {
+        let item = after_marker(line.trim());
+        let is_nested_item = item.is_some() && !flat.is_empty();
+        if is_nested_item {
+            push_words(&mut flat, "-");
+        }
+        push_words(&mut flat, item.unwrap_or(line).trim_ascii());
+    }
+    if flat.contains("  ") || memchr::memchr2(b'\t', b'\r', flat.as_bytes()).is_some() {
+        return flat.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+    }
+    flat
 }
 
 fn push_words(line: &mut String, words: &str) {
@@ -175,6 +205,9 @@ fn after_marker(line: &str) -> Option<&str> {
     if !rest.is_empty() && !rest.starts_with([' ', '\t']) {
         return None;
     }
-    let rest = rest.trim_start();
-    Some(["[ ]", "[x]", "[X]"].iter().find_map(|checkbox| rest.strip_prefix(checkbox)).unwrap_or(rest))
+    Some(without_checkbox(rest.trim_start()))
+}
+
+pub fn without_checkbox(words: &str) -> &str {
+    ["[ ]", "[x]", "[X]"].iter().find_map(|checkbox| words.strip_prefix(checkbox)).unwrap_or(words)
 }

@@ -1,9 +1,10 @@
 //! Reads a file's text into a spec, keeping as much of it as the reader needs.
 
 use super::digests::Digests;
-use super::outline::{Outline, Section};
+use super::outline::{Outline, Section, SectionText};
 use super::{
-    Check, Declared, Gate, Spec, SpecId, Verification, conflict_marker, fields, front_matter, id, is_placeholder,
+    Check, Declared, Gate, Spec, SpecId, Verification, conflict_marker, criteria, fields, front_matter, id,
+    is_placeholder, unread,
 };
 use crate::base::code::Code;
 use crate::base::finding::Finding;
@@ -33,7 +34,9 @@ impl Spec {
         spec.findings.extend(conflict_marker(content));
         let body_start = spec.read_front_matter(content);
         if need != Need::Heading || spec.title.is_empty() || !spec.gate.is_passed() {
-            spec.read_body(content, &Outline::of(content, body_start));
+            let outline = Outline::of(content, body_start);
+            spec.read_body(content, &outline);
+            spec.findings.extend(unread::finding(content, body_start, &outline));
         }
         match need {
             Need::Everything => {}
@@ -68,10 +71,7 @@ impl Spec {
         self.gate.decisions = grill.entries;
         self.gate.notes = grill.notes;
 
-        let criteria = outline.text_of(content, Section::Criteria);
-        self.criteria = criteria.entries;
-        self.criteria.retain(|criterion| !is_placeholder(criterion));
-        self.criteria_notes = criteria.notes;
+        self.read_criteria(content, outline);
 
         let constraints = outline.text_of(content, Section::Constraints);
         self.constraints = constraints.entries;
@@ -87,11 +87,28 @@ impl Spec {
         }
     }
 
+    fn read_criteria(&mut self, content: &str, outline: &Outline) {
+        let SectionText { mut entries, notes } = outline.text_of(content, Section::Criteria);
+        entries.retain(|entry| !is_placeholder(entry));
+        self.criteria_notes = notes;
+        let definition = &outline.definition_of_done;
+        if definition.is_empty() && criteria::are_plain_items(content, outline.blocks(Section::Criteria)) {
+            self.criteria = entries;
+            return;
+        }
+        self.criteria_entries = Some(entries);
+        self.definition_of_done = definition.iter().map(|block| block.flattened(content)).collect();
+        self.criteria = criteria::read(content, outline.blocks(Section::Criteria));
+        self.criteria.extend(criteria::read(content, definition.iter()));
+        self.criteria.retain(|criterion| !is_placeholder(criterion));
+    }
+
     /// Drops its text, and keeps only whether it is grilled, and whether it has a criterion and a check.
     fn abridge(&mut self, digests: Digests) {
         let declared = if self.gate.is_passed() { Some(Declared::Completed) } else { None };
         self.gate = Gate { declared, ..Gate::default() };
         self.criteria = if self.criteria.is_empty() { Vec::new() } else { vec![String::new()] };
+        self.criteria_entries = None;
         self.criteria_notes = Vec::new();
         self.constraints = Vec::new();
         if let Verification::Checks(checks) = &mut self.verification {

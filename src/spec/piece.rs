@@ -13,11 +13,13 @@ pub enum Piece {
     OpenFence,
 }
 
-/// The kind of a block that is no heading.
+/// The kind of a block in a section.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
     Item,
     Paragraph,
+    /// A heading that opens no section.
+    Subheading,
     Other,
 }
 

@@ -192,6 +192,59 @@ fn each_top_level_item_is_one_criterion() {
 }
 
 #[test]
+fn criteria_are_read_in_each_form_that_people_write() {
+    let scenarios = "Feature: Login\n  Background:\n    Given a site\n\n  @fast\n  Scenario: in\n    Given a\n\n    Then b\n  # Why.\n  Scenario Outline: out\n    Then <c>\n";
+    for (section, expected) in [
+        ("## Sign in\n\none\n\n## Sign out\n\n- two\n\nA remark.", &["one", "two"][..]),
+        ("All of these hold.\n\n## A\n\n- one\n\n## B\n\ntwo", &["one", "two"]),
+        ("These hold:\n\n## A\n\none\n\n## B\n\nIt prints:\n\n```\nx\n```", &["one", "It prints:"]),
+        (
+            "| # | Criterion | Done |\n|---|---|---|\n| 1 | one | [x] |\n| 2 | a \\| b | |\n| 3 | TBD | |",
+            &["one", "a | b"],
+        ),
+        ("These hold:\n\nGiven | Then\n--- | ---\na | b\nc | d", &["Given: a; Then: b", "Given: c; Then: d"]),
+        ("- one\n\n| What |\n|---|\n| two |", &["one", "two"]),
+        ("- It rounds so:\n\n| in | out |\n|---|---|\n| 1.5 | 2 |", &["It rounds so:"]),
+        (&format!("```gherkin\n{scenarios}```"), &["Scenario: in Given a Then b", "Scenario Outline: out Then <c>"]),
+        ("- one\n\n~~~\nGiven a\nThen b\n\nGiven c\n~~~", &["one", "Given a Then b", "Given c"]),
+        ("These hold:\n• one\nwrapped\n•two\n  ◦ nested", &["one wrapped", "two ◦ nested"]),
+        ("  • one\n  • two", &["one", "two"]),
+        ("\t•\tone\n\t•\ttwo", &["one", "two"]),
+        ("-\u{a0}one\n-\u{a0}[x]\u{a0}two\n3.\u{a0}three", &["one", "two", "three"]),
+        ("\u{a0}- one\n\u{a0}- two", &["one", "two"]),
+        ("- one é\n  • nested\n-\u{a0}two\n• three", &["one é • nested", "two", "three"]),
+        ("- one\n\n## Definition of Done\n\n- two", &["one", "two"]),
+        ("- one\n\n# Context\n\n## Definition of done (DoD)\n\n- [ ] two\n\n## History\n\n- no", &["one", "two"]),
+        ("# DoD\n\n## Tests\n\none\n\n## Docs\n\n- two\n\n## Review Notes\n\n- no", &["one", "two"]),
+    ] {
+        let content = format!("# Acceptance Criteria\n\n{section}\n");
+        assert_eq!(parse(&content).criteria, expected, "{section}");
+        assert_eq!(parse(&content.replace('\n', "\r\n")).criteria, expected, "{section}");
+    }
+}
+
+#[test]
+fn a_spec_in_a_form_that_is_not_read_is_an_error_at_its_line() {
+    let toml = "+++\nrisk = \"high\"\n+++\n# Acceptance Criteria\n- one\n";
+    for (content, line) in [
+        (toml.to_owned(), 1),
+        (format!("---\ngrill: completed\n---\n\n{toml}"), 5),
+        (format!("```markdown\n{CLEAN}```\n"), 1),
+        (format!("Here is the spec:\n\n~~~\n{toml}~~~\n"), 3),
+        ("---\nid: a\n---\n````md\n# Acceptance Criteria\n- one\n````\n".to_owned(), 4),
+    ] {
+        assert_eq!(codes(&parse(&content)), [("unread-spec", line)], "{content}");
+    }
+    for sound in [
+        format!("# Context\n\n```\n{CLEAN}```\n"),
+        "# Title\n\n```yaml\n---\nkind: Pod\n---\n```\n".to_owned(),
+        "```\n# Acceptance Criteria\n- sample\n```\n# Acceptance Criteria\n- one\n".to_owned(),
+    ] {
+        assert_eq!(codes(&parse(&sound)), [], "{sound}");
+    }
+}
+
+#[test]
 fn a_fence_holds_text_and_not_structure() {
     let spec = parse(
         "---\nid: a\n---\n# Acceptance Criteria\n- one\n\n```\n---\n# setup\n- [ ] x\n```\n\n- two\n\n~~~\n- open\n",
@@ -288,6 +341,7 @@ proptest! {
     fn no_mix_of_spec_lines_panics_the_reader_or_the_editor(lines in prop::collection::vec(prop::sample::select(vec![
         "---", "--- ", "id: é", "title: a: b", "title:", "verification:", "  - [ x", "  - run: |", "  - `", "- é", "-", "1.",
         "\t- x", "# Grill Gate", "## Acceptance Criteria", "- Owner:", "```", "<!--", "", "\r", "\u{a0}", "a: &a [*a]", "> - q",
+        "# DoD", "• é", "-\u{a0}", "| é |", "|-|", "```gherkin", "Scenario: é", "+++", "attachments: é",
     ]), 0..14)) {
         let mut text = Text::new(lines.join("\n"));
         let whole = parse(&text.content);

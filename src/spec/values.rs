@@ -32,7 +32,10 @@ pub enum Priority {
 }
 
 impl Priority {
-    pub(super) fn parse(typed: &str) -> Option<Self> {
+    /// What may be typed, as a hint.
+    pub const HINT: &str = "use a number (lowest first), high, medium or low";
+
+    pub fn parse(typed: &str) -> Option<Self> {
         match typed.to_lowercase().as_str() {
             "critical" | "urgent" => Some(Self::Rank(0)),
             "high" => Some(Self::Rank(1)),

@@ -1,5 +1,6 @@
 //! What the factory keeps on disk: the queue, its records, lessons and conversations.
 
+pub mod attachments;
 pub mod conversation;
 pub mod memory;
 pub mod queue;

@@ -69,6 +69,11 @@ struct New {
     /// Specs that must come first
     #[serde(default)]
     after: Vec<String>,
+    /// What someone new to this code needs to know
+    #[serde(default)]
+    context: String,
+    /// critical, high, medium, low, or a number as text (lowest first)
+    priority: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -175,10 +180,12 @@ impl Server {
     #[tool(annotations(destructive_hint = false))]
     async fn new(
         &self,
-        Parameters(New { title, id, risk, criteria, verify, after }): Parameters<New>,
+        Parameters(New { title, id, risk, criteria, verify, after, context, priority }): Parameters<New>,
     ) -> CallToolResult {
         self.call(move |factory| {
-            let draft = Draft { title, id, risk, criteria, checks: verify, after, ..Draft::default() };
+            let draft =
+                Draft { title, id, risk, criteria, checks: verify, after, context, priority, ..Draft::default() };
+            draft.require_whole_context()?;
             let entry = factory.create(&draft)?;
             to_json(&Summary::of(&entry, &Queue::load(&factory.project)))
         })

@@ -1,8 +1,9 @@
 //! `init` and `new`.
 
 use std::collections::HashSet;
+use std::io::{BufRead, BufReader, Write};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::lab::{Lab, Ran, column};
 
@@ -86,4 +87,60 @@ fn an_older_template_s_sample_text_is_no_answer() {
     assert_eq!((&spec["grilled"], &spec["criteria"]), (&json!(false), &json!([])));
     assert_eq!(spec["verification"][0]["run"], "make test");
     assert!(lab.read("factory/specs/inbox/fresh.md").contains("team: web"));
+}
+
+#[test]
+fn context_is_no_section_and_priority_orders_the_queue() {
+    let lab = Lab::new();
+    lab.run("new Later").ok();
+    lab.run("new Sooner --priority P1 --context '- See the log.\n# Acceptance Criteria\n- Not one.'").ok();
+    lab.run("new Urgent --priority -1").ok();
+    assert_eq!(column(&lab.json("scan"), "id"), ["urgent", "sooner", "later"]);
+    assert!(lab.read("factory/specs/inbox/sooner.md").contains("# Context\n\n> - See the log.\n"));
+    assert_eq!(lab.json("show sooner")["criteria"], json!([]));
+    lab.run("check --strict").ok();
+}
+
+#[test]
+fn new_refuses_what_could_not_be_read_back_whole() {
+    let lab = Lab::new();
+    let long = "a".repeat(110_000);
+    lab.run("new T --priority soon").exits(2).says("`soon` is no priority");
+    lab.run(&format!("new T --context {long}")).exits(2).says("100000 characters");
+    for flag in ["--criterion", "--verify"] {
+        lab.run(&format!("new T {}", format!("{flag} {long} ").repeat(10))).exits(2).says("limit is 1 MiB");
+    }
+    assert_eq!(lab.git("status --porcelain"), "");
+}
+
+/// The result of one call of the MCP server's `new`.
+fn new_by_mcp(lab: &Lab, arguments: &Value) -> Value {
+    let mut server = lab.start("mcp");
+    let mut input = server.stdin.take().unwrap();
+    let hello =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
+    for message in [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "new", "arguments": arguments}}),
+    ] {
+        writeln!(input, "{message}").unwrap();
+    }
+    let answer = BufReader::new(server.stdout.take().unwrap()).lines().nth(1).unwrap().unwrap();
+    drop(input);
+    server.wait().unwrap();
+    serde_json::from_str::<Value>(&answer).unwrap()["result"]["structuredContent"].clone()
+}
+
+#[test]
+fn the_mcp_tool_takes_context_and_priority_and_refuses_a_spec_too_large_to_read() {
+    let lab = Lab::new();
+    let refused = new_by_mcp(&lab, &json!({"title": "Big", "criteria": ["word ".repeat(400_000)]}));
+    assert_eq!(refused["error"]["code"], "too-large");
+    assert_eq!(new_by_mcp(&lab, &json!({"title": "T", "priority": "soon"}))["error"]["code"], "bad-value");
+    assert_eq!(lab.git("status --porcelain"), "");
+
+    assert_eq!(new_by_mcp(&lab, &json!({"title": "Small", "context": "Why.", "priority": "high"}))["id"], "small");
+    let text = lab.read("factory/specs/inbox/small.md");
+    assert!(text.contains("\npriority: high\n") && text.contains("\n> Why.\n"), "{text}");
 }

@@ -15,7 +15,7 @@ pub fn blockers(entry: &Entry, queue: &Queue) -> Vec<Failure> {
 
 /// The same as [`blockers`], but with `stacks` a dependency in review is enough.
 pub fn blockers_if(entry: &Entry, queue: &Queue, stacks: bool) -> Vec<Failure> {
-    if let Some(finding) = entry.spec.first_error().or_else(|| entry.spec.misplaced_key()) {
+    if let Some(finding) = entry.spec.first_error().or_else(|| entry.spec.obstacle_to_work()) {
         return vec![failure_of(finding)];
     }
     if let Some(twin) = queue.twin(entry) {

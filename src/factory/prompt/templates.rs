@@ -13,6 +13,8 @@ use crate::config::project;
 use crate::config::project::Project;
 use crate::host::fs::MIB;
 use crate::host::mask;
+use crate::spec::Spec;
+use crate::store::attachments;
 use crate::store::memory::Lesson;
 use crate::store::queue::Entry;
 use crate::store::record::{Acceptance, Judged};
@@ -36,7 +38,11 @@ pub fn implement(
     }
     let values = Values { spec: SpecValues::of(entry, text), agent: agent_values(agent), rejections, lessons, run };
     let name = if run.is_some_and(|run| run.writes_tests) { "write-tests.md" } else { "implement.md" };
-    render_named(project, name, &values)
+    let folder = match run {
+        Some(run) => run.attachments_path.display().to_string(),
+        None => attachments::folder_of(&entry.spec.id).to_string(),
+    };
+    with_attachments(render_named(project, name, &values)?, &entry.spec, &folder)
 }
 
 pub fn review(project: &Project, entry: &Entry, text: &Text, evidence: &Evidence<'_>) -> Result<String> {
@@ -45,7 +51,18 @@ pub fn review(project: &Project, entry: &Entry, text: &Text, evidence: &Evidence
         spec: SpecValues<'a>,
         evidence: &'a Evidence<'a>,
     }
-    render_named(project, "review.md", &Values { spec: SpecValues::of(entry, text), evidence })
+    let prompt = render_named(project, "review.md", &Values { spec: SpecValues::of(entry, text), evidence })?;
+    with_attachments(prompt, &entry.spec, &attachments::folder_of(&entry.spec.id))
+}
+
+/// A prompt that names the spec's attachments in this folder. That is no part of a template, so none can lose it.
+fn with_attachments(prompt: String, spec: &Spec, folder: &str) -> Result<String> {
+    if spec.attachments.is_empty() {
+        return Ok(prompt);
+    }
+    let paths: Vec<String> = spec.attachments.iter().map(|file| format!("{folder}/{}", file.name())).collect();
+    let path = "prompts/attachments.md";
+    Ok(render(path, ADAPTERS.text(path), &json!({"prompt": prompt, "paths": paths}))?)
 }
 
 pub fn backprop(project: &Project, specs: &[Built], diff: Option<&Diff>, sandboxed: bool) -> Result<String> {

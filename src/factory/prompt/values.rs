@@ -110,6 +110,8 @@ pub struct Iteration<'a> {
     pub question_path: PathBuf,
     /// Where the agent may leave lessons. `None` where no lessons are kept.
     pub lessons_path: Option<PathBuf>,
+    /// The folder that has a copy of each of the spec's attachments.
+    pub attachments_path: PathBuf,
     /// This step's own instructions.
     pub brief: &'a str,
     /// Where the agent names the tests for each criterion.

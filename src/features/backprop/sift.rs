@@ -101,8 +101,9 @@ fn decide<'q>(change: &Change, repository: &Repository, queue: &'q Queue) -> Res
     let Some(entry) = spec else { return Ok(Decision::Take(bytes)) };
     let Some(content) = content else { return Ok(Decision::Refuse(GONE_OR_UNREADABLE)) };
     let Some(edited) = parse_valid(&content, entry) else { return Ok(Decision::Refuse(GONE_OR_UNREADABLE)) };
-    let is_same = edited.intent() == entry.spec.intent()
-        && front_matter(&content) == front_matter(&entry.text(&queue.project)?.with_lf());
+    let original = entry.text(&queue.project)?.with_lf();
+    let is_same = edited.intent() == Spec::parse(&original, entry.stem()).intent()
+        && front_matter(&content) == front_matter(&original);
     Ok(if is_same { Decision::Take(bytes) } else { Decision::Propose(entry, content) })
 }
 

@@ -1,7 +1,7 @@
 //! Which of the factory's specs and records a checkout does without, so that its cost does not grow with them.
 
 use super::environment::RunEnvironment;
-use crate::config::project::{self, EVENTS, INSTANCES, PROMPTS, REVIEWS, RUNS, SPECS};
+use crate::config::project::{self, ATTACHMENTS, EVENTS, INSTANCES, PROMPTS, REVIEWS, RUNS, SPECS};
 use crate::host::git::exact_pattern;
 use crate::spec::Check;
 use crate::store::queue::State;
@@ -16,7 +16,7 @@ pub fn unwritten_records(environment: &RunEnvironment, spec_file: &str, checks: 
     }
     let pattern = |folder: &str| exact_pattern(environment.prefix.join(folder).as_str());
     let mut patterns: Vec<String> =
-        [SPECS, PROMPTS, RUNS, REVIEWS, EVENTS, INSTANCES].map(|folder| pattern(folder) + "/").into();
+        [SPECS, ATTACHMENTS, PROMPTS, RUNS, REVIEWS, EVENTS, INSTANCES].map(|folder| pattern(folder) + "/").into();
     for state in State::OPEN {
         patterns.push(format!("!{}/**{}", pattern(&state.folder()), exact_pattern(spec_file)));
     }

@@ -324,7 +324,7 @@ impl Executor<'_> {
             handover: state.record.handovers.last().filter(|last| last.after_iterations == state.record.iterations),
             has_successor: machine::has_successor(self.facts, state),
         };
-        let mut checkout = implement::prepare(context, &briefing)?;
+        let mut checkout = implement::prepare(context, plan, &briefing)?;
         let prompt = implement::render_prompt(context, plan, &briefing, &checkout.mail())?;
         let stored = checkout.as_if_unseated(&prompt);
         self.records.manifest.prompt_path = Some(self.write_prompt("implement", &briefing.resolved.agent, &stored)?);

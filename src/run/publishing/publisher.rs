@@ -196,7 +196,7 @@ impl<'a> Publisher<'a> {
         let mut publication = self.publication(id.as_str(), self.branch(id), "", "");
         publication.stage = Stage::Elsewhere;
         publication.files = vec![entry.path.clone(), trace.path.clone()];
-        publication.files.extend(trace.record_files(project, id));
+        publication.files.extend(entry.companions(project, &trace));
         self.factory.set_aside(&mut publication)
     }
 

@@ -20,6 +20,7 @@ use crate::run::checkouts::{Account, KeptWork, Role, SandboxedCheckout};
 use crate::run::planning::first_tests::FirstTests;
 use crate::run::planning::plan::{Plan, ResolvedAgent};
 use crate::spec::SpecId;
+use crate::store::attachments;
 use crate::store::memory::Memory;
 use crate::store::record::{Candidate, Handover};
 
@@ -27,6 +28,7 @@ const NOTES: &str = "notes.md";
 const QUESTION: &str = "question.md";
 const LESSONS: &str = "lessons.md";
 const CRITERIA: &str = "criteria.json";
+const ATTACHMENTS: &str = "attachments";
 const MAX_NOTES_BYTES: u64 = 16 * 1024;
 const MAX_QUESTION_CHARS: usize = 2000;
 
@@ -90,7 +92,7 @@ pub struct Snapshot {
 }
 
 /// Readies the agent's checkout. It is kept from one iteration to the next, with all that the agent has built.
-pub fn prepare<'r>(context: &'r RunContext<'_>, briefing: &Briefing<'_>) -> Result<SandboxedCheckout<'r>> {
+pub fn prepare<'r>(context: &'r RunContext<'_>, plan: &Plan, briefing: &Briefing<'_>) -> Result<SandboxedCheckout<'r>> {
     context.progress.begin_iteration(briefing.iteration);
     context.progress.phase("agent");
     let Candidate { base, commit, .. } = briefing.candidate;
@@ -108,6 +110,7 @@ pub fn prepare<'r>(context: &'r RunContext<'_>, briefing: &Briefing<'_>) -> Resu
     fs::remove(&mail.join(QUESTION))?;
     fs::write_nofollow(&mail, LESSONS, lessons)?;
     fs::write_nofollow(&mail, CRITERIA, briefing.links.to_json().unwrap_or_default())?;
+    attachments::hand_over(&context.environment.project.root, plan.spec(), &mail, ATTACHMENTS)?;
     Ok(checkout)
 }
 
@@ -129,6 +132,7 @@ pub fn render_prompt(context: &RunContext<'_>, plan: &Plan, briefing: &Briefing<
         notes_path: mail.join(NOTES),
         question_path: mail.join(QUESTION),
         lessons_path: plan.memory.enabled.then(|| mail.join(LESSONS)),
+        attachments_path: mail.join(ATTACHMENTS),
         brief: &briefing.resolved.part.brief,
         criteria_path: mail.join(CRITERIA),
         probes: context.environment.settings.proof.probes,

@@ -11,8 +11,10 @@ use crate::factory::prompt::{self, CheckStatus, Diff, Evidence};
 use crate::host::fs;
 use crate::proof::Receipt;
 use crate::proof::judge::{Proof, why_unproven};
-use crate::run::checkouts::Role;
+use crate::run::checkouts::{Role, SandboxedCheckout};
 use crate::run::planning::plan::{Plan, ResolvedAgent};
+use crate::store::attachments;
+use crate::store::queue::Queue;
 use crate::store::record::{Candidate, Trace};
 
 const VERDICT: &str = "verdict.json";
@@ -111,6 +113,7 @@ pub fn ask(context: &RunContext<'_>, review: &ReviewCall<'_>) -> Result<ReviewTu
     fs::remove(&context.workspace.join(text::name_of(&Role::Reviewer)))?;
     let mut checkout = context.checkout(Role::Reviewer);
     context.load(&mut checkout, review.commit)?;
+    add_attachments(context, &checkout)?;
     let mail = checkout.mail();
     fs::write_nofollow(&mail, agent::SCHEMA_FILE, agent::verdict_schema())?;
     let call = AgentCall {
@@ -125,6 +128,19 @@ pub fn ask(context: &RunContext<'_>, review: &ReviewCall<'_>) -> Result<ReviewTu
     let Called { loops, answer, .. } = call_agent(context, &mut checkout, &call);
     let left = fs::read_nofollow(&mail, VERDICT, fs::MIB);
     Ok(ReviewTurn { loops, answer: answer.map(|answer| read_answer(answer, left, review.criteria)) })
+}
+
+/// Puts the spec's attachments where the user's checkout has them, which is where a prompt for review names them.
+fn add_attachments(context: &RunContext<'_>, checkout: &SandboxedCheckout<'_>) -> Result<()> {
+    let project = &context.environment.project;
+    let folder = attachments::folder_of(&context.id);
+    if !project.path(&folder).exists() {
+        return Ok(());
+    }
+    match Queue::load(project).open_entry(context.id.as_str()) {
+        Some(entry) => attachments::hand_over(&project.root, &entry.spec, &checkout.directory(), &folder),
+        None => Ok(()),
+    }
 }
 
 /// Reads the verdict from the file that the reviewer left, else from its last words.

@@ -134,7 +134,9 @@ fn read_spec(need: Need, project: &Project, file: &MarkdownFile) -> Option<Entry
     let entry = Entry::read_for(need, project, ProjectPath::new(&file.path), file.state)?;
     // People keep notes beside their specs: in these places, front matter tells the two apart.
     let may_be_a_note = is_readme(&file.path) || (file.depth > 1 && file.state != State::Archive);
-    if may_be_a_note && !entry.spec.lines.has_front_matter && entry.spec.first_error().is_none() {
+    // A note may well show a spec in a fence.
+    let is_readable = entry.spec.first_error().is_none_or(|error| error.code == Code::UnreadSpec);
+    if may_be_a_note && !entry.spec.lines.has_front_matter && is_readable {
         return None;
     }
     Some(entry)

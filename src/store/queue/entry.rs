@@ -7,7 +7,9 @@ use crate::base::paths::ProjectPath;
 use crate::base::text::{Text, file_name};
 use crate::config::project::Project;
 use crate::spec;
-use crate::spec::{Need, Spec};
+use crate::spec::{Intent, Need, Spec};
+use crate::store::attachments;
+use crate::store::record::{Acceptance, Trace};
 use crate::store::state::State;
 
 #[derive(Debug, Clone)]
@@ -29,10 +31,17 @@ impl Entry {
             Ok(text) => Spec::parse_for(need, &text?.content, stem(&path)),
             Err(finding) => Spec::unreadable(stem(&path), finding),
         };
+        if spec.has_later_parts()
+            && let Some(recorded) = recorded_intent(project, &spec, state)
+        {
+            spec.cover_only(&recorded);
+        }
+        if need != Need::Heading || state != State::Archive {
+            attachments::take_digests(&project.root, &mut spec);
+        }
         for finding in &mut spec.findings {
             finding.path = path.to_string();
-            // No more work starts on an archived spec.
-            if state == State::Archive && finding.code == Code::MisplacedKey {
+            if is_too_late_for(&finding.code, state) {
                 finding.severity = Severity::Warning;
             }
         }
@@ -53,6 +62,18 @@ impl Entry {
         })
     }
 
+    /// The records and attachments that are committed with it, besides its trace.
+    pub fn companions(&self, project: &Project, trace: &Trace) -> Vec<ProjectPath> {
+        let mut files = trace.record_files(project, &self.spec.id);
+        files.extend(attachments::sound_paths(&self.spec));
+        files
+    }
+
+    /// The intent of all that its file and attachments say now, whatever an earlier record covered.
+    pub fn whole_intent(&self, project: &Project) -> Result<Intent> {
+        Ok(attachments::parse_with(&project.root, &self.text(project)?.content, self.stem()).intent())
+    }
+
     /// Fails if the file has an error, since its fields may then not be what was meant.
     pub fn require_valid(&self) -> Result<&Self> {
         match self.spec.first_error() {
@@ -61,12 +82,30 @@ impl Entry {
         }
     }
 
-    /// Fails also if work on it would go without a restriction that was typed.
+    /// Fails also if work on it would go without a restriction or an attachment that was typed.
     pub fn require_fit_to_start(&self) -> Result<&Self> {
-        match self.require_valid()?.spec.misplaced_key() {
+        match self.require_valid()?.spec.obstacle_to_work() {
             Some(finding) => Err(Error::refused(finding.code.clone(), finding.located()).hint(&finding.hint)),
             None => Ok(self),
         }
+    }
+}
+
+/// The intent that a spec is held to. A record that cannot be read is for `check` to report.
+fn recorded_intent(project: &Project, spec: &Spec, state: State) -> Option<Intent> {
+    match state {
+        State::Inbox => None,
+        State::Active | State::Review => Trace::read(project, &spec.id).ok()?.intent().cloned(),
+        State::Archive => Acceptance::read(project, &spec.id).ok()??.intent,
+    }
+}
+
+/// Whether a fault would only have kept a spec from getting to this state, and so is no error any more.
+fn is_too_late_for(code: &Code, state: State) -> bool {
+    match code {
+        Code::MisplacedKey | Code::BadAttachment => state == State::Archive,
+        Code::UnreadSpec => state != State::Inbox,
+        _ => false,
     }
 }
 

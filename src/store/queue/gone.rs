@@ -11,7 +11,8 @@ use crate::base::paths::ProjectPath;
 use crate::base::text;
 use crate::config::project::Project;
 use crate::host::fs;
-use crate::spec::{self, Spec, SpecId};
+use crate::spec::{self, SpecId};
+use crate::store::attachments;
 use crate::store::record::{Acceptance, LastSeen, LocalCopy};
 
 /// The error for an id that no spec has any more, if this checkout has a copy of that spec.
@@ -62,7 +63,8 @@ pub fn later_text(project: &Project, entry: &Entry) -> Option<Finding> {
         return None;
     }
     let kept = LocalCopy::of(project, &entry.spec.id)?.spec_file()?;
-    let later = Spec::parse(&fs::read_text(&kept, spec::MAX_BYTES).ok()??.content, entry.stem());
+    let later =
+        attachments::parse_with(&project.root, &fs::read_text(&kept, spec::MAX_BYTES).ok()??.content, entry.stem());
     let parts = later.intent().changed_parts(&entry.spec.intent())?;
     let last_seen = LastSeen::of(project, &entry.spec.id)?;
     if last_seen.state == State::Inbox || last_seen.branch.is_some() || later.title != entry.spec.title {

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Entry;
 use super::discover::Listing;
+use crate::base::code::Code;
 use crate::base::paths::ProjectPath;
 use crate::config::project::Project;
 use crate::store::record::Publication;
@@ -34,6 +35,12 @@ pub fn add_to(project: &Project, listing: &mut Listing) -> HashMap<String, Publi
         if !listed.contains(&folded_id) {
             let copy = ProjectPath::new(project.relative(&publication.kept(project, spec_path)));
             listing.entries.extend(Entry::read(project, copy, State::Inbox));
+        }
+        if publication.set_aside
+            && let Some(entry) = listing.entries.iter_mut().find(|entry| entry.spec.id.folded() == folded_id)
+        {
+            // Its attachments were set aside with its records.
+            entry.spec.findings.retain(|finding| finding.code != Code::BadAttachment);
         }
         waiting.insert(folded_id, publication);
     }

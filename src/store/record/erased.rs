@@ -11,6 +11,7 @@ use crate::base::ids::BranchName;
 use crate::base::paths::ProjectPath;
 use crate::config::project::Project;
 use crate::spec::{self, Spec, SpecId};
+use crate::store::attachments;
 use crate::store::state::State;
 
 /// The events that one checkout saved for a spec, beside those that its trace has now.
@@ -67,7 +68,7 @@ impl Erased<'_> {
         let Some(spec) = state.and_then(|state| self.spec_in(state)) else { return false };
         // An amendment goes with the edit that it records.
         let amendment = ending.iter().rfind(|event| event.is_executed(&Signal::Amend));
-        if amendment.and_then(|event| event.intent.as_ref()).is_some_and(|intent| *intent != spec.intent()) {
+        if amendment.and_then(|event| event.intent.as_ref()).is_some_and(|intent| !spec.has_intent(intent)) {
             return false;
         }
         branch_with(self.project, self.trace_path, last).is_none()
@@ -79,7 +80,7 @@ impl Erased<'_> {
             _ => state.path_of(self.copy.spec_file()?.file_name()?.to_str()?),
         };
         let text = self.project.read_text(&path, spec::MAX_BYTES).ok()??;
-        Some(Spec::parse(&text.content, self.id.as_str()))
+        Some(attachments::parse_with(&self.project.root, &text.content, self.id.as_str()))
     }
 
     /// The trace's latest run or move, unless that left the spec with no work.

@@ -41,7 +41,9 @@ impl LostRun {
             .collect();
         story.extend(&sent_back);
         let intent = story.iter().rev().find_map(|event| event.intent.as_ref());
-        if intent != Some(&spec.intent()) || erased::branch_with(project, &trace.path, start).is_some() {
+        if !intent.is_some_and(|intent| spec.has_intent(intent))
+            || erased::branch_with(project, &trace.path, start).is_some()
+        {
             return Ok(None);
         }
         story.retain(|event| event.is_executed(&Signal::Reject) && !trace.has(event));

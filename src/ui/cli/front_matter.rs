@@ -22,6 +22,8 @@ pub struct FrontMatter {
     verification: Option<OneOrMany<Either<String, Check>>>,
     depends_on: Option<OneOrMany<String>>,
     supersedes: Option<OneOrMany<String>>,
+    /// The names of files in `factory/attachments/ID`.
+    attachments: Option<OneOrMany<String>>,
     priority: Option<Either<i64, String>>,
     scope: Option<Scope>,
     budget: Option<Budget>,

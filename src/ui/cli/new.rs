@@ -1,5 +1,7 @@
 //! `new` writes a spec into the inbox.
 
+use std::path::PathBuf;
+
 use super::Context;
 use super::console::GOOD;
 use crate::base::error::{Exit, Result};
@@ -33,14 +35,23 @@ pub struct Args {
     /// An archived spec whose promise this one retires, once it is accepted; repeat for more
     #[arg(long, value_name = "ID")]
     supersedes: Vec<String>,
-    /// Reuse the grill answers of this spec
+    /// Reuse this spec's owner, problem and other decisions; what is about that spec alone is asked again
     #[arg(long, value_name = "ID")]
     grill_from: Option<String>,
+    /// What someone new to this code needs to know
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    context: Option<String>,
+    /// How soon it is taken: a number (lowest first), critical, high, medium or low
+    #[arg(long, value_name = "P", allow_negative_numbers = true)]
+    priority: Option<String>,
+    /// A file that goes with the spec to its agents, such as a screenshot or a log; repeat for more
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let factory = context.factory()?;
-    let entry = factory.create(&Draft {
+    let draft = Draft {
         title: args.title,
         id: args.id,
         risk: args.risk,
@@ -49,8 +60,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         after: args.after,
         supersedes: args.supersedes,
         grill_from: args.grill_from,
+        context: args.context.unwrap_or_default(),
+        priority: args.priority,
+        attach: args.attach,
         ..Draft::default()
-    })?;
+    };
+    draft.require_whole_context()?;
+    let entry = factory.create(&draft)?;
     let summary = Summary::of(&entry, &Queue::load(&factory.project));
     context.console.result(&summary, |page| {
         page.labelled(GOOD, "created", format!("{}: {}", summary.id, summary.path));

@@ -63,6 +63,7 @@ fn describe(page: &mut Page, detail: &Detail<'_>) {
         .list("Criteria", criteria.filter(|_| !has_evidence))
         .list("Checks", checks)
         .list("Decisions", &detail.decisions)
+        .list("Attachments", detail.attachments.iter().map(|path| path.as_str()))
         .list("Depends on", detail.depends_on)
         .list("Supersedes", detail.supersedes)
         .list("Rejections", &detail.rejections)

@@ -12,6 +12,7 @@ use crate::config::project::Project;
 use crate::host::fs;
 use crate::spec;
 use crate::spec::Spec;
+use crate::store::attachments;
 use crate::store::queue::State;
 use crate::store::record::Trace;
 
@@ -129,7 +130,9 @@ fn may_change_intent(SpecFile { state, path, .. }: &SpecFile) -> String {
 fn is_as_dispatched(spec: &Spec, project: &Project) -> bool {
     // Failing here would let the tool run, so a trace that cannot be read vouches for nothing.
     let Ok(trace) = Trace::read(project, &spec.id) else { return false };
-    trace.intent().is_some_and(|intent| intent.digest == spec.intent().digest)
+    let mut spec = spec.clone();
+    attachments::take_digests(&project.root, &mut spec);
+    trace.intent().is_some_and(|intent| spec.has_intent(intent))
 }
 
 /// The text of a file once it is written. `None` if that cannot be known.
