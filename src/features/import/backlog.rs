@@ -1,9 +1,9 @@
 //! Reads a Backlog.md task as one spec.
 
 use super::front_matter::FrontMatter;
-use super::item::Item;
-use super::markdown;
+use super::item::{Item, Skip, remark_on_status};
 use super::source::Source;
+use super::{criteria, markdown};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::factory::Draft;
@@ -13,7 +13,8 @@ const KNOWN_KEYS: [&str; 8] =
 
 pub fn is_task(file: &Source<'_>) -> bool {
     let content = file.text_to_guess_by();
-    ["\nid:", "\nstatus:", "\ndependencies:"].iter().all(|key| content.contains(key))
+    let has = |key: &str| content.contains(&format!("\n{key}:"));
+    has("id") && has("status") && (has("dependencies") || file.parent().parent().name() == "backlog")
 }
 
 pub fn read(source: &Source<'_>) -> Result<Item> {
@@ -25,15 +26,19 @@ pub fn read(source: &Source<'_>) -> Result<Item> {
             .hint("import it with `--from markdown`"));
     };
     let body = without_comment_lines(body);
+    let status = keys.text("status").unwrap_or_default();
+    let mut unmapped = keys.unmapped(&KNOWN_KEYS);
+    unmapped.extend(remark_on_status(&status));
     Ok(Item {
         key: key_of(&id),
+        place: shown.clone(),
         after: keys.list("dependencies").iter().map(|id| key_of(id)).collect(),
-        is_done: keys.text("status").is_some_and(|status| status.eq_ignore_ascii_case("done")),
-        unmapped: keys.unmapped(&KNOWN_KEYS),
+        skip: Skip::of_status(&status),
+        unmapped,
         draft: Draft {
             title: keys.text("title").unwrap_or_default(),
             id: Some(id),
-            criteria: markdown::criteria(&markdown::sections(&body)).into_iter().map(without_number).collect(),
+            criteria: criteria::in_document(&markdown::sections(&body)).into_iter().map(without_number).collect(),
             priority: keys.text("priority"),
             context: format!("From {shown}\n\n{}", body.trim()),
             ..Draft::default()

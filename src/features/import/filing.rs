@@ -6,13 +6,19 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::format::Format;
-use super::item::Item;
-use super::reading;
+use super::item::{Item, MAX_DEPENDENCIES, Skip};
+use super::{ordering, reading};
+use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::base::{graph, text};
+use crate::base::text;
 use crate::factory::{Draft, Factory, UsedIds};
 use crate::spec::{SpecId, is_placeholder};
 use crate::store::queue::Queue;
+
+/// Together with the limit on quoted text, these keep a spec below the size that can be read.
+const MAX_CRITERIA: usize = 500;
+const MAX_CRITERIA_BYTES: usize = 256 * 1024;
+const MAX_TITLE_CHARS: usize = 300;
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Imported {
@@ -45,19 +51,24 @@ pub fn import(factory: &Factory, sources: &[String], format: Option<Format>, dry
     let mut result = Imported::default();
     let mut items = Vec::new();
     for typed in sources {
-        for piece in reading::read(&factory.project, &factory.cwd, typed, format) {
-            match piece {
-                Ok(read) => items.extend(read),
+        for read in reading::read(&factory.project, &factory.cwd, typed, format) {
+            match read.and_then(require_fit) {
+                Ok(item) => items.push(item),
                 Err(error) => result.errors.push(error),
             }
         }
     }
+    let items = without_namesakes(items, &mut result.errors);
     let locked_queue = factory.locked_queue()?;
-    let done: HashSet<String> = items.iter().filter(|item| item.is_done).map(|item| item.key.clone()).collect();
+    let done: HashSet<String> = items
+        .iter()
+        .filter(|item| item.skip.as_ref().is_some_and(Skip::is_finished))
+        .map(|item| item.key.clone())
+        .collect();
     // All ids are settled first, since an item may wait for a later one.
     let (new_items, ids) = assign_ids(items, &locked_queue.queue, &mut result.skipped);
     // Each is written after those that it waits for, and none after a failure, so that the queue is sound at every step.
-    for item in in_dependency_order(new_items) {
+    for item in ordering::in_dependency_order(new_items) {
         let id = ids[&item.key].clone();
         let Item { key, draft, unmapped, .. } = finish_draft(item, &ids, &done);
         if !dry_run && let Err(error) = locked_queue.file(&id, &draft) {
@@ -68,6 +79,44 @@ pub fn import(factory: &Factory, sources: &[String], format: Option<Format>, dry
         result.imported.push(Filed { id, title, source: key, criteria, depends_on: after, unmapped });
     }
     Ok(result)
+}
+
+/// Refuses an item that is too large for one spec. To cut it short would change what it asks for.
+fn require_fit(item: Item) -> Result<Item> {
+    let criteria = &item.draft.criteria;
+    let excess = if item.skip.is_some() {
+        return Ok(item);
+    } else if criteria.len() > MAX_CRITERIA {
+        format!("has more than {MAX_CRITERIA} criteria")
+    } else if criteria.iter().map(String::len).sum::<usize>() > MAX_CRITERIA_BYTES {
+        format!("has more than {} KiB of criteria", MAX_CRITERIA_BYTES / 1024)
+    } else if item.after.len() > MAX_DEPENDENCIES {
+        format!("waits for more than {MAX_DEPENDENCIES} others")
+    } else {
+        return Ok(item);
+    };
+    Err(Error::usage(Code::TooLarge, format!("{}: {} {excess}", item.place, item.key))
+        .hint("split it where it is written, and import again"))
+}
+
+/// Leaves out open work whose key is that of other open work, which would pass for imported already.
+fn without_namesakes(items: Vec<Item>, errors: &mut Vec<Error>) -> Vec<Item> {
+    let mut firsts: HashMap<String, (String, String)> = HashMap::new();
+    let mut kept = Vec::new();
+    for item in items {
+        if item.skip.is_none() {
+            let own = (item.place.clone(), item.draft.title.clone());
+            let (first, title) = firsts.entry(item.key.clone()).or_insert(own);
+            if *first != item.place || *title != item.draft.title {
+                let message = format!("{}: {} is also the id of the item at {first}", item.place, item.key);
+                errors
+                    .push(Error::usage(Code::DuplicateId, message).hint("give it an id of its own, and import again"));
+                continue;
+            }
+        }
+        kept.push(item);
+    }
+    kept
 }
 
 /// Gives the items that need a spec, and the ids of those and of all that were imported before.
@@ -83,8 +132,8 @@ fn assign_ids(items: Vec<Item>, queue: &Queue, skipped: &mut Vec<Skipped>) -> (V
     for item in items {
         if let Some(id) = ids.get(&item.key) {
             skipped.push(Skipped { source: item.key, reason: format!("it is imported already, as {id}") });
-        } else if item.is_done {
-            skipped.push(Skipped { source: item.key, reason: "it is done".into() });
+        } else if let Some(skip) = item.skip {
+            skipped.push(Skipped { source: item.key, reason: skip.to_string() });
         } else {
             let wanted = SpecId::from_title(item.draft.id.as_ref().unwrap_or(&item.draft.title));
             ids.insert(item.key.clone(), used.take_like(&wanted));
@@ -92,14 +141,6 @@ fn assign_ids(items: Vec<Item>, queue: &Queue, skipped: &mut Vec<Skipped>) -> (V
         }
     }
     (new_items, ids)
-}
-
-fn in_dependency_order(mut items: Vec<Item>) -> Vec<Item> {
-    let places: HashMap<&String, usize> = items.iter().map(|item| &item.key).zip(0..).collect();
-    let waits_for: Vec<Vec<usize>> =
-        items.iter().map(|item| item.after.iter().filter_map(|key| places.get(key).copied()).collect()).collect();
-    let order = graph::order(&waits_for);
-    order.sorted.into_iter().chain(order.stuck).map(|place| std::mem::take(&mut items[place])).collect()
 }
 
 /// Makes an item's draft fit to file: no open question as a criterion, dependencies by id, and a title on one line.
@@ -111,17 +152,22 @@ fn finish_draft(mut item: Item, ids: &Ids, done: &HashSet<String>) -> Item {
     if draft.criteria.is_empty() {
         item.unmapped.push("no criteria were found, so the grill will ask".to_owned());
     }
-    for other in item.after.iter().filter(|other| **other != item.key) {
+    for other in &item.after {
         match ids.get(other) {
             Some(id) => draft.after.push(id.to_string()),
             None if done.contains(other) => {}
             None => item.unmapped.push(format!("it waits for {other}, which is not imported")),
         }
     }
-    let title = text::one_line(&text::inert(&draft.title));
+    draft.priority = draft.priority.as_deref().map(short_line).filter(|priority| !priority.is_empty());
+    let title = short_line(&draft.title);
     draft.title = if title.is_empty() { item.key.clone() } else { title };
     draft.imported_from = Some(item.key.clone());
     item
+}
+
+fn short_line(words: &str) -> String {
+    text::shorten(&text::one_line(&text::inert(words)), MAX_TITLE_CHARS)
 }
 
 fn is_open_question(criterion: &str) -> bool {

@@ -12,4 +12,7 @@ pub enum Format {
     Ralph,
     Github,
     Markdown,
+    Kiro,
+    TaskMaster,
+    Beads,
 }

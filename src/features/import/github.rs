@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::item::Item;
-use super::markdown;
+use super::item::{Item, Skip};
+use super::{criteria, markdown, waiting};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -51,7 +51,7 @@ fn draft_of(number: u64, title: &str, body: &str, url: &str) -> Draft {
     Draft {
         id: Some(issue_id(number)),
         title: title.to_owned(),
-        criteria: markdown::criteria(&markdown::sections(body)),
+        criteria: criteria::in_document(&markdown::sections(body)),
         context: format!("From {url}\n\n{body}"),
         imported_from: Some(url.to_owned()),
         ..Draft::default()
@@ -74,7 +74,8 @@ pub fn read(cwd: &Path, typed: &str) -> Result<Item> {
     }
     Ok(Item {
         after: waits_for(&body).into_iter().map(|other| format!("{issues_url}/{other}")).collect(),
-        is_done: state.eq_ignore_ascii_case("closed"),
+        skip: Skip::of_status(&state),
+        place: url.clone(),
         unmapped,
         draft: draft_of(number, &title, &body, &url),
         key: url,
@@ -107,13 +108,7 @@ fn ask_gh(cwd: &Path, typed: &str) -> Result<Issue> {
 }
 
 /// The issues that one waits for, from lines such as `Depends on #3 and #4`.
-fn waits_for(body: &str) -> Vec<u64> {
-    let mut numbers = Vec::new();
-    for line in body.to_lowercase().lines() {
-        let Some((_, rest)) = line.split_once("depends on").or(line.split_once("blocked by")) else { continue };
-        let sentence = rest.split(". ").next().unwrap_or(rest);
-        let words = sentence.split([' ', ',', ':', '.']);
-        numbers.extend(words.filter_map(|word| word.strip_prefix('#')?.parse::<u64>().ok()));
-    }
-    numbers
+fn waits_for(body: &str) -> Vec<u32> {
+    let number_of = |word: &str| word.strip_prefix('#')?.parse().ok();
+    body.to_lowercase().lines().flat_map(|line| waiting::waited_for(line, number_of)).collect()
 }

@@ -1,6 +1,7 @@
 //! Reads an OpenSpec change as one spec, with a criterion for each requirement and each scenario.
 
-use super::item::Item;
+use super::checklist::Progress;
+use super::item::{Item, Skip};
 use super::markdown;
 use super::markdown::Section;
 use super::source::Source;
@@ -13,13 +14,22 @@ use crate::host::fs;
 const MAX_FOLDER_DEPTH: usize = 8;
 
 pub fn is_change(folder: &Source<'_>) -> bool {
-    folder.has("proposal.md") || folder.has(".openspec.yaml")
+    let is_among_changes = folder.parent().name() == "changes" && (folder.has("tasks.md") || folder.has("specs"));
+    folder.has("proposal.md") || folder.has(".openspec.yaml") || is_among_changes
 }
 
 pub fn read(change: &Source<'_>) -> Result<Item> {
     let name = change.name();
-    let proposal = change.join("proposal.md").text()?;
+    let key = format!("openspec:{name}");
+    if change.parent().name() == "archive" {
+        return Ok(Item::skipped(key, Skip::Done));
+    }
     let tasks = change.join("tasks.md").text()?;
+    let progress = Progress::of(&markdown::sections(&tasks));
+    if progress.is_finished() {
+        return Ok(Item::skipped(key, Skip::Ticked));
+    }
+    let proposal = change.join("proposal.md").text()?;
     let mut criteria = Vec::new();
     for delta in deltas_of(change)? {
         criteria.extend(criteria_of(&markdown::sections(&delta.text()?)));
@@ -32,10 +42,11 @@ pub fn read(change: &Source<'_>) -> Result<Item> {
     if !tasks.is_empty() {
         unmapped.push("tasks are steps, not criteria: they are quoted under Context".to_owned());
     }
+    unmapped.extend(progress.remark());
     let context = format!("From {}\n\n{proposal}\n{tasks}", change.shown());
     Ok(Item {
-        key: format!("openspec:{name}"),
-        is_done: change.parent().name() == "archive",
+        key,
+        place: change.shown(),
         draft: Draft { id: Some(name), title, criteria, context, ..Draft::default() },
         unmapped,
         ..Item::default()
@@ -73,7 +84,7 @@ fn criteria_of(sections: &[Section<'_>]) -> Vec<String> {
         if section.level <= 2 {
             is_removed = section.is_named(&["removed"]);
             if section.is_named(&["renamed"]) {
-                criteria.push(format!("Renamed: {}", section.items.join(" ")));
+                criteria.push(format!("Renamed: {}", section.items().join(" ")));
             }
         } else if is_removed {
             if section.is_named(&["requirement"]) {
@@ -91,7 +102,8 @@ fn criterion_of(name: &str, section: &Section<'_>) -> String {
     if name.starts_with("<!--") {
         return name.to_owned();
     }
-    let has_steps = section.is_named(&["scenario"]) && !section.items.is_empty();
-    let wording = if has_steps { section.items.join(" ") } else { one_line(section.body) };
+    let steps = section.items();
+    let has_steps = section.is_named(&["scenario"]) && !steps.is_empty();
+    let wording = if has_steps { steps.join(" ") } else { one_line(section.body) };
     format!("{name}: {}", wording.replace("**", ""))
 }

@@ -1,110 +1,93 @@
 //! Reads a Ralph `prd.json` as a spec for each story.
 
-use serde::Deserialize;
-use serde_json::{Map, Value};
-
-use super::item::Item;
+use super::criteria;
+use super::item::{Item, MAX_SHARED_CHARS, Skip, remark_on_status};
+use super::json::{Document, Record};
 use super::source::Source;
-use crate::base::code::Code;
 use crate::base::error::Result;
-use crate::base::finding::Finding;
+use crate::base::text;
 use crate::factory::Draft;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Document {
-    #[serde(default, alias = "name")]
-    project: String,
-    #[serde(default)]
-    branch_name: String,
-    #[serde(default)]
-    description: String,
-    #[serde(alias = "stories")]
-    user_stories: Vec<Story>,
-}
+const KNOWN_KEYS: &str =
+    "id title description acceptanceCriteria acceptance_criteria priority passes status notes dependsOn dependencies";
+const DEPENDENCY_KEYS: [&str; 2] = ["dependsOn", "dependencies"];
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Story {
-    id: Value,
-    title: String,
-    description: Option<String>,
-    #[serde(default)]
-    acceptance_criteria: Vec<String>,
-    priority: Option<Value>,
-    #[serde(default)]
-    passes: bool,
-    notes: Option<String>,
-    #[serde(alias = "dependencies")]
-    depends_on: Option<Vec<Value>>,
-    #[serde(flatten)]
-    others: Map<String, Value>,
-}
-
-fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
-pub fn read(source: &Source<'_>) -> Result<Vec<Item>> {
-    let shown = source.shown();
-    let Document { project, branch_name, description, mut user_stories } = parse(&source.text()?, &shown)?;
-    user_stories.sort_by_key(Story::rank);
-    let has_dependencies = user_stories.iter().any(|story| story.depends_on.is_some());
-    // Each new feature takes the file over, and numbers its stories from 1 again.
-    let feature = [&branch_name, &project].into_iter().find(|name| !name.is_empty()).unwrap_or(&shown);
-    let origin = format!("From {shown}. {description}");
-    let mut items = Vec::new();
-    let mut last_open = None;
-    for story in user_stories {
-        let mut item = story.into_item(feature, &origin);
-        if !has_dependencies
-            && !item.is_done
-            && let Some(previous) = last_open.replace(item.key.clone())
-        {
-            item.after.push(previous);
-            item.unmapped.push("Ralph builds stories in order, so this one waits for the one before".into());
-        }
-        items.push(item);
+pub fn read(source: &Source<'_>) -> Result<Vec<Result<Item>>> {
+    let document = Document::new(source.shown(), source.text()?);
+    let root = document.root()?;
+    let Some(stories_key) = root.spelling(&["userStories", "stories"]) else {
+        let fault = root.fault("this is not a Ralph prd.json");
+        return Err(fault.hint("it needs `userStories`, each with an `id` and a `title`"));
+    };
+    let mut stories = root.records(stories_key)?;
+    stories.sort_by_cached_key(|story| story.as_ref().map_or(i64::MAX, rank));
+    let has_dependencies = stories.iter().flatten().any(|story| story.spelling(&DEPENDENCY_KEYS).is_some());
+    let feature = feature_of(&root)?.unwrap_or_else(|| document.shown.clone());
+    let description = text::shorten(&root.text("description")?, MAX_SHARED_CHARS);
+    let origin = format!("From {}. {description}", document.shown);
+    let mut items: Vec<Result<Item>> = stories.into_iter().map(|story| item_of(&story?, &feature, &origin)).collect();
+    if !has_dependencies {
+        chain(&mut items);
     }
     Ok(items)
 }
 
-fn parse(content: &str, shown: &str) -> Result<Document, Finding> {
-    serde_json::from_str(content).map_err(|cause| {
-        Finding::error(Code::BadSource, cause.line().max(1), format!("this is not a Ralph prd.json: {cause}"))
-            .at(shown)
-            .hint("it needs `userStories`, each with an `id` and a `title`")
-    })
-}
-
-fn key_of(feature: &str, id: &Value) -> String {
-    format!("ralph:{feature}/{}", as_text(id).to_lowercase())
-}
-
-impl Story {
-    /// The story's place in the order of building. One whose priority is no number comes last.
-    fn rank(&self) -> i64 {
-        self.priority.as_ref().and_then(|priority| as_text(priority).parse().ok()).unwrap_or(i64::MAX)
-    }
-
-    /// Makes an item whose context opens with `origin`.
-    fn into_item(self, feature: &str, origin: &str) -> Item {
-        let mut paragraphs = vec![origin.to_owned()];
-        paragraphs.extend(self.description);
-        paragraphs.extend(self.notes);
-        Item {
-            key: key_of(feature, &self.id),
-            after: self.depends_on.unwrap_or_default().iter().map(|id| key_of(feature, id)).collect(),
-            is_done: self.passes,
-            unmapped: self.others.keys().map(|key| format!("`{key}` has no place in a spec")).collect(),
-            draft: Draft {
-                id: Some(as_text(&self.id)),
-                title: self.title,
-                criteria: self.acceptance_criteria,
-                priority: self.priority.as_ref().map(as_text),
-                context: paragraphs.join("\n\n"),
-                ..Draft::default()
-            },
+/// The feature's name. Each new feature takes the file over, and numbers its stories from 1 again.
+fn feature_of(root: &Record<'_>) -> Result<Option<String>> {
+    for key in ["branchName", "project", "name"] {
+        let name = root.name(key)?;
+        if !name.is_empty() {
+            return Ok(Some(name));
         }
     }
+    Ok(None)
+}
+
+/// The story's place in the order of building. One whose priority is no number comes last.
+fn rank(story: &Record<'_>) -> i64 {
+    story.text("priority").ok().and_then(|priority| priority.parse().ok()).unwrap_or(i64::MAX)
+}
+
+/// Makes each open story wait for the open one before it.
+fn chain(items: &mut [Result<Item>]) {
+    let mut last_open = None;
+    for item in items.iter_mut().flatten().filter(|item| item.skip.is_none()) {
+        if let Some(previous) = last_open.replace(item.key.clone()) {
+            item.after.push(previous);
+            item.unmapped.push("Ralph builds stories in order, so this one waits for the one before".into());
+        }
+    }
+}
+
+fn key_of(feature: &str, id: &str) -> String {
+    format!("ralph:{feature}/{}", id.to_lowercase())
+}
+
+/// Makes an item whose context opens with `origin`.
+fn item_of(story: &Record<'_>, feature: &str, origin: &str) -> Result<Item> {
+    let id = story.id()?;
+    let key = key_of(feature, &id);
+    let status = story.text("status")?;
+    let skip = if story.flag("passes")? { Some(Skip::Done) } else { Skip::of_status(&status) };
+    if let Some(skip) = skip {
+        return Ok(Item::skipped(key, skip));
+    }
+    let mut paragraphs = vec![origin.to_owned()];
+    paragraphs.extend(story.texts("description")?);
+    paragraphs.extend(story.texts("notes")?);
+    let mut after = Vec::new();
+    for spelling in DEPENDENCY_KEYS {
+        after.extend(story.texts(spelling)?.iter().map(|other| key_of(feature, other)));
+    }
+    let mut unmapped = story.unmapped(KNOWN_KEYS);
+    unmapped.extend(remark_on_status(&status));
+    let draft = Draft {
+        id: Some(id),
+        title: story.text("title")?,
+        criteria: criteria::in_fields(story, &["acceptanceCriteria", "acceptance_criteria"])?,
+        priority: Some(story.text("priority")?),
+        context: paragraphs.join("\n\n"),
+        ..Draft::default()
+    };
+    Ok(Item { key, place: story.place(), after, skip: None, draft, unmapped })
 }

@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::error::Result;
+use crate::base::text;
 use crate::config::project::Project;
 use crate::host::fs;
 use crate::spec;
 use crate::store::queue;
+
+const MAX_TRACKER_BYTES: u64 = 32 * fs::MIB;
 
 #[derive(Clone)]
 pub struct Source<'p> {
@@ -59,7 +62,21 @@ impl<'p> Source<'p> {
 
     /// The file's text, which is empty if there is no such file.
     pub fn text(&self) -> Result<String> {
-        let text = fs::read_text(&self.path, spec::MAX_BYTES).map_err(|finding| finding.at(&self.shown()))?;
+        let content = self.text_up_to(spec::MAX_BYTES)?;
+        if !self.is_markdown() {
+            return Ok(content);
+        }
+        // Pasted text brings colour codes and no-break spaces, which would hide a heading or a list's marker.
+        Ok(text::inert(&content).replace('\u{a0}', " "))
+    }
+
+    /// The text of a file that holds all of a tracker's items, finished ones too.
+    pub fn tracker_text(&self) -> Result<String> {
+        self.text_up_to(MAX_TRACKER_BYTES)
+    }
+
+    fn text_up_to(&self, limit: u64) -> Result<String> {
+        let text = fs::read_text(&self.path, limit).map_err(|finding| finding.at(&self.shown()))?;
         Ok(text.map(|text| text.with_lf()).unwrap_or_default())
     }
 

@@ -10,11 +10,11 @@ use crate::features::import::{Format, Imported};
 /// Turn another tool's work into inbox specs, ungrilled; the source stays as it is
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  loop-factory import openspec/changes/add-login\n  loop-factory import backlog prd.json \"#12\""
+    after_help = "Example:\n  loop-factory import openspec/changes/add-login\n  loop-factory import .kiro prd.json \"#12\""
 )]
 pub struct Args {
-    /// An OpenSpec change, a Spec Kit feature, a Backlog.md task, a Ralph prd.json, a markdown file, a folder of those,
-    /// or a GitHub issue's number or URL
+    /// An OpenSpec change, a Spec Kit feature, a Kiro spec, a Backlog.md task, Task Master's tasks.json, Beads'
+    /// issues.jsonl, a Ralph prd.json, a markdown file, a folder of those, or a GitHub issue's number or URL
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<String>,
     /// Read each source as this [default: by its look]
