@@ -48,7 +48,7 @@ fn edit_spec(mut text: Text) {
     edit::open_topics(&mut text);
     edit::set_answer(&mut text, Topic::Owner, "é");
     edit::set_text(&mut text, "grill", "completed");
-    edit::append_to_list(&mut text, "verification", "é", &["a".into(), "é".into()]);
+    edit::set_list(&mut text, "verification", &["a".into(), "é".into()]);
     edit::add_criterion(&mut text, "é");
     edit::quote_as_context(&mut text, "é");
 }

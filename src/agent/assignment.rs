@@ -8,7 +8,25 @@ use crate::config::policy::AgentGrants;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Task {
     Build,
-    Review,
+    /// To read, change nothing, and answer in the form of this JSON Schema.
+    Answer {
+        schema: &'static str,
+    },
+}
+
+impl Task {
+    pub fn review() -> Self {
+        Self::answer_as("prompts/verdict.schema.json")
+    }
+
+    /// `path` is that of a built-in schema.
+    pub fn answer_as(path: &str) -> Self {
+        Self::Answer { schema: ADAPTERS.text(path) }
+    }
+
+    pub fn only_reads(self) -> bool {
+        self != Self::Build
+    }
 }
 
 /// What a run adds to an agent's command line.
@@ -18,7 +36,7 @@ pub struct Assignment<'a> {
     /// The only tools that it may use, by its own names for them. `None` is all.
     pub tools: Option<&'a [String]>,
     pub usd_left: f64,
-    /// A folder outside the checkout that it may write to. For a review it holds the schema.
+    /// A folder outside the checkout that it may write to. It holds the schema of an answer.
     pub mail: &'a Path,
     /// Whether the factory's sandbox is around it.
     pub is_confined: bool,
@@ -28,8 +46,4 @@ pub struct Assignment<'a> {
     pub resume: Option<&'a str>,
 }
 
-pub const SCHEMA_FILE: &str = "verdict.schema.json";
-
-pub fn verdict_schema() -> &'static str {
-    ADAPTERS.text("prompts/verdict.schema.json")
-}
+pub const SCHEMA_FILE: &str = "answer.schema.json";

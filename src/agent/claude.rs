@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::assignment::{Assignment, Task, verdict_schema};
+use super::assignment::{Assignment, Task};
 use super::driver::{Decoder, Driver};
 use super::event::{Activity, Event};
 use super::fault::Fault;
@@ -33,7 +33,7 @@ pub struct Claude;
 impl Driver for Claude {
     fn arguments(&self, assignment: Option<&Assignment<'_>>) -> Vec<String> {
         let permissions = match assignment.map(|assignment| assignment.task) {
-            Some(Task::Review) => ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"],
+            Some(Task::Answer { .. }) => ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"],
             Some(Task::Build) | None => ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
         };
         let mut words = Vec::from(["-p", "--output-format", "stream-json", "--verbose"].map(String::from));
@@ -42,7 +42,7 @@ impl Driver for Claude {
 
         words.push(match assignment.task {
             Task::Build => format!("--add-dir={}", assignment.mail.display()),
-            Task::Review => format!("--json-schema={}", verdict_schema()),
+            Task::Answer { schema } => format!("--json-schema={schema}"),
         });
         // These outrank the checkout's settings, which an agent may have written.
         let mut settings = Map::new();

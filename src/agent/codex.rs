@@ -26,7 +26,7 @@ impl Driver for Codex {
         let sandbox = match assignment {
             // Its own sandbox fails inside ours, and then every command fails while it reports success.
             Some(Assignment { is_confined: true, .. }) => "danger-full-access",
-            Some(Assignment { task: Task::Review, .. }) => "read-only",
+            Some(Assignment { task: Task::Answer { .. }, .. }) => "read-only",
             Some(Assignment { task: Task::Build, .. }) | None => "workspace-write",
         };
         let mut words =
@@ -38,7 +38,7 @@ impl Driver for Codex {
             }
             words.push(match task {
                 Task::Build => format!("--add-dir={}", mail.display()),
-                Task::Review => format!("--output-schema={}", mail.join(SCHEMA_FILE).display()),
+                Task::Answer { .. } => format!("--output-schema={}", mail.join(SCHEMA_FILE).display()),
             });
             if let Some(model) = model {
                 words.push(format!("--model={model}"));

@@ -4,6 +4,7 @@
 //! file here that implements `Driver`. Everything else reads its `Facts` and its `Event`s, which are the same for all.
 
 mod acp;
+mod answer;
 mod assignment;
 mod built_in;
 mod claude;
@@ -24,7 +25,8 @@ mod transcript;
 mod usage;
 mod watchdog;
 
-pub use assignment::{Assignment, SCHEMA_FILE, Task, verdict_schema};
+pub use answer::last_object;
+pub use assignment::{Assignment, SCHEMA_FILE, Task};
 pub use built_in::BuiltIn;
 pub use configured::Agent;
 pub use event::{Activity, Event};

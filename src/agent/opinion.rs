@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::answer::last_object;
 use crate::host::mask;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -47,8 +48,8 @@ impl Default for Thresholds {
 impl Opinion {
     /// Reads the verdict that is the whole answer, or the JSON object that ends it. It must judge each criterion once.
     pub fn parse(answer: &str, criteria: usize) -> Result<Self, String> {
-        let found = answer.rmatch_indices('{').take(1000).find_map(|(start, _)| Self::at_start_of(&answer[start..]));
-        let mut opinion = found.ok_or("the reviewer gave no verdict in the form asked for")?;
+        let mut opinion: Self =
+            last_object(answer).map_err(|_| "the reviewer gave no verdict in the form asked for")?;
         opinion.criteria.sort_by_key(|criterion| criterion.number);
         if !opinion.criteria.iter().map(|criterion| criterion.number).eq(1..=criteria) {
             return Err("the reviewer did not judge each criterion once".into());
@@ -62,11 +63,6 @@ impl Opinion {
         }
         opinion.summary = tidy(&opinion.summary);
         Ok(opinion)
-    }
-
-    /// Reads a verdict, whatever text follows it.
-    fn at_start_of(text: &str) -> Option<Self> {
-        serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
     }
 
     pub fn route(&self, thresholds: Thresholds) -> Route {

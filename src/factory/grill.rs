@@ -8,19 +8,32 @@ use serde::Serialize;
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::base::text::Text;
 use crate::base::{embedded, text, yaml};
 use crate::config::project::Project;
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{Factory, Request};
 use crate::host::fs;
-use crate::spec::{Check, Spec, SpecId, Topic, edit, is_placeholder};
+use crate::proof::toolchain::Toolchain;
+use crate::proof::unrunnable;
+use crate::spec::{Check, Spec, SpecId, Topic, edit, settles_nothing};
 use crate::store::queue::{Entry, State};
 use crate::store::record::Trace;
+
+const ASKED: &str = "Asked: ";
 
 static WORDING: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
     yaml::parse(embedded::ADAPTERS.text("prompts/grill.yaml"), 1).and_then(|node| node.read()).unwrap_or_default()
 });
+
+/// A question's key, however it was typed: `Out of scope` is `out_of_scope`.
+pub fn as_key(typed: &str) -> String {
+    typed.trim().to_lowercase().replace(['-', ' '], "_")
+}
+
+/// The words of a question that the factory itself asks.
+pub fn wording_of(name: &str) -> &'static str {
+    WORDING.get(name).map_or("", String::as_str)
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Key {
@@ -46,7 +59,7 @@ impl Key {
     }
 
     pub fn parse(typed: &str) -> Result<Self> {
-        let name = typed.trim().to_lowercase().replace(['-', ' '], "_");
+        let name = as_key(typed);
         Self::all().find(|key| key.name() == name).ok_or_else(|| {
             let names: Vec<String> = Self::all().map(Self::name).collect();
             Error::usage(Code::UnknownQuestion, format!("the grill has no question `{typed}`"))
@@ -55,16 +68,21 @@ impl Key {
     }
 
     pub fn wording(self) -> &'static str {
-        WORDING.get(&self.name()).map_or("", String::as_str)
+        wording_of(&self.name())
     }
 
     /// Fails for an answer that settles nothing.
     pub fn accepts(self, answer: &str) -> Result<()> {
         let answer = answer.trim();
-        let open = if self == Self::Check { Check::is_placeholder(answer) } else { is_placeholder(answer) };
-        if open || Self::all().any(|key| key.wording() == answer) {
-            return Err(Error::usage(Code::NotAnAnswer, format!("`{answer}` does not settle `{}`", self.name()))
-                .hint("state a decision, not a placeholder or a question; the spec can wait until there is one"));
+        let refusal = Error::usage(Code::NotAnAnswer, format!("`{answer}` does not settle `{}`", self.name()));
+        if self == Self::Check && (Check::is_no_command(answer) || unrunnable::has_bad_syntax(answer)) {
+            return Err(refusal.hint("give a line that the shell can read, not a placeholder; or say `manual`"));
+        }
+        if (self != Self::Check && settles_nothing(answer)) || Self::all().any(|key| key.wording() == answer) {
+            let or_nothing = if self == Self::Topic(Topic::OutOfScope) { ", or say `nothing`" } else { "" };
+            return Err(refusal.hint(format!(
+                "state a decision, not a placeholder or a question{or_nothing}; the spec can wait until there is one"
+            )));
         }
         Ok(())
     }
@@ -88,6 +106,11 @@ pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Resul
     if let [(Key::Question, answer)] = answers {
         return answer_the_agent(factory, name, answer);
     }
+    write_down(factory, name, answers)
+}
+
+/// Writes answers into a spec as they are. The checks among them take the place of those that it had.
+pub fn write_down(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Result<Entry> {
     let locked_queue = factory.locked_queue()?;
     let mut entry = locked_queue.queue.resolve(name, &factory.cwd)?;
     require_open(factory, &entry)?;
@@ -95,8 +118,22 @@ pub fn answer(factory: &Factory, name: &str, answers: &[(Key, String)]) -> Resul
         return Err(publication.obstacle());
     }
     let mut text = entry.text(&factory.project)?;
+    let mut checks = Vec::new();
     for (key, answer) in answers {
-        write_answer(&mut text, &entry.spec, *key, answer.trim());
+        match key {
+            Key::Topic(topic) => {
+                if !entry.spec.gate.is_passed() {
+                    edit::open_topics(&mut text);
+                }
+                edit::set_answer(&mut text, *topic, &text::inert(answer.trim()));
+            }
+            Key::Question => edit::add_decision(&mut text, &text::inert(answer.trim())),
+            Key::Criterion => edit::add_criterion(&mut text, &text::inert(answer.trim())),
+            Key::Check => {
+                checks.push(answer.trim().to_owned());
+                edit::set_list(&mut text, "verification", &checks);
+            }
+        }
         entry.spec = Spec::parse(&text.content, entry.stem());
     }
     if entry.spec.gate.all_answered() {
@@ -125,6 +162,12 @@ pub struct Status {
     pub key: Option<String>,
     pub question: Option<String>,
     pub remaining: usize,
+    /// An answer to offer: for the check, the project's own test command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recommendation: Option<String>,
+    /// What the person should know of the answers that were just saved.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 impl Status {
@@ -138,8 +181,31 @@ impl Status {
             key: next.map(|(key, _)| key.name()),
             question: next.map(|(_, wording)| wording.clone()),
             remaining: open.len(),
+            recommendation: next.and_then(|(key, _)| offer_for(*key, project)),
+            warnings: Vec::new(),
         })
     }
+}
+
+/// The answer that can be offered without an agent.
+pub fn offer_for(key: Key, project: &Project) -> Option<String> {
+    if key == Key::Check { Toolchain::detect(&project.root).test } else { None }
+}
+
+/// Names each check that answers have replaced, and each new one whose program is not installed.
+pub fn warnings_on(before: &Spec, after: &Spec) -> Vec<String> {
+    let (old, new) = (before.verification.checks(), after.verification.checks());
+    let is_among = |check: &Check, others: &[Check]| others.iter().any(|other| other.run == check.run);
+    let mut warnings = Vec::new();
+    for check in old.iter().filter(|check| !is_among(check, new)) {
+        warnings.push(format!("this replaces the check `{}`; to keep several, give them in one command", check.run));
+    }
+    for check in new.iter().filter(|check| !is_among(check, old)) {
+        if let Some(program) = unrunnable::unknown_program(&check.run) {
+            warnings.push(format!("the check `{}` cannot run here: `{program}` is not installed", check.run));
+        }
+    }
+    warnings
 }
 
 /// Each open question with its wording: an agent's, if one waits for an answer, else the grill's own.
@@ -148,6 +214,15 @@ pub fn to_ask(project: &Project, entry: &Entry) -> Result<Vec<(Key, String)>> {
         Some(question) => vec![(Key::Question, question.to_owned())],
         None => open_questions(&entry.spec).into_iter().map(|key| (key, key.wording().to_owned())).collect(),
     })
+}
+
+/// An agent's question and its answer, as a spec's grill holds them.
+pub fn as_decision(question: &str, answer: &str) -> String {
+    format!("{ASKED}{question} Answered: {answer}")
+}
+
+pub(super) fn was_asked_by_an_agent(decision: &str) -> bool {
+    decision.starts_with(ASKED)
 }
 
 /// Answers an agent's question. That changes the spec's intent, so it is recorded as an amendment.
@@ -159,15 +234,14 @@ fn answer_the_agent(factory: &Factory, name: &str, answer: &str) -> Result<Entry
         return Err(Error::refused(Code::NoQuestion, format!("no agent has an open question about {id}"))
             .hint(format!("run `{}`", id.command("show"))));
     };
-    let decision = format!("Asked: {question} Answered: {}", text::one_line(&text::inert(answer)));
+    let decision = as_decision(question, &text::one_line(&text::inert(answer)));
     let request = Request { reason: Some(decision.clone()), ..Request::default() };
     let approved = locked_spec.decide(Act::Amend, &request, Checks::NotYetRun)?;
     let mut text = locked_spec.entry.text(&factory.project)?;
     edit::add_decision(&mut text, &decision);
     locked_spec.entry.spec = Spec::parse(&text.content, locked_spec.entry.stem());
     fs::write(&factory.project.path(&locked_spec.entry.path), text.encode())?;
-    let intent = locked_spec.entry.spec.intent();
-    locked_spec.pass(&approved, &request, |event| event.intent = Some(intent))?;
+    locked_spec.pass(&approved, &request, |_| {})?;
     Ok(locked_spec.entry)
 }
 
@@ -183,22 +257,4 @@ pub fn require_open(factory: &Factory, entry: &Entry) -> Result<()> {
             .hint(format!("edit the spec, then run `{}`", id.command("amend --reason TEXT"))));
     }
     Ok(())
-}
-
-fn write_answer(text: &mut Text, spec: &Spec, key: Key, answer: &str) {
-    match key {
-        Key::Topic(topic) => {
-            if !spec.gate.is_passed() {
-                edit::open_topics(text);
-            }
-            edit::set_answer(text, topic, &text::inert(answer));
-        }
-        Key::Question => edit::add_decision(text, &text::inert(answer)),
-        Key::Criterion => edit::add_criterion(text, &text::inert(answer)),
-        Key::Check => {
-            let all: Vec<String> =
-                spec.verification.checks().iter().map(|check| check.run.clone()).chain([answer.to_owned()]).collect();
-            edit::append_to_list(text, "verification", answer, &all);
-        }
-    }
 }

@@ -57,7 +57,7 @@ impl Factory {
             );
         }
         let placeholder = draft.criteria.iter().find(|criterion| is_placeholder(criterion.trim()));
-        if let Some(text) = placeholder.or(draft.checks.iter().find(|check| Check::is_placeholder(check.trim()))) {
+        if let Some(text) = placeholder.or(draft.checks.iter().find(|check| Check::is_no_command(check.trim()))) {
             let text = text::shorten(text, 200);
             return Err(Error::usage(Code::NotAnAnswer, format!("`{text}` is a placeholder or a question"))
                 .hint("state it, or leave it out for now"));

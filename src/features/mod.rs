@@ -14,6 +14,7 @@ pub mod import;
 pub mod loops;
 pub mod loopwright;
 pub mod mermaid;
+pub mod plan;
 pub mod replay;
 pub mod run_documents;
 pub mod scan;

@@ -75,8 +75,18 @@ fn found_by(patterns: &[Pattern], receipt: &Receipt) -> Option<String> {
     lines.find_map(|line| patterns.iter().find_map(|pattern| pattern.parts(line))).map(|[name]| name.to_owned())
 }
 
+/// The program that a line starts with, if the shell knows none of that name. None of the line is run.
+pub fn unknown_program(line: &str) -> Option<String> {
+    let first = shell::commands(line).into_iter().next().filter(|command| !command.is_unknown)?;
+    let name = first.words.first().filter(|word| !word.contains('/') && !line.contains("PATH="))?;
+    let mut command = process::shell("command -v -- \"$0\"");
+    command.push(name.clone());
+    let ended = process::capture(Job::new(command, Path::new("/"), Duration::from_secs(10)));
+    matches!(ended, Ok((Ending::Exited(1..), _))).then(|| name.clone())
+}
+
 /// The shell is asked to read the line, and to run none of it.
-fn has_bad_syntax(line: &str) -> bool {
+pub fn has_bad_syntax(line: &str) -> bool {
     let mut command = process::shell(line);
     command.insert(1, "-n".into());
     matches!(process::capture(Job::new(command, Path::new("/"), Duration::from_secs(10))), Ok((Ending::Exited(1..), _)))

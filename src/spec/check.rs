@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::placeholder::is_evasion;
 use super::{InnerPath, TimeLimit, is_placeholder};
 use crate::base::code::Code;
 use crate::base::finding::Finding;
@@ -68,6 +69,12 @@ impl Check {
     /// Whether it is `...` or `TBD` where a command should be. Brackets and a closing `?` are shell syntax.
     pub fn is_placeholder(run: &str) -> bool {
         !run.starts_with(['[', '{', '(']) && !run.ends_with('?') && run != ":" && is_placeholder(run)
+    }
+
+    /// Whether what someone gives as a check is none: a placeholder, "I don't know", or only signs, such as `?`.
+    pub fn is_no_command(run: &str) -> bool {
+        let is_only_signs = run != ":" && !run.contains(char::is_alphanumeric);
+        Self::is_placeholder(run) || is_only_signs || (is_evasion(run) && !run.starts_with(['.', '/']))
     }
 }
 

@@ -22,27 +22,6 @@ pub fn set_list(spec: &mut Text, key: &str, values: &[String]) {
     set_key(spec, key, &items);
 }
 
-/// Adds a value to a list that is written one item a line. Any other form is rewritten from `all`, which is the
-/// whole list with the value in it.
-pub fn append_to_list(spec: &mut Text, key: &str, value: &str, all: &[String]) {
-    if all.len() > 1
-        && let Ok(Some(front)) = front_matter::locate(&spec.content)
-        && let Some(range) = value_range(&spec.content, front.yaml, key)
-        && let Some(indent) = indent_of_items(&spec.content[range.clone()])
-    {
-        let item = format!("\n{indent}- {}", yaml::quote(value));
-        insert(spec, range.end, &item);
-    } else {
-        set_list(spec, key, all);
-    }
-}
-
-/// What stands before the first `-` of a list that is written one item a line.
-fn indent_of_items(after_colon: &str) -> Option<&str> {
-    let first_item = after_colon.lines().skip(1).find(|line| line.trim_start().starts_with('-'))?;
-    first_item.split('-').next()
-}
-
 /// Sets a key of the front matter to the YAML in `after_colon`. A spec with no front matter gets one.
 pub fn set_key(spec: &mut Text, key: &str, after_colon: &str) {
     let Ok(Some(front)) = front_matter::locate(&spec.content) else {

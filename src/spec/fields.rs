@@ -146,9 +146,12 @@ impl KnownField<'_> {
                 spec.supersedes = self.typed()?;
             }
             Key::Attachments => {
+                // Other tools list theirs as maps, paths or links, and the key is then left to them.
+                let Ok(names) = self.typed::<Vec<String>>() else { return Ok(()) };
+                if names.iter().any(|name| name.contains('/')) {
+                    return Ok(());
+                }
                 spec.lines.attachments = Some(self.line);
-                // Other tools list theirs as maps.
-                let names: Vec<String> = self.typed().map_err(|_| self.ignored("give a list of file names"))?;
                 spec.attachments = Attachment::all_named(&names).map_err(|reason| {
                     Finding::error(Code::BadAttachment, self.line, reason)
                         .hint("list the names of files in factory/attachments/ID")

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::is_placeholder;
+use super::{is_placeholder, settles_nothing};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -111,7 +111,7 @@ impl Gate {
 
     pub fn answer(&self, topic: Topic) -> Option<&str> {
         let mut answers = self.decisions.iter().filter_map(|decision| Topic::of(decision));
-        answers.find(|(found, answer)| *found == topic && !is_placeholder(answer)).map(|(_, answer)| answer)
+        answers.find(|(found, answer)| *found == topic && !settles_nothing(answer)).map(|(_, answer)| answer)
     }
 
     pub fn all_answered(&self) -> bool {
@@ -120,6 +120,10 @@ impl Gate {
 }
 
 fn is_settled(decision: &str) -> bool {
+    // A decision in its writer's own form may well be "Migration: n/a".
+    if let Some((_, answer)) = Topic::of(decision) {
+        return !settles_nothing(answer);
+    }
     let answer = split_label(decision).map_or(decision, |(_, answer)| answer);
     !is_placeholder(answer)
 }

@@ -40,7 +40,7 @@ pub use intent::Intent;
 pub use limits::{Amount, Budget, TimeLimit};
 pub use model::Spec;
 pub use parse::Need;
-pub use placeholder::is_placeholder;
+pub use placeholder::{is_placeholder, settles_nothing};
 #[cfg(fuzzing)]
 pub use plain::short_cut_agrees;
 pub use review_notes::review_notes;

@@ -328,9 +328,10 @@ fn an_edit_changes_only_its_own_lines() {
     let mut text = Text::new(before);
     edit::set_text(&mut text, "grill", "completed");
     edit::set_answer(&mut text, Topic::Owner, "me");
-    edit::append_to_list(&mut text, "verification", "b: c", &["a".into(), "b: c".into()]);
+    edit::set_list(&mut text, "verification", &["a".into(), "b: c".into()]);
     edit::add_criterion(&mut text, "```open");
-    let expected = before.replace("required", "completed").replace("TBD", "me").replace("- a\n", "- a\n- \"b: c\"\n");
+    let expected =
+        before.replace("required", "completed").replace("TBD", "me").replace("- a\n", "  - a\n  - \"b: c\"\n");
     assert_eq!(text.content, expected + "\n\n## Acceptance Criteria\n\n- \\```open");
 }
 

@@ -14,11 +14,12 @@ use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::{Error, Result};
 use crate::factory::lifecycle::{Act, Caller};
-use crate::factory::{Detail, Draft, Factory, Request, Summary, grill, validate};
+use crate::factory::{Detail, Draft, Factory, Request, Summary, validate};
+use crate::features::plan;
 use crate::host::{fs, mask, runtime};
 use crate::proof::judge::Links;
 use crate::run::checkouts::Isolation;
-use crate::run::{Hearing, Overrides};
+use crate::run::{AgentRef, Hearing, Overrides, RunOptions};
 use crate::spec::Risk;
 use crate::store::queue::Queue;
 use crate::{breaker, run};
@@ -80,7 +81,21 @@ struct New {
 #[serde(deny_unknown_fields)]
 struct Grill {
     id: String,
+    /// An agent to read the code and ask about this spec, in place of the six standing questions
+    agent: Option<String>,
     /// The person's own answers, by each question's key
+    #[serde(default)]
+    answers: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Plan {
+    /// What should change, in the person's words; or the id of a plan to go on with
+    idea: String,
+    /// The agent that plans, in place of the settings'
+    agent: Option<String>,
+    /// The person's own answer, by the `key` of the last result
     #[serde(default)]
     answers: BTreeMap<String, String>,
 }
@@ -194,18 +209,20 @@ impl Server {
 
     /// Save any answers, and get the next open question. Ask the person; never answer for them
     #[tool(annotations(destructive_hint = false))]
-    async fn grill(&self, Parameters(Grill { id, answers }): Parameters<Grill>) -> CallToolResult {
+    async fn grill(&self, Parameters(Grill { id, agent, answers }): Parameters<Grill>) -> CallToolResult {
         self.call(move |factory| {
-            let mut parsed = Vec::new();
-            for (key, answer) in answers {
-                parsed.push((grill::Key::parse(&key)?, answer));
-            }
-            let entry = if parsed.is_empty() {
-                Queue::load(&factory.project).resolve(&id, &factory.cwd)?
-            } else {
-                grill::answer(factory, &id, &parsed)?
-            };
-            to_json(&grill::Status::of(&factory.project, entry.require_valid()?)?)
+            let answers = Vec::from_iter(answers);
+            to_json(&plan::grill(factory, &id, planned_by(agent), &answers, unwatched().observe)?)
+        })
+        .await
+    }
+
+    /// Turn an idea into ready specs. Show the person each question, and at last the specs with their checks; never answer for them
+    #[tool(annotations(destructive_hint = false))]
+    async fn plan(&self, Parameters(Plan { idea, agent, answers }): Parameters<Plan>) -> CallToolResult {
+        self.call(move |factory| {
+            let planning = plan::Planning::of_idea(factory, &idea, planned_by(agent))?;
+            to_json(&planning.relay(&Vec::from_iter(answers), unwatched().observe)?)
         })
         .await
     }
@@ -294,6 +311,10 @@ impl Server {
     async fn breaker_report(&self) -> CallToolResult {
         self.call(|factory| to_json(&history(factory)?.week(breaker::Caller::LOCAL)?)).await
     }
+}
+
+fn planned_by(agent: Option<String>) -> plan::Start {
+    plan::Start { options: RunOptions { agent: agent.map(AgentRef::Named), ..RunOptions::default() }, risk: None }
 }
 
 fn history(factory: &Factory) -> Result<breaker::History> {

@@ -175,7 +175,7 @@ fn one_that_is_missing_linked_or_outside_its_folder_is_reported_and_stops_work()
         ("missing", "x", "is missing"),
         ("linked", "x", "is a link"),
         ("below", "x", "is below one"),
-        ("leaves", "../../../../outside/x", "is a path"),
+        ("leaves", "..", "starts with `.`"),
     ] {
         lab.spec(id, &format!("attachments: ['{name}']"));
         assert!(lab.findings("").contains(&format!("error bad-attachment inbox/{id}.md:7")), "{id}");
@@ -184,4 +184,9 @@ fn one_that_is_missing_linked_or_outside_its_folder_is_reported_and_stops_work()
         lab.run_with(id, "touch done").exits(3).says(cause);
     }
     assert_eq!(lab.calls(), [""; 0]);
+
+    lab.spec("theirs", "attachments: ['../../../../outside/x', 'https://example.invalid/a.png']");
+    assert!(!lab.findings("").concat().contains("theirs"));
+    lab.run_with("theirs", "touch done").ends("unproven", 0);
+    assert!(!lab.shared("theirs.1").contains("## Attachments"));
 }

@@ -56,7 +56,9 @@ fn six_dependent_specs_overnight_on_a_pnpm_workspace() {
         let reuse = if id == "s1" { "" } else { "--grill-from s1" };
         lab.run(&format!("new {id} --risk low --criterion Loads --verify 'pnpm --filter app exec node --test {id}.test.js' {reuse}{flags}")).ok();
         lab.write(&format!("../shared/after-{id}"), after);
-        lab.run(&format!("grill {id} {SIX_ANSWERS}")).ok();
+        if id == "s1" {
+            lab.run(&format!("grill s1 {SIX_ANSWERS}")).ok();
+        }
     }
     let script = r#"for lower in $(cat $SHARED/after-$S); do echo "require('./$lower');"; done > packages/core/$S.js
         echo "exports.name = () => '$S';" >> packages/core/$S.js

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::lab::{Lab, eventually};
+use crate::lab::{Lab, column, eventually};
+use crate::run_lab::assert_holds;
 
 pub const SIX_ANSWERS: &str = "--answer owner=Us --answer problem=Slow --answer out_of_scope=None \
     --answer review_failure=Errors --answer riskiest_assumption=Load --answer smallest_acceptable=One";
@@ -80,4 +81,60 @@ fn at_a_terminal_the_grill_resumes_after_ctrl_c() {
     reply("check:", "true Enter");
     eventually("a ready spec", || lab.json("show idea")["ready"] == true);
     assert_eq!(lab.json("show idea")["decisions"][0], "Owner: Us");
+}
+
+#[test]
+fn not_knowing_and_struck_keys_settle_nothing_whether_answered_or_written_by_hand() {
+    let lab = Lab::new();
+    lab.run("new Idea").ok();
+    for answer in ["I don't know", "I DON’T KNOW yet.", "n/a", "not sure", "asdf", "sdfsdf", "?"] {
+        lab.run(&format!("grill idea --answer \"out_of_scope={answer}\"")).exits(2).says("or say `nothing`");
+        lab.run(&format!("grill idea --answer \"check={answer}\"")).exits(2).says("does not settle");
+        lab.run(&format!("new Other --verify \"{answer}\"")).exits(2);
+    }
+    lab.run("grill idea --answer \"check=grep 'open lib.sh\"").exits(2).says("that the shell can read");
+    lab.run(&format!("grill idea {SIX_ANSWERS} --answer 'out_of_scope=Whatever is not listed' --answer owner=SDF"))
+        .ok();
+
+    let path = "factory/specs/inbox/idea.md";
+    lab.edit(path, "grill: completed", "grill: required").edit(path, "Problem: Slow", "Problem: no idea");
+    assert_eq!(lab.json("grill idea --next")["key"], "problem");
+    lab.edit(path, "Problem: no idea", "Problem: Slow\n- Migration: n/a");
+    assert_eq!(lab.json("show idea")["grilled"], true);
+}
+
+#[test]
+fn a_check_that_is_answered_again_replaces_the_last_and_one_that_cannot_start_is_named() {
+    let lab = Lab::new();
+    lab.run("new Idea").ok();
+    lab.run("grill idea --answer 'check=pytset -k a'").ok().says("`pytset` is not installed");
+    let status = lab.json("grill idea --answer 'check=cd a && ./b' --answer 'check=test -f c'");
+    assert_eq!(status["warnings"].as_array().unwrap().len(), 1);
+    assert_holds(&status["warnings"], "replaces the check `pytset -k a`");
+    assert_eq!(column(&lab.json("show idea")["verification"], "run"), ["cd a && ./b", "test -f c"]);
+}
+
+#[test]
+fn the_project_s_own_runner_is_offered_as_the_check() {
+    let lab = Lab::new();
+    lab.write("go.mod", "module a\n").run("new Idea --criterion Works").ok();
+    let status = lab.json(&format!("grill idea {SIX_ANSWERS}"));
+    assert_eq!((&status["key"], &status["recommendation"]), (&json!("check"), &json!("go test ./...")));
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn at_a_terminal_a_typed_check_is_tried_and_enter_takes_the_offer() {
+    let lab = Lab::new();
+    for title in ["One", "Two"] {
+        lab.run(&format!("new {title} --criterion Works")).ok();
+        lab.run(&format!("grill {title} {SIX_ANSWERS}")).ok();
+    }
+    let terminal = lab
+        .terminal("-x 140 -y 60", "loop-factory grill one; echo module a > go.mod; loop-factory grill two; sleep 60");
+    terminal.answers("check:", "tset -f done").shows("it cannot run: install `tset`");
+    terminal.answers("one):", "test -f done").shows("it runs, and is not green yet");
+    terminal.shows("Enter takes it").answers("check:", "").shows("grilled two");
+    let checks = ["one", "two"].map(|id| column(&lab.json(&format!("show {id}"))["verification"], "run").join(" and "));
+    assert_eq!(checks, ["test -f done", "go test ./..."]);
 }

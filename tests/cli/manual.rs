@@ -1,7 +1,10 @@
 //! The manual's examples, taken from its pages and run, with scripts in place of the agent and the test runners.
 
+use serde_json::json;
+
 use crate::grill::SIX_ANSWERS;
 use crate::lab::Lab;
+use crate::plan_lab;
 
 /// The fenced blocks of one language, in order.
 fn blocks(page: &str, language: &str) -> Vec<String> {
@@ -38,6 +41,10 @@ fn run_examples(lab: &Lab, page: &str) {
     {
         let more = match line.split(' ').nth(1).unwrap() {
             "serve" => continue,
+            "plan" => {
+                plan_and_approve(lab, line);
+                continue;
+            }
             "grill" => format!("{SIX_ANSWERS} --answer criterion=Works"),
             "try" => "-- ls".into(),
             _ if line.contains("arch schedule") => "--once".into(),
@@ -50,6 +57,17 @@ fn run_examples(lab: &Lab, page: &str) {
     }
 }
 
+/// Its planner has no question, and proposes one spec.
+fn plan_and_approve(lab: &Lab, line: &str) {
+    let mut reply = plan_lab::findings(&[]);
+    reply["facts"] = json!([]);
+    let spec = json!({"id": "add-login", "title": "Add login", "risk": "low", "criteria": ["It works"], "checks": ["cargo test login"], "scope": ["*.done"]});
+    lab.write("../shared/reply", format!("{reply}\n{}", json!({"specs": [spec]})));
+    for flags in ["--next", "--answer standing=accept", "--answer plan1=approve"] {
+        lab.sh(&format!("{line} --agent-command 'cat $SHARED/reply' {flags}")).ok();
+    }
+}
+
 #[test]
 fn the_commands_on_each_page_work_in_their_order() {
     let lab = project();
@@ -57,6 +75,10 @@ fn the_commands_on_each_page_work_in_their_order() {
         .iter()
         .for_each(|page| run_examples(&lab, page));
     assert_eq!(["add-login", "trim-the-title", "list-orders"].map(|id| lab.state(id)), ["archive"; 3]);
+
+    let lab = project();
+    run_examples(&lab, "docs/planning.md");
+    assert_eq!(lab.state("add-login"), "review");
 
     let lab = project();
     run_examples(&lab, "docs/guide.md");

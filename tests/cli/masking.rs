@@ -181,9 +181,9 @@ fn only_the_console_and_a_few_others_reach_the_standard_streams() {
         "ui/tui/mod.rs",
         // These ask whether there is a terminal, or hand it to a library or to the user's own command.
         "ui/cli/board.rs",
-        "ui/cli/grill.rs",
         "ui/cli/progress.rs",
         "ui/cli/trial.rs",
+        "ui/cli/typing.rs",
         "host/process.rs",
         // What these write is read by the factory that started them.
         "host/supervisor/mod.rs",

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::lab::Lab;
 use crate::mock_github::MockGithub;
 use crate::mock_model::require_only_loopback;
+use crate::plan_lab::{self, ID, IDEA, ODD_NUMBERS, findings};
 use crate::run_lab::NEEDS_DONE;
 use crate::serve::Served;
 
@@ -26,7 +27,8 @@ fn the_skills_pass_the_reference_validator() {
 #[test]
 #[ignore = "needs the MCP TypeScript client"]
 fn the_official_mcp_client_lists_and_calls_every_tool() {
-    let lab = Lab::new().with_env("NODE_PATH", &format!("{}/node_modules", outside_programs()));
+    let lab = plan_lab::project(Lab::new()).with_env("NODE_PATH", &format!("{}/node_modules", outside_programs()));
+    lab.planner(&[findings(&[ODD_NUMBERS]), findings(&[])], &[plan_lab::three_specs()]);
     let answers = json!({"owner": "Us", "problem": "Slow", "out_of_scope": "UI", "review_failure": "Bugs", "riskiest_assumption": "Load", "smallest_acceptable": "One"});
     let calls = json!([
         ["new", {"title": "Be quick", "risk": "low", "criteria": ["It is quick"], "verify": ["test -f done"]}],
@@ -46,6 +48,10 @@ fn the_official_mcp_client_lists_and_calls_every_tool() {
         ["breaker_report", {}],
         ["prove", {"id": "be-quick"}],
         ["prove", {"verify": ["true"]}],
+        ["plan", {"idea": IDEA}],
+        ["plan", {"idea": ID, "answers": {"q1": "accept"}}],
+        ["plan", {"idea": ID, "answers": {"standing": "accept"}}],
+        ["plan", {"idea": ID, "answers": {"plan1": "approve"}}],
     ]);
     lab.write("../client.cjs", include_str!("../clients/mcp.cjs")).write("../calls.json", calls.to_string());
     let report = lab.tools("node").sh("node ../client.cjs \"$(cat ../calls.json)\"").ok().json();
@@ -70,6 +76,10 @@ fn the_official_mcp_client_lists_and_calls_every_tool() {
         ("/14/loops_caught", json!(1)),
         ("/15/outcome", json!("failed")),
         ("/16/outcome", json!("unproven")),
+        ("/17/question", json!(ODD_NUMBERS)),
+        ("/18/decisions/0/source", json!("accepted")),
+        ("/19/specs/2/checks/0", json!("sh check.sh quadruple")),
+        ("/20/done", json!(true)),
     ] {
         assert_eq!(report["results"].pointer(pointer), Some(&expected), "{pointer} in {report:#}");
     }

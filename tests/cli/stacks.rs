@@ -65,27 +65,21 @@ fn the_limit_on_review_counts_a_stack_as_one() {
 }
 
 #[test]
-fn only_the_answers_that_hold_for_a_sibling_are_reused_and_the_rest_are_asked() {
+fn a_sibling_s_answers_are_reused_but_for_those_about_its_own_work() {
     let lab = Lab::new();
     lab.run("new First").ok();
     lab.run("new Second --grill-from first").exits(3).says("not grilled");
     lab.run(&format!("grill first {}", crate::grill::SIX_ANSWERS)).ok();
     let more = "- Money is in cents.\n- Asked: Which table? Answered: Orders\n- Owner:";
     lab.edit("factory/specs/inbox/first.md", "- Owner:", more);
-    assert_eq!(lab.json("new Second --grill-from first --criterion Works --verify true")["ready"], false);
-    let copied = serde_json::json!(["Owner: Us", "Problem: Slow", "Money is in cents."]);
-    assert_eq!(lab.json("show second")["decisions"], copied);
-    let next = lab.json("grill second --next");
-    assert_eq!((next["key"].as_str(), next["remaining"].as_u64()), (Some("out_of_scope"), Some(4)));
-    let own = "--answer out_of_scope=Paging --answer review_failure=Errors --answer riskiest_assumption=Load";
-    lab.run(&format!("grill second {own} --answer smallest_acceptable=Two")).ok();
-    assert_eq!(lab.json("show second")["ready"], true);
-}
-
-#[test]
-fn a_sibling_whose_decisions_all_carry_over_leaves_nothing_to_ask() {
-    let lab = Lab::new();
-    lab.write("factory/specs/inbox/first.md", "# Grill Gate\n\n- Money is in cents.\n");
     assert_eq!(lab.json("new Second --grill-from first --criterion Works --verify true")["ready"], true);
-    assert_eq!(lab.json("show second")["decisions"], lab.json("show first")["decisions"]);
+    let copied = [
+        "Money is in cents.",
+        "Owner: Us",
+        "Problem: Slow",
+        "Out of scope: None",
+        "Review failure: Errors",
+        "Riskiest assumption: Load",
+    ];
+    assert_eq!(lab.json("show second")["decisions"], serde_json::json!(copied));
 }

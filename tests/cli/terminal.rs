@@ -21,11 +21,25 @@ impl Terminal<'_> {
         self
     }
 
+    /// Waits until the screen ends with the prompt, and then types a line.
+    #[track_caller]
+    pub fn answers(&self, prompt: &str, line: &str) -> &Self {
+        self.waits(prompt, |screen| screen.trim_end().ends_with(prompt));
+        let before = self.screen();
+        self.press(&format!("-l '{line}'")).press("Enter");
+        self.waits("change", |screen| screen != before)
+    }
+
     /// Waits for it.
     #[track_caller]
     pub fn shows(&self, text: &str) -> &Self {
+        self.waits(text, |screen| screen.contains(text))
+    }
+
+    #[track_caller]
+    fn waits(&self, text: &str, holds: impl Fn(&str) -> bool) -> &Self {
         let deadline = Instant::now() + Duration::from_secs(60);
-        while !self.screen().contains(text) {
+        while !holds(&self.screen()) {
             assert!(Instant::now() < deadline, "no {text:?} on:\n{}", self.screen());
             std::thread::sleep(Duration::from_millis(20));
         }

@@ -4,7 +4,8 @@ const { StdioClientTransport } = require('@modelcontextprotocol/sdk/client/stdio
 
 async function main() {
   const client = new Client({ name: 'test', version: '1' });
-  await client.connect(new StdioClientTransport({ command: 'loop-factory', args: ['--actor', 'human', 'mcp'] }));
+  const server = { command: 'loop-factory', args: ['--actor', 'human', 'mcp'], env: process.env };
+  await client.connect(new StdioClientTransport(server));
   const tools = (await client.listTools()).tools.map((tool) => tool.name).sort();
   const results = [];
   for (const [name, input] of JSON.parse(process.argv[2])) {

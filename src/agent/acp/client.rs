@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::dialect::Dialect;
 use super::turn::Turns;
-use crate::agent::assignment::{Assignment, Task};
+use crate::agent::assignment::Assignment;
 use crate::agent::event::Event;
 use crate::agent::fault::Fault;
 use crate::host::env;
@@ -60,7 +60,7 @@ impl Client {
             first_prompt: Some(prompt),
             model: model.map(str::to_owned),
             login_method: asked_for.map(|(_, method)| method.clone()),
-            may_only_read: assignment.is_some_and(|given| given.task == Task::Review && !given.is_confined),
+            may_only_read: assignment.is_some_and(|given| given.task.only_reads() && !given.is_confined),
             session: acp::SessionId::new(""),
             awaited: Awaited::Nothing,
             last_request: 0,

@@ -82,8 +82,8 @@ fn it_offers_no_files_and_no_terminal_and_serves_none() {
 fn a_reviewer_with_no_sandbox_may_only_read_and_a_cancelled_turn_may_do_nothing() {
     for (task, kind, chosen) in [
         (Task::Build, "execute", "allow_once"),
-        (Task::Review, "read", "allow_once"),
-        (Task::Review, "edit", "reject_once"),
+        (Task::review(), "read", "allow_once"),
+        (Task::review(), "edit", "reject_once"),
     ] {
         let mut client = prompted("any", task);
         client.receive(asks(kind));
@@ -138,7 +138,7 @@ fn only_an_agent_known_to_send_its_failures_as_messages_is_failed_by_one() {
 
 #[test]
 fn the_answer_is_the_last_message_however_it_was_cut() {
-    let mut client = prompted("any", Task::Review);
+    let mut client = prompted("any", Task::review());
     client.receive(says("Let me look."));
     client.receive(update(json!({"sessionUpdate": "tool_call", "toolCallId": "t", "title": "ls"})));
     client.receive(says("It is "));

@@ -7,5 +7,7 @@ mod values;
 
 pub use diff::Diff;
 pub use render::render;
-pub use templates::{backprop, commit_message, implement, judgement, lessons, pull_request, review, with_messages};
+pub use templates::{
+    backprop, commit_message, implement, judgement, lessons, planning, pull_request, review, with_messages,
+};
 pub use values::{AgentValues, Built, CheckStatus, Evidence, Iteration, agent_values, delegation};

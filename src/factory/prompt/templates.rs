@@ -109,6 +109,11 @@ pub fn lessons(project: &Project, lessons: &[Lesson]) -> Result<String> {
     render_named(project, "lessons.md", &Values { lessons })
 }
 
+/// What a planner is asked. `name` is that of the template.
+pub fn planning(project: &Project, name: &str, values: &impl Serialize) -> Result<String> {
+    render_named(project, name, values)
+}
+
 /// A prompt with what a person has said to the agent. It is no part of a project's own template, so none can lose it.
 pub fn with_messages(prompt: &str, messages: &[&str], is_interrupted: bool) -> Result<String> {
     if messages.is_empty() {

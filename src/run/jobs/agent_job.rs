@@ -5,26 +5,23 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::leased_job::{self, LeasedJob, require_no_fault};
 use super::proposed_specs;
-use crate::agent::{Fault, Report, Task};
+use crate::agent::{Report, Task};
 use crate::base::code::Code;
-use crate::base::error::{Error, Exit, Result};
+use crate::base::error::{Error, Result};
 use crate::base::ids::{BranchName, CommitId};
-use crate::base::paths::RepoPath;
 use crate::factory::Factory;
 use crate::host::fs;
 use crate::host::git::{Author, Change};
-use crate::host::lease::Lease;
 use crate::run::checkouts::{Account, Role, SandboxedCheckout};
-use crate::run::planning::job_rules::JobRules;
 use crate::run::planning::options::RunOptions;
 use crate::run::planning::plan::StepAgents;
 use crate::run::status::progress::Observer;
-use crate::run::status::workspaces;
 use crate::run::steps::call_agent::{AgentCall, call_agent};
 use crate::run::steps::context::RunContext;
 use crate::run::steps::runner::Runner;
-use crate::spec::{Budget, SpecId};
+use crate::spec::SpecId;
 use crate::store::record::BRANCH_PREFIX;
 
 pub struct AgentJob<'a> {
@@ -52,13 +49,13 @@ pub struct Drafted {
 pub fn run_agent_job(factory: &Factory, job: &AgentJob<'_>, observe: Observer<'_>) -> Result<Option<AgentJobReport>> {
     let runner = Runner::open(factory, job.options.isolation, observe)?;
     let head = runner.head()?;
-    let Some(leased) = LeasedJob::take(&runner, job)? else { return Ok(None) };
+    let Some((leased, agents)) = take(&runner, job)? else { return Ok(None) };
     let context = leased.open_context(&runner)?;
     let log = runner.store.job_folder(&leased.id);
     let mut report = AgentJobReport { log: log.display().to_string(), ..AgentJobReport::default() };
     let mut holds_only_copy = false;
     let done = context.meters.timed(|| {
-        let (checkout, answer) = leased.prompt_agent(&context, job, &head)?;
+        let (checkout, answer) = prompt_agent(&context, &agents, job.prompt, &head)?;
         report.branch = keep_on_branch(&context, &checkout, job.name, &head).map_err(|error| {
             holds_only_copy = true;
             Error { message: format!("{error}; its work is in {}", checkout.directory().display()), ..error }
@@ -81,15 +78,12 @@ pub fn run_agent_job(factory: &Factory, job: &AgentJob<'_>, observe: Observer<'_
 pub fn draft_changes(factory: &Factory, job: &AgentJob<'_>, files: &[&str], observe: Observer<'_>) -> Result<Drafted> {
     let runner = Runner::open(factory, job.options.isolation, observe)?;
     let repository = &runner.environment.repository;
-    let head = runner.head()?;
-    let files: Vec<RepoPath> = files.iter().map(|path| runner.environment.prefix.join(path)).collect();
-    let tree = repository.tree_with(&head, &repository.store_files(&files)?)?;
-    let start = repository.commit(&tree, &[&head], "The specs as they are", Author::Factory)?;
-    let leased =
-        LeasedJob::take(&runner, job)?.ok_or_else(|| Error::refused(Code::Running, "another runner has this work"))?;
+    let start = leased_job::head_with(&runner, files)?;
+    let (leased, agents) =
+        take(&runner, job)?.ok_or_else(|| Error::refused(Code::Running, "another runner has this work"))?;
     let context = leased.open_context(&runner)?;
     let drafted = context.meters.timed(|| {
-        let (checkout, answer) = leased.prompt_agent(&context, job, &start)?;
+        let (checkout, answer) = prompt_agent(&context, &agents, job.prompt, &start)?;
         let answer = answer?;
         require_no_fault(&answer)?;
         let changes = repository.changes(&start, &checkout.snapshot()?, &[])?;
@@ -100,63 +94,39 @@ pub fn draft_changes(factory: &Factory, job: &AgentJob<'_>, files: &[&str], obse
     drafted
 }
 
-/// A job that has its agent, its rules and its lease.
-struct LeasedJob {
-    /// The name of its lease, its workspace and its log. The space keeps it apart from the ids that `new` makes.
-    id: SpecId,
-    agents: StepAgents,
-    rules: JobRules,
-    lease: Lease,
+/// Takes the job's lease, once its agent is known to be there. `None` if it is not to start after all.
+fn take(runner: &Runner<'_>, job: &AgentJob<'_>) -> Result<Option<(LeasedJob, StepAgents)>> {
+    let id = SpecId::parse(&format!("loop {}", job.name))
+        .map_err(|why| Error::usage(Code::BadId, why).hint("give the loop a short id of letters, digits and `-`"))?;
+    let agents = leased_job::installed_agent(runner.factory, job.options)?;
+    let leased = LeasedJob::take(runner, id, job.options)?;
+    if !(job.may_start)()? {
+        return Ok(None);
+    }
+    Ok(Some((leased, agents)))
 }
 
-impl LeasedJob {
-    fn take(runner: &Runner<'_>, job: &AgentJob<'_>) -> Result<Option<Self>> {
-        let id = SpecId::parse(&format!("loop {}", job.name)).map_err(|why| {
-            Error::usage(Code::BadId, why).hint("give the loop a short id of letters, digits and `-`")
-        })?;
-        let options = RunOptions { model: job.options.model_for(None, runner.factory)?, ..job.options.clone() };
-        let agents = StepAgents::resolve(&options, None, runner.factory)?;
-        let rules = JobRules::of(&id, Budget::default(), job.options, &runner.environment)?;
-        agents.require_installed()?;
-        let lease = runner.lease(&id)?;
-        if !(job.may_start)()? {
-            return Ok(None);
-        }
-        Ok(Some(Self { id, agents, rules, lease }))
-    }
-
-    /// Each job takes the place of the last one's workspace and log.
-    fn open_context<'r>(&'r self, runner: &'r Runner<'_>) -> Result<RunContext<'r>> {
-        workspaces::remove_all(&runner.factory.project, &self.id)?;
-        let folder = runner.store.job_folder(&self.id);
-        fs::remove(&folder)?;
-        let mut context = runner.single_job(&self.id, &self.rules, &self.lease)?;
-        context.progress.log_to(&folder, self.lease.fence);
-        Ok(context)
-    }
-
-    /// The checkout holds the agent's work however its session ended.
-    fn prompt_agent<'r>(
-        &self,
-        context: &'r RunContext<'_>,
-        job: &AgentJob<'_>,
-        start: &CommitId,
-    ) -> Result<(SandboxedCheckout<'r>, Result<Report>)> {
-        let mut checkout = context.checkout(Role::Agent);
-        context.progress.phase("agent");
-        context.load(&mut checkout, start)?;
-        let call = AgentCall {
-            resolved: self.agents.implementer()?,
-            task: Task::Build,
-            prompt: job.prompt,
-            iteration: 1,
-            files: vec![("LOOP_FACTORY_SPECS", checkout.mail().join(proposed_specs::FILE))],
-            steering: None,
-            has_successor: false,
-        };
-        let answer = call_agent(context, &mut checkout, &call).answer;
-        Ok((checkout, answer))
-    }
+/// The checkout holds the agent's work however its session ended.
+fn prompt_agent<'r>(
+    context: &'r RunContext<'_>,
+    agents: &StepAgents,
+    prompt: &str,
+    start: &CommitId,
+) -> Result<(SandboxedCheckout<'r>, Result<Report>)> {
+    let mut checkout = context.checkout(Role::Agent);
+    context.progress.phase("agent");
+    context.load(&mut checkout, start)?;
+    let call = AgentCall {
+        resolved: agents.implementer()?,
+        task: Task::Build,
+        prompt,
+        iteration: 1,
+        files: vec![("LOOP_FACTORY_SPECS", checkout.mail().join(proposed_specs::FILE))],
+        steering: None,
+        has_successor: false,
+    };
+    let answer = call_agent(context, &mut checkout, &call).answer;
+    Ok((checkout, answer))
 }
 
 /// `None` if the agent changed no code.
@@ -179,13 +149,4 @@ fn keep_on_branch(
     let commit = repository.commit(&tree, &[head], &format!("The loop {name}"), Author::Factory)?;
     repository.move_branch(&branch, None, &commit)?;
     Ok(Some(branch))
-}
-
-fn require_no_fault(answer: &Report) -> Result<()> {
-    match &answer.fault {
-        None => Ok(()),
-        Some(Fault::Looped(reason)) => Err(Error::new(Exit::Halted, Code::Halted, reason)),
-        Some(Fault::Spent(reason)) => Err(Error::new(Exit::Budget, Code::Budget, reason)),
-        Some(fault) => Err(Error::failed(Code::Failed, fault.message())),
-    }
 }

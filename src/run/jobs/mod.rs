@@ -2,6 +2,8 @@
 
 pub mod agent_job;
 pub mod approve;
+pub mod check_trial;
+pub mod consultation;
 pub mod known_failures;
 pub mod prove;
 pub mod quick;
@@ -12,4 +14,5 @@ pub mod trial;
 pub mod verify;
 
 mod head_checks;
+mod leased_job;
 mod proposed_specs;

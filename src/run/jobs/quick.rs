@@ -16,9 +16,17 @@ use crate::run::planning::stack;
 use crate::spec::{Risk, SpecId, edit};
 use crate::store::queue::State;
 
+/// Opens the factory of a repository that has a commit. Where there is none, it makes just the folder that a spec needs.
+pub fn open_or_begin_factory(cwd: &Path, caller: Caller) -> Result<Factory> {
+    let repository = Repository::discover(cwd)?;
+    stack::require_head(&repository)?;
+    if Project::find(cwd).is_err() {
+        fs::make_dir(&repository.root.join(State::Inbox.folder()))?;
+    }
+    Factory::open(cwd, caller)
+}
+
 /// Writes the spec of a quick fix, and returns its factory, its id and the waiver of its grill.
-///
-/// Where there is no factory, it makes just the folder that the spec needs.
 pub fn write_quick_spec(
     cwd: &Path,
     caller: Caller,
@@ -30,12 +38,7 @@ pub fn write_quick_spec(
         return Err(Error::refused(Code::Actor, format!("only a human may skip the grill, not {}", caller.actor))
             .hint("write the spec with `loop-factory new`, and have a person answer its grill"));
     }
-    let repository = Repository::discover(cwd)?;
-    stack::require_head(&repository)?;
-    if Project::find(cwd).is_err() {
-        fs::make_dir(&repository.root.join(State::Inbox.folder()))?;
-    }
-    let factory = Factory::open(cwd, caller)?;
+    let factory = open_or_begin_factory(cwd, caller)?;
     chosen_or_default(agent, None, &factory)?.require_installed()?;
     let criterion = title.trim().trim_end_matches('?').to_owned();
     let draft =

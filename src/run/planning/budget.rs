@@ -231,6 +231,11 @@ impl Meters {
         }
     }
 
+    /// Charges time that an earlier command spent on the same job.
+    pub fn charge_time(&self, time: Duration) {
+        self.own.read().spent.time += time;
+    }
+
     /// Takes back an iteration that is to go on.
     pub fn reopen_iteration(&self) {
         for meter in self.both() {

@@ -10,13 +10,14 @@ use super::brake::Brake;
 use super::context::RunContext;
 use super::lending::{self, Lent};
 use super::steering::Steering;
-use crate::agent::{Assignment, Fault, Figure, Limits, Report, Session, Task};
+use crate::agent::{Assignment, Fault, Figure, Limits, Report, SCHEMA_FILE, Session, Task};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
 use crate::breaker::Loop;
 use crate::config::policy::Purpose;
 use crate::host::clock::{self, Stopwatch};
+use crate::host::fs;
 use crate::host::process::Job;
 use crate::run::checkouts::SandboxedCheckout;
 use crate::run::planning::budget::{Allowance, Funds, Ration};
@@ -139,6 +140,9 @@ impl Caller<'_> {
             Some(steering) => steering.add_to(call.prompt, is_interrupted),
             None => Ok(call.prompt.to_owned()),
         };
+        if let Task::Answer { schema } = call.task {
+            fs::write_nofollow(&checkout.mail(), SCHEMA_FILE, schema)?;
+        }
         let conversation = report.conversation.clone();
         let assignment = Assignment {
             task: call.task,

@@ -39,8 +39,8 @@ pub fn lend_login(
     let RunEnvironment { policy, project, .. } = context.environment;
     let agent = &resolved.agent;
     let mut grants = policy.grants_to(&agent.name);
-    // The sandbox keeps a reviewer from writing, and could not keep a server from doing so for it.
-    if task == Task::Review {
+    // The sandbox keeps a reviewer or a planner from writing, and could not keep a server from doing so for it.
+    if task.only_reads() {
         grants.mcp.clear();
         grants.connectors = false;
     }

@@ -2,7 +2,7 @@
 
 use super::call_agent::{AgentCall, Called, call_agent};
 use super::context::RunContext;
-use crate::agent::{self, Opinion, Report, Route, Task, Thresholds};
+use crate::agent::{Opinion, Report, Route, Task, Thresholds};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeIsh};
 use crate::base::text;
@@ -115,10 +115,9 @@ pub fn ask(context: &RunContext<'_>, review: &ReviewCall<'_>) -> Result<ReviewTu
     context.load(&mut checkout, review.commit)?;
     add_attachments(context, &checkout)?;
     let mail = checkout.mail();
-    fs::write_nofollow(&mail, agent::SCHEMA_FILE, agent::verdict_schema())?;
     let call = AgentCall {
         resolved: review.reviewer,
-        task: Task::Review,
+        task: Task::review(),
         prompt: review.prompt,
         iteration: review.iteration,
         files: vec![("LOOP_FACTORY_VERDICT", mail.join(VERDICT))],

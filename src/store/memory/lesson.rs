@@ -11,7 +11,6 @@ use crate::base::ids::BranchName;
 use crate::base::{text, yaml};
 use crate::proof::rules::Globs;
 use crate::spec;
-use crate::spec::Spec;
 
 pub const MAX_LESSON_CHARS: usize = 1000;
 pub const MAX_PATHS: usize = 16;
@@ -87,14 +86,13 @@ impl Lesson {
     }
 
     /// How closely it bears on a spec. `None` where both name paths, and they share none.
-    pub(super) fn relevance(&self, spec: &Spec, spec_text: &str) -> Option<Relevance> {
-        let scope = &spec.scope.writable;
+    pub(super) fn relevance(&self, scope: &[String], description: &str) -> Option<Relevance> {
         if self.paths.is_empty() {
             Some(Relevance::General)
         } else if !scope.is_empty() {
             let overlaps = covers_any(scope, &self.paths) || covers_any(&self.paths, scope);
             overlaps.then_some(Relevance::SamePaths)
-        } else if self.paths.iter().any(|path| spec_text.contains(path.as_str())) {
+        } else if self.paths.iter().any(|path| description.contains(path.as_str())) {
             Some(Relevance::SamePaths)
         } else {
             Some(Relevance::Unknown)

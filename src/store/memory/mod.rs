@@ -65,12 +65,17 @@ impl Memory<'_> {
 
     /// What a prompt for this spec is told, the most relevant first.
     pub fn recall(&self, spec: &Spec, spec_text: &str) -> Vec<String> {
+        self.recall_for(&spec.scope.writable, spec_text)
+    }
+
+    /// The same, for any work with this writable scope and this description.
+    pub fn recall_for(&self, scope: &[String], description: &str) -> Vec<String> {
         if !self.rules.enabled {
             return Vec::new();
         }
         let mut ranked = Vec::new();
         for lesson in self.current().into_iter().take(self.max_entries()) {
-            if let Some(relevance) = lesson.relevance(spec, spec_text) {
+            if let Some(relevance) = lesson.relevance(scope, description) {
                 ranked.push((relevance, lesson.text));
             }
         }

@@ -1,74 +1,116 @@
 //! `grill` asks a spec's open questions, or saves the answers.
 
-use std::io::{IsTerminal, stderr, stdin};
-
-use dialoguer::Input;
-
 use super::Context;
-use super::console::{BOLD, GOOD};
+use super::console::{BOLD, DIM, GOOD};
 use super::flags::SpecName;
+use super::interview::{self, Relay};
+use super::progress::ProgressDisplay;
+use super::{interview_page, typing};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::factory::grill::Key;
 use crate::factory::{Factory, Summary, grill};
-use crate::host::signals;
+use crate::features::plan::{self, Grilled, Planning, Start};
+use crate::run::{self, CheckTrial, RunOptions};
 use crate::store::queue::{Entry, Queue};
 
 /// Settle a spec's open decisions, one question at a time; each answer is saved at once
+///
+/// With `--agent`, an agent reads the code and asks about this spec. Without it, six standing questions are asked.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  loop-factory grill add-login\n  loop-factory grill add-login --answer owner=\"The accounts team\""
+    after_help = "Example:\n  loop-factory grill add-login --agent claude\n  loop-factory grill add-login --answer owner=\"The accounts team\""
 )]
 pub struct Args {
     #[command(flatten)]
     spec: SpecName,
-    /// Print the next open question instead of asking it
-    #[arg(long)]
-    next: bool,
-    /// Save a person's answer; `--next` gives the key. Repeat for more
-    #[arg(long, value_name = "KEY=TEXT")]
-    answer: Vec<String>,
+    #[command(flatten)]
+    relay: Relay,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let mut entry = Queue::load(&context.project()?).resolve(&args.spec.name, &context.cwd)?;
+    let factory = &context.factory()?;
+    let find = || Queue::load(&factory.project).resolve(&args.spec.name, &context.cwd);
+    let start = || Start { options: args.relay.options(), risk: None };
+    let answers = args.relay.answers()?;
+    let entry = find()?;
     entry.require_valid()?;
-    if !args.answer.is_empty() {
-        let answers: Vec<_> = args.answer.iter().map(|pair| parse_answer(pair)).collect::<Result<_>>()?;
-        entry = grill::answer(&context.factory()?, &args.spec.name, &answers)?;
-    } else if !args.next {
-        entry = interview(&context.factory()?, entry, context)?;
+    if args.relay.discard {
+        let planning = Planning::of_spec(factory, &entry, start())?.ok_or_else(|| {
+            Error::usage(Code::NoSuchPlan, format!("no agent is grilling {}", entry.spec.id))
+                .hint(format!("run `{}`", entry.spec.id.command("grill")))
+        })?;
+        return interview::discard(&planning, context);
     }
-    report(&entry, context)
-}
-
-fn parse_answer(pair: &str) -> Result<(Key, String)> {
-    let Some((key, answer)) = pair.split_once('=') else {
-        return Err(
-            Error::usage(Code::Usage, format!("`{pair}` is not KEY=TEXT")).hint("write it as `owner=\"The team\"`")
-        );
+    let grilled = if args.relay.next || !answers.is_empty() {
+        let display = ProgressDisplay::new(context.console);
+        plan::grill(factory, &args.spec.name, start(), &answers, &|id, progress| display.show(id, progress))?
+    } else {
+        let mut by_agent = None;
+        if let Some(planning) = Planning::of_spec(factory, &entry, start())? {
+            require_terminal(&entry, if planning.is_new() { "grill --agent AGENT --next" } else { "grill --next" })?;
+            by_agent = Some(interview::at_the_terminal(&planning, context)?);
+        }
+        let entry = ask_the_standing_questions(factory, find()?, &args.relay.options(), context)?;
+        match by_agent {
+            Some(status) => Grilled::ByAgent(Box::new(status)),
+            None => Grilled::Standing(grill::Status::of(&factory.project, &entry)?),
+        }
     };
-    Ok((Key::parse(key)?, answer.to_owned()))
-}
-
-fn report(entry: &Entry, context: &Context) -> Result<Exit> {
-    let id = &entry.spec.id;
-    let status = grill::Status::of(&context.project()?, entry)?;
-    context.console.result(&status, |page| {
-        match (&status.key, &status.question) {
-            (Some(key), Some(question)) => page.labelled(BOLD, &format!("{key}:"), question),
-            _ => page.labelled(GOOD, "grilled", format!("{id}: nothing is left to settle")),
-        };
-    });
-    context.console.next(match &status.key {
-        Some(key) => format!("`{}`", id.command(&format!("grill --answer {key}=TEXT"))),
-        None => Summary::of(entry, &Queue::load(&context.project()?)).next_step(),
-    });
+    report(&grilled, &find()?, factory, context);
     Ok(Exit::Done)
 }
 
+fn report(grilled: &Grilled, entry: &Entry, factory: &Factory, context: &Context) {
+    let id = &entry.spec.id;
+    let console = context.console;
+    let next = match grilled {
+        Grilled::ByAgent(status) => {
+            console.result(status, |page| interview_page::describe(page, status));
+            (!status.done).then(|| status.next.clone())
+        }
+        Grilled::Standing(status) => {
+            for warning in &status.warnings {
+                console.warn(warning);
+            }
+            console.result(status, |page| {
+                match (&status.key, &status.question) {
+                    (Some(key), Some(question)) => page.labelled(BOLD, &format!("{key}:"), question),
+                    _ => page.labelled(GOOD, "grilled", format!("{id}: nothing is left to settle")),
+                };
+                if let Some(offer) = &status.recommendation {
+                    page.line(about_the_offer(offer));
+                }
+            });
+            status.key.as_ref().map(|key| id.command(&format!("grill --answer {key}=TEXT")))
+        }
+    };
+    console.next(match next {
+        Some(command) => format!("`{command}`"),
+        None => Summary::of(entry, &Queue::load(&factory.project)).next_step(),
+    });
+}
+
+fn about_the_offer(command: &str) -> String {
+    format!("The project's tests run with `{command}`, which will do if the work brings a test of its own.")
+}
+
+/// `relay` is the command that does without one.
+fn require_terminal(entry: &Entry, relay: &str) -> Result<()> {
+    if !typing::is_possible() {
+        return Err(Error::usage(Code::NoTerminal, "the grill asks a person, and there is no terminal")
+            .hint(format!("relay it with `{}` and `--answer KEY=TEXT`", entry.spec.id.command(relay))));
+    }
+    Ok(())
+}
+
 /// Asks each open question at the terminal, and gives back the spec with the answers in it.
-fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<Entry> {
+fn ask_the_standing_questions(
+    factory: &Factory,
+    mut entry: Entry,
+    options: &RunOptions,
+    context: &Context,
+) -> Result<Entry> {
     let id = entry.spec.id.clone();
     let open = grill::to_ask(&factory.project, &entry)?;
     let Some((first_key, _)) = open.first() else {
@@ -78,14 +120,16 @@ fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<E
     if *first_key != Key::Question {
         grill::require_open(factory, &entry)?;
     }
-    if !stdin().is_terminal() || !stderr().is_terminal() {
-        return Err(Error::usage(Code::NoTerminal, "the grill asks a person, and there is no terminal")
-            .hint(format!("relay it with `{}` and `--answer KEY=TEXT`", id.command("grill --next"))));
-    }
-    signals::catch();
+    require_terminal(&entry, "grill --next")?;
     context.console.on_stderr(|page| {
         page.labelled(BOLD, &format!("{id}:"), &entry.spec.title)
             .line("Each answer is saved at once. Ctrl-C stops; run it again to go on.");
+        if matches!(first_key, Key::Topic(_)) {
+            page.styled_line(
+                DIM,
+                format!("For questions drawn from the code, add `--agent {}`.", factory.settings.agent),
+            );
+        }
     });
     for (number, (key, wording)) in (1..).zip(&open) {
         let key = *key;
@@ -93,9 +137,13 @@ fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<E
         context.console.on_stderr(|page| {
             page.line("").labelled(BOLD, &heading, wording);
         });
+        if key == Key::Check {
+            entry = ask_for_the_check(factory, entry, options, context)?;
+            continue;
+        }
         let mut label = key.name().replace('_', " ");
         let mut optional = false;
-        while let Some(answer) = ask(key, &label, optional)? {
+        while let Some(answer) = ask(key, &label, optional, context)? {
             entry = grill::answer(factory, id.as_str(), &[(key, answer)])?;
             if key != Key::Criterion {
                 break;
@@ -107,18 +155,55 @@ fn interview(factory: &Factory, mut entry: Entry, context: &Context) -> Result<E
     Ok(entry)
 }
 
-/// Reads a line until it settles the question. An optional one may be left blank, which gives `None`.
-fn ask(key: Key, label: &str, optional: bool) -> Result<Option<String>> {
-    let settles = |answer: &String| match key.accepts(answer) {
-        Err(error) if !(optional && answer.trim().is_empty()) => Err(error.hint),
-        _ => Ok(()),
-    };
-    let typed = Input::new().with_prompt(label).allow_empty(optional).validate_with(settles).interact_text();
-    if typed.is_err() {
-        let terminal = dialoguer::console::Term::stderr();
-        let _ = terminal.show_cursor().and_then(|()| terminal.write_line(""));
+/// Offers the project's own test command. Any other check is saved, and then tried.
+fn ask_for_the_check(factory: &Factory, mut entry: Entry, options: &RunOptions, context: &Context) -> Result<Entry> {
+    let id = entry.spec.id.clone();
+    let save = |check: &str| grill::answer(factory, id.as_str(), &[(Key::Check, check.to_owned())]);
+    let offer = grill::offer_for(Key::Check, &factory.project);
+    if let Some(offer) = &offer {
+        context.console.note(DIM, &about_the_offer(offer), "Enter takes it.");
     }
-    signals::check()?;
-    let answer: String = typed.map_err(|_| Error::interrupted(2))?;
-    Ok(if answer.trim().is_empty() { None } else { Some(answer) })
+    let mut typed = ask(Key::Check, "check", offer.is_some(), context)?;
+    if let (None, Some(offer)) = (&typed, &offer) {
+        return save(offer);
+    }
+    while let Some(check) = typed {
+        entry = save(&check)?;
+        if entry.spec.verification.is_manual() {
+            break;
+        }
+        match run::try_check(factory, &check, options, &|_, progress| context.console.step(&progress)) {
+            Ok(CheckTrial::CannotRun(why)) => context.console.warn(format!("it cannot run: {why}")),
+            Ok(CheckTrial::Green) => {
+                context
+                    .console
+                    .warn("it is green already, so it proves the work only if that brings a test which it runs");
+                break;
+            }
+            Ok(CheckTrial::Red { .. }) => {
+                context.console.note(GOOD, "tried:", "it runs, and is not green yet");
+                break;
+            }
+            Err(error) if error.is_interruption() => return Err(error),
+            Err(error) => {
+                context.console.warn(format!("it could not be tried: {error}"));
+                break;
+            }
+        }
+        typed = ask(Key::Check, "another check (Enter keeps that one)", true, context)?;
+    }
+    Ok(entry)
+}
+
+/// Reads lines until one settles the question. An optional one may be left blank, which gives `None`.
+fn ask(key: Key, label: &str, optional: bool, context: &Context) -> Result<Option<String>> {
+    loop {
+        let answer = typing::read_line(label)?;
+        match key.accepts(&answer) {
+            _ if answer.is_empty() && optional => return Ok(None),
+            _ if answer.is_empty() => {}
+            Ok(()) => return Ok(Some(answer)),
+            Err(error) => context.console.warn(error.hint),
+        }
+    }
 }

@@ -75,6 +75,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
         super::adapters::describe(page, &plans, FileGoal::Install, false);
     });
-    context.console.next("`loop-factory new \"What should change\"`");
+    context
+        .console
+        .next("`loop-factory plan \"What should change\"`, or `loop-factory new TITLE` to write a spec yourself");
     Ok(Exit::Done)
 }

@@ -30,6 +30,8 @@ mod hook;
 mod import;
 mod init;
 mod instances;
+mod interview;
+mod interview_page;
 mod judgement;
 mod log;
 mod loops;
@@ -39,6 +41,7 @@ mod memory;
 mod moves;
 mod new;
 mod outcome;
+mod plan;
 mod progress;
 mod prove;
 #[cfg(test)]
@@ -55,6 +58,7 @@ mod stats;
 mod team;
 mod tell;
 mod trial;
+mod typing;
 mod verify;
 mod watch;
 mod why;
@@ -130,6 +134,7 @@ macro_rules! commands {
 commands! {
     Prove => prove,
     Init => init,
+    Plan => plan,
     New => new,
     Import => import,
     Grill => grill,

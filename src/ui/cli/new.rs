@@ -35,7 +35,7 @@ pub struct Args {
     /// An archived spec whose promise this one retires, once it is accepted; repeat for more
     #[arg(long, value_name = "ID")]
     supersedes: Vec<String>,
-    /// Reuse this spec's owner, problem and other decisions; what is about that spec alone is asked again
+    /// Reuse the grill answers of this spec, less its smallest acceptable version and what agents asked of it
     #[arg(long, value_name = "ID")]
     grill_from: Option<String>,
     /// What someone new to this code needs to know

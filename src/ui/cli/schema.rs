@@ -15,9 +15,9 @@ use crate::base::error::{Error, Exit, Result};
 use crate::base::shape::Either;
 use crate::base::suggest;
 use crate::config::{policy, settings};
-use crate::factory::{catalog, grill, validate};
+use crate::factory::{catalog, validate};
 use crate::features::{
-    architecture, backprop, board, demo, diff, doctor, drift, import, loops, replay, stats, verify_since,
+    architecture, backprop, board, demo, diff, doctor, drift, import, loops, plan, replay, stats, verify_since,
 };
 use crate::host::fs;
 use crate::run::publishing;
@@ -71,7 +71,8 @@ const SCHEMAS: &[(&str, MakeSchema)] = &[
     ("new", written::<factory::Summary<'_>>),
     ("import", written::<import::Imported>),
     ("tell", written::<run::Told>),
-    ("grill", written::<grill::Status>),
+    ("plan", written::<Either<plan::Status, super::interview::Discarded<'_>>>),
+    ("grill", written::<Either<plan::Grilled, super::interview::Discarded<'_>>>),
     ("scan", written::<Either<Vec<factory::Summary<'_>>, super::scan::MatrixOutput<'_>>>),
     ("board", written::<board::View<'_>>),
     ("show", written::<factory::Detail<'_>>),

@@ -11,7 +11,7 @@ use recovery::{Case, is_every_step};
 use crate::grill::SIX_ANSWERS;
 use crate::lab::{Lab, Ran};
 use crate::mock_github::MockGithub;
-
+use crate::plan_lab;
 use crate::run_lab::NEEDS_DONE;
 
 const CALLS: &str = "open,openat,mkdir,mkdirat,write,pwrite64,fdatasync,fsync,ftruncate,rename,renameat,renameat2,link,linkat,\
@@ -112,6 +112,15 @@ fn writing_specs() {
     let lab = Lab::new();
     lab.write("prd.json", r#"{"userStories": [{"id": "one", "title": "One"}, {"id": "two", "title": "Two"}]}"#);
     survives(&lab, &["new Idea", &format!("grill idea {SIX_ANSWERS}"), "import prd.json"], "true");
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn approving_a_plan() {
+    let lab = plan_lab::project(Lab::new());
+    lab.plans_to_the_chain(&[plan_lab::three_specs()]);
+    let line = format!("plan {} --answer plan1=approve", plan_lab::ID);
+    Matrix::of(&lab, &line, "loop-factory scan").holds();
 }
 
 #[test]

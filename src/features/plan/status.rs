@@ -1,0 +1,123 @@
+//! Where a plan stands, as the terminal, `--json` and MCP show it.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::facts::Fact;
+use super::proposal::ProposedSpec;
+use super::state::{Decision, Plan, Stage, Subject};
+use crate::factory::grill;
+use crate::run::AgentRef;
+use crate::spec::Risk;
+use crate::store::record::Sum;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Step {
+    /// A question of the planner's waits for its answer.
+    Question,
+    /// The standing answers and the assumptions wait for one confirmation.
+    Standing,
+    /// The chain waits for approval.
+    Plan,
+    /// The factory's own turn was cut short, and is taken up by the next command.
+    Working,
+    Done,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "PlanStatus")]
+pub struct Status {
+    pub id: String,
+    pub step: Step,
+    pub done: bool,
+    /// Whether the questions are over, and their answers confirmed.
+    pub grilled: bool,
+    /// What to give `--answer` before the `=`.
+    pub key: Option<String>,
+    pub question: Option<String>,
+    /// The recommendation is the first.
+    pub options: Vec<String>,
+    pub recommendation: Option<String>,
+    pub why: Option<String>,
+    /// How many of the planner's questions are left, with this one.
+    pub remaining: usize,
+    /// However the answers go, no more than this many are left.
+    pub most_remaining: usize,
+    pub asked: usize,
+    pub risk: Option<Risk>,
+    pub facts: Vec<Fact>,
+    pub decisions: Vec<Decision>,
+    pub standing: Vec<Decision>,
+    pub specs: Vec<ProposedSpec>,
+    /// Whether the specs' checks have been run on today's code. With no sandbox, that waits for the approval.
+    pub checks_tried: bool,
+    /// What the planner could not mend. While there are any, the plan cannot be approved.
+    pub faults: Vec<String>,
+    pub cost: Sum,
+    /// The command that takes it on.
+    pub next: String,
+    /// The command that shows it again.
+    #[serde(skip)]
+    pub command: String,
+}
+
+impl Status {
+    /// `default_agent` is the one that `run` uses when it is given none.
+    pub(super) fn of(plan: &Plan, default_agent: &str) -> Self {
+        let (step, open) = match &plan.stage {
+            Stage::Asking(questions) => (Step::Question, &questions[..]),
+            Stage::Confirming => (Step::Standing, &[][..]),
+            Stage::Showing => (Step::Plan, &[][..]),
+            Stage::Done => (Step::Done, &[][..]),
+            _ => (Step::Working, &[][..]),
+        };
+        let asked = open.first();
+        let question = match step {
+            Step::Question => asked.map(|asked| asked.question.clone()),
+            Step::Standing => Some(grill::wording_of("standing").to_owned()),
+            Step::Plan => Some(grill::wording_of("plan").to_owned()),
+            Step::Working | Step::Done => None,
+        };
+        let most_remaining = plan.risk.map_or(0, |risk| plan.questions_left(risk));
+        Self {
+            id: plan.id.clone(),
+            step,
+            done: step == Step::Done,
+            grilled: !matches!(plan.stage, Stage::Reading | Stage::Asking(_) | Stage::Confirming),
+            key: plan.open_key(),
+            question,
+            options: asked.map_or_else(Vec::new, |asked| asked.options.clone()),
+            recommendation: asked.map(|asked| asked.recommendation.clone()),
+            why: asked.map(|asked| asked.why.clone()),
+            remaining: open.len().min(most_remaining),
+            most_remaining,
+            asked: plan.asked,
+            risk: plan.risk,
+            facts: plan.facts.clone(),
+            decisions: plan.decisions.clone(),
+            standing: plan.standing.clone(),
+            specs: plan.specs.clone(),
+            checks_tried: plan.tried_on.is_some(),
+            faults: plan.faults.clone(),
+            cost: Sum::of(&plan.spent.shares),
+            next: next_command(plan, default_agent),
+            command: plan.command(""),
+        }
+    }
+}
+
+fn next_command(plan: &Plan, default_agent: &str) -> String {
+    match (plan.open_key(), &plan.stage, &plan.subject) {
+        (Some(key), Stage::Confirming, _) => plan.command(&format!("--answer {key}=accept")),
+        (Some(key), Stage::Showing, _) if plan.faults.is_empty() => plan.command(&format!("--answer {key}=approve")),
+        (Some(key), ..) => plan.command(&format!("--answer {key}=TEXT")),
+        (None, Stage::Done, Subject::Idea(_)) => match &plan.options.agent {
+            Some(AgentRef::Named(name)) if name != default_agent => {
+                format!("loop-factory run --all --stack --agent {}", crate::base::text::shell_word(name))
+            }
+            _ => "loop-factory run --all --stack".into(),
+        },
+        (None, ..) => plan.command(""),
+    }
+}
