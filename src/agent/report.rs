@@ -22,6 +22,8 @@ pub struct Report {
     /// The id by which its conversation can be resumed.
     pub conversation: Option<String>,
     pub(super) has_events: bool,
+    /// It has said more than the id of its conversation, which it does as it starts up.
+    pub(super) has_begun: bool,
     pub(super) has_total: bool,
     /// What the sessions before this one spent on the same conversation.
     earlier: Usage,
@@ -54,6 +56,7 @@ impl Report {
 
     pub(super) fn record(&mut self, event: &Event) {
         self.has_events = true;
+        self.has_begun |= !matches!(event, Event::Conversation(_));
         match event {
             Event::Activity(Activity::Tool { .. }) => {
                 self.tool_calls = self.tool_calls.saturating_add(1);
@@ -118,6 +121,15 @@ mod tests {
         let mut counts_anew = second.resumed();
         counts_anew.record(&total(50, 0.125));
         assert_eq!(counts_anew.usage, Usage { tokens: Some(50), usd: Some(0.125) });
+    }
+
+    #[test]
+    fn an_agent_that_has_only_named_its_conversation_has_not_begun() {
+        let mut report = Report::default();
+        report.record(&Event::Conversation("c".into()));
+        assert!(report.has_events && !report.has_begun);
+        report.record(&Event::Tokens { message: None, count: 1 });
+        assert!(report.has_begun);
     }
 
     #[test]

@@ -253,7 +253,7 @@ fn fault_of(ending: Ending<()>, peer: &Peer, report: &Report, stderr: Tail) -> O
     };
     let (has_ended_well, never_began) = match peer {
         Peer::Plain => (code == 0, false),
-        Peer::Stream(_) => (code == 0, !report.has_events),
+        Peer::Stream(_) => (code == 0, !report.has_begun),
         Peer::Acp(client) => (report.finished, !client.was_prompted()),
     };
     if has_ended_well {

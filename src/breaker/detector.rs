@@ -393,8 +393,11 @@ mod tests {
 
     fn first_loop(steps: &[Step], knowledge: Knowledge, limits: Limits) -> Option<usize> {
         let mut detector = Detector::default();
-        // As every caller does between steps.
-        let mut observe = |step| {
+        // Between steps the history keeps it as bytes. A run's journal keeps it as JSON, and its steps are from no message.
+        let mut observe = |step: &Step| {
+            if step.message.is_none() {
+                detector = serde_json::from_value(json!(detector)).unwrap();
+            }
             detector = Detector::from_bytes(&detector.to_bytes().unwrap()).unwrap();
             detector.observe(step, knowledge, limits)
         };

@@ -135,7 +135,8 @@ fn an_idea_is_the_same_plan_whether_typed_piped_or_in_a_file_however_saved() {
     let lab = project(Lab::new());
     lab.planner(&[findings(&[ODD_NUMBERS])], &[]);
     let utf16: Vec<u8> = format!("\u{feff}{IDEA}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    lab.write("../idea.md", format!("\u{feff}\r\n{IDEA}\r\n")).write("../wide.txt", utf16);
+    lab.write("../idea.md", format!("\u{feff}\r\n{}\r\n", IDEA.replace(", ", ", \r\n"))).write("../wide.txt", utf16);
+    lab.sh("loop-factory plan --next < ../idea.md").ok();
     for line in ["plan ../idea.md", "plan ../wide.txt", "plan < ../idea.md", "plan - < ../wide.txt", "plan < /dev/null"]
     {
         // Nobody was asked, so a script must not take the specs to be written.

@@ -53,11 +53,11 @@ impl<'f> Planning<'f> {
         if is_one_word(&idea) {
             return Self::named(factory, &idea, start);
         }
-        let subject = Subject::Idea(idea.clone());
+        let is_of_the_idea = |plan: &Plan| matches!(&plan.subject, Subject::Idea(other) if other.split_whitespace().eq(idea.split_whitespace()));
         for (id, plan) in shelf.all() {
             match plan {
-                Ok(plan) if plan.subject == subject && is_spent(&plan, factory) => shelf.discard(&id)?,
-                Ok(plan) if plan.subject == subject => return Ok(Self { factory, shelf, id, unsaved: None, start }),
+                Ok(plan) if is_of_the_idea(&plan) && is_spent(&plan, factory) => shelf.discard(&id)?,
+                Ok(plan) if is_of_the_idea(&plan) => return Ok(Self { factory, shelf, id, unsaved: None, start }),
                 _ => {}
             }
         }
@@ -66,7 +66,7 @@ impl<'f> Planning<'f> {
         let wanted = SpecId::from_title(&opening.join(" "));
         let mut ids = (1..).map(|number| wanted.numbered(number).slug());
         let id = ids.find(|id| !shelf.has(id)).unwrap_or_else(|| wanted.slug());
-        Ok(Self { factory, shelf, unsaved: Some(Plan::new(id.clone(), subject)), id, start })
+        Ok(Self { factory, shelf, unsaved: Some(Plan::new(id.clone(), Subject::Idea(idea))), id, start })
     }
 
     fn named(factory: &'f Factory, id: &str, start: Start) -> Result<Self> {
@@ -81,11 +81,16 @@ impl<'f> Planning<'f> {
         })
     }
 
-    pub fn the_unfinished_one(factory: &'f Factory, start: Start) -> Result<Self> {
+    /// The ids of the plans that have not been approved, or cannot be read.
+    pub fn unfinished(factory: &Factory) -> Result<Vec<String>> {
         let mut plans = shelf_of_ideas(factory)?.all();
         plans.retain(|(_, plan)| !plan.as_ref().is_ok_and(|plan| plan.stage == Stage::Done));
-        let ids: Vec<&str> = plans.iter().map(|(id, _)| id.as_str()).collect();
-        match ids[..] {
+        Ok(plans.into_iter().map(|(id, _)| id).collect())
+    }
+
+    fn the_unfinished_one(factory: &'f Factory, start: Start) -> Result<Self> {
+        let ids = Self::unfinished(factory)?;
+        match &ids[..] {
             [] => {
                 Err(Error { message: "there is no idea to plan, and no plan to go on with".into(), ..no_such_plan("") }
                 .hint("give the idea in quotes, as in `loop-factory plan \"Let people tag notes\"`, or a file, or `-` for stdin"))

@@ -35,8 +35,10 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let answers = args.relay.answers()?;
     let is_relayed = args.relay.next || !answers.is_empty();
-    // A program that relays may leave stdin open and write nothing.
-    let may_be_piped = !is_relayed && !args.relay.discard && !stdin().is_terminal();
+    let factory = run::open_or_begin_factory(&context.cwd, caller::identify(context.actor)?)?;
+    // A program that relays may leave stdin open and write nothing, so it is not waited for.
+    let goes_on = args.relay.discard || (is_relayed && !Planning::unfinished(&factory)?.is_empty());
+    let may_be_piped = !goes_on && answers.is_empty() && !stdin().is_terminal();
     let (idea, is_piped) = match args.idea.as_deref() {
         Some("-") => (read_stdin()?, true),
         Some(typed) if typed.trim().is_empty() => {
@@ -48,9 +50,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         None if may_be_piped => (read_stdin()?, true),
         None => (String::new(), false),
     };
-    let factory = run::open_or_begin_factory(&context.cwd, caller::identify(context.actor)?)?;
     let planning = Planning::of_idea(&factory, &idea, Start { options: args.relay.options(), risk: args.risk })?;
-    if args.idea.is_none() && is_relayed {
+    if args.idea.is_none() && args.relay.next && goes_on {
         context.console.note(DIM, "going on with", format!("{}; to plan what stdin holds, give `-`", planning.id()));
     }
     if args.relay.discard {
