@@ -8,3 +8,4 @@ criterion: What must be true when it is done? Give one criterion at a time.
 check: Which shell command passes only when it is done? Say `manual` if only a person can judge.
 standing: Are these right?
 plan: Write these specs?
+change: What should change in the plan?

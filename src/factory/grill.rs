@@ -201,7 +201,9 @@ pub fn warnings_on(before: &Spec, after: &Spec) -> Vec<String> {
         warnings.push(format!("this replaces the check `{}`; to keep several, give them in one command", check.run));
     }
     for check in new.iter().filter(|check| !is_among(check, old)) {
-        if let Some(program) = unrunnable::unknown_program(&check.run) {
+        for program in
+            unrunnable::programs_on_the_path(&check.run).iter().filter(|name| !unrunnable::is_installed(name))
+        {
             warnings.push(format!("the check `{}` cannot run here: `{program}` is not installed", check.run));
         }
     }

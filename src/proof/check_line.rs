@@ -45,7 +45,7 @@ pub fn all_runners() -> impl Iterator<Item = &'static dyn TestRunner> {
     language::each(|language| language.test_runners())
 }
 
-fn is_runner(command: &Command) -> bool {
+pub fn is_runner(command: &Command) -> bool {
     all_runners().any(|runner| runner.is_run_by(command))
 }
 

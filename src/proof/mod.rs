@@ -8,6 +8,7 @@ mod focus;
 pub mod judge;
 mod key;
 mod known;
+mod lacks;
 pub mod language;
 mod probes;
 mod reading;
@@ -25,6 +26,7 @@ pub mod unrunnable;
 pub use file_names::is_generated;
 pub use key::{Signature, SigningKey};
 pub use known::KnownFailures;
+pub use lacks::{Lack, lacks_of};
 #[cfg(fuzzing)]
 pub use reading::read_output;
 pub use receipt::{Outcome, Place, Receipt, Subject, Verdict};

@@ -1,10 +1,11 @@
 //! Tells a check that cannot run at all from one that is red.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
 use super::results::Pattern;
-use super::{Outcome, Receipt};
+use super::{Outcome, Receipt, check_line};
 use crate::base::shell;
 use crate::base::text::is_among;
 use crate::host::process::{self, Ending, Job};
@@ -20,6 +21,15 @@ static MISSING_PACKAGE: [Pattern; 3] = [
     Pattern::new("No module named", r"No module named '?([\w.]+)"),
     Pattern::new("Cannot find", r"Cannot find (?:module|package) '([@\w][^']*)'"),
     Pattern::new("cannot load such file", r"cannot load such file -- ([\w-]+)(?: |$)"),
+];
+const UNKNOWN_OPTION: [&str; 7] = [
+    "unrecognized argument",
+    "unrecognized option",
+    "unknown option",
+    "invalid option",
+    "bad option",
+    "unexpected argument",
+    "flag provided but not defined",
 ];
 
 /// The way out, if no change to the code could make the check run.
@@ -75,14 +85,43 @@ fn found_by(patterns: &[Pattern], receipt: &Receipt) -> Option<String> {
     lines.find_map(|line| patterns.iter().find_map(|pattern| pattern.parts(line))).map(|[name]| name.to_owned())
 }
 
-/// The program that a line starts with, if the shell knows none of that name. None of the line is run.
-pub fn unknown_program(line: &str) -> Option<String> {
-    let first = shell::commands(line).into_iter().next().filter(|command| !command.is_unknown)?;
-    let name = first.words.first().filter(|word| !word.contains('/') && !line.contains("PATH="))?;
+/// Whether a test runner refused an option of the check's. A program of the project's may well lack one so far.
+pub fn misuses_its_runner(receipt: &Receipt) -> bool {
+    let commands = shell::commands(&receipt.run);
+    let runners = commands.iter().filter(|command| check_line::is_runner(command));
+    let options: Vec<&str> = runners
+        .flat_map(|command| &command.words)
+        .filter(|word| word.starts_with('-') && word.len() > 2)
+        .filter_map(|word| word.trim_start_matches('-').split('=').next())
+        .collect();
+    let refuses_one = |line: &str| {
+        UNKNOWN_OPTION.iter().any(|words| line.to_lowercase().contains(words))
+            && options.iter().any(|option| line.contains(option))
+    };
+    receipt.test_report.ran.unwrap_or(0) == 0 && receipt.output.lines().any(refuses_one)
+}
+
+/// The programs that the shell looks for on the PATH to run a line. None, if the line may define or find its own.
+pub fn programs_on_the_path(line: &str) -> Vec<String> {
+    let commands = shell::commands(line);
+    let finds_its_own =
+        commands.iter().any(|command| command.is_unknown || is_among(". source eval", command.program()));
+    if finds_its_own || ["PATH=", "||", "if ", "()"].iter().any(|words| line.contains(words)) {
+        return Vec::new();
+    }
+    let started = commands.into_iter().filter_map(|command| command.started);
+    let names: BTreeSet<String> = started.filter(|name| !name.contains(['/', '$'])).collect();
+    names.into_iter().collect()
+}
+
+/// Whether the shell here knows a program of this name.
+pub fn is_installed(name: &str) -> bool {
     let mut command = process::shell("command -v -- \"$0\"");
-    command.push(name.clone());
-    let ended = process::capture(Job::new(command, Path::new("/"), Duration::from_secs(10)));
-    matches!(ended, Ok((Ending::Exited(1..), _))).then(|| name.clone())
+    command.push(name.to_owned());
+    !matches!(
+        process::capture(Job::new(command, Path::new("/"), Duration::from_secs(10))),
+        Ok((Ending::Exited(1..), _))
+    )
 }
 
 /// The shell is asked to read the line, and to run none of it.

@@ -108,10 +108,10 @@ fn a_check_that_is_answered_again_replaces_the_last_and_one_that_cannot_start_is
     let lab = Lab::new();
     lab.run("new Idea").ok();
     lab.run("grill idea --answer 'check=pytset -k a'").ok().says("`pytset` is not installed");
-    let status = lab.json("grill idea --answer 'check=cd a && ./b' --answer 'check=test -f c'");
+    let status = lab.json("grill idea --answer 'check=cd a && ./b' --answer 'check=env uv-has-it c'");
     assert_eq!(status["warnings"].as_array().unwrap().len(), 1);
     assert_holds(&status["warnings"], "replaces the check `pytset -k a`");
-    assert_eq!(column(&lab.json("show idea")["verification"], "run"), ["cd a && ./b", "test -f c"]);
+    assert_eq!(column(&lab.json("show idea")["verification"], "run"), ["cd a && ./b", "env uv-has-it c"]);
 }
 
 #[test]

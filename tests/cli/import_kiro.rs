@@ -81,6 +81,16 @@ fn criteria_are_found_in_any_language_and_after_a_label() {
 }
 
 #[test]
+fn criteria_that_are_numbered_by_their_requirement_count_beside_plain_ones() {
+    let lab = Lab::new();
+    let requirements = "#### Acceptance Criteria\n\n1. It lends\n2. 2.5 days is the least\n\n\
+        #### Acceptance Criteria\n\n2.1 WHEN it is late THEN it\nSHALL charge\n2.2 It says so\n";
+    lab.write(".kiro/specs/mixed/requirements.md", requirements).run("import .kiro").ok();
+    let criteria = ["It lends", "2.5 days is the least", "WHEN it is late THEN it SHALL charge", "It says so"];
+    assert_eq!(keys_of(&lab, "mixed")[1], json!(criteria));
+}
+
+#[test]
 fn pasted_text_reads_as_typed_text() {
     let lab = with_a_spec();
     let typed = lab.json("import .kiro --dry-run");

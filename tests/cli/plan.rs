@@ -112,6 +112,36 @@ fn a_change_in_words_goes_to_the_planner_with_the_chain_so_far() {
 }
 
 #[test]
+fn a_change_that_overturns_an_answer_is_on_record_and_leaves_no_contradiction() {
+    let lab = project(Lab::new());
+    let mut changed = three_specs();
+    changed["revised"] =
+        json!([{"key": "q1", "answer": "It is an error."}, {"key": "out_of_scope", "answer": "Rounding"}]);
+    lab.plans_to_the_chain(&[three_specs(), changed]).ok();
+    let shown = lab.run(&format!("plan {ID} --answer 'plan1=Refuse odd numbers after all'")).ok();
+    shown.says("what you said\n  q1: What is half of an odd number? It is an error.").says("context It is one file.");
+    lab.answers_the_plan("plan2=approve").ok();
+    let decisions = &lab.json("show half")["decisions"];
+    assert_eq!(decisions[2], "Out of scope: Rounding (accepted)");
+    assert_eq!(decisions[6], "Asked: What is half of an odd number? Answered: It is an error. (accepted)");
+    assert_eq!(decisions[7], "Asked: What should change in the plan? Answered: Refuse odd numbers after all (typed)");
+}
+
+#[test]
+fn a_plan_that_begins_a_factory_guards_its_work_with_the_project_s_own_tests() {
+    let lab = project(Lab::new());
+    lab.planner(&[findings(&[ODD_NUMBERS]), findings(&[])], &[three_specs()]).sh("rm -r factory").ok();
+    lab.script("../bin/make", "sh check.sh one").write("Makefile", "test:\n\tsh check.sh one\n").commit();
+    lab.run(&format!("plan '{IDEA}' --next --agent-command planner")).ok();
+    lab.answers_the_plan("q1=a").ok();
+    lab.run(&format!("plan {ID} --answer standing=accept")).ok().says("each must also pass make");
+    assert_eq!(lab.git("status --porcelain"), "");
+    lab.answers_the_plan("plan1=approve").ok();
+    lab.run_with("double --max-iterations 1", &format!("{BUILD}\nsed -i 's/echo 1/echo 2/' lib.sh")).says("make");
+    assert_eq!(lab.state("double"), "active");
+}
+
+#[test]
 fn the_planner_is_told_of_accepted_specs_open_ones_and_lessons_even_if_they_are_not_committed() {
     let lab = project(Lab::new());
     lab.active("earlier", "").run("archive earlier --accepted").ok();

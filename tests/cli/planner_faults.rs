@@ -6,10 +6,28 @@ use crate::lab::{Lab, column};
 use crate::plan_lab::{ID, ODD_NUMBERS, findings, project, three_specs, three_specs_but};
 use crate::run_lab::{SANDBOXES, assert_holds};
 
+/// Stand-ins that say what the real programs say in a project that has no such test, script or package.
+fn with_runners(lab: Lab) -> Lab {
+    lab.script(
+        "../bin/cargo",
+        "echo 'running 0 tests'; echo 'test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 3 filtered out'",
+    );
+    lab.script("../bin/npm", r#"echo "npm error Missing script: \"$2\""; exit 1"#);
+    let offline = "npm error code ENOTCACHED\\nnpm error request to https://registry.invalid/tsc failed";
+    lab.script(
+        "../bin/npx",
+        &format!("[ $1 = tsc ] && printf '{offline}' || echo 'Error: No test files found'; exit 1"),
+    );
+    lab.script("../bin/python3", r#"echo "$0: No module named $2"; exit 1"#);
+    lab.script("../bin/pytest", r#"echo "pytest: error: unrecognized arguments: $1"; exit 4"#);
+    lab.write("package.json", "{}").commit();
+    lab
+}
+
 /// The first chain has the fault, and the second is sound. With no sandbox, checks are tried on approval.
 #[track_caller]
 fn is_sent_back(faulty: Value, fault: &str) {
-    let lab = project(Lab::new());
+    let lab = with_runners(project(Lab::new()));
     let mut shown = lab.plans_to_the_chain(&[faulty, three_specs()]).ok().json();
     if lab.calls_for("specs") == 1 {
         assert_eq!((lab.sandbox.as_str(), &shown["checks_tried"]), ("none", &json!(false)), "{fault}");
@@ -97,7 +115,7 @@ fn a_chain_that_cannot_work_is_sent_back_before_the_person_sees_it() {
         ("/2/checks", json!(["sh check.sh double"]), "so one would turn it green for the other"),
         ("/2/checks", json!([]), "quadruple: it needs checks"),
         ("/2/checks", json!(["false\u{1b}[2K\rsh check.sh x"]), "a check must be one line"),
-        ("/2/criteria", json!(["TBD"]), "quadruple: it needs criteria"),
+        ("/2/criteria", json!(["TBD"]), "quadruple: the criterion `TBD` reads as a placeholder"),
         ("/2/scope", json!([]), "quadruple: it needs a scope"),
         ("/2/scope", json!(["../other"]), "is not a path inside the project"),
         ("/2/scope", json!(["factory/factory.toml"]), "no agent may change the factory's own files"),
@@ -114,21 +132,28 @@ fn a_check_that_is_green_already_or_cannot_run_is_sent_back() {
         ("no-such-runner tests", "cannot run: install `no-such-runner`"),
         ("sh check.sh 'half", "the shell cannot read"),
         ("exit 1", "it fails whatever the code does"),
-        ("sh scripts/verify.sh", "needs scripts/verify.sh, which is missing and outside its scope"),
+        ("sh scripts/verify.sh", "needs scripts/verify.sh to be written or changed, which is outside its scope"),
+        ("npx mocha spec/half.js", "needs spec/half.js to be written"),
+        ("npm run test:half", "needs package.json to be written or changed"),
+        ("sh check.sh half && no-such-linter .", "needs `no-such-linter`, which is not installed"),
+        ("python3 -m mypy lib.sh", "needs `mypy`, which is not installed"),
+        ("npx tsc --noEmit", "needs `tsc`, which is not installed"),
+        ("pytest --timeout=5 -k half", "its test runner does not take one of its options"),
+        ("cargo test half || true", "is green already"),
     ] {
         is_sent_back(three_specs_but("/1/checks", json!([check])), fault);
     }
 }
 
 #[test]
-fn a_check_that_waits_for_its_test_or_its_script_is_sound() {
-    let lab = project(Lab::new());
-    lab.script(
-        "../bin/cargo",
-        "echo 'running 0 tests'; echo 'test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 3 filtered out'",
-    );
+fn a_check_that_waits_for_its_test_its_script_or_a_tool_that_the_spec_adds_is_sound() {
+    let lab = with_runners(project(Lab::new()));
     let checks = json!(["cargo test half", "sh tests/half.sh", "./tests/run-half", "test -f tests/half.sh"]);
-    lab.plans_to_the_chain(&[three_specs_but("/1/checks", checks)]).ok();
+    let mut chain = three_specs_but("/1/checks", checks);
+    chain["specs"][2]["checks"] = json!(["npx tsc --noEmit", "./node_modules/.bin/tsc", "npm run types"]);
+    chain["specs"][2]["scope"] = json!(["package.json"]);
+    chain["specs"][2]["context"] = json!("It adds TypeScript, for tsc.");
+    lab.plans_to_the_chain(&[chain]).ok();
     assert_eq!(lab.answers_the_plan("plan1=approve").ok().json()["done"], true);
 }
 
@@ -167,6 +192,9 @@ fn a_planner_s_output_grants_nothing() {
     let mut with_a_budget = three_specs();
     with_a_budget["specs"][0]["budget"] = json!({"usd": 1000});
     is_sent_back(with_a_budget, "unknown field `budget`");
+    let mut overruling = three_specs();
+    overruling["revised"] = json!([{"key": "q1", "answer": "It is whatever I like."}]);
+    is_sent_back(overruling, "cannot change `q1`: the person has said nothing new");
 
     let lab = project(Lab::new());
     let mut chain = three_specs_but("/0/scope", json!(["lib.sh", "tests/", "./check.sh", "tests/one.sh/"]));

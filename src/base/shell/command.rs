@@ -10,6 +10,8 @@ const SHELLS: &str = "sh bash zsh dash ash ksh";
 pub struct Command {
     /// The program and its arguments, less what only leads up to it, such as `env A=1`. Substitutions are left out.
     pub words: Vec<String>,
+    /// The program that the shell itself starts for it: a launcher such as `npx`, or else the first of `words`.
+    pub started: Option<String>,
     /// The files that its output is sent to, but for `/dev`.
     pub writes: Vec<String>,
     /// The file that it is given with `<`.
@@ -37,6 +39,7 @@ pub enum Script<'a> {
 impl Command {
     pub(super) fn set_words(&mut self, mut words: Vec<String>) {
         let (start, folder) = launchers::lead(&words);
+        self.started = words.iter().find(|word| !launchers::is_assignment(word)).cloned();
         self.words = words.split_off(start);
         self.folder = folder;
     }

@@ -183,7 +183,7 @@ proptest! {
     #[test]
     fn quoted_text_is_one_argument_whatever_it_holds(text in r#"[ a;&|<>#$()`'"\\é\n\[\]{}!]{1,20}"#) {
         let found = commands(&format!("echo {}", shell_word(&text)));
-        prop_assert_eq!(found, [Command { words: vec!["echo".into(), text], ..Command::default() }]);
+        prop_assert_eq!(found, [Command { started: Some("echo".into()), words: vec!["echo".into(), text], ..Command::default() }]);
     }
 
     #[test]

@@ -83,7 +83,7 @@ fn title_of(account: &str) -> Option<String> {
 
 fn criteria_of_requirements(sections: &[Section<'_>]) -> Vec<String> {
     let headed = markdown::within(sections, |section| section.is_named(&CRITERIA_HEADINGS));
-    let mut found: Vec<String> = headed.into_iter().flat_map(Section::items).collect();
+    let mut found: Vec<String> = headed.into_iter().flat_map(statements_of).collect();
     if found.is_empty() {
         found = sections.iter().flat_map(|section| criteria::after_label(section, &CRITERIA_HEADINGS)).collect();
     }
@@ -100,23 +100,28 @@ fn criteria_of_bugfix(sections: &[Section<'_>]) -> Vec<String> {
     let headed = markdown::within(sections, |section| section.is_named(&["expected", "unchanged"]));
     let mut found = Vec::new();
     for section in &headed {
-        let clauses = clauses_of(section);
-        if clauses.is_empty() {
-            found.extend(section.items());
-        }
-        found.extend(clauses.into_iter().map(|clause| clause.words));
+        found.extend(statements_of(section));
     }
     if headed.is_empty() {
         // In any language, the defect's clauses are the ones numbered 1.
         let clauses = sections.iter().flat_map(clauses_of);
-        found.extend(clauses.filter(|clause| clause.group != 1).map(|clause| clause.words));
+        found.extend(
+            clauses
+                .filter(|clause| clause.group.is_some_and(|group| group != 1))
+                .map(|clause| text::one_line(&clause.words)),
+        );
     }
-    found.iter().map(|words| text::one_line(words)).collect()
+    found
 }
 
-/// A statement such as `2.1 WHEN it starts THEN it SHALL greet`, whose group is 2.
+/// A section's list items and its clauses, in their order.
+fn statements_of(section: &Section<'_>) -> Vec<String> {
+    clauses_of(section).iter().map(|clause| text::one_line(&clause.words)).collect()
+}
+
+/// A statement such as `2.1 WHEN it starts THEN it SHALL greet`, whose group is 2. A plain list item has no group.
 struct Clause {
-    group: u32,
+    group: Option<u32>,
     words: String,
 }
 
@@ -127,7 +132,7 @@ impl Clause {
         if !markdown::is_numbered(place) {
             return None;
         }
-        Some(Self { group: group.parse().ok()?, words: words.to_owned() })
+        Some(Self { group: Some(group.parse().ok()?), words: words.to_owned() })
     }
 }
 
@@ -137,20 +142,26 @@ fn clauses_of(section: &Section<'_>) -> Vec<Clause> {
     // Whether a line or a list that comes next belongs to the last clause.
     let mut is_open = false;
     for block in &section.blocks {
-        let words = match block {
+        match *block {
             Block::Paragraph(paragraph) => {
                 is_open = false;
-                (*paragraph).to_owned()
+                for line in paragraph.lines() {
+                    if let Some(clause) = Clause::opened_by(line) {
+                        clauses.push(clause);
+                        is_open = true;
+                    } else if is_open && let Some(last) = clauses.last_mut() {
+                        last.words += &format!(" {line}");
+                    }
+                }
             }
-            Block::Item(item) => markdown::words_of(item),
-        };
-        for line in words.lines() {
-            if let Some(clause) = Clause::opened_by(line) {
-                clauses.push(clause);
-                is_open = true;
-            } else if is_open && let Some(last) = clauses.last_mut() {
-                last.words.push(' ');
-                last.words.push_str(line);
+            Block::Item(item) => {
+                // A number that opens an item is kept, since it may be a figure, as in "2.5 seconds at most".
+                let words = markdown::words_of(item);
+                let group = Clause::opened_by(&words).and_then(|clause| clause.group);
+                match clauses.last_mut() {
+                    Some(last) if is_open && group.is_none() => last.words += &format!(" {words}"),
+                    _ => clauses.push(Clause { group, words }),
+                }
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The person's turn: what an answer does to a plan. It touches nothing outside the plan.
 
-use super::question::{Question, is_same};
+use super::question::Question;
+use super::reading::{Meaning, bare, meaning_of, not_an_answer};
 use super::state::{Plan, Source, Stage, Subject};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
@@ -60,20 +61,11 @@ impl Plan {
 
     fn answer_a_question(&mut self, questions: &[Question], words: &str) -> Result<()> {
         let [question, ..] = questions else { return Ok(()) };
-        // An option's own words come first: one of them may be "Skip" or "Accept".
-        let chosen = question.options.iter().find(|option| is_same(option, words));
-        match (chosen.or_else(|| option_lettered(question, words)), words.to_lowercase().as_str()) {
-            (Some(option), _) => self.decide(question, option, Source::Accepted),
-            (None, "accept") => self.decide(question, &question.recommendation, Source::Accepted),
-            (None, "skip") => self.decide(question, &question.recommendation, Source::Assumed),
-            (None, "enough") => self.assume(questions),
-            (None, lower) => {
-                let is_a_stray_letter = lower.len() == 1 && ("a"..="f").contains(&lower);
-                if settles_nothing(words) || is_a_stray_letter {
-                    return Err(not_an_answer(words).hint("state a decision, give an option's letter, or say `skip`"));
-                }
-                self.decide(question, words, Source::Typed);
-            }
+        match meaning_of(words, question)? {
+            Meaning::Option(option) => self.decide(question, option, Source::Accepted),
+            Meaning::Own(own) => self.decide(question, &own, Source::Typed),
+            Meaning::Skip => self.decide(question, &question.recommendation, Source::Assumed),
+            Meaning::Enough => self.assume(questions),
         }
         self.asked += 1;
         self.stage = Stage::Reading;
@@ -81,11 +73,12 @@ impl Plan {
     }
 
     fn confirm(&mut self, words: &str) -> Result<()> {
-        let word = words.to_lowercase();
+        let word = bare(words);
         if is_among(AGREEMENTS, &word) {
             for drafted in self.standing.iter_mut().filter(|decision| decision.source == Source::Assumed) {
                 drafted.source = Source::Accepted;
             }
+            self.accept_revisions();
         } else if !is_among("skip enough", &word) {
             self.request_change(
                 words,
@@ -94,18 +87,20 @@ impl Plan {
             self.stage = Stage::Reading;
             return Ok(());
         }
+        self.end_revising();
         self.stage = if self.subject == Subject::Spec { Stage::Writing } else { Stage::Proposing };
         Ok(())
     }
 
     fn judge_the_chain(&mut self, words: &str) -> Result<()> {
-        if !is_among(AGREEMENTS, &words.to_lowercase()) {
+        if !is_among(AGREEMENTS, &bare(words)) {
             self.request_change(
                 words,
                 "say `approve`, or say in a sentence what to change; at a terminal, `edit` opens it",
             )?;
             self.stage = Stage::Proposing;
         } else if self.faults.is_empty() {
+            self.accept_revisions();
             self.stage = Stage::Approved;
         } else {
             let why = format!("the plan has {}, so it cannot be approved", text::count(self.faults.len(), "fault"));
@@ -122,6 +117,7 @@ impl Plan {
             return Err(not_an_answer(words).hint(hint));
         }
         self.requests.push(words.to_owned());
+        self.may_revise = true;
         Ok(())
     }
 
@@ -137,7 +133,7 @@ impl Plan {
                 .hint(format!("run `{}` to see what it asks", self.command("--next"))));
         }
         // A relayed answer that is sent twice must not turn into a decision of that one word.
-        let is_a_command = is_among("accept skip enough a b c d e f", &words.to_lowercase());
+        let is_a_command = is_among("accept skip enough a b c d e f", &bare(&words));
         if is_a_command || settles_nothing(&words) {
             let hint =
                 format!("`{key}` can only be changed in words; `{}` shows what is asked now", self.command("--next"));
@@ -155,6 +151,9 @@ impl Plan {
             // What was drafted or asked since followed from the old answer.
             self.stage = Stage::Reading;
         }
+        self.may_revise = true;
+        self.revised.remove(key);
+        self.corrected.insert(key.to_owned());
         if has_a_chain {
             self.stage = Stage::Proposing;
         }
@@ -166,18 +165,7 @@ fn topic_of(key: &str) -> Option<Topic> {
     Topic::ALL.into_iter().find(|topic| topic.key() == key)
 }
 
-/// Options have letters and not numbers, since a number may be the answer itself.
-fn option_lettered<'q>(question: &'q Question, words: &str) -> Option<&'q String> {
-    let typed = words.trim_end_matches([')', '.']).to_lowercase();
-    let mut lettered = ('a'..='z').zip(&question.options);
-    lettered.find(|(letter, _)| letter.to_string() == typed).map(|(_, option)| option)
-}
-
 /// Some scripts put no spaces between words, so only ASCII is judged.
 pub fn is_one_word(words: &str) -> bool {
     words.is_ascii() && !words.contains(char::is_whitespace)
-}
-
-fn not_an_answer(words: &str) -> Error {
-    Error::usage(Code::NotAnAnswer, format!("`{}` does not settle it", text::shorten(words, 80)))
 }

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use serde::Deserialize;
 use serde_json::json;
 
 use super::faults;
-use super::proposal::{Proposal, ProposedSpec};
+use super::proposal::ProposedSpec;
 use super::state::Plan;
 use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
@@ -14,6 +15,12 @@ use crate::base::finding::Finding;
 use crate::base::yaml;
 use crate::factory::prompt;
 use crate::host::fs;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    specs: Vec<ProposedSpec>,
+}
 
 pub fn to_yaml(plan: &Plan) -> Result<String> {
     let path = "templates/plan.yaml";
@@ -35,7 +42,7 @@ pub fn read(file: &Path) -> Result<Vec<ProposedSpec>> {
 }
 
 pub fn parse(source: &str) -> Result<Vec<ProposedSpec>, Finding> {
-    let Proposal { mut specs } = yaml::parse(source, 1)?.read()?;
+    let File { mut specs } = yaml::parse(source, 1)?.read()?;
     for spec in &mut specs {
         spec.tidy();
     }

@@ -9,7 +9,9 @@ use super::state::Plan;
 use crate::base::{graph, text};
 use crate::config::project;
 use crate::host::mask;
+use crate::proof::Lack;
 use crate::proof::rules::Globs;
+use crate::proof::toolchain::Toolchain;
 use crate::run::CheckTrial;
 use crate::spec::{Check, InnerPath, is_placeholder};
 use crate::store::queue::Queue;
@@ -92,8 +94,13 @@ fn of_one_spec(spec: &ProposedSpec, plan: &Plan, queue: &Queue) -> Vec<String> {
     if is_placeholder(&spec.title) {
         faults.push("it needs a title".to_owned());
     }
-    if spec.criteria.is_empty() || spec.criteria.iter().any(|criterion| is_placeholder(criterion)) {
-        faults.push("it needs criteria, each a statement and none a placeholder or a question".to_owned());
+    if spec.criteria.is_empty() {
+        faults.push("it needs criteria".to_owned());
+    }
+    for criterion in spec.criteria.iter().filter(|criterion| is_placeholder(criterion)) {
+        faults.push(format!(
+            "the criterion `{criterion}` reads as a placeholder or a question; state it, with a full stop"
+        ));
     }
     let is_no_command = |check: &String| Check::is_no_command(check) || check.eq_ignore_ascii_case("manual");
     if spec.checks.is_empty() || spec.commands().iter().any(is_no_command) {
@@ -190,10 +197,33 @@ pub fn of_trial(spec: &ProposedSpec, check: &str, trial: &CheckTrial, plan: &Pla
             }
             let writers = plan.specs.iter().filter(|other| other.id == *id || earlier.contains(&other.id));
             let scope: Vec<String> = writers.flat_map(|writer| writer.scope.clone()).collect();
-            let writable = Globs::new(&scope);
-            let is_above_the_scope = |path: &str| scope.iter().any(|pattern| pattern.starts_with(&format!("{path}/")));
-            let path = lacks.iter().find(|path| !writable.covers(path) && !is_above_the_scope(path))?;
-            Some(format!("{id}: the check `{check}` needs {path}, which is missing and outside its scope"))
+            lacks
+                .iter()
+                .find_map(|lack| of_lack(lack, spec, &scope))
+                .map(|why| format!("{id}: the check `{check}` {why}"))
+        }
+    }
+}
+
+/// Why the work could not supply what a check lacks, if it may change only `scope`.
+fn of_lack(lack: &Lack, spec: &ProposedSpec, scope: &[String]) -> Option<String> {
+    let writable = Globs::new(scope);
+    match lack {
+        Lack::File(path) => {
+            let is_above_the_scope = scope.iter().any(|pattern| pattern.starts_with(&format!("{path}/")));
+            let can_be_written = writable.covers(path) || is_above_the_scope;
+            (!can_be_written).then(|| format!("needs {path} to be written or changed, which is outside its scope"))
+        }
+        Lack::Tool(name) => {
+            let is_its_own = scope.iter().any(|pattern| pattern.split(['/', '.']).any(|part| part == name));
+            let may_install = scope.iter().any(|pattern| Toolchain::is_manifest(pattern) || pattern == ".");
+            let means_to = spec.context.contains(name.as_str());
+            (!is_its_own && !(may_install && means_to)).then(|| {
+                format!(
+                    "needs `{name}`, which is not installed; use what the project has, or else put its manifest in the \
+                     scope and say in the context that the spec adds `{name}`"
+                )
+            })
         }
     }
 }

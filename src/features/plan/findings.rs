@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::facts::{self, Fact, Lines, tidy};
 use super::question::{Question, is_same};
+use super::revisions::Revision;
 use super::state::{Plan, Source, Stage, Subject};
 use crate::spec::{Risk, Topic, settles_nothing};
 
@@ -23,6 +24,8 @@ pub struct Findings {
     /// By each topic's key.
     #[serde(default)]
     standing: BTreeMap<String, String>,
+    #[serde(default)]
+    revised: Vec<Revision>,
 }
 
 impl Findings {
@@ -60,6 +63,7 @@ impl Findings {
         for question in &self.questions {
             faults.extend(question.faults(lines));
         }
+        faults.extend(plan.faults_of_revisions(&self.revised));
         if !self.has_one_to_ask(plan) {
             for topic in topics {
                 match self.standing.get(&topic.key()) {
@@ -77,6 +81,8 @@ impl Findings {
     pub fn enter(self, plan: &mut Plan, topics: &[Topic]) {
         let has_one_to_ask = self.has_one_to_ask(plan);
         plan.risk.get_or_insert(self.risk);
+        plan.revise(&self.revised);
+        plan.end_revising();
         for fact in self.facts {
             if plan.facts.len() < MOST_FACTS && !plan.facts.contains(&fact) {
                 plan.facts.push(fact);

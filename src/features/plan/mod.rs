@@ -14,6 +14,8 @@ mod planner;
 mod prompts;
 mod proposal;
 mod question;
+mod reading;
+mod revisions;
 mod state;
 mod status;
 mod steps;

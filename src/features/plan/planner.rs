@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::facts::tidy;
 use super::findings::Findings;
 use super::prompts::{Background, SentBack};
-use super::proposal::{self, Proposal};
+use super::proposal::{self, ProposedSpec};
+use super::revisions::Revision;
 use super::state::{Source, Stage};
 use super::store::Held;
 use super::{faults, writing};
@@ -44,6 +46,14 @@ pub fn advance(held: &mut Held, factory: &Factory, observe: Observer<'_>) -> Res
         writing::write(held, factory)?;
     }
     Ok(())
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ProposalReply {
+    pub specs: Vec<ProposedSpec>,
+    #[serde(default)]
+    revised: Vec<Revision>,
 }
 
 struct Planner<'a> {
@@ -118,7 +128,7 @@ impl Planner<'_> {
         let mut has_a_new_chain = false;
         for round in 0..=MOST_RETURNS {
             self.begin("drafting the specs", round, &sent_back);
-            let (reply, read) = self.ask::<Proposal>("plan-specs", &sent_back)?;
+            let (reply, read) = self.ask::<ProposalReply>("plan-specs", &sent_back)?;
             let faults = match read {
                 Ok(proposal) => self.take_in(proposal),
                 Err(fault) => vec![fault],
@@ -143,7 +153,7 @@ impl Planner<'_> {
     }
 
     /// Makes the proposal the plan's chain, unless it has faults that no person should be shown.
-    fn take_in(&mut self, Proposal { mut specs }: Proposal) -> Vec<String> {
+    fn take_in(&mut self, ProposalReply { mut specs, revised }: ProposalReply) -> Vec<String> {
         for spec in &mut specs {
             spec.tidy();
         }
@@ -151,7 +161,9 @@ impl Planner<'_> {
         if faults.is_empty() {
             faults = faults::of_citations(&specs, &|path: &InnerPath| self.consultant.lines_in(path));
         }
+        faults.extend(self.held.plan.faults_of_revisions(&revised));
         if faults.is_empty() {
+            self.held.plan.revise(&revised);
             self.held.plan.specs = specs;
         }
         faults.truncate(MOST_FAULTS);

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::facts::Fact;
 use super::faults::MOST_SPECS;
 use super::state::{Decision, Plan, Subject};
+use super::writing;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::factory::{Factory, prompt};
@@ -30,6 +31,8 @@ pub struct Background {
     accepted: Vec<Listed>,
     lessons: Vec<String>,
     test_command: Option<String>,
+    /// Whether the whole suite is run on each spec's work.
+    has_regression: bool,
     person: Option<String>,
     /// The standing questions that the spec has not answered.
     #[serde(skip)]
@@ -68,6 +71,7 @@ struct Values<'a> {
     decisions: &'a [Decision],
     standing: &'a [Decision],
     requests: &'a [String],
+    may_revise: bool,
     stated_risk: Option<Risk>,
     /// `None` until the risk is known.
     questions_left: Option<usize>,
@@ -87,6 +91,7 @@ impl Background {
             accepted: listed(queue.archived()),
             lessons: Vec::new(),
             test_command: Toolchain::detect(&project.root).test,
+            has_regression: !writing::regression_checks(plan, factory).is_empty(),
             person: project.repository()?.user()?.map(|(name, _)| name),
             open_topics: Topic::ALL.into(),
             attachments: Vec::new(),
@@ -123,6 +128,7 @@ impl Background {
             decisions: &plan.decisions,
             standing: &plan.standing,
             requests: &plan.requests,
+            may_revise: plan.may_revise,
             stated_risk: plan.stated_risk,
             questions_left: plan.risk.map(|risk| plan.questions_left(risk)),
             most_specs: MOST_SPECS,

@@ -14,12 +14,6 @@ use crate::store::queue::Queue;
 
 const MAX_CONTEXT_CHARS: usize = 4000;
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Proposal {
-    pub specs: Vec<ProposedSpec>,
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ProposedSpec {

@@ -1,5 +1,6 @@
 //! A plan as it is saved: what was asked and answered, what is proposed, and whose turn it is.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -36,6 +37,12 @@ pub struct Plan {
     pub standing: Vec<Decision>,
     /// The changes that the person has asked for, in their words.
     pub requests: Vec<String>,
+    /// The person has said something that may overturn earlier answers, and the planner has yet to take it in.
+    pub may_revise: bool,
+    /// The keys of the answers that they gave anew in saying so.
+    pub corrected: BTreeSet<String>,
+    /// The keys of the answers that the planner has reworded, and that the person has yet to agree to.
+    pub revised: BTreeSet<String>,
     /// A digest of the answers that were saved last.
     pub last_answers: Option<String>,
     pub specs: Vec<ProposedSpec>,
@@ -127,6 +134,9 @@ impl Plan {
             decisions: Vec::new(),
             standing: Vec::new(),
             requests: Vec::new(),
+            may_revise: false,
+            corrected: BTreeSet::new(),
+            revised: BTreeSet::new(),
             last_answers: None,
             specs: Vec::new(),
             revision: 0,
@@ -193,5 +203,11 @@ impl Plan {
     pub fn show(&mut self) {
         self.revision += 1;
         self.stage = Stage::Showing;
+        self.end_revising();
+    }
+
+    pub fn end_revising(&mut self) {
+        self.may_revise = false;
+        self.corrected.clear();
     }
 }

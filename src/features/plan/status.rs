@@ -6,7 +6,8 @@ use serde::Serialize;
 use super::facts::Fact;
 use super::proposal::ProposedSpec;
 use super::state::{Decision, Plan, Stage, Subject};
-use crate::factory::grill;
+use super::writing;
+use crate::factory::{Factory, grill};
 use crate::run::AgentRef;
 use crate::spec::Risk;
 use crate::store::record::Sum;
@@ -49,7 +50,11 @@ pub struct Status {
     pub facts: Vec<Fact>,
     pub decisions: Vec<Decision>,
     pub standing: Vec<Decision>,
+    /// The keys of the answers that the planner has reworded, to follow what the person last said.
+    pub revised: Vec<String>,
     pub specs: Vec<ProposedSpec>,
+    /// The checks that each spec must pass beside its own.
+    pub regression: Vec<String>,
     /// Whether the specs' checks have been run on today's code. With no sandbox, that waits for the approval.
     pub checks_tried: bool,
     /// What the planner could not mend. While there are any, the plan cannot be approved.
@@ -63,8 +68,7 @@ pub struct Status {
 }
 
 impl Status {
-    /// `default_agent` is the one that `run` uses when it is given none.
-    pub(super) fn of(plan: &Plan, default_agent: &str) -> Self {
+    pub(super) fn of(plan: &Plan, factory: &Factory) -> Self {
         let (step, open) = match &plan.stage {
             Stage::Asking(questions) => (Step::Question, &questions[..]),
             Stage::Confirming => (Step::Standing, &[][..]),
@@ -97,16 +101,19 @@ impl Status {
             facts: plan.facts.clone(),
             decisions: plan.decisions.clone(),
             standing: plan.standing.clone(),
+            revised: plan.revised.iter().cloned().collect(),
             specs: plan.specs.clone(),
+            regression: writing::regression_checks(plan, factory),
             checks_tried: plan.tried_on.is_some(),
             faults: plan.faults.clone(),
             cost: Sum::of(&plan.spent.shares),
-            next: next_command(plan, default_agent),
+            next: next_command(plan, &factory.settings.agent),
             command: plan.command(""),
         }
     }
 }
 
+/// `default_agent` is the one that `run` uses when it is given none.
 fn next_command(plan: &Plan, default_agent: &str) -> String {
     match (plan.open_key(), &plan.stage, &plan.subject) {
         (Some(key), Stage::Confirming, _) => plan.command(&format!("--answer {key}=accept")),

@@ -174,7 +174,7 @@ impl<'f> Planning<'f> {
             held.save()?;
             planner::advance(&mut held, self.factory, observe).map_err(|error| with_way_on(error, &held.plan))?;
         }
-        let status = Status::of(&held.plan, &self.factory.settings.agent);
+        let status = Status::of(&held.plan, &self.factory.reopened()?);
         // The spec holds it all now, and may be grilled again.
         if status.done && held.plan.subject == Subject::Spec {
             drop(held);

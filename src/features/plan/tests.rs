@@ -4,8 +4,10 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::findings::Findings;
-use super::proposal::{Proposal, ProposedSpec};
-use super::state::{Plan, Source, Stage, Subject};
+use super::planner::ProposalReply;
+use super::proposal::ProposedSpec;
+use super::question::Question;
+use super::state::{Plan, Stage, Subject};
 use super::{edited, overlap, writing};
 use crate::base::embedded::ADAPTERS;
 use crate::proof::rules::Globs;
@@ -29,21 +31,34 @@ fn new_plan() -> Plan {
 }
 
 #[test]
-fn an_option_s_own_words_outrank_a_command_and_a_number_is_never_an_option_s_place() {
-    for (typed, answer, source) in [
-        ("skip", "Skip", Source::Accepted),
-        ("3", "3", Source::Accepted),
-        ("2", "2", Source::Typed),
-        ("C)", "3", Source::Accepted),
-        ("Accept", "Keep it", Source::Accepted),
-        ("enough", "Keep it", Source::Assumed),
-        ("no", "no", Source::Typed),
+fn an_answer_is_recorded_so_that_it_makes_sense_without_the_options() {
+    let recorded = |question: &str, typed: &str| {
+        let options = vec!["Keep it".to_owned(), "Skip".into(), "3".into(), "No, refuse it".into()];
+        let asked = Question { question: question.into(), options, recommendation: "Keep it".into(), why: "So".into() };
+        let mut plan = Plan { stage: Stage::Asking(vec![asked]), ..new_plan() };
+        plan.answer(&[("q1".into(), typed.into())]).ok()?;
+        Some(format!("{} ({})", plan.decisions[0].answer, plan.decisions[0].source))
+    };
+    for (typed, expected) in [
+        ("skip", "Skip (accepted)"),
+        ("3", "3 (accepted)"),
+        ("10", "10 (typed)"),
+        ("C)", "3 (accepted)"),
+        ("Option b.", "Skip (accepted)"),
+        ("OK!", "Keep it (accepted)"),
+        ("You decide.", "Keep it (assumed)"),
+        ("enough", "Keep it (assumed)"),
+        ("no", "No, refuse it (accepted)"),
+        ("b, but log a line", "b, but log a line (option b was: Skip) (typed)"),
+        ("a or c", "a or c (option a was: Keep it) (option c was: 3) (typed)"),
     ] {
-        let mut plan = new_plan();
-        hear(&mut plan, reply("low", &[1]));
-        plan.answer(&[("q1".into(), typed.into())]).unwrap();
-        assert_eq!((plan.decisions[0].answer.as_str(), plan.decisions[0].source), (answer, source), "{typed}");
+        assert_eq!(recorded("What of a bad row?", typed).as_deref(), Some(expected));
     }
+    for typed in ["2", "yes", "e"] {
+        assert_eq!(recorded("What of a bad row?", typed), None, "{typed}");
+    }
+    assert_eq!(recorded("Is a bad row kept?", "Y").as_deref(), Some("yes (typed)"));
+    assert_eq!(recorded("Is it kept or dropped?", "yes"), None);
 }
 
 /// A value that has every key of the schema.
@@ -65,10 +80,10 @@ fn what_the_schemas_and_the_prompts_ask_for_can_be_read() {
     let sample = |name| sample_of(&serde_json::from_str(ADAPTERS.text(name)).unwrap());
     serde_json::from_value::<Findings>(sample("prompts/plan-grill.schema.json")).unwrap();
     let chain = sample("prompts/plan-specs.schema.json");
-    let Proposal { specs } = serde_json::from_value(chain.clone()).unwrap();
+    let ProposalReply { specs, .. } = serde_json::from_value(chain.clone()).unwrap();
     assert_eq!(json!(specs), chain["specs"]);
     crate::agent::last_object::<Findings>(ADAPTERS.text("prompts/plan-grill.md")).unwrap();
-    crate::agent::last_object::<Proposal>(ADAPTERS.text("prompts/plan-specs.md")).unwrap();
+    crate::agent::last_object::<ProposalReply>(ADAPTERS.text("prompts/plan-specs.md")).unwrap();
 }
 
 #[test]

@@ -7,11 +7,12 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text::{self, Text};
 use crate::base::yaml;
-use crate::config::project::Project;
+use crate::config::project::{self, Project};
 use crate::factory::grill::{self, Key};
 use crate::factory::{self, Draft, Factory};
+use crate::proof::toolchain::Toolchain;
 use crate::spec::{Spec, SpecId, Topic, edit};
-use crate::store::queue::Queue;
+use crate::store::queue::{Entry, Queue};
 
 /// So much of the idea is quoted in each spec.
 const MAX_IDEA_CHARS: usize = 4000;
@@ -26,7 +27,24 @@ pub fn write(held: &mut Held, factory: &Factory) -> Result<()> {
     held.save()
 }
 
+/// Whether there are no settings and no other specs. Without `init`, no regression check would guard the work.
+fn begins_the_factory(plan: &Plan, factory: &Factory) -> bool {
+    let is_planned = |entry: &Entry| plan.specs.iter().any(|spec| spec.id == entry.spec.id.as_str());
+    !factory.project.path(project::SETTINGS).exists() && Queue::load(&factory.project).all().all(is_planned)
+}
+
+/// The commands that each spec will have to pass beside its own.
+pub fn regression_checks(plan: &Plan, factory: &Factory) -> Vec<String> {
+    if begins_the_factory(plan, factory) {
+        return Vec::from_iter(Toolchain::detect(&factory.project.root).test);
+    }
+    factory.settings.regression.0.iter().map(|check| check.run.clone()).collect()
+}
+
 fn write_chain(plan: &Plan, idea: &str, factory: &Factory) -> Result<()> {
+    if begins_the_factory(plan, factory) {
+        factory::init(&factory.project.root)?;
+    }
     let locked_queue = factory.locked_queue()?;
     let mut unwritten = Vec::new();
     for spec in &plan.specs {
@@ -79,6 +97,9 @@ fn text_of(spec: &ProposedSpec, id: &SpecId, plan: &Plan, idea: &str, project: &
     for decision in plan.decisions.iter().filter(|decision| spec.decisions.contains(&decision.key)) {
         edit::add_decision(&mut text, &as_bullet(decision));
     }
+    for bullet in requests_of(plan) {
+        edit::add_decision(&mut text, &bullet);
+    }
     for constraint in &spec.constraints {
         edit::add_constraint(&mut text, constraint);
     }
@@ -126,13 +147,19 @@ fn write_answers(plan: &Plan, factory: &Factory) -> Result<()> {
             answers.push((Key::Topic(topic), with_source(decision)));
         }
     }
-    for bullet in plan.decisions.iter().map(as_bullet) {
+    for bullet in plan.decisions.iter().map(as_bullet).chain(requests_of(plan)) {
         if !gate.decisions.contains(&bullet) {
             answers.push((Key::Question, bullet));
         }
     }
     grill::write_down(factory, &plan.id, &answers)?;
     Ok(())
+}
+
+/// The changes that the person asked for, in their own words.
+fn requests_of(plan: &Plan) -> impl Iterator<Item = String> {
+    let question = grill::wording_of("change");
+    plan.requests.iter().map(move |words| grill::as_decision(question, &format!("{words} ({})", Source::Typed)))
 }
 
 fn as_bullet(decision: &Decision) -> String {

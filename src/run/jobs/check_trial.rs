@@ -5,20 +5,20 @@ use std::path::Path;
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
 use crate::base::shell;
-use crate::base::text::is_among;
+use crate::base::text::{self, is_among};
 use crate::config::policy::Purpose;
-use crate::proof::{Outcome, Receipt, Subject, Suite, unrunnable};
+use crate::proof::{CheckRunner, Lack, Outcome, Receipt, Subject, Suite, lacks_of, unrunnable};
 use crate::run::checkouts::missing_grants::{self, missing_grants};
 use crate::run::checkouts::{Role, RunEnvironment};
 use crate::run::steps::check_site;
 use crate::run::steps::context::RunContext;
-use crate::spec::{Check, InnerPath};
+use crate::spec::Check;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum CheckTrial {
-    /// It fails, or finds no test yet. `lacks` has the files that it names and missed, which someone must write.
+    /// It fails, or finds no test yet. The work must supply what it `lacks`.
     Red {
-        lacks: Vec<String>,
+        lacks: Vec<Lack>,
     },
     Green,
     /// No change to the code would make it pass. This says why, with what it printed.
@@ -32,11 +32,22 @@ pub(super) fn on(context: &RunContext<'_>, commit: &CommitId, line: &str) -> Res
     context.load(&mut checkout, commit)?;
     context.progress.running(line);
     let subject = Subject::without_spec(Some(environment.project.code_tree(&environment.repository, commit)?));
-    let check = Check::shell("check-1", line);
-    let receipt = check_site::with_runner(&checkout, environment, context.key, subject, |runner| {
-        runner.try_out(&Suite::default(), &check)
-    })?;
-    Ok(judge(&receipt, environment, &checkout.directory()))
+    check_site::with_runner(&checkout, environment, context.key, subject, |runner| {
+        let mut trial = judge(&run(runner, line)?, environment, &checkout.directory());
+        if let CheckTrial::Red { lacks } = &mut trial {
+            // The line may have ended before it came to them.
+            for program in unrunnable::programs_on_the_path(line) {
+                if !run(runner, &format!("command -v -- {}", text::shell_word(&program)))?.passed() {
+                    lacks.push(Lack::Tool(program));
+                }
+            }
+        }
+        Ok(trial)
+    })
+}
+
+fn run(runner: &CheckRunner<'_>, line: &str) -> Result<Receipt> {
+    runner.try_out(&Suite::default(), &Check::shell("check-1", line))
 }
 
 fn judge(receipt: &Receipt, environment: &RunEnvironment, directory: &Path) -> CheckTrial {
@@ -44,62 +55,42 @@ fn judge(receipt: &Receipt, environment: &RunEnvironment, directory: &Path) -> C
     if let Some(way_out) = unrunnable::fault_of(receipt, &environment.repository.root) {
         return cannot_run(&way_out);
     }
+    let commands = shell::commands(&receipt.run);
     if receipt.passed() {
         // As with `cargo test login`, before there is a test of that name.
-        let waits_for_tests = receipt.test_report.ran_no_test();
+        let ends_well_anyway = receipt.run.contains("||") || commands.last().is_some_and(says_nothing_of_the_code);
+        let waits_for_tests = receipt.test_report.ran_no_test() && !ends_well_anyway;
         return if waits_for_tests { CheckTrial::Red { lacks: Vec::new() } } else { CheckTrial::Green };
     }
-    let commands = shell::commands(&receipt.run);
-    if commands.iter().all(|command| is_among("false exit echo", command.program()) && !command.is_piped) {
+    if commands.iter().all(|command| says_nothing_of_the_code(command) && !command.is_piped) {
         return cannot_run("it fails whatever the code does");
     }
     if receipt.outcome == Outcome::TimedOut {
         return cannot_run("it does not end in time");
     }
-    let lacks = lacked_files(&commands, receipt, directory);
+    if unrunnable::misuses_its_runner(receipt) {
+        return cannot_run("its test runner does not take one of its options");
+    }
+    let lacks = lacks_of(receipt, directory);
     if receipt.outcome == Outcome::Missing && lacks.is_empty() && !starts_own_code(&commands) {
         return cannot_run("it starts a program that is not installed");
     }
-    // Tests that fail may print anything, and they show that the check runs.
-    let ran_tests = receipt.test_report.ran.is_some_and(|count| count > 0);
-    let withheld = missing_grants(environment, Purpose::Checks, &receipt.output);
-    match missing_grants::advice(&withheld) {
-        Some(grant) if !ran_tests => cannot_run(&format!("it needs what the sandbox withholds, unless you {grant}")),
+    // Tests that fail may print anything, and a tool that is not installed would be looked for on the network.
+    let has_run_tests = receipt.test_report.ran.is_some_and(|count| count > 0);
+    let is_explained = has_run_tests || lacks.iter().any(|lack| matches!(lack, Lack::Tool(_)));
+    match missing_grants::advice(&missing_grants(environment, Purpose::Checks, &receipt.output)) {
+        Some(grant) if !is_explained => {
+            cannot_run(&format!("it needs what the sandbox withholds, unless a person chooses to {grant}"))
+        }
         _ => CheckTrial::Red { lacks },
     }
+}
+
+fn says_nothing_of_the_code(command: &shell::Command) -> bool {
+    is_among("true false : exit echo", command.program())
 }
 
 /// A script of the project's says "not found" of a function that is yet to be written, too.
 fn starts_own_code(commands: &[shell::Command]) -> bool {
     commands.iter().any(|command| command.script().is_some() || is_among(". source", command.program()))
-}
-
-/// The files that the line names, that are not there, and that its output speaks of.
-fn lacked_files(commands: &[shell::Command], receipt: &Receipt, directory: &Path) -> Vec<String> {
-    // A line of several commands may change folder, or make the file itself.
-    let [command] = commands else { return Vec::new() };
-    if command.folder.is_some() {
-        return Vec::new();
-    }
-    let mut lacked = Vec::new();
-    for word in &command.words {
-        let file = word.split("::").next().unwrap_or(word);
-        let is_like_a_path = file.contains('/') && !file.starts_with('-') && !file.contains([' ', '*', ':', '=', '@']);
-        if is_like_a_path
-            && !file.ends_with("...")
-            && let Ok(path) = InnerPath::try_from(file.to_owned())
-            && !directory.join(path.as_str()).exists()
-            && receipt.output.lines().any(|line| line.contains(path.as_str()) && says_it_is_missing(line))
-        {
-            lacked.push(path.as_str().to_owned());
-        }
-    }
-    lacked
-}
-
-fn says_it_is_missing(line: &str) -> bool {
-    let line = line.to_lowercase();
-    ["no such file", "not found", "cannot open", "can't open", "cannot find", "could not find"]
-        .iter()
-        .any(|words| line.contains(words))
 }

@@ -180,8 +180,9 @@ fn ask_for_the_check(factory: &Factory, mut entry: Entry, options: &RunOptions, 
                     .warn("it is green already, so it proves the work only if that brings a test which it runs");
                 break;
             }
-            Ok(CheckTrial::Red { .. }) => {
-                context.console.note(GOOD, "tried:", "it runs, and is not green yet");
+            Ok(CheckTrial::Red { lacks }) => {
+                let needs: String = lacks.iter().map(|lack| format!("; the work must supply {lack}")).collect();
+                context.console.note(GOOD, "tried:", format!("it runs, and is not green yet{needs}"));
                 break;
             }
             Err(error) if error.is_interruption() => return Err(error),

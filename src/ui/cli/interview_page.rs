@@ -73,11 +73,15 @@ fn standing(page: &mut Page, status: &Status) {
 }
 
 fn decisions(page: &mut Page, status: &Status) {
+    let is_revised = |decision: &&Decision| status.revised.contains(&decision.key);
+    let unchanged = status.decisions.iter().filter(|decision| !is_revised(decision));
     let (assumed, decided): (Vec<&Decision>, Vec<&Decision>) =
-        status.decisions.iter().partition(|decision| decision.source == Source::Assumed);
+        unchanged.partition(|decision| decision.source == Source::Assumed);
     let in_words = |decision: &Decision| format!("{}: {} {}", decision.key, decision.question, decision.answer);
     page.list("Decided", decided.into_iter().map(in_words));
     page.list("Assumed", assumed.into_iter().map(in_words));
+    let revised = status.decisions.iter().chain(&status.standing).filter(is_revised);
+    page.list("Reworded, to follow what you said", revised.map(in_words));
 }
 
 fn chain(page: &mut Page, status: &Status) {
@@ -91,6 +95,16 @@ fn chain(page: &mut Page, status: &Status) {
     page.line("");
     for fault in &status.faults {
         page.labelled(BAD, "fault:", fault);
+    }
+    if status.regression.is_empty() {
+        page.labelled(
+            WARN,
+            "no regression check:",
+            "nothing runs the other tests until `regression` is set in factory/factory.toml",
+        );
+    }
+    for check in &status.regression {
+        page.put(DIM, "each must also pass ").styled_line(ACCENT, check);
     }
     let has_commands = status.specs.iter().any(|spec| !spec.is_manual());
     if has_commands && !status.checks_tried {
@@ -114,6 +128,12 @@ fn proposed(page: &mut Page, number: usize, spec: &ProposedSpec) {
         if spec.depends_on.is_empty() { String::new() } else { format!(", after {}", spec.depends_on.join(", ")) };
     page.put(BOLD, format!("{number}. {}: {}", spec.id, spec.title));
     page.styled_line(DIM, format!(" ({} risk{after})", spec.risk));
+    if !spec.context.is_empty() {
+        page.labelled(DIM, "   context", &spec.context);
+    }
+    for fact in &spec.facts {
+        page.labelled(DIM, "   fact   ", fact.in_words());
+    }
     for criterion in &spec.criteria {
         page.labelled(DIM, "   must   ", criterion);
     }
