@@ -10,6 +10,8 @@ use crate::lab::{Lab, Ran};
 pub const SANDBOXES: [&str; 2] = ["bubblewrap", "landlock"];
 /// The check of a spec that an agent meets with `touch done`.
 pub const NEEDS_DONE: &str = "verification: test -f done";
+/// No Java process of a test lives long enough to gain from the optimising compiler or a parallel collector.
+const QUICK_JAVA: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xms128m";
 
 impl Lab {
     /// With no sandbox, unless `LOOP_FACTORY_TEST_SANDBOX` names one.
@@ -17,6 +19,7 @@ impl Lab {
         self.write("../shared/.keep", "");
         let shared = self.root.join("shared").display().to_string();
         self.with_env("SHARED", &shared)
+            .with_env("_JAVA_OPTIONS", QUICK_JAVA)
             .in_sandbox(&std::env::var("LOOP_FACTORY_TEST_SANDBOX").unwrap_or("none".into()))
     }
 
@@ -34,7 +37,7 @@ impl Lab {
 
     /// Every command may write to `$SHARED`. The arguments are more lines for the top, and for `[checks]`.
     pub fn policy(&self, top: &str, checks: &str) -> &Self {
-        let grants = format!("env = ['SHARED']\nwrite = ['{}']\n", self.env["SHARED"]);
+        let grants = format!("env = ['SHARED', '_JAVA_OPTIONS']\nwrite = ['{}']\n", self.env["SHARED"]);
         let text = format!(
             "sandbox = ['{}']\ndocker_image = 'rust:bookworm'\n{top}\n[agent]\n{grants}[setup]\n{grants}[checks]\n{grants}{checks}\n",
             self.sandbox
