@@ -218,7 +218,8 @@ fn of_lack(lack: &Lack, spec: &ProposedSpec, scope: &[String]) -> Option<String>
             let is_its_own = scope.iter().any(|pattern| pattern.split(['/', '.']).any(|part| part == name));
             let may_install = scope.iter().any(|pattern| Toolchain::is_manifest(pattern) || pattern == ".");
             let means_to = spec.context.contains(name.as_str());
-            (!is_its_own && !(may_install && means_to)).then(|| {
+            let is_supplied = is_its_own || (may_install && means_to);
+            (!is_supplied).then(|| {
                 format!(
                     "needs `{name}`, which is not installed; use what the project has, or else put its manifest in the \
                      scope and say in the context that the spec adds `{name}`"
