@@ -25,6 +25,7 @@ pub fn findings(questions: &[&str]) -> Value {
     };
     json!({
         "risk": "medium",
+        "revised": [],
         "facts": [{"fact": "Functions print their result.", "path": "lib.sh", "line": 2}],
         "questions": questions.iter().map(ask).collect::<Vec<_>>(),
         "standing": {
@@ -48,6 +49,7 @@ pub fn spec(id: &str, depends_on: &[&str]) -> Value {
 pub fn three_specs() -> Value {
     let mut chain = json!({"specs": [spec("double", &[]), spec("half", &["double"]), spec("quadruple", &["half"])]});
     chain["specs"][1]["decisions"] = json!(["q1"]);
+    chain["revised"] = json!([]);
     chain
 }
 
