@@ -97,6 +97,20 @@ fn the_terminal_is_as_it_was_after_any_exit() {
     }
 }
 
+#[test]
+#[ignore = "needs tmux and strace"]
+fn a_key_that_arrives_together_with_a_resize_is_not_lost() {
+    let lab = Lab::new();
+    lab.tools("strace").spec("a", "");
+    // Each wait for input begins late, so that both are there when it does.
+    let waits = "epoll_pwait,ppoll,?epoll_wait,?poll";
+    let slowly = format!("strace -f -o /dev/null -e \"trace={waits}\" -e \"inject={waits}:delay_enter=400000\"");
+    let board = lab.terminal("-x 80 -y 24", &format!("{slowly} loop-factory board; echo ended $?; cat"));
+    board.shows("d dispatch").press("/ zebra").shows("zebra");
+    board.tmux("resize-window -x 100 -y 30");
+    board.press("C-c").shows("ended 130");
+}
+
 fn end(board: &crate::terminal::Terminal<'_>, signal: &str) {
     let shell = board.tmux("display -p '#{pane_pid}'");
     board.0.sh(&format!("kill -{signal} $(ps -o pid= --ppid {})", shell.trim())).ok();
