@@ -1,7 +1,7 @@
 //! The person's turn: what an answer does to a plan. It touches nothing outside the plan.
 
 use super::question::Question;
-use super::reading::{Meaning, bare, meaning_of, not_an_answer};
+use super::reading::{Meaning, bare, meaning_of, needs_its_question, not_an_answer};
 use super::state::{Plan, Source, Stage, Subject};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
@@ -17,12 +17,11 @@ impl Plan {
     /// Takes all of the answers or none. Each is to the open question, or corrects an earlier answer.
     pub fn answer(&mut self, answers: &[(String, String)]) -> Result<()> {
         let digest = text::sha256(format!("{answers:?}"));
-        match self.with_answers(answers) {
-            Ok(answered) => *self = Self { last_answers: Some(digest), ..answered },
-            // A command that was cut short after saving them is being run again.
-            Err(_) if self.last_answers.as_ref() == Some(&digest) && !self.asks_any_of(answers) => {}
-            Err(error) => return Err(error),
+        // A command that was cut short after saving them is being run again.
+        if self.last_answers.as_ref() == Some(&digest) && !self.asks_any_of(answers) {
+            return Ok(());
         }
+        *self = Self { last_answers: Some(digest), ..self.with_answers(answers)? };
         Ok(())
     }
 
@@ -133,8 +132,7 @@ impl Plan {
                 .hint(format!("run `{}` to see what it asks", self.command("--next"))));
         }
         // A relayed answer that is sent twice must not turn into a decision of that one word.
-        let is_a_command = is_among("accept skip enough a b c d e f", &bare(&words));
-        if is_a_command || settles_nothing(&words) {
+        if needs_its_question(&words) || settles_nothing(&words) {
             let hint =
                 format!("`{key}` can only be changed in words; `{}` shows what is asked now", self.command("--next"));
             return Err(not_an_answer(&words).hint(hint));

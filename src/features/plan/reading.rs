@@ -7,6 +7,7 @@ use crate::base::text::{self, is_among};
 use crate::spec::settles_nothing;
 
 const ACCEPTANCES: &str = "accept ok okay sure fine agreed";
+const LETTERS: &str = "a b c d e f";
 const SKIPS: [&str; 6] = ["skip", "you decide", "up to you", "your call", "don't care", "i don't care"];
 /// The words that open a question which "yes" or "no" can answer.
 const AUXILIARIES: &str = "is are was were should shall does do did can could may must will would has have";
@@ -25,10 +26,13 @@ pub fn meaning_of<'q>(words: &str, question: &'q Question) -> Result<Meaning<'q>
     let bare = bare(words);
     // An option's own words come first: one of them may be "Skip" or "Accept".
     let own_words = question.options.iter().find(|option| is_same(option, words));
-    if let Some(option) = own_words.or_else(|| lettered(question, bare.strip_prefix("option ").unwrap_or(&bare))) {
+    let refuse = |hint: &str| Err(not_an_answer(words).hint(hint));
+    if is_among(ACCEPTANCES, &bare) && own_words.is_some_and(|option| *option != question.recommendation) {
+        return refuse("that is both an option and the word for the recommendation, so give an option's letter");
+    }
+    if let Some(option) = own_words.or_else(|| lettered(question, as_letter(&bare))) {
         return Ok(Meaning::Option(option));
     }
-    let refuse = |hint: &str| Err(not_an_answer(words).hint(hint));
     match bare.as_str() {
         word if is_among(ACCEPTANCES, word) => Ok(Meaning::Option(&question.recommendation)),
         word if SKIPS.contains(&word) => Ok(Meaning::Skip),
@@ -45,11 +49,24 @@ pub fn meaning_of<'q>(words: &str, question: &'q Question) -> Result<Meaning<'q>
         number if number.parse().is_ok_and(|place: usize| (1..=question.options.len()).contains(&place)) => {
             refuse("give an option's letter; if you mean that number, say what it counts")
         }
-        word if settles_nothing(words) || (word.len() == 1 && ("a"..="f").contains(&word)) => {
+        word if settles_nothing(words) || is_among(LETTERS, word) => {
             refuse("state a decision, give an option's letter, or say `skip`")
         }
         _ => Ok(Meaning::Own(with_named_options(words, question))),
     }
+}
+
+/// Whether a reply means something only while its question is open, as "ok" and "b" do.
+pub fn needs_its_question(words: &str) -> bool {
+    let bare = bare(words);
+    is_among(ACCEPTANCES, &bare)
+        || SKIPS.contains(&bare.as_str())
+        || bare == "enough"
+        || is_among(LETTERS, as_letter(&bare))
+}
+
+fn as_letter(bare: &str) -> &str {
+    bare.strip_prefix("option ").unwrap_or(bare)
 }
 
 /// A short reply in lower case, without the marks around it.

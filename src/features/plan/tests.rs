@@ -30,6 +30,39 @@ fn new_plan() -> Plan {
     Plan::new("idea".into(), Subject::Idea("An idea".into()))
 }
 
+fn asking(options: &[&str]) -> Plan {
+    let options: Vec<String> = options.iter().map(ToString::to_string).collect();
+    let recommendation = options[0].clone();
+    let asked = Question { question: "What of a bad row?".into(), options, recommendation, why: "So".into() };
+    Plan { stage: Stage::Asking(vec![asked]), ..new_plan() }
+}
+
+#[test]
+fn an_answer_that_is_sent_again_changes_nothing_however_late() {
+    for typed in ["ok", "Sure.", "accept", "option b", "B", "you decide", "enough"] {
+        let answer = [("q1".to_owned(), typed.to_owned())];
+        let mut plan = asking(&["Refuse", "Keep it"]);
+        plan.answer(&answer).unwrap();
+        let decided = plan.decisions.clone();
+        plan.answer(&answer).unwrap();
+        plan.answer(&[("owner".into(), "The data team".into())]).unwrap();
+        assert!(plan.answer(&answer).is_err(), "{typed}");
+        assert_eq!(plan.decisions, decided, "{typed}");
+    }
+}
+
+#[test]
+fn accept_is_refused_where_it_is_also_another_option() {
+    let answered = |options: &[&str], typed: &str| {
+        let mut plan = asking(options);
+        plan.answer(&[("q1".into(), typed.into())]).ok().map(|()| plan.decisions[0].answer.clone())
+    };
+    assert_eq!(answered(&["Refuse", "Accept"], "accept"), None);
+    assert_eq!(answered(&["Refuse", "Accept"], "option a").unwrap(), "Refuse");
+    assert_eq!(answered(&["Refuse", "Accept"], "b").unwrap(), "Accept");
+    assert_eq!(answered(&["Accept", "Refuse"], "accept").unwrap(), "Accept");
+}
+
 #[test]
 fn an_answer_is_recorded_so_that_it_makes_sense_without_the_options() {
     let recorded = |question: &str, typed: &str| {

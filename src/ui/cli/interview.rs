@@ -119,6 +119,8 @@ fn take_answer(planning: &Planning<'_>, status: &Status, context: &Context) -> R
             // An Enter that was pressed while the planner worked must not approve commands unseen.
             (Step::Plan, "") => continue,
             (Step::Plan, "edit" | "e") => edit(planning, &context.cwd),
+            // The recommendation comes first, and another option may be worded "Accept".
+            (Step::Question, "") => planning.answer(&[(key.to_owned(), "option a".to_owned())]),
             (_, "") => planning.answer(&[(key.to_owned(), "accept".to_owned())]),
             _ => planning.answer(&[as_correction(&typed, status).unwrap_or((key.to_owned(), typed))]),
         };
