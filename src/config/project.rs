@@ -70,6 +70,16 @@ impl Project {
         fs::read_text(&self.path(relative), limit).map_err(|finding| finding.at(relative))
     }
 
+    pub fn write_prompt(&self, path: &ProjectPath, prompt: &str) -> Result<()> {
+        self.have_git_ignore_prompts()?;
+        fs::write(&self.path(path), prompt)
+    }
+
+    /// A prompt can be rendered again, so none is committed. The rule ignores its own file too.
+    pub fn have_git_ignore_prompts(&self) -> Result<()> {
+        fs::create(&self.path(PROMPTS).join(".gitignore"), "*\n").map(drop)
+    }
+
     pub fn repository(&self) -> Result<Repository> {
         Repository::discover(&self.root)
     }

@@ -143,9 +143,19 @@ impl LockedSpec<'_> {
         let judgement = self.judgement_of(request, &tree).cloned();
         let mut acceptance = self.acceptance(&approved, request, tree, &changes, receipts)?;
         acceptance.judgement.clone_from(&judgement);
-        acceptance.write(&factory.project, &self.entry.spec.id)?;
+        self.write_acceptance(&acceptance)?;
         let moved = self.pass(&approved, request, |_| {})?;
         Ok(Archived { judgement, ..Archived::in_checkout(moved, changed_during_checks) })
+    }
+
+    /// Writes the record, which takes over its receipts from their manifest.
+    pub(super) fn write_acceptance(&self, acceptance: &Acceptance) -> Result<()> {
+        let project = &self.factory().project;
+        acceptance.write(project, &self.entry.spec.id)?;
+        match self.trace.manifest_giving_way_to(project, acceptance) {
+            Some((path, manifest)) => manifest.write(project, &path),
+            None => Ok(()),
+        }
     }
 
     /// The record of this acceptance, not yet written.

@@ -18,7 +18,6 @@ use crate::config::project;
 use crate::engine::{ApprovedTransition, Failure};
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{lifecycle, prompt};
-use crate::host::fs;
 use crate::host::process::Job;
 use crate::spec::{Spec, SpecId};
 use crate::store::conversation::{Conversation, ConversationId};
@@ -229,7 +228,7 @@ impl Factory {
         let spec = &entry.spec;
         let prompt = self.implement_prompt(&entry, &text, &agent, &locked_spec.trace)?;
         let prompt_path = project::prompt_path(&spec.id, "implement", &agent.name);
-        fs::write(&self.project.path(&prompt_path), &prompt)?;
+        self.project.write_prompt(&prompt_path, &prompt)?;
 
         let mut manifest = Manifest::new(spec, &entry.path, &text.encode(), Status::Dispatched)?;
         manifest.name_agent(&agent);

@@ -1,4 +1,4 @@
-//! Init: makes `factory/`, and never overwrites.
+//! Init: makes `factory/` or brings it up to date, and never overwrites.
 
 use std::path::Path;
 
@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
+use super::tool_files::ToolFile;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::Result;
 use crate::config::project;
@@ -15,10 +16,23 @@ use crate::host::fs;
 use crate::proof::toolchain::Toolchain;
 use crate::store::queue::State;
 
-#[derive(Debug, Serialize, JsonSchema)]
+/// What becomes of a factory that is there already.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Existing {
+    Keep,
+    Upgrade,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Initialised {
     pub created: Vec<String>,
     pub kept: Vec<String>,
+    /// The files that had lines added.
+    pub updated: Vec<String>,
+    /// The prompts that git no longer tracks. They stay on disk.
+    pub untracked: Vec<String>,
+    /// What `--upgrade` would change.
+    pub outdated: Vec<String>,
     pub test_command: Option<String>,
     pub setup_command: Option<String>,
 }
@@ -30,20 +44,20 @@ struct Commands<'a> {
     setup: Option<&'a str>,
 }
 
-pub fn init(root: &Path) -> Result<Initialised> {
+pub fn init(root: &Path, existing: Existing) -> Result<Initialised> {
     let project = Project { root: root.to_owned() };
+    let may_add_lines = existing == Existing::Upgrade || !project.has_factory();
     let Toolchain { test: test_command, setup: setup_command, .. } = Toolchain::detect(root);
     let embedded = |name: &str| ADAPTERS.text(&format!("templates/{name}")).to_owned();
     let commands = Commands { test: test_command.as_deref(), setup: setup_command.as_deref() };
     let settings = prompt::render(project::SETTINGS, &embedded("factory.toml"), &json!(commands))?;
     let mut files = vec![
         (project::SETTINGS.to_owned(), settings),
-        (format!("{}/.gitattributes", project::FACTORY), embedded("gitattributes")),
         (format!("{}/spec.md", project::TEMPLATES), embedded("spec.md")),
     ];
     files.extend(State::ALL.map(|state| (format!("{}/.gitkeep", state.folder()), String::new())));
 
-    let mut result = Initialised { created: Vec::new(), kept: Vec::new(), test_command, setup_command };
+    let mut result = Initialised { test_command, setup_command, ..Initialised::default() };
     for (path, content) in files {
         if fs::create(&project.path(&path), content)? {
             result.created.push(path);
@@ -51,5 +65,60 @@ pub fn init(root: &Path) -> Result<Initialised> {
             result.kept.push(path);
         }
     }
+    for file in ToolFile::wanted_in(&project) {
+        result.add_tool_file(&project, &file, may_add_lines)?;
+    }
+    result.untrack_prompts(&project, existing)?;
     Ok(result)
+}
+
+/// Makes the least that a spec and its commit need, and nothing outside `factory/`.
+pub fn begin_without_init(project: &Project) -> Result<()> {
+    for file in ToolFile::wanted_in(project) {
+        if file.is_in_factory() {
+            file.create(project)?;
+        }
+    }
+    fs::make_dir(&project.path(&State::Inbox.folder()))
+}
+
+impl Initialised {
+    fn add_tool_file(&mut self, project: &Project, file: &ToolFile, may_add_lines: bool) -> Result<()> {
+        let path = file.path.to_owned();
+        if file.create(project)? {
+            self.created.push(path);
+            return Ok(());
+        }
+        match file.completed(project)? {
+            None => self.kept.push(path),
+            Some(completed) if may_add_lines => {
+                fs::write_through_link(&project.path(&path), completed)?;
+                self.updated.push(path);
+            }
+            Some(_) => {
+                self.kept.push(path.clone());
+                self.outdated.push(path);
+            }
+        }
+        Ok(())
+    }
+
+    /// Version 0.1 committed its prompts.
+    fn untrack_prompts(&mut self, project: &Project, existing: Existing) -> Result<()> {
+        if !project.path(project::PROMPTS).is_dir() {
+            return Ok(());
+        }
+        // A factory can be made before `git init`.
+        let Ok(repository) = project.repository() else { return Ok(()) };
+        let folder = repository.prefix_of(&project.root).join(project::PROMPTS);
+        let tracked = repository.tracked_below(&folder)?;
+        if existing == Existing::Upgrade {
+            project.have_git_ignore_prompts()?;
+            repository.stop_tracking(&folder)?;
+            self.untracked = tracked.iter().map(ToString::to_string).collect();
+        } else if !tracked.is_empty() {
+            self.outdated.push(project::PROMPTS.to_owned());
+        }
+        Ok(())
+    }
 }

@@ -1,5 +1,6 @@
 //! Landing: one commit of a candidate's code, its archived spec and its records, on the user's branch.
 
+use super::tool_files::ToolFile;
 use super::transition::waived_guard;
 use super::{Archived, LockedSpec, Moved, Request};
 use crate::base::code::Code;
@@ -62,6 +63,8 @@ impl LockedSpec<'_> {
             self.factory().record_receipts(self, &landing.receipts)?;
         }
         let approved = self.decide_on_merge(landing, request)?;
+        // An older version may have written its prompts.
+        self.factory().project.have_git_ignore_prompts()?;
         let changes = repository.changes(&landing.head, &landing.merged, &[])?;
         let mut acceptance =
             self.acceptance(&approved, request, landing.tree.clone(), &changes, landing.receipts.clone())?;
@@ -143,6 +146,13 @@ impl LockedSpec<'_> {
             fs::create(&project.path(&keep), "")?;
             files.push(keep);
         }
+        // The first commit of records brings what marks them, or it would be the one that fails the formatter.
+        let prefix = repository.prefix_of(&project.root);
+        for path in ToolFile::paths_in_factory() {
+            if project.path(&path).is_file() && !repository.has_path(head, &prefix.join(&path)) {
+                files.push(path);
+            }
+        }
         let records = self.record_changes(repository, &acceptance, &files)?;
         let commit = if commits { Some(self.commit(repository, landing, &acceptance, &records)?) } else { None };
 
@@ -197,7 +207,7 @@ impl LockedSpec<'_> {
         let id = self.entry.spec.id.clone();
         let from = self.entry.state;
         let path = acceptance.path_in_archive().unwrap_or_else(|| State::Archive.path_of(self.entry.file_name()));
-        acceptance.write(&self.factory().project, &id)?;
+        self.write_acceptance(acceptance)?;
         self.move_to(State::Archive, &path)?;
         let record_path = Acceptance::path(&id);
         let moved = Moved { id, from, state: State::Archive, path, waived };
@@ -223,14 +233,19 @@ impl LockedSpec<'_> {
         let project = &self.factory().project;
         let id = &self.entry.spec.id;
         let prefix = repository.prefix_of(&project.root);
-        let files: Vec<RepoPath> = files.iter().map(|path| prefix.join(path)).collect();
-        let mut changes = repository.store_files(&files)?;
-        for (path, content) in [
-            (&acceptance.archived_path, self.entry.text(project)?.encode()),
-            (&self.trace.path, self.trace.encode()),
-            (&Acceptance::path(id), record::to_json(acceptance)?.into_bytes()),
-        ] {
-            changes.push(repository.store(prefix.join(path), content)?);
+        let mut rewritten = vec![
+            (acceptance.archived_path.clone(), self.entry.text(project)?.encode()),
+            (self.trace.path.clone(), self.trace.encode()),
+            (Acceptance::path(id), record::to_json(acceptance)?.into_bytes()),
+        ];
+        if let Some((path, manifest)) = self.trace.manifest_giving_way_to(project, acceptance) {
+            rewritten.push((path, record::to_json(&manifest)?.into_bytes()));
+        }
+        let as_they_are = files.iter().filter(|file| rewritten.iter().all(|(path, _)| path != *file));
+        let as_they_are: Vec<RepoPath> = as_they_are.map(|path| prefix.join(path)).collect();
+        let mut changes = repository.store_files(&as_they_are)?;
+        for (path, content) in rewritten {
+            changes.push(repository.store(prefix.join(&path), content)?);
         }
         let paths: Vec<RepoPath> = changes.iter().map(|change| change.path.clone()).collect();
         let mut ignored = repository.ignored_among(&paths)?;

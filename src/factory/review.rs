@@ -12,7 +12,6 @@ use crate::config::project;
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::prompt;
 use crate::factory::prompt::{CheckStatus, Diff};
-use crate::host::fs;
 use crate::proof::{Receipt, SigningKey, Subject, Verdict};
 use crate::spec::Spec;
 use crate::store::record::{Judged, Work};
@@ -73,7 +72,7 @@ impl Factory {
         let agent = self.agent_for(Some(spec), agent)?;
         let prompt_path = project::prompt_path(&spec.id, "review", &agent.name);
         let prompt = prompt::review(&self.project, &entry, &text, &evidence)?;
-        fs::write(&self.project.path(&prompt_path), &prompt)?;
+        self.project.write_prompt(&prompt_path, &prompt)?;
         let changed_files = diff.map(|diff| diff.files).unwrap_or_default();
         let moved = locked_spec.pass(&approved, request, |_| {})?;
         Ok(InReview { moved, prompt_path, changed_files, checks, judgement, prompt })

@@ -105,7 +105,10 @@ fn the_message_is_a_template_and_no_commit_leaves_all_staged() {
     let lab = in_review(NEEDS_DONE);
     let head = lab.head();
     lab.run("archive a --accepted --no-commit").ok();
-    assert_eq!((lab.head(), lab.git("diff --name-only"), lab.git("ls-files -o")), (head, String::new(), String::new()));
+    assert_eq!(
+        (lab.head(), lab.git("diff --name-only"), lab.git("ls-files -o --exclude-standard")),
+        (head, String::new(), String::new())
+    );
     assert_holds(lab.git("diff --cached --name-only"), "code\ndone\nfactory/events/a.jsonl");
 
     lab.write("factory/templates/commit.md", "feat({{ spec.id }}): {{ spec.title }}\n").commit();

@@ -56,7 +56,7 @@ fn under_json_every_error_is_one_document() {
 #[test]
 fn commands_that_only_read_need_no_git_and_write_nothing() {
     let lab = Lab::new();
-    lab.active("a", "").commit();
+    lab.active("a", "").commit().git("clean -qdfX");
     for line in ["scan --all", "show a", "log a", "check", "loops list", "grill a --next", ""] {
         lab.run(&format!("PATH=/nowhere {line}")).ok().says("next:");
     }

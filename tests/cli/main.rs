@@ -75,6 +75,7 @@ mod real_peers;
 mod real_plans;
 mod real_projects;
 mod real_steering;
+mod records;
 mod review;
 mod reviewer;
 mod run;

@@ -151,8 +151,6 @@ fn another_team_s_queue_works_as_it_is() {
         lab.git("add -A && git diff --cached --name-status -M | sed 's/runs.[^.]*/runs\\/TIME/' | tr '\\t' ' '");
     insta::assert_snapshot!(changes, @r"
     A factory/events/native-state-projections.jsonl
-    A factory/prompts/native-state-projections.implement.codex.md
-    A factory/prompts/native-state-projections.review.codex.md
     A factory/runs/TIME.native-state-projections.json
     A factory/runs/TIME.native-state-projections.json
     A factory/specs/review/.gitkeep

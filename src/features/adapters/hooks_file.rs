@@ -6,6 +6,7 @@ use jsonc_parser::cst::{CstArray, CstNode, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
 use serde_json::Value;
 
+use super::gist::gist;
 use super::writer::{Action, FileGoal, FileStatus, Planned};
 use crate::base::code::Code;
 use crate::base::error::Result;
@@ -30,7 +31,7 @@ pub fn plan(root: &Path, path: &str, agent: &str, events: &[String], goal: FileG
     } else {
         FileStatus::Outdated
     };
-    let is_all_ours = text.with_lf() == edited(EMPTY, events)? && !root.join(path).is_symlink();
+    let is_all_ours = gist(path, &text.content) == gist(path, &edited(EMPTY, events)?) && !root.join(path).is_symlink();
     let action = match (goal, status) {
         (FileGoal::Uninstall, FileStatus::Missing) | (FileGoal::Install | FileGoal::Overwrite, FileStatus::Current) => {
             Action::None

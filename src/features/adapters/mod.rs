@@ -1,5 +1,6 @@
 //! Adapters: the files that let the built-in agents and GitHub drive the factory.
 
+mod gist;
 mod hooks_file;
 mod loop_file;
 mod target;
@@ -93,6 +94,16 @@ impl Plan {
             plans.push(plan);
         }
         Ok(plans)
+    }
+
+    pub fn installed_targets(project: &Project) -> Result<Vec<Target>> {
+        let mut installed = Vec::new();
+        for target in Target::all() {
+            if Self::of(*target, project, FileGoal::Install)?.installed {
+                installed.push(*target);
+            }
+        }
+        Ok(installed)
     }
 
     /// Leaves the shared skills to an agent that has more installed than those, and is not being uninstalled.

@@ -1,12 +1,14 @@
 //! Writes files into a user's repository without ever losing their edits.
 //!
-//! Each file ends in a digest of the rest, which tells an untouched file from an edited one in any clone.
+//! Each file ends in a digest of what the rest says, which tells an untouched file from an edited one in any clone,
+//! and after any formatter.
 
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::gist::gist;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -87,7 +89,7 @@ impl Planned {
     pub fn whole(root: &Path, path: &str, body: &str, goal: FileGoal) -> Result<Self> {
         let body = body.trim_end();
         let present = Self::read(root, path)?.map(|text| Present::of(&text.with_lf()));
-        let status = present.as_ref().map_or(FileStatus::Missing, |present| present.compare_with(body));
+        let status = present.as_ref().map_or(FileStatus::Missing, |present| present.compare_with(path, body));
         let action = match (goal, status) {
             (FileGoal::Uninstall, FileStatus::Missing)
             | (FileGoal::Install | FileGoal::Overwrite, FileStatus::Current) => Action::None,
@@ -110,8 +112,7 @@ impl Planned {
         let path = self.root.join(&self.path);
         match self.action {
             Action::None | Action::Keep => Ok(()),
-            // It is written through a link, which stays one.
-            Action::Create | Action::Update => fs::write(&fs::canonical(&path).unwrap_or(path), &self.content),
+            Action::Create | Action::Update => fs::write_through_link(&path, &self.content),
             Action::Remove => fs::remove_with_empty_folders(&path, &self.root),
         }
     }
@@ -135,12 +136,16 @@ impl Present {
         }
     }
 
-    fn compare_with(&self, wanted: &str) -> FileStatus {
-        if self.body == wanted {
+    fn compare_with(&self, path: &str, wanted: &str) -> FileStatus {
+        let said = gist(path, &self.body);
+        if said == gist(path, wanted) {
             return FileStatus::Current;
         }
         match &self.stamp {
-            Some(stamp) if stamp.contains(&digest(&self.body)) => FileStatus::Outdated,
+            // Version 0.1 took the digest of the very bytes.
+            Some(stamp) if stamp.contains(&digest(&said)) || stamp.contains(&digest(&self.body)) => {
+                FileStatus::Outdated
+            }
             Some(_) => FileStatus::Edited,
             None => FileStatus::Foreign,
         }
@@ -149,12 +154,13 @@ impl Present {
 
 /// The body, and its digest in a comment. JSON has no comments, so it goes without.
 fn stamped(path: &str, body: &str) -> String {
+    let digest = digest(&gist(path, body));
     if path.ends_with(".json") {
         format!("{body}\n")
     } else if path.ends_with(".md") {
-        format!("{body}\n\n<!-- {STAMP} {} -->\n", digest(body))
+        format!("{body}\n\n<!-- {STAMP} {digest} -->\n")
     } else {
-        format!("{body}\n\n# {STAMP} {}\n", digest(body))
+        format!("{body}\n\n# {STAMP} {digest}\n")
     }
 }
 

@@ -17,7 +17,6 @@ use crate::factory::prompt::{Built, Diff};
 use crate::factory::{Factory, prompt};
 use crate::features::drift;
 use crate::features::drift::{Drifted, Question};
-use crate::host::fs;
 use crate::run;
 use crate::run::{AgentJob, Observer, RunOptions};
 use crate::spec::SpecId;
@@ -76,7 +75,7 @@ pub fn backprop(factory: &Factory, job: &Job<'_>, observe: Observer<'_>) -> Resu
     };
     let built: Vec<Built> = entries.iter().map(|entry| built(project, entry, &drifted)).collect::<Result<_>>()?;
     let prompt = prompt::backprop(project, &built, diff.as_ref(), job.execute)?;
-    fs::write(&project.path(&prompt_path), &prompt)?;
+    project.write_prompt(&prompt_path, &prompt)?;
     let mut result = Backprop {
         prompt_path,
         specs: entries.iter().map(|entry| entry.spec.id.clone()).collect(),

@@ -43,7 +43,7 @@ pub fn regression_checks(plan: &Plan, factory: &Factory) -> Vec<String> {
 
 fn write_chain(plan: &Plan, idea: &str, factory: &Factory) -> Result<()> {
     if begins_the_factory(plan, factory) {
-        factory::init(&factory.project.root)?;
+        factory::init(&factory.project.root, factory::Existing::Keep)?;
     }
     let locked_queue = factory.locked_queue()?;
     let mut unwritten = Vec::new();

@@ -22,7 +22,7 @@ pub use space::or_disk_full;
 pub use untrusted::{clear_path, copy, create_unsynced, read_nofollow, remove, rewrite_nofollow, write_nofollow};
 pub use writing::{
     create, create_with_mode, link, link_or_move, move_file, remove_empty_folders, remove_with_empty_folders, rename,
-    write,
+    write, write_through_link,
 };
 
 pub use super::os::{file_number, let_owner_read, path_from};

@@ -20,6 +20,11 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     replace(path, bytes.as_ref()).map_err(|cause| failure("write", path, &cause))
 }
 
+/// Replaces a user's file. If it is a link, it stays one.
+pub fn write_through_link(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    write(&super::paths::canonical(path).unwrap_or_else(|_| path.to_owned()), bytes)
+}
+
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let staged = stage(path, bytes, 0o666)?;
     if let Ok(metadata) = path.metadata() {

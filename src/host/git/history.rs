@@ -149,6 +149,16 @@ impl Repository {
         self.git(["--literal-pathspecs", "ls-files", "--error-unmatch", "--", path.as_str()]).run().is_ok()
     }
 
+    pub fn tracked_below(&self, folder: &RepoPath) -> Result<Vec<RepoPath>> {
+        self.git(["--literal-pathspecs", "ls-files", "-z", "--", folder.as_str()]).paths()
+    }
+
+    /// Takes a folder's files out of the index, and leaves them on disk.
+    pub fn stop_tracking(&self, folder: &RepoPath) -> Result<()> {
+        let remove = ["--literal-pathspecs", "rm", "-r", "--cached", "--force", "--quiet", "--ignore-unmatch", "--"];
+        self.git(remove).args([folder.as_str()]).run()
+    }
+
     /// Where HEAD left a revision's history, and the commits that it has made since.
     pub fn fork_from(&self, revision: &str) -> Result<(CommitId, Vec<CommitId>)> {
         let other = self.commit_named(revision).ok_or_else(|| no_such_revision(revision))?;

@@ -21,7 +21,7 @@ use crate::base::paths::ProjectPath;
 use crate::config::project;
 use crate::engine::EventKind;
 use crate::host::git::{Author, no_such_revision};
-use crate::host::{fs, mask};
+use crate::host::mask;
 use crate::run::checkouts::{Role, RunEnvironment, SandboxedCheckout};
 use crate::run::planning::budget::{Meters, Spent};
 use crate::run::planning::plan::{Plan, ResolvedAgent};
@@ -379,10 +379,8 @@ impl Executor<'_> {
     fn write_prompt(&self, purpose: &str, agent: &Agent, prompt: &str) -> Result<ProjectPath> {
         let path = project::prompt_path(self.plan.id(), purpose, &agent.name);
         let _guard = self.context.lease.guard()?;
-        fs::write(
-            &self.environment.project.path(&path),
-            mask::stored_with(prompt, &self.context.workspace, "<workspace>"),
-        )?;
+        let masked = mask::stored_with(prompt, &self.context.workspace, "<workspace>");
+        self.environment.project.write_prompt(&path, &masked)?;
         Ok(path)
     }
 

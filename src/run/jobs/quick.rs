@@ -8,20 +8,19 @@ use crate::config::project::Project;
 use crate::engine::Actor;
 use crate::factory::catalog::Catalog;
 use crate::factory::lifecycle::Caller;
-use crate::factory::{Draft, Factory, Request};
+use crate::factory::{Draft, Factory, Request, begin_without_init};
 use crate::host::fs;
 use crate::host::git::Repository;
 use crate::run::planning::agent_ref::{AgentRef, chosen_or_default};
 use crate::run::planning::stack;
 use crate::spec::{Risk, SpecId, edit};
-use crate::store::queue::State;
 
-/// Opens the factory of a repository that has a commit. Where there is none, it makes just the folder that a spec needs.
+/// Opens the factory of a repository that has a commit. Where there is none, it makes just what a spec needs.
 pub fn open_or_begin_factory(cwd: &Path, caller: Caller) -> Result<Factory> {
     let repository = Repository::discover(cwd)?;
     stack::require_head(&repository)?;
     if Project::find(cwd).is_err() {
-        fs::make_dir(&repository.root.join(State::Inbox.folder()))?;
+        begin_without_init(&Project { root: repository.root })?;
     }
     Factory::open(cwd, caller)
 }

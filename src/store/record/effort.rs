@@ -52,7 +52,7 @@ impl Effort {
                     }
                     effort.proven_by = builder.clone().filter(|_| run.outcome == Some(RunOutcome::Proven));
                 }
-                None if manifest.status == Status::Failed && !manifest.receipts.is_empty() => effort.red_checks += 1,
+                None if manifest.status == Status::Failed && manifest.has_receipts() => effort.red_checks += 1,
                 None => {}
             }
         }

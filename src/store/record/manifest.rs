@@ -43,6 +43,9 @@ pub struct Manifest {
     pub run_id: RunId,
     pub intent: String,
     pub receipts: Vec<Receipt>,
+    /// The spec was accepted on its receipts, which have moved to the acceptance record.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub receipts_in_acceptance: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<RunRecord>,
     /// For work in the user's checkout that was judged.
@@ -73,6 +76,7 @@ impl Manifest {
             run_id: clock::new_run_id()?,
             intent: spec.intent().digest,
             receipts: Vec::new(),
+            receipts_in_acceptance: false,
             run: None,
             judgement: None,
         })
@@ -86,7 +90,15 @@ impl Manifest {
     pub fn update(&mut self, project: &Project, path: &str, status: Status) -> Result<()> {
         self.status = status;
         self.updated_at = clock::now();
+        self.write(project, path)
+    }
+
+    pub fn write(&self, project: &Project, path: &str) -> Result<()> {
         fs::write(&project.path(&Self::inside(path)), file::to_json(self)?)
+    }
+
+    pub fn has_receipts(&self) -> bool {
+        self.receipts_in_acceptance || !self.receipts.is_empty()
     }
 
     /// A path from a trace, kept within the folder of manifests.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::erased::{self, Erased};
-use super::{Approval, Base, Event, LocalCopy, Manifest, Signal, Status, Waiver, file};
+use super::{Acceptance, Approval, Base, Event, LocalCopy, Manifest, Signal, Status, Waiver, file};
 use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -25,6 +25,8 @@ pub struct Trace {
     /// Lines that are no events. They stay in the file.
     pub findings: Vec<Finding>,
     text: Text,
+    /// `None` for a trace that is no spec's.
+    spec: Option<SpecId>,
     /// `None` outside git, and for a trace that is no spec's.
     copy: Option<LocalCopy>,
     /// How many of the events had been saved when it was read. The rest are held, or new.
@@ -41,6 +43,7 @@ impl Trace {
     /// A spec's trace: its file, then the erased events that still count, then those that are held.
     pub fn read(project: &Project, id: &SpecId) -> Result<Self, Finding> {
         let mut trace = Self::at(project, Self::path(id))?;
+        trace.spec = Some(id.clone());
         let Some(copy) = LocalCopy::of(project, id) else { return Ok(trace) };
         let saved = copy.saved_unless(&trace.text.content)?;
         let erased =
@@ -102,7 +105,7 @@ impl Trace {
         if !is_one_chain(&events) {
             events.sort_by(|left, right| left.at.cmp(&right.at));
         }
-        Self { path, saved: events.len(), events, findings, text, copy: None, has_undone_amendment: false }
+        Self { path, saved: events.len(), events, findings, text, spec: None, copy: None, has_undone_amendment: false }
     }
 
     pub fn has(&self, event: &Event) -> bool {
@@ -371,10 +374,37 @@ impl Trace {
             };
             // A check may be red in the judge's clean checkout and green in the user's, which is all that a person needs.
             if event.signal != Signal::Prove || manifest.status == Status::Verified {
-                return manifest.receipts;
+                return if manifest.receipts_in_acceptance {
+                    self.accepted_receipts(project)
+                } else {
+                    manifest.receipts
+                };
             }
         }
         Vec::new()
+    }
+
+    /// There are none if the record is gone or damaged, and the checks then run again.
+    fn accepted_receipts(&self, project: &Project) -> Vec<Receipt> {
+        let accepted = self.spec.as_ref().and_then(|id| Acceptance::read(project, id).ok()?);
+        accepted.map_or(Vec::new(), |acceptance| acceptance.receipts)
+    }
+
+    /// The manifest whose receipts an acceptance holds too, as it is without them, and its path.
+    pub fn manifest_giving_way_to(
+        &self,
+        project: &Project,
+        acceptance: &Acceptance,
+    ) -> Option<(ProjectPath, Manifest)> {
+        if acceptance.receipts.is_empty() {
+            return None;
+        }
+        let mut paths = self.events.iter().rev().filter_map(|event| event.manifest.as_deref());
+        paths.find_map(|path| {
+            let manifest = Manifest::read(project, path).filter(|manifest| manifest.receipts == acceptance.receipts)?;
+            let emptied = Manifest { receipts: Vec::new(), receipts_in_acceptance: true, ..manifest };
+            Some((Manifest::inside(path), emptied))
+        })
     }
 
     /// The manifest of the latest judgement of its work in the user's checkout, whatever has changed there since.
