@@ -55,6 +55,43 @@ pub fn cycles(waits_for: &[Vec<usize>]) -> Vec<Vec<usize>> {
     found
 }
 
+#[derive(Clone, Copy)]
+enum Visit {
+    NotYet,
+    OnPath,
+    Over,
+}
+
+/// The edges that close a circle in one walk of the graph. Without them it has none.
+pub fn closing_edges(waits_for: &[Vec<usize>]) -> Vec<(usize, usize)> {
+    let mut visits = vec![Visit::NotYet; waits_for.len()];
+    let mut closing = Vec::new();
+    // From the last, so that it is an early item which stops waiting for a later one.
+    for start in (0..waits_for.len()).rev() {
+        if !matches!(visits[start], Visit::NotYet) {
+            continue;
+        }
+        visits[start] = Visit::OnPath;
+        let mut path = vec![(start, waits_for[start].iter())];
+        while let Some((node, edges)) = path.last_mut() {
+            let Some(&other) = edges.next() else {
+                visits[*node] = Visit::Over;
+                path.pop();
+                continue;
+            };
+            match visits[other] {
+                Visit::NotYet => {
+                    visits[other] = Visit::OnPath;
+                    path.push((other, waits_for[other].iter()));
+                }
+                Visit::OnPath => closing.push((*node, other)),
+                Visit::Over => {}
+            }
+        }
+    }
+    closing
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -47,11 +47,8 @@ pub fn fault_of(receipt: &Receipt, users_checkout: &Path) -> Option<String> {
     {
         return Some(format!("install `{program}` in your own checkout, or have `setup` do so"));
     }
-    // Such a line may start a function or a program that the agent is to write.
-    let finds_its_own = commands.iter().any(|command| is_among(". source eval", command.program()));
     let name = found_by(&MISSING_PROGRAM, receipt).filter(|_| receipt.outcome == Outcome::Missing);
-    let may_do_without = ["PATH=", "||", "if "].iter().any(|words| receipt.run.contains(words));
-    let name = name.filter(|_| !finds_its_own && !may_do_without);
+    let name = name.filter(|_| !may_find_its_own(&receipt.run, &commands));
     if let Some(name) = name.filter(|name| commands.iter().any(|command| command.words.first() == Some(name))) {
         return Some(format!("install `{name}`, or if the agent is to write it, give its path, as in `./{name}`"));
     }
@@ -70,14 +67,22 @@ pub fn leaves_its_checkout(line: &str, users_checkout: &Path) -> Option<String> 
 
 /// The program or the package for want of which a check is red.
 pub fn lacked_by(receipt: &Receipt) -> Option<String> {
-    // A shell script says the same of a function that is yet to be written.
-    let starts_a_script = shell::commands(&receipt.run).iter().any(|command| {
-        command.script().is_some()
-            || is_among(". source", command.program())
-            || command.words.first().is_some_and(|word| word.contains('/'))
-    });
+    let commands = shell::commands(&receipt.run);
+    let starts_a_script = starts_own_code(&commands)
+        || commands.iter().any(|command| command.words.first().is_some_and(|word| word.contains('/')));
     let program = found_by(&MISSING_PROGRAM, receipt).filter(|_| !starts_a_script);
     program.or_else(|| found_by(&MISSING_PACKAGE, receipt))
+}
+
+/// A script of the project's says "not found" of a function that is yet to be written, too.
+pub fn starts_own_code(commands: &[shell::Command]) -> bool {
+    commands.iter().any(|command| command.script().is_some() || is_among(". source", command.program()))
+}
+
+/// Whether a line may do without a program, or start a function or a program that the agent is to write.
+fn may_find_its_own(line: &str, commands: &[shell::Command]) -> bool {
+    commands.iter().any(|command| is_among(". source eval", command.program()))
+        || ["PATH=", "||", "if "].iter().any(|words| line.contains(words))
 }
 
 fn found_by(patterns: &[Pattern], receipt: &Receipt) -> Option<String> {
@@ -104,9 +109,7 @@ pub fn misuses_its_runner(receipt: &Receipt) -> bool {
 /// The programs that the shell looks for on the PATH to run a line. None, if the line may define or find its own.
 pub fn programs_on_the_path(line: &str) -> Vec<String> {
     let commands = shell::commands(line);
-    let finds_its_own =
-        commands.iter().any(|command| command.is_unknown || is_among(". source eval", command.program()));
-    if finds_its_own || ["PATH=", "||", "if ", "()"].iter().any(|words| line.contains(words)) {
+    if may_find_its_own(line, &commands) || line.contains("()") || commands.iter().any(|command| command.is_unknown) {
         return Vec::new();
     }
     let started = commands.into_iter().filter_map(|command| command.started);

@@ -110,6 +110,15 @@ fn workflows_go_to_the_repository_s_root_with_pinned_actions_and_no_expression_i
 }
 
 #[test]
+fn an_edited_shared_skill_shows_under_each_agent_that_reads_it() {
+    let lab = Lab::new();
+    lab.run("adapters install codex gemini").ok();
+    lab.edit(".agents/skills/loop-factory/SKILL.md", "# Work the queue", "# Our way");
+    lab.run("adapters status").says("codex: installed, with drift").says("gemini: installed, with drift");
+    assert_eq!(lab.json("adapters status")["findings"].as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn the_agents_that_read_the_shared_skills_share_one_copy() {
     const SKILL: &str = ".agents/skills/loop-factory/SKILL.md";
     let lab = Lab::new();

@@ -123,6 +123,8 @@ fn a_fresh_run_starts_from_head_with_no_notes_and_keeps_the_old_branch() {
     let failed =
         lab.run_with("a --max-iterations 1", "touch wrong; echo 'A dead end' > $LOOP_FACTORY_NOTES").ends("budget", 5);
     lab.run("run a --fresh --agent nobody").exits(2);
+    lab.edit("factory/specs/active/a.md", "It works.", "It flies.").run_with("a --fresh", "touch done").says("amend");
+    lab.edit("factory/specs/active/a.md", "It flies.", "It works.");
     assert!(!column(&lab.json("log a"), "signal").contains(&"restart"), "a slip sets nothing aside");
 
     let green = lab

@@ -11,7 +11,7 @@ pub fn in_dependency_order(mut items: Vec<Item>) -> Vec<Item> {
         item.after.retain(|other| seen.insert(other.clone()));
     }
     // No spec of a circle could ever start, and `check` would refuse the queue.
-    for (place, other) in closing_edges(&graph_of(&items)) {
+    for (place, other) in graph::closing_edges(&graph_of(&items)) {
         let other_key = items[other].key.clone();
         let item = &mut items[place];
         item.after.retain(|key| *key != other_key);
@@ -25,41 +25,4 @@ pub fn in_dependency_order(mut items: Vec<Item>) -> Vec<Item> {
 fn graph_of(items: &[Item]) -> Vec<Vec<usize>> {
     let places: HashMap<&String, usize> = items.iter().map(|item| &item.key).zip(0..).collect();
     items.iter().map(|item| item.after.iter().filter_map(|key| places.get(key).copied()).collect()).collect()
-}
-
-#[derive(Clone, Copy)]
-enum Visit {
-    NotYet,
-    OnPath,
-    Over,
-}
-
-/// The edges that close a circle in one walk of the graph. Without them it has none.
-fn closing_edges(waits_for: &[Vec<usize>]) -> Vec<(usize, usize)> {
-    let mut visits = vec![Visit::NotYet; waits_for.len()];
-    let mut closing = Vec::new();
-    // From the last, so that it is an early item which stops waiting for a later one.
-    for start in (0..waits_for.len()).rev() {
-        if !matches!(visits[start], Visit::NotYet) {
-            continue;
-        }
-        visits[start] = Visit::OnPath;
-        let mut path = vec![(start, waits_for[start].iter())];
-        while let Some((node, edges)) = path.last_mut() {
-            let Some(&other) = edges.next() else {
-                visits[*node] = Visit::Over;
-                path.pop();
-                continue;
-            };
-            match visits[other] {
-                Visit::NotYet => {
-                    visits[other] = Visit::OnPath;
-                    path.push((other, waits_for[other].iter()));
-                }
-                Visit::OnPath => closing.push((*node, other)),
-                Visit::Over => {}
-            }
-        }
-    }
-    closing
 }

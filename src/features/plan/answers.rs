@@ -137,7 +137,7 @@ impl Plan {
                 format!("`{key}` can only be changed in words; `{}` shows what is asked now", self.command("--next"));
             return Err(not_an_answer(&words).hint(hint));
         }
-        let has_a_chain = !matches!(self.stage, Stage::Reading | Stage::Asking(_) | Stage::Confirming);
+        let has_a_chain = self.stage.is_past_the_grill();
         if let Some(topic) = topic_of(key) {
             self.set_standing(topic, words, Source::Typed);
         } else if let Some(decision) = self.decisions.iter_mut().find(|decision| decision.key == key) {

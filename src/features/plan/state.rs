@@ -89,6 +89,12 @@ impl Stage {
     }
 }
 
+impl Stage {
+    pub fn is_past_the_grill(&self) -> bool {
+        !matches!(self, Self::Reading | Self::Asking(_) | Self::Confirming)
+    }
+}
+
 /// A question with its answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Decision {

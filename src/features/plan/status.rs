@@ -88,7 +88,7 @@ impl Status {
             id: plan.id.clone(),
             step,
             done: step == Step::Done,
-            grilled: !matches!(plan.stage, Stage::Reading | Stage::Asking(_) | Stage::Confirming),
+            grilled: plan.stage.is_past_the_grill(),
             key: plan.open_key(),
             question,
             options: asked.map_or_else(Vec::new, |asked| asked.options.clone()),

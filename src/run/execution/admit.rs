@@ -19,6 +19,7 @@ use crate::run::checkouts::RunEnvironment;
 use crate::run::planning::first_tests::FirstTests;
 use crate::run::planning::options::RunOptions;
 use crate::run::planning::plan::Plan;
+use crate::run::planning::request::RunRequest;
 use crate::run::planning::stack::StackBase;
 use crate::run::publishing::{Claim, Publisher};
 use crate::run::status::journal::{Journal, Next};
@@ -72,6 +73,24 @@ pub struct RunRecords {
     pub manifest_path: ProjectPath,
 }
 
+/// Asks the lifecycle, and gives its approval with the request that it was for.
+fn decide_to_start(
+    request: &RunRequest,
+    locked_spec: &mut LockedSpec<'_>,
+) -> Result<(ApprovedTransition<'static>, Request)> {
+    let act = if locked_spec.entry.state == State::Review { Act::Review } else { Act::Dispatch };
+    let mut dispatch = Request { stacks: request.options.stack, ..request.dispatch.clone() };
+    let approved = match locked_spec.decide(act, &dispatch, Checks::NotYetRun) {
+        // The command that started it is being repeated, and that guard has been passed.
+        Err(error) if error.code == Code::UnknownGuard && locked_spec.entry.state.is_under_way() => {
+            dispatch.waive = None;
+            locked_spec.decide(act, &dispatch, Checks::NotYetRun)?
+        }
+        decided => decided?,
+    };
+    Ok((approved, dispatch))
+}
+
 /// Takes the spec's lease, moves it to active, and starts or reopens its run.
 pub fn admit(batch: &Batch<'_>, id: &SpecId, named: bool) -> Result<Admitted> {
     let Batch { runner, request, .. } = batch;
@@ -88,22 +107,14 @@ pub fn admit(batch: &Batch<'_>, id: &SpecId, named: bool) -> Result<Admitted> {
     let guard = lease.guard()?;
     let mut locked_spec = locked_queue.spec_of(entry)?;
     if request.fresh {
-        // So that a slip in the command line sets nothing aside.
+        // So that neither a guard nor a slip in the command line sets anything aside.
+        decide_to_start(request, &mut locked_spec)?;
         let options = runner.store.options_after_last_run(&locked_spec.trace, &request.options)?;
         options.require_whole_commands(id)?;
         compile(batch, &locked_spec.entry, &options)?.agents.require_installed()?;
         restart::start_over(batch, &mut locked_spec, &lease)?;
     }
-    let act = if locked_spec.entry.state == State::Review { Act::Review } else { Act::Dispatch };
-    let mut dispatch = Request { stacks: request.options.stack, ..request.dispatch.clone() };
-    let approved = match locked_spec.decide(act, &dispatch, Checks::NotYetRun) {
-        // The command that started it is being repeated, and that guard has been passed.
-        Err(error) if error.code == Code::UnknownGuard && locked_spec.entry.state.is_under_way() => {
-            dispatch.waive = None;
-            locked_spec.decide(act, &dispatch, Checks::NotYetRun)?
-        }
-        decided => decided?,
-    };
+    let (approved, dispatch) = decide_to_start(request, &mut locked_spec)?;
 
     let lost = take_back_lost_run(batch, &mut locked_spec)?.filter(|_| !request.fresh);
     let (mut journal, options) = open_journal(batch, &locked_spec, lost)?;

@@ -72,7 +72,7 @@ fn judge(receipt: &Receipt, environment: &RunEnvironment, directory: &Path) -> C
         return cannot_run("its test runner does not take one of its options");
     }
     let lacks = lacks_of(receipt, directory);
-    if receipt.outcome == Outcome::Missing && lacks.is_empty() && !starts_own_code(&commands) {
+    if receipt.outcome == Outcome::Missing && lacks.is_empty() && !unrunnable::starts_own_code(&commands) {
         return cannot_run("it starts a program that is not installed");
     }
     // Tests that fail may print anything, and a tool that is not installed would be looked for on the network.
@@ -88,9 +88,4 @@ fn judge(receipt: &Receipt, environment: &RunEnvironment, directory: &Path) -> C
 
 fn says_nothing_of_the_code(command: &shell::Command) -> bool {
     is_among("true false : exit echo", command.program())
-}
-
-/// A script of the project's says "not found" of a function that is yet to be written, too.
-fn starts_own_code(commands: &[shell::Command]) -> bool {
-    commands.iter().any(|command| command.script().is_some() || is_among(". source", command.program()))
 }

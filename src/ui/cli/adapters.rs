@@ -1,5 +1,7 @@
 //! `adapters`: installs, compares and removes the files for an agent or for GitHub.
 
+use std::collections::BTreeSet;
+
 use super::Context;
 use super::adapters_output::{InstallOutput, StatusOutput};
 use super::console::{ACCENT, BOLD, DIM, GOOD, Page, WARN};
@@ -87,8 +89,13 @@ pub fn describe(page: &mut Page, plans: &[Plan], goal: FileGoal, dry_run: bool) 
 }
 
 fn status(targets: &[Target], context: &Context) -> Result<Exit> {
-    let plans = Plan::for_targets(targets, &context.project()?, FileGoal::Install)?;
-    let findings: Vec<Finding> = plans.iter().flat_map(Plan::findings).collect();
+    let project = context.project()?;
+    // Each agent that reads the shared skills is shown with them.
+    let asked = Target::all().iter().filter(|target| targets.contains(target));
+    let plans: Vec<Plan> = asked.map(|target| Plan::of(*target, &project, FileGoal::Install)).collect::<Result<_>>()?;
+    let mut findings: Vec<Finding> = plans.iter().flat_map(Plan::findings).collect();
+    let mut named = BTreeSet::new();
+    findings.retain(|finding| named.insert(finding.path.clone()));
     context.console.result(&StatusOutput { ok: findings.is_empty(), findings: &findings, adapters: &plans }, |page| {
         for plan in &plans {
             let findings = plan.findings();
