@@ -18,7 +18,7 @@ inputs:
     description: The folder that holds `factory/`
     default: .
   token:
-    description: For `run`, the token that pushes and opens pull requests
+    description: For `run`, the token that pushes and opens pull requests. The default cannot push a change to a workflow
     default: ${{ github.token }}
 
 runs:
@@ -26,6 +26,8 @@ runs:
   steps:
     - name: Install loop-factory
       shell: bash
+      # Away from the project, whose pinned Rust may be too old to build it.
+      working-directory: ${{ runner.temp }}
       run: command -v loop-factory || cargo install --locked --path "$GITHUB_ACTION_PATH"
     - name: Install the sandbox
       if: inputs.command != 'check' && runner.os == 'Linux' && runner.environment == 'github-hosted'
@@ -33,7 +35,7 @@ runs:
       run: |
         sudo apt-get update -qq
         sudo apt-get install -y -qq bubblewrap
-        sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+        sudo sysctl --ignore -w kernel.apparmor_restrict_unprivileged_userns=0
     - name: Run loop-factory
       shell: bash
       working-directory: ${{ inputs.working-directory }}

@@ -21,7 +21,7 @@ jobs:
     env:
       LOOP_FACTORY_TEST_SANDBOX: ${{ matrix.sandbox }}
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - if: matrix.sandbox == 'docker'
@@ -35,12 +35,12 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
           persist-credentials: false
       - name: Let the sandbox make user namespaces
-        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+        run: sudo sysctl --ignore -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Lints and tests
         run: bash .ci/run
       - name: Specs archived by this pull request are accepted, and still pass

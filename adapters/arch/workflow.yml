@@ -46,7 +46,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         if: env.HAS_KEY == 'true'
         with:
           persist-credentials: false
@@ -54,6 +54,10 @@ jobs:
         if: env.HAS_KEY == 'true'
 {% endraw %}
 {% include "install-step.yml" %}
+      - name: Install the sandbox
+        if: env.HAS_KEY == 'true' && runner.environment == 'github-hosted'
+{% include "sandbox-step.yml" %}
+{% with condition = "if: env.HAS_KEY == 'true'\n        " %}{% include "project-tools.yml" %}{% endwith %}
 {% raw %}
       - name: Fire the loop
         if: env.HAS_KEY == 'true'

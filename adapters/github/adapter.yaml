@@ -9,3 +9,4 @@ each_loop:
 yours_to_do: >-
   Set the repository variable LOOP_FACTORY_GIT to the git URL that this program installs from. For reviews by Codex, add
   the secret OPENAI_API_KEY. To run specs there, add your agent's key, and let Actions create pull requests.
+  With the secret LOOP_FACTORY_TOKEN, those start your other workflows, and may change workflow files.

@@ -11,12 +11,16 @@ permissions:
 {% raw %}
 jobs:
   review:
+    # Codex's action fails on a bot that it was not told of. Name yours in the variable LOOP_FACTORY_BOTS, as `my-app[bot]`.
+    if: >-
+      !endsWith(github.actor, '[bot]') || github.actor == 'github-actions[bot]' ||
+      contains(format(',{0},', vars.LOOP_FACTORY_BOTS), format(',{0},', github.actor))
     runs-on: ubuntu-latest
     timeout-minutes: 30
     env:
       HAS_KEY: ${{ secrets.OPENAI_API_KEY != '' }}
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         if: env.HAS_KEY == 'true'
         with:
           fetch-depth: 2
@@ -26,6 +30,8 @@ jobs:
         if: env.HAS_KEY == 'true'
         with:
           openai-api-key: ${{ secrets.OPENAI_API_KEY }}
+          allow-bots: true
+          allow-bot-users: ${{ vars.LOOP_FACTORY_BOTS }}
           sandbox: read-only
           safety-strategy: drop-sudo
           prompt: |

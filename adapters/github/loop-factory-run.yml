@@ -1,4 +1,5 @@
 # Runs each ready spec in a job of its own, and opens a pull request for it. Claims keep other runners off the same spec.
+# The run makes its own checkouts, and runs `setup` from factory/factory.toml in each.
 name: loop-factory-run
 
 on:
@@ -20,7 +21,7 @@ jobs:
     outputs:
       matrix: ${{ steps.scan.outputs.matrix }}
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - name: Install loop-factory
@@ -46,7 +47,7 @@ jobs:
       max-parallel: 4
       matrix: ${{ fromJSON(needs.ready.outputs.matrix) }}
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
           persist-credentials: false
@@ -56,9 +57,10 @@ jobs:
 {% raw %}
       - name: Install the sandbox
         if: runner.environment == 'github-hosted'
-        run: |
-          sudo apt-get install -y -qq bubblewrap
-          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+{% endraw %}
+{% include "sandbox-step.yml" %}
+{% with condition = "" %}{% include "project-tools.yml" %}{% endwith %}
+{% raw %}
       - name: Install the agent
         env:
           AGENT: ${{ matrix.agent }}
@@ -73,11 +75,25 @@ jobs:
       - name: Run the spec
         env:
           SPEC: ${{ matrix.id }}
-          # A pull request that the workflow's own token opens starts no other workflow.
+          # The workflow's own token cannot push a change to a workflow, and its pull requests start no other workflow.
+          # For either, set the secret LOOP_FACTORY_TOKEN to a token that may write contents, pull requests and workflows.
           GH_TOKEN: ${{ secrets.LOOP_FACTORY_TOKEN || github.token }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           CODEX_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           COPILOT_GITHUB_TOKEN: ${{ secrets.COPILOT_GITHUB_TOKEN }}
           GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
-        run: loop-factory run --claim origin --publish -- "$SPEC" || { [ $? = 6 ] && loop-factory runs reconcile; }
+        run: |
+          loop-factory run --claim origin --publish -- "$SPEC" || code=$?
+          echo "RUN_EXIT=${code:-0}" >> "$GITHUB_ENV"
+          if [ "$code" = 6 ]; then loop-factory runs reconcile; else exit "${code:-0}"; fi
+      - name: Keep work that could not be pushed
+        # Work that holds a secret exits 3, and is not shown.
+        if: failure() && env.RUN_EXIT == '1'
+        env:
+          SPEC: ${{ matrix.id }}
+        run: |
+          loop-factory show --json -- "$SPEC" | grep '"state": *"review"' || exit 0
+          echo "This work passed its checks, and was not published. Apply it with \`git apply\`." >> "$GITHUB_STEP_SUMMARY"
+          git for-each-ref --format='%(refname)' --exclude='refs/heads/loop-factory/lesson.*' refs/heads/loop-factory/ |
+            while read -r branch; do echo; git diff --binary "HEAD...$branch" | sed 's/^/    /'; done >> "$GITHUB_STEP_SUMMARY"
 {% endraw %}

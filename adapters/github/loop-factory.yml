@@ -21,7 +21,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
           persist-credentials: false
@@ -39,9 +39,10 @@ jobs:
       - name: The queue and its records agree
         run: loop-factory check --base "$BASE" --format github
 {% endraw %}
-{% if setup %}
+{% with condition = "" %}{% include "project-tools.yml" %}{% endwith %}
+{% if runner.setup %}
       - name: Set up the project
-        run: {{ setup }}
+        run: {{ runner.setup }}
 {% endif %}
       - name: Newly archived specs still pass, and agents earned their acceptances
         run: loop-factory verify --base "$BASE"

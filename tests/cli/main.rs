@@ -96,3 +96,4 @@ mod verify;
 mod warm;
 mod watch;
 mod webhook;
+mod workflows;

@@ -8,6 +8,7 @@ use crate::mock_model::require_only_loopback;
 use crate::plan_lab::{self, ID, IDEA, ODD_NUMBERS, findings};
 use crate::run_lab::NEEDS_DONE;
 use crate::serve::Served;
+use crate::workflows;
 
 /// The scratch install that .ci/run makes.
 pub fn outside_programs() -> String {
@@ -183,4 +184,55 @@ fn the_action_proves_checks_and_runs() {
         .sh(&format!("act push {ACT}"))
         .exits(1)
         .says("::error file=factory/specs/inbox/b.md");
+}
+
+#[test]
+#[ignore = "needs actionlint and act"]
+fn act_installs_a_project_s_tools_and_runs_its_own_set_up_and_every_toolchain_s_step_passes_actionlint() {
+    require_only_loopback();
+    let pins = "go.mod .nvmrc .python-version .java-version global.json .ruby-version mise.toml";
+    let mut files: Vec<_> = pins.split(' ').map(|name| (name, "")).collect();
+    files
+        .push(("factory/factory.toml", "regression = ['pnpm test', 'uv run pytest', './mvnw', 'dotnet test', 'rake']"));
+    let lab = workflows::project_with(&files);
+    assert_eq!(lab.read(".github/workflows/arch-a.yml").matches("uses:").count(), 8);
+    lab.tools("actionlint").sh("actionlint").ok();
+
+    let settings = "setup = \"pnpm install # it's: ours\\npnpm run build\"";
+    let lab = workflows::project_with(&[("factory/factory.toml", settings)]).with_env("ACT_DISABLE_VERSION_CHECK", "1");
+    lab.script("../pnpm", "echo \"pnpm did $*\"");
+    lab.script("../bin/npm", &format!("[ $3 = pnpm@latest ] && cp {0}/pnpm {0}/bin", lab.root.display()));
+    let act = format!("act push -W .github/workflows/loop-factory.yml {ACT}");
+    lab.tools("act bash node").commit().sh(&act).ok().says("pnpm did install\n").says("pnpm did run build");
+}
+
+#[test]
+#[ignore = "needs act"]
+fn act_keeps_work_that_the_workflow_s_token_may_not_push_as_a_patch() {
+    require_only_loopback();
+    let lab = Lab::new().with_env("ACT_DISABLE_VERSION_CHECK", "1");
+    lab.tools("act bash node").run("adapters install github").ok();
+    let work = "touch done; echo unpushed > .github/workflows/new.yml";
+    lab.settings(&format!("agent = 'mine'\n[agents.mine]\ncommand = ['sh', '-c', '{work}']")).spec("a", NEEDS_DONE);
+    let (lab, _github) = MockGithub::behind(lab);
+    lab.script("../remote.git/hooks/update", workflows::REFUSES_WORKFLOWS);
+    let act = format!("act workflow_dispatch -W .github/workflows/loop-factory-run.yml -s GITHUB_TOKEN {ACT}");
+    lab.sh(&act).exits(1).says("LOOP_FACTORY_TOKEN").says("+unpushed");
+}
+
+#[test]
+#[ignore = "needs act"]
+fn act_skips_the_review_for_a_bot_that_codex_s_action_would_fail_on() {
+    require_only_loopback();
+    let lab = Lab::new().with_env("ACT_DISABLE_VERSION_CHECK", "1");
+    lab.tools("act bash node").run("adapters install github").ok();
+    // The job's own condition, with a step in place of those that need the network.
+    let workflow = lab.read(".github/workflows/codex-review.yml");
+    let job = workflow.split_once("    steps:").unwrap().0;
+    lab.write("../review.yml", format!("{job}    steps: [{{run: echo reviewing}}]\n")).commit();
+    for (actor, is_reviewed) in [("me", true), ("github-actions[bot]", true), ("ours[bot]", true), ("urs[bot]", false)]
+    {
+        let act = format!("act pull_request -W ../review.yml -a '{actor}' --var 'LOOP_FACTORY_BOTS=a,ours[bot]' {ACT}");
+        assert_eq!(lab.sh(&act).ok().stdout.contains("reviewing"), is_reviewed, "{actor}");
+    }
 }

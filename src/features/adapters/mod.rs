@@ -3,13 +3,16 @@
 mod gist;
 mod hooks_file;
 mod loop_file;
+mod place;
+mod runner_setup;
 mod target;
 mod writer;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 pub use loop_file::LoopFile;
+pub use place::{workflow_place, workflow_text};
+pub use runner_setup::RunnerSetup;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -20,10 +23,9 @@ use crate::base::code::Code;
 use crate::base::embedded::ADAPTERS;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
-use crate::base::yaml;
 use crate::config::project::Project;
+use crate::config::settings::Settings;
 use crate::factory::prompt;
-use crate::proof::toolchain::Toolchain;
 
 const SHARED_FOLDER: &str = ".agents/skills/";
 /// The agent that the shared skills are written for. They tell any other what to change.
@@ -50,10 +52,15 @@ impl Plan {
         let description = target.description()?;
         let (top, folder) = workflow_place(project);
         let root = if description.at_repository_root { top } else { project.root.clone() };
-        let setup = if description.at_repository_root { Toolchain::detect(&project.root).setup } else { None };
+        let mut runner = None;
+        if description.at_repository_root {
+            // An unedited file is removed whatever it says, so faulty settings need not stop that.
+            let settings = if goal == FileGoal::Uninstall { Settings::default() } else { Settings::load(project)? };
+            runner = Some(RunnerSetup::of(project, &settings));
+        }
         let plan_file = |path: &str, template: &str, name: &str, is_shared: bool| {
             let agent = json!({"name": name, "delegation": prompt::delegation(name)});
-            let values = json!({"agent": agent, "is_shared": is_shared, "folder": folder, "setup": setup});
+            let values = json!({"agent": agent, "is_shared": is_shared, "folder": folder, "runner": runner});
             Planned::whole(&root, path, &prompt::render(template, ADAPTERS.text(template), &values)?, goal)
         };
         let mut files = Vec::new();
@@ -151,17 +158,4 @@ fn drift_of(file: &Planned, target: Target) -> Option<Finding> {
         FileStatus::Edited | FileStatus::Foreign => warning("it has your edits, so upgrades leave it alone")
             .hint(format!("`{install} --dry-run` shows the difference")),
     })
-}
-
-/// The folder that holds `.github`, and the project's own folder as a workflow there names it.
-pub fn workflow_place(project: &Project) -> (PathBuf, String) {
-    // Adapters can be installed before `git init`.
-    let Ok(repository) = project.repository() else { return (project.root.clone(), workflow_text("./")) };
-    let folder = format!("./{}", repository.prefix_of(&project.root).as_str());
-    (repository.root, workflow_text(&folder))
-}
-
-/// Quotes text for a workflow. GitHub would read an expression even in quoted text, so those are escaped.
-pub fn workflow_text(text: &str) -> String {
-    yaml::quote(&text.replace("${{", "${{ '${{' }}"))
 }

@@ -13,9 +13,10 @@ use crate::base::embedded::ADAPTERS;
 use crate::base::error::Result;
 use crate::base::{text, yaml};
 use crate::config::project::Project;
+use crate::config::settings::Settings;
 use crate::factory::prompt;
 use crate::features::adapters;
-use crate::features::adapters::{Action, FileGoal, FileStatus, LoopFile, Planned, Target};
+use crate::features::adapters::{Action, FileGoal, FileStatus, LoopFile, Planned, RunnerSetup, Target};
 use crate::store::record;
 
 /// What a sync did, or would do, to each file.
@@ -51,6 +52,7 @@ pub fn sync(map: &Map, map_path: &str, project: &Project, goal: FileGoal, only_c
 struct LoopValues<'a> {
     this: &'a Loop,
     folder: &'a str,
+    runner: &'a RunnerSetup,
     crons: Vec<String>,
     events: Vec<&'static str>,
     map: String,
@@ -60,7 +62,7 @@ struct LoopValues<'a> {
 }
 
 impl<'a> LoopValues<'a> {
-    fn of(each: &'a Loop, folder: &'a str, map_path: &str) -> Self {
+    fn of(each: &'a Loop, folder: &'a str, runner: &'a RunnerSetup, map_path: &str) -> Self {
         let mut crons = Vec::new();
         let mut events = Vec::new();
         for trigger in each.triggers() {
@@ -74,6 +76,7 @@ impl<'a> LoopValues<'a> {
         Self {
             this: each,
             folder,
+            runner,
             crons,
             events,
             map: adapters::workflow_text(map_path),
@@ -91,6 +94,7 @@ impl<'a> LoopValues<'a> {
 fn plan(map: &Map, map_path: &str, project: &Project, goal: FileGoal) -> Result<Vec<Planned>> {
     let root = &project.root;
     let (top, folder) = adapters::workflow_place(project);
+    let runner = RunnerSetup::of(project, &Settings::load(project)?);
     let mut agent_files = Vec::new();
     for target in Target::agents() {
         if let Some(kind) = target.loop_file()? {
@@ -100,7 +104,7 @@ fn plan(map: &Map, map_path: &str, project: &Project, goal: FileGoal) -> Result<
     let workflow = Target::Github.loop_file()?;
     let mut files = Vec::new();
     for each in &map.loops {
-        let values = LoopValues::of(each, &folder, map_path);
+        let values = LoopValues::of(each, &folder, &runner, map_path);
         for kind in &agent_files {
             files.push(Planned::whole(root, &kind.path(&each.id), &values.render(&kind.template)?, goal)?);
         }
