@@ -176,6 +176,7 @@ codes! {
     Platform = "platform",
     Policy = "policy",
     Published = "published",
+    PushRefused = "push-refused",
     Queue = "queue",
     ReasonGiven = "reason-given",
     Rehearsal = "rehearsal",

@@ -3,4 +3,5 @@
 pub mod copied_secrets;
 pub mod policy;
 pub mod project;
+pub mod publish_rules;
 pub mod settings;

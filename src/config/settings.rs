@@ -14,6 +14,7 @@ use crate::base::shape::{Either, OneOrMany};
 use crate::base::text;
 use crate::breaker::Tuning;
 use crate::config::project::Project;
+use crate::config::publish_rules::PublishRules;
 use crate::config::{copied_secrets, project};
 use crate::host::fs::MIB;
 use crate::host::sandbox::Network;
@@ -49,6 +50,7 @@ pub struct Settings {
     pub network: Networks,
     pub breaker: Tuning,
     pub memory: MemoryRules,
+    pub publish: PublishRules,
     pub proof: ProofRules,
 }
 
@@ -200,6 +202,7 @@ impl Default for Settings {
             network: Networks::default(),
             breaker: Tuning::default(),
             memory: MemoryRules::default(),
+            publish: PublishRules::default(),
             proof: ProofRules::default(),
         }
     }

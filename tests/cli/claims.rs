@@ -81,10 +81,8 @@ fn a_failed_spec_is_left_alone_until_its_intent_changes_or_it_is_released() {
 #[test]
 fn a_branch_that_the_remote_refuses_leaves_the_claim_unpublished_too() {
     let lab = Lab::new();
-    lab.spec("a", NEEDS_DONE)
-        .with_remote()
-        .script("../remote.git/hooks/update", "case $1 in refs/heads/*) exit 1; esac");
-    lab.run_with("a --claim origin", "touch done").exits(1);
+    lab.spec("a", NEEDS_DONE).with_remote().script("../remote.git/hooks/update", "! git cat-file -e $3:done");
+    lab.run_with("a --claim origin", "touch done").ends("proven", 1);
     assert_eq!(column(&lab.json("runs claims")["claims"], "state"), ["released"]);
 }
 

@@ -130,6 +130,28 @@ fn a_spec_becomes_a_pull_request_is_revised_by_a_comment_is_merged_and_shows_as_
 
 #[test]
 #[ignore = "needs Gitea"]
+fn a_fork_s_rule_on_branches_is_found_first_and_then_its_pull_request_opens_upstream() {
+    let lab = Lab::new();
+    lab.spec("a", NEEDS_DONE);
+    let (lab, gitea) = Gitea::behind(lab);
+    assert_eq!(gitea.call("POST", "/orgs", json!({"username": "team"})).status, 201);
+    assert_eq!(gitea.call("POST", "/repos/acme/app/forks", json!({"organization": "team"})).status, 202);
+    let rule = json!({"rule_name": "loop-factory/*", "enable_push": false});
+    assert_eq!(gitea.call("POST", "/repos/team/app/branch_protections", rule).status, 201);
+    lab.git(&format!("remote set-url origin {}/team/app.git", gitea.url));
+    lab.run_with("a --publish", "touch done").exits(1).says("protected branch");
+    assert_eq!(lab.calls().len(), 0);
+
+    let run = lab.settings("publish.branch = 'feat/{id}'").run_with("a --publish", "touch done").ends("proven", 0);
+    assert_eq!(run["pull_request"]["url"], format!("{}/acme/app/pulls/1", gitea.url));
+    lab.run("reject a --reason More").ok();
+    lab.run_with("a --publish", "echo more > done").ends("proven", 0);
+    let branches = |owner: &str| lab.git(&format!("-C ../gitea/data/gitea-repositories/{owner}/app.git branch"));
+    assert_eq!((branches("team"), branches("acme"), gitea.pulls()), ("  feat/a\n* main".into(), "* main".into(), 1));
+}
+
+#[test]
+#[ignore = "needs Gitea"]
 fn a_proxy_that_drops_the_answer_leads_to_exit_6_and_reconciling_leaves_one_pull_request() {
     let (lab, gitea) = Gitea::behind(Lab::new());
     let url = gitea.url.clone();

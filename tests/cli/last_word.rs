@@ -276,7 +276,8 @@ fn a_rejection_either_stops_a_publication_or_is_itself_refused() {
     lab.release(child).ends("budget", 5);
     assert_eq!(lab.on_remote("branch --list 'loop*'"), "");
 
-    lab.script("../remote.git/hooks/pre-receive", PAUSE);
+    let pauses_on_the_work = format!("read old new name; git cat-file -e $new:done || exit 0; {PAUSE}");
+    lab.script("../remote.git/hooks/pre-receive", &pauses_on_the_work);
     lab.edit("factory/specs/active/a.md", &format!(" && {PAUSE}"), "").run("amend a --reason quicker").ok();
     let child = lab.held(|| lab.start_run("a --publish", HEEDS));
     assert_ne!(lab.run("reject a --reason 'Too late'").code, Some(0));

@@ -6,7 +6,7 @@ use crate::lab::{Lab, column};
 use crate::mock_github::MockGithub;
 use crate::run_lab::{NEEDS_DONE, assert_holds};
 
-const TEACHES: &str = "touch done; printf '[src/db] Migrate first\\nUse the linter\\n' > $LOOP_FACTORY_LESSONS";
+pub const TEACHES: &str = "touch done; printf '[src/db] Migrate first\\nUse the linter\\n' > $LOOP_FACTORY_LESSONS";
 
 fn prompt_for(lab: &Lab, id: &str, keys: &str) -> String {
     lab.spec(id, keys).run(&format!("dispatch {id}")).ok();

@@ -14,6 +14,7 @@ pub const INSTALLATION_TOKEN: &str = "the-installation-s-dummy-token";
 #[derive(Clone, Default)]
 pub struct Repository {
     pub pulls: Vec<Value>,
+    pub is_read_only: bool,
     pub comments: Vec<String>,
     pub requests: Vec<Request>,
     /// Each takes the place of the answer to one write. If it says so, the write happens all the same.
@@ -76,10 +77,20 @@ impl Repository {
 
     fn route(&mut self, request: &Request) -> Response {
         let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
+        let path = path.trim_start_matches("/api/v3");
+        if path == "/repos/me/app" {
+            return Response::json(
+                200,
+                json!({"full_name": "me/app", "fork": true, "parent": {"full_name": "acme/app"}}),
+            );
+        }
         let given: Value = serde_json::from_str(&request.body).unwrap_or_default();
         let parts: Vec<&str> = path.strip_prefix("/repos/acme/app").unwrap_or("/other").split('/').skip(1).collect();
         match (request.method.as_str(), &parts[..]) {
-            ("GET", []) => Response::json(200, json!({"full_name": "acme/app"})),
+            ("GET", []) => Response::json(
+                200,
+                json!({"full_name": "acme/app", "permissions": {"pull": true, "push": !self.is_read_only}}),
+            ),
             ("GET", ["pulls"]) => self.page(query),
             ("POST", ["pulls"])
                 if self.pulls.iter().any(|pull| pull["head"]["ref"] == given["head"] && pull["state"] == "open") =>
@@ -91,10 +102,12 @@ impl Repository {
             }
             ("POST", ["pulls"]) => {
                 let number = self.pulls.len() + 1;
+                let head = given["head"].as_str().unwrap();
+                let (owner, branch) = head.split_once(':').unwrap_or(("acme", head));
                 self.pulls.push(json!({
                     "number": number, "html_url": format!("https://github.example/acme/app/pull/{number}"), "state": "open",
                     "merged_at": null, "title": given["title"], "body": given["body"], "base": {"ref": given["base"]},
-                    "head": {"ref": given["head"], "sha": "", "repo": {"full_name": "acme/app"}},
+                    "head": {"ref": branch, "sha": "", "repo": {"full_name": format!("{owner}/app")}},
                 }));
                 Response::json(201, self.pulls[number - 1].clone())
             }
@@ -119,11 +132,12 @@ impl Repository {
         let value = |name: &str| {
             query.split('&').filter_map(|pair| pair.split_once('=')).rfind(|(key, _)| *key == name).map(|pair| pair.1)
         };
-        let (head, state) =
-            (value("head").unwrap().replace("%2F", "/").replace("acme%3A", ""), value("state").unwrap());
+        let (owner, head) = value("head").unwrap().split_once("%3A").unwrap();
+        let (head, state) = (head.replace("%2F", "/"), value("state").unwrap());
         let all: Vec<&Value> = self
             .pulls
             .iter()
+            .filter(|pull| pull["head"]["repo"]["full_name"] == format!("{owner}/app"))
             .filter(|pull| pull["head"]["ref"] == head && (state == "all" || pull["state"] == state))
             .collect();
         let page: usize = value("page").map_or(1, |page| page.parse().unwrap());

@@ -140,7 +140,8 @@ fn what_would_stop_publishing_is_found_before_an_agent_is_paid() {
 fn red_work_and_no_work_are_not_published_and_a_refused_push_loses_nothing() {
     let (lab, github) = one_spec();
     lab.spec("same", "").run_with("a same --publish", "true").outcomes(&["halted", "unproven"], 4);
-    lab.script("../remote.git/hooks/pre-receive", "echo not today; exit 1");
+    // A rule on what is pushed, which nothing could have told beforehand.
+    lab.script("../remote.git/hooks/pre-receive", "read old new name; ! git cat-file -e $new:done || ! echo not today");
     lab.run_with("a --publish", "touch done").exits(1).says("not today");
     assert_eq!(
         (lab.state("a"), lab.on_remote("branch"), github.state().pulls.len()),

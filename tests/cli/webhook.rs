@@ -71,6 +71,22 @@ fn an_event_fires_the_map_s_loop_once_however_often_it_is_delivered() {
 }
 
 #[test]
+fn with_a_pattern_for_branches_the_factory_s_own_fire_no_loop_and_people_s_still_do() {
+    let (lab, _github, server) = hooked("");
+    lab.spec("a", "").settings("publish.branch = 'feat/{id}'");
+    for (branch, reception) in [
+        ("feat/a", "ignored"),
+        ("feat/lessons-a-1f", "ignored"),
+        ("loop-factory/pr.older", "ignored"),
+        ("feat/mine", "accepted"),
+    ] {
+        assert_eq!(send(&server, "push", json!({"ref": format!("refs/heads/{branch}")}), SECRET).1, reception);
+        let opened = json!({"action": "opened", "pull_request": {"head": {"ref": branch}}});
+        assert_eq!(send(&server, "pull_request", opened, SECRET).1, reception);
+    }
+}
+
+#[test]
 fn only_people_who_may_write_can_ask_for_a_status_a_revision_or_a_retry() {
     let (lab, github, server) = hooked("echo $N >> done");
     lab.spec("a", NEEDS_DONE).run_with("a --publish", "echo $N >> done").ends("proven", 0);

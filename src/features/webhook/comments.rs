@@ -56,8 +56,11 @@ pub fn carry_out(
 
 /// The publication that opened this pull request. A damaged record of another spec does not stop the search.
 fn publication_of(project: &Project, number: u64) -> Option<Publication> {
-    let mut readable = Publication::all(project).into_iter().flatten();
-    readable.find(|publication| publication.pull_request.as_ref().is_some_and(|pull| pull.number == number))
+    let readable = Publication::all(project).into_iter().flatten();
+    // The numbers of a fork's upstream are those of another repository.
+    readable
+        .filter(|publication| publication.proposal.upstream.is_none())
+        .find(|publication| publication.pull_request.as_ref().is_some_and(|pull| pull.number == number))
 }
 
 /// Refuses a verb that the taskpack of the earlier run leaves out.

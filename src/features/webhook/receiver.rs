@@ -25,6 +25,7 @@ use crate::features::architecture::schedule::{Scheduler, Tick};
 use crate::features::import;
 use crate::host::mask;
 use crate::remote::forge::Installation;
+use crate::run::publishing;
 use crate::store::queue::Queue;
 
 const NOTHING_TO_DO: &str = "nothing to do";
@@ -93,7 +94,9 @@ impl Receiver {
     }
 
     fn task<'a>(&self, event: &str, payload: &'a Value) -> Option<Task<'a>> {
-        Task::of(event, payload, &self.repository, &self.setup.label)
+        let project = Project { root: self.root.clone() };
+        let is_own = |branch: &str| publishing::is_factory_branch(&project, branch);
+        Task::of(event, payload, &self.repository, &self.setup.label, is_own)
     }
 
     fn handle_in_background(self: &Arc<Self>, delivery: Delivery) {
@@ -154,7 +157,7 @@ impl Receiver {
         let installation = self.installation(&delivery.payload);
         let forge = self.setup.forge(&factory.project, installation.clone())?;
         // Nobody else gets an answer either, or anyone could make the factory post.
-        if !self.setup.is_operator(command.author) || !forge.may_write(command.author)? {
+        if !self.setup.is_operator(command.author) || !forge.as_github()?.may_write(command.author)? {
             self.ledger.begin(&delivery.key)?;
             return Ok(format!("{} may not command the factory", command.author));
         }
@@ -169,7 +172,7 @@ impl Receiver {
             .unwrap_or_else(|error| with_hint(&error));
         // Its escapes for Markdown would spoil the shape of a secret.
         let reply = mask::stored(&reply);
-        forge.comment(number, &text::as_markdown(&reply))?;
+        forge.as_github()?.comment(number, &text::as_markdown(&reply))?;
         Ok(reply)
     }
 

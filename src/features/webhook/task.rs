@@ -1,9 +1,8 @@
-//! Decides what a delivery asks for, from its event and its payload alone.
+//! Decides what a delivery asks for.
 
 use serde_json::Value;
 
 use super::command::Command;
-use crate::store::record::BRANCH_PREFIX;
 
 pub enum Task<'a> {
     /// Fire the loops of the map that wait for this.
@@ -34,10 +33,19 @@ impl Trigger {
 
 impl<'a> Task<'a> {
     /// The task of a delivery from this repository, if it has one. Only an issue with this label becomes a spec.
-    pub fn of(event: &str, payload: &'a Value, repository: &str, label: &str) -> Option<Self> {
+    /// `is_own` tells the factory's branches, whose pushes would otherwise set off its loops again.
+    pub fn of(
+        event: &str,
+        payload: &'a Value,
+        repository: &str,
+        label: &str,
+        is_own: impl Fn(&str) -> bool,
+    ) -> Option<Self> {
         if !is_named(&payload["repository"]["full_name"], repository) {
             return None;
         }
+        let is_factory_branch =
+            |name: &Value| name.as_str().is_some_and(|name| is_own(name.trim_start_matches("refs/heads/")));
         let pull_request = &payload["pull_request"];
         match (event, payload["action"].as_str()) {
             ("push", _) if !is_factory_branch(&payload["ref"]) => Some(Self::FireLoops(Trigger::Push)),
@@ -63,9 +71,4 @@ fn is_named(name: &Value, wanted: &str) -> bool {
 fn has_label(payload: &Value, wanted: &str) -> bool {
     let is_wanted = |label: &Value| is_named(&label["name"], wanted);
     is_wanted(&payload["label"]) || payload["issue"]["labels"].as_array().is_some_and(|all| all.iter().any(is_wanted))
-}
-
-/// Whether a ref is one of the factory's own, whose pushes would otherwise set off its loops again.
-fn is_factory_branch(name: &Value) -> bool {
-    name.as_str().is_some_and(|name| name.contains(BRANCH_PREFIX))
 }

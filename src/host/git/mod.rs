@@ -16,6 +16,8 @@ mod shelves;
 mod sizes;
 mod snapshot;
 mod spare_objects;
+mod ssh;
+mod trial_push;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -29,7 +31,7 @@ pub use entries::Entries;
 pub use fork::Fork;
 pub use history::{ChangedFile, Commit, no_such_revision};
 pub use objects::{Author, MAX_TEXT_BYTES};
-pub use remote::{Remote, Swap, Swapped};
+pub use remote::{Authorization, Remote, Swap, Swapped};
 pub use shelves::Shelf;
 
 use super::{fs, os, verbose};

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::client::Client;
+use super::kind::Kind;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::host::clock;
@@ -96,7 +97,7 @@ impl Installation {
             "permissions": {"contents": "write", "pull_requests": "write", "issues": "write", "metadata": "read"},
         });
         let path = format!("/app/installations/{}/access_tokens", self.id);
-        let client = Client { api: &self.app.api, token: self.app.jwt(now)? };
+        let client = Client { kind: Kind::Github, api: &self.app.api, token: self.app.jwt(now)? };
         // A token that was made and lost leaves nothing to reconcile.
         client.call(Method::POST, &path, Some(&wanted)).map_err(|error| match error.exit {
             Exit::UnknownEffect => Error::failed(Code::Forge, error.message).hint("try again"),

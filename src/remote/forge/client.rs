@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::kind::Kind;
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::text;
@@ -18,6 +19,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5 * 60);
 const MAX_PAGES: usize = 200;
 
 pub struct Client<'a> {
+    pub kind: Kind,
     pub api: &'a Url,
     pub token: String,
 }
@@ -56,11 +58,10 @@ impl Client<'_> {
         mask::learn(&self.token);
         let bearer = format!("Bearer {}", self.token);
         let body = body.map(|body| mask::json(body.to_string())).unwrap_or_default();
-        let headers = [
-            ("authorization", bearer.as_str()),
-            ("accept", "application/vnd.github+json"),
-            ("x-github-api-version", "2022-11-28"),
-        ];
+        let mut headers = vec![("authorization", bearer.as_str())];
+        if self.kind != Kind::Gitlab {
+            headers.extend([("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")]);
+        }
         let mut tries = 0;
         loop {
             tries += 1;
@@ -82,6 +83,13 @@ impl Client<'_> {
             Abort::default().sleep(retry.wait)?;
         }
     }
+}
+
+/// Asks a host, with no token, whether it has Gitea's API. One that wants a login first, or is down, may have.
+pub fn may_be_gitea(api: &Url) -> bool {
+    let Ok(answer) = http::send(Method::GET, &api.join("/version"), &[], &[], TIME_LIMIT) else { return true };
+    let is_another_forge = ["x-gitlab-meta", "x-github-request-id"].iter().any(|name| answer.header(name).is_some());
+    !is_another_forge && !matches!(answer.status, 404 | 410)
 }
 
 /// Fails unless the refusal is a rate limit, or a server's fault on a read.
@@ -143,9 +151,17 @@ fn rate_limit_error(wait: Duration) -> Error {
 /// The messages in an error's body, as one short line. A body in any other form has none.
 fn error_text(answer: &Answer) -> String {
     let body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
-    let mut messages = Vec::from_iter(body["message"].as_str());
+    let mut messages = Vec::new();
+    for key in ["message", "error", "error_description"] {
+        match &body[key] {
+            Value::Null => {}
+            Value::String(message) => messages.push(message.clone()),
+            // GitLab lists its complaints, or gives them field by field.
+            several => messages.push(several.to_string()),
+        }
+    }
     if let Some(errors) = body["errors"].as_array() {
-        messages.extend(errors.iter().filter_map(|error| error["message"].as_str()));
+        messages.extend(errors.iter().filter_map(|error| error["message"].as_str()).map(str::to_owned));
     }
     text::shorten(&text::one_line(&messages.join(": ")), 300)
 }

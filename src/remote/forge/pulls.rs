@@ -1,16 +1,11 @@
-//! Pull requests, comments, and who may write.
+//! Pull requests, on any forge. GitLab calls them merge requests.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::client::Client;
-use super::{Forge, Kind};
 use crate::base::code::Code;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::ids::{BranchName, CommitId};
-use crate::host::http;
-use crate::host::http::Method;
 
 /// What a pull request is to say, and between which branches.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -19,6 +14,9 @@ pub struct Proposal {
     pub target: BranchName,
     pub title: String,
     pub body: String,
+    /// The repository that has the target and the pull request, where the branch is in a fork of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upstream: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -36,113 +34,50 @@ pub enum PullState {
     Closed,
 }
 
-/// A pull request as the forge's API describes it.
-#[derive(Deserialize)]
-struct ForgePull {
-    number: u64,
-    html_url: String,
-    state: String,
-    merged_at: Option<String>,
-    head: Value,
+/// What a forge says of the remote's repository.
+pub struct Standing {
+    /// The repository that it is a fork of.
+    pub parent: Option<String>,
+    /// Why the token could publish nothing there.
+    pub obstacle: Option<Error>,
 }
 
-impl ForgePull {
-    fn is_open(&self) -> bool {
-        self.state == "open"
-    }
-
-    /// Whether it comes from this repository, and is open on the branch or ended at the commit.
-    fn matches(&self, repository: &str, branch: &BranchName, or_ended_at: Option<&CommitId>) -> bool {
-        let source = self.head["repo"]["full_name"].as_str();
-        if !source.is_some_and(|name| name.eq_ignore_ascii_case(repository)) {
-            return false;
-        }
-        if self.is_open() {
-            self.head["ref"] == branch.as_str()
-        } else {
-            self.head["sha"].as_str() == or_ended_at.map(CommitId::as_str)
-        }
-    }
-}
-
-impl From<ForgePull> for PullRequest {
-    fn from(pull: ForgePull) -> Self {
-        let state = if pull.merged_at.is_some() {
-            PullState::Merged
-        } else if pull.is_open() {
-            PullState::Open
-        } else {
-            PullState::Closed
-        };
-        Self { number: pull.number, url: pull.html_url, state }
-    }
-}
-
-impl Forge {
-    fn client(&self) -> Result<Client<'_>> {
-        Ok(Client { api: &self.api, token: self.token()? })
-    }
-
-    fn path(&self, below: &str) -> String {
-        format!("/repos/{}{below}", self.repository)
-    }
-
+/// The calls that each forge spells in its own way.
+pub trait Pulls {
     /// Fails unless the token can see the repository.
-    pub fn require_access(&self) -> Result<()> {
-        self.client()?.call::<Value>(Method::GET, &self.path(""), None).map(drop)
-    }
+    fn standing(&self) -> Result<Standing>;
 
-    pub fn pull(&self, number: u64) -> Result<PullRequest> {
-        self.client()?.call::<ForgePull>(Method::GET, &self.path(&format!("/pulls/{number}")), None).map(Into::into)
-    }
+    fn get(&self, proposal: &Proposal, number: u64) -> Result<PullRequest>;
 
-    /// The open pull request from a branch of this repository. With a commit, also one that ended there.
-    pub fn find_pull(&self, branch: &BranchName, or_ended_at: Option<&CommitId>) -> Result<Option<PullRequest>> {
-        let owner = self.repository.split('/').next().unwrap_or_default();
-        let query = match self.kind {
-            Kind::Github => format!("per_page=100&head={}", http::encode(&format!("{owner}:{branch}"))),
-            Kind::Gitea => "limit=50".into(),
-        };
-        let state = if or_ended_at.is_some() { "all" } else { "open" };
-        let path = self.path(&format!("/pulls?state={state}&{query}"));
-        let found =
-            self.client()?.find(&path, |pull: &ForgePull| pull.matches(&self.repository, branch, or_ended_at))?;
-        Ok(found.map(Into::into))
-    }
+    /// The open pull request from the proposal's branch. With a commit, also one that ended there.
+    fn find(&self, proposal: &Proposal, or_ended_at: Option<&CommitId>) -> Result<Option<PullRequest>>;
+
+    fn open(&self, proposal: &Proposal) -> Result<PullRequest>;
+
+    fn update(&self, proposal: &Proposal, number: u64) -> Result<PullRequest>;
 
     /// Updates the branch's open pull request, else opens one.
-    pub fn propose(&self, proposal: &Proposal) -> Result<PullRequest> {
-        let Proposal { branch, target, title, body } = proposal;
-        if let Some(open) = self.find_pull(branch, None)? {
-            return self.update_pull(open.number, proposal);
+    fn propose(&self, proposal: &Proposal) -> Result<PullRequest> {
+        if let Some(open) = self.find(proposal, None)? {
+            return self.update(proposal, open.number);
         }
-        let new = json!({"title": title, "body": body, "head": branch, "base": target});
-        match self.client()?.call::<ForgePull>(Method::POST, &self.path("/pulls"), Some(&new)) {
+        match self.open(proposal) {
             // The forge refuses a second one, which is how a slow first one shows.
-            Err(error) if error.code == Code::ForgeRejected => match self.find_pull(branch, None)? {
-                Some(open) => self.update_pull(open.number, proposal),
+            Err(error) if error.code == Code::ForgeRejected => match self.find(proposal, None)? {
+                Some(open) => self.update(proposal, open.number),
                 None => Err(error),
             },
-            opened => opened.map(Into::into),
+            opened => opened,
         }
     }
+}
 
-    fn update_pull(&self, number: u64, proposal: &Proposal) -> Result<PullRequest> {
-        let path = self.path(&format!("/pulls/{number}"));
-        let change = json!({"title": proposal.title, "body": proposal.body});
-        self.client()?.call::<ForgePull>(Method::PATCH, &path, Some(&change)).map(Into::into)
-    }
+pub(super) fn archived(repository: &str) -> Error {
+    Error::failed(Code::ForgeDenied, format!("{repository} is archived, so it takes no push"))
+        .hint("unarchive it, or name another remote with `--remote`")
+}
 
-    pub fn comment(&self, number: u64, body: &str) -> Result<()> {
-        let path = self.path(&format!("/issues/{number}/comments"));
-        self.client()?.call::<Value>(Method::POST, &path, Some(&json!({"body": body}))).map(drop)
-    }
-
-    pub fn may_write(&self, login: &str) -> Result<bool> {
-        let path = self.path(&format!("/collaborators/{}/permission", http::encode(login)));
-        match self.client()?.call::<Value>(Method::GET, &path, None) {
-            Err(error) if error.code == Code::ForgeNotFound => Ok(false),
-            answer => Ok(matches!(answer?["permission"].as_str(), Some("owner" | "admin" | "write"))),
-        }
-    }
+pub(super) fn read_only(repository: &str) -> Error {
+    Error::failed(Code::ForgeDenied, format!("the token's user may read {repository}, and not write to it"))
+        .hint("use a token that may push; or fork it, add the fork as a remote, and name that with `--remote`")
 }

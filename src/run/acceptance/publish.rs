@@ -50,7 +50,7 @@ pub fn publish(
     drop(guard);
     drop(locked_queue);
 
-    publisher.send(begun, context.claim)
+    publisher.send(plan.id(), begun, context.claim)
 }
 
 /// Other flags are for the pull request's reviewer. A secret is out as soon as it is pushed.

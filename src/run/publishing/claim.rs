@@ -9,6 +9,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::refusals;
 use super::remote_host::RemoteHost;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
@@ -125,8 +126,7 @@ impl Claims {
         let to = self.commit(terms)?;
         // A claim is read afresh each time, so a push of one leaves nothing to reconcile.
         let swapped = self.host.remote().swap(&[Swap { reference, from, to: &to }]);
-        let swapped = swapped
-            .map_err(|error| Error::failed(Code::Git, error.message).hint("try again when the remote is back"))?;
+        let swapped = swapped.map_err(refusals::of_claim)?;
         Ok(matches!(swapped, Swapped::Done).then_some(to))
     }
 

@@ -5,14 +5,18 @@ use std::sync::Arc;
 use super::claim::{Claim, Claims};
 use super::push::{self, Begun};
 use super::remote_host::RemoteHost;
+use super::target::Target;
+use super::{branches, refusals};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{BranchName, CommitId, RunId};
 use crate::base::paths::ProjectPath;
 use crate::base::text;
+use crate::config::publish_rules::PublishRules;
 use crate::factory::{Factory, prompt};
 use crate::host::fs;
-use crate::remote::forge::{Forge, Proposal};
+use crate::host::git::Swap;
+use crate::remote::forge::{Forge, Proposal, PullState};
 use crate::run::checkouts::RunEnvironment;
 use crate::run::planning::allowlist::{Allowlist, unlisted};
 use crate::run::planning::options::Delivery;
@@ -21,9 +25,9 @@ use crate::run::planning::stack;
 use crate::spec::{Spec, SpecId};
 use crate::store::memory::{Lesson, Memory};
 use crate::store::queue::Queue;
-use crate::store::record::{self, Acceptance, BRANCH_PREFIX, Publication, Stage, Trace};
+use crate::store::record::{self, Acceptance, Publication, Stage, Trace};
 
-/// GitHub's limits are 256 and 65,536.
+/// GitLab takes 255 in a title, and GitHub 65,536 in a body.
 const MAX_TITLE_CHARS: usize = 250;
 const MAX_BODY_CHARS: usize = 60_000;
 
@@ -34,9 +38,7 @@ pub struct Publisher<'a> {
     factory: &'a Factory,
     delivery: &'a Delivery,
     host: Arc<RemoteHost>,
-    target: BranchName,
-    /// Where the target was on the remote when the command began.
-    target_tip: CommitId,
+    target: Target,
 }
 
 impl<'a> Publisher<'a> {
@@ -53,46 +55,39 @@ impl<'a> Publisher<'a> {
         } else {
             RemoteHost::for_git(&environment.project, name)?
         };
+        let mut upstream = None;
         if let Some(forge) = &host.forge {
             require_listed_token(forge, request.options.allowlist.as_ref())?;
             if delivery.pull_request {
-                forge.require_access()?;
+                upstream = ask_forge(forge, &environment.settings.publish)?;
             }
         }
-        let mut target = delivery.target.clone();
-        if target.is_none() {
-            target = environment.repository.current_branch()?;
-        }
-        if target.is_none() {
-            target = host.remote().default_branch()?;
-        }
-        let no_target = |target: &str| {
-            Error::refused(Code::Unpushed, format!("{name} has no branch `{target}` to merge into"))
-                .hint("push your branch, or name another with `--target`")
-        };
-        let target = target.ok_or_else(|| no_target(""))?;
-        let target_tip = host.remote().fetch_tip(&target.reference())?.ok_or_else(|| no_target(target.as_str()))?;
-        let publisher = Self { environment, factory, delivery, host: Arc::new(host), target, target_tip };
+        let target = Target::find(&environment.repository, &host, delivery.target.clone(), upstream)?;
+        let publisher = Self { environment, factory, delivery, host: Arc::new(host), target };
         publisher.require_pushed(&stack::require_head(&environment.repository)?)?;
+        publisher.require_safe_pattern()?;
         Ok(publisher)
     }
 
     /// Fails if the target lacks this commit of the user's, which a published branch would then carry.
     pub fn require_pushed(&self, head: &CommitId) -> Result<()> {
-        let repository = &self.environment.repository;
-        if repository.is_ancestor(head, &self.target_tip)? {
-            return Ok(());
-        }
-        if let Ok(Some(tip_now)) = self.host.remote().fetch_tip(&self.target.reference())
-            && repository.is_ancestor(head, &tip_now)?
+        self.target.require_holds(&self.environment.repository, &self.host, head)
+    }
+
+    fn rules(&self) -> &PublishRules {
+        &self.environment.settings.publish
+    }
+
+    /// Fails if some id would make the pattern name the remote's default branch.
+    fn require_safe_pattern(&self) -> Result<()> {
+        if let Some(pattern) = &self.rules().branch
+            && let Some(base) = self.host.authorise(&self.target.remote).default_branch()?
+            && pattern.id_in(base.as_str()).is_some()
         {
-            return Ok(());
+            let why = format!("`publish.branch` could name {base}, the default branch of {}", self.target.remote.name);
+            return Err(Error::usage(Code::BadBranch, why).hint("begin the pattern with a folder of its own"));
         }
-        let why = format!(
-            "HEAD has commits that {}/{} lacks, and each branch would carry them",
-            self.delivery.remote, self.target
-        );
-        Err(Error::refused(Code::Unpushed, why).hint("push them first, or name another branch with `--target`"))
+        Ok(())
     }
 
     /// The variables that may hold the forge's token, which no command of a run gets.
@@ -100,43 +95,94 @@ impl<'a> Publisher<'a> {
         self.host.forge.as_ref().map_or(&[], |forge| &forge.token_variables)
     }
 
-    fn branch(&self, id: &SpecId) -> BranchName {
+    /// The branch of a spec that has none yet.
+    fn new_branch(&self, id: &SpecId) -> BranchName {
         match &self.delivery.branch_prefix {
             Some(prefix) => BranchName::new(format!("{prefix}{}", id.slug())),
-            None => BranchName::new(format!("{BRANCH_PREFIX}pr.{}", id.slug())),
+            None => branches::of_spec(self.rules().branch.as_ref(), id),
         }
+    }
+
+    /// The branch that a spec goes to. One that it was published on stays its own, whatever the settings now say.
+    fn branch(&self, id: &SpecId, earlier: Option<&Publication>) -> Result<BranchName> {
+        let new = self.new_branch(id);
+        let older = match earlier {
+            Some(earlier) => earlier.proposal.branch.clone(),
+            // Another clone may have published it before the project had a pattern.
+            None if self.delivery.branch_prefix.is_none() => branches::of_spec(None, id),
+            None => return Ok(new),
+        };
+        let is_still_there = older != new && self.host.remote().tip(&older.reference())?.is_some();
+        Ok(if is_still_there { older } else { new })
+    }
+
+    /// Fails unless the name of a spec's first branch is valid, and is not that of a branch of the user's.
+    fn require_free_name(&self, branch: &BranchName) -> Result<()> {
+        let repository = &self.environment.repository;
+        let way_out = "give the spec another id, or change `publish.branch`";
+        if !repository.is_branch_name(branch)? {
+            return Err(Error::usage(Code::BadBranch, format!("`{branch}` cannot be a branch's name"))
+                .hint("correct the prefix"));
+        }
+        if *branch == self.target.branch {
+            return Err(Error::usage(Code::BadBranch, format!("{branch} is the branch to merge into")).hint(way_out));
+        }
+        if !branch.as_str().starts_with(record::BRANCH_PREFIX) && repository.branch_tip(branch).is_some() {
+            return Err(Error::refused(Code::BranchTaken, format!("you have a branch {branch} of your own"))
+                .hint(format!("rename that, or {way_out}")));
+        }
+        Ok(())
     }
 
     /// Takes the spec's claim, if claims are in use, and makes sure that its branch can be pushed.
     pub fn reserve(&self, spec: &Spec) -> Result<Option<Claim>> {
         let RunEnvironment { project, repository, prefix, policy, .. } = self.environment;
         let id = &spec.id;
-        let branch = self.branch(id);
-        if !repository.is_branch_name(&branch)? {
-            return Err(Error::usage(Code::BadBranch, format!("`{branch}` cannot be a branch's name"))
-                .hint("correct the prefix"));
+        if Publication::of(project, id.as_str()).is_none() {
+            self.require_free_name(&self.new_branch(id))?;
         }
-        if repository.has_path(&self.target_tip, &prefix.join(&Acceptance::path(id))) {
-            let why = format!("it is archived on {}/{}", self.delivery.remote, self.target);
-            return Err(Error::refused(Code::Claimed, why).hint("`git pull`"));
+        if repository.has_path(&self.target.tip, &prefix.join(&Acceptance::path(id))) {
+            return Err(Error::refused(Code::Claimed, format!("it is archived on {}", self.target)).hint("`git pull`"));
         }
         let mut claim = None;
         if self.delivery.claim {
             let claims = Claims::on(Arc::clone(&self.host), project)?;
             claim = Some(claims.take(id, &spec.intent().digest, policy.claim.0)?);
         }
-        self.host.own_tip(&branch, Publication::of(project, id.as_str()).as_ref())?;
+        let draft = self.draft(spec)?;
+        if self.rules().preflight {
+            self.try_push(&draft)?;
+        }
         Ok(claim)
+    }
+
+    /// Fails if the remote would refuse the draft's branch. HEAD stands in for the work, which is yet to be done.
+    fn try_push(&self, draft: &Publication) -> Result<()> {
+        let Publication { remote, proposal: Proposal { branch, .. }, replaces, .. } = draft;
+        let head = stack::require_head(&self.environment.repository)?;
+        let swap = Swap { reference: &branch.reference(), from: replaces.as_ref(), to: &head };
+        match self.host.remote().objection_to(swap)? {
+            None => Ok(()),
+            Some(words) if replaces.is_some() => Err(refusals::of_update(remote, branch, &words)),
+            Some(words) => Err(refusals::of_new_branch(remote, branch, &words)),
+        }
     }
 
     /// A spec's publication, with all that the remote must be asked for it.
     pub fn draft(&self, spec: &Spec) -> Result<Publication> {
         let title = self.delivery.title.as_ref().unwrap_or(&spec.title);
-        let mut publication = self.publication(spec.id.as_str(), self.branch(&spec.id), title, "");
         let earlier = Publication::of(&self.factory.project, spec.id.as_str());
-        publication.replaces = self.host.own_tip(&publication.proposal.branch, earlier.as_ref())?;
-        publication.pull_request = earlier.and_then(|earlier| earlier.pull_request);
-        Ok(publication)
+        let mut draft = self.publication(spec.id.as_str(), self.branch(&spec.id, earlier.as_ref())?, title, "");
+        draft.replaces = self.host.own_tip(&draft.proposal.branch, earlier.as_ref())?;
+        // An open pull request is updated in the repository where it is.
+        if let Some(Publication { proposal, pull_request: Some(pull), .. }) = earlier
+            && pull.state == PullState::Open
+            && draft.replaces.is_some()
+        {
+            draft.proposal.upstream = proposal.upstream;
+            draft.pull_request = Some(pull);
+        }
+        Ok(draft)
     }
 
     /// Puts a draft on record. `files` are the spec and its records, which leave the checkout once it is sent.
@@ -153,8 +199,15 @@ impl<'a> Publisher<'a> {
     }
 
     /// Puts a spec's commit on its branch.
-    pub fn send(&self, begun: Begun, claim: Option<&Claim>) -> Result<Publication> {
-        push::send(&self.host, self.factory, begun, claim)
+    pub fn send(&self, id: &SpecId, begun: Begun, claim: Option<&Claim>) -> Result<Publication> {
+        let sent = push::send(&self.host, self.factory, begun, claim, |failure| refusals::of_work(id, failure));
+        // Another runner would pay for the same work, and be refused in the same way.
+        if let (Err(error), Some(claim)) = (&sent, claim)
+            && error.code == Code::PushRefused
+        {
+            claim.fail();
+        }
+        sent
     }
 
     /// Puts a run's lessons on one branch of their own, and forgets their proposals here.
@@ -172,9 +225,10 @@ impl<'a> Publisher<'a> {
         let id = format!("lessons.{}.{run_id}", spec.slug());
         let title = format!("Lessons from {spec}");
         let commit = memory.commit(repository, &stack::require_head(repository)?, lessons, &title)?;
-        let branch = BranchName::new(format!("{BRANCH_PREFIX}{id}"));
+        let branch = branches::of_lessons(self.rules().branch.as_ref(), spec, run_id);
         let draft = self.publication(&id, branch, &title, &prompt::lessons(project, lessons)?);
-        let publication = self.send(push::begin(project, draft, commit)?, None)?;
+        let begun = push::begin(project, draft, commit)?;
+        let publication = push::send(&self.host, self.factory, begun, None, |failure| failure)?;
         fs::remove(&publication.folder(project))?;
         for lesson in lessons {
             memory.forget(lesson)?;
@@ -193,7 +247,7 @@ impl<'a> Publisher<'a> {
         if trace.last_run().is_none() || Publication::of(project, id.as_str()).is_some() {
             return Ok(());
         }
-        let mut publication = self.publication(id.as_str(), self.branch(id), "", "");
+        let mut publication = self.publication(id.as_str(), self.new_branch(id), "", "");
         publication.stage = Stage::Elsewhere;
         publication.files = vec![entry.path.clone(), trace.path.clone()];
         publication.files.extend(entry.companions(project, &trace));
@@ -204,7 +258,8 @@ impl<'a> Publisher<'a> {
     fn publication(&self, id: &str, branch: BranchName, title: &str, body: &str) -> Publication {
         let proposal = Proposal {
             branch,
-            target: self.target.clone(),
+            target: self.target.branch.clone(),
+            upstream: self.target.upstream.clone(),
             title: text::shorten(title, MAX_TITLE_CHARS),
             body: text::shorten(body, MAX_BODY_CHARS),
         };
@@ -223,6 +278,15 @@ impl<'a> Publisher<'a> {
             left: None,
         }
     }
+}
+
+/// Fails if the token could publish nothing. Gives the repository that pull requests go to, if that is another.
+fn ask_forge(forge: &Forge, rules: &PublishRules) -> Result<Option<String>> {
+    let standing = forge.pulls()?.standing()?;
+    if let Some(obstacle) = standing.obstacle.filter(|_| rules.preflight) {
+        return Err(obstacle);
+    }
+    Ok(standing.parent.filter(|_| rules.upstream && !forge.is_confined_to_its_repository()))
 }
 
 fn require_listed_token(forge: &Forge, allowlist: Option<&Allowlist>) -> Result<()> {

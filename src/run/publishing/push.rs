@@ -24,8 +24,14 @@ pub fn begin(project: &Project, mut publication: Publication, commit: CommitId) 
     Ok(Begun { publication, commit, earlier })
 }
 
-/// With a claim, the branch and the claim move together or not at all.
-pub fn send(host: &RemoteHost, factory: &Factory, begun: Begun, claim: Option<&Claim>) -> Result<Publication> {
+/// With a claim, the branch and the claim move together or not at all. `explain` words a push that surely failed.
+pub fn send(
+    host: &RemoteHost,
+    factory: &Factory,
+    begun: Begun,
+    claim: Option<&Claim>,
+    explain: impl Fn(Error) -> Error,
+) -> Result<Publication> {
     let Begun { mut publication, commit, earlier } = begun;
     let project = &factory.project;
     let reference = publication.proposal.branch.reference();
@@ -38,7 +44,7 @@ pub fn send(host: &RemoteHost, factory: &Factory, begun: Begun, claim: Option<&C
         Ok(Swapped::Done) => return follow_up(host, factory, &mut publication).map(|()| publication),
         Ok(Swapped::Overtaken(_)) => host.not_ours(&publication.proposal.branch),
         Err(error) if error.exit == Exit::UnknownEffect => return Err(error),
-        Err(error) => error,
+        Err(error) => explain(error),
     };
     // Nothing was pushed, so the record goes back to what it was.
     match earlier {
@@ -56,7 +62,8 @@ pub fn follow_up(host: &RemoteHost, factory: &Factory, publication: &mut Publica
     if publication.wants_pull_request
         && let Some(forge) = &host.forge
     {
-        publication.pull_request = Some(forge.propose(&publication.proposal).map_err(then_reconcile)?);
+        let proposed = forge.pulls().and_then(|pulls| pulls.propose(&publication.proposal));
+        publication.pull_request = Some(proposed.map_err(then_reconcile)?);
     }
     publication.stage = Stage::Published;
     publication.write(&factory.project)

@@ -151,8 +151,8 @@ fn find_pull(host: &RemoteHost, publication: &Publication) -> Result<Option<Pull
         return Ok(None);
     }
     match &publication.pull_request {
-        Some(known) if !publication.is_unsettled() => forge.pull(known.number).map(Some),
-        _ => forge.find_pull(&publication.proposal.branch, publication.commit.as_ref()),
+        Some(known) if !publication.is_unsettled() => forge.pulls()?.get(&publication.proposal, known.number).map(Some),
+        _ => forge.pulls()?.find(&publication.proposal, publication.commit.as_ref()),
     }
 }
 

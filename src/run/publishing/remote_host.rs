@@ -19,7 +19,7 @@ pub struct RemoteHost {
 impl RemoteHost {
     pub fn open(project: &Project, remote: &str, installation: Option<Arc<Installation>>) -> Result<Self> {
         let remote = project.repository()?.remote(remote)?;
-        let forge = Forge::locate(&remote.url, &Policy::load()?.forge, installation)?;
+        let forge = Forge::locate(&remote, &Policy::load()?.forge, installation)?;
         Ok(Self { remote, forge })
     }
 
@@ -33,9 +33,14 @@ impl RemoteHost {
 
     /// The remote, with a token that is good now.
     pub fn remote(&self) -> Remote {
+        self.authorise(&self.remote)
+    }
+
+    /// Any remote, with that token if it is on this forge.
+    pub(super) fn authorise(&self, remote: &Remote) -> Remote {
         match &self.forge {
-            Some(forge) => forge.authorise(&self.remote),
-            None => self.remote.clone(),
+            Some(forge) => forge.authorise(remote),
+            None => remote.clone(),
         }
     }
 
@@ -46,7 +51,7 @@ impl RemoteHost {
         }
         let tip = self.remote().tip(&branch.reference())?;
         let pushed_here = earlier.and_then(|earlier| earlier.commit.as_ref());
-        if tip.is_some() && tip.as_ref() != pushed_here {
+        if tip.is_some() && tip.as_ref() != pushed_here && tip != self.remote.left_by_trial(&branch.reference())? {
             return Err(self.not_ours(branch));
         }
         Ok(tip)
@@ -59,7 +64,7 @@ impl RemoteHost {
         if let Some(pull) = &earlier.pull_request
             && let Some(forge) = &self.forge
             && !earlier.files.is_empty()
-            && forge.pull(pull.number)?.state == PullState::Merged
+            && forge.pulls()?.get(&earlier.proposal, pull.number)?.state == PullState::Merged
         {
             return Err(Error::refused(Code::Published, format!("it is merged already: {}", pull.url))
                 .hint("run `loop-factory runs reconcile`, then `git pull`"));
@@ -69,6 +74,8 @@ impl RemoteHost {
 
     pub(super) fn not_ours(&self, branch: &BranchName) -> Error {
         let why = format!("{}/{branch} has commits that this clone did not push", self.remote.name);
-        Error::refused(Code::BranchTaken, why).hint("merge that branch, or delete it")
+        Error::refused(Code::BranchTaken, why).hint(
+            "merge that branch, or delete it; if it is other work, give the spec another id or change `publish.branch`",
+        )
     }
 }
