@@ -54,7 +54,7 @@ fn releases() -> Vec<PathBuf> {
 fn flags(lab: &Lab, command: &str, found: &mut BTreeSet<String>) {
     let (help, mut is_command, mut flag) = (lab.run(&format!("{command} -h")).ok().stdout, false, String::new());
     for line in help.replace("\n          ", " ").lines() {
-        is_command = line == "Commands:" || (is_command && !line.is_empty());
+        is_command = line.starts_with("Commands") || (is_command && !line.is_empty());
         let words: Vec<&str> = line.split_whitespace().collect();
         if is_command && line.starts_with("  ") && words[0] != "help" {
             flags(lab, format!("{command} {}", words[0]).trim(), found);

@@ -26,6 +26,7 @@ mod flags;
 mod front_matter;
 mod glance;
 mod grill;
+mod groups;
 mod hook;
 mod import;
 mod init;
@@ -71,6 +72,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::Console;
 use context::Context;
+use groups::Group;
 
 use crate::agent::BuiltIn;
 use crate::base::code::Code;
@@ -84,7 +86,7 @@ use crate::host::fs;
 ///
 /// With no command, shows the queue at a glance and the next thing to do.
 #[derive(Parser)]
-#[command(name = "loop-factory", bin_name = "loop-factory", version, max_term_width = 120)]
+#[command(name = "loop-factory", bin_name = "loop-factory", version, max_term_width = groups::WIDEST_HELP)]
 #[command(after_help = "Example:\n  loop-factory demo")]
 struct Cli {
     /// Run as if started in this folder
@@ -108,74 +110,96 @@ impl Cli {
     fn built() -> clap::Command {
         let mut command = Self::command();
         command.build();
-        command
+        groups::with_grouped_help(command, GROUPS)
     }
 }
 
-/// Declares each command once: its name, and the module that holds its `Args` and its `run`.
+/// Declares each command once, under its heading in `--help`: its name, and the module that holds its `Args` and its
+/// `run`.
 macro_rules! commands {
-    ($($name:ident => $module:ident),* $(,)?) => {
+    ($($heading:literal { $($name:ident => $module:ident,)+ })+) => {
         #[derive(Subcommand)]
         #[command(defer = true)]
         enum Command {
-            $($name(Box<$module::Args>)),*
+            $($($name(Box<$module::Args>),)+)+
         }
 
         impl Command {
             fn run(self, context: &Context) -> Result<Exit> {
                 match self {
-                    $(Self::$name(args) => $module::run(*args, context)),*
+                    $($(Self::$name(args) => $module::run(*args, context),)+)+
                 }
             }
         }
+
+        const GROUPS: &[Group] = &[$(Group { heading: $heading, variants: &[$(stringify!($name)),+] }),+];
     };
 }
 
+// Each heading starts with "Commands", by which a script that reads the help finds them.
 commands! {
-    Prove => prove,
-    Init => init,
-    Plan => plan,
-    New => new,
-    Import => import,
-    Grill => grill,
-    Scan => scan,
-    Board => board,
-    Show => show,
-    Log => log,
-    Run => run,
-    Runs => runs,
-    Tell => tell,
-    Diff => diff,
-    Try => trial,
-    Approve => approve,
-    Dispatch => dispatch,
-    Verify => verify,
-    Review => review,
-    Reject => reject,
-    Archive => archive,
-    Withdraw => withdraw,
-    Amend => amend,
-    Drift => drift,
-    Why => why,
-    Backprop => backprop,
-    Stats => stats,
-    Memory => memory,
-    Loops => loops,
-    Arch => arch,
-    Breaker => breaker,
-    Serve => serve,
-    Adapters => adapters,
-    Hook => hook,
-    Mcp => mcp,
-    Check => check,
-    Watch => watch,
-    Doctor => doctor,
-    Baseline => baseline,
-    Demo => demo,
-    Completions => completions,
-    Man => man,
-    Schema => schema,
-    AssertJson => assert_json,
+    "Commands for every day" {
+        Prove => prove,
+        Plan => plan,
+        Run => run,
+        Board => board,
+        Show => show,
+        Diff => diff,
+        Archive => archive,
+        Reject => reject,
+    }
+    "Commands to write specs" {
+        New => new,
+        Grill => grill,
+        Import => import,
+        Amend => amend,
+        Withdraw => withdraw,
+    }
+    "Commands to follow and steer a run" {
+        Runs => runs,
+        Tell => tell,
+        Approve => approve,
+        Try => trial,
+    }
+    "Commands for work in your own checkout" {
+        Dispatch => dispatch,
+        Verify => verify,
+        Review => review,
+    }
+    "Commands to look over the queue" {
+        Scan => scan,
+        Serve => serve,
+        Log => log,
+        Check => check,
+        Watch => watch,
+        Stats => stats,
+    }
+    "Commands to keep accepted work up to date" {
+        Why => why,
+        Drift => drift,
+        Backprop => backprop,
+        Memory => memory,
+    }
+    "Commands to set up" {
+        Demo => demo,
+        Init => init,
+        Doctor => doctor,
+        Baseline => baseline,
+        Adapters => adapters,
+        Completions => completions,
+        Man => man,
+    }
+    "Commands for loops of your own" {
+        Loops => loops,
+        Arch => arch,
+        Breaker => breaker,
+    }
+    "Commands that other programs call" {
+        Mcp => mcp,
+        Hook => hook,
+        Schema => schema,
+        AssertJson => assert_json,
+    }
 }
 
 /// Runs the command line of this process.

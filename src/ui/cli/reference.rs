@@ -1,10 +1,11 @@
-//! Keeps the docs true to the command line: the reference is generated, and every named command exists.
+//! Keeps the docs true to the command line: the reference is generated, and every command that they show parses.
 
 use std::path::Path;
 
-use clap::{Command, CommandFactory};
+use clap::Command;
+use clap::error::ErrorKind;
 
-use super::Cli;
+use super::{Cli, GROUPS};
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -12,7 +13,7 @@ fn root() -> &'static Path {
 
 fn section(command: &Command, path: &str, page: &mut String) {
     let example = command.get_after_help().unwrap_or_else(|| panic!("`{path}` has no example")).to_string();
-    *page += &format!("\n## {path}\n\n{}.\n\n```sh\n", command.get_about().unwrap());
+    *page += &format!("\n### {path}\n\n{}.\n\n```sh\n", command.get_about().unwrap());
     for line in example.lines().skip(1) {
         *page += &format!("{}\n", line.trim());
     }
@@ -30,9 +31,28 @@ fn section(command: &Command, path: &str, page: &mut String) {
         let values = if values.is_empty() { String::new() } else { format!(" ({})", values.join(", ")) };
         *page += &format!("| `{argument}` | {}{values} |\n", argument.get_help().unwrap());
     }
-    for child in command.get_subcommands().filter(|child| child.get_name() != "help" && !child.is_hide_set()) {
-        section(child, format!("{path} {}", child.get_name()).trim_start_matches("loop-factory "), page);
+}
+
+fn children(command: &Command) -> impl Iterator<Item = &Command> {
+    command.get_subcommands().filter(|child| child.get_name() != "help" && !child.is_hide_set())
+}
+
+fn section_with_children(command: &Command, path: &str, page: &mut String) {
+    section(command, path, page);
+    for child in children(command) {
+        section_with_children(child, &format!("{path} {}", child.get_name()), page);
     }
+}
+
+#[test]
+fn the_help_lists_each_command_once_and_the_daily_ones_first() {
+    let mut cli = Cli::built();
+    let help = cli.render_help().to_string();
+    let groups = help.split("\n\n").filter(|part| part.starts_with("Commands"));
+    let entries = groups.flat_map(str::lines).filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let listed: Vec<&str> = entries.filter(|name| !name.is_empty()).collect();
+    assert_eq!(listed, children(&cli).map(Command::get_name).collect::<Vec<_>>());
+    assert_eq!(listed[..3], ["prove", "plan", "run"]);
 }
 
 #[test]
@@ -41,9 +61,15 @@ fn the_command_reference_is_current() {
     let written = std::fs::read_to_string(&path).unwrap();
     let marker = "<!-- Generated below this line: UPDATE_DOCS=1 cargo test reference -->\n";
     let mut page = written.split(marker).next().unwrap().to_owned() + marker;
-    let mut command = Cli::command();
-    command.build();
-    section(&command, "loop-factory", &mut page);
+    let cli = Cli::built();
+    page += "\n## Options of every command\n";
+    section(&cli, "loop-factory", &mut page);
+    for group in GROUPS {
+        page += &format!("\n## {}\n", group.heading);
+        for command in group.commands(&cli) {
+            section_with_children(command, command.get_name(), &mut page);
+        }
+    }
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, &page).unwrap();
     } else {
@@ -79,8 +105,7 @@ fn all_flags(command: &Command) -> Vec<String> {
 
 #[test]
 fn every_command_and_flag_that_a_doc_or_prompt_names_exists() {
-    let mut cli = Cli::command();
-    cli.build();
+    let cli = Cli::built();
     assert_eq!(unknown_word(&cli, "scan --every").as_deref(), Some("--every"));
     assert_eq!(unknown_word(&cli, "loops lisp").as_deref(), Some("lisp"));
     let mention = regex::Regex::new(r"(?m)(?:`|^\s*(?:\$ |run: |check: )?)loop-factory ([^`\n]+)").unwrap();
@@ -103,4 +128,48 @@ fn every_command_and_flag_that_a_doc_or_prompt_names_exists() {
             }
         }
     }
+}
+
+/// What stands in a doc for a value of the reader's, and a value that fits there.
+const PLACEHOLDERS: [(&str, &str); 2] = [("N", "1"), ("KEY=TEXT", "owner=me")];
+
+/// Why the command line refuses a line of the docs. In a sentence, a command may be named without all that it needs.
+fn refusal(line: &str, is_in_a_sentence: bool) -> Option<String> {
+    let Some(words) = shlex::split(line) else { return Some("a quote is not closed".into()) };
+    let own =
+        words.into_iter().take_while(|word| !["&&", "|", "\\|", ">", "2>", "<", "2>&1", "&"].contains(&word.as_str()));
+    let filled = own.map(|word| match PLACEHOLDERS.iter().find(|(placeholder, _)| *placeholder == word) {
+        Some((_, value)) => value.into(),
+        None => word.into(),
+    });
+    let error = super::parse(&filled.collect::<Vec<_>>()).err()?;
+    let is_only_named = matches!(
+        error.kind(),
+        ErrorKind::MissingRequiredArgument
+            | ErrorKind::MissingSubcommand
+            | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+    );
+    (error.use_stderr() && !(is_in_a_sentence && is_only_named)).then(|| error.to_string())
+}
+
+#[test]
+fn every_command_line_in_the_manual_parses() {
+    assert!(refusal("loop-factory run a --jobs many", true).is_some());
+    assert!(refusal("loop-factory tell", false).is_some());
+    assert!(refusal("loop-factory tell 'a", false).is_some());
+    let in_a_block = regex::Regex::new(r"(?m)^\s*(?:\$ )?(loop-factory(?: (?:.*\\\n)*.*)?)$").unwrap();
+    let in_a_sentence = regex::Regex::new(r"`(loop-factory\s[^`]+)`").unwrap();
+    let mut refused = Vec::new();
+    let pages = root().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    for page in pages.filter(|path| path.is_file()).chain([root().join("README.md")]) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        for (place, part) in text.split("```").enumerate() {
+            let is_prose = place % 2 == 0;
+            let pattern = if is_prose { &in_a_sentence } else { &in_a_block };
+            for line in pattern.captures_iter(part).map(|found| found[1].to_owned()) {
+                refused.extend(refusal(&line, is_prose).map(|why| format!("{}: {line}\n{why}", page.display())));
+            }
+        }
+    }
+    assert!(refused.is_empty(), "{}", refused.join("\n"));
 }
