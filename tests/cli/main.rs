@@ -49,6 +49,7 @@ mod logins;
 mod loopback;
 mod managed;
 mod manual;
+mod manual_output;
 mod masking;
 mod memory;
 mod mock_github;

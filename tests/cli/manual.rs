@@ -1,4 +1,7 @@
 //! The manual's examples, taken from its pages and run, with scripts in place of the agent and the test runners.
+//! `manual_output.rs` has those that show their output.
+
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -6,9 +9,13 @@ use crate::grill::SIX_ANSWERS;
 use crate::lab::Lab;
 use crate::plan_lab;
 
+pub fn path_of(page: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(page)
+}
+
 /// The fenced blocks of one language, in order.
-fn blocks(page: &str, language: &str) -> Vec<String> {
-    let text = std::fs::read_to_string(format!("{}/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+pub fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(path_of(page)).unwrap();
     let found: Vec<String> = text
         .split("```")
         .skip(1)
@@ -71,10 +78,11 @@ fn plan_and_approve(lab: &Lab, line: &str) {
 #[test]
 fn the_commands_on_each_page_work_in_their_order() {
     let lab = project();
-    ["README.md", "docs/runs.md", "docs/living-specs.md", "docs/agents.md"]
-        .iter()
-        .for_each(|page| run_examples(&lab, page));
-    assert_eq!(["add-login", "trim-the-title", "list-orders"].map(|id| lab.state(id)), ["archive"; 3]);
+    lab.run("run --new 'Add login' --verify 'cargo test login' --accept").ok();
+    for page in ["README.md", "docs/runs.md", "docs/living-specs.md", "docs/agents.md"] {
+        run_examples(&lab, page);
+    }
+    assert_eq!(["trim-the-title", "list-orders"].map(|id| lab.state(id)), ["archive"; 2]);
 
     let lab = project();
     run_examples(&lab, "docs/planning.md");
@@ -103,7 +111,8 @@ fn the_files_on_each_page_are_read_without_a_finding() {
         .spec("b", &first("spec-format", "yaml"));
     lab.write("factory/memory/lesson.md", first("teams", "markdown"))
         .write("factory/loops/lint.yaml", first("files", "yaml"));
-    lab.settings(&first("breaker", "toml")).run("check --strict").ok().says("2 specs");
+    lab.spec("d", &first("checks", "yaml")).settings(&first("checks", "toml")).run("check --strict").ok();
+    lab.settings(&first("breaker", "toml")).run("check --strict").ok().says("3 specs");
 
     let registry = first("managed", "yaml");
     let digest = hex::encode(<sha2::Sha256 as sha2::Digest>::digest(&registry));
@@ -113,4 +122,34 @@ fn the_files_on_each_page_are_read_without_a_finding() {
         .run("doctor --sandbox none")
         .ok()
         .says("policy.toml");
+}
+
+/// The anchor that GitHub gives a heading.
+fn anchor(heading: &str) -> String {
+    let kept = heading.trim_start_matches('#').trim().chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+    kept.collect::<String>().to_lowercase().replace(' ', "-")
+}
+
+#[test]
+fn every_link_in_the_manual_leads_somewhere_and_the_readme_lists_every_page() {
+    let read = |path: &Path| std::fs::read_to_string(path).unwrap();
+    let link = regex::Regex::new(r"\]\(([^:#)\s]*)(?:#([^)]+))?\)").unwrap();
+    let files = path_of("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages: Vec<PathBuf> = files.filter(|path| path.is_file()).collect();
+    let mut wrong = Vec::new();
+    for page in pages.iter().chain(&["README.md", "CONTRIBUTING.md"].map(path_of)) {
+        let prose: String = read(page).split("```").step_by(2).collect();
+        for found in link.captures_iter(&prose) {
+            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let has = |wanted: &str| read(&target).lines().any(|line| line.starts_with('#') && anchor(line) == wanted);
+            if !target.exists() || found.get(2).is_some_and(|wanted| !has(wanted.as_str())) {
+                wrong.push(format!("{}: {} leads nowhere", page.display(), &found[0]));
+            }
+        }
+    }
+    let readme = read(&path_of("README.md"));
+    let names = pages.iter().map(|page| page.file_name().unwrap().to_string_lossy());
+    let unlisted = names.filter(|name| !readme.contains(&format!("](docs/{name})")));
+    wrong.extend(unlisted.map(|name| format!("the README does not list {name}")));
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
