@@ -19,7 +19,7 @@ mod verdict;
 pub use check::{Mode, Ruling};
 pub use detector::{Detector, Knowledge, Limits};
 pub use history::{Caller, History};
-pub use report::{Status, Week};
+pub use report::{Status, Week, WeeksLoop};
 pub use request::Request;
 pub use step::Step;
 pub use tuning::{Conversations, Tuning};

@@ -37,6 +37,17 @@ pub struct Week {
     pub worst_offenders: Vec<Offender>,
 }
 
+/// One of the loops that a week's figures count.
+#[derive(Debug, Serialize)]
+pub struct WeeksLoop {
+    pub run_id: String,
+    pub step: i64,
+    pub at_ms: i64,
+    pub reason: String,
+    /// Whether its run is halted now.
+    pub halted: bool,
+}
+
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Offender {
     pub tool: String,
@@ -81,7 +92,7 @@ impl History {
 
     /// Reports on the last seven days.
     pub fn week(&self, caller: Caller) -> Result<Week> {
-        let since = (caller.0, clock::now_ms() - 7 * DAY_MS);
+        let since = (caller.0, start_of_the_week());
         let runs: i64 = self.database.with(|sql| {
             sql.query_row("SELECT COUNT(*) FROM runs WHERE caller = ? AND updated_ms >= ?", since, |row| row.get(0))
         })?;
@@ -107,6 +118,23 @@ impl History {
         Ok(Week { report, runs, loops_caught, wasted_steps, worst_offenders })
     }
 
+    /// The latest loops of the last seven days, newest first.
+    pub fn loops_of_the_week(&self, caller: Caller, most: u32) -> Result<Vec<WeeksLoop>> {
+        let select = "SELECT run, step, at_ms, reason, COALESCE(is_halted, 0)
+            FROM loops LEFT JOIN runs ON runs.caller = loops.caller AND runs.name = loops.run
+            WHERE loops.caller = ? AND at_ms >= ? ORDER BY loops.id DESC LIMIT ?";
+        let read = |row: &rusqlite::Row<'_>| {
+            Ok(WeeksLoop {
+                run_id: row.get(0)?,
+                step: row.get(1)?,
+                at_ms: row.get(2)?,
+                reason: row.get(3)?,
+                halted: row.get(4)?,
+            })
+        };
+        self.database.with(|sql| sql.prepare(select)?.query_map((caller.0, start_of_the_week(), most), read)?.collect())
+    }
+
     /// The caller's totals for all time.
     pub fn usage(&self, caller: Caller) -> Result<Usage> {
         let read = |row: &rusqlite::Row<'_>| Ok(Usage { steps: row.get(0)?, runs: row.get(1)?, loops: row.get(2)? });
@@ -120,6 +148,10 @@ impl Offender {
     fn describe(&self) -> String {
         format!("{} ({})", self.tool, counted(self.wasted_steps, "wasted step"))
     }
+}
+
+fn start_of_the_week() -> i64 {
+    clock::now_ms() - 7 * DAY_MS
 }
 
 fn counted(number: i64, noun: &str) -> String {

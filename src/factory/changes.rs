@@ -1,6 +1,7 @@
 //! What a spec's work has changed, wherever that work is.
 
 use super::Factory;
+use super::others_work::SharedCheckout;
 use crate::base::error::Result;
 use crate::base::ids::{Revision, TreeId, TreeIsh};
 use crate::factory::prompt::Diff;
@@ -8,50 +9,86 @@ use crate::host::git::Repository;
 use crate::store::queue::{Entry, State};
 use crate::store::record::{Acceptance, Trace, Work};
 
+/// The trees before and after a spec's work.
+#[derive(Debug, Clone)]
+pub struct Sides {
+    pub from: Revision,
+    pub to: TreeId,
+}
+
+impl Sides {
+    pub fn later(&self) -> Revision {
+        self.to.to_revision()
+    }
+}
+
 impl Factory {
     /// A spec's change, in any state. `None` in the inbox, outside git, and for accepted trees that this clone lacks.
     pub fn diff_of(&self, entry: &Entry, trace: &Trace) -> Result<Option<Diff>> {
-        match entry.state {
-            State::Inbox => Ok(None),
-            State::Active | State::Review => self.diff_of_work(&Work::of(&self.project, trace), trace),
-            State::Archive => self.accepted_diff(entry, trace),
-        }
+        let Ok(repository) = self.project.repository() else { return Ok(None) };
+        let sides = self.sides_of(&repository, entry, trace, &Work::of(&self.project, trace))?;
+        sides.map(|sides| self.diff_between(&repository, sides)).transpose()
     }
 
     /// The change of a spec that is under way. `None` outside git.
     pub fn diff_of_work(&self, work: &Work, trace: &Trace) -> Result<Option<Diff>> {
         let Ok(repository) = self.project.repository() else { return Ok(None) };
-        let (before, after) = self.trees_of(&repository, work, trace)?;
-        Diff::between(&self.project, &repository, before, after.to_revision()).map(Some)
+        self.diff_between(&repository, self.sides_of_work(&repository, work, trace)?).map(Some)
     }
 
-    fn accepted_diff(&self, entry: &Entry, trace: &Trace) -> Result<Option<Diff>> {
-        let Ok(repository) = self.project.repository() else { return Ok(None) };
+    fn diff_between(&self, repository: &Repository, sides: Sides) -> Result<Diff> {
+        let to = sides.later();
+        Diff::between(&self.project, repository, sides.from, to)
+    }
+
+    /// The sides of a spec's change, in any state. `None` in the inbox, and for accepted trees that this clone lacks.
+    pub fn sides_of(
+        &self,
+        repository: &Repository,
+        entry: &Entry,
+        trace: &Trace,
+        work: &Work,
+    ) -> Result<Option<Sides>> {
+        match entry.state {
+            State::Inbox => Ok(None),
+            State::Active | State::Review => self.sides_of_work(repository, work, trace).map(Some),
+            State::Archive => self.accepted_sides(repository, entry, trace),
+        }
+    }
+
+    fn accepted_sides(&self, repository: &Repository, entry: &Entry, trace: &Trace) -> Result<Option<Sides>> {
         let Some(acceptance) = Acceptance::read(&self.project, &entry.spec.id)? else { return Ok(None) };
-        let before = match &acceptance.run {
-            Some(run) => repository.tree_of(&run.onto),
-            None => trace.base().and_then(|base| base.tree_in(&repository)),
-        };
-        let Some(before) = before else { return Ok(None) };
-        let Some(after) = acceptance.tree.and_then(|tree| repository.tree_of(&tree)) else { return Ok(None) };
-        Diff::between(&self.project, &repository, before.to_revision(), after.to_revision()).map(Some)
+        let Some(to) = acceptance.tree.and_then(|tree| repository.tree_of(&tree)) else { return Ok(None) };
+        if let Some(run) = &acceptance.run {
+            return Ok(repository.tree_of(&run.onto).map(|from| Sides { from: from.to_revision(), to }));
+        }
+        let Some(start) = trace.base().and_then(|base| base.tree_in(repository)) else { return Ok(None) };
+        let accepted_at = Some(acceptance.archived_at.as_str());
+        let checkout =
+            SharedCheckout { project: &self.project, repository, trace, start: &start, end: &to, accepted_at };
+        Ok(Some(Sides { from: checkout.start_with_others()?.to_revision(), to }))
     }
 
     /// The trees before and after a spec's work: on its candidate if it has one, else in the user's checkout.
     pub fn work_of(&self, repository: &Repository, trace: &Trace) -> Result<(Revision, TreeId)> {
-        self.trees_of(repository, &Work::of(&self.project, trace), trace)
+        let Sides { from, to } = self.sides_of_work(repository, &Work::of(&self.project, trace), trace)?;
+        Ok((from, to))
     }
 
-    fn trees_of(&self, repository: &Repository, work: &Work, trace: &Trace) -> Result<(Revision, TreeId)> {
-        Ok(match work {
-            Work::Candidate(work) => {
-                (work.candidate().base.to_revision(), self.project.code_tree(repository, &work.tip)?)
-            }
-            Work::Checkout => {
-                let now = self.project.snapshot(repository)?;
-                (starting_tree(repository, trace, &now)?.to_revision(), now)
-            }
-        })
+    fn sides_of_work(&self, repository: &Repository, work: &Work, trace: &Trace) -> Result<Sides> {
+        let project = &self.project;
+        if let Work::Candidate(work) = work {
+            let to = project.code_tree(repository, &work.tip)?;
+            return Ok(Sides { from: work.candidate().base.to_revision(), to });
+        }
+        let to = project.snapshot(repository)?;
+        let mut start = starting_tree(repository, trace, &to)?;
+        // A spec that was moved by hand has no known start, and HEAD already holds what others brought.
+        if trace.base().is_some() {
+            let checkout = SharedCheckout { project, repository, trace, start: &start, end: &to, accepted_at: None };
+            start = checkout.start_with_others()?;
+        }
+        Ok(Sides { from: start.to_revision(), to })
     }
 }
 

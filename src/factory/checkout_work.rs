@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::changes::starting_tree;
+use super::others_work;
 use crate::base::error::Result;
 use crate::base::ids::{BlobId, TreeId};
 use crate::base::paths::RepoPath;
@@ -67,20 +68,11 @@ impl CheckoutWork<'_> {
     /// The files that were pulled since dispatch, or are in an acceptance since then that `counts`.
     fn by_others(&self, counts: impl Fn(&Acceptance) -> bool) -> Result<Versions> {
         let mut versions = Versions::new();
-        let dispatched_at = self.trace.since_dispatch().last().map_or("", |event| event.at.as_str());
-        for entry in self.queue.archived() {
-            // One that cannot be read excuses nothing.
-            if let Ok(Some(acceptance)) = Acceptance::read(&self.queue.project, &entry.spec.id)
-                && acceptance.archived_at.as_str() >= dispatched_at
-                && counts(&acceptance)
-            {
-                versions.extend(acceptance.changes.into_iter().map(|change| (change.path, change.blob)));
-            }
+        for acceptance in others_work::accepted_since(self.queue, self.trace).into_iter().filter(counts) {
+            versions.extend(acceptance.changes.into_iter().map(|change| (change.path, change.blob)));
         }
-        let start = self.trace.base().and_then(|base| base.commit.as_ref());
-        if let Some(start) = start.filter(|&start| self.repository.tree_of(start).is_some()) {
-            versions.extend(self.repository.pulled_since(start)?.into_iter().map(|file| (file.path, file.blob)));
-        }
+        let pulled = others_work::pulled_since(self.repository, self.trace)?;
+        versions.extend(pulled.into_iter().map(|file| (file.path, file.blob)));
         Ok(versions)
     }
 

@@ -21,6 +21,7 @@ pub mod lifecycle;
 mod locked;
 mod mandate;
 mod new;
+mod others_work;
 pub mod prompt;
 mod request;
 mod review;
@@ -37,6 +38,7 @@ use std::path::{Path, PathBuf};
 
 pub use acceptance_rules::AcceptanceRules;
 pub use archive::Archived;
+pub use changes::Sides;
 pub use checkout_work::CheckoutWork;
 pub use committed_spec::Authorship;
 pub use dispatch::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode};

@@ -1,8 +1,11 @@
 //! One spec on the board: where it stands, in a line, and whether that takes a person.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::setback::{SeenBranch, Setback};
 use crate::base::code::Code;
 use crate::base::ids::RunId;
 use crate::base::text;
@@ -11,8 +14,10 @@ use crate::factory::{self, DependencyCause, RunSummary, Summary};
 use crate::proof::rules::{Flag, FlagKind};
 use crate::run::Live;
 use crate::spec::{Risk, SpecId};
-use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Acceptance, Grade, Judged, RunOutcome, Trace};
+use crate::store::queue::{self, Entry, Queue, State};
+use crate::store::record::{Acceptance, Grade, Judged, LastRun, RunOutcome, Trace};
+
+const LONGEST_CYCLE: usize = 200;
 
 /// What a spec needs of a person, most pressing first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -70,15 +75,29 @@ pub struct Card {
     /// Whether it is in the inbox, and nothing keeps it there.
     #[serde(skip)]
     pub may_dispatch: bool,
+    #[serde(skip)]
+    pub setback: Option<Setback>,
+    /// Its candidate's branch, while it is in review.
+    #[serde(skip)]
+    pub branch: Option<SeenBranch>,
 }
 
 impl Card {
     pub fn of(entry: &Entry, queue: &Queue) -> Self {
+        Self::among(&cycles(queue), entry, queue)
+    }
+
+    pub fn all(entries: &[&Entry], queue: &Queue) -> Vec<Self> {
+        let cycles = cycles(queue);
+        queue::map_all(entries, |entry| Self::among(&cycles, entry, queue))
+    }
+
+    fn among(cycles: &HashMap<&SpecId, String>, entry: &Entry, queue: &Queue) -> Self {
         let spec = &entry.spec;
         let summary = Summary::of(entry, queue);
         let run_id = live_run(&summary, queue);
         let acceptance = acceptance(entry, queue);
-        let judged = judged_in_checkout(entry, &summary, queue);
+        let InReview { judged, setback, branch } = InReview::of(entry, &summary, queue).unwrap_or_default();
         let status = if let Some(acceptance) = &acceptance {
             let grade = acceptance.judged().map_or("unjudged".into(), |judged| judged.grade().to_string());
             CardStatus::new(Tone::Quiet, format!("accepted {:.10}, {grade}", acceptance.archived_at))
@@ -86,6 +105,10 @@ impl Card {
             CardStatus::new(Tone::Quiet, "archived")
         } else if run_id.is_some() {
             CardStatus::new(Tone::Busy, "running")
+        } else if let Some(cycle) = cycles.get(&spec.id).filter(|_| entry.state == State::Inbox) {
+            CardStatus::needing(Need::Mend, Tone::Bad, "in a cycle").note(cycle)
+        } else if let Some(setback) = setback.as_ref().filter(|_| summary.blockers.is_empty()) {
+            CardStatus::needing(Need::Review, setback.kind.tone(), setback.kind.status()).note(&setback.note)
         } else {
             CardStatus::of_idle_spec(&summary, judged.as_ref())
         };
@@ -107,6 +130,8 @@ impl Card {
             run_id,
             accepted_at: acceptance.map(|acceptance| acceptance.archived_at),
             may_dispatch: summary.ready,
+            setback,
+            branch,
         }
     }
 
@@ -122,15 +147,49 @@ fn live_run(summary: &Summary<'_>, queue: &Queue) -> Option<RunId> {
     is_alive.then(|| run.run_id.clone())
 }
 
-/// `None` too if its records cannot be read, which its own page then says.
-fn judged_in_checkout(entry: &Entry, summary: &Summary<'_>, queue: &Queue) -> Option<Judged> {
-    if entry.state != State::Review || summary.run.is_some() {
-        return None;
+/// What to say to each spec that waits for itself.
+fn cycles(queue: &Queue) -> HashMap<&SpecId, String> {
+    let mut notes = HashMap::new();
+    for cycle in queue.dependency_cycles() {
+        let ids: Vec<&str> = cycle.iter().chain(cycle.first()).map(|entry| entry.spec.id.as_str()).collect();
+        let chain = text::shorten(&ids.join(" → "), LONGEST_CYCLE);
+        let note = format!("these wait for each other: {chain}. Remove one of the links from `depends_on`");
+        notes.extend(cycle.iter().map(|entry| (&entry.spec.id, note.clone())));
     }
-    let project = &queue.project;
-    // The board's queue has too little of a spec to tell its intent.
-    let whole = Entry::read(project, entry.path.clone(), entry.state)?;
-    factory::judged(project, &whole, &Trace::read(project, &entry.spec.id).ok()?).ok()?
+    notes
+}
+
+/// What only the card of a spec in review looks at.
+#[derive(Default)]
+struct InReview {
+    /// What the judge made of its work, if that is in the checkout.
+    judged: Option<Judged>,
+    setback: Option<Setback>,
+    branch: Option<SeenBranch>,
+}
+
+impl InReview {
+    /// `None` too if its records cannot be read, which its own page then says.
+    fn of(entry: &Entry, summary: &Summary<'_>, queue: &Queue) -> Option<Self> {
+        if entry.state != State::Review {
+            return None;
+        }
+        let project = &queue.project;
+        // The board's queue has too little of a spec to tell its intent.
+        let whole = Entry::read(project, entry.path.clone(), entry.state)?;
+        let trace = Trace::read(project, &entry.spec.id).ok()?;
+        if summary.run.is_none() {
+            let judged = factory::judged(project, &whole, &trace).ok().flatten();
+            return Some(Self { judged, setback: Setback::of(project, &whole, &trace, None), branch: None });
+        }
+        let run = LastRun::of(project, &project.repository().ok()?, &trace)?;
+        let setback = Setback::of(project, &whole, &trace, Some(&run));
+        Some(Self {
+            judged: None,
+            setback,
+            branch: Some(SeenBranch { name: run.record.candidate.branch, tip: run.tip }),
+        })
+    }
 }
 
 /// An archived spec's record. `None` too if that is missing or damaged.

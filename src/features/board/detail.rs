@@ -4,8 +4,8 @@ use serde::{Serialize, Serializer};
 
 use super::card::Card;
 use super::evidence::{CheckEvidence, Evidence, Verdict};
-use super::patch;
-use super::patch::FileDiff;
+use super::patch::{FileDiff, Patch};
+use super::setback::SetbackKind;
 use super::warning::Warning;
 use crate::agent::CriterionOpinion;
 use crate::base::error::Result;
@@ -13,7 +13,7 @@ use crate::base::paths::ProjectPath;
 use crate::base::text;
 use crate::config::project::Project;
 use crate::engine::{Actor, EventKind};
-use crate::factory::prompt::{CheckStatus, Diff};
+use crate::factory::prompt::CheckStatus;
 use crate::factory::{Factory, Shown, grill};
 use crate::proof::Witness;
 use crate::proof::judge::{CriterionStatus, NamedTest, Unpinned};
@@ -37,6 +37,7 @@ pub struct SpecDetail {
     pub checks: Vec<CheckEvidence>,
     pub decisions: Vec<String>,
     pub files: Vec<FileDiff>,
+    /// Whether the lines of some file are left out.
     pub truncated: bool,
     pub trace: Vec<Step>,
     pub effort: Effort,
@@ -49,6 +50,8 @@ pub struct SpecDetail {
     pub shown: Shown,
     #[serde(skip)]
     pub markdown: String,
+    #[serde(skip)]
+    patch: Option<Patch>,
 }
 
 #[derive(Debug, Serialize)]
@@ -105,17 +108,24 @@ impl SpecDetail {
         let trace = Trace::read(project, &spec.id)?;
         let card = Card::of(&entry, &queue);
         let work = Work::of(project, &trace);
-        let diff = diff_to_show(factory, &entry, &trace, &work)?;
-        let shown = factory.shown(&entry, &trace, &work, diff.as_ref().map(Diff::tree))?;
-        let evidence = Evidence::of(factory, &entry, &trace)?;
-        let check_status = if entry.state.is_under_way() {
-            Some(factory.check_status(spec, &evidence.receipts, diff.as_ref().map(Diff::tree).as_ref())?)
-        } else {
+        let setback = card.setback.as_ref().map(|setback| setback.kind);
+        // With its branch gone, what the checkout holds is not its work.
+        let patch = if setback == Some(SetbackKind::BranchLost) {
             None
+        } else {
+            patch_to_show(factory, &entry, &trace, &work)?
         };
-        let may_accept = entry.state == State::Review || (entry.state == State::Active && trace.last_run().is_none());
+        let tree = patch.as_ref().map(|patch| &patch.sides.to);
+        let files = patch.as_ref().map(Patch::files).transpose()?.unwrap_or_default();
+        let shown = factory.shown(&entry, &trace, &work, tree.cloned())?;
+        let evidence = Evidence::of(factory, &entry, &trace)?;
+        let check_status =
+            if entry.state.is_under_way() { Some(factory.check_status(spec, &evidence.receipts, tree)?) } else { None };
+        let is_offered = entry.state == State::Review || (entry.state == State::Active && trace.last_run().is_none());
+        let may_accept = is_offered && !matches!(setback, Some(SetbackKind::BranchLost | SetbackKind::IntentChanged));
         let verdict = match check_status {
-            Some(status) if may_accept => Some(evidence.verdict(status)),
+            // The card's note then says how it stands.
+            Some(status) if may_accept && setback.is_none() => Some(evidence.verdict(status)),
             _ => None,
         };
         let question = next_question(project, &entry, &trace)?;
@@ -131,8 +141,8 @@ impl SpecDetail {
             criteria: criteria(spec, &evidence),
             checks: evidence.for_checks(spec.verification.checks(), check_status == Some(CheckStatus::Stale)),
             decisions: spec.gate.settled().map(|decision| text::inert(decision).into_owned()).collect(),
-            files: diff.as_ref().map(|diff| patch::files(&diff.patch)).unwrap_or_default(),
-            truncated: diff.as_ref().is_some_and(|diff| diff.truncated),
+            truncated: files.iter().any(|file| file.folded.is_some()),
+            files,
             trace: trace.events.iter().filter(|event| event.kind != EventKind::Completed).map(Step::of).collect(),
             effort: Effort::of(project, &trace),
             actions: actions(&card, question.is_some(), may_accept),
@@ -142,19 +152,36 @@ impl SpecDetail {
             markdown: text::inert(spec::body_of(&content)).into_owned(),
             path: entry.path,
             card,
+            patch,
         })
+    }
+
+    /// The same, with the colours of its code.
+    pub fn highlighted(mut self) -> Result<Self> {
+        if let Some(patch) = &self.patch {
+            patch.colour(&mut self.files)?;
+        }
+        Ok(self)
+    }
+
+    /// One file of a spec's change, with its lines and their colours. `None` if the spec has no change.
+    pub fn file(factory: &Factory, name: &str, path: &str) -> Result<Option<FileDiff>> {
+        let project = &factory.project;
+        let entry = Queue::load(project).resolve(name, &factory.cwd)?;
+        let trace = Trace::read(project, &entry.spec.id)?;
+        let patch = patch_to_show(factory, &entry, &trace, &Work::of(project, &trace))?;
+        patch.map(|patch| patch.file(path)).transpose()
     }
 }
 
 /// The spec's change. A run that has committed nothing yet has none: what the checkout holds is not its work.
-fn diff_to_show(factory: &Factory, entry: &Entry, trace: &Trace, work: &Work) -> Result<Option<Diff>> {
-    if !entry.state.is_under_way() {
-        return factory.diff_of(entry, trace);
+fn patch_to_show(factory: &Factory, entry: &Entry, trace: &Trace, work: &Work) -> Result<Option<Patch>> {
+    if matches!(work, Work::Checkout) && entry.state == State::Active && trace.last_run().is_some() {
+        return Ok(None);
     }
-    match work {
-        Work::Checkout if entry.state == State::Active && trace.last_run().is_some() => Ok(None),
-        work => factory.diff_of_work(work, trace),
-    }
+    let Ok(repository) = factory.project.repository() else { return Ok(None) };
+    let sides = factory.sides_of(&repository, entry, trace, work)?;
+    Ok(sides.map(|sides| Patch::between(&factory.project, repository, sides)))
 }
 
 fn next_question(project: &Project, entry: &Entry, trace: &Trace) -> Result<Option<Question>> {

@@ -4,7 +4,9 @@ mod action;
 mod card;
 mod detail;
 mod evidence;
+mod highlight;
 mod patch;
+mod setback;
 mod warning;
 
 use std::collections::BTreeMap;
@@ -15,6 +17,7 @@ pub use action::{BoardAction, perform};
 pub use card::{Card, Need, Tone};
 pub use detail::{Action, Question, SpecDetail};
 pub use evidence::CheckEvidence;
+pub use patch::FileDiff;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -29,8 +32,9 @@ use crate::spec::SpecId;
 use crate::store::queue;
 use crate::store::queue::{Entry, Queue, State};
 
-/// How often a live run is looked at. With none, nothing is polled.
+/// How often a live run is looked at, and else the branches of the candidates in review. With neither, nothing is polled.
 const LIVE_POLL: Duration = Duration::from_millis(500);
+const BRANCH_POLL: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone, Default)]
 pub struct Board {
@@ -105,7 +109,7 @@ impl Board {
         let queue = Queue::load_for(spec::Need::Readiness, project);
         let archived = queue.archived();
         let entries: Vec<&Entry> = queue.in_dispatch_order().chain(archived).collect();
-        let mut cards: Vec<Card> = queue::map_all(&entries, |entry| Card::of(entry, &queue));
+        let mut cards: Vec<Card> = Card::all(&entries, &queue);
         cards.sort_by(|left, right| {
             Rank::of(left).cmp(&Rank::of(right)).then_with(|| right.accepted_at.cmp(&left.accepted_at))
         });
@@ -122,6 +126,12 @@ impl Board {
     pub fn column(&self, state: State, filter: &str) -> Vec<&Card> {
         let needle = filter.trim().to_lowercase();
         self.cards.iter().filter(|card| card.state == state && card.mentions(&needle)).collect()
+    }
+
+    /// The cards that need a person and hold the filter, most pressing first.
+    pub fn needing(&self, filter: &str) -> Vec<&Card> {
+        let needle = filter.trim().to_lowercase();
+        self.cards.iter().filter(|card| card.need.is_some() && card.mentions(&needle)).collect()
     }
 
     /// Counts the specs by what they need of a person, most pressing first.
@@ -162,9 +172,10 @@ impl Board {
             let mut board = Self { edition, ..Self::load(project) };
             show(board.clone());
             let started = board.cards.iter().filter(|card| card.run_id.is_some()).count();
-            let poll = if started > 0 { Some(LIVE_POLL) } else { None };
+            let has_branches = board.cards.iter().any(|card| card.branch.is_some());
+            let poll = if started > 0 { Some(LIVE_POLL) } else { has_branches.then_some(BRANCH_POLL) };
             // A runner that is killed changes no file.
-            while board.running.len() == started && !changes.wait(poll)? {
+            while board.running.len() == started && !changes.wait(poll)? && !has_a_branch_moved(project, &board.cards) {
                 let now = running(project, &board.cards);
                 if now != board.running {
                     board.running = now;
@@ -174,6 +185,11 @@ impl Board {
         }
         Ok(())
     }
+}
+
+fn has_a_branch_moved(project: &Project, cards: &[Card]) -> bool {
+    let Ok(repository) = project.repository() else { return false };
+    cards.iter().filter_map(|card| card.branch.as_ref()).any(|seen| repository.branch_tip(&seen.name) != seen.tip)
 }
 
 fn running(project: &Project, cards: &[Card]) -> Vec<Running> {

@@ -40,7 +40,8 @@ impl Warning {
                 .push(Self { details: details.collect(), ..Self::new(WarningKind::Flag(flag.kind), &flag.message) });
         }
         let now = entry.spec.intent();
-        if entry.state != State::Inbox
+        // In review, the card says so.
+        if matches!(entry.state, State::Active | State::Archive)
             && let Some(dispatched) = trace.intent()
             && let Some(parts) = dispatched.changed_parts(&now)
         {

@@ -41,6 +41,12 @@ impl Change {
         Self { path, before: blob, blob: before, mode: mode_before, mode_before: mode }
     }
 
+    /// The same kind of file, with other content.
+    pub fn with_blob(self, blob: Option<BlobId>) -> Self {
+        let mode = if self.blob.is_some() { self.mode } else { PLAIN_FILE.into() };
+        Self { blob, mode, ..self }
+    }
+
     pub fn is_link(&self) -> bool {
         self.mode == LINK
     }
@@ -85,7 +91,13 @@ impl Repository {
         Ok(ids.split(' ').next().unwrap_or_default().to_owned())
     }
 
-    fn diff_tree(&self, options: &[&str], from: &impl TreeIsh, to: &impl TreeIsh, left_out: &[RepoPath]) -> Call {
+    pub(super) fn diff_tree(
+        &self,
+        options: &[&str],
+        from: &impl TreeIsh,
+        to: &impl TreeIsh,
+        left_out: &[RepoPath],
+    ) -> Call {
         self.git(["-c", "core.quotePath=false", "diff-tree", "-r"])
             .args(options)
             .args([from.id(), to.id(), "--"])

@@ -14,6 +14,7 @@ use axum::{Extension, Json, Router, middleware};
 use serde::{Deserialize, Serialize};
 
 use super::board_server::BoardServer;
+use super::breaker_page::BreakerPage;
 use super::markdown;
 use super::markdown::Piece;
 use super::refusal::Refusal;
@@ -21,9 +22,8 @@ use super::server::Server;
 use crate::base::code::Code;
 use crate::base::embedded::WEB;
 use crate::base::error::{Error, Result};
-use crate::breaker::{Caller, History, Status, Week};
 use crate::features::architecture::{Map, diagram};
-use crate::features::board::{Board, Card, Running, SpecDetail};
+use crate::features::board::{Board, Card, FileDiff, Running, SpecDetail, View};
 use crate::features::stats::Stats;
 use crate::features::{board, stats};
 use crate::host::mask;
@@ -32,7 +32,6 @@ use crate::store::queue::{Queue, State as Folder};
 const LONG_POLL: Duration = Duration::from_secs(25);
 const CARDS_IN_A_COLUMN: usize = 50;
 const MOST_IN_THE_GRAPH: usize = 300;
-const MOST_BREAKER_RUNS: u32 = 200;
 const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; \
     frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 const MAP_POLICY: &str = "sandbox allow-scripts; frame-ancestors 'self'";
@@ -49,15 +48,28 @@ struct BoardQuery {
     find: String,
     limit: Option<usize>,
     token: Option<String>,
+    /// A file of a spec's change.
+    path: String,
 }
 
 #[derive(Serialize)]
 struct Pulse {
+    /// When this server started. Another counts its editions anew.
+    started_ms: i64,
     version: u64,
     edition: u64,
     name: String,
     running: Vec<Running>,
     may_act: bool,
+}
+
+#[derive(Serialize)]
+struct BoardPage<'b> {
+    #[serde(flatten)]
+    view: View<'b>,
+    /// The first of the cards that need a person, and how many there are.
+    needing: Vec<&'b Card>,
+    needing_total: usize,
 }
 
 #[derive(Serialize)]
@@ -78,18 +90,12 @@ struct Graph<'b> {
     total: usize,
 }
 
-#[derive(Serialize)]
-struct BreakerPage {
-    week: Week,
-    /// The recent runs that had a loop.
-    runs: Vec<Status>,
-}
-
 pub fn routes(server: &Arc<Server>, board_server: BoardServer) -> Router<Arc<Server>> {
     let mut routes = Router::new()
         .route("/api/board", get(columns))
         .route("/api/board/pulse", get(pulse))
         .route("/api/board/specs/{id}", get(detail).post(act))
+        .route("/api/board/specs/{id}/file", get(changed_file))
         .route("/api/board/graph", get(graph))
         .route("/api/board/stats", get(figures))
         .route("/api/board/breaker", get(breaker))
@@ -160,19 +166,32 @@ async fn pulse(board_server: SharedBoard, headers: HeaderMap, Query(query): Quer
     let version = board_server.next_version(query.after, LONG_POLL).await;
     let Board { name, edition, running, .. } = board_server.board().await?;
     let may_act = board_server.admits(&headers, query.token.as_deref());
-    Ok(Json(Pulse { version, edition, name, running, may_act }))
+    Ok(Json(Pulse { started_ms: board_server.started_ms, version, edition, name, running, may_act }))
 }
 
 async fn columns(board_server: SharedBoard, Query(query): Query<BoardQuery>) -> Result<Response, Refusal> {
     let board = board_server.board().await?;
-    Ok(Json(board.view(&query.find, query.limit.unwrap_or(CARDS_IN_A_COLUMN))).into_response())
+    let most = query.limit.unwrap_or(CARDS_IN_A_COLUMN);
+    let mut needing = board.needing(&query.find);
+    let needing_total = needing.len();
+    needing.truncate(most);
+    Ok(Json(BoardPage { view: board.view(&query.find, most), needing, needing_total }).into_response())
 }
 
 async fn detail(board_server: SharedBoard, Path(id): Path<String>) -> Answer<SpecPage> {
-    let detail = board_server.work(move |factory| SpecDetail::of(factory, &id)).await?;
+    let detail = board_server.work(move |factory| SpecDetail::of(factory, &id)?.highlighted()).await?;
     // Markup in a secret would split it among the pieces.
     let prose = markdown::pieces(&mask::known(&detail.markdown));
     Ok(Json(SpecPage { detail, prose }))
+}
+
+async fn changed_file(
+    board_server: SharedBoard,
+    Path(id): Path<String>,
+    Query(query): Query<BoardQuery>,
+) -> Answer<FileDiff> {
+    let file = board_server.work(move |factory| SpecDetail::file(factory, &id, &query.path)).await?;
+    Ok(Json(file.ok_or_else(|| Error::refused(Code::Changed, "this spec has no change now").hint("look at it again"))?))
 }
 
 async fn act(board_server: SharedBoard, Path(id): Path<String>, body: Bytes) -> Answer<Acted> {
@@ -202,21 +221,9 @@ async fn figures(board_server: SharedBoard) -> Answer<Stats> {
     Ok(Json(stats))
 }
 
-async fn breaker(State(server): State<Arc<Server>>) -> Answer<BreakerPage> {
-    Ok(Json(server.writer.ask(BreakerPage::of).await?))
-}
-
-impl BreakerPage {
-    fn of(history: &History) -> Result<Self> {
-        let mut runs = Vec::new();
-        for name in history.run_names(Caller::LOCAL, MOST_BREAKER_RUNS)? {
-            let run = history.status(Caller::LOCAL, &name)?;
-            if !run.loops.is_empty() {
-                runs.push(run);
-            }
-        }
-        Ok(Self { week: history.week(Caller::LOCAL)?, runs })
-    }
+async fn breaker(State(server): State<Arc<Server>>, board_server: SharedBoard) -> Answer<BreakerPage> {
+    let page = server.writer.ask(BreakerPage::of).await?;
+    Ok(Json(board_server.work(|factory| Ok(page.with_specs(&factory.project))).await?))
 }
 
 /// The page that `arch diagram` writes, with no rights on this site.

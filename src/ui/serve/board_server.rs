@@ -18,13 +18,14 @@ use crate::host::clock;
 pub struct BoardServer {
     factory: Factory,
     pub token: String,
+    pub(super) started_ms: i64,
     /// The board as it changes. The first visit starts it, so that a server for the breaker alone watches nothing.
     feed: OnceLock<watch::Receiver<Latest>>,
 }
 
 #[derive(Default)]
 struct Latest {
-    /// A number that rises with every change.
+    /// A number that rises with every change. It follows the clock, so that a page never has that of an earlier server.
     version: u64,
     /// The board, once it has been read.
     board: Option<Result<Board>>,
@@ -32,7 +33,7 @@ struct Latest {
 
 impl BoardServer {
     pub fn open(factory: Factory) -> Result<Self> {
-        Ok(Self { factory, token: clock::random_hex(16)?, feed: OnceLock::new() })
+        Ok(Self { factory, token: clock::random_hex(16)?, started_ms: clock::now_ms(), feed: OnceLock::new() })
     }
 
     fn feed(&self) -> watch::Receiver<Latest> {
@@ -79,7 +80,7 @@ fn start_feed(project: Project) -> watch::Receiver<Latest> {
     let (sender, receiver) = watch::channel(Latest::default());
     let publish = move |board: Result<Board>| {
         sender.send_modify(|latest| {
-            latest.version += 1;
+            latest.version = (latest.version + 1).max(clock::now_ms().unsigned_abs());
             latest.board = Some(board);
         });
     };

@@ -4,6 +4,7 @@ mod auth;
 mod board_api;
 mod board_server;
 mod breaker_api;
+mod breaker_page;
 mod history_writer;
 mod markdown;
 mod rates;
