@@ -92,6 +92,11 @@ impl RunSummary {
         }))
     }
 
+    /// Whether it ended green, and nobody has asked for more since.
+    pub fn is_green_as_it_was_left(&self) -> bool {
+        self.outcome.is_some_and(RunOutcome::is_green) && !self.sent_back && !self.was_approved
+    }
+
     pub fn waits_for_approval(&self) -> bool {
         self.candidate.has_tests_to_approve() && !self.sent_back && !self.was_approved
     }
@@ -129,29 +134,6 @@ impl<'q> Summary<'q> {
             run: trace.as_ref().and_then(|trace| RunSummary::of(trace, queue)),
             pull_request: pull_request.map(Box::new),
             waivers,
-        }
-    }
-
-    /// The command that takes it one step on.
-    pub fn next_step(&self) -> String {
-        if let Some(blocker) = self.blockers.first() {
-            return blocker.hint.trim_start_matches("run ").to_owned();
-        }
-        let command = |words| format!("`{}`", self.id.command(words));
-        match (self.state, &self.run) {
-            (State::Active, Some(run)) if run.question.is_some() => command("grill"),
-            (State::Active, Some(run)) if run.waits_for_approval() => {
-                format!(
-                    "{} or {}; {} to edit them",
-                    command("approve"),
-                    command("reject --reason TEXT"),
-                    command("try")
-                )
-            }
-            (State::Inbox, _) | (State::Active, Some(_)) => command("run"),
-            (State::Active, None) => format!("{}, then {}", command("prove"), command("review")),
-            (State::Review, _) => format!("{} or {}", command("archive --accepted"), command("reject --reason TEXT")),
-            (State::Archive, _) => command("backprop"),
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::base::paths::RepoPath;
 use crate::factory::{Factory, Summary};
 use crate::host::fs::MIB;
 use crate::proof::rules::Flag;
+use crate::run;
 use crate::run::status::in_progress::InProgress;
 use crate::spec::SpecId;
 use crate::store::queue::Queue;
@@ -42,7 +43,7 @@ pub fn of(factory: &Factory, name: &str) -> Result<Diff> {
     let repository = factory.project.repository()?;
     let entry = queue.resolve(name, &factory.cwd)?;
     let summary = Summary::of(&entry, &queue);
-    let mut next_step = summary.next_step();
+    let mut next_step = run::next_step(&factory.project, &summary);
     if !entry.state.is_under_way() {
         let message = format!("{} has no work under way: it is in {}", summary.id, entry.state);
         return Err(Error::refused(Code::WrongState, message).hint(next_step));

@@ -1,6 +1,8 @@
 //! Picks specs out of the queue, and says which of them to turn to first.
 
+use crate::config::project::Project;
 use crate::factory::Summary;
+use crate::run;
 use crate::store::queue;
 use crate::store::queue::{Entry, Queue, State};
 
@@ -39,10 +41,10 @@ fn mentions(queue: &Queue, entry: &Entry, needle: &str) -> bool {
 }
 
 /// Says what to do next. Finishing work comes before starting more.
-pub fn next_step(summaries: &[Summary<'_>]) -> String {
+pub fn next_step(project: &Project, summaries: &[Summary<'_>]) -> String {
     let open = summaries.iter().filter(|summary| summary.state != State::Archive);
     match open.min_by_key(|summary| rank(summary)) {
-        Some(most_urgent) => most_urgent.next_step(),
+        Some(most_urgent) => run::next_step(project, most_urgent),
         None => "`loop-factory new \"What should change\"`".into(),
     }
 }

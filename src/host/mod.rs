@@ -3,6 +3,7 @@
 pub mod awake;
 pub mod clock;
 pub mod database;
+pub mod detached;
 pub mod env;
 pub mod fs;
 pub mod git;
@@ -28,6 +29,7 @@ pub fn helper(arguments: &[std::ffi::OsString]) -> Option<u8> {
     let [_, mode, rest @ ..] = arguments else { return None };
     match mode.to_str()? {
         supervisor::MODE => Some(supervisor::main(rest)),
+        detached::MODE => Some(detached::main(rest)),
         sandbox::inside::MODE => Some(sandbox::inside::main(rest)),
         #[cfg(unix)]
         sandbox::relay::MODE => Some(sandbox::relay::main(rest)),

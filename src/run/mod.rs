@@ -35,6 +35,8 @@ pub use planning::new_work::NewWork;
 pub use planning::options::{Delivery, Limits, RunOptions};
 pub use planning::request::{RunRequest, Selection};
 pub use planning::steps::{Arrangement, Part, Rework, Step, StepAction, in_order};
+pub use status::advice::{Stop, next_step};
+pub use status::cause::Remedy;
 pub use status::live::Live;
 pub use status::progress::{Observer, Progress};
 pub use status::report::{RunReport, Runs};

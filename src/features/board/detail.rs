@@ -14,9 +14,10 @@ use crate::base::text;
 use crate::config::project::Project;
 use crate::engine::{Actor, EventKind};
 use crate::factory::prompt::{CheckStatus, Diff};
-use crate::factory::{Factory, Shown, grill};
+use crate::factory::{Factory, Shown, Summary, grill};
 use crate::proof::Witness;
 use crate::proof::judge::{CriterionStatus, NamedTest, Unpinned};
+use crate::run::{Remedy, Stop};
 use crate::spec;
 use crate::spec::{Check, Spec};
 use crate::store::queue::{Entry, Queue, State};
@@ -42,6 +43,8 @@ pub struct SpecDetail {
     pub effort: Effort,
     /// The next question that the grill would ask.
     pub question: Option<Question>,
+    /// Why its run stopped, and what to do about that.
+    pub stop: Option<Stop>,
     pub actions: Vec<Action>,
     /// A digest of `shown`, so that nobody accepts what they were not shown.
     pub seen: String,
@@ -94,6 +97,10 @@ pub enum Action {
     Dispatch,
     Accept,
     Reject,
+    Run,
+    Tell,
+    Cancel,
+    Approve,
 }
 
 impl SpecDetail {
@@ -119,6 +126,9 @@ impl SpecDetail {
             _ => None,
         };
         let question = next_question(project, &entry, &trace)?;
+        let summary = Summary::of(&entry, &queue);
+        let stop = Stop::of(project, &summary);
+        let run_actions = run_actions(&card, &summary, stop.as_ref());
         // A spec whose file cannot be read is still shown, and its warnings say why.
         let content = entry.text(project).map(|text| text.with_lf()).unwrap_or_default();
 
@@ -135,7 +145,8 @@ impl SpecDetail {
             truncated: diff.as_ref().is_some_and(|diff| diff.truncated),
             trace: trace.events.iter().filter(|event| event.kind != EventKind::Completed).map(Step::of).collect(),
             effort: Effort::of(project, &trace),
-            actions: actions(&card, question.is_some(), may_accept),
+            actions: [run_actions, actions(&card, question.is_some(), may_accept)].concat(),
+            stop,
             question,
             seen: shown.digest(),
             shown,
@@ -198,6 +209,21 @@ fn actions(card: &Card, has_question: bool, may_accept: bool) -> Vec<Action> {
         (Action::Accept, is_decidable && may_accept),
     ];
     offers.into_iter().filter(|(_, is_offered)| *is_offered).map(|(action, _)| action).collect()
+}
+
+/// What can be done about its run.
+fn run_actions(card: &Card, summary: &Summary<'_>, stop: Option<&Stop>) -> Vec<Action> {
+    if card.run_id.is_some() {
+        return vec![Action::Tell, Action::Cancel];
+    }
+    let has_run_before = card.state == State::Active && summary.run.is_some();
+    match stop.map(|stop| stop.remedy) {
+        Some(Remedy::Answer) => Vec::new(),
+        Some(Remedy::Approve) => vec![Action::Approve],
+        Some(Remedy::Run | Remedy::Mend | Remedy::Redirect) => vec![Action::Run],
+        None if card.may_dispatch || has_run_before => vec![Action::Run],
+        None => Vec::new(),
+    }
 }
 
 impl Step {

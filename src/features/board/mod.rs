@@ -4,7 +4,10 @@ mod action;
 mod card;
 mod detail;
 mod evidence;
+mod launch;
 mod patch;
+mod planning;
+mod run_log;
 mod warning;
 
 use std::collections::BTreeMap;
@@ -15,6 +18,9 @@ pub use action::{BoardAction, perform};
 pub use card::{Card, Need, Tone};
 pub use detail::{Action, Question, SpecDetail};
 pub use evidence::CheckEvidence;
+pub use launch::Beginning;
+pub use planning::{PlanAction, PlanCard, discard_plan, perform_on_plan, plan_status, plans};
+pub use run_log::{LogPart, LogPlace, log};
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -9,6 +9,7 @@ mod facts;
 mod faults;
 mod findings;
 mod grilling;
+mod listing;
 mod overlap;
 mod planner;
 mod prompts;
@@ -25,6 +26,7 @@ mod tests;
 mod writing;
 
 pub use grilling::{Grilled, grill};
+pub use listing::{Unfinished, unfinished};
 pub use proposal::ProposedSpec;
 pub use state::{Decision, Source};
 pub use status::{Status, Step};

@@ -84,6 +84,11 @@ pub enum Stage {
 }
 
 impl Stage {
+    /// The planner's questions that wait for an answer.
+    pub fn open_questions(&self) -> &[Question] {
+        if let Self::Asking(questions) = self { questions } else { &[] }
+    }
+
     pub fn is_the_factory_s(&self) -> bool {
         !matches!(self, Self::Asking(_) | Self::Confirming | Self::Showing | Self::Done)
     }

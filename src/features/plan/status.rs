@@ -26,6 +26,18 @@ pub enum Step {
     Done,
 }
 
+impl Step {
+    pub(super) fn of(stage: &Stage) -> Self {
+        match stage {
+            Stage::Asking(_) => Self::Question,
+            Stage::Confirming => Self::Standing,
+            Stage::Showing => Self::Plan,
+            Stage::Done => Self::Done,
+            _ => Self::Working,
+        }
+    }
+}
+
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "PlanStatus")]
 pub struct Status {
@@ -68,14 +80,17 @@ pub struct Status {
 }
 
 impl Status {
+    /// The key and the words, if what was typed is `KEY=TEXT` for something that has an answer already.
+    pub fn as_correction(&self, typed: &str) -> Option<(String, String)> {
+        let (key, words) = typed.split_once('=')?;
+        let key = grill::as_key(key);
+        let mut answered = self.decisions.iter().chain(&self.standing);
+        answered.any(|decision| decision.key == key).then(|| (key, words.to_owned()))
+    }
+
     pub(super) fn of(plan: &Plan, factory: &Factory) -> Self {
-        let (step, open) = match &plan.stage {
-            Stage::Asking(questions) => (Step::Question, &questions[..]),
-            Stage::Confirming => (Step::Standing, &[][..]),
-            Stage::Showing => (Step::Plan, &[][..]),
-            Stage::Done => (Step::Done, &[][..]),
-            _ => (Step::Working, &[][..]),
-        };
+        let step = Step::of(&plan.stage);
+        let open = plan.stage.open_questions();
         let asked = open.first();
         let question = match step {
             Step::Question => asked.map(|asked| asked.question.clone()),

@@ -6,7 +6,7 @@ use super::answers::is_one_word;
 use super::state::{Plan, Stage, Subject};
 use super::status::Status;
 use super::store::{Held, Shelf, no_such_plan};
-use super::{edited, planner};
+use super::{edited, listing, planner};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
 use crate::base::{suggest, text};
@@ -69,7 +69,7 @@ impl<'f> Planning<'f> {
         Ok(Self { factory, shelf, unsaved: Some(Plan::new(id.clone(), Subject::Idea(idea))), id, start })
     }
 
-    fn named(factory: &'f Factory, id: &str, start: Start) -> Result<Self> {
+    pub fn named(factory: &'f Factory, id: &str, start: Start) -> Result<Self> {
         let shelf = shelf_of_ideas(factory)?;
         if shelf.has(id) {
             return Ok(Self { factory, shelf, id: id.to_owned(), unsaved: None, start });
@@ -83,9 +83,8 @@ impl<'f> Planning<'f> {
 
     /// The ids of the plans that have not been approved, or cannot be read.
     pub fn unfinished(factory: &Factory) -> Result<Vec<String>> {
-        let mut plans = shelf_of_ideas(factory)?.all();
-        plans.retain(|(_, plan)| !plan.as_ref().is_ok_and(|plan| plan.stage == Stage::Done));
-        Ok(plans.into_iter().map(|(id, _)| id).collect())
+        shelf_of_ideas(factory)?;
+        Ok(listing::unfinished(&factory.project).into_iter().map(|(id, _)| id).collect())
     }
 
     fn the_unfinished_one(factory: &'f Factory, start: Start) -> Result<Self> {
@@ -126,6 +125,12 @@ impl<'f> Planning<'f> {
 
     pub fn is_new(&self) -> bool {
         !self.shelf.has(&self.id)
+    }
+
+    /// Where it stands as it was last saved, even while another command works on it.
+    pub fn status(&self) -> Result<Status> {
+        let plan = self.shelf.read(&self.id)?.ok_or_else(|| no_such_plan(&self.id))?;
+        Ok(Status::of(&plan, self.factory))
     }
 
     /// Whether answers with these keys are for the spec's own file, although an agent is grilling it.

@@ -65,6 +65,11 @@ pub fn own_process_group(command: &mut Command) {
     command.process_group(0);
 }
 
+/// Gives this process a session of its own, so that no signal of a terminal reaches it.
+pub fn leave_terminal() {
+    let _ = process::setsid();
+}
+
 pub fn ask_to_end(id: u32) {
     if let Some(pid) = Pid::from_raw(id as i32) {
         let _ = process::kill_process(pid, Signal::TERM);

@@ -62,6 +62,9 @@ pub fn own_process_group(command: &mut Command) {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP);
 }
 
+/// Only runs leave their terminal, and Windows has none.
+pub fn leave_terminal() {}
+
 pub fn ask_to_end(id: u32) {
     kill_with_children(id);
 }

@@ -317,6 +317,7 @@ pub(super) fn begin_records(
     let implementer = plan.agents.implementer_after(journal.escalation.builder)?;
     journal.options = options.without_secrets();
     journal.cancelled = false;
+    journal.diagnosis = None;
     journal.record.outcome = None;
     journal.record.sandbox = Some(environment.sandbox.backend);
     journal.record.model = implementer.part.model.clone();

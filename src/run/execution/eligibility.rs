@@ -4,10 +4,11 @@ use super::batch::Batch;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::config::project::Project;
-use crate::factory::{Factory, lifecycle};
+use crate::factory::{Factory, Summary, lifecycle};
 use crate::host::git::Repository;
 use crate::run::planning::request::RunRequest;
 use crate::run::planning::stack::{self, StackBase};
+use crate::run::status::advice;
 use crate::run::status::store::RunStore;
 use crate::spec::SpecId;
 use crate::store::queue::{Entry, Queue, State};
@@ -98,7 +99,8 @@ impl<'a> Eligibility<'a> {
             return Ok(());
         }
         match LastRun::of(&queue.project, self.repository, trace).and_then(|last| last.record.outcome) {
-            Some(outcome) => refuse(id, Code::Tried, format!("its last run ended as {outcome}"), "run"),
+            Some(outcome) => Err(Error::refused(Code::Tried, format!("its last run ended as {outcome}"))
+                .hint(advice::next_step(&queue.project, &Summary::of(entry, queue)))),
             None => refuse(id, Code::Taken, "it was dispatched to your checkout", "run"),
         }
     }

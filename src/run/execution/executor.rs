@@ -61,15 +61,15 @@ fn carry_out(batch: &Batch<'_>, admitted: &mut Admitted, may_redirect: bool) -> 
     let facts = facts_of(batch, admitted);
     let Admitted { assignment, lease, claim, workspace, records, .. } = admitted;
     let plan = &assignment.plan;
-    let run_id = &facts.run_id;
+    let run_id = records.journal.run_id.clone();
     let meters = Meters::new(plan.rules.allowance, spent_by(&records.journal.record), batch.total.clone());
     let mut progress = Reporter::new(plan.id(), runner.observe, &meters);
-    progress.log_to(&runner.store.folder(run_id), lease.fence);
+    progress.log_to(&runner.store.folder(&run_id), lease.fence);
     let context = RunContext {
         environment: &runner.environment,
         key: &runner.key,
         id: plan.id().clone(),
-        run_id: run_id.clone(),
+        run_id,
         rules: &plan.rules,
         lease,
         claim: claim.as_ref(),
@@ -101,7 +101,7 @@ fn carry_out(batch: &Batch<'_>, admitted: &mut Admitted, may_redirect: bool) -> 
 }
 
 fn facts_of(batch: &Batch<'_>, admitted: &Admitted) -> RunFacts {
-    let Admitted { assignment: Assignment { plan, .. }, stack_base, records, .. } = admitted;
+    let Admitted { assignment: Assignment { plan, .. }, stack_base, .. } = admitted;
     let after_green = if batch.publisher.is_some() {
         AfterGreen::Publish
     } else if batch.request.options.accept {
@@ -112,7 +112,6 @@ fn facts_of(batch: &Batch<'_>, admitted: &Admitted) -> RunFacts {
     let is_driven = plan.agents.implementer().is_ok_and(|implementer| implementer.agent.is_driven());
     RunFacts {
         id: plan.id().clone(),
-        run_id: records.journal.run_id.clone(),
         risk: plan.spec().risk,
         is_manual: plan.spec().verification.is_manual(),
         steps: plan.steps.clone(),

@@ -9,6 +9,7 @@ use crate::factory::{Request, Shown, ShownWork};
 use crate::run::acceptance::{accept, publish};
 use crate::run::planning::plan::Plan;
 use crate::run::publishing::Publisher;
+use crate::run::status::advice;
 use crate::run::status::journal::Journal;
 use crate::run::status::report::{RunReport, review_hint};
 use crate::run::steps::context::RunContext;
@@ -49,7 +50,10 @@ pub fn finish(
             if !RunOutcome::of(&error).says_nothing_of_the_work() {
                 fail_claim(context);
             }
-            report.ended_by(error)
+            // Work that only its reviewer could not judge is in review, and has that hint.
+            let hint =
+                if journal.record.is_green() { error.hint.clone() } else { advice::after(&error, plan.id(), journal) };
+            report.ended_by(error.hint(hint))
         }
         (Ending::NothingToPublish, _) => {
             fail_claim(context);
@@ -118,7 +122,10 @@ fn accept_unattended(
             report.hint = error.hint;
             left_for_person(report, &error.message)
         }
-        Err(error) => report.failed_afterwards(error),
+        Err(error) => {
+            let hint = advice::after_failed_acceptance(&error, plan.id());
+            report.failed_afterwards(error.hint(hint))
+        }
     }
 }
 

@@ -12,6 +12,7 @@ use crate::factory::{LockedSpec, Mandate, Overruled, Request};
 use crate::host::mask;
 use crate::proof::judge::Measures;
 use crate::run::planning::plan::Plan;
+use crate::run::status::cause::Diagnosis;
 use crate::run::status::journal::Journal;
 use crate::run::status::workspaces;
 use crate::run::steps::context::RunContext;
@@ -126,6 +127,7 @@ fn still_ours<'q>(locked_spec: LockedSpec<'q>, mandate: &Mandate) -> (Option<Loc
 fn close(journal: &mut Journal, outcome: RunOutcome, reason: &str, error: Option<&Error>) {
     journal.cancelled = error.is_some_and(|error| error.code == Code::Cancelled);
     journal.total_budget_spent = error.is_some_and(|error| error.code == Code::TotalBudget);
+    journal.diagnosis = error.map(|error| Diagnosis::of(error, &journal.record));
     journal.record.outcome = Some(outcome);
     journal.record.reason = reason.to_owned();
     if journal.record.is_green() {

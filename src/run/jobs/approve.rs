@@ -10,7 +10,7 @@ use crate::base::ids::CommitId;
 use crate::base::paths::RepoPath;
 use crate::base::text;
 use crate::engine::{Actor, EventKind};
-use crate::factory::Factory;
+use crate::factory::{Factory, Shown, ShownWork};
 use crate::proof::judge::{FrozenTests, Links, Reasons, Submission, Terms};
 use crate::proof::{SigningKey, Suite};
 use crate::run::judging::Hearing;
@@ -28,7 +28,8 @@ pub struct Approved {
     pub tests: Vec<RepoPath>,
 }
 
-pub fn approve(factory: &Factory, name: &str, hearing: Hearing<'_>) -> Result<Approved> {
+/// `shown` is what a board had on its screen. Any other tests are then refused.
+pub fn approve(factory: &Factory, name: &str, shown: Option<&Shown>, hearing: Hearing<'_>) -> Result<Approved> {
     let project = &factory.project;
     let entry = Queue::load(project).resolve(name, &factory.cwd)?;
     let id = &entry.require_valid()?.spec.id;
@@ -48,6 +49,10 @@ pub fn approve(factory: &Factory, name: &str, hearing: Hearing<'_>) -> Result<Ap
     let mut locked_spec = locked_queue.locked_spec(id.as_str())?;
     store::require_idle(project, id, &locked_spec.trace)?;
     let work = candidate_of(&locked_spec.entry, locked_spec.work().clone())?;
+    if shown.is_some_and(|shown| shown.work != ShownWork::Candidate(work.tip.clone())) {
+        return Err(Error::refused(Code::Changed, format!("the tests of {id} have changed since they were shown"))
+            .hint("look at them again"));
+    }
     if work.candidate().tests_first == Some(TestsStage::Writing) {
         let why = format!("cannot approve the tests of {id}: {}", text::one_line(&work.run.record.reason));
         return Err(Error::refused(Code::WrongState, why).hint(format!(

@@ -26,10 +26,24 @@ pub struct Told {
     pub agent_is_working: bool,
 }
 
+impl Told {
+    /// When an agent gets the message, in words.
+    pub fn when_heard(&self) -> &'static str {
+        if self.agent_is_working {
+            "its agent gets it now"
+        } else {
+            "no agent is at work this moment, so the next gets it"
+        }
+    }
+}
+
 pub fn tell(factory: &Factory, name: &str, message: &str) -> Result<Told> {
     if factory.caller.actor != Actor::Human {
         return Err(Error::refused(Code::HumanOnly, "only a person may tell an agent something")
             .hint("ask a person to run the command in their own terminal"));
+    }
+    if message.trim().is_empty() {
+        return Err(Error::usage(Code::Usage, "the message is empty").hint("say what the agent should do"));
     }
     if message.len() > LONGEST_MESSAGE {
         return Err(Error::usage(Code::Usage, format!("a message may have up to {LONGEST_MESSAGE} bytes"))

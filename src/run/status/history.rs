@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::journal::Journal;
-use super::log::{Log, LogReader};
+use super::log::Log;
 use super::store::RunStore;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
@@ -156,11 +156,14 @@ impl History {
     pub fn follow(&self, run: &Listed, mut show: impl FnMut(&str) -> ControlFlow<()>) -> Result<()> {
         let leases = self.store.leases()?;
         let key = self.store.lease_key(&run.id);
-        let mut reader = LogReader::default();
+        let folder = self.store.folder(&run.run_id);
+        let mut offset = 0;
         loop {
             // Asked first, so that the run's last lines are read too.
             let is_running = run.status == RunStatus::Running && leases.is_held(&key)?;
-            if show(&reader.new_lines(&self.store.folder(&run.run_id))).is_break() || !is_running {
+            let (lines, next) = Log::read_from(&folder, offset, u64::MAX);
+            offset = next;
+            if show(&lines).is_break() || !is_running {
                 return Ok(());
             }
             Abort::default().sleep(FOLLOW_POLL)?;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::cause::Diagnosis;
 use crate::base::error::Result;
 use crate::base::ids::{BranchName, CommitId, RunId};
 use crate::base::paths::{ProjectPath, RepoPath};
@@ -77,6 +78,9 @@ pub struct Journal {
     pub heard: Option<String>,
     #[serde(skip_serializing_if = "Escalation::has_not_begun")]
     pub escalation: Escalation,
+    /// Why it stopped, if it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
 }
 
 /// How far a run has gone down its list of agents.

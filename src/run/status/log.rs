@@ -1,7 +1,6 @@
 //! A run's log: masked, and bounded whatever an agent prints.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
@@ -47,33 +46,62 @@ impl Log {
     pub fn read_all(folder: &Path) -> String {
         files_in(folder).filter_map(|name| fs::read_nofollow(folder, &name, 256 * fs::MIB)).collect()
     }
-}
 
-/// Reads a log as it grows.
-#[derive(Default)]
-pub struct LogReader {
-    /// How much of each file has been given.
-    read: BTreeMap<String, u64>,
-}
+    /// The bytes in all of its files together.
+    pub fn length(folder: &Path) -> u64 {
+        files_in(folder).filter_map(|name| folder.join(name).metadata().ok()).map(|file| file.len()).sum()
+    }
 
-impl LogReader {
-    /// The whole lines that are new. A file that cannot be read now is tried again next time.
-    pub fn new_lines(&mut self, folder: &Path) -> String {
-        let mut lines = Vec::new();
+    /// The whole lines from an offset into all of its files together, and the offset after them.
+    ///
+    /// It reads at most `most` bytes, and splits only a line that is longer than that.
+    pub fn read_from(folder: &Path, offset: u64, most: u64) -> (String, u64) {
+        let mut bytes = Vec::new();
+        let mut to_skip = offset;
         for name in files_in(folder) {
-            let Ok(mut file) = File::open(folder.join(&name)) else { continue };
-            let read = self.read.entry(name).or_default();
-            let mut added = Vec::new();
-            if file.seek(SeekFrom::Start(*read)).and_then(|_| file.read_to_end(&mut added)).is_ok() {
-                added.truncate(added.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
-                *read += added.len() as u64;
-                lines.append(&mut added);
+            // A file that cannot be read now is tried again next time.
+            let Ok(mut file) = File::open(folder.join(name)) else { break };
+            let Ok(length) = file.metadata().map(|file| file.len()) else { break };
+            let start = to_skip.min(length);
+            to_skip -= start;
+            let room = (most - bytes.len() as u64).min(length - start);
+            if file.seek(SeekFrom::Start(start)).and_then(|_| file.take(room).read_to_end(&mut bytes)).is_err() {
+                break;
             }
         }
-        String::from_utf8_lossy(&lines).into_owned()
+        match bytes.iter().rposition(|byte| *byte == b'\n') {
+            Some(end) => bytes.truncate(end + 1),
+            None if bytes.len() as u64 == most => {}
+            None => bytes.clear(),
+        }
+        (String::from_utf8_lossy(&bytes).into_owned(), offset + bytes.len() as u64)
     }
 }
 
 fn files_in(folder: &Path) -> impl Iterator<Item = String> {
     fs::names_in(folder).into_iter().filter(|name| name.ends_with(".log"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parts_of_any_size_add_up_to_the_whole_lines_of_all_files() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(&folder.path().join("1.log"), "one\na longer line\n").unwrap();
+        fs::write(&folder.path().join("2.log"), "two\nu").unwrap();
+        for most in 2..30 {
+            let mut offset = 0;
+            let mut read = String::new();
+            while let (part, next) = Log::read_from(folder.path(), offset, most)
+                && !part.is_empty()
+            {
+                read += &part;
+                offset = next;
+            }
+            assert_eq!(read, "one\na longer line\ntwo\n");
+        }
+        assert_eq!(Log::read_from(folder.path(), u64::MAX, 9), (String::new(), u64::MAX));
+    }
 }

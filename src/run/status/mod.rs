@@ -1,5 +1,7 @@
-//! What runs leave behind and tell: journals, logs, workspaces, live status and reports.
+//! What runs leave behind and tell: journals, logs, workspaces, live status, reports and advice.
 
+pub mod advice;
+pub mod cause;
 pub mod clean;
 pub mod history;
 pub mod in_progress;

@@ -64,7 +64,7 @@ impl RunStore {
         self.runs.join(name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-"))
     }
 
-    fn read(&self, run_id: &RunId) -> Result<Option<Journal>> {
+    pub(super) fn read(&self, run_id: &RunId) -> Result<Option<Journal>> {
         let path = self.folder(run_id).join(JOURNAL);
         let Some(json) = fs::read(&path, 64 * fs::MIB).map_err(|finding| finding.at(&path.to_string_lossy()))? else {
             return Ok(None);

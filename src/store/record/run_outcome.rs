@@ -29,7 +29,7 @@ pub enum RunOutcome {
 impl RunOutcome {
     pub fn of(error: &Error) -> Self {
         match (error.exit, &error.code) {
-            (_, Code::Failed) => Self::Failed,
+            (_, Code::Failed | Code::AgentFailed | Code::NeedsAgent) => Self::Failed,
             (_, Code::NeedsHuman) => Self::NeedsHuman,
             (_, Code::Limited) => Self::Limited,
             (Exit::Refused, _) => Self::Refused,

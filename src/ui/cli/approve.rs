@@ -28,7 +28,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
     };
     let hearing = Hearing { isolation: args.sandboxing.into(), observe };
-    let approved = run::approve(&context.factory()?, &args.spec.name, hearing);
+    let approved = run::approve(&context.factory()?, &args.spec.name, None, hearing);
     drop(display);
     let approved = approved?;
     context.console.result(&approved, |page| {

@@ -38,7 +38,7 @@ pub fn run(context: &Context) -> Result<Exit> {
         ready: summaries.iter().filter(|summary| summary.ready).count(),
         active: count_in(State::Active),
         review: count_in(State::Review),
-        next: next_step(&summaries),
+        next: next_step(&project, &summaries),
     };
     scan::warn_of_unread(&queue, context);
     context.console.result(&output, |page| {

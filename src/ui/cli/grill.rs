@@ -87,7 +87,7 @@ fn report(grilled: &Grilled, entry: &Entry, factory: &Factory, context: &Context
     };
     console.next(match next {
         Some(command) => format!("`{command}`"),
-        None => Summary::of(entry, &Queue::load(&factory.project)).next_step(),
+        None => run::next_step(&factory.project, &Summary::of(entry, &Queue::load(&factory.project))),
     });
 }
 

@@ -120,7 +120,7 @@ fn take_answer(planning: &Planning<'_>, status: &Status, context: &Context) -> R
             (Step::Plan, "") => continue,
             (Step::Plan, "edit" | "e") => edit(planning, &context.cwd),
             (_, "") => planning.answer(&[(key.to_owned(), "accept".to_owned())]),
-            _ => planning.answer(&[as_correction(&typed, status).unwrap_or((key.to_owned(), typed))]),
+            _ => planning.answer(&[status.as_correction(&typed).unwrap_or((key.to_owned(), typed))]),
         };
         match taken {
             Ok(()) => return Ok(()),
@@ -133,14 +133,6 @@ fn take_answer(planning: &Planning<'_>, status: &Status, context: &Context) -> R
             Err(error) => context.console.complain(&error),
         }
     }
-}
-
-/// `q1=TEXT` or `owner=TEXT`, where that key has an answer already.
-fn as_correction(typed: &str, status: &Status) -> Option<(String, String)> {
-    let (key, words) = typed.split_once('=')?;
-    let key = grill::as_key(key);
-    let mut answered = status.decisions.iter().chain(&status.standing);
-    answered.any(|decision| decision.key == key).then(|| (key, words.to_owned()))
 }
 
 fn edit(planning: &Planning<'_>, cwd: &Path) -> Result<()> {

@@ -7,6 +7,7 @@ use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::engine::EventKind;
 use crate::factory::Summary;
+use crate::run;
 use crate::store::queue::Queue;
 use crate::store::record::{Event, Trace};
 
@@ -31,7 +32,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
     });
     context.console.findings(&trace.findings);
-    context.console.next(Summary::of(&entry, &queue).next_step());
+    context.console.next(run::next_step(&queue.project, &Summary::of(&entry, &queue)));
     Ok(Exit::Done)
 }
 

@@ -6,6 +6,7 @@ use super::Context;
 use super::console::GOOD;
 use crate::base::error::{Exit, Result};
 use crate::factory::{Draft, Summary};
+use crate::run;
 use crate::spec::Risk;
 use crate::store::queue::Queue;
 
@@ -71,6 +72,6 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     context.console.result(&summary, |page| {
         page.labelled(GOOD, "created", format!("{}: {}", summary.id, summary.path));
     });
-    context.console.next(summary.next_step());
+    context.console.next(run::next_step(&factory.project, &summary));
     Ok(Exit::Done)
 }

@@ -14,10 +14,12 @@ use super::{Context, claims, console, outcome};
 use crate::base::error::{Exit, Result};
 use crate::base::ids::RunId;
 use crate::base::text;
+use crate::factory::Summary;
 use crate::run::publishing::Reconciled;
 use crate::run::status::history::{History, Listed};
 use crate::run::status::{clean, history};
-use crate::run::{RunRequest, Selection};
+use crate::run::{RunRequest, Selection, Stop};
+use crate::store::queue::Queue;
 use crate::store::record::Handover;
 
 /// Look at, stop, resume and clean up this clone's runs
@@ -94,6 +96,14 @@ pub struct ListOutput<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
+pub struct ShowOutput<'a> {
+    #[serde(flatten)]
+    run: &'a Listed,
+    /// Why it stopped and what to do, while its spec still waits on that.
+    stop: Option<&'a Stop>,
+}
+
+#[derive(Serialize, JsonSchema)]
 pub struct LogsOutput<'a> {
     id: &'a str,
     run_id: &'a RunId,
@@ -154,9 +164,19 @@ fn list(runs: &[Listed], context: &Context) -> Result<Exit> {
 }
 
 fn show(run: &Listed, context: &Context) -> Result<Exit> {
-    context.console.result(run, |page| describe(page, run));
-    context.console.next(command_for(run, "logs"));
+    let stop = stop_of(run, context)?;
+    context.console.result(&ShowOutput { run, stop: stop.as_ref() }, |page| describe(page, run));
+    context.console.next(stop.map_or_else(|| command_for(run, "logs"), |stop| stop.advice));
     Ok(Exit::Done)
+}
+
+/// `None` unless this is the latest run of an open spec, and has stopped.
+fn stop_of(run: &Listed, context: &Context) -> Result<Option<Stop>> {
+    let queue = Queue::load(&context.project()?);
+    let Some(entry) = queue.open_entry(&run.id) else { return Ok(None) };
+    let summary = Summary::of(entry, &queue);
+    let is_latest = summary.run.as_ref().is_some_and(|latest| latest.run_id == run.run_id);
+    Ok(Stop::of(&queue.project, &summary).filter(|_| is_latest))
 }
 
 fn logs(history: &History, run: &Listed, context: &Context) -> Result<Exit> {
@@ -184,7 +204,7 @@ fn cancel(history: &History, run: &Listed, context: &Context) -> Result<Exit> {
     context.console.result(&CancelOutput { id: &run.id, run_id: &run.run_id, cancelled: true }, |page| {
         page.labelled(GOOD, "cancelled", &run.id);
     });
-    context.console.next(command_for(run, "resume"));
+    context.console.next(stop_of(run, context)?.map_or_else(|| command_for(run, "resume"), |stop| stop.advice));
     Ok(Exit::Done)
 }
 

@@ -94,7 +94,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         context.console.result(&*summaries, |page| describe(page, &summaries, usize::MAX, args.when_empty()));
     }
     warn_of_unread(&queue, context);
-    context.console.next(scan::next_step(&summaries));
+    context.console.next(scan::next_step(&queue.project, &summaries));
     Ok(Exit::Done)
 }
 

@@ -22,7 +22,6 @@ use crate::features::{
 use crate::host::fs;
 use crate::run::publishing;
 use crate::run::status::clean::Cleaned;
-use crate::run::status::history::Listed;
 use crate::store::{memory, record};
 use crate::{breaker, factory, proof, run};
 
@@ -79,7 +78,7 @@ const SCHEMAS: &[(&str, MakeSchema)] = &[
     ("log loops-trace", written::<Vec<record::Event>>),
     ("run loops-run runs-resume", written::<Either<run::Runs, run::Preview>>),
     ("runs runs-list", written::<super::runs::ListOutput<'_>>),
-    ("runs-show", written::<Listed>),
+    ("runs-show", written::<super::runs::ShowOutput<'_>>),
     ("runs-logs", written::<super::runs::LogsOutput<'_>>),
     ("runs-cancel", written::<super::runs::CancelOutput<'_>>),
     ("runs-reconcile", written::<super::runs::ReconcileOutput<'_>>),

@@ -5,6 +5,7 @@ use super::flags::SpecName;
 use super::{Context, judgement, outcome};
 use crate::base::error::{Exit, Result};
 use crate::factory::Detail;
+use crate::run;
 use crate::store::queue::{Queue, State};
 
 /// Show one spec: its criteria, checks, decisions and what it waits for
@@ -21,7 +22,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let detail = Detail::of(entry.require_valid()?, &queue)?;
     context.console.result(&detail, |page| describe(page, &detail));
     context.console.findings(&detail.findings);
-    context.console.next(detail.summary.next_step());
+    context.console.next(run::next_step(&queue.project, &detail.summary));
     Ok(Exit::Done)
 }
 

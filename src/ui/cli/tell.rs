@@ -21,12 +21,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let told = run::tell(&context.factory()?, &args.spec.name, &args.message)?;
     context.console.result(&told, |page| {
-        let when = if told.agent_is_working {
-            "its agent gets it now"
-        } else {
-            "no agent is at work this moment, so the next gets it"
-        };
-        page.labelled(GOOD, "told", format!("{}: {when}", told.id));
+        page.labelled(GOOD, "told", format!("{}: {}", told.id, told.when_heard()));
     });
     context.console.next(format!("`loop-factory runs logs {} --follow`", text::shell_word(told.id.as_str())));
     Ok(Exit::Done)

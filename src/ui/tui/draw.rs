@@ -168,6 +168,7 @@ fn keys(screen: &Screen) -> Line<'static> {
                 Action::Grill => offer("g", "grill"),
                 Action::Dispatch => offer("d", "dispatch"),
                 Action::Accept => offer("a", "accept"),
+                Action::Run | Action::Tell | Action::Cancel | Action::Approve => {}
                 Action::Reject => offer("r", "reject"),
             }
         }

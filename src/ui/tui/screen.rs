@@ -276,6 +276,7 @@ impl Screen {
             Action::Dispatch => return Some(self.submit(id, BoardAction::Dispatch {})),
             Action::Grill => question.clone().map(|question| Asking::Answer { id, question }),
             Action::Accept => Some(Asking::Confirmation { id, seen: seen.clone(), warnings: warnings.len() }),
+            Action::Run | Action::Tell | Action::Cancel | Action::Approve => None,
             Action::Reject => Some(Asking::Reason(id)),
         };
         None

@@ -1,10 +1,12 @@
 //! The decisions before the first step: the candidate takes in what happened since the last run.
 
-use super::ending::{needs_an_agent, stop};
+use super::ending::stop;
 use super::facts::RunFacts;
 use super::protocol::{Action, HandEdited, Tip, WorkTaken};
 use super::state::{Phase, RunState};
 use super::stepping::save;
+use crate::base::code::Code;
+use crate::base::error::Error;
 use crate::base::paths::RepoPath;
 use crate::proof::judge::{self, Measures};
 use crate::run::planning::steps::Step;
@@ -52,7 +54,7 @@ pub(super) fn restacked(facts: &RunFacts, state: &mut RunState, restacked: Optio
     if !facts.may_call_agent
         && let Some(path) = conflicts.first()
     {
-        return stop(state, needs_an_agent(facts, format!("it conflicts with its new base in {path}")));
+        return stop(state, Error::failed(Code::NeedsAgent, format!("it conflicts with its new base in {path}")));
     }
     state.phase = Phase::MovingToNewBase { conflicts };
     Action::MoveBranch(commit)

@@ -39,12 +39,10 @@ pub(super) fn stop(state: &mut RunState, error: Error) -> Action {
 }
 
 /// Ends a run whose tests are red, as they should be.
-pub(super) fn await_approval(facts: &RunFacts, state: &mut RunState) -> Action {
+pub(super) fn await_approval(state: &mut RunState) -> Action {
     state.record.candidate.tests_first = Some(TestsStage::Waiting);
     state.feedback = None;
-    let [show, approve] = ["show", "approve"].map(|command| facts.id.command(command));
-    let hint = format!("read them with `{show}`; then `{approve}`, or `{}`", facts.id.command("reject --reason TEXT"));
-    stop(state, Error::refused(Code::NeedsHuman, "its tests are red, and wait for a person to approve them").hint(hint))
+    stop(state, Error::refused(Code::NeedsHuman, "its tests are red, and wait for a person to approve them"))
 }
 
 fn settle(state: &mut RunState, ended: Result<GreenOutcome>) -> Action {
@@ -70,9 +68,4 @@ pub(super) fn ending(facts: &RunFacts, state: &RunState, ended: Result<GreenOutc
         AfterGreen::Accept if facts.risk != Risk::Low => Ending::LeftForPerson(format!("its risk is {}", facts.risk)),
         AfterGreen::Accept => Ending::Accept,
     }
-}
-
-pub(super) fn needs_an_agent(facts: &RunFacts, why: String) -> Error {
-    Error::failed(Code::Failed, why)
-        .hint(format!("run `{}` to have an agent mend it", facts.id.command("run --rebase")))
 }

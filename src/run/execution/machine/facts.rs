@@ -1,7 +1,7 @@
 //! What the machine is told about a run before it starts.
 
 use crate::agent::Thresholds;
-use crate::base::ids::{CommitId, RunId};
+use crate::base::ids::CommitId;
 use crate::breaker::Mode;
 use crate::run::planning::steps::Step;
 use crate::spec::{AgentAndModel, Risk, SpecId};
@@ -10,7 +10,6 @@ use crate::spec::{AgentAndModel, Risk, SpecId};
 #[derive(Debug)]
 pub struct RunFacts {
     pub id: SpecId,
-    pub run_id: RunId,
     pub risk: Risk,
     /// A person judges the spec, and no check does.
     pub is_manual: bool,

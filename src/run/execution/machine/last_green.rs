@@ -9,7 +9,9 @@ use crate::run::status::journal::LastGreen;
 /// Whether an error ends the round, and not the run.
 pub(super) fn ends_the_round(error: &Error) -> bool {
     let is_spent = error.exit == Exit::Budget && error.code != Code::Limited;
-    is_spent || error.exit == Exit::Halted || matches!(error.code, Code::Failed | Code::NoAgent)
+    is_spent
+        || error.exit == Exit::Halted
+        || matches!(error.code, Code::Failed | Code::AgentFailed | Code::NeedsAgent | Code::NoAgent)
 }
 
 /// Whether the agent has left the green work as it was, so that there is nothing new to judge.

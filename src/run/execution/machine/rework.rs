@@ -23,7 +23,7 @@ pub(super) fn send_back(facts: &RunFacts, state: &mut RunState, feedback: Feedba
         return action;
     }
     let step = &facts.steps[state.place];
-    let too_often = match count_rework(facts, state, step, &feedback) {
+    let too_often = match count_rework(state, step, &feedback) {
         Err(error) if !escalation::has_successor(facts, state) => return stop(state, error),
         counted => counted.err(),
     };
@@ -53,7 +53,7 @@ pub(super) fn send_back(facts: &RunFacts, state: &mut RunState, feedback: Feedba
 }
 
 /// A check with no bound of its own has the budget's.
-fn count_rework(facts: &RunFacts, state: &mut RunState, step: &Step, feedback: &Feedback) -> Result<()> {
+fn count_rework(state: &mut RunState, step: &Step, feedback: &Feedback) -> Result<()> {
     let most = match (&step.rework, &step.action) {
         (Some(rework), _) => Some(rework.max_reworks),
         (None, StepAction::Review(_)) => Some(MAX_REJECTIONS),
@@ -68,8 +68,7 @@ fn count_rework(facts: &RunFacts, state: &mut RunState, step: &Step, feedback: &
     if feedback.cause == Cause::Review {
         why += &text::one_line(&feedback.details.concat());
     }
-    Err(Error::failed(Code::Failed, why.trim_end_matches(['.', ' ']))
-        .hint(format!("judge it yourself with `{}`", facts.id.command("diff"))))
+    Err(Error::failed(Code::Failed, why.trim_end_matches(['.', ' '])))
 }
 
 /// The step that this one names, else the nearest agent before it, else the first.
@@ -102,8 +101,7 @@ fn reason_to_give_up(
     agent_fault: Option<&String>,
     summary: &str,
 ) -> Option<Error> {
-    let see_logs = format!("see `loop-factory runs logs {}`", facts.run_id);
-    let halted = |why: String| Some(Error::new(Exit::Halted, Code::Halted, why).hint(&see_logs));
+    let halted = |why: String| Some(Error::new(Exit::Halted, Code::Halted, why));
     if let Some(second) = state.loops.get(state.escalation.earlier_loops + 1) {
         return halted(format!("a second loop: {second}"));
     }
@@ -113,7 +111,7 @@ fn reason_to_give_up(
     match agent_fault {
         Some(fault) if !state.loops.contains(fault) => {
             let why = format!("the agent failed twice and changed nothing: {fault}");
-            Some(Error::failed(Code::Failed, why).hint(&see_logs))
+            Some(Error::failed(Code::AgentFailed, why))
         }
         _ => halted(format!("the same failure twice on an unchanged tree: {summary}")),
     }

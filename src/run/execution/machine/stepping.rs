@@ -1,6 +1,6 @@
 //! The decisions of each step: whether it may begin, and what its result means.
 
-use super::ending::{after_last_step, await_approval, needs_an_agent, stop};
+use super::ending::{after_last_step, await_approval, stop};
 use super::facts::RunFacts;
 use super::protocol::{Action, Tip, WorkTaken};
 use super::rework::{record_loops, send_back};
@@ -66,7 +66,7 @@ fn begin_work(facts: &RunFacts, state: &mut RunState) -> Action {
     state.record.candidate.flags.retain(|flag| flag.kind != FlagKind::ReviewUnsure);
     if !facts.may_call_agent {
         let why = state.feedback.as_ref().map_or("it has no work to check", |feedback| &feedback.summary);
-        return stop(state, needs_an_agent(facts, why.to_owned()));
+        return stop(state, Error::failed(Code::NeedsAgent, why.to_owned()));
     }
     state.phase = Phase::AskingBudget;
     Action::AskBudget
@@ -135,7 +135,7 @@ pub(super) fn implemented(
     if let Some(question) = turn.question {
         let error = Error::refused(Code::NeedsHuman, format!("the agent asks: {question}"));
         state.question = Some(question);
-        return stop(state, error.hint(format!("run `{}`", facts.id.command("grill"))));
+        return stop(state, error);
     }
     if let Some(AgentFault { kind: FaultKind::SpentItsBudget, message }) = fault {
         return stop(state, out_of_funds.unwrap_or_else(|| Error::new(Exit::Budget, Code::Budget, message)));
@@ -165,7 +165,7 @@ pub(super) fn judged(facts: &RunFacts, state: &mut RunState, judgement: Judgemen
         Verdict::Green(green) => green,
         Verdict::TestsAreRed(found) => {
             take_findings(state, found);
-            return await_approval(facts, state);
+            return await_approval(state);
         }
         Verdict::Red(feedback) => return send_back(facts, state, feedback),
         Verdict::Unfinished(error) => return stop(state, error),

@@ -48,7 +48,6 @@ fn gate(required: bool) -> Step {
 fn facts(steps: Vec<Step>) -> RunFacts {
     RunFacts {
         id: SpecId::parse("a").unwrap(),
-        run_id: RunId::new("r"),
         risk: Risk::Low,
         is_manual: false,
         steps,
@@ -255,7 +254,7 @@ fn the_same_failure_on_an_unchanged_tree_halts_the_run() {
 fn an_agent_that_fails_twice_has_failed_and_has_claimed_nothing() {
     let crash = || implemented(faulty(FaultKind::Other, "exit 1"), None);
     let played = play(&facts(vec![work("w"), judge()]), [crash(), red(), crash(), red()]);
-    played.stopped(Code::Failed, "the agent failed twice and changed nothing: exit 1");
+    played.stopped(Code::AgentFailed, "the agent failed twice and changed nothing: exit 1");
     assert_eq!(played.state.record.false_claims, 0);
 }
 
@@ -381,9 +380,9 @@ fn a_conflict_with_the_new_base_goes_to_the_agent_or_ends_a_run_that_has_none() 
 
     facts.may_call_agent = false;
     let played = play_from(&facts, &journal, [conflict()]);
-    played.stopped(Code::Failed, "it conflicts with its new base in a.rs");
+    played.stopped(Code::NeedsAgent, "it conflicts with its new base in a.rs");
     assert_eq!(played.state.record.candidate.commit.as_str(), "base");
-    play_from(&facts, &journal, [red()]).stopped(Code::Failed, "`test` failed");
+    play_from(&facts, &journal, [red()]).stopped(Code::NeedsAgent, "`test` failed");
 }
 
 #[test]

@@ -1,0 +1,217 @@
+//! What to do next about a spec, and above all about one whose run has stopped. Every front end says these words.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::cause::{Cause, Diagnosis, Remedy};
+use super::journal::Journal;
+use super::live::Live;
+use super::store::RunStore;
+use crate::base::error::Error;
+use crate::base::text;
+use crate::config::project::Project;
+use crate::factory::{RunSummary, Summary};
+use crate::run::planning::options::RunOptions;
+use crate::spec::SpecId;
+use crate::store::queue::State;
+use crate::store::record::RunOutcome;
+
+/// How hints speak of the command that met their error. Advice is read later and elsewhere, so it names the command.
+const REPEATS: [&str; 3] = ["run the same command again", "run the command again", "run it again"];
+
+/// A run that has stopped short of review, and that nobody has acted on since.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Stop {
+    pub cause: Cause,
+    pub outcome: RunOutcome,
+    pub reason: String,
+    /// What to do, with each command in backticks.
+    pub advice: String,
+    pub remedy: Remedy,
+    /// Whether it goes on with `runs resume`, since it has options that `run` would drop.
+    #[serde(skip)]
+    pub needs_resume: bool,
+}
+
+impl Stop {
+    pub fn of(project: &Project, summary: &Summary<'_>) -> Option<Self> {
+        let run = summary.run.as_deref()?;
+        if !has_stopped(run, summary.state) || is_running(project, summary) {
+            return None;
+        }
+        let outcome = run.outcome.unwrap_or(RunOutcome::Interrupted);
+        let journal = journal_of(project, run);
+        let kept = journal.as_ref().and_then(|journal| journal.diagnosis.clone());
+        // A run that was killed, or was another machine's or an older version's, has only its outcome.
+        let diagnosis = kept.unwrap_or_else(|| Diagnosis {
+            cause: Cause::of_outcome(outcome, run.candidate.has_tests_to_approve()),
+            hint: String::new(),
+        });
+        let adviser = Adviser { id: summary.id, options: journal.as_ref().map(|journal| &journal.options) };
+        let reason = if run.outcome.is_some() { &run.reason } else { "its runner was killed" };
+        Some(Self {
+            cause: diagnosis.cause,
+            outcome,
+            reason: text::inert(reason).into_owned(),
+            advice: adviser.advice(&diagnosis),
+            remedy: diagnosis.cause.remedy(),
+            needs_resume: adviser.needs_resume(),
+        })
+    }
+}
+
+fn has_stopped(run: &RunSummary, state: State) -> bool {
+    if run.question.is_some() {
+        return true;
+    }
+    if run.sent_back || run.was_approved {
+        return false;
+    }
+    match run.outcome {
+        None => true,
+        Some(outcome) if state == State::Review => outcome.says_nothing_of_the_work(),
+        Some(RunOutcome::NeedsHuman) => run.waits_for_approval(),
+        Some(outcome) => !outcome.is_green(),
+    }
+}
+
+fn is_running(project: &Project, summary: &Summary<'_>) -> bool {
+    let unfinished = summary.run.as_ref().filter(|run| run.outcome.is_none());
+    unfinished.is_some_and(|run| Live::of(project, summary.id, &run.run_id).is_some())
+}
+
+/// `None` too if it cannot be read, which `runs` then says.
+fn journal_of(project: &Project, run: &RunSummary) -> Option<Journal> {
+    RunStore::of(project, &project.repository().ok()?).read(&run.run_id).ok()?
+}
+
+/// What takes a spec one step on.
+pub fn next_step(project: &Project, summary: &Summary<'_>) -> String {
+    if let Some(blocker) = summary.blockers.first() {
+        return blocker.hint.trim_start_matches("run ").to_owned();
+    }
+    if let Some(stop) = Stop::of(project, summary) {
+        return stop.advice;
+    }
+    let command = |words| format!("`{}`", summary.id.command(words));
+    if is_running(project, summary) {
+        let follow = format!("`{} --follow`", runs_command("logs", summary.id));
+        return format!("watch its run with {follow}, or steer it with {}", command("tell TEXT"));
+    }
+    match (summary.state, &summary.run) {
+        // A guard kept its green work from review, and would keep another run's too.
+        (State::Active, Some(run)) if run.is_green_as_it_was_left() => command("review"),
+        (State::Inbox, _) | (State::Active, Some(_)) => command("run"),
+        (State::Active, None) => format!("{}, then {}", command("prove"), command("review")),
+        (State::Review, _) => format!("{} or {}", command("archive --accepted"), command("reject --reason TEXT")),
+        (State::Archive, _) => command("backprop"),
+    }
+}
+
+/// The advice for a run that this error has just stopped.
+pub fn after(error: &Error, id: &SpecId, journal: &Journal) -> String {
+    Adviser { id, options: Some(&journal.options) }.advice(&Diagnosis::of(error, &journal.record))
+}
+
+/// The hint for green work that a run could not accept. It is in review, where `run` would be refused.
+pub fn after_failed_acceptance(error: &Error, id: &SpecId) -> String {
+    let accept = format!("run `{}`", id.command("archive --accepted"));
+    with_repeat_named(&error.hint, &accept).unwrap_or_else(|| error.hint.clone())
+}
+
+/// The hint with these words where it says to repeat the command. `None` if it does not say so.
+fn with_repeat_named(hint: &str, words: &str) -> Option<String> {
+    let repeat = REPEATS.iter().find(|repeat| hint.contains(*repeat))?;
+    Some(hint.replacen(repeat, words, 1))
+}
+
+fn runs_command(verb: &str, id: &SpecId) -> String {
+    format!("loop-factory runs {verb} {}", text::shell_word(id.as_str()))
+}
+
+/// Words the advice for one spec's run.
+struct Adviser<'a> {
+    id: &'a SpecId,
+    /// What the run was started with. `None` if it was not on this machine, which then has no log of it either.
+    options: Option<&'a RunOptions>,
+}
+
+impl Adviser<'_> {
+    fn advice(&self, diagnosis: &Diagnosis) -> String {
+        let hint = &diagnosis.hint;
+        let go_on = self.go_on();
+        let log = format!("`{}`", runs_command("logs", self.id));
+        let [diff, reject] = ["diff", "reject --reason TEXT"].map(|words| self.command(words));
+        match diagnosis.cause {
+            Cause::Question => format!("answer it with {}, then {go_on}", self.command("grill")),
+            Cause::TestsToApprove => {
+                let [approve, edit] = ["approve", "try"].map(|words| self.command(words));
+                format!("read them with {diff}; then {approve}, or {reject}; {edit} opens them for editing")
+            }
+            Cause::Stuck => self.redirect(&format!("read what it tried with {log}")),
+            Cause::SentBackTooOften => self.redirect(&format!("judge it yourself with {diff}")),
+            Cause::AgentFailed => {
+                let other = self.run_with("--agent NAME");
+                format!("read why with {log}, mend that, then {go_on}; or have another agent go on with {other}")
+            }
+            Cause::RedWithNoAgent => format!("run {} to have an agent mend it", self.run_with("--rebase")),
+            Cause::RedBase => {
+                let amend = self.command("amend --reason TEXT");
+                format!("{hint}. Commit a change to the code, or record one to the spec with {amend}; then {go_on}")
+            }
+            Cause::SetUpFailed | Cause::AgentCannotWork => {
+                with_repeat_named(hint, &go_on).unwrap_or_else(|| format!("{hint}; when that is mended, {go_on}"))
+            }
+            Cause::Budget => {
+                with_repeat_named(hint, &go_on).unwrap_or_else(|| format!("{go_on} to go on with a new budget"))
+            }
+            Cause::UsageLimit => with_repeat_named(hint, &go_on).unwrap_or_else(|| format!("{go_on} later")),
+            Cause::Interrupted if hint.is_empty() => format!("{go_on} to go on"),
+            Cause::Refused | Cause::Error if hint.is_empty() => format!("mend what stopped it, then {go_on}"),
+            Cause::Interrupted | Cause::Refused | Cause::Error => match with_repeat_named(hint, &go_on) {
+                Some(advice) => advice,
+                None if hint.contains("`loop-factory ") => hint.clone(),
+                None => format!("{hint}; then {go_on}"),
+            },
+        }
+    }
+
+    /// The advice where the same agent with the same prompt would fail in the same way.
+    fn redirect(&self, reading: &str) -> String {
+        let reject = self.command("reject --reason TEXT");
+        let say = format!("say what to do differently with {reject}, then {}", self.go_on());
+        if self.options.is_none() {
+            return say;
+        }
+        let [edit, verify] = ["try", "verify"].map(|words| self.command(words));
+        format!("{reading}; {say}; or mend the work yourself in {edit}, then run {verify}")
+    }
+
+    /// How to go on as the run was started, as words that can follow "then".
+    fn go_on(&self) -> String {
+        match self.options.map(|options| options.require_whole_commands(self.id)) {
+            Some(Err(incomplete)) => incomplete.hint,
+            _ if self.needs_resume() => format!("run `{}`", runs_command("resume", self.id)),
+            _ => format!("run {}", self.command("run")),
+        }
+    }
+
+    fn needs_resume(&self) -> bool {
+        self.options.is_some_and(|options| {
+            let is_granted = options.isolation.sandbox.is_some() || options.isolation.network.is_some();
+            is_granted || options.accept || options.stack || options.delivery.is_some()
+        })
+    }
+
+    /// `run` with these flags, and with the sandbox that was named, since there may be no other.
+    fn run_with(&self, flags: &str) -> String {
+        match self.options.and_then(|options| options.isolation.sandbox) {
+            Some(backend) => self.command(&format!("run {flags} --sandbox {backend}")),
+            None => self.command(&format!("run {flags}")),
+        }
+    }
+
+    fn command(&self, words: &str) -> String {
+        format!("`{}`", self.id.command(words))
+    }
+}
