@@ -5,7 +5,10 @@ mod card;
 mod detail;
 mod evidence;
 mod highlight;
+mod launch;
 mod patch;
+mod planning;
+mod run_log;
 mod setback;
 mod warning;
 
@@ -17,7 +20,10 @@ pub use action::{BoardAction, perform};
 pub use card::{Card, Need, Tone};
 pub use detail::{Action, Question, SpecDetail};
 pub use evidence::CheckEvidence;
+pub use launch::Beginning;
 pub use patch::FileDiff;
+pub use planning::{PlanAction, PlanCard, discard_plan, perform_on_plan, plan_status, plans};
+pub use run_log::{LogPart, LogPlace, log};
 use schemars::JsonSchema;
 use serde::Serialize;
 
