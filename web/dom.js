@@ -2,7 +2,7 @@
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith('on')) element.addEventListener(name.slice(2), value);
+    if (name.startsWith('on')) element[name] = value;
     else if (name === 'style') Object.assign(element.style, value);
     else if (value !== false && value != null) element.setAttribute(name, value === true ? '' : value);
   }

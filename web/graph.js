@@ -44,7 +44,7 @@ export const graph = {
     if (!total) return empty('No spec waits for another', 'Chain them with ', h('code', 'loop-factory new TITLE --after ID'));
     const nodes = place(cards);
     const [width, height] = [Math.max(...nodes.map((node) => node.depth)) * ACROSS + WIDTH, Math.max(...nodes.map((node) => node.row)) * DOWN + DOWN];
-    const at = (node) => h('.node', { style: { left: `${node.depth * ACROSS}px`, top: `${node.row * DOWN}px`, width: `${WIDTH}px`, height: `${HEIGHT}px` } }, card({ ...node.spec, note: '' }, []));
+    const at = (node) => h('.node', { style: { left: `${node.depth * ACROSS}px`, top: `${node.row * DOWN}px`, width: `${WIDTH}px`, height: `${HEIGHT}px` } }, card(node.spec, []));
     return h('.page',
       h('.lead', h('h1', 'What waits for what'), total > cards.length && h('span.aside', `The first ${cards.length} of ${total}`)),
       h('.graph', h('div', svg('svg', { width, height, 'aria-hidden': 'true' }, nodes.map((node) => node.earlier.map((other) => edge(other, node)))), nodes.map(at))));

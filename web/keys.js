@@ -1,14 +1,13 @@
 // The keyboard. A key only ever goes to a button: Enter presses it, so no single slip accepts a spec.
 
 const MOVES = { h: [-1, 0], l: [1, 0], k: [0, -1], j: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const TARGETS = { a: '[data-key=accept]', r: '[data-key=reason]', g: '[data-key=answer]', d: '[data-key=dispatch]', '/': '#find' };
+const TARGETS = { a: '[data-key=accept]', r: '[data-key=reason]', g: '[data-key=answer]', d: '[data-key=dispatch]', s: '[data-key=run]', m: '[data-key=message]', '/': '#find' };
 const clamp = (place, list) => list[Math.max(0, Math.min(place, list.length - 1))];
 
 function move([across, down]) {
-  const columns = [...document.querySelectorAll('.column')].map((column) => [...column.querySelectorAll('.card')]).filter((cards) => cards.length);
+  const columns = [...document.querySelectorAll('.waiting, .column')].map((column) => [...column.querySelectorAll('.row, .card')]).filter((cards) => cards.length);
   const place = columns.findIndex((cards) => cards.includes(document.activeElement));
-  const first = document.querySelector('.card.needs') ?? columns[0]?.[0];
-  const card = place < 0 ? first : clamp(columns[place].indexOf(document.activeElement) + down, clamp(place + across, columns));
+  const card = place < 0 ? columns[0]?.[0] : clamp(columns[place].indexOf(document.activeElement) + down, clamp(place + across, columns));
   card?.focus();
   return card;
 }
@@ -18,6 +17,7 @@ function press(key) {
   const button = { t: '#theme', '?': '#ask' }[key] ?? (/^[1-5]$/.test(key) && `nav a:nth-child(${key})`);
   if (key in MOVES) return move(MOVES[key]);
   if (key === 'Escape') location.hash = '#/';
+  else if (key === 'p') location.hash = '#/plan';
   else if (key in TARGETS) document.querySelector(TARGETS[key])?.focus();
   else if (button) document.querySelector(button).click();
   else return false;
@@ -27,7 +27,7 @@ function press(key) {
 export function listenToKeys() {
   addEventListener('keydown', (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector('dialog[open]')) return;
-    if (!event.target.matches('input')) {
+    if (!event.target.matches('input, textarea')) {
       if (press(event.key)) event.preventDefault();
     } else if (event.key === 'Escape') {
       event.target.blur();

@@ -11,21 +11,22 @@ const table = (title, heads, rows) => rows.length > 0 && h('section', h('h2', ti
 
 export const map = {
   load: (_, session) => call('/map').then(() => ({ edition: session.edition })),
-  draw: () => h('iframe', { src: `/api/board/map?token=${token}`, title: 'The loop map', sandbox: 'allow-scripts' }),
+  draw: ({ edition }) => h('iframe', { 'data-key': `map ${edition}`, src: `/api/board/map?token=${token()}`, title: 'The loop map', sandbox: 'allow-scripts' }),
 };
 
 export const breaker = {
   isLive: () => true,
   load: () => call('/breaker'),
-  draw({ week, runs }) {
+  draw({ week, loops }) {
     const worst = Math.max(1, ...week.worst_offenders.map((each) => each.wasted_steps));
-    const caught = (run) => run.loops.slice(-3).map((each) => [h('code', run.run_id), `${each.step}`, ticked(each.reason), run.halted ? status('bad', 'halted') : '']);
+    const caught = (each) => [[each.spec && h('a.whose', { href: specLink(each.spec) }, each.spec), h('code', each.run_id)], `${each.step}`, ticked(each.reason), each.halted ? status('bad', 'halted') : ''];
     return h('.page.narrow',
       h('.lead', h('h1', 'The loop breaker'), h('span.aside', 'The last 7 days, on this machine')),
       h('.tiles', tile(`${week.runs}`, 'runs watched'), tile(`${week.loops_caught}`, 'loops caught'), tile(`${week.wasted_steps}`, 'steps wasted in them')),
       table('Worst offenders', ['Tool', 'Loops', 'Wasted steps'], week.worst_offenders.map((each) => [each.tool, `${each.loops}`, meter(each.wasted_steps / worst, `${each.wasted_steps}`)])),
-      table('What repeated', ['Run', 'Step', 'Why it was stopped', ''], runs.flatMap(caught)),
-      runs.length === 0 && h('p.footnote', 'No agent has gone round in circles.'));
+      table('What repeated', ['Spec and run', 'Step', 'Why it was stopped', ''], loops.map(caught)),
+      week.loops_caught > loops.length && h('p.footnote', `These are the latest ${loops.length}.`),
+      week.loops_caught === 0 && h('p.footnote', 'No agent has gone round in circles.'));
   },
 };
 

@@ -1,13 +1,13 @@
 // One spec: what to read first, each criterion beside its evidence, the diff, and the decision.
 
 import { call } from './api.js';
+import { decide } from './decide.js';
 import { diff } from './diff.js';
 import { count, dollars, duration, h, prose, specLink, status, ticked } from './dom.js';
+import { Form } from './forms.js';
+import { logPanel, readLog, stopped } from './run.js';
 
-/** By spec, so that neither a redraw nor a refusal loses what was typed. */
-const drafts = new Map();
-const draftOf = (id) => drafts.get(id) ?? drafts.set(id, { text: '', error: null, busy: false }).get(id);
-const section = (title, ...children) => h('section', h('h2', title), children);
+const section = (title, ...children) => h('section', { 'data-key': `section ${[title].flat()[0]}` }, h('h2', title), children);
 
 function check({ run, tone, ending, proves }) {
   return h(`.proof.${tone}`, h('div', h('code', run), h('small', ending, proves && ' · red without the change')));
@@ -48,67 +48,37 @@ function sidebar(spec) {
     spec.trace.length > 0 && section('Trace', h('ol.trace', spec.trace.slice(-100).reverse().map(step))));
 }
 
-function controls(spec, session) {
-  const [draft, form] = [draftOf(spec.id), h('form.decide')];
-  const send = async (deed) => {
-    Object.assign(draft, { busy: true, error: null });
-    fill();
-    try {
-      session.tell((await call(`/specs/${encodeURIComponent(spec.id)}`, deed)).message);
-      draft.text = '';
-    } catch (error) {
-      draft.error = [error.message, error.hint].filter(Boolean).join('\n');
-    }
-    draft.busy = false;
-    await session.refresh();
-    document.querySelector('form.decide')?.dispatchEvent(new Event('settled'));
-  };
-  const input = (key, label) => h('input', { 'data-key': key, 'aria-label': label, placeholder: label, value: draft.text, autocomplete: 'off', oninput: (event) => { draft.text = event.target.value; } });
-  const button = (kind, label, deed) => h(`button${kind}`, { 'data-key': label.toLowerCase(), disabled: draft.busy, onclick: (event) => { event.preventDefault(); send(deed()); } }, label);
-  const parts = {
-    grill: () => [h('p.question', spec.question[1]), input('answer', 'Your decision'), button('.primary', 'Save', () => ({ act: 'answer', key: spec.question[0], text: draft.text }))],
-    dispatch: () => [h('p.hint', 'Dispatch writes the prompt for your own agent. For a sandboxed one, use ', h('code', 'loop-factory run')), button('.primary', 'Dispatch', () => ({ act: 'dispatch' }))],
-    reject: () => [input('reason', 'Why it should go back to the agent'), button('', 'Reject', () => ({ act: 'reject', reason: draft.text }))],
-    accept: () => button('.primary', 'Accept', () => ({ act: 'accept', seen: spec.seen, reason: draft.text })),
-  };
-  function fill() {
-    form.replaceChildren(h('div',
-      draft.error && h('pre.refusal', { role: 'alert' }, draft.error),
-      draft.busy && h('p.question', status('busy', 'Working; an acceptance may run the checks again')),
-      session.may_act ? spec.actions.map((action) => parts[action]()) : h('p.hint', 'To act, open the URL that ', h('code', 'loop-factory serve'), ' printed.')));
-  }
-  form.addEventListener('settled', () => {
-    fill();
-    form.querySelector('input')?.focus();
-  });
-  fill();
-  return spec.actions.length > 0 && form;
-}
-
 export const review = {
-  isLive: (id, session) => session.running.some((each) => each.id === id),
-  load: async (id, session) => ({ ...(await call(`/specs/${encodeURIComponent(id)}`)), live: session.running.find((each) => each.id === id) }),
+  async load(id, session) {
+    const spec = await call(`/specs/${encodeURIComponent(id)}`);
+    return { ...spec, log: spec.state !== 'inbox' && await readLog(spec.id, session) };
+  },
   draw(spec, session) {
-    const saysMore = spec.note && spec.need !== 'review' && spec.need !== 'answer';
+    const [form, live] = [Form.of(`spec ${spec.id}`, session), session.running.find((each) => each.id === spec.id)];
+    const saysMore = spec.note && !spec.stop && (spec.setback || !['review', 'answer'].includes(spec.need));
+    const isAboutTheRun = Boolean(live) || spec.need === 'rescue';
+    const mayComment = spec.actions.includes('reject') && spec.files.length > 0;
     return h('.dossier',
       h('.page.narrow',
         h('header', h('p.meta', h('a', { href: '#/' }, '← Board'), h('span.tag', spec.state), h('span.id', spec.path)), h('h1', spec.title),
-          status(spec.tone, spec.live?.headline ?? spec.status)),
+          status(spec.tone, live?.headline ?? spec.status)),
         h('.body',
+          saysMore && h(`p.banner.${spec.tone}`, h('b', spec.status), ticked(spec.note)),
+          spec.stop && stopped(spec.stop),
+          isAboutTheRun && logPanel(spec.id, true, session),
           spec.last_words && section('The agent says', h('p.words', spec.last_words)),
           spec.warnings.map(({ kind, message, details }) => h('p.banner.warn.flag', h('b', kind), ticked(message),
             details.map(([label, words]) => h('span.side', h('i', label), h('code', words))))),
-          spec.unpinned.length > 0 && section(['Unpinned lines', h('span', 'broken on purpose, and no test failed')], h('ul.witnesses.unpinned',
+          spec.unpinned.length > 0 && section(['Unpinned lines', h('span', 'broken on purpose, and no test failed')], h('ul.witnesses',
             spec.unpinned.map(({ path, line, change }) => h('li', h('code', `${path}:${line}`), h('span', ticked(change)))))),
-          spec.live?.step && h('p.step', spec.live.step),
-          saysMore && h(`p.banner.${spec.tone}`, ticked(spec.note), spec.need === 'rescue' && ['. Go on with ', h('code', `loop-factory run ${spec.id}`)]),
           spec.verdict && h(`p.banner.${spec.verdict[0]}`, spec.verdict[1]),
           criteria(spec),
           spec.witnesses.length > 0 && section('Witnesses', h('ul.witnesses',
             spec.witnesses.map(({ test, red }) => h('li', h('code', test), h('i', `red without the change, by ${red}`))))),
-          spec.state !== 'inbox' && section(['Change', h('span', count(spec.files.length, 'file'))], diff(spec)),
+          spec.state !== 'inbox' && section(['Change', h('span', count(spec.files.length, 'file'), mayComment && ' · click a line\'s number to comment')], diff(spec, form)),
+          !isAboutTheRun && logPanel(spec.id, false, session),
           h('details.panel.text', { 'data-key': 'text', open: spec.state === 'inbox' }, h('summary', 'The whole spec'), prose(spec.prose))),
         sidebar(spec)),
-      controls(spec, session));
+      decide(spec, form));
   },
 };

@@ -30,16 +30,23 @@ function paint([captured, colours]) {
 async function main() {
   const browser = await chromium.launch({ executablePath: execSync('command -v chromium').toString().trim() });
   const page = await browser.newPage({ viewport: { width: 1280, height: 700 }, deviceScaleFactor: 1.5, reducedMotion: 'reduce' });
-  const shots = [['board', '', 'light', 620], ['review', 'spec/discount-codes', 'light', 1080]];
+  const shots = [['board', '', 'light', 900], ['review', 'spec/discount-codes', 'light', 1330]];
   if (process.env.ALL) {
     shots.push(['dark', '', 'dark', 700], ['review-dark', 'spec/gift-cards', 'dark', 700], ['grill', 'spec/reading-groups', 'light', 700]);
+    shots.push(['stopped', 'spec/faster-covers', 'light', 800], ['running', 'spec/search-by-isbn', 'dark', 700], ['plan', 'plan', 'light', 600]);
+    shots.push(...['', 'spec/discount-codes', 'spec/faster-covers', 'stats'].map((route, place) => [`phone-${place}`, route, 'light', place === 1 ? 1900 : 800, 390]));
     shots.push(...['graph', 'map', 'breaker', 'stats'].map((name) => [name, name, 'light', 700]));
   }
-  for (const [name, route, colorScheme, height] of shots) {
+  for (const [name, route, colorScheme, height, width = 1280] of shots) {
     await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width: 1280, height });
+    await page.setViewportSize({ width, height });
     await page.goto(`${JSON.parse(readFileSync(served, 'utf8')).board_url}#/${route}`);
     await page.waitForSelector('main > *');
+    if (name === 'review') {
+      await page.locator('.added', { hasText: 'code.worth' }).getByRole('button').click();
+      await page.keyboard.type('A code worth more than the basket should say so, not be used up in silence.');
+      await page.evaluate(() => scrollTo(0, 0));
+    }
     await page.waitForTimeout(400);
     await page.screenshot({ path: `${out}/${name}.png` });
   }

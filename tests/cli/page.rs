@@ -2,9 +2,11 @@
 
 use serde_json::json;
 
-use crate::lab::Lab;
+use crate::lab::{Lab, column};
 use crate::loopback::{self, Response};
-use crate::run_lab::NEEDS_DONE;
+use crate::plan_lab;
+use crate::probes::{self, CHECK, DOUBLE, NAME_IT, TEST_DOUBLE, WIPE};
+use crate::run_lab::{NEEDS_DONE, assert_holds};
 use crate::serve::Served;
 
 fn ask(server: &Served, method: &str, token: &str, body: &str) -> Response {
@@ -81,12 +83,101 @@ fn a_criterion_that_names_a_check_stands_beside_that_one_and_stale_receipts_coun
     assert_eq!(ask(&server, "GET", "", "").value()["checks"][0]["tone"], "quiet");
 }
 
+#[test]
+fn no_request_can_carry_a_shell_line_or_a_sandbox_and_a_log_needs_the_token() {
+    let lab = Lab::new();
+    lab.spec("a", "verification: []");
+    let before = lab.read("factory/specs/inbox/a.md");
+    let server = Served::start(&lab, "");
+    for (act, status) in [
+        (json!({"act": "answer", "key": "check", "text": "true"}), 409),
+        (json!({"act": "answer", "key": " Check", "text": "true"}), 409),
+        (json!({"act": "run", "sandbox": "none"}), 400),
+        (json!({"act": "run", "how": "--agent-command=true"}), 400),
+    ] {
+        assert_eq!(ask(&server, "POST", token(&server), &act.to_string()).status, status, "{act}");
+    }
+    assert_eq!(lab.read("factory/specs/inbox/a.md"), before);
+
+    let text = "It works.\n\n---\nverification: make\n---\n\n# Verification\n\n- `make`";
+    let smuggled = json!({"act": "answer", "key": "criterion", "text": text});
+    ask(&server, "POST", token(&server), &smuggled.to_string());
+    assert_eq!(lab.json("show a")["verification"], json!([]));
+
+    let log =
+        |query: &str| loopback::call(&server.url, "GET", &format!("/api/board/specs/a/log{query}"), "", "").status;
+    assert_eq!((log(""), log(&format!("?token={}", token(&server)))), (401, 200));
+}
+
+#[test]
+fn every_file_is_listed_whatever_its_name_its_kind_or_its_size() {
+    let lab = Lab::new();
+    lab.write("old", "a\nb\nc\n").write("made.go", "// DO NOT EDIT\n").write("becomes", "a file\n");
+    lab.write(".gitattributes", "api/** linguist-generated\n").commit().active("a", "");
+    lab.sh("mv old new; rm becomes; ln -s new link").ok();
+    lab.write("becomes/folder", "x\n").write("made.go", "// DO NOT EDIT\nmore\n").write("api/client.ts", "x\n");
+    lab.write("tab\t\"é\" *", "odd\n").write("picture", b"\0\xff").write("one-line", "x".repeat(3 << 20));
+    lab.write("claims.py", "# @generated\r\nimport os\r\n");
+    let server = Served::start(&lab, "");
+    let files = ask(&server, "GET", "", "").value()["files"].clone();
+    let summary = |file: &serde_json::Value| {
+        let last_line = file["lines"].as_array().unwrap().last().or(file["remarks"].as_array().unwrap().last());
+        format!("{} {}", file["path"].as_str().unwrap(), last_line.unwrap_or(&file["folded"]).as_str().unwrap())
+    };
+    assert_eq!(
+        files.as_array().unwrap().iter().map(summary).collect::<Vec<_>>(),
+        [
+            "becomes -a file",
+            "becomes/folder +x",
+            "claims.py +import os",
+            "link \\ No newline at end of file",
+            "new rename from old",
+            "one-line long",
+            "picture Binary files /dev/null and b/picture differ",
+            "tab\t\"é\" * +odd",
+            "api/client.ts generated",
+            "made.go generated",
+        ]
+    );
+    assert_eq!(files[2]["rows"][2], json!({"before": null, "after": 2, "spans": [[6, "keyword"], [3, "plain"]]}));
+    let file = |path: &str| loopback::call(&server.url, "GET", &format!("/api/board/specs/a/file?path={path}"), "", "");
+    assert_eq!(file("one-line").value()["is_cut"], true);
+    assert_eq!(file(".gitattributes").status, 409);
+}
+
+#[test]
+fn a_diff_of_the_checkout_keeps_its_own_lines_and_leaves_out_those_of_specs_accepted_since() {
+    let lab = Lab::new();
+    let files = |id: &str| lab.json(&format!("diff {id}"))["files"].clone();
+    lab.write("both", "1\n2\n3\n4\n5\n6\n7\n8\n9\n").commit();
+    lab.active("mine", "").active("beside", "").active("idle", "");
+    lab.edit("both", "1\n", "mine\n").git("commit -qm mine both");
+    lab.run("verify mine").ok();
+    lab.write("neighbour", "").run("archive beside --accepted").ok();
+    lab.spec("theirs", NEEDS_DONE)
+        .commit()
+        .run_with("theirs --accept", "touch done; sed -i s/9/theirs/ both")
+        .ends("proven", 0);
+    assert_eq!((files("mine"), files("idle")), (json!(["both"]), json!([])));
+    let patch = lab.json("diff mine")["patch"].to_string();
+    assert!(patch.contains("+mine") && !patch.contains("theirs"), "{patch}");
+
+    lab.sh("rm done").ok();
+    assert_eq!(files("mine"), json!(["both", "done"]));
+}
+
+/// A factory whose runs and acceptances are in a real sandbox.
+fn sandboxed() -> Lab {
+    Lab::new().in_sandbox("bubblewrap")
+}
+
 fn browse(lab: &Lab, scenario: &str) {
     crate::mock_model::require_only_loopback();
     let server = Served::start(lab, "");
     let modules = std::env::var("LOOP_FACTORY_AGENTS").expect("this test needs LOOP_FACTORY_AGENTS");
-    lab.tools("node chromium id awk getconf stat").write("../page.cjs", include_str!("../clients/page.cjs"));
-    lab.sh(&format!("NODE_PATH={modules}/node_modules node ../page.cjs '{}' {scenario}", server.board_url)).ok();
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients/page.cjs");
+    lab.tools("node chromium id awk getconf stat");
+    lab.sh(&format!("NODE_PATH={modules}/node_modules node '{script}' '{}' {scenario}", server.board_url)).ok();
 }
 
 #[test]
@@ -110,4 +201,111 @@ fn ten_thousand_specs_are_paged_and_can_be_searched() {
     let lab = Lab::new();
     (1..=10_000).for_each(|number| _ = lab.spec(&format!("s{number}"), ""));
     browse(&lab, "many");
+}
+
+#[test]
+#[ignore = "needs Chromium and bubblewrap"]
+fn a_lockfile_hides_no_file_comments_go_back_to_the_agent_and_a_typed_rejection_accepts_nothing() {
+    let lab = probes::project(sandboxed(), "");
+    let big = "yes locked | head -n 40000 > Cargo.lock; yes text | head -n 700 > long.txt; echo '<b>last</b>' > zz.txt";
+    lab.run_with("a", &[DOUBLE, WIPE, TEST_DOUBLE, big].join("\n")).ends("proven", 0);
+    browse(&lab, "comments");
+    lab.run_with("a", "echo mended >> zz.txt").ends("proven", 0);
+    let rejection =
+        "Nearly.\n\nlib.sh:8\n> rm -f \"$1\"\nNever force it.\nAsk first.\n\nzz.txt:1\n> <b>last</b>\nNo markup.";
+    assert_holds(lab.shared("a.1"), rejection);
+
+    // With HEAD moved, the acceptance runs the checks again, which pass only in a sandbox.
+    let outside = lab.root.join("home/outside");
+    lab.settings(&format!("regression = ['! test -e {}']", outside.display())).write("../home/outside", "");
+    lab.git("commit -qm settings factory/factory.toml");
+    browse(&lab, "typedThenAccept");
+    assert_eq!(lab.git("show HEAD:zz.txt"), "<b>last</b>\nmended");
+    assert_holds(lab.read("factory/reviews/a.accepted.json"), "! test -e");
+    assert!(!lab.git("show HEAD").contains("Second thoughts"));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_stopped_run_shows_its_cause_its_log_in_lines_and_the_command_line_s_advice() {
+    let lab = Lab::new();
+    let noisy = "verification: 'echo first line; echo second line; test -f done'";
+    let step = |number: u32| {
+        let call = json!({"type": "tool_use", "id": number.to_string(), "name": "Bash", "input": {"command": "make"}});
+        let result =
+            json!({"type": "tool_result", "tool_use_id": number.to_string(), "is_error": true, "content": "no"});
+        let [call, result] = [("assistant", call), ("user", result)]
+            .map(|(kind, content)| json!({"type": kind, "message": {"content": [content]}}));
+        format!("echo '{call}'; echo '{result}'\n")
+    };
+    lab.script("../bin/claude", &(1..=4).map(step).collect::<String>());
+    let agent = lab.agent("[ $S = failed ] || touch done");
+    let mut runs = Vec::new();
+    for (id, settings, flags) in [
+        ("failed", "", agent.clone()),
+        ("halted", "", String::new()),
+        ("red-base", "regression = ['echo first line; echo second line; false']", agent.clone()),
+        ("no-set-up", "setup = 'echo first line; echo second line; false'", agent.clone()),
+    ] {
+        lab.settings(settings).spec(id, noisy).commit();
+        runs.push(lab.run(&format!("run {id} --json {flags}")).json()["runs"][0].clone());
+    }
+    lab.write("../runs.json", json!(runs).to_string());
+    browse(&lab, "stopped breaker");
+}
+
+#[test]
+#[ignore = "needs Chromium and bubblewrap"]
+fn what_has_slipped_since_it_was_proven_or_waits_for_itself_needs_a_person() {
+    let lab = sandboxed();
+    lab.active("mine", "").write("mine.txt", "my work\n");
+    for id in ["red", "edited", "lost", "good"] {
+        lab.spec(id, &format!("verification: test -f {id} && ! test -f breaks-{id}"));
+    }
+    lab.run_with("red edited lost good", "touch $S").ok();
+    lab.write("breaks-red", "").git("add breaks-red && git commit -qm breaks");
+    lab.spec("hen", "depends_on: [egg]").spec("egg", "depends_on: [hen]");
+    browse(&lab, "slipped cycle checkoutDiff");
+    assert_eq!(lab.json("diff mine")["files"], json!(["breaks-red", "mine.txt"]));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn among_three_hundred_specs_the_page_works_on_a_phone_in_a_new_tab_and_after_a_restart() {
+    let lab = Lab::new();
+    lab.spec("done", NEEDS_DONE).run_with("done --accept", "touch done").ends("proven", 0);
+    lab.spec("waits", "verification: test -f more").run_with("waits", "touch more").ends("proven", 0);
+    (1..=300).for_each(|number| _ = lab.spec(&format!("s{number}"), ""));
+    browse(&lab, "phone back newTab restart");
+}
+
+#[test]
+#[ignore = "needs Chromium and bubblewrap"]
+fn a_person_starts_follows_tells_answers_and_cancels_a_run_that_outlives_the_server() {
+    let lab = probes::project(sandboxed(), "agent = 'worker'\n[agents.worker]\ncommand = ['worker']\n");
+    let worker = format!(
+        r#"case $(cat) in
+        *'Write only the tests'*) {TEST_DOUBLE}; {NAME_IT} ;;
+        *'Answered: Whole numbers'*) {DOUBLE} ;;
+        *'Ask me first'*) echo 'Which numbers?' > $LOOP_FACTORY_QUESTION ;;
+        *) echo thinking; until test -f "$SHARED/go"; do sleep 0.1; done; echo still thinking; sleep 671 ;;
+        esac"#
+    );
+    lab.script("../bin/worker", &worker).spec("idea", &format!("{CHECK}\ngrill: pending")).commit();
+    browse(&lab, "work grill");
+    assert_holds(lab.git("show HEAD:lib.sh"), "double()");
+    assert!(!lab.is_running("sleep 671"));
+}
+
+#[test]
+#[ignore = "needs Chromium and bubblewrap"]
+fn a_person_plans_from_an_idea_to_an_approved_chain() {
+    let lab = plan_lab::project(sandboxed());
+    let replies = [plan_lab::findings(&[plan_lab::ODD_NUMBERS]), plan_lab::findings(&[])];
+    lab.planner(&replies, &[plan_lab::three_specs()]).commit();
+    browse(&lab, "plan");
+    assert_eq!(column(&lab.json("scan"), "id"), ["double", "half", "quadruple"]);
+    let decisions = &lab.json("show half")["decisions"];
+    assert_holds(decisions, "Answered: It is an error. (accepted)");
+    assert_holds(decisions, "Out of scope: Big numbers (typed)");
 }

@@ -1,11 +1,10 @@
-// Uses the served board in Chromium as a person would. The arguments are its URL, and the scenario.
+// Uses the served board in Chromium as a person would. The arguments are its URL, and the scenarios.
 const assert = require('node:assert/strict');
 const { execSync } = require('node:child_process');
 const { chromium } = require('playwright-core');
+const { cardIn, cli } = require('./page_steps.cjs');
 
-const [url, scenario] = process.argv.slice(2);
-const cli = (line) => execSync(`loop-factory ${line}`, { stdio: 'pipe' }).toString();
-const cardIn = (page, state, id) => page.locator(`[data-state=${state}] [data-key="card ${id}"]`);
+const [url, ...scenarios] = process.argv.slice(2);
 
 async function review(page) {
   await page.getByText('2 to review').waitFor();
@@ -64,15 +63,19 @@ async function many(page) {
 
 async function main() {
   const browser = await chromium.launch({ executablePath: execSync('command -v chromium').toString().trim() });
-  const [page, faults] = [await browser.newPage(), []];
+  const [page, faults] = [await (await browser.newContext()).newPage(), []];
   let loads = 0;
   page.on('load', () => { loads += 1; });
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('request', (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));
   try {
     await page.goto(url);
-    await { review, many }[scenario](page);
+    const known = { review, many, ...require('./page_faults.cjs'), ...require('./page_work.cjs') };
+    for (const name of scenarios) await known[name](page);
     assert.deepEqual([faults, loads, await page.evaluate(() => window.owned), page.url().includes('token')], [[], 1, undefined, false]);
+  } catch (error) {
+    console.error(faults, (await page.locator('main').innerText()).slice(0, 2000));
+    throw error;
   } finally {
     await browser.close();
   }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::setback::{SeenBranch, Setback};
+use super::setback::{SeenBranch, Setback, SetbackKind};
 use crate::base::code::Code;
 use crate::base::ids::RunId;
 use crate::base::text;
@@ -108,7 +108,8 @@ impl Card {
         } else if let Some(cycle) = cycles.get(&spec.id).filter(|_| entry.state == State::Inbox) {
             CardStatus::needing(Need::Mend, Tone::Bad, "in a cycle").note(cycle)
         } else if let Some(setback) = setback.as_ref().filter(|_| summary.blockers.is_empty()) {
-            CardStatus::needing(Need::Review, setback.kind.tone(), setback.kind.status()).note(&setback.note)
+            let tone = if setback.kind == SetbackKind::Unchecked { Tone::Warn } else { Tone::Bad };
+            CardStatus::needing(Need::Review, tone, setback.kind.status()).note(&setback.note)
         } else {
             CardStatus::of_idle_spec(&summary, judged.as_ref())
         };

@@ -46,6 +46,8 @@ pub struct SpecDetail {
     pub question: Option<Question>,
     /// Why its run stopped, and what to do about that.
     pub stop: Option<Stop>,
+    /// What has happened to its work since that was judged.
+    pub setback: Option<SetbackKind>,
     pub actions: Vec<Action>,
     /// A digest of `shown`, so that nobody accepts what they were not shown.
     pub seen: String,
@@ -157,6 +159,7 @@ impl SpecDetail {
             effort: Effort::of(project, &trace),
             actions: [run_actions, actions(&card, question.is_some(), may_accept)].concat(),
             stop,
+            setback,
             question,
             seen: shown.digest(),
             shown,
@@ -244,6 +247,9 @@ fn run_actions(card: &Card, summary: &Summary<'_>, stop: Option<&Stop>) -> Vec<A
         return vec![Action::Tell, Action::Cancel];
     }
     let has_run_before = card.state == State::Active && summary.run.is_some();
+    if card.setback.as_ref().is_some_and(|setback| setback.kind == SetbackKind::RedOnceMerged) {
+        return vec![Action::Run];
+    }
     match stop.map(|stop| stop.remedy) {
         Some(Remedy::Answer) => Vec::new(),
         Some(Remedy::Approve) => vec![Action::Approve],

@@ -1,6 +1,7 @@
 //! What has happened to a spec in review, since it was judged, that its run's outcome does not tell.
 
-use super::card::Tone;
+use serde::Serialize;
+
 use crate::base::code::Code;
 use crate::base::ids::{BranchName, CommitId};
 use crate::config::project::Project;
@@ -15,7 +16,8 @@ pub struct Setback {
     pub note: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum SetbackKind {
     IntentChanged,
     BranchLost,
@@ -39,10 +41,6 @@ impl SetbackKind {
             Self::RedOnceMerged => "red once merged",
             Self::Unchecked => "not checked as it stands",
         }
-    }
-
-    pub fn tone(self) -> Tone {
-        if self == Self::Unchecked { Tone::Warn } else { Tone::Bad }
     }
 }
 

@@ -1,31 +1,33 @@
-//! The board's page, and the routes that it reads and acts through.
+//! The board's page, and the routes that it reads.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{self, Bytes};
+use axum::body;
 use axum::extract::{Path, Query, Request, State};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
 use serde::{Deserialize, Serialize};
 
-use super::board_server::BoardServer;
+use super::board_acts;
+use super::board_server::{BoardServer, SharedBoard};
 use super::breaker_page::BreakerPage;
 use super::markdown;
 use super::markdown::Piece;
-use super::refusal::Refusal;
+use super::refusal::{Answer, Refusal};
 use super::server::Server;
 use crate::base::code::Code;
 use crate::base::embedded::WEB;
 use crate::base::error::{Error, Result};
+use crate::base::ids::RunId;
 use crate::features::architecture::{Map, diagram};
-use crate::features::board::{Board, Card, FileDiff, Running, SpecDetail, View};
+use crate::features::board::{Board, Card, FileDiff, LogPart, LogPlace, PlanCard, Running, SpecDetail, View};
 use crate::features::stats::Stats;
-use crate::features::{board, stats};
+use crate::features::{board, plan, stats};
 use crate::host::mask;
 use crate::store::queue::{Queue, State as Folder};
 
@@ -35,9 +37,6 @@ const MOST_IN_THE_GRAPH: usize = 300;
 const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; \
     frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 const MAP_POLICY: &str = "sandbox allow-scripts; frame-ancestors 'self'";
-
-type SharedBoard = Extension<Arc<BoardServer>>;
-type Answer<T> = Result<Json<T>, Refusal>;
 
 /// The query of any of the board's routes.
 #[derive(Deserialize, Default)]
@@ -50,6 +49,9 @@ struct BoardQuery {
     token: Option<String>,
     /// A file of a spec's change.
     path: String,
+    /// How far a log has been read.
+    run_id: Option<RunId>,
+    offset: u64,
 }
 
 #[derive(Serialize)]
@@ -70,6 +72,7 @@ struct BoardPage<'b> {
     /// The first of the cards that need a person, and how many there are.
     needing: Vec<&'b Card>,
     needing_total: usize,
+    plans: Vec<PlanCard>,
 }
 
 #[derive(Serialize)]
@@ -77,11 +80,6 @@ struct SpecPage {
     #[serde(flatten)]
     detail: SpecDetail,
     prose: Vec<Piece>,
-}
-
-#[derive(Serialize)]
-struct Acted {
-    message: String,
 }
 
 #[derive(Serialize)]
@@ -94,8 +92,12 @@ pub fn routes(server: &Arc<Server>, board_server: BoardServer) -> Router<Arc<Ser
     let mut routes = Router::new()
         .route("/api/board", get(columns))
         .route("/api/board/pulse", get(pulse))
-        .route("/api/board/specs/{id}", get(detail).post(act))
+        .route("/api/board/specs/{id}", get(detail).post(board_acts::on_spec))
         .route("/api/board/specs/{id}/file", get(changed_file))
+        .route("/api/board/specs/{id}/log", get(log))
+        .route("/api/board/plans", post(board_acts::on_plan))
+        .route("/api/board/plans/{id}", get(plan))
+        .route("/api/board/plans/{id}/discard", post(board_acts::discard_plan))
         .route("/api/board/graph", get(graph))
         .route("/api/board/stats", get(figures))
         .route("/api/board/breaker", get(breaker))
@@ -151,14 +153,14 @@ async fn require_token(
 ) -> Result<Response, Refusal> {
     let is_open = server.options.is_local() && request.method() == Method::GET;
     if !is_open && !board_server.admits(request.headers(), query.token.as_deref()) {
-        return Err(Refusal::new(
-            StatusCode::UNAUTHORIZED,
-            Code::ApiBadToken,
-            "the token is missing or wrong",
-            "open the URL that `serve` printed",
-        ));
+        return Err(bad_token());
     }
     Ok(next.run(request).await)
+}
+
+fn bad_token() -> Refusal {
+    let hint = "open the URL that `serve` printed";
+    Refusal::new(StatusCode::UNAUTHORIZED, Code::ApiBadToken, "the token is missing or wrong", hint)
 }
 
 /// Answers once the board is not the one that the page has.
@@ -175,7 +177,8 @@ async fn columns(board_server: SharedBoard, Query(query): Query<BoardQuery>) -> 
     let mut needing = board.needing(&query.find);
     let needing_total = needing.len();
     needing.truncate(most);
-    Ok(Json(BoardPage { view: board.view(&query.find, most), needing, needing_total }).into_response())
+    let plans = board_server.unfinished_plans().await?;
+    Ok(Json(BoardPage { view: board.view(&query.find, most), needing, needing_total, plans }).into_response())
 }
 
 async fn detail(board_server: SharedBoard, Path(id): Path<String>) -> Answer<SpecPage> {
@@ -194,13 +197,22 @@ async fn changed_file(
     Ok(Json(file.ok_or_else(|| Error::refused(Code::Changed, "this spec has no change now").hint("look at it again"))?))
 }
 
-async fn act(board_server: SharedBoard, Path(id): Path<String>, body: Bytes) -> Answer<Acted> {
-    let action = serde_json::from_slice(&body).map_err(|cause| {
-        Error::usage(Code::ApiBadRequest, format!("this is not an act: {cause}"))
-            .hint("send `act`: answer, dispatch, accept or reject")
-    })?;
-    let message = board_server.work(move |factory| board::perform(factory, &id, action, &|_, _| {})).await?;
-    Ok(Json(Acted { message }))
+/// Reading a log needs the token even on loopback, since it holds the output of held-out checks.
+async fn log(
+    board_server: SharedBoard,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+    Query(query): Query<BoardQuery>,
+) -> Answer<LogPart> {
+    if !board_server.admits(&headers, query.token.as_deref()) {
+        return Err(bad_token());
+    }
+    let place = query.run_id.map(|run_id| LogPlace { run_id, offset: query.offset });
+    Ok(Json(board_server.work(move |factory| board::log(&factory.project, &id, place.as_ref())).await?))
+}
+
+async fn plan(board_server: SharedBoard, Path(id): Path<String>) -> Answer<plan::Status> {
+    Ok(Json(board_server.work(move |factory| board::plan_status(factory, &id)).await?))
 }
 
 /// The open specs that wait for another, and those that they wait for.

@@ -1,8 +1,9 @@
 //! What the board's routes share: the factory, the token, and the board as it changes.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use axum::Extension;
 use axum::http::HeaderMap;
 use tokio::sync::watch;
 
@@ -12,8 +13,10 @@ use crate::base::error::{Error, Result};
 use crate::base::signature;
 use crate::config::project::Project;
 use crate::factory::Factory;
-use crate::features::board::Board;
+use crate::features::board::{self, Board, PlanCard};
 use crate::host::clock;
+
+pub(super) type SharedBoard = Extension<Arc<BoardServer>>;
 
 pub struct BoardServer {
     factory: Factory,
@@ -58,6 +61,12 @@ impl BoardServer {
         feed.borrow().version
     }
 
+    /// These need no settings, so the board still shows while those are broken.
+    pub(super) async fn unfinished_plans(&self) -> Result<Vec<PlanCard>> {
+        let project = self.factory.project.clone();
+        in_the_background(move || Ok(board::plans(&project))).await
+    }
+
     /// Whether a request carries the token, in its headers or else in its query.
     pub(super) fn admits(&self, headers: &HeaderMap, query_token: Option<&str>) -> bool {
         let Some(sent) = auth::bearer_in(headers).or(query_token) else { return false };
@@ -71,9 +80,12 @@ impl BoardServer {
         work: impl FnOnce(&Factory) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let factory = self.factory.clone();
-        let done = tokio::task::spawn_blocking(move || work(&factory.reopened()?)).await;
-        done.map_err(|cause| Error::failed(Code::Io, cause.to_string()))?
+        in_the_background(move || work(&factory.reopened()?)).await
     }
+}
+
+async fn in_the_background<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|cause| Error::failed(Code::Io, cause.to_string()))?
 }
 
 fn start_feed(project: Project) -> watch::Receiver<Latest> {

@@ -1,6 +1,7 @@
 //! The HTTP server.
 
 mod auth;
+mod board_acts;
 mod board_api;
 mod board_server;
 mod breaker_api;

@@ -7,6 +7,8 @@ use axum::response::{IntoResponse, Response};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit};
 
+pub type Answer<T> = Result<Json<T>, Refusal>;
+
 /// An error, with its status.
 #[derive(Clone)]
 pub struct Refusal {
