@@ -1,7 +1,7 @@
 // The bar under a spec, with all that a person can do about it now.
 
 import { clearRejection, rejection } from './comments.js';
-import { count, h, ticked } from './dom.js';
+import { h, ticked } from './dom.js';
 
 /** @typedef {import('./forms.js').Form} Form */
 
@@ -53,10 +53,25 @@ class Bar {
     return [h('p.question.asked', ticked(wording)), form.field('answer', 'Your answer', save), form.button('Save', save, '.primary')];
   }
 
+  /** It shares its field with Reject, so that words typed as a run ends can still go back to the agent. */
   tell() {
     const { form } = this;
-    const tell = () => this.send({ act: 'tell', text: form.text('message') }, 'Telling the agent', () => form.clear('message'));
-    return [form.field('message', 'Tell the agent something', tell), form.button('Tell', tell, '.primary')];
+    const tell = () => this.send({ act: 'tell', text: form.text('reason') }, 'Telling the agent', () => form.clear('reason'));
+    return [form.field('reason', 'Tell the agent something', tell), form.button('Tell', tell, '.primary')];
+  }
+
+  /**
+   * Keeps in sight what was typed for an act that is no longer on offer.
+   * @param {string} name
+   */
+  unsent(name) {
+    const { form } = this;
+    const discard = () => {
+      form.clear(name);
+      form.session.redraw();
+    };
+    const tooLate = () => form.session.tell('the spec has moved on, so this cannot be sent');
+    return form.text(name) && [form.field(name, 'Not sent', tooLate), form.button('Discard what was not sent', discard, '.quiet')];
   }
 
   reject() {
@@ -65,7 +80,7 @@ class Bar {
     const { length } = form.draft.comments;
     const isTheWay = length > 0 || spec.stop?.remedy === 'redirect';
     return [
-      form.field('reason', length ? `Anything to add to your ${count(length, 'comment')}` : 'Why it should go back to the agent', reject),
+      form.field('reason', length ? `Add to your comment${length > 1 ? 's' : ''}` : 'Why it should go back', reject),
       form.button('Reject', reject, isTheWay ? '.primary' : ''),
     ];
   }
@@ -120,12 +135,14 @@ class Bar {
 
   controls() {
     const { form, spec } = this;
-    if (form.asking) return this.confirmation();
+    if (this.offers(form.asking === 'fresh' ? 'run' : form.asking)) return this.confirmation();
     const dispatch = () => this.send({ act: 'dispatch' }, 'Dispatching');
     return [
-      this.offers('grill') && spec.question && this.answer(spec.question),
+      !this.offers('reject') && !this.offers('tell') && this.unsent('reason'),
+      this.offers('grill') && spec.question ? this.answer(spec.question) : this.unsent('answer'),
       this.offers('dispatch') && [h('p.hint', 'Run gives it to an agent in a sandbox. Dispatch writes a prompt for your own.'), form.button('Dispatch', dispatch)],
-      this.offers('cancel') && [this.offers('tell') && this.tell(), form.button('Cancel the run', () => this.send({ act: 'cancel' }, 'Stopping the run'))],
+      this.offers('cancel') && form.button('Cancel the run', () => this.send({ act: 'cancel' }, 'Stopping the run')),
+      this.offers('tell') && this.tell(),
       this.offers('reject') && this.reject(),
       this.offers('run') && this.run(),
       this.offers('approve') && this.agreement('approve', 'Approve tests'),
@@ -139,6 +156,6 @@ class Bar {
  * @param {Form} form
  */
 export function decide(spec, form) {
-  const hasNews = form.busy || form.refusal;
-  return Boolean(spec.actions.length > 0 || hasNews) && h('.decide', form.around(new Bar(spec, form).controls()));
+  const controls = new Bar(spec, form).controls();
+  return [...controls, form.busy, form.refusal].some(Boolean) && h('.decide', form.around(controls));
 }

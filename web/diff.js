@@ -82,7 +82,7 @@ export function diff(spec, form) {
   const files = spec.files.map((each) => file(each, spec, form, shown));
   const loose = spec.actions.includes('reject') ? form.draft.comments.filter((each) => !shown.has(each)) : [];
   return [
-    files.length > 2 && contents(spec.files),
+    files.length > 3 && contents(spec.files),
     files.length ? files : h('p.footnote', 'No change to show.'),
     loose.map((each) => looseComment(form, each)),
   ];

@@ -1,7 +1,7 @@
 // The keyboard. A key only ever goes to a button: Enter presses it, so no single slip accepts a spec.
 
 const MOVES = { h: [-1, 0], l: [1, 0], k: [0, -1], j: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const TARGETS = { a: '[data-key=accept]', r: '[data-key=reason]', g: '[data-key=answer]', d: '[data-key=dispatch]', s: '[data-key=run]', m: '[data-key=message]', '/': '#find' };
+const TARGETS = { a: '[data-key=accept]', r: '[data-key=reason]', g: '[data-key=answer]', d: '[data-key=dispatch]', s: '[data-key=run]', '/': '#find' };
 const clamp = (place, list) => list[Math.max(0, Math.min(place, list.length - 1))];
 
 function move([across, down]) {
@@ -25,7 +25,12 @@ function press(key) {
 }
 
 export function listenToKeys() {
+  // If a live update takes a field away, the rest of the sentence must not be taken for these keys.
+  let typingIn = null;
+  addEventListener('pointerdown', () => { typingIn = null; });
   addEventListener('keydown', (event) => {
+    if (event.target === document.body && typingIn?.isConnected === false && event.key !== 'Escape') return;
+    typingIn = event.target.matches('textarea') && event.key !== 'Enter' ? event.target : null;
     if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector('dialog[open]')) return;
     if (!event.target.matches('input, textarea')) {
       if (press(event.key)) event.preventDefault();

@@ -11,7 +11,7 @@ chmod +x check
 quietly init
 git add -A && git commit -qm "Open the shop"
 
-idea() { quietly new "$2" --id "$1" --verify "./check ${1//-/_}" --criterion "$3" "${@:4}"; }
+idea() { quietly new "$2" --id "$1" --verify "${check:-./check ${1//-/_}}" --criterion "$3" "${@:4}"; }
 spec() {
   idea "$@"
   quietly grill "$1" --answer "owner=The checkout team" --answer "problem=Support applies these by hand" \
@@ -22,8 +22,8 @@ spec order-emails "Email a receipt for each order" "A paid order sends one email
 spec stock-levels "Show how many copies are left" "The page shows the count." --risk low
 spec author-pages "Give each author a page" "It lists their books." --risk low
 quietly run --all --accept
-spec discount-codes "Take discount codes at checkout" "A 10% code takes 10% off, rounded to the cent." \
-  --criterion "An expired code is refused, and says when it ended." --criterion "No total is ever below zero."
+check="python3 -m pytest" spec discount-codes "Take discount codes at checkout" "A 10% code takes 10% off, rounded to the cent." \
+  --criterion "No total is ever below zero."
 quietly run discount-codes --reviewer claude
 spec wish-lists "Let readers keep a wish list" "A list outlasts a logout." --after author-pages
 spec gift-cards "Sell gift cards" "A card pays for part of an order." --risk high

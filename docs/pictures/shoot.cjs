@@ -30,7 +30,7 @@ function paint([captured, colours]) {
 async function main() {
   const browser = await chromium.launch({ executablePath: execSync('command -v chromium').toString().trim() });
   const page = await browser.newPage({ viewport: { width: 1280, height: 700 }, deviceScaleFactor: 1.5, reducedMotion: 'reduce' });
-  const shots = [['board', '', 'light', 900], ['review', 'spec/discount-codes', 'light', 1330]];
+  const shots = [['board', '', 'light', 870], ['review', 'spec/discount-codes', 'light', 1330]];
   if (process.env.ALL) {
     shots.push(['dark', '', 'dark', 700], ['review-dark', 'spec/gift-cards', 'dark', 700], ['grill', 'spec/reading-groups', 'light', 700]);
     shots.push(['stopped', 'spec/faster-covers', 'light', 800], ['running', 'spec/search-by-isbn', 'dark', 700], ['plan', 'plan', 'light', 600]);
@@ -43,8 +43,8 @@ async function main() {
     await page.goto(`${JSON.parse(readFileSync(served, 'utf8')).board_url}#/${route}`);
     await page.waitForSelector('main > *');
     if (name === 'review') {
-      await page.locator('.added', { hasText: 'code.worth' }).getByRole('button').click();
-      await page.keyboard.type('A code worth more than the basket should say so, not be used up in silence.');
+      await page.locator('.added', { hasText: 'raise ValueError' }).getByRole('button').click();
+      await page.keyboard.type('Refuse a negative code too, and test both.');
       await page.evaluate(() => scrollTo(0, 0));
     }
     await page.waitForTimeout(400);

@@ -166,6 +166,16 @@ fn a_diff_of_the_checkout_keeps_its_own_lines_and_leaves_out_those_of_specs_acce
     assert_eq!(files("mine"), json!(["both", "done"]));
 }
 
+#[test]
+fn a_run_that_could_not_accept_its_red_merge_leaves_no_green_card() {
+    let lab = Lab::new();
+    lab.spec("a", "verification: test -f a && ! test -f b").spec("b", "verification: test -f b").commit();
+    let waits_for_b = format!("touch $S; [ $S = b ] || until test -f {}/b; do sleep 0.05; done", lab.repo.display());
+    lab.run_with("a b --accept --jobs 2", &waits_for_b);
+    let board = lab.json("board");
+    assert_eq!(column(&board["columns"][2]["cards"], "status"), ["red once merged"], "{board:#}");
+}
+
 /// A factory whose runs and acceptances are in a real sandbox.
 fn sandboxed() -> Lab {
     Lab::new().in_sandbox("bubblewrap")
@@ -276,7 +286,7 @@ fn among_three_hundred_specs_the_page_works_on_a_phone_in_a_new_tab_and_after_a_
     lab.spec("done", NEEDS_DONE).run_with("done --accept", "touch done").ends("proven", 0);
     lab.spec("waits", "verification: test -f more").run_with("waits", "touch more").ends("proven", 0);
     (1..=300).for_each(|number| _ = lab.spec(&format!("s{number}"), ""));
-    browse(&lab, "phone back newTab restart");
+    browse(&lab, "phone back newTab movedOn restart");
 }
 
 #[test]

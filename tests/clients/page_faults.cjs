@@ -116,6 +116,16 @@ async function checkoutDiff(page) {
   assert.deepEqual(await paths(page), ['breaks-red', 'mine.txt']);
 }
 
+async function movedOn(page) {
+  await openSpec(page, 's2');
+  cli('dispatch s2 --stage');
+  await page.locator('[data-key=reason]').fill('Half a');
+  cli('archive s2 --accepted');
+  await sees(page, 'header .tag', 'archive');
+  await page.keyboard.type(' sentence, 2 parts');
+  assert.equal(await page.getByLabel('Not sent').inputValue(), 'Half a sentence, 2 parts');
+}
+
 async function phone(page) {
   const wide = page.viewportSize();
   await page.setViewportSize({ width: 360, height: 640 });
@@ -178,4 +188,4 @@ const restart = (page) => withOwnServer(async (server) => {
   assert.deepEqual(JSON.parse(cli('show waits --json')).rejections, ['Typed before the restart']);
 });
 
-module.exports = { back, breaker, checkoutDiff, comments, cycle, newTab, phone, restart, slipped, stopped, typedThenAccept };
+module.exports = { back, breaker, checkoutDiff, comments, cycle, movedOn, newTab, phone, restart, slipped, stopped, typedThenAccept };

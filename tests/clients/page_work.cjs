@@ -22,15 +22,16 @@ async function work(page) {
     await sees(tab, '.log[open]', 'thinking');
     await tab.close();
   });
-  await page.locator('[data-key=message]').fill('Ask me');
+  await page.locator('[data-key=reason]').fill('Ask me');
   writeFileSync(`${process.env.SHARED}/go`, '');
   await sees(page, '.log[open]', 'still thinking');
   await press(page, 'Cancel the run');
   await sees(page, '.stop', 'interrupted');
+  assert.equal(await page.locator('[data-key=reason]').inputValue(), 'Ask me');
 
   await press(page, 'Run');
   await page.locator('[data-key=tell]:enabled').waitFor();
-  await page.locator('[data-key=message]').focus();
+  await page.locator('[data-key=reason]').focus();
   await page.keyboard.press('End');
   await page.keyboard.type(' first\n');
   await sees(page, '.asked', 'Which numbers?');

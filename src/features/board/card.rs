@@ -107,7 +107,7 @@ impl Card {
             CardStatus::new(Tone::Busy, "running")
         } else if let Some(cycle) = cycles.get(&spec.id).filter(|_| entry.state == State::Inbox) {
             CardStatus::needing(Need::Mend, Tone::Bad, "in a cycle").note(cycle)
-        } else if let Some(setback) = setback.as_ref().filter(|_| summary.blockers.is_empty()) {
+        } else if let Some(setback) = &setback {
             let tone = if setback.kind == SetbackKind::Unchecked { Tone::Warn } else { Tone::Bad };
             CardStatus::needing(Need::Review, tone, setback.kind.status()).note(&setback.note)
         } else {
@@ -172,7 +172,7 @@ struct InReview {
 impl InReview {
     /// `None` too if its records cannot be read, which its own page then says.
     fn of(entry: &Entry, summary: &Summary<'_>, queue: &Queue) -> Option<Self> {
-        if entry.state != State::Review {
+        if entry.state != State::Review || !summary.blockers.is_empty() {
             return None;
         }
         let project = &queue.project;

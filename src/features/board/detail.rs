@@ -6,7 +6,7 @@ use super::card::Card;
 use super::evidence::{CheckEvidence, Evidence, Verdict};
 use super::patch::{FileDiff, Patch};
 use super::setback::SetbackKind;
-use super::warning::Warning;
+use super::warning::{Warning, WarningKind};
 use crate::agent::CriterionOpinion;
 use crate::base::error::Result;
 use crate::base::paths::ProjectPath;
@@ -141,11 +141,14 @@ impl SpecDetail {
         let summary = Summary::of(&entry, &queue);
         let stop = Stop::of(project, &summary);
         let run_actions = run_actions(&card, &summary, stop.as_ref());
+        let mut warnings = Warning::all(&entry, &trace, &evidence.flags);
+        // The card says this one, with the way out.
+        warnings.retain(|warning| setback.is_none() || !matches!(warning.kind, WarningKind::IntentChanged));
         // A spec whose file cannot be read is still shown, and its warnings say why.
         let content = entry.text(project).map(|text| text.with_lf()).unwrap_or_default();
 
         Ok(Self {
-            warnings: Warning::all(&entry, &trace, &evidence.flags),
+            warnings,
             verdict,
             witnesses: evidence.witnesses.clone(),
             last_words: evidence.last_words.as_deref().map(|words| text::inert(words).into_owned()),

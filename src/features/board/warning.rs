@@ -40,8 +40,7 @@ impl Warning {
                 .push(Self { details: details.collect(), ..Self::new(WarningKind::Flag(flag.kind), &flag.message) });
         }
         let now = entry.spec.intent();
-        // In review, the card says so.
-        if matches!(entry.state, State::Active | State::Archive)
+        if entry.state != State::Inbox
             && let Some(dispatched) = trace.intent()
             && let Some(parts) = dispatched.changed_parts(&now)
         {
