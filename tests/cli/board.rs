@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use crate::lab::{Lab, Ran, column, eventually};
-use crate::run_lab::NEEDS_DONE;
+use crate::plan_lab::{self, IDEA, ODD_NUMBERS};
+use crate::probes::{self, DOUBLE, TEST_DOUBLE};
+use crate::run_lab::{NEEDS_DONE, assert_holds};
 
 #[test]
 fn piped_it_prints_once_what_needs_a_person_and_why_the_rest_wait() {
@@ -72,6 +74,95 @@ fn keys_grill_dispatch_reject_and_accept_on_a_small_terminal() {
         ("active".into(), &json!("Owner: Settled"))
     );
     board.press("q").shows("ended 0");
+}
+
+/// A board can name no agent, so the settings do.
+fn with_agent(lab: &Lab, script: &str) {
+    lab.agent(script);
+    lab.settings("agent = 'mine'\n[agents.mine]\ncommand = ['worker']");
+    lab.script("../bin/worker", &format!(". {}/agents/agent.sh", lab.root.display()));
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn a_run_is_started_followed_told_and_cancelled_and_outlives_the_terminal() {
+    let lab = Lab::new();
+    let waits = "echo hard at work; until test -f $SHARED/go; do sleep 0.05; done; touch done";
+    with_agent(lab.spec("a", NEEDS_DONE), waits);
+    let board = lab.terminal("-x 80 -y 24", "loop-factory board");
+    board.shows("s run").press("s").shows("Run a?").press("n").shows("q quit");
+    assert_eq!(lab.state("a"), "inbox");
+    board.press("s y").shows("started a").shows("f follow").press("f").shows("│ hard at work");
+    board.press("t Enter").shows("the message is empty").press("Go Space gently Enter").shows("told a:");
+    board.shows("│ told: Go gently");
+    board.press("c y").shows("cancelled a").press("Escape").shows("enter open").press("n");
+    board.shows("interrupted: cancelled").shows("next: run `loop-factory run a`");
+
+    board.press("s").shows("Run a again?").press("y").shows("started a");
+    let shell = board.tmux("display -p '#{pane_pid}'");
+    drop(board);
+    eventually("the board ended", || !lab.sh(&format!("ps -o stat= -p {}", shell.trim())).stdout.contains(['S', 'R']));
+    assert_eq!(lab.json("runs show a")["status"], "running");
+    lab.write("../shared/go", "").run("runs logs a --follow").ok();
+    assert_eq!(lab.state("a"), "review");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn what_needs_a_person_comes_first_and_a_stopped_run_shows_its_cause_its_log_and_the_advice() {
+    let lab = Lab::new();
+    lab.spec("asks", NEEDS_DONE).spec("proven", NEEDS_DONE);
+    lab.run_with("--all", "case $S in proven) touch done;; asks) echo 'Which?' > $LOOP_FACTORY_QUESTION;; esac");
+    lab.spec("broken", NEEDS_DONE).settings("setup = 'echo no registry; echo at all; false'");
+    lab.run_with("broken", "touch done").ends("error", 1);
+    lab.spec("quiet", NEEDS_DONE).settings("");
+    let board = lab.terminal("-x 80 -y 24", "loop-factory board");
+    board.shows("Title of asks").shows("the agent asks: Which?").press("n").shows("Title of proven").press("n");
+    board.shows("error: set-up failed").shows("next: correct `setup`").shows("│   | no registry  ").shows("| at all");
+    board.press("f").shows("iteration 0: setting up").press("Escape").shows("enter open");
+    board.press("n").shows("Title of asks");
+
+    board.press("/ quiet Enter").shows("Title of quiet").shows("s run").press("s y");
+    board.shows("cannot run quiet: `claude` is not on PATH: install it");
+    assert_eq!(lab.state("quiet"), "inbox");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn only_the_tests_that_were_shown_are_approved_and_then_get_their_code() {
+    let lab = probes::project(Lab::new(), "");
+    with_agent(&lab, &format!("if test -f tests/double.sh; then {DOUBLE}; else {TEST_DOUBLE}; fi"));
+    let board = lab.terminal("-x 80 -y 24", "loop-factory board");
+    board.shows("s run").press("s t").shows("v approve").press("v").shows("Approve these tests").shows("$(double 3)");
+    lab.run("try a -- cp tests/double.sh tests/unseen.sh").ok();
+    board.press("y").shows("changed since they were shown").shows("tests/unseen.sh");
+    assert_eq!(lab.json("show a")["run"]["tests_first"], "waiting");
+    board.press("v").shows("Approve these tests").press("y").shows("approved the tests of a, in 2 files");
+    board.press("s").shows("Run a again?").press("y").shows("a accept");
+    assert_holds(lab.shared("a.1"), "leave them as they are");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn an_idea_is_planned_into_specs_and_its_plan_waits_on_the_next_board() {
+    let lab = plan_lab::project(Lab::new());
+    lab.planner(&[plan_lab::findings(&[ODD_NUMBERS]), plan_lab::findings(&[])], &[plan_lab::three_specs()]);
+    let board = lab.terminal("-x 80 -y 24", "loop-factory board; echo ended $?; read line; loop-factory board");
+    board.shows("Press p to plan").press("p Enter").shows("the idea is empty");
+    board.press(&format!("-l '{IDEA}'")).press("Enter").shows(ODD_NUMBERS).shows("Enter accepts a.");
+    board.press("Escape").shows("q quit").press("q").shows("ended 0").press("Enter");
+
+    board.shows("1 plan").shows("plan asks you").shows("g go on").press("g b Enter").shows("Enter accepts them.");
+    board.press("-l 'owner=Another team'").press("Enter").shows("owner: Another team").shows("Enter accepts them.");
+    board.press("Enter").shows("The plan: 3 specs").shows("Say `approve`");
+    board.press("Enter").press("-l 'Keep half apart'").press("Enter");
+    eventually("the change was asked for", || lab.shared("specs.2").contains("Keep half apart"));
+    board.shows("Say `approve`").press("PageDown PageDown").shows("sh check.sh quadruple");
+    board.press("approve Enter").shows("planned double, half, quadruple").shows("INBOX 3");
+    assert_holds(lab.json("show half")["decisions"].clone(), "It is an error.");
+
+    board.press("p").press("-l 'Another idea altogether'").press("Enter").shows("Enter accepts them.");
+    board.press("Escape").shows("x discard").press("x y").shows("discarded the plan").shows("nothing needs you");
 }
 
 #[test]

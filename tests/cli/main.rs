@@ -5,6 +5,7 @@
 mod accept;
 mod acp;
 mod adapters;
+mod advice;
 mod arch;
 mod attachments;
 mod backprop;

@@ -80,8 +80,19 @@ pub struct Status {
 }
 
 impl Status {
-    /// The key and the words, if what was typed is `KEY=TEXT` for something that has an answer already.
-    pub fn as_correction(&self, typed: &str) -> Option<(String, String)> {
+    /// The key and the words that a line typed at a terminal stands for. `None` if it is no answer.
+    pub fn answer_for(&self, typed: &str) -> Option<(String, String)> {
+        let key = self.key.clone()?;
+        match (self.step, typed.trim()) {
+            // An Enter that was pressed while the planner worked must not approve commands unseen.
+            (Step::Plan, "") => None,
+            (_, "") => Some((key, "accept".to_owned())),
+            (_, words) => self.as_correction(words).or_else(|| Some((key, words.to_owned()))),
+        }
+    }
+
+    /// `q1=TEXT` or `owner=TEXT`, where that key has an answer already.
+    fn as_correction(&self, typed: &str) -> Option<(String, String)> {
         let (key, words) = typed.split_once('=')?;
         let key = grill::as_key(key);
         let mut answered = self.decisions.iter().chain(&self.standing);

@@ -59,6 +59,13 @@ pub struct Page {
 }
 
 impl Page {
+    /// What `describe` would print on stdout, without its styles.
+    pub fn unstyled(describe: impl FnOnce(&mut Self)) -> String {
+        let mut page = Self { text: String::new(), mask: mask::known };
+        describe(&mut page);
+        anstream::adapter::strip_str(&page.text).to_string()
+    }
+
     pub fn put(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
         self.text += &format!("{style}{}{style:#}", (self.mask)(text.as_ref()));
         self

@@ -16,7 +16,6 @@ use super::progress::ProgressDisplay;
 use super::{interview_page, typing};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
-use crate::factory::grill;
 use crate::features::plan::{Planning, Status, Step};
 use crate::host::{env, process};
 use crate::run::{Progress, RunOptions};
@@ -116,13 +115,13 @@ fn take_answer(planning: &Planning<'_>, status: &Status, context: &Context) -> R
     loop {
         let typed = typing::read_line(if status.step == Step::Plan { "plan" } else { key })?;
         let taken = match (status.step, typed.to_lowercase().as_str()) {
-            // An Enter that was pressed while the planner worked must not approve commands unseen.
-            (Step::Plan, "") => continue,
             (Step::Plan, "edit" | "e") => edit(planning, &context.cwd),
             // The recommendation comes first, and another option may be worded "Accept".
             (Step::Question, "") => planning.answer(&[(key.to_owned(), "option a".to_owned())]),
-            (_, "") => planning.answer(&[(key.to_owned(), "accept".to_owned())]),
-            _ => planning.answer(&[status.as_correction(&typed).unwrap_or((key.to_owned(), typed))]),
+            _ => match status.answer_for(&typed) {
+                Some(answer) => planning.answer(&[answer]),
+                None => continue,
+            },
         };
         match taken {
             Ok(()) => return Ok(()),

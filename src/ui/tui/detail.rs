@@ -1,4 +1,4 @@
-//! The detail pane: one spec's criteria, diff, receipts or trace.
+//! The detail pane: one spec's criteria, diff, receipts, trace or log, or a plan.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -6,27 +6,38 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Wrap};
 
-use super::screen::{Screen, Tab};
+use super::item::Item;
+use super::screen::{Reading, Screen, Tab};
 use super::style::{mark, plain, style};
 use crate::base::text;
 use crate::features::board::{CheckEvidence, SpecDetail, Tone};
 use crate::proof::judge::CriterionStatus;
+use crate::run::Stop;
 
 const LONGEST_WORDS: usize = 300;
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, screen: &mut Screen) {
+    let border = border(screen, area.width);
+    if let Some(id) = screen.followed() {
+        let inner = border.inner(area);
+        screen.scroll = screen.scroll.min(screen.log.most_scroll(inner.height.into()));
+        let rows = screen.log.rows(&id, screen.scroll, inner.width.into(), inner.height.into());
+        return frame.render_widget(Paragraph::new(rows).block(border), area);
+    }
     let lines = content(screen);
     screen.scroll = screen.scroll.min(lines.len().saturating_sub(1));
     let shown: Vec<Line<'_>> = lines.into_iter().skip(screen.scroll).take(area.height.into()).collect();
-    frame.render_widget(Paragraph::new(shown).wrap(Wrap { trim: false }).block(border(screen, area.width)), area);
+    frame.render_widget(Paragraph::new(shown).wrap(Wrap { trim: false }).block(border), area);
 }
 
 /// The pane's border, with the spec's title and the tabs on top.
 fn border(screen: &Screen, width: u16) -> Block<'static> {
-    let tabs = Line::from_iter(Tab::ALL.map(|tab| tab_label(tab, tab == screen.tab))).right_aligned();
+    let selected = screen.selected();
+    let tabs = if matches!(selected, Some(Item::Plan(_))) { &[][..] } else { &Tab::ALL };
+    let tabs = Line::from_iter(tabs.iter().map(|tab| tab_label(*tab, *tab == screen.tab))).right_aligned();
     let room = usize::from(width).saturating_sub(tabs.width() + 6);
-    let title = match screen.selected() {
-        Some(card) => plain(format!(" {} ", text::shorten(&card.title, room))).bold(),
+    let title = match selected {
+        Some(item) => plain(format!(" {} ", text::shorten(item.title(), room))).bold(),
         None => Span::default(),
     };
     Block::bordered()
@@ -45,15 +56,23 @@ fn tab_label(tab: Tab, is_current: bool) -> Span<'static> {
 
 fn content(screen: &Screen) -> Vec<Line<'static>> {
     match &screen.detail {
-        Some(Ok(detail)) => match screen.tab {
+        Some(Ok(Reading::Plan(_, page))) if page.trim().is_empty() => {
+            vec!["Its planner has not finished. Press g to go on.".dim().into()]
+        }
+        // The page is masked already, in a way that shows each check as it would run.
+        Some(Ok(Reading::Plan(_, page))) => {
+            page.trim().lines().map(|line| Line::raw(line.replace('\t', "    "))).collect()
+        }
+        Some(Ok(Reading::Spec(detail))) => match screen.tab {
             Tab::Criteria => criteria(detail),
             Tab::Diff => or_placeholder(diff(detail), "No change to show."),
             Tab::Receipts => or_placeholder(receipts(detail), "It has no check."),
             Tab::Trace => or_placeholder(trace(detail), "Nothing is recorded yet."),
+            Tab::Log => Vec::new(),
         },
         Some(Err(error)) => vec![marked(Tone::Bad, &error.message), plain(&error.hint).into()],
         None if screen.board.cards.is_empty() && screen.board.edition > 0 => {
-            vec!["Write a spec with: loop-factory new \"What should change\"".dim().into()]
+            vec!["Press p to plan an idea, or write a spec with: loop-factory new \"What should change\"".dim().into()]
         }
         None => Vec::new(),
     }
@@ -72,10 +91,19 @@ fn check_line(check: &CheckEvidence) -> Line<'static> {
     Line::from(vec![mark(check.tone), plain(&check.run), plain(format!("  {}{proof}", check.ending)).dim()])
 }
 
+/// Why a run stopped, and what to do. The output that it quotes comes last, since it may be longer than the pane.
+fn stopped(stop: &Stop, tone: Tone) -> Vec<Line<'static>> {
+    let (headline, quoted) = stop.reason.split_once('\n').unwrap_or((&stop.reason, ""));
+    let advice = Line::from(vec![Span::styled("next: ", style(Tone::Busy)).bold(), plain(&stop.advice)]);
+    let mut lines = vec![marked(tone, format!("{}: {headline}", stop.outcome)), advice];
+    lines.extend(quoted.lines().map(|line| Line::from(plain(line).dim())));
+    lines
+}
+
 /// The lines on where a spec stands: its warnings, its status and the verdict, with nothing said twice.
 fn summary(detail: &SpecDetail) -> Vec<Line<'static>> {
     let SpecDetail { card, warnings, verdict, .. } = detail;
-    let mut lines = Vec::new();
+    let mut lines = detail.stop.as_ref().map(|stop| stopped(stop, card.tone)).unwrap_or_default();
     if let Some(words) = &detail.last_words {
         lines.push(Line::from(vec![
             "The agent says: ".dim(),
@@ -90,6 +118,9 @@ fn summary(detail: &SpecDetail) -> Vec<Line<'static>> {
     }
     for line in &detail.unpinned {
         lines.push(Line::from(vec![mark(Tone::Warn), "no test failed at ".dim(), plain(line.to_string())]));
+    }
+    if detail.stop.is_some() {
+        return lines;
     }
     let note_is_news = !card.note.is_empty() && !warnings.iter().any(|warning| warning.message.starts_with(&card.note));
     if note_is_news {

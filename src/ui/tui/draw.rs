@@ -6,23 +6,28 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 
+use super::asking::Asking;
 use super::detail;
-use super::screen::{Asking, COLUMNS, Notice, Screen};
+use super::item::Item;
+use super::keys::ACTION_KEYS;
+use super::screen::{COLUMNS, Notice, Reading, Screen};
 use super::style::{mark, plain, style};
 use crate::base::text;
-use crate::features::board::{Action, Board, Card, Need, NeedCount, Running, Tone};
+use crate::features::board::{Card, Need, NeedCount, PlanCard, Running, Tone};
 use crate::store::queue::State;
 
 const MOST_RUNNING: usize = 3;
-const TALLEST_FOOTER: usize = 6;
+const TALLEST_FOOTER: usize = 10;
+/// In full rows. It leaves room for a question under it.
+const TALLEST_NOTICE: usize = 5;
 /// The height of the screen from which a card has room for its title.
 const ROOMY: u16 = 32;
 
 pub fn draw(frame: &mut Frame<'_>, screen: &mut Screen) {
     let area = frame.area().inner(Margin::new(1, 0));
-    let top = heading(&screen.board);
+    let top = heading(screen);
     let bottom = footer(screen, area.width.into());
-    let bottom_height: usize = bottom.iter().map(|line| line.width().div_ceil(area.width.max(1).into()).max(1)).sum();
+    let bottom_height: usize = bottom.iter().map(|line| most_rows(line, area.width.into())).sum();
     let [top_area, columns, pane, bottom_area] = Layout::vertical([
         Constraint::Length(top.len() as u16 + 1),
         Constraint::Fill(if screen.is_zoomed { 0 } else { 1 }),
@@ -39,10 +44,19 @@ pub fn draw(frame: &mut Frame<'_>, screen: &mut Screen) {
     frame.render_widget(Paragraph::new(bottom).wrap(Wrap { trim: false }), bottom_area);
 }
 
-fn heading(board: &Board) -> Vec<Line<'static>> {
+/// The rows to keep for a line, with some to spare if it wraps, since that is between words.
+fn most_rows(line: &Line<'_>, width: usize) -> usize {
+    if line.width() <= width { 1 } else { line.width().div_ceil((width * 7 / 8).max(1)) }
+}
+
+fn heading(screen: &Screen) -> Vec<Line<'static>> {
+    let Screen { board, plans, .. } = screen;
     let needs = board.needs();
     let mut first = vec![plain(text::shorten(&board.name, 20)).bold(), Span::raw("  ")];
-    if needs.is_empty() {
+    if !plans.is_empty() {
+        let label = Span::styled(format!(" {} ", text::count(plans.len(), "plan")), style(Tone::Warn));
+        first.extend([label.reversed(), Span::raw(" ")]);
+    } else if needs.is_empty() {
         let words = if board.edition == 0 { "reading the queue" } else { "nothing needs you" };
         first.push(words.dim());
     }
@@ -73,7 +87,7 @@ fn running_line(running: &Running) -> Line<'static> {
 }
 
 fn column(screen: &Screen, place: usize, area: Rect, is_roomy: bool) -> Vec<Line<'static>> {
-    let cards = screen.cards(place);
+    let cards = screen.items(place);
     let row = screen.rows[place];
     let is_current = place == screen.column;
     let width = usize::from(area.width);
@@ -92,54 +106,61 @@ fn column(screen: &Screen, place: usize, area: Rect, is_roomy: bool) -> Vec<Line
     let rule =
         if is_current { Span::styled("━".repeat(width), style(Tone::Busy)) } else { "─".repeat(width).dim() };
     let mut lines = vec![Line::from(vec![name, count.dim()]), rule.into()];
-    for (number, card) in cards.iter().enumerate().skip(first).take(room) {
-        lines.extend(card_lines(card, width, is_current && number == row, is_roomy));
+    for (number, item) in cards.iter().enumerate().skip(first).take(room) {
+        lines.extend(card_lines(*item, width, is_current && number == row, is_roomy));
     }
     lines
 }
 
-fn card_lines(card: &Card, width: usize, is_selected: bool, is_roomy: bool) -> Vec<Line<'static>> {
-    let mut id = plain(format!("{:width$}", text::shorten(card.id.as_str(), width)));
+fn card_lines(item: Item<'_>, width: usize, is_selected: bool, is_roomy: bool) -> Vec<Line<'static>> {
+    let (id, tone, status) = match item {
+        Item::Plan(plan) => (plan.id.as_str(), Tone::Warn, plan_status(plan)),
+        Item::Spec(card) => (card.id.as_str(), card.tone, spec_status(card, is_roomy)),
+    };
+    let mut id = plain(format!("{:width$}", text::shorten(id, width)));
     if is_selected {
         id = id.reversed().bold();
-    } else if card.state != State::Archive {
+    } else if !matches!(item, Item::Spec(Card { state: State::Archive, .. })) {
         id = id.bold();
     }
-    let status = match &card.accepted_at {
+    let status = plain(text::shorten(&status, width.saturating_sub(2)));
+    let status = Line::from(vec![mark(tone), status.style(style(tone))]);
+    if is_roomy {
+        vec![id.into(), plain(text::shorten(item.title(), width)).into(), status, Line::default()]
+    } else {
+        vec![id.into(), status]
+    }
+}
+
+fn plan_status(plan: &PlanCard) -> String {
+    format!("plan {}", plan.need)
+}
+
+fn spec_status(card: &Card, is_roomy: bool) -> String {
+    match &card.accepted_at {
         // Its column says that it was accepted, which leaves room for the day.
         Some(time) => format!("{time:.10}"),
         None if card.note.is_empty() || !is_roomy => card.status.clone(),
         None => format!("{}: {}", card.status, card.note),
-    };
-    let status = plain(text::shorten(&status, width.saturating_sub(2)));
-    let status = Line::from(vec![mark(card.tone), status.style(style(card.tone))]);
-    if is_roomy {
-        vec![id.into(), plain(text::shorten(&card.title, width)).into(), status, Line::default()]
-    } else {
-        vec![id.into(), status]
     }
 }
 
 fn footer(screen: &Screen, width: usize) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     if let Some(Notice { tone, words }) = &screen.notice {
-        lines.push(Line::from(vec![mark(*tone), plain(text::one_line(words)).style(style(*tone))]));
+        lines.push(Line::from(vec![
+            mark(*tone),
+            plain(text::shorten(&text::one_line(words), width * TALLEST_NOTICE)).style(style(*tone)),
+        ]));
     }
     match &screen.asking {
         Some(Asking::Filter) => lines.push(input_line("find", &screen.filter, width)),
-        Some(Asking::Answer { question, .. }) => {
-            lines.push(question_line(&question.wording));
-            lines.push(input_line(&question.key.replace('_', " "), &screen.typed, width));
+        Some(Asking::Words(words)) => {
+            lines.push(question_line(&words.question()));
+            lines.push(input_line(&words.label(), &screen.typed, width));
         }
-        Some(Asking::Reason(id)) => {
-            lines.push(question_line(&format!("Why does {id} go back? Esc cancels.")));
-            lines.push(input_line("reason", &screen.typed, width));
-        }
-        Some(Asking::Confirmation { id, warnings: 0, .. }) => lines.push(question_line(&format!("Accept {id}? y/n"))),
-        Some(Asking::Confirmation { id, warnings, .. }) => {
-            lines.push(question_line(&format!("Accept {id}, with {}? y/n", text::count(*warnings, "flag"))));
-        }
-        None => lines.push(keys(screen)),
+        Some(Asking::Choice(choice)) => lines.push(question_line(&choice.question())),
+        None => lines.extend([item_keys(screen), general_keys(screen)]),
     }
     lines
 }
@@ -156,36 +177,37 @@ fn input_line(label: &str, typed: &str, width: usize) -> Line<'static> {
     Line::from(vec![Span::styled(format!("{label}: "), style(Tone::Busy)), plain(end), " ".reversed()])
 }
 
-fn keys(screen: &Screen) -> Line<'static> {
+/// The keys that act on the selected item.
+fn item_keys(screen: &Screen) -> Line<'static> {
     let mut spans = Vec::new();
-    let mut offer = |key: &'static str, does: &str| {
-        spans.push(Span::styled(key, style(Tone::Busy)).bold());
-        spans.push(format!(" {does}  ").dim());
-    };
-    if let Some(Ok(detail)) = &screen.detail {
-        for action in &detail.actions {
-            match action {
-                Action::Grill => offer("g", "grill"),
-                Action::Dispatch => offer("d", "dispatch"),
-                Action::Accept => offer("a", "accept"),
-                Action::Run | Action::Tell | Action::Cancel | Action::Approve => {}
-                Action::Reject => offer("r", "reject"),
+    match &screen.detail {
+        Some(Ok(Reading::Spec(detail))) => {
+            for (letter, action) in ACTION_KEYS.iter().filter(|(_, action)| detail.actions.contains(action)) {
+                spans.extend(offer(&letter.to_string(), &text::name_of(action)));
+            }
+            if detail.card.run_id.is_some() {
+                spans.extend(offer("f", "follow"));
+            } else if detail.stop.is_some() {
+                spans.extend(offer("f", "log"));
             }
         }
+        Some(Ok(Reading::Plan(..))) => spans.extend([offer("g", "go on"), offer("x", "discard")].concat()),
+        Some(Err(_)) | None => {}
     }
-    if screen.is_zoomed {
-        offer("↑↓", "scroll");
-        offer("esc", "back");
-    } else {
-        offer("←↑↓→", "move");
-        offer("enter", "open");
-    }
-    offer("tab", "view");
-    if screen.filter.is_empty() {
-        offer("/", "find");
-    } else {
-        offer("esc", "show all");
-    }
-    offer("q", "quit");
     Line::from(spans)
+}
+
+fn general_keys(screen: &Screen) -> Line<'static> {
+    let moving = if screen.is_zoomed {
+        [offer("↑↓", "scroll"), offer("esc", "back")]
+    } else {
+        [offer("←↑↓→", "move"), offer("enter", "open")]
+    };
+    let finding = if screen.filter.is_empty() { offer("/", "find") } else { offer("esc", "show all") };
+    let rest = [offer("n", "next"), offer("p", "plan"), offer("tab", "view"), finding, offer("q", "quit")];
+    Line::from([moving.concat(), rest.concat()].concat())
+}
+
+fn offer(key: &str, does: &str) -> [Span<'static>; 2] {
+    [Span::styled(key.to_owned(), style(Tone::Busy)).bold(), format!(" {does}  ").dim()]
 }

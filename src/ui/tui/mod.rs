@@ -1,38 +1,31 @@
 //! The board in a terminal. One thread draws; keys, changes and finished work all reach it as messages.
 
+mod asking;
 mod detail;
 mod draw;
+mod item;
+mod keys;
+mod log;
 mod screen;
 mod style;
+mod workers;
 
 use std::sync::mpsc;
-use std::sync::mpsc::{Receiver, Sender};
-use std::thread::spawn;
+use std::sync::mpsc::Sender;
 
 use ratatui::crossterm::event::{Event, KeyEventKind};
 use ratatui::crossterm::{ExecutableCommand, cursor, event};
 use screen::{Screen, Subject, UiCommand};
+use workers::{Message, PlanPage};
 
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
-use crate::config::project::Project;
 use crate::factory::Factory;
-use crate::features::board;
-use crate::features::board::{Board, BoardAction, SpecDetail};
+use crate::features::board::{self, Board, Tone};
 use crate::host::signals;
-use crate::run::Progress;
 use crate::spec::SpecId;
 
-enum Message {
-    Input(Event),
-    Board(Board),
-    SpecDetail(Subject, Box<Result<SpecDetail>>),
-    Progress(String),
-    Done(Result<String>),
-    End(Result<()>),
-}
-
-/// What the detail pane was last asked to show. A change in any part has the spec read again.
+/// What the detail pane was last asked to show. A change in any part has the item read again.
 #[derive(PartialEq, Eq)]
 struct DetailRequest {
     subject: Subject,
@@ -47,6 +40,9 @@ struct Session {
     messages: Sender<Message>,
     detail_reader: Sender<Subject>,
     last_request: Option<DetailRequest>,
+    log_reader: Sender<Option<SpecId>>,
+    /// The spec whose log was last asked for, and the board's edition then. A new run changes that.
+    last_followed: (Option<SpecId>, u64),
     /// How the board ends, once that is known.
     ending: Option<Result<()>>,
 }
@@ -63,7 +59,7 @@ impl Drop for Restore {
     }
 }
 
-pub fn show(factory: Factory) -> Result<()> {
+pub fn show(factory: Factory, plan_page: PlanPage) -> Result<()> {
     signals::catch();
     let _restore = Restore;
     // Dropped after its terminal has hung up, it would try to print an error there.
@@ -71,10 +67,10 @@ pub fn show(factory: Factory) -> Result<()> {
     // Otherwise pasted text would be taken for keys, and might accept a spec.
     let _ = std::io::stdout().execute(event::EnableBracketedPaste);
     let (sender, messages) = mpsc::channel();
-    let mut session = Session::start(factory, sender);
+    let mut session = Session::start(factory, plan_page, sender);
     loop {
         terminal.draw(|frame| draw::draw(frame, &mut session.screen)).map_err(unusable_terminal)?;
-        for message in next_burst(&messages) {
+        for message in workers::next_burst(&messages) {
             session.receive(message);
         }
         // An act that is under way finishes, or stops at the signal, before the board goes.
@@ -84,6 +80,7 @@ pub fn show(factory: Factory) -> Result<()> {
             return result;
         }
         session.request_detail();
+        session.request_log();
     }
 }
 
@@ -92,11 +89,19 @@ fn unusable_terminal(cause: std::io::Error) -> Error {
 }
 
 impl Session {
-    fn start(factory: Factory, messages: Sender<Message>) -> Self {
-        forward_input(messages.clone());
-        forward_boards(factory.project.clone(), messages.clone());
-        let detail_reader = start_detail_reader(factory.clone(), messages.clone());
-        Self { factory, screen: Screen::default(), messages, detail_reader, last_request: None, ending: None }
+    fn start(factory: Factory, plan_page: PlanPage, messages: Sender<Message>) -> Self {
+        workers::forward_input(messages.clone());
+        workers::forward_boards(factory.project.clone(), messages.clone());
+        Self {
+            detail_reader: workers::start_detail_reader(factory.clone(), plan_page, messages.clone()),
+            last_request: None,
+            log_reader: workers::start_log_reader(factory.project.clone(), messages.clone()),
+            last_followed: (None, 0),
+            factory,
+            screen: Screen::default(),
+            messages,
+            ending: None,
+        }
     }
 
     fn receive(&mut self, message: Message) {
@@ -105,21 +110,42 @@ impl Session {
             Message::Input(Event::Key(key)) if key.kind == KeyEventKind::Press => command = self.screen.press(key),
             Message::Input(Event::Paste(text)) => self.screen.paste(&text),
             Message::Input(_) => {}
-            Message::Board(board) => self.screen.update(board),
-            Message::SpecDetail(subject, detail) => command = self.screen.fill(&subject, *detail),
-            Message::Progress(words) => self.screen.progress(&words),
-            Message::Done(result) => self.screen.finish(result),
+            Message::Board(board) => self.update(board),
+            Message::Reading(subject, reading) => {
+                if self.screen.fill(&subject, reading) {
+                    command = self.screen.take_up_pending();
+                }
+            }
+            Message::Log(id, part) => self.screen.add_to_log(id, part),
+            Message::Progress(words) => self.screen.notify(Tone::Busy, words),
+            Message::Done(result) => {
+                self.update(self.screen.board.clone());
+                self.screen.finish(result);
+            }
             Message::End(result) => self.ending = Some(result),
         }
         match command {
-            Some(UiCommand::Do(id, action)) => start_action(self.factory.clone(), id, action, self.messages.clone()),
+            Some(UiCommand::Do(act)) => workers::start_act(self.factory.clone(), act, self.messages.clone()),
             Some(UiCommand::Quit) => self.ending = Some(Ok(())),
             Some(UiCommand::Interrupt) => signals::interrupt(),
             None => {}
         }
     }
 
-    /// Has the selected spec read, unless nothing has changed since that was last asked for.
+    /// Shows a board with the plans as they are now. They are kept where nothing watches for changes.
+    fn update(&mut self, board: Board) {
+        self.screen.update(board, board::plans(&self.factory.project));
+    }
+
+    fn request_log(&mut self) {
+        let followed = (self.screen.followed(), self.screen.board.edition);
+        if followed != self.last_followed {
+            let _ = self.log_reader.send(followed.0.clone());
+        }
+        self.last_followed = followed;
+    }
+
+    /// Has the selected item read, unless nothing has changed since that was last asked for.
     fn request_detail(&mut self) {
         let screen = &self.screen;
         let request = screen.subject().map(|subject| DetailRequest {
@@ -134,54 +160,4 @@ impl Session {
         }
         self.last_request = request;
     }
-}
-
-/// Waits for a message, and gives it with all that have come since. It gives none once every sender is gone.
-fn next_burst<T>(receiver: &Receiver<T>) -> Vec<T> {
-    let Ok(first) = receiver.recv() else { return Vec::new() };
-    std::iter::once(first).chain(receiver.try_iter()).collect()
-}
-
-fn forward_input(messages: Sender<Message>) {
-    spawn(move || {
-        while let Ok(event) = event::read() {
-            if messages.send(Message::Input(event)).is_err() {
-                return;
-            }
-        }
-        let _ = messages.send(Message::End(Ok(())));
-    });
-}
-
-fn forward_boards(project: Project, messages: Sender<Message>) {
-    spawn(move || {
-        let result = Board::follow(&project, |board| {
-            let _ = messages.send(Message::Board(board));
-        });
-        let _ = messages.send(Message::End(result));
-    });
-}
-
-/// Starts the thread that reads specs. It reads only the last that was asked for, so that holding a key down stays quick.
-fn start_detail_reader(factory: Factory, messages: Sender<Message>) -> Sender<Subject> {
-    let (sender, subjects) = mpsc::channel::<Subject>();
-    spawn(move || {
-        while let Some(subject) = next_burst(&subjects).pop() {
-            let detail = factory.reopened().and_then(|factory| SpecDetail::of(&factory, subject.id.as_str()));
-            let _ = messages.send(Message::SpecDetail(subject, Box::new(detail)));
-        }
-    });
-    sender
-}
-
-fn start_action(factory: Factory, id: SpecId, action: BoardAction, messages: Sender<Message>) {
-    spawn(move || {
-        let observe = |_: &SpecId, progress: Progress<'_>| {
-            if let Progress::Running(words) | Progress::Phase { name: words, .. } = progress {
-                let _ = messages.send(Message::Progress(words.to_owned()));
-            }
-        };
-        let result = factory.reopened().and_then(|factory| board::perform(&factory, id.as_str(), action, &observe));
-        let _ = messages.send(Message::Done(result));
-    });
 }
