@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::lab::{Lab, Ran, eventually};
-use crate::probes::{self, TEST_DOUBLE};
+use crate::probes::{self, DOUBLE, TEST_DOUBLE};
 use crate::run_lab::{NEEDS_DONE, assert_holds};
 
 /// What stands for `TEXT` in a command.
@@ -35,14 +35,21 @@ impl Story {
     const fn after(self, mend: fn(&Lab)) -> Self {
         Self { mend, ..self }
     }
+
+    /// Whether it leads to other tests to approve. Every other story ends in review.
+    fn gets_new_tests(&self) -> bool {
+        self.cause == "tests-to-approve" && self.follows == ["reject"]
+    }
 }
 
 const STORIES: &[Story] = &[
     story("question", asks, &["grill", "run a"]),
-    story("tests-to-approve", writes_tests, &["diff", "try", "approve"]),
-    story("tests-to-approve", writes_tests, &["reject"]),
+    story("tests-to-approve", writes_tests, &["diff", "try", "approve"]).after(|lab| _ = lab.agent(DOUBLE)),
+    story("tests-to-approve", writes_tests, &["reject"])
+        .after(|lab| _ = lab.agent("cp tests/double.sh tests/again.sh")),
     story("stuck", is_stuck, &["runs logs", "reject", "run a"]),
     story("stuck", is_stuck, &["try", "verify"]),
+    story("stuck", is_stuck_within_a_budget, &["reject", "runs resume"]),
     story("stuck", is_stuck_on_another_machine, &["reject", "run a"]),
     story("sent-back-too-often", is_objected_to, &["diff", "reject", "run a"]),
     story("sent-back-too-often", is_objected_to, &["try", "verify"]),
@@ -51,7 +58,7 @@ const STORIES: &[Story] = &[
     story("red-with-no-agent", is_verified_in_vain, &["run a --rebase"]).after(|lab| _ = lab.agent("touch done")),
     story("red-base", meets_a_red_base, &["doctor --rehearse", "run a"])
         .after(|lab| _ = lab.write("sound", "").commit()),
-    story("red-base", has_a_check_that_cannot_run, &["amend", "run a"])
+    story("red-base", has_a_check_that_cannot_run, &["amend"])
         .after(|lab| _ = lab.edit(ACTIVE, "no-such-runner", "test -f done")),
     story("red-base", meets_a_failing_test, &["baseline", "run a"]),
     story("set-up-failed", loses_its_set_up, &["run a"]).after(|lab| _ = lab.settings("setup = 'true'")),
@@ -84,6 +91,10 @@ fn writes_tests(lab: &Lab) -> Option<String> {
 
 fn is_stuck(lab: &Lab) -> Option<String> {
     hint_of(lab.run_with("a", NEEDS_DIRECTION))
+}
+
+fn is_stuck_within_a_budget(lab: &Lab) -> Option<String> {
+    hint_of(lab.run_with("a --max-usd 2", NEEDS_DIRECTION))
 }
 
 fn is_stuck_on_another_machine(lab: &Lab) -> Option<String> {
@@ -253,14 +264,26 @@ fn each_way_to_stop_has_one_advice_and_none_of_its_commands_is_refused_or_fails_
 
         (story.mend)(&lab);
         let commands = commands_in(&advice);
+        let mut printed_last = String::new();
         for start in story.follows {
             let command = commands.iter().find(|command| command.starts_with(start)).expect(start);
-            follow(&lab, command).ok();
+            printed_last = follow(&lab, command).ok().stderr;
+            // A command on the way must not lead off it, as `try` would by offering to accept red work.
+            if !command.starts_with("run ") && lab.state("a") == "active" {
+                let offered = commands_in(&printed_last);
+                assert!(offered.iter().all(|next| !next.starts_with("archive")), "{printed_last}");
+            }
             followed.insert((story.cause, command.clone()));
         }
         advised.extend(commands.into_iter().map(|command| (story.cause, command)));
-        assert_ne!(next_of(&lab, "show a"), advice, "it is stopped as it was");
-        if story.follows.last().is_some_and(|last| last.starts_with("run") || *last == "verify") {
+        // The command that was run last says what comes next, if the work is not in review yet.
+        if lab.state("a") != "review" {
+            let [command] = &commands_in(&printed_last)[..] else { panic!("{printed_last}") };
+            follow(&lab, command).exits(if story.gets_new_tests() { 3 } else { 0 });
+        }
+        if story.gets_new_tests() {
+            lab.run("diff a").ok().says("tests/again.sh");
+        } else {
             assert_eq!(lab.state("a"), "review");
         }
     }

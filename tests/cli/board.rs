@@ -95,7 +95,7 @@ fn a_run_is_started_followed_told_and_cancelled_and_outlives_the_terminal() {
     board.press("s y").shows("started a").shows("f follow").press("f").shows("│ hard at work");
     board.press("t Enter").shows("the message is empty").press("Go Space gently Enter").shows("told a:");
     board.shows("│ told: Go gently");
-    board.press("c y").shows("cancelled a").press("Escape").shows("enter open").press("n");
+    board.press("c y").shows("cancelled a").press("Escape").shows("1 stopped").shows("enter open").press("n");
     board.shows("interrupted: cancelled").shows("next: run `loop-factory run a`");
 
     board.press("s").shows("Run a again?").press("y").shows("started a");

@@ -9,7 +9,7 @@ use crate::base::text;
 use crate::factory::{Factory, Summary};
 use crate::host::detached::Detached;
 use crate::host::process::Abort;
-use crate::run::Stop;
+use crate::run::status::advice;
 use crate::spec::SpecId;
 use crate::store::queue::Queue;
 use crate::store::record::Trace;
@@ -48,7 +48,7 @@ pub fn start_run(factory: &Factory, name: &str, beginning: Beginning) -> Result<
     let queue = Queue::load(project);
     let entry = queue.resolve(name, &factory.cwd)?;
     let id = &entry.spec.id;
-    let needs_resume = Stop::of(project, &Summary::of(&entry, &queue)).is_some_and(|stop| stop.needs_resume);
+    let needs_resume = advice::needs_resume(project, &Summary::of(&entry, &queue));
     let command: &[&str] = match beginning {
         Beginning::Onward if needs_resume => &["runs", "resume"],
         Beginning::Onward => &["run"],

@@ -34,6 +34,9 @@ pub struct Trial {
     pub kept: Vec<String>,
     #[serde(skip)]
     pub has_only_tests: bool,
+    /// Whether its run ended green.
+    #[serde(skip)]
+    pub was_green: bool,
     #[serde(skip)]
     pub variables: Vec<(String, String)>,
     /// Nothing accepts the candidate or deletes the folder while this is held.
@@ -73,6 +76,7 @@ pub fn open_for_trial(factory: &Factory, name: &str, isolation: Isolation, obser
         path: checkout.directory(),
         outdated: commit != tip,
         has_only_tests: work.candidate().has_only_tests(),
+        was_green: work.run.record.is_green(),
         variables: checkout.own_variables(),
         _visit: held.visit()?,
         id,

@@ -175,12 +175,12 @@ impl Meter {
     }
 
     fn exhausted(&self, amount: String, figure: &str) -> Error {
-        let (code, whose, flag) = match self.owner {
-            Owner::OneJob => (Code::Budget, "its", "max"),
-            Owner::WholeRun => (Code::TotalBudget, "the whole run's", "total"),
+        let (code, whose, flag, unless) = match self.owner {
+            Owner::OneJob => (Code::Budget, "its", "max", " unless the spec's `budget` is lower"),
+            Owner::WholeRun => (Code::TotalBudget, "the whole run's", "total", ""),
         };
         Error::new(Exit::Budget, code, format!("{whose} budget of {amount} is spent"))
-            .hint(format!("run it again to go on with a new budget, which `--{flag}-{figure}` sets"))
+            .hint(format!("run it again to go on with a new budget, which `--{flag}-{figure}` sets{unless}"))
     }
 }
 

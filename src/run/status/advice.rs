@@ -12,9 +12,9 @@ use crate::base::text;
 use crate::config::project::Project;
 use crate::factory::{RunSummary, Summary};
 use crate::run::planning::options::RunOptions;
-use crate::spec::SpecId;
-use crate::store::queue::State;
-use crate::store::record::RunOutcome;
+use crate::spec::{Budget, Need, SpecId};
+use crate::store::queue::{Queue, State};
+use crate::store::record::{RunOutcome, Trace};
 
 /// How hints speak of the command that met their error. Advice is read later and elsewhere, so it names the command.
 const REPEATS: [&str; 3] = ["run the same command again", "run the command again", "run it again"];
@@ -28,9 +28,6 @@ pub struct Stop {
     /// What to do, with each command in backticks.
     pub advice: String,
     pub remedy: Remedy,
-    /// Whether it goes on with `runs resume`, since it has options that `run` would drop.
-    #[serde(skip)]
-    pub needs_resume: bool,
 }
 
 impl Stop {
@@ -39,23 +36,19 @@ impl Stop {
         if !has_stopped(run, summary.state) || is_running(project, summary) {
             return None;
         }
-        let outcome = run.outcome.unwrap_or(RunOutcome::Interrupted);
-        let journal = journal_of(project, run);
-        let kept = journal.as_ref().and_then(|journal| journal.diagnosis.clone());
-        // A run that was killed, or was another machine's or an older version's, has only its outcome.
-        let diagnosis = kept.unwrap_or_else(|| Diagnosis {
-            cause: Cause::of_outcome(outcome, run.candidate.has_tests_to_approve()),
-            hint: String::new(),
-        });
-        let adviser = Adviser { id: summary.id, options: journal.as_ref().map(|journal| &journal.options) };
-        let reason = if run.outcome.is_some() { &run.reason } else { "its runner was killed" };
+        let adviser = Adviser::of(project, summary.id, run);
+        let cause = adviser.diagnosis.cause;
+        let reason = match (run.outcome, &adviser.options) {
+            (Some(_), _) => &run.reason,
+            (None, Some(_)) => "its runner was killed",
+            (None, None) => "it has not ended, and no runner on this machine has it",
+        };
         Some(Self {
-            cause: diagnosis.cause,
-            outcome,
+            cause,
+            outcome: run.outcome.unwrap_or(RunOutcome::Interrupted),
             reason: text::inert(reason).into_owned(),
-            advice: adviser.advice(&diagnosis),
-            remedy: diagnosis.cause.remedy(),
-            needs_resume: adviser.needs_resume(),
+            advice: adviser.advice(),
+            remedy: cause.remedy(),
         })
     }
 }
@@ -80,9 +73,23 @@ fn is_running(project: &Project, summary: &Summary<'_>) -> bool {
     unfinished.is_some_and(|run| Live::of(project, summary.id, &run.run_id).is_some())
 }
 
-/// `None` too if it cannot be read, which `runs` then says.
-fn journal_of(project: &Project, run: &RunSummary) -> Option<Journal> {
-    RunStore::of(project, &project.repository().ok()?).read(&run.run_id).ok()?
+/// The spec's last run, unless that ended green. A person may have acted on it since.
+fn unfinished_run<'s>(summary: &'s Summary<'_>) -> Option<&'s RunSummary> {
+    summary.run.as_deref().filter(|run| !run.outcome.is_some_and(RunOutcome::is_green))
+}
+
+/// Whether the spec goes on with `runs resume`, since its unfinished run has options that `run` would drop.
+pub fn needs_resume(project: &Project, summary: &Summary<'_>) -> bool {
+    unfinished_run(summary).is_some_and(|run| Adviser::of(project, summary.id, run).needs_resume())
+}
+
+/// What follows a person's decision on a spec, if its run has not finished.
+pub fn after_decision(project: &Project, id: &SpecId) -> Option<String> {
+    // Most decisions are on other work, and need not read the queue again.
+    Trace::read(project, id).ok()?.last_run()?;
+    let queue = Queue::load_for(Need::Readiness, project);
+    let summary = Summary::of(queue.open_entry(id.as_str())?, &queue);
+    (summary.state == State::Active && unfinished_run(&summary).is_some()).then(|| next_step(project, &summary))
 }
 
 /// What takes a spec one step on.
@@ -98,6 +105,9 @@ pub fn next_step(project: &Project, summary: &Summary<'_>) -> String {
         let follow = format!("`{} --follow`", runs_command("logs", summary.id));
         return format!("watch its run with {follow}, or steer it with {}", command("tell TEXT"));
     }
+    if let (State::Active, Some(run)) = (summary.state, unfinished_run(summary)) {
+        return Adviser::of(project, summary.id, run).go_on().trim_start_matches("run ").to_owned();
+    }
     match (summary.state, &summary.run) {
         // A guard kept its green work from review, and would keep another run's too.
         (State::Active, Some(run)) if run.is_green_as_it_was_left() => command("review"),
@@ -110,7 +120,7 @@ pub fn next_step(project: &Project, summary: &Summary<'_>) -> String {
 
 /// The advice for a run that this error has just stopped.
 pub fn after(error: &Error, id: &SpecId, journal: &Journal) -> String {
-    Adviser { id, options: Some(&journal.options) }.advice(&Diagnosis::of(error, &journal.record))
+    Adviser { id, options: Some(journal.options.clone()), diagnosis: Diagnosis::of(error, &journal.record) }.advice()
 }
 
 /// The hint for green work that a run could not accept. It is in review, where `run` would be refused.
@@ -133,16 +143,30 @@ fn runs_command(verb: &str, id: &SpecId) -> String {
 struct Adviser<'a> {
     id: &'a SpecId,
     /// What the run was started with. `None` if it was not on this machine, which then has no log of it either.
-    options: Option<&'a RunOptions>,
+    options: Option<RunOptions>,
+    diagnosis: Diagnosis,
 }
 
-impl Adviser<'_> {
-    fn advice(&self, diagnosis: &Diagnosis) -> String {
-        let hint = &diagnosis.hint;
+impl<'a> Adviser<'a> {
+    fn of(project: &Project, id: &'a SpecId, run: &RunSummary) -> Self {
+        // A journal that cannot be read is for `runs` to report.
+        let store = project.repository().ok().map(|repository| RunStore::of(project, &repository));
+        let journal = store.and_then(|store| store.read(&run.run_id).ok().flatten());
+        let (options, kept) = journal.map(|journal| (journal.options, journal.diagnosis)).unzip();
+        // A run that was killed, or was another machine's or an older version's, has only its outcome.
+        let diagnosis = kept.flatten().unwrap_or_else(|| {
+            let outcome = run.outcome.unwrap_or(RunOutcome::Interrupted);
+            Diagnosis { cause: Cause::of_outcome(outcome, run.candidate.has_tests_to_approve()), hint: String::new() }
+        });
+        Self { id, options, diagnosis }
+    }
+
+    fn advice(&self) -> String {
+        let Diagnosis { cause, hint } = &self.diagnosis;
         let go_on = self.go_on();
         let log = format!("`{}`", runs_command("logs", self.id));
         let [diff, reject] = ["diff", "reject --reason TEXT"].map(|words| self.command(words));
-        match diagnosis.cause {
+        match cause {
             Cause::Question => format!("answer it with {}, then {go_on}", self.command("grill")),
             Cause::TestsToApprove => {
                 let [approve, edit] = ["approve", "try"].map(|words| self.command(words));
@@ -161,6 +185,9 @@ impl Adviser<'_> {
             }
             Cause::SetUpFailed | Cause::AgentCannotWork => {
                 with_repeat_named(hint, &go_on).unwrap_or_else(|| format!("{hint}; when that is mended, {go_on}"))
+            }
+            Cause::Budget if self.needs_resume() => {
+                format!("{go_on} to go on with a new budget of the same size, or repeat your command with a larger one")
             }
             Cause::Budget => {
                 with_repeat_named(hint, &go_on).unwrap_or_else(|| format!("{go_on} to go on with a new budget"))
@@ -189,7 +216,7 @@ impl Adviser<'_> {
 
     /// How to go on as the run was started, as words that can follow "then".
     fn go_on(&self) -> String {
-        match self.options.map(|options| options.require_whole_commands(self.id)) {
+        match self.options.as_ref().map(|options| options.require_whole_commands(self.id)) {
             Some(Err(incomplete)) => incomplete.hint,
             _ if self.needs_resume() => format!("run `{}`", runs_command("resume", self.id)),
             _ => format!("run {}", self.command("run")),
@@ -197,15 +224,17 @@ impl Adviser<'_> {
     }
 
     fn needs_resume(&self) -> bool {
-        self.options.is_some_and(|options| {
+        self.options.as_ref().is_some_and(|options| {
             let is_granted = options.isolation.sandbox.is_some() || options.isolation.network.is_some();
-            is_granted || options.accept || options.stack || options.delivery.is_some()
+            // A budget that was too small is not worth keeping.
+            let has_budget = options.limits.budget != Budget::default() && self.diagnosis.cause != Cause::Budget;
+            is_granted || has_budget || options.accept || options.stack || options.delivery.is_some()
         })
     }
 
     /// `run` with these flags, and with the sandbox that was named, since there may be no other.
     fn run_with(&self, flags: &str) -> String {
-        match self.options.and_then(|options| options.isolation.sandbox) {
+        match self.options.as_ref().and_then(|options| options.isolation.sandbox) {
             Some(backend) => self.command(&format!("run {flags} --sandbox {backend}")),
             None => self.command(&format!("run {flags}")),
         }

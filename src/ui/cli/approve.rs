@@ -5,6 +5,7 @@ use super::console::GOOD;
 use super::flags::{Sandboxing, SpecName};
 use super::progress::ProgressDisplay;
 use crate::base::error::{Exit, Result};
+use crate::run::status::advice;
 use crate::run::{self, Hearing, Observer, Progress};
 
 /// Take a candidate's tests for your own; no agent can then change them (humans only)
@@ -28,7 +29,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
     };
     let hearing = Hearing { isolation: args.sandboxing.into(), observe };
-    let approved = run::approve(&context.factory()?, &args.spec.name, None, hearing);
+    let factory = context.factory()?;
+    let approved = run::approve(&factory, &args.spec.name, None, hearing);
     drop(display);
     let approved = approved?;
     context.console.result(&approved, |page| {
@@ -37,6 +39,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             page.line(format!("  {path}"));
         }
     });
-    context.console.next(format!("`{}`", approved.id.command("run")));
+    let way_on = advice::after_decision(&factory.project, &approved.id);
+    context.console.next(way_on.unwrap_or_else(|| format!("`{}`", approved.id.command("run"))));
     Ok(Exit::Done)
 }

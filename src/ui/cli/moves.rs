@@ -6,6 +6,7 @@ use super::flags::SpecName;
 use crate::base::error::{Exit, Result};
 use crate::factory::lifecycle::Act;
 use crate::factory::{Moved, Request};
+use crate::run::status::advice;
 
 /// An act that needs only a spec and a reason.
 #[derive(clap::Args)]
@@ -18,12 +19,15 @@ pub struct Reasoned {
 }
 
 impl Reasoned {
-    /// Carries out the act. `done` is the word that reports it, and `next` the command to suggest.
+    /// Carries out the act. `done` is the word that reports it, and `next` the command to suggest
+    /// where no run is unfinished.
     pub fn run(self, act: Act, done: &str, next: &str, context: &Context) -> Result<Exit> {
         let request = Request { reason: self.reason, ..Request::default() };
-        let moved = context.factory()?.act(act, &self.spec.name, &request)?;
+        let factory = context.factory()?;
+        let moved = factory.act(act, &self.spec.name, &request)?;
         context.console.result(&moved, |page| describe_move(page, done, &moved));
-        context.console.next(format!("`{}`", moved.id.command(next)));
+        let way_on = advice::after_decision(&factory.project, &moved.id);
+        context.console.next(way_on.unwrap_or_else(|| format!("`{}`", moved.id.command(next))));
         Ok(Exit::Done)
     }
 }

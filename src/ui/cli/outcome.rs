@@ -86,6 +86,9 @@ fn describe_one(page: &mut Page, run: &RunReport) {
 pub fn next_step(runs: &Runs) -> String {
     let with_hints = runs.runs.iter().filter(|run| !run.hint.is_empty());
     match with_hints.min_by_key(|run| rank(run)) {
+        Some(most_urgent) if runs.was_cut_short() && runs.runs.len() > 1 => {
+            format!("{}. To take up the other specs too, repeat this command instead", most_urgent.hint)
+        }
         Some(most_urgent) => most_urgent.hint.clone(),
         None => "`loop-factory scan`".into(),
     }

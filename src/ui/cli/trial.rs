@@ -68,8 +68,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let [approve, verify, accept] = ["approve", "verify", "archive --accepted"].map(|words| trial.id.command(words));
     console.next(if trial.has_only_tests {
         format!("`{approve}`, which takes in what you edited")
-    } else {
+    } else if trial.was_green {
         format!("`{verify}` if you edited it, else `{accept}`")
+    } else {
+        format!("`{verify}`, once you have mended it")
     });
     Ok(Exit::failed_unless(exit_code.is_none_or(|code| code == 0)))
 }

@@ -66,7 +66,10 @@ impl Screen {
             return self.begin(*action);
         }
         match key {
-            KeyCode::Char('q') => return Some(UiCommand::Quit),
+            KeyCode::Char('q') => {
+                self.notify(Tone::Busy, "quitting once this act has ended; Ctrl-C stops it");
+                return Some(UiCommand::Quit);
+            }
             KeyCode::Char('n') => self.select_next_pressing(),
             KeyCode::Char('p') if !self.is_busy => self.ask_for(Words::Idea),
             KeyCode::Char('x') if !self.is_busy => self.offer_to_discard(),
