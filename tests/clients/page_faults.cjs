@@ -57,13 +57,13 @@ async function stopped(page) {
   for (const { id, reason, hint } of runs) {
     await openSpec(page, id);
     assert.equal(await page.locator('.advice span').textContent(), plain(hint));
+    assert.match(hint, { 'red-base': /baseline/, 'no-set-up': /`setup`/ }[id] ?? /reject/);
     assert.ok((await page.locator('.cause').textContent()).endsWith(plain(reason.split('\n')[0])), reason);
     const log = await page.locator('.log pre').innerText();
     assert.equal(log.trim(), cli(`runs logs ${id}`).trim());
     assert.match(log, id === 'halted' ? /make/ : /first line\n.*second line/);
     assert.equal(await page.locator('.primary[data-key=run]').count(), 0, `${id} would only fail again`);
   }
-  assert.equal(new Set(runs.map(({ id, hint }) => hint.replaceAll(id, ''))).size, runs.length);
 }
 
 async function breaker(page) {

@@ -115,7 +115,7 @@ impl Board {
         let queue = Queue::load_for(spec::Need::Readiness, project);
         let archived = queue.archived();
         let entries: Vec<&Entry> = queue.in_dispatch_order().chain(archived).collect();
-        let mut cards: Vec<Card> = Card::all(&entries, &queue);
+        let mut cards = Card::all(&entries, &queue);
         cards.sort_by(|left, right| {
             Rank::of(left).cmp(&Rank::of(right)).then_with(|| right.accepted_at.cmp(&left.accepted_at))
         });

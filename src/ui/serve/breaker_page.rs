@@ -42,7 +42,7 @@ impl BreakerPage {
         let queue = Queue::load_for(crate::spec::Need::Heading, project);
         let entries: Vec<&Entry> = queue.all().collect();
         let mut starts = queue::map_all(&entries, |entry| starts_of(project, entry)).concat();
-        starts.sort_by(|left, right| left.at.cmp(&right.at));
+        starts.sort_by_key(|start| start.at);
         let mut by_worker: HashMap<&str, Vec<&Start>> = HashMap::new();
         for start in &starts {
             by_worker.entry(&start.worker).or_default().push(start);
