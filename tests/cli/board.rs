@@ -167,6 +167,19 @@ fn an_idea_is_planned_into_specs_and_its_plan_waits_on_the_next_board() {
 
 #[test]
 #[ignore = "needs tmux"]
+fn a_folded_file_and_the_start_of_a_long_log_are_within_reach() {
+    let lab = Lab::new();
+    let agent = "echo first words; yes chatter | head -n 60; echo pinned > deps.lock; touch done";
+    lab.spec("a", NEEDS_DONE).run_with("a", agent).ends("proven", 0);
+    let board = lab.terminal("-x 80 -y 24", "loop-factory board");
+    board.shows("a accept").press("Tab").shows("folded (lockfile)").press("u").shows("+pinned");
+    board.press("f").shows("Z proven");
+    assert!(!board.screen().contains("checking the base"));
+    board.press("Home").shows("first words").press("End").shows("Z proven");
+}
+
+#[test]
+#[ignore = "needs tmux"]
 fn the_terminal_is_as_it_was_after_any_exit() {
     for (how, code) in [("q", 0), ("C-c", 130), ("TERM", 143), ("HUP", 129)] {
         let lab = Lab::new();

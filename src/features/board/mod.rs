@@ -26,6 +26,7 @@ pub use planning::{PlanAction, PlanCard, discard_plan, perform_on_plan, plan_sta
 pub use run_log::{LogPart, LogPlace, log};
 use schemars::JsonSchema;
 use serde::Serialize;
+pub use setback::SetbackKind;
 
 use crate::base::error::Result;
 use crate::base::finding::Finding;

@@ -39,6 +39,7 @@ pub enum Choice {
     Approve { id: SpecId, seen: String },
     FirstRun(SpecId),
     AnotherRun(SpecId),
+    Rebase(SpecId),
     Cancel(SpecId),
     DiscardPlan(String),
 }
@@ -99,6 +100,7 @@ impl Choice {
             Self::Approve { id, .. } => format!("Approve these tests of {id}? No agent can then change them. y/n"),
             Self::FirstRun(id) => format!("Run {id}? y/n, or t to have its tests written first"),
             Self::AnotherRun(id) => format!("Run {id} again? y/n, or f to start over on a new branch"),
+            Self::Rebase(id) => format!("Move {id} to the current branch, and have an agent mend it? y/n"),
             Self::Cancel(id) => format!("Cancel the run of {id}? Its work is kept. y/n"),
             Self::DiscardPlan(id) => format!("Discard the plan {id}, with your answers? y/n"),
         }
@@ -111,6 +113,7 @@ impl Choice {
             (Self::FirstRun(id) | Self::AnotherRun(id), 'y') => (id, BoardAction::Run { how: Beginning::Onward }),
             (Self::FirstRun(id), 't') => (id, BoardAction::Run { how: Beginning::TestsFirst }),
             (Self::AnotherRun(id), 'f') => (id, BoardAction::Run { how: Beginning::Fresh }),
+            (Self::Rebase(id), 'y') => (id, BoardAction::Run { how: Beginning::Rebase }),
             (Self::Cancel(id), 'y') => (id, BoardAction::Cancel {}),
             (Self::DiscardPlan(id), 'y') => return Some(Act::DiscardPlan(id)),
             _ => return None,

@@ -20,7 +20,7 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, screen: &mut Screen) {
     let border = border(screen, area.width);
     if let Some(id) = screen.followed() {
         let inner = border.inner(area);
-        screen.scroll = screen.scroll.min(screen.log.most_scroll(inner.height.into()));
+        screen.scroll = screen.scroll.min(screen.log.most_scroll(inner.width.into(), inner.height.into()));
         let rows = screen.log.rows(&id, screen.scroll, inner.width.into(), inner.height.into());
         return frame.render_widget(Paragraph::new(rows).block(border), area);
     }
@@ -178,9 +178,12 @@ fn diff(detail: &SpecDetail) -> Vec<Line<'static>> {
         for line in &file.lines {
             lines.push(Line::from(plain(line)).style(diff_style(line)));
         }
-    }
-    if detail.truncated {
-        lines.push(marked(Tone::Warn, format!("cut short: read it all with `{}`", detail.card.id.command("diff"))));
+        let all = detail.card.id.command("diff");
+        if let Some(fold) = &file.folded {
+            lines.push(marked(Tone::Warn, format!("folded ({}): press u, or run `{all}`", text::name_of(fold))));
+        } else if file.is_cut {
+            lines.push(marked(Tone::Warn, format!("cut short: read it all with `{all}`")));
+        }
     }
     lines
 }

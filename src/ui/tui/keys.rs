@@ -6,7 +6,7 @@ use super::asking::{Act, Asking, Choice, Words};
 use super::item::ItemId;
 use super::screen::{COLUMNS, Reading, Screen, Tab, UiCommand};
 use crate::base::text;
-use crate::features::board::{Action, BoardAction, PlanAction, SpecDetail, Tone};
+use crate::features::board::{Action, BoardAction, PlanAction, SetbackKind, SpecDetail, Tone};
 use crate::features::plan::Step;
 use crate::store::queue::State;
 
@@ -74,6 +74,7 @@ impl Screen {
             KeyCode::Char('p') if !self.is_busy => self.ask_for(Words::Idea),
             KeyCode::Char('x') if !self.is_busy => self.offer_to_discard(),
             KeyCode::Char('f') => self.open(Tab::Log),
+            KeyCode::Char('u') => self.is_unfolded = !self.is_unfolded,
             KeyCode::Char('/') => self.asking = Some(Asking::Filter),
             KeyCode::Left | KeyCode::Char('h') => self.column = self.column.saturating_sub(1),
             KeyCode::Right | KeyCode::Char('l') => self.column = (self.column + 1).min(COLUMNS - 1),
@@ -230,6 +231,7 @@ fn question_for(action: Action, detail: &SpecDetail) -> Option<Asking> {
         Action::Tell => Asking::Words(Words::Message(id)),
         Action::Accept => Asking::Choice(Choice::Accept { id, seen, warnings: detail.warnings.len() }),
         Action::Approve => Asking::Choice(Choice::Approve { id, seen }),
+        Action::Run if detail.setback == Some(SetbackKind::RedOnceMerged) => Asking::Choice(Choice::Rebase(id)),
         Action::Run if detail.card.state == State::Inbox => Asking::Choice(Choice::FirstRun(id)),
         Action::Run => Asking::Choice(Choice::AnotherRun(id)),
         Action::Cancel => Asking::Choice(Choice::Cancel(id)),

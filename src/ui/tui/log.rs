@@ -13,6 +13,8 @@ use crate::spec::SpecId;
 
 const MOST_LINES: usize = 5000;
 const LONGEST_LINE: usize = 1000;
+/// The room for the line that says where the earlier ones are.
+const ROWS_OF_THE_CUT: usize = 2;
 
 #[derive(Default)]
 pub struct LogView {
@@ -46,10 +48,15 @@ impl LogView {
         if part.is_new { 0 } else { part.text.lines().count() }
     }
 
-    /// The most lines that can be below a pane of this height.
-    pub fn most_scroll(&self, height: usize) -> usize {
-        // Lines that wrap take more room, so the first must be able to come down to the pane's middle.
-        self.lines.len().saturating_sub((height / 2).max(1))
+    /// The most lines that can be below a pane: with those, its first line is at the top.
+    pub fn most_scroll(&self, width: usize, height: usize) -> usize {
+        let mut rows = if self.is_cut { ROWS_OF_THE_CUT } else { 0 };
+        let fits = |line: &&String| {
+            rows += rows_of(line, width).len();
+            rows <= height
+        };
+        let in_sight = self.lines.iter().take_while(fits).count();
+        self.lines.len().saturating_sub(in_sight.max(1))
     }
 
     /// The rows that fill a pane, with `below` lines of the log left under it.

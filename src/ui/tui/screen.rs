@@ -41,6 +41,7 @@ pub struct Notice {
 #[derive(Clone, PartialEq, Eq)]
 pub struct Subject {
     pub id: ItemId,
+    pub is_unfolded: bool,
     /// The number of acts that the reading must come after.
     acts: u64,
 }
@@ -75,6 +76,8 @@ pub struct Screen {
     /// The lines above the pane; for the log, those below it.
     pub scroll: usize,
     pub is_zoomed: bool,
+    /// Whether the diff shows the lines of lockfiles and long files too.
+    pub is_unfolded: bool,
     pub asking: Option<Asking>,
     pub typed: String,
     pub notice: Option<Notice>,
@@ -131,7 +134,7 @@ impl Screen {
     }
 
     pub fn subject(&self) -> Option<Subject> {
-        Some(Subject { id: self.selected_id()?, acts: self.acts })
+        Some(Subject { id: self.selected_id()?, is_unfolded: self.is_unfolded, acts: self.acts })
     }
 
     /// The spec whose log the pane shows, if it shows one.
@@ -180,6 +183,7 @@ impl Screen {
         }
         if self.selected_id().as_ref() != before {
             self.detail = None;
+            self.is_unfolded = false;
             self.scroll = 0;
             self.pending = None;
             self.moves += 1;

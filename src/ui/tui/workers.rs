@@ -18,6 +18,7 @@ use crate::features::plan::Status;
 use crate::run::{Observer, Progress};
 use crate::spec::SpecId;
 
+const MOST_UNFOLDED: usize = 20;
 const LOG_POLL: Duration = Duration::from_millis(250);
 
 /// Writes a plan as the `plan` command prints it.
@@ -64,22 +65,37 @@ pub fn start_detail_reader(factory: Factory, plan_page: PlanPage, messages: Send
     let (sender, subjects) = mpsc::channel::<Subject>();
     spawn(move || {
         while let Some(subject) = next_burst(&subjects).pop() {
-            let reading = factory.reopened().and_then(|factory| read(&factory, &subject.id, plan_page));
+            let reading = factory.reopened().and_then(|factory| read(&factory, &subject, plan_page));
             let _ = messages.send(Message::Reading(subject, reading));
         }
     });
     sender
 }
 
-fn read(factory: &Factory, id: &ItemId, plan_page: PlanPage) -> Result<Reading> {
-    match id {
-        ItemId::Spec(id) => Ok(Reading::Spec(Box::new(SpecDetail::of(factory, id.as_str())?))),
+fn read(factory: &Factory, subject: &Subject, plan_page: PlanPage) -> Result<Reading> {
+    match &subject.id {
+        ItemId::Spec(id) => {
+            let mut detail = SpecDetail::of(factory, id.as_str())?;
+            if subject.is_unfolded {
+                unfold(factory, &mut detail)?;
+            }
+            Ok(Reading::Spec(Box::new(detail)))
+        }
         ItemId::Plan(id) => {
             let status = board::plan_status(factory, id)?;
             let page = plan_page(&status);
             Ok(Reading::Plan(Arc::new(status), page))
         }
     }
+}
+
+fn unfold(factory: &Factory, detail: &mut SpecDetail) -> Result<()> {
+    for file in detail.files.iter_mut().filter(|file| file.folded.is_some()).take(MOST_UNFOLDED) {
+        if let Some(whole) = SpecDetail::file(factory, detail.card.id.as_str(), &file.path)? {
+            *file = whole;
+        }
+    }
+    Ok(())
 }
 
 /// Starts the thread that follows the log of the spec that it was last sent. It polls only while that one runs.
