@@ -312,6 +312,16 @@ fn an_agent_s_line_that_was_not_stored_is_asked_for_at_once() {
 }
 
 #[test]
+fn a_run_that_claimed_its_spec_and_was_stuck_goes_on_to_publish_it() {
+    let lab = Lab::new();
+    lab.spec("a", NEEDS_DONE).with_remote();
+    let commands = commands_in(&hint_of(lab.run_with("a --claim origin", NEEDS_DIRECTION)).unwrap());
+    assert_eq!(commands[1..3], ["reject a --reason TEXT", "runs resume a"]);
+    follow(&lab, &commands[1]).ok();
+    follow(&lab, &commands[2]).ok().says("pushed as");
+}
+
+#[test]
 fn green_work_that_could_not_move_on_is_not_sent_to_run_again() {
     let lab = Lab::new();
     lab.spec("a", NEEDS_DONE).write("done", "mine");

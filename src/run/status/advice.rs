@@ -17,7 +17,13 @@ use crate::store::queue::{Queue, State};
 use crate::store::record::{RunOutcome, Trace};
 
 /// How hints speak of the command that met their error. Advice is read later and elsewhere, so it names the command.
-const REPEATS: [&str; 3] = ["run the same command again", "run the command again", "run it again"];
+const REPEATS: [&str; 5] = [
+    "run this command again",
+    "run the spec again",
+    "run the same command again",
+    "run the command again",
+    "run it again",
+];
 
 /// A run that has stopped short of review, and that nobody has acted on since.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
