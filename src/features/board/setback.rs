@@ -87,7 +87,7 @@ impl Setback {
 
 /// Why a check or a gate refused an acceptance since the last run.
 fn why_the_merge_was_refused(trace: &Trace) -> Option<&str> {
-    let is_red = |guard: &str| [Code::ChecksGreen, Code::GateFailed].iter().any(|code| *code == guard);
+    let is_red = |guard: &str| [Code::ChecksGreen, Code::GateFailed].iter().any(|code| code.as_str() == guard);
     let since_run = trace.since_dispatch().take_while(|event| event.run_id.is_none());
     let mut refusals = since_run.filter(|event| event.kind == EventKind::Blocked && event.signal == Signal::Archive);
     refusals.find(|event| event.guard.as_deref().is_some_and(is_red))?.message.as_deref()
