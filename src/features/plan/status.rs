@@ -26,6 +26,18 @@ pub enum Step {
     Done,
 }
 
+impl Step {
+    pub(super) fn of(stage: &Stage) -> Self {
+        match stage {
+            Stage::Asking(_) => Self::Question,
+            Stage::Confirming => Self::Standing,
+            Stage::Showing => Self::Plan,
+            Stage::Done => Self::Done,
+            _ => Self::Working,
+        }
+    }
+}
+
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "PlanStatus")]
 pub struct Status {
@@ -68,14 +80,28 @@ pub struct Status {
 }
 
 impl Status {
+    /// The key and the words that a line typed at a terminal stands for. `None` if it is no answer.
+    pub fn answer_for(&self, typed: &str) -> Option<(String, String)> {
+        let key = self.key.clone()?;
+        match (self.step, typed.trim()) {
+            // An Enter that was pressed while the planner worked must not approve commands unseen.
+            (Step::Plan, "") => None,
+            (_, "") => Some((key, "accept".to_owned())),
+            (_, words) => self.as_correction(words).or_else(|| Some((key, words.to_owned()))),
+        }
+    }
+
+    /// `q1=TEXT` or `owner=TEXT`, where that key has an answer already.
+    fn as_correction(&self, typed: &str) -> Option<(String, String)> {
+        let (key, words) = typed.split_once('=')?;
+        let key = grill::as_key(key);
+        let mut answered = self.decisions.iter().chain(&self.standing);
+        answered.any(|decision| decision.key == key).then(|| (key, words.to_owned()))
+    }
+
     pub(super) fn of(plan: &Plan, factory: &Factory) -> Self {
-        let (step, open) = match &plan.stage {
-            Stage::Asking(questions) => (Step::Question, &questions[..]),
-            Stage::Confirming => (Step::Standing, &[][..]),
-            Stage::Showing => (Step::Plan, &[][..]),
-            Stage::Done => (Step::Done, &[][..]),
-            _ => (Step::Working, &[][..]),
-        };
+        let step = Step::of(&plan.stage);
+        let open = plan.stage.open_questions();
         let asked = open.first();
         let question = match step {
             Step::Question => asked.map(|asked| asked.question.clone()),

@@ -16,7 +16,6 @@ use super::progress::ProgressDisplay;
 use super::{interview_page, typing};
 use crate::base::code::Code;
 use crate::base::error::{Error, Exit, Result};
-use crate::factory::grill;
 use crate::features::plan::{Planning, Status, Step};
 use crate::host::{env, process};
 use crate::run::{Progress, RunOptions};
@@ -116,13 +115,13 @@ fn take_answer(planning: &Planning<'_>, status: &Status, context: &Context) -> R
     loop {
         let typed = typing::read_line(if status.step == Step::Plan { "plan" } else { key })?;
         let taken = match (status.step, typed.to_lowercase().as_str()) {
-            // An Enter that was pressed while the planner worked must not approve commands unseen.
-            (Step::Plan, "") => continue,
             (Step::Plan, "edit" | "e") => edit(planning, &context.cwd),
             // The recommendation comes first, and another option may be worded "Accept".
             (Step::Question, "") => planning.answer(&[(key.to_owned(), "option a".to_owned())]),
-            (_, "") => planning.answer(&[(key.to_owned(), "accept".to_owned())]),
-            _ => planning.answer(&[as_correction(&typed, status).unwrap_or((key.to_owned(), typed))]),
+            _ => match status.answer_for(&typed) {
+                Some(answer) => planning.answer(&[answer]),
+                None => continue,
+            },
         };
         match taken {
             Ok(()) => return Ok(()),
@@ -135,14 +134,6 @@ fn take_answer(planning: &Planning<'_>, status: &Status, context: &Context) -> R
             Err(error) => context.console.complain(&error),
         }
     }
-}
-
-/// `q1=TEXT` or `owner=TEXT`, where that key has an answer already.
-fn as_correction(typed: &str, status: &Status) -> Option<(String, String)> {
-    let (key, words) = typed.split_once('=')?;
-    let key = grill::as_key(key);
-    let mut answered = status.decisions.iter().chain(&status.standing);
-    answered.any(|decision| decision.key == key).then(|| (key, words.to_owned()))
 }
 
 fn edit(planning: &Planning<'_>, cwd: &Path) -> Result<()> {

@@ -1,44 +1,42 @@
-//! The board's page, and the routes that it reads and acts through.
+//! The board's page, and the routes that it reads.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{self, Bytes};
+use axum::body;
 use axum::extract::{Path, Query, Request, State};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
 use serde::{Deserialize, Serialize};
 
-use super::board_server::BoardServer;
+use super::board_acts;
+use super::board_server::{BoardServer, SharedBoard};
+use super::breaker_page::BreakerPage;
 use super::markdown;
 use super::markdown::Piece;
-use super::refusal::Refusal;
+use super::refusal::{Answer, Refusal};
 use super::server::Server;
 use crate::base::code::Code;
 use crate::base::embedded::WEB;
 use crate::base::error::{Error, Result};
-use crate::breaker::{Caller, History, Status, Week};
+use crate::base::ids::RunId;
 use crate::features::architecture::{Map, diagram};
-use crate::features::board::{Board, Card, Running, SpecDetail};
+use crate::features::board::{Board, Card, FileDiff, LogPart, LogPlace, PlanCard, Running, SpecDetail, View};
 use crate::features::stats::Stats;
-use crate::features::{board, stats};
+use crate::features::{board, plan, stats};
 use crate::host::mask;
 use crate::store::queue::{Queue, State as Folder};
 
 const LONG_POLL: Duration = Duration::from_secs(25);
 const CARDS_IN_A_COLUMN: usize = 50;
 const MOST_IN_THE_GRAPH: usize = 300;
-const MOST_BREAKER_RUNS: u32 = 200;
 const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; \
     frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 const MAP_POLICY: &str = "sandbox allow-scripts; frame-ancestors 'self'";
-
-type SharedBoard = Extension<Arc<BoardServer>>;
-type Answer<T> = Result<Json<T>, Refusal>;
 
 /// The query of any of the board's routes.
 #[derive(Deserialize, Default)]
@@ -49,15 +47,32 @@ struct BoardQuery {
     find: String,
     limit: Option<usize>,
     token: Option<String>,
+    /// A file of a spec's change.
+    path: String,
+    /// How far a log has been read.
+    run_id: Option<RunId>,
+    offset: u64,
 }
 
 #[derive(Serialize)]
 struct Pulse {
+    /// When this server started. Another counts its editions anew.
+    started_ms: i64,
     version: u64,
     edition: u64,
     name: String,
     running: Vec<Running>,
     may_act: bool,
+}
+
+#[derive(Serialize)]
+struct BoardPage<'b> {
+    #[serde(flatten)]
+    view: View<'b>,
+    /// The first of the cards that need a person, and how many there are.
+    needing: Vec<&'b Card>,
+    needing_total: usize,
+    plans: Vec<PlanCard>,
 }
 
 #[derive(Serialize)]
@@ -68,28 +83,21 @@ struct SpecPage {
 }
 
 #[derive(Serialize)]
-struct Acted {
-    message: String,
-}
-
-#[derive(Serialize)]
 struct Graph<'b> {
     cards: Vec<&'b Card>,
     total: usize,
-}
-
-#[derive(Serialize)]
-struct BreakerPage {
-    week: Week,
-    /// The recent runs that had a loop.
-    runs: Vec<Status>,
 }
 
 pub fn routes(server: &Arc<Server>, board_server: BoardServer) -> Router<Arc<Server>> {
     let mut routes = Router::new()
         .route("/api/board", get(columns))
         .route("/api/board/pulse", get(pulse))
-        .route("/api/board/specs/{id}", get(detail).post(act))
+        .route("/api/board/specs/{id}", get(detail).post(board_acts::on_spec))
+        .route("/api/board/specs/{id}/file", get(changed_file))
+        .route("/api/board/specs/{id}/log", get(log))
+        .route("/api/board/plans", post(board_acts::on_plan))
+        .route("/api/board/plans/{id}", get(plan))
+        .route("/api/board/plans/{id}/discard", post(board_acts::discard_plan))
         .route("/api/board/graph", get(graph))
         .route("/api/board/stats", get(figures))
         .route("/api/board/breaker", get(breaker))
@@ -145,14 +153,14 @@ async fn require_token(
 ) -> Result<Response, Refusal> {
     let is_open = server.options.is_local() && request.method() == Method::GET;
     if !is_open && !board_server.admits(request.headers(), query.token.as_deref()) {
-        return Err(Refusal::new(
-            StatusCode::UNAUTHORIZED,
-            Code::ApiBadToken,
-            "the token is missing or wrong",
-            "open the URL that `serve` printed",
-        ));
+        return Err(bad_token());
     }
     Ok(next.run(request).await)
+}
+
+fn bad_token() -> Refusal {
+    let hint = "open the URL that `serve` printed";
+    Refusal::new(StatusCode::UNAUTHORIZED, Code::ApiBadToken, "the token is missing or wrong", hint)
 }
 
 /// Answers once the board is not the one that the page has.
@@ -160,28 +168,51 @@ async fn pulse(board_server: SharedBoard, headers: HeaderMap, Query(query): Quer
     let version = board_server.next_version(query.after, LONG_POLL).await;
     let Board { name, edition, running, .. } = board_server.board().await?;
     let may_act = board_server.admits(&headers, query.token.as_deref());
-    Ok(Json(Pulse { version, edition, name, running, may_act }))
+    Ok(Json(Pulse { started_ms: board_server.started_ms, version, edition, name, running, may_act }))
 }
 
 async fn columns(board_server: SharedBoard, Query(query): Query<BoardQuery>) -> Result<Response, Refusal> {
     let board = board_server.board().await?;
-    Ok(Json(board.view(&query.find, query.limit.unwrap_or(CARDS_IN_A_COLUMN))).into_response())
+    let most = query.limit.unwrap_or(CARDS_IN_A_COLUMN);
+    let mut needing = board.needing(&query.find);
+    let needing_total = needing.len();
+    needing.truncate(most);
+    let plans = board_server.unfinished_plans().await?;
+    Ok(Json(BoardPage { view: board.view(&query.find, most), needing, needing_total, plans }).into_response())
 }
 
 async fn detail(board_server: SharedBoard, Path(id): Path<String>) -> Answer<SpecPage> {
-    let detail = board_server.work(move |factory| SpecDetail::of(factory, &id)).await?;
+    let detail = board_server.work(move |factory| SpecDetail::of(factory, &id)?.highlighted()).await?;
     // Markup in a secret would split it among the pieces.
     let prose = markdown::pieces(&mask::known(&detail.markdown));
     Ok(Json(SpecPage { detail, prose }))
 }
 
-async fn act(board_server: SharedBoard, Path(id): Path<String>, body: Bytes) -> Answer<Acted> {
-    let action = serde_json::from_slice(&body).map_err(|cause| {
-        Error::usage(Code::ApiBadRequest, format!("this is not an act: {cause}"))
-            .hint("send `act`: answer, dispatch, accept or reject")
-    })?;
-    let message = board_server.work(move |factory| board::perform(factory, &id, action, &|_, _| {})).await?;
-    Ok(Json(Acted { message }))
+async fn changed_file(
+    board_server: SharedBoard,
+    Path(id): Path<String>,
+    Query(query): Query<BoardQuery>,
+) -> Answer<FileDiff> {
+    let file = board_server.work(move |factory| SpecDetail::file(factory, &id, &query.path)).await?;
+    Ok(Json(file.ok_or_else(|| Error::refused(Code::Changed, "this spec has no change now").hint("look at it again"))?))
+}
+
+/// Reading a log needs the token even on loopback, since it holds the output of held-out checks.
+async fn log(
+    board_server: SharedBoard,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+    Query(query): Query<BoardQuery>,
+) -> Answer<LogPart> {
+    if !board_server.admits(&headers, query.token.as_deref()) {
+        return Err(bad_token());
+    }
+    let place = query.run_id.map(|run_id| LogPlace { run_id, offset: query.offset });
+    Ok(Json(board_server.work(move |factory| board::log(&factory.project, &id, place.as_ref())).await?))
+}
+
+async fn plan(board_server: SharedBoard, Path(id): Path<String>) -> Answer<plan::Status> {
+    Ok(Json(board_server.work(move |factory| board::plan_status(factory, &id)).await?))
 }
 
 /// The open specs that wait for another, and those that they wait for.
@@ -202,21 +233,9 @@ async fn figures(board_server: SharedBoard) -> Answer<Stats> {
     Ok(Json(stats))
 }
 
-async fn breaker(State(server): State<Arc<Server>>) -> Answer<BreakerPage> {
-    Ok(Json(server.writer.ask(BreakerPage::of).await?))
-}
-
-impl BreakerPage {
-    fn of(history: &History) -> Result<Self> {
-        let mut runs = Vec::new();
-        for name in history.run_names(Caller::LOCAL, MOST_BREAKER_RUNS)? {
-            let run = history.status(Caller::LOCAL, &name)?;
-            if !run.loops.is_empty() {
-                runs.push(run);
-            }
-        }
-        Ok(Self { week: history.week(Caller::LOCAL)?, runs })
-    }
+async fn breaker(State(server): State<Arc<Server>>, board_server: SharedBoard) -> Answer<BreakerPage> {
+    let page = server.writer.ask(BreakerPage::of).await?;
+    Ok(Json(board_server.work(|factory| Ok(page.with_specs(&factory.project))).await?))
 }
 
 /// The page that `arch diagram` writes, with no rights on this site.

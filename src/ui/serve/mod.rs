@@ -1,9 +1,11 @@
 //! The HTTP server.
 
 mod auth;
+mod board_acts;
 mod board_api;
 mod board_server;
 mod breaker_api;
+mod breaker_page;
 mod history_writer;
 mod markdown;
 mod rates;
