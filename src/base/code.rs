@@ -128,6 +128,7 @@ codes! {
     LocalEdits = "local-edits",
     Login = "login",
     MayAccept = "may-accept",
+    MessageRefused = "message-refused",
     Mcp = "mcp",
     MemoryFull = "memory-full",
     MisplacedKey = "misplaced-key",

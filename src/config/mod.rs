@@ -1,5 +1,6 @@
 //! What a person has set: the project's folder, its settings, and host policy.
 
+pub mod commit_rules;
 pub mod copied_secrets;
 pub mod policy;
 pub mod project;

@@ -13,6 +13,7 @@ use crate::base::finding::Finding;
 use crate::base::shape::{Either, OneOrMany};
 use crate::base::text;
 use crate::breaker::Tuning;
+use crate::config::commit_rules::CommitRules;
 use crate::config::project::Project;
 use crate::config::{copied_secrets, project};
 use crate::host::fs::MIB;
@@ -43,6 +44,8 @@ pub struct Settings {
     pub keep: Vec<InnerPath>,
     pub tests: Vec<String>,
     pub regression: Regression,
+    pub lint: Lint,
+    pub commit: CommitRules,
     pub review_limit: Option<NonZeroUsize>,
     pub silence: TimeLimit,
     pub budget: Budget,
@@ -113,28 +116,43 @@ pub struct Regression(pub Vec<Check>);
 
 impl<'de> Deserialize<'de> for Regression {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let items = match toml::Value::deserialize(deserializer)? {
-            toml::Value::Array(items) => items,
-            one => vec![one],
-        };
-        let mut checks = Vec::new();
-        for (number, item) in (1..).zip(items) {
-            checks.push(regression_check(number, item).map_err(D::Error::custom)?);
-        }
-        Ok(Self(checks))
+        listed_checks("regression", deserializer).map(Self)
     }
 }
 
-/// Reads one regression check, and names it by its place in the list.
-fn regression_check(number: usize, item: toml::Value) -> Result<Check, String> {
+/// Lint, format and type checks. They prove nothing, and a change answers only for the faults that it brings.
+#[derive(Debug, Clone, Default, JsonSchema)]
+#[schemars(with = "OneOrMany<Either<String, Check>>")]
+pub struct Lint(pub Vec<Check>);
+
+impl<'de> Deserialize<'de> for Lint {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        listed_checks("lint", deserializer).map(Self)
+    }
+}
+
+fn listed_checks<'de, D: serde::Deserializer<'de>>(setting: &str, deserializer: D) -> Result<Vec<Check>, D::Error> {
+    let items = match toml::Value::deserialize(deserializer)? {
+        toml::Value::Array(items) => items,
+        one => vec![one],
+    };
+    let mut checks = Vec::new();
+    for (number, item) in (1..).zip(items) {
+        checks.push(listed_check(setting, number, item).map_err(D::Error::custom)?);
+    }
+    Ok(checks)
+}
+
+/// Reads one check of a setting, and names it by its place in the list.
+fn listed_check(setting: &str, number: usize, item: toml::Value) -> Result<Check, String> {
     let check: Check = match item {
         toml::Value::String(line) => Check::shell("", line),
         table => table.try_into().map_err(|error: toml::de::Error| error.message().to_owned())?,
     };
     if check.run.trim().is_empty() || !check.can_be_started() || !check.needs.is_empty() {
-        return Err("a regression check is a shell line, or `{ run, timeout, env, junit }`".to_owned());
+        return Err(format!("a {setting} check is a shell line, or `{{ run, timeout, env, junit }}`"));
     }
-    Ok(Check { id: format!("regression-{number}"), ..check })
+    Ok(Check { id: format!("{setting}-{number}"), ..check })
 }
 
 /// Who may accept, beside a person. Each allows less than the one before it.
@@ -194,6 +212,8 @@ impl Default for Settings {
             keep: Vec::new(),
             tests: Vec::new(),
             regression: Regression::default(),
+            lint: Lint::default(),
+            commit: CommitRules::default(),
             review_limit: None,
             silence: TimeLimit(Duration::from_secs(20 * 60)),
             budget: Budget::default(),

@@ -5,7 +5,7 @@ use crate::base::ids::TreeIsh;
 use crate::base::paths::RepoPrefix;
 use crate::base::text::{self, Text};
 use crate::config::project::{FACTORY, KNOWN_FAILURES, Project, SETTINGS, TEAM_GUARDS};
-use crate::config::settings::{ProofRules, Settings, parse_toml};
+use crate::config::settings::{Settings, parse_toml};
 use crate::host::fs::MIB;
 use crate::host::git::Repository;
 use crate::host::mask;
@@ -73,9 +73,9 @@ impl AcceptanceRules {
         Ok(rules)
     }
 
-    /// These checks, then the regression checks.
+    /// These checks, then the regression checks and the linters.
     pub fn suite(&self, own: Vec<Check>) -> Suite {
-        Suite::new(own, self.settings.regression.0.clone(), self.known_failures.clone())
+        Suite::new(own, &self.settings, self.known_failures.clone())
     }
 
     fn each(&self) -> Vec<Rule> {
@@ -93,14 +93,17 @@ impl AcceptanceRules {
             rule(SETTINGS, "check_timeout", &settings.check_timeout),
             rule(SETTINGS, "network", &settings.network),
             rule(SETTINGS, "proof", &settings.proof),
+            rule(SETTINGS, "lint", &settings.lint.0),
+            rule(SETTINGS, "commit", &settings.commit),
             rule(KNOWN_FAILURES, "tests", &self.known_failures.tests),
             rule(TEAM_GUARDS, "transitions", &self.guards),
         ]
     }
 
     pub fn digest(&self) -> String {
-        // Stored digests were taken without `proof`.
-        let is_digested = |rule: &Rule| rule.name != "proof" || self.settings.proof != ProofRules::default();
+        // Stored digests were taken without the later settings.
+        let defaults = Self::default().each();
+        let is_digested = |rule: &Rule| !["proof", "lint", "commit"].contains(&rule.name) || !defaults.contains(rule);
         let values: Vec<String> = self.each().into_iter().filter(is_digested).map(|rule| rule.value).collect();
         text::sha256(values.join("\n"))[..16].to_owned()
     }
@@ -129,12 +132,16 @@ impl AcceptanceRules {
     pub fn loosening_of(&self, before: &Self) -> Option<String> {
         let now = &self.settings;
         let then = &before.settings;
-        let is_kept = |old: &Check| now.regression.0.iter().any(|new| new.run == old.run && new.env == old.env);
+        let are_kept = |before: &[Check], after: &[Check]| {
+            before.iter().all(|old| after.iter().any(|new| new.run == old.run && new.env == old.env))
+        };
         let unmarks_more = now.tests.iter().any(|pattern| pattern.starts_with('!') && !then.tests.contains(pattern));
         if now.accept < then.accept {
             Some(format!("`accept` in {SETTINGS} lets more through"))
-        } else if !then.regression.0.iter().all(is_kept) {
+        } else if !are_kept(&then.regression.0, &now.regression.0) {
             Some(format!("a regression check is gone from {SETTINGS}"))
+        } else if !are_kept(&then.lint.0, &now.lint.0) {
+            Some(format!("a lint check is gone from {SETTINGS}"))
         } else if unmarks_more || then.tests.iter().any(|old| !old.starts_with('!') && !now.tests.contains(old)) {
             Some(format!("`tests` in {SETTINGS} covers less"))
         } else if now.proof.are_looser_than(&then.proof) {

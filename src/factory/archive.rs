@@ -14,7 +14,7 @@ use crate::host::git::{Change, Repository};
 use crate::proof::{Receipt, SigningKey, Subject, Verdict};
 use crate::spec::Spec;
 use crate::store::queue::State;
-use crate::store::record::{Acceptance, AcceptedChange, Judged, SignedJudgement, Trace};
+use crate::store::record::{Acceptance, AcceptedChange, AcceptedRun, Judged, SignedJudgement, Trace};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Archived {
@@ -144,6 +144,13 @@ impl LockedSpec<'_> {
         let mut acceptance = self.acceptance(&approved, request, tree, &changes, receipts)?;
         acceptance.judgement.clone_from(&judgement);
         self.write_acceptance(&acceptance)?;
+        if request.leaves_commit || request.message.is_some() {
+            // A message's template reads the proof and the flags from a run.
+            let proof = judgement.as_ref().and_then(|judged| judged.proof);
+            let flags = judgement.iter().flat_map(|judged| judged.flag_details.clone()).collect();
+            acceptance.run = Some(AcceptedRun { proof, flags, ..AcceptedRun::default() });
+            repository.prepare_message(&self.commit_message(&acceptance, request)?)?;
+        }
         let moved = self.pass(&approved, request, |_| {})?;
         Ok(Archived { judgement, ..Archived::in_checkout(moved, changed_during_checks) })
     }

@@ -13,6 +13,7 @@ use crate::config::project;
 use crate::config::project::Project;
 use crate::factory::prompt;
 use crate::host::fs;
+use crate::proof::conventions::Conventions;
 use crate::proof::toolchain::Toolchain;
 use crate::store::queue::State;
 
@@ -35,6 +36,7 @@ pub struct Initialised {
     pub outdated: Vec<String>,
     pub test_command: Option<String>,
     pub setup_command: Option<String>,
+    pub conventions: Conventions,
 }
 
 /// The values for the template of `factory.toml`.
@@ -42,6 +44,7 @@ pub struct Initialised {
 struct Commands<'a> {
     test: Option<&'a str>,
     setup: Option<&'a str>,
+    conventions: Vec<String>,
 }
 
 pub fn init(root: &Path, existing: Existing) -> Result<Initialised> {
@@ -49,7 +52,12 @@ pub fn init(root: &Path, existing: Existing) -> Result<Initialised> {
     let may_add_lines = existing == Existing::Upgrade || !project.has_factory();
     let Toolchain { test: test_command, setup: setup_command, .. } = Toolchain::detect(root);
     let embedded = |name: &str| ADAPTERS.text(&format!("templates/{name}")).to_owned();
-    let commands = Commands { test: test_command.as_deref(), setup: setup_command.as_deref() };
+    let conventions = Conventions::detect(root);
+    let commands = Commands {
+        test: test_command.as_deref(),
+        setup: setup_command.as_deref(),
+        conventions: conventions.settings(),
+    };
     let settings = prompt::render(project::SETTINGS, &embedded("factory.toml"), &json!(commands))?;
     let mut files = vec![
         (project::SETTINGS.to_owned(), settings),
@@ -57,7 +65,7 @@ pub fn init(root: &Path, existing: Existing) -> Result<Initialised> {
     ];
     files.extend(State::ALL.map(|state| (format!("{}/.gitkeep", state.folder()), String::new())));
 
-    let mut result = Initialised { test_command, setup_command, ..Initialised::default() };
+    let mut result = Initialised { test_command, setup_command, conventions, ..Initialised::default() };
     for (path, content) in files {
         if fs::create(&project.path(&path), content)? {
             result.created.push(path);
@@ -65,6 +73,7 @@ pub fn init(root: &Path, existing: Existing) -> Result<Initialised> {
             result.kept.push(path);
         }
     }
+    result.add_found_settings(&project, existing)?;
     for file in ToolFile::wanted_in(&project) {
         result.add_tool_file(&project, &file, may_add_lines)?;
     }
@@ -100,6 +109,20 @@ impl Initialised {
                 self.outdated.push(path);
             }
         }
+        Ok(())
+    }
+
+    fn add_found_settings(&mut self, project: &Project, existing: Existing) -> Result<()> {
+        let path = project::SETTINGS;
+        let Some(settings) = project.read_text(path, fs::MIB)? else { return Ok(()) };
+        let Some(completed) = self.conventions.added_to(settings) else { return Ok(()) };
+        if existing == Existing::Keep {
+            self.outdated.push(path.to_owned());
+            return Ok(());
+        }
+        fs::write_through_link(&project.path(path), completed.encode())?;
+        self.kept.retain(|kept| kept != path);
+        self.updated.push(path.to_owned());
         Ok(())
     }
 

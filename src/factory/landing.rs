@@ -2,7 +2,7 @@
 
 use super::tool_files::ToolFile;
 use super::transition::waived_guard;
-use super::{Archived, LockedSpec, Moved, Request};
+use super::{Archived, Factory, LockedSpec, Moved, Request};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{BranchName, CommitId, TreeId};
@@ -39,7 +39,11 @@ struct Admitted {
 }
 
 impl Landing {
-    fn accepted_run(&self) -> AcceptedRun {
+    fn commit(&self, repository: &Repository, records: &[Change], message: &str) -> Result<CommitId> {
+        repository.commit(&repository.tree_with(&self.merged, records)?, &[&self.head], message, Author::User)
+    }
+
+    pub fn accepted_run(&self) -> AcceptedRun {
         let run = &self.work.run;
         let candidate = self.work.candidate();
         AcceptedRun {
@@ -97,15 +101,10 @@ impl LockedSpec<'_> {
         Ok(approved)
     }
 
-    fn commit(
-        &self,
-        repository: &Repository,
-        landing: &Landing,
-        acceptance: &Acceptance,
-        records: &[Change],
-    ) -> Result<CommitId> {
-        let message = prompt::commit_message(&self.factory().project, &self.entry, acceptance)?;
-        repository.commit(&repository.tree_with(&landing.merged, records)?, &[&landing.head], &message, Author::User)
+    pub(super) fn commit_message(&self, acceptance: &Acceptance, request: &Request) -> Result<String> {
+        let Factory { project, settings, .. } = self.factory();
+        let text = self.entry.text(project)?;
+        prompt::commit_message(project, &settings.commit, &self.entry, &text, acceptance, request.message.as_deref())
     }
 
     /// The commit that a landing would make, its acceptance, and the checkout's files that it holds. Nothing moves.
@@ -118,21 +117,16 @@ impl LockedSpec<'_> {
         let Admitted { acceptance, .. } = self.admit(repository, landing, request)?;
         let files = self.entry.companions(&self.factory().project, &self.trace);
         let records = self.record_changes(repository, &acceptance, &files)?;
-        let commit = self.commit(repository, landing, &acceptance, &records)?;
+        let commit = landing.commit(repository, &records, &self.commit_message(&acceptance, request)?)?;
         Ok((commit, acceptance, [vec![self.entry.path, self.trace.path], files].concat()))
     }
 
-    /// Lands the candidate. `None` if HEAD has moved, with nothing changed. Without `commits`, all is left staged.
+    /// Lands the candidate. `None` if HEAD has moved, with nothing changed. If the user commits, all is left staged,
+    /// and the message is prepared.
     ///
     /// The files move first, then HEAD, then the spec. A failure before HEAD moves is undone, and after a kill the same
     /// command takes the files as it finds them. Later, it finds the commit, and [`Self::finish_landing`] does the rest.
-    pub fn land(
-        &mut self,
-        repository: &Repository,
-        landing: &Landing,
-        request: &Request,
-        commits: bool,
-    ) -> Result<Option<Archived>> {
+    pub fn land(&mut self, repository: &Repository, landing: &Landing, request: &Request) -> Result<Option<Archived>> {
         let Landing { head, merged, .. } = landing;
         let project = &self.factory().project;
         let id = self.entry.spec.id.clone();
@@ -154,11 +148,12 @@ impl LockedSpec<'_> {
             }
         }
         let records = self.record_changes(repository, &acceptance, &files)?;
-        let commit = if commits { Some(self.commit(repository, landing, &acceptance, &records)?) } else { None };
+        let message = self.commit_message(&acceptance, request)?;
+        let commit = if request.leaves_commit { None } else { Some(landing.commit(repository, &records, &message)?) };
 
         let move_head = || match &commit {
             Some(commit) => repository.move_head(branch.as_ref(), head, commit, &format!("loop-factory: accept {id}")),
-            None => Ok(()),
+            None => repository.prepare_message(&message),
         };
         if let Err(error) = repository.switch_files(head, merged, &records, move_head) {
             self.trace = Trace::read(project, &id)?;

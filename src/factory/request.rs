@@ -8,6 +8,10 @@ use crate::store::record::SignedJudgement;
 pub struct Request {
     pub reason: Option<String>,
     pub waive: Option<String>,
+    /// The user's own words for the commit of an acceptance.
+    pub message: Option<String>,
+    /// The user will make that commit, so its message is only prepared.
+    pub leaves_commit: bool,
     /// The work will start from the candidates of its dependencies.
     pub stacks: bool,
     /// It takes effect only once a person merges it, so it is that person's act.

@@ -3,13 +3,16 @@
 mod check_line;
 mod check_steps;
 pub mod code;
+pub mod conventions;
 mod file_names;
 mod focus;
+mod git_hook;
 pub mod judge;
 mod key;
 mod known;
 mod lacks;
 pub mod language;
+pub mod old_faults;
 mod probes;
 mod reading;
 mod receipt;

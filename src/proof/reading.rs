@@ -8,7 +8,7 @@ use crate::base::text;
 use crate::host::stream::Tail;
 
 /// How much of a failed check's output goes into its receipt, which is a tracked file.
-const KEPT_BYTES: usize = 4096;
+pub(super) const KEPT_BYTES: usize = 4096;
 /// A longer line is no runner's result.
 const MAX_LINE: usize = 16 * 1024;
 /// The readers are given up once they have noted this much.

@@ -26,7 +26,7 @@ static MISSING_FILE: [Pattern; 7] = [
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Passed,
-    /// Red, but only in tests that are recorded as failing already.
+    /// Red, but only in tests that are recorded as failing already, or as a linter is without the change.
     KnownFailures,
     Failed,
     TimedOut,
@@ -106,6 +106,11 @@ impl Receipt {
     /// The same receipt, signed again, with nothing of what the check printed.
     pub fn without_output(self, key: &SigningKey) -> Self {
         Self { output: String::new(), test_report: TestReport::default(), ..self }.signed_by(key)
+    }
+
+    /// The same receipt, signed again, for a linter that finds only what it found without the change.
+    pub fn excused(self, key: &SigningKey) -> Self {
+        Self { outcome: Outcome::KnownFailures, ..self }.without_output(key)
     }
 
     pub(super) fn signed_by(mut self, key: &SigningKey) -> Self {

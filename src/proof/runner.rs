@@ -10,7 +10,9 @@ use super::check_line::{CheckLine, Unrun};
 use super::reading::{Read, Reading};
 use super::results::hooks::RESULTS_VARIABLE;
 use super::results::{Focus, MAX_TESTS, Request, Site, junit};
-use super::{KnownFailures, Outcome, Place, Receipt, SigningKey, Subject, Suite, TestReport, check_steps, focus};
+use super::{
+    KnownFailures, Outcome, Place, Receipt, SigningKey, Subject, Suite, TestReport, check_steps, focus, git_hook,
+};
 use crate::base::error::Result;
 use crate::base::shell;
 use crate::host::process::{Ending, Job};
@@ -167,7 +169,11 @@ impl CheckRunner<'_> {
 
     fn job_for(&self, check: &Check) -> Job {
         let time_limit = check.timeout.map_or(self.default_timeout, |limit| limit.0);
-        let mut job = Job::new(process::shell(&shell::strict(&check.run)), self.directory, time_limit);
+        let script = match &check.hook {
+            Some(call) => git_hook::script(&check.run, call),
+            None => shell::strict(&check.run),
+        };
+        let mut job = Job::new(process::shell(&script), self.directory, time_limit);
         job.env.clone_from(&check.env);
         job.joins_streams = true;
         if let Ok(binary) = supervisor::own_file() {

@@ -1,18 +1,23 @@
-//! The checks that a spec must pass: its own, then the project's regression checks.
+//! The checks that a spec must pass: its own, then the project's regression checks, linters and hook.
 
 use std::collections::BTreeSet;
 
 use super::{KnownFailures, TestReport};
 use crate::base::error::Result;
+use crate::base::ids::CommitId;
 use crate::config::project::Project;
 use crate::config::settings::Settings;
-use crate::spec::{Check, Spec};
+use crate::spec::{Check, HookCall, Spec};
 
 #[derive(Debug, Clone, Default)]
 pub struct Suite {
     /// The spec's own checks. Only these can prove a change.
     pub own: Vec<Check>,
     pub regression: Vec<Check>,
+    /// The linters, less any that is among the checks above.
+    pub lint: Vec<Check>,
+    /// The pre-commit hook's line. Only a run has it, since only a run is sure of a private checkout.
+    hook: Option<String>,
     known: KnownFailures,
 }
 
@@ -41,13 +46,29 @@ const INCIDENTAL_OPTIONS: [&str; 20] = [
 ];
 
 impl Suite {
-    pub fn new(own: Vec<Check>, regression: Vec<Check>, known: KnownFailures) -> Self {
-        Self { own, regression, known }
+    pub fn new(own: Vec<Check>, settings: &Settings, known: KnownFailures) -> Self {
+        let regression = settings.regression.0.clone();
+        let mut lint = settings.lint.0.clone();
+        lint.retain(|check| own.iter().chain(&regression).all(|other| other.run != check.run));
+        Self { own, regression, lint, hook: None, known }
     }
 
     pub fn of(spec: Option<&Spec>, settings: &Settings, project: &Project) -> Result<Self> {
         let own = spec.map(|spec| spec.verification.checks().to_vec()).unwrap_or_default();
-        Ok(Self::new(own, settings.regression.0.clone(), KnownFailures::load(project)?))
+        Ok(Self::new(own, settings, KnownFailures::load(project)?))
+    }
+
+    pub fn with_hook(self, line: Option<&str>) -> Self {
+        Self { hook: line.map(str::to_owned), ..self }
+    }
+
+    /// The linters, and then the hook with the change from `base` to `commit` staged.
+    pub fn lint_checks(&self, base: &CommitId, commit: &CommitId) -> Vec<Check> {
+        let hook = self.hook.iter().map(|line| Check {
+            hook: Some(HookCall::PreCommit { base: base.clone(), commit: commit.clone() }),
+            ..Check::shell("commit-hook", line)
+        });
+        self.lint.iter().cloned().chain(hook).collect()
     }
 
     pub fn known_failures(&self) -> &BTreeSet<String> {
@@ -65,7 +86,7 @@ impl Suite {
         operands(one).eq(operands(other))
     }
 
-    /// Every check, in order. A regression check that the spec repeats runs once.
+    /// Every check but the linters and the hook, in order. A regression check that the spec repeats runs once.
     pub fn checks(&self) -> Vec<Check> {
         let repeats = |check: &&Check| {
             self.own.iter().any(|own| (&own.run, &own.env, &own.junit) == (&check.run, &check.env, &check.junit))

@@ -22,6 +22,16 @@ static MISSING_PACKAGE: [Pattern; 3] = [
     Pattern::new("Cannot find", r"Cannot find (?:module|package) '([@\w][^']*)'"),
     Pattern::new("cannot load such file", r"cannot load such file -- ([\w-]+)(?: |$)"),
 ];
+/// What npx, git and the like say when they would have to fetch a tool, and cannot.
+const CANNOT_FETCH: [&str; 7] = [
+    "ENOTCACHED",
+    "canceled due to missing packages",
+    "EAI_AGAIN",
+    "ENOTFOUND",
+    "Could not resolve host",
+    "failure in name resolution",
+    "Network is unreachable",
+];
 const UNKNOWN_OPTION: [&str; 7] = [
     "unrecognized argument",
     "unrecognized option",
@@ -83,6 +93,13 @@ pub fn starts_own_code(commands: &[shell::Command]) -> bool {
 fn may_find_its_own(line: &str, commands: &[shell::Command]) -> bool {
     commands.iter().any(|command| is_among(". source eval", command.program()))
         || ["PATH=", "||", "if "].iter().any(|words| line.contains(words))
+}
+
+/// Whether a check did not get as far as a verdict, for want of a program, a package or the network.
+pub fn lacks_its_tool(receipt: &Receipt) -> bool {
+    receipt.outcome != Outcome::Failed
+        || lacked_by(receipt).is_some()
+        || CANNOT_FETCH.iter().any(|words| receipt.output.contains(words))
 }
 
 fn found_by(patterns: &[Pattern], receipt: &Receipt) -> Option<String> {

@@ -10,6 +10,7 @@ use super::{InnerPath, TimeLimit, is_placeholder};
 use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::graph;
+use crate::base::ids::CommitId;
 use crate::base::yaml::{Node, Value};
 
 const SHAPE_HINT: &str =
@@ -37,11 +38,31 @@ pub struct Check {
     /// A report that the command writes, to read in place of its output.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub junit: Option<InnerPath>,
+    /// Set by the factory for a line that stands for one of git's hooks.
+    #[serde(skip)]
+    pub hook: Option<HookCall>,
+}
+
+/// What git would give a hook.
+#[derive(Debug, Clone, PartialEq)]
+pub enum HookCall {
+    /// The change from `base` to `commit`, staged.
+    PreCommit { base: CommitId, commit: CommitId },
+    /// The message, in the file `$1`.
+    CommitMsg { message: String },
 }
 
 impl Check {
     pub fn shell(id: impl Into<String>, run: impl Into<String>) -> Self {
-        Self { id: id.into(), run: run.into(), needs: Vec::new(), timeout: None, env: BTreeMap::new(), junit: None }
+        Self {
+            id: id.into(),
+            run: run.into(),
+            needs: Vec::new(),
+            timeout: None,
+            env: BTreeMap::new(),
+            junit: None,
+            hook: None,
+        }
     }
 
     /// Reads a shell line or a map. One with no id is named after its number.

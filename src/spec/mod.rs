@@ -30,7 +30,7 @@ mod unread;
 mod values;
 
 pub use attachment::{Attachment, MAX_ATTACHMENT_BYTES};
-pub use check::{Check, Verification};
+pub use check::{Check, HookCall, Verification};
 pub use conflict::conflict_marker;
 pub use front_matter::{body_of, split_front_matter};
 pub use gate::{Declared, Gate, Topic};

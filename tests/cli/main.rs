@@ -17,6 +17,7 @@ mod chat_judge;
 mod check;
 mod check_shell;
 mod claims;
+mod commits;
 mod contract;
 mod crashes;
 mod criteria;

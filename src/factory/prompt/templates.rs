@@ -75,16 +75,6 @@ pub fn backprop(project: &Project, specs: &[Built], diff: Option<&Diff>, sandbox
     render_named(project, "backprop.md", &Values { specs, diff, sandboxed })
 }
 
-pub fn commit_message(project: &Project, entry: &Entry, acceptance: &Acceptance) -> Result<String> {
-    #[derive(Serialize)]
-    struct Values<'a> {
-        spec: SpecValues<'a>,
-        acceptance: &'a Acceptance,
-    }
-    let spec = SpecValues::of(entry, &entry.text(project)?);
-    render_named(project, "commit.md", &Values { spec, acceptance })
-}
-
 pub fn pull_request(
     project: &Project,
     entry: &Entry,
@@ -132,7 +122,7 @@ pub fn judgement(proved: &impl Serialize, judged: &Judged) -> Result<String> {
 }
 
 /// Renders the project's `factory/templates/<name>` if it has one, else the built-in template, and masks it.
-fn render_named(project: &Project, name: &str, values: &impl Serialize) -> Result<String> {
+pub(super) fn render_named(project: &Project, name: &str, values: &impl Serialize) -> Result<String> {
     let path = format!("{}/{name}", project::TEMPLATES);
     let own = project.read_text(&path, MIB)?.map(|text| text.with_lf());
     let source = own.as_deref().unwrap_or(ADAPTERS.text(&format!("prompts/{name}")));

@@ -58,7 +58,7 @@ fn accept(factory: &Factory, id: &str, seen: &str, reason: Option<String>, obser
         );
     }
     let request = &Request { shown: Some(detail.shown), ..request_with(reason) };
-    let options = AcceptOptions { request, through: false, commit: true, isolation: Default::default() };
+    let options = AcceptOptions { request, through: false, isolation: Default::default() };
     let accepted = run::accept(factory, id, &options, observe, &mut |_| {})?;
     match &accepted.last.commit {
         Some(commit) => Ok(format!("accepted {id}, as commit {commit:.10} on {}", accepted.last.branch_name())),

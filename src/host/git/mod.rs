@@ -3,6 +3,7 @@
 mod advance;
 mod call;
 mod checkout;
+mod committing;
 mod conversion;
 mod diff;
 mod entries;

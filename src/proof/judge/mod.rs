@@ -27,8 +27,8 @@ pub use reading::flags_in_text;
 pub use reasons::{Reasons, last_words};
 pub use submission::{Checker, ProbeSite, Submission, Terms};
 
-use super::Receipt;
 use super::rules::{self, Side};
+use super::{Outcome, Receipt};
 use crate::base::code::Code;
 use crate::base::error::Result;
 use crate::base::text;
@@ -49,6 +49,10 @@ fn reach_verdict(submission: &Submission<'_>, checker: &dyn Checker, receipts: &
         }
         checked => receipts.extend(checked?),
     }
+    // With red tests too, so that the agent hears of every fault at once.
+    let linted = checker.lint(submission.base, submission.commit)?;
+    let excused = excused_linters(&linted);
+    receipts.extend(linted);
     if let Some(feedback) = red_checks(receipts) {
         return Ok(Verdict::Red(feedback));
     }
@@ -60,7 +64,22 @@ fn reach_verdict(submission: &Submission<'_>, checker: &dyn Checker, receipts: &
         let summary = format!("{} failed", text::count(failed, "held-out check"));
         return Ok(Verdict::Red(Feedback::new(Cause::HeldOut, summary, Vec::new())));
     }
-    weigh(submission, checker, receipts).map(Verdict::Green)
+    let mut green = weigh(submission, checker, receipts)?;
+    green.unknown.extend(excused);
+    Ok(Verdict::Green(green))
+}
+
+/// A sentence for each linter or hook that was red, and passed since it is so on the base.
+pub fn excused_linters(receipts: &[Receipt]) -> Vec<String> {
+    let excused = receipts.iter().filter(|receipt| receipt.outcome == Outcome::KnownFailures);
+    let sentence = |receipt: &Receipt| {
+        let command = text::shorten(&text::one_line(&receipt.run), 80);
+        match receipt.exit_code {
+            Some(126 | 127) => format!("`{command}` checked nothing: its program is missing; have `setup` install it"),
+            _ => format!("`{command}` fails without the change too, and shows no new fault, so it did not count"),
+        }
+    };
+    excused.map(sentence).collect()
 }
 
 /// Finds the proof and the flags of a green change.

@@ -34,7 +34,7 @@ pub(super) fn with_review<T>(
     let answer = ask(&ChangeReview {
         changes: submission.changes,
         prefix: submission.prefix.as_str(),
-        checks: &submission.suite.checks(),
+        checks: &[submission.suite.checks(), submission.suite.lint_checks(submission.base, submission.commit)].concat(),
         scope: submission.scope,
         more_tests: &Globs::new(submission.test_patterns),
         read: &read,

@@ -61,6 +61,9 @@ pub trait Checker {
     /// Runs the whole suite on the base.
     fn check_base(&self, base: &CommitId) -> Result<Vec<Receipt>>;
 
+    /// Runs the linters and the hook on a change. One that finds only what it finds on the base has passed.
+    fn lint(&self, base: &CommitId, commit: &CommitId) -> Result<Vec<Receipt>>;
+
     /// Runs the checks that the change's author cannot see.
     fn check_held_out(&self, commit: &CommitId) -> Result<Vec<Receipt>>;
 

@@ -227,3 +227,23 @@ pub struct Overlooking {
     pub script: String,
     pub variable: (&'static str, String),
 }
+
+/// A script or a target, and the line that runs it.
+pub struct NamedTask {
+    pub name: String,
+    pub line: String,
+}
+
+/// A lint, format or type check that a project has settings for.
+pub struct Linter {
+    /// Its program, and its verb if it has several jobs, as in `ruff format`.
+    pub tool: &'static str,
+    /// Has it check the project, and write nothing.
+    pub line: String,
+}
+
+impl Linter {
+    pub fn new(tool: &'static str, line: impl Into<String>) -> Self {
+        Self { tool, line: line.into() }
+    }
+}

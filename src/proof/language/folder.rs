@@ -35,6 +35,16 @@ impl ProjectFolder<'_> {
         fs::names_in(&self.0.join(folder))
     }
 
+    /// Whether the settings of its CI or its hooks hold these words.
+    pub fn automation_names(&self, words: &str) -> bool {
+        let in_folder = |folder: &str| -> Vec<String> {
+            self.names_in(folder).iter().map(|name| format!("{folder}/{name}")).collect()
+        };
+        let files = [".gitlab-ci.yml", ".pre-commit-config.yaml", "lefthook.yml"].map(str::to_owned);
+        let mut all = files.into_iter().chain([".github/workflows", ".circleci"].into_iter().flat_map(in_folder));
+        all.any(|name| self.text(&name).is_some_and(|text| text.contains(words)))
+    }
+
     /// Reads a file. One that cannot be read says as little of the project as one that is missing.
     pub fn text(&self, name: &str) -> Option<String> {
         Some(fs::read_text(&self.0.join(name), 8 * fs::MIB).ok()??.content)

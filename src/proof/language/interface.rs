@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::facts::{
-    Cached, Commands, Files, Overlooking, PackageScripts, Rebuild, Runners, SandboxNeeds, SettingsFile, Workplace,
+    Cached, Commands, Files, Linter, NamedTask, Overlooking, PackageScripts, Rebuild, Runners, SandboxNeeds,
+    SettingsFile, Workplace,
 };
 use super::folder::ProjectFolder;
 use super::manifest::Manifest;
@@ -21,6 +22,16 @@ pub trait Language: Sync {
     /// Recognises a project, and gives its test and set-up commands.
     fn detect(&self, _folder: &ProjectFolder<'_>) -> Option<Commands> {
         None
+    }
+
+    /// Every script or target that a project has for its tools.
+    fn named_tasks(&self, _folder: &ProjectFolder<'_>) -> Vec<NamedTask> {
+        Vec::new()
+    }
+
+    /// The linters, formatters and type checkers that a project has settings for.
+    fn linters(&self, _folder: &ProjectFolder<'_>) -> Vec<Linter> {
+        Vec::new()
     }
 
     /// Whether a change to a file of this name calls for set-up to run again.

@@ -28,6 +28,7 @@ pub use facts::{
 pub use folder::ProjectFolder;
 pub use interface::Language;
 pub use python::UsersPython;
+pub use task_runners::LEFTHOOK_FILES;
 
 /// Every language. Where a project holds several, the first gives the test command, and set-up runs in this order.
 pub const ALL: &[&dyn Language] = &[

@@ -1,10 +1,12 @@
-//! Make, just, Task and pre-commit, which run the commands of a project in any language.
+//! Make, just, Task, pre-commit and Lefthook, which run the commands of a project in any language.
 
-use super::facts::{Commands, Runners, TaskRunner, Tasks};
+use super::facts::{Commands, NamedTask, Runners, TaskRunner, Tasks};
 use super::manifest::{Counts, Manifest, Setting};
 use super::{Language, ProjectFolder};
 
 const MAKEFILES: &[&str] = &["GNUmakefile", "makefile", "Makefile"];
+
+pub const LEFTHOOK_FILES: &[&str] = &["lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml"];
 
 pub struct TaskRunners;
 
@@ -19,6 +21,14 @@ impl Language for TaskRunners {
         None
     }
 
+    fn named_tasks(&self, folder: &ProjectFolder<'_>) -> Vec<NamedTask> {
+        let Some(makefile) = MAKEFILES.iter().find_map(|name| folder.text(name)) else { return Vec::new() };
+        let is_plain = |name: &str| name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
+        let rules = makefile.lines().filter_map(|line| line.split_once(':')).filter(|(_, rest)| !rest.starts_with('='));
+        let targets = rules.map(|(name, _)| name.trim_end()).filter(|name| is_plain(name));
+        targets.map(|name| NamedTask { name: name.to_owned(), line: format!("make {name}") }).collect()
+    }
+
     fn manifests(&self) -> &'static [Manifest] {
         &[Manifest { files: ".gitattributes", read: attributes, is_judged_when_new: true }]
     }
@@ -30,6 +40,7 @@ impl Language for TaskRunners {
                 TaskRunner { program: "just", files: &["justfile", "Justfile", ".justfile"], tasks: Tasks::Recipes },
                 TaskRunner { program: "task", files: &["Taskfile.yml", "Taskfile.yaml"], tasks: Tasks::Opaque },
                 TaskRunner { program: "pre-commit", files: &[".pre-commit-config.yaml"], tasks: Tasks::InSettings },
+                TaskRunner { program: "lefthook", files: LEFTHOOK_FILES, tasks: Tasks::InSettings },
             ],
             ..Runners::default()
         }

@@ -12,7 +12,8 @@ use crate::proof::language;
 const RUNNER_SETTINGS: &str = ".gitmodules .envrc";
 const CI_SETTINGS: &str = ".github/{workflows,actions}/** .{gitea,forgejo}/workflows/** .gitlab-ci.yml \
     .{circleci,buildkite,ci,husky,githooks}/** Jenkinsfile azure-pipelines.yml .travis.yml .pre-commit-config.yaml \
-    lefthook.yml";
+    {lefthook,.lefthook,lefthook-local}.{yml,yaml,toml,json} .lefthook/** .lintstagedrc* lint-staged.config.* \
+    .commitlintrc* commitlint.config.* .gitlint";
 const AGENT_SETTINGS: &str = ".{claude,codex,agents,cursor,gemini,opencode}/** opencode.{json,jsonc} .mcp.json .cursorrules \
     {CLAUDE,CLAUDE.local,AGENTS,AGENTS.override,GEMINI}.md .github/{agents,copilot,hooks,instructions,skills}/** \
     .github/{copilot-instructions.md,mcp.json} \

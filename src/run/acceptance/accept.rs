@@ -32,7 +32,6 @@ pub struct AcceptOptions<'a> {
     pub request: &'a Request,
     /// Accept the specs below it first.
     pub through: bool,
-    pub commit: bool,
     pub isolation: Isolation,
 }
 
@@ -62,7 +61,10 @@ pub fn accept(
     let mut below = Vec::new();
     if how.through {
         for lower in stack::below(&top.spec, &queue) {
-            below.push((lower, Request { is_implied: true, ..request_for(factory, lower, how.request)? }));
+            below.push((
+                lower,
+                Request { is_implied: true, message: None, ..request_for(factory, lower, how.request)? },
+            ));
         }
     }
     let mut through = Vec::new();
@@ -106,8 +108,7 @@ fn accept_one(
             let options = store::last_options(project, &trace, how.isolation)?;
             let runner = Runner::open(factory, options.isolation, observe)?;
             let plan = Plan::compile(entry, factory, &runner.environment, &options)?;
-            let (archived, spared) =
-                accept_candidate(&runner, factory, &plan, &runner.lease(id)?, how.request, how.commit)?;
+            let (archived, spared) = accept_candidate(&runner, factory, &plan, &runner.lease(id)?, how.request)?;
             kept.extend(spared);
             Ok(archived)
         }
@@ -149,7 +150,6 @@ pub fn accept_candidate(
     plan: &Plan,
     lease: &Lease,
     request: &Request,
-    commit: bool,
 ) -> Result<(Archived, Vec<Spared>)> {
     let mut context = runner.single_job(plan.id(), &plan.rules, lease)?;
     context.mandate = request.shown.as_ref().map(|shown| &shown.mandate);
@@ -158,7 +158,7 @@ pub fn accept_candidate(
         turn = fs::try_lock(runner.store.acceptance_lock());
         turn.is_some()
     })?;
-    let landed = land(&context, factory, plan, request, commit);
+    let landed = land(&context, factory, plan, request);
     spares::salvage_warm(&context.workspace);
     fs::remove(&context.workspace)?;
     let landed = landed?;
@@ -202,7 +202,7 @@ fn clear_up(context: &RunContext<'_>, landed: &Landed) -> Result<Vec<Spared>> {
     Ok(spared)
 }
 
-fn land(context: &RunContext<'_>, factory: &Factory, plan: &Plan, request: &Request, commit: bool) -> Result<Landed> {
+fn land(context: &RunContext<'_>, factory: &Factory, plan: &Plan, request: &Request) -> Result<Landed> {
     let id = plan.id();
     for _ in 0..MAX_TRIES {
         if let Some(landed) = finish_killed_landing(context, factory)? {
@@ -215,7 +215,7 @@ fn land(context: &RunContext<'_>, factory: &Factory, plan: &Plan, request: &Requ
         if let Some(obstacle) = merge::obstacle_in_try(context)? {
             return locked_spec.refuse(Act::Archive, obstacle);
         }
-        if let Some(archived) = locked_spec.land(&context.environment.repository, &landing, request, commit)? {
+        if let Some(archived) = locked_spec.land(&context.environment.repository, &landing, request)? {
             return Ok(Landed::new(archived, &landing.work));
         }
     }

@@ -6,6 +6,7 @@ use crate::base::ids::{CommitId, TreeId};
 use crate::base::text;
 use crate::factory::lifecycle::{Act, Checks};
 use crate::factory::{Factory, Landing, Request};
+use crate::host::clock;
 use crate::host::git::Author;
 use crate::proof::{Receipt, Subject, Verdict};
 use crate::remote::outside_gate::GateOutcome;
@@ -16,9 +17,9 @@ use crate::run::planning::steps::StepAction;
 use crate::run::status::losses::{self, Loss};
 use crate::run::status::workspaces;
 use crate::run::steps::context::RunContext;
-use crate::run::steps::{checks, gates};
+use crate::run::steps::{checks, gates, message_check};
 use crate::store::queue::Queue;
-use crate::store::record::{Candidate, Work};
+use crate::store::record::{Acceptance, Candidate, Waiver, Work};
 
 /// Merges the candidate with HEAD, and checks that unless it has been. A conflict returns the spec to active.
 pub fn prepare_landing(context: &RunContext<'_>, factory: &Factory, plan: &Plan, request: &Request) -> Result<Landing> {
@@ -37,6 +38,7 @@ pub fn prepare_landing(context: &RunContext<'_>, factory: &Factory, plan: &Plan,
         return locked_spec.refuse(Act::Archive, obstacle);
     }
     let head = stack::require_head(repository)?;
+    let mut waivers = locked_spec.trace.waivers();
     let merged = repository.merge(&candidate.base, &work.tip, &head)?;
     if let Some(path) = merged.conflicts.first() {
         let why = format!("it conflicts with the current branch in {path}");
@@ -49,6 +51,7 @@ pub fn prepare_landing(context: &RunContext<'_>, factory: &Factory, plan: &Plan,
 
     let tree = factory.project.code_tree(repository, &merged.tree)?;
     let mut checks = plan.suite.checks();
+    checks.extend(plan.suite.lint_checks(&head, &work.tip));
     checks.extend_from_slice(&plan.rules.held_out.checks);
     let last = &work.run;
     let is_trusted = last.is_current_and_green() && candidate.checked_afresh && last.is_trusted(&plan.intent);
@@ -59,7 +62,15 @@ pub fn prepare_landing(context: &RunContext<'_>, factory: &Factory, plan: &Plan,
         } else {
             check_merge(context, plan, &merged.tree, &head)?
         };
-    Ok(Landing { head, merged: merged.tree, tree, checks, receipts, work: *work })
+    let landing = Landing { head, merged: merged.tree, tree, checks, receipts, work: *work };
+    // The user's own commit runs the real hook.
+    if !request.leaves_commit {
+        let reason = request.reason.clone().unwrap_or_default();
+        waivers.extend(request.waive.clone().map(|guard| Waiver { guard, reason, at: clock::now() }));
+        let draft = Acceptance { run: Some(landing.accepted_run()), waivers, ..Acceptance::new(id) };
+        message_check::require_taken(context, plan, &landing.head, &draft, request.message.as_deref())?;
+    }
+    Ok(landing)
 }
 
 /// What stands in the way of landing a candidate, beyond the lifecycle's guards.
@@ -118,6 +129,7 @@ fn check_merge(context: &RunContext<'_>, plan: &Plan, tree: &TreeId, head: &Comm
     context.progress.phase("checking the merge");
     let commit = context.environment.repository.commit(tree, &[head], "The merge to be checked", Author::Factory)?;
     let mut receipts = checks::run(context, plan, Role::Candidate, &commit, &plan.suite.checks())?;
+    receipts.extend(checks::run_lint(context, plan, head, &commit)?);
     if receipts.iter().all(Receipt::passed) {
         receipts.extend(checks::run_held_out(context, plan, &commit)?);
     }

@@ -32,6 +32,7 @@ use crate::run::status::workspaces;
 use crate::run::steps::context::RunContext;
 use crate::run::steps::implement::Briefing;
 use crate::run::steps::judge::RunWork;
+use crate::run::steps::message_check;
 use crate::run::steps::review::ReviewCall;
 use crate::run::steps::steering::Steering;
 use crate::run::steps::{baseline, catch_up, checks, gates, implement, judge, review};
@@ -304,6 +305,7 @@ impl Executor<'_> {
         // Once an agent has been paid, a red base is no reason to throw its work away.
         if record.iterations == 0 {
             baseline::require_healthy(self.context, self.plan, base)?;
+            message_check::rehearse(self.context, self.plan, base)?;
         }
         Ok(StepResult::Done)
     }

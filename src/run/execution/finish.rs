@@ -109,7 +109,7 @@ fn accept_unattended(
     mut report: RunReport,
 ) -> RunReport {
     let request = Request { shown: Some(shown), ..Request::default() };
-    match accept::accept_candidate(runner, &runner.unattended, plan, context.lease, &request, true) {
+    match accept::accept_candidate(runner, &runner.unattended, plan, context.lease, &request) {
         Ok((archived, _)) => report.accepted_as(archived),
         Err(error) if matches!(error.code, Code::MayAccept | Code::DependenciesMet | Code::HumanOnly) => {
             left_for_person(report, &error.message)

@@ -49,7 +49,7 @@ impl Planned {
         let implementer = plan.agents.implementer()?;
         let review = plan.steps.iter().position(|step| matches!(step.action, StepAction::Review(_)));
         let reviewer = review.and_then(|place| plan.agents.at(place).ok());
-        let checks = plan.suite.checks().into_iter().chain(plan.rules.held_out.checks);
+        let checks = plan.suite.checks().into_iter().chain(plan.suite.lint).chain(plan.rules.held_out.checks);
         Ok(Self {
             id: plan.entry.spec.id,
             would_run: true,

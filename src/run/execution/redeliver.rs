@@ -93,7 +93,7 @@ fn resume_accepting(batch: &Batch<'_>, entry: &Entry, report: RunReport) -> Resu
     }
     let runner = batch.runner;
     let isolation = batch.request.options.isolation;
-    let how = AcceptOptions { request: &Request::default(), through: false, commit: true, isolation };
+    let how = AcceptOptions { request: &Request::default(), through: false, isolation };
     let report = match accept::accept(&runner.unattended, entry.spec.id.as_str(), &how, runner.observe, &mut |_| {}) {
         Ok(accepted) => report.accepted_as(accepted.last),
         Err(error) if error.code == Code::Running => return Err(error),

@@ -10,6 +10,7 @@ use crate::proof::{Receipt, SigningKey, Suite};
 use crate::run::checkouts::{Role, unwritten_records};
 use crate::run::status::progress::{Observer, Progress};
 use crate::run::steps::check_site::{CheckSite, Start};
+use crate::run::steps::linting;
 use crate::run::steps::probe_site::ProbedCheckout;
 use crate::spec::{Check, Spec, SpecId};
 use crate::store::queue::Entry;
@@ -65,6 +66,10 @@ impl Checker for ScratchChecker<'_> {
 
     fn check_base(&self, base: &CommitId) -> Result<Vec<Receipt>> {
         self.check(Side::Base, base, &self.suite.checks())
+    }
+
+    fn lint(&self, base: &CommitId, commit: &CommitId) -> Result<Vec<Receipt>> {
+        linting::lint(&self.site(), base, commit)
     }
 
     /// Only a run has any.

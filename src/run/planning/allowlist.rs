@@ -50,13 +50,16 @@ impl Allowlist {
         }
     }
 
-    /// Holds the spec's checks, the regression checks and set-up to the list.
+    /// Holds the spec's checks, the regression checks, the linters, the hooks and set-up to the list.
     pub fn require_commands(&self, spec: Option<&Spec>, settings: &Settings) -> Result<()> {
         let mut commands = Vec::new();
         if let Some(spec) = spec {
             commands.extend_from_slice(spec.verification.checks());
         }
         commands.extend_from_slice(&settings.regression.0);
+        commands.extend_from_slice(&settings.lint.0);
+        let hooks = [settings.commit.hook(), settings.commit.message_check()];
+        commands.extend(hooks.into_iter().flatten().map(|line| Check::shell("", line)));
         if let Some(setup) = &settings.setup
             && !setup.trim().is_empty()
         {

@@ -54,7 +54,8 @@ impl Plan {
         let options = &options.staffed(spec, factory)?;
         let agents = StepAgents::resolve(options, Some(spec), factory)?;
         let own_memory = options.arrangement.as_ref().and_then(|arrangement| arrangement.memory.as_ref());
-        let suite = Suite::of(Some(spec), &factory.settings, &factory.project)?;
+        let suite =
+            Suite::of(Some(spec), &factory.settings, &factory.project)?.with_hook(factory.settings.commit.hook());
         let mut rules = JobRules::of(&spec.id, spec.budget, options, environment)?;
         rules.unwritten = unwritten_records(environment, entry.file_name(), &suite.checks());
         Ok(Self {

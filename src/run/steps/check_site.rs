@@ -37,7 +37,8 @@ pub enum Start {
 impl<'a> CheckSite<'a> {
     /// Makes the warm copy if there is none, by checking the commit that the work stands on.
     pub fn warm_up(&self) -> Result<()> {
-        let checks = self.suite.checks();
+        // The linters too, so that what they build is in the copy.
+        let checks = [self.suite.checks(), self.suite.lint.clone()].concat();
         match self.warmth.cold_origin(self.environment).filter(|_| !checks.is_empty()) {
             Some(origin) => self.run_now(Role::Base, origin, &checks, Start::Afresh).map(drop),
             None => Ok(()),
@@ -84,6 +85,9 @@ impl<'a> CheckSite<'a> {
             return Ok(Vec::new());
         }
         let checkout = self.load(role, commit, start)?;
+        if checks.iter().any(|check| check.hook.is_some() && check.run.contains(".git/hooks/")) {
+            checkout.copy_installed_hooks()?;
+        }
         let starting = &mut |check: &Check| (self.running)(&check.run);
         let subject = self.subject(commit)?;
         let receipts = with_runner(&checkout, self.environment, self.key, subject.clone(), |runner| {
@@ -141,9 +145,18 @@ impl<'a> CheckSite<'a> {
         let place = (self.warmth.stamp(environment), env::var("PATH"), granted, &checkout.withheld, tree);
         let name = |check: &Check| {
             let time_limit = check.timeout.unwrap_or(environment.settings.check_timeout);
-            let command =
-                (&check.run, &check.env, &check.junit, &check.needs, time_limit, self.suite.overlooked_by(check));
-            text::sha256(format!("{place:?} {command:?}"))
+            let command = (
+                &check.run,
+                &check.env,
+                &check.junit,
+                &check.needs,
+                &check.hook,
+                time_limit,
+                self.suite.overlooked_by(check),
+            );
+            // A linter looks at every file, and the spec's own is among those in the checkout.
+            let spec = (check.hook.is_some() || self.suite.lint.contains(check)).then_some(subject);
+            text::sha256(format!("{place:?} {command:?} {spec:?}"))
         };
         checks.iter().map(name).collect()
     }

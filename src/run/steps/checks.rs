@@ -2,9 +2,10 @@
 
 use super::check_site::{CheckSite, Start};
 use super::context::RunContext;
+use super::linting;
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
-use crate::proof::Receipt;
+use crate::proof::{Receipt, judge};
 use crate::run::checkouts::Role;
 use crate::run::planning::plan::Plan;
 use crate::spec::Check;
@@ -43,6 +44,18 @@ pub fn run_from(
     let receipts = site(context, plan).run(role, commit, checks, start)?;
     for receipt in &receipts {
         context.progress.log(&receipt.report(usize::MAX));
+    }
+    Ok(receipts)
+}
+
+/// Runs the linters and the pre-commit hook on the change from `base` to `commit`.
+pub fn run_lint(context: &RunContext<'_>, plan: &Plan, base: &CommitId, commit: &CommitId) -> Result<Vec<Receipt>> {
+    let receipts = linting::lint(&site(context, plan), base, commit)?;
+    for receipt in &receipts {
+        context.progress.log(&receipt.report(usize::MAX));
+    }
+    for warning in judge::excused_linters(&receipts) {
+        context.progress.warn(&warning);
     }
     Ok(receipts)
 }

@@ -122,7 +122,7 @@ pub fn render_prompt(context: &RunContext<'_>, plan: &Plan, briefing: &Briefing<
         of: briefing.most_iterations,
         has_earlier_work: briefing.candidate.commit != briefing.candidate.base,
         base: &briefing.candidate.base,
-        regression: plan.suite.regression.iter().map(|check| check.run.as_str()).collect(),
+        regression: plan.suite.regression.iter().chain(&plan.suite.lint).map(|check| check.run.as_str()).collect(),
         known_failures: plan.suite.known_failures(),
         feedback: briefing.feedback,
         left_out: KeptWork::of(context.environment, &context.id).lines().iter().map(ToString::to_string).collect(),

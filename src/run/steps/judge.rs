@@ -181,6 +181,10 @@ impl Checker for RunChecker<'_> {
         self.check(Side::Base, base, &self.plan.suite.checks())
     }
 
+    fn lint(&self, base: &CommitId, commit: &CommitId) -> Result<Vec<Receipt>> {
+        checks::run_lint(self.context, self.plan, base, commit)
+    }
+
     fn check_held_out(&self, commit: &CommitId) -> Result<Vec<Receipt>> {
         checks::run_held_out(self.context, self.plan, commit)
     }

@@ -14,6 +14,8 @@ pub mod implement;
 pub mod judge;
 pub mod known_results;
 pub mod lending;
+pub mod linting;
+pub mod message_check;
 mod overruling;
 pub mod probe_site;
 pub mod review;

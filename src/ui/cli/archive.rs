@@ -1,12 +1,12 @@
 //! `archive` accepts a spec.
 
 use super::console::Page;
-use super::flags::{Sandboxing, SpecName, Waiver};
+use super::flags::{Sandboxing, SpecName, Waiver, not_blank};
 use super::moves::describe_move;
 use super::{Context, judgement};
 use crate::base::error::{Exit, Result};
 use crate::base::text;
-use crate::factory::Archived;
+use crate::factory::{Archived, Request};
 use crate::run;
 use crate::run::AcceptOptions;
 use crate::store::queue::State;
@@ -20,15 +20,24 @@ use crate::store::queue::State;
     after_help = "Example:\n  loop-factory archive add-login --accepted\n  loop-factory archive --accepted --through add-logout"
 )]
 pub struct Args {
-    #[command(flatten)]
-    spec: SpecName,
     /// Say that the work is accepted
     #[arg(long, required = true)]
     accepted: bool,
+    #[command(flatten)]
+    accepting: Accepting,
+}
+
+#[derive(clap::Args)]
+pub struct Accepting {
+    #[command(flatten)]
+    spec: SpecName,
+    /// The commit's message, to which the factory adds its trailers; repeat it for more paragraphs
+    #[arg(short, long, value_name = "TEXT", value_parser = not_blank, allow_hyphen_values = true)]
+    message: Vec<String>,
     /// First accept the specs that it depends on, in order, with a commit each
     #[arg(long)]
     through: bool,
-    /// Leave a candidate staged, for you to commit
+    /// Leave a candidate staged, with its message prepared for your `git commit`
     #[arg(long, conflicts_with = "through")]
     no_commit: bool,
     #[command(flatten)]
@@ -38,14 +47,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    accept(args.accepting, context)
+}
+
+pub fn accept(args: Accepting, context: &Context) -> Result<Exit> {
     let console = context.console;
-    let request = args.waiver.into();
-    let options = AcceptOptions {
-        request: &request,
-        through: args.through,
-        commit: !args.no_commit,
-        isolation: args.sandboxing.into(),
-    };
+    let message = (!args.message.is_empty()).then(|| args.message.join("\n\n"));
+    let request = Request { message, leaves_commit: args.no_commit, ..args.waiver.into() };
+    let options = AcceptOptions { request: &request, through: args.through, isolation: args.sandboxing.into() };
     let mut on_archived = |archived: &Archived| {
         console.stream(|page| describe(page, archived));
         if let Some(first) = archived.changed_during_checks.first() {

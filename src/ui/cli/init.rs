@@ -92,6 +92,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         if let Some(command) = &result.setup_command {
             page.line(format!("set-up command: {command}"));
         }
+        for setting in result.conventions.settings() {
+            page.line(format!("found: {setting}"));
+        }
         super::adapters::describe(page, &plans, FileGoal::Install, false);
     });
     context.console.next(next_step(&result, args.upgrade));

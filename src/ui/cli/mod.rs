@@ -1,5 +1,6 @@
 //! The command line: parse, call, print. Each command has a file, and no rules live here.
 
+mod accept;
 mod adapters;
 mod adapters_output;
 mod amend;
@@ -152,6 +153,7 @@ commands! {
     Verify => verify,
     Review => review,
     Reject => reject,
+    Accept => accept,
     Archive => archive,
     Withdraw => withdraw,
     Amend => amend,

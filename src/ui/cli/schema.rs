@@ -94,7 +94,7 @@ const SCHEMAS: &[(&str, MakeSchema)] = &[
     ("prove", written::<run::Proved>),
     ("review", written::<Either<factory::InReview, run::Reviewed>>),
     ("reject withdraw amend", written::<factory::Moved>),
-    ("archive", written::<run::Accepted>),
+    ("archive accept", written::<run::Accepted>),
     ("drift", written::<drift::Drift<'_>>),
     ("why", written::<drift::Why<'_>>),
     ("backprop", written::<backprop::Backprop>),

@@ -8,6 +8,7 @@ mod machines;
 mod no_settings;
 mod projects;
 mod python;
+mod teammate;
 mod verdicts;
 
 use std::path::PathBuf;

@@ -8,7 +8,7 @@ mod settings;
 
 use std::path::{Path, PathBuf};
 
-use super::facts::{Commands, Files, Interpreter, Runners, SandboxNeeds, SettingsFile, Workplace};
+use super::facts::{Commands, Files, Interpreter, Linter, Runners, SandboxNeeds, SettingsFile, Workplace};
 use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
 use crate::base::{shell, text};
@@ -21,9 +21,19 @@ pub struct Go;
 
 impl Language for Go {
     fn detect(&self, folder: &ProjectFolder<'_>) -> Option<Commands> {
-        let packages =
-            if folder.has("go.mod") { "./...".into() } else { packages_of_workspace(&folder.text("go.work")?)? };
-        Some(Commands::new(format!("go test {packages}"), "go mod download"))
+        Some(Commands::new(format!("go test {}", packages(folder)?), "go mod download"))
+    }
+
+    /// gofmt and vet come with Go and have no settings, so every Go project has them.
+    fn linters(&self, folder: &ProjectFolder<'_>) -> Vec<Linter> {
+        let Some(packages) = packages(folder) else { return Vec::new() };
+        // gofmt exits 0 whatever it lists.
+        let mut linters =
+            vec![Linter::new("gofmt", "! gofmt -l . | grep ."), Linter::new("vet", format!("go vet {packages}"))];
+        if folder.names_in(".").iter().any(|name| name.starts_with(".golangci.")) {
+            linters.push(Linter::new("golangci-lint", "golangci-lint run"));
+        }
+        linters
     }
 
     fn lists_dependencies(&self, file_name: &str) -> bool {
@@ -118,6 +128,11 @@ impl Language for Go {
     fn toolchain_around<'p>(&self, programs: &'p Path) -> Option<&'p Path> {
         if programs.join("gofmt").exists() { programs.parent() } else { None }
     }
+}
+
+/// The patterns for all packages of a module or a workspace.
+fn packages(folder: &ProjectFolder<'_>) -> Option<String> {
+    if folder.has("go.mod") { Some("./...".into()) } else { packages_of_workspace(&folder.text("go.work")?) }
 }
 
 /// A pattern for each module that `go.work` uses, since `./...` is refused outside a module.

@@ -2,6 +2,7 @@
 
 mod caches;
 mod code;
+mod linters;
 mod probes;
 mod results;
 mod scripts;
@@ -12,7 +13,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::facts::{
-    Cached, Commands, Files, Interpreter, Overlooking, PackageScripts, Runners, SandboxNeeds, Workplace,
+    Cached, Commands, Files, Interpreter, Linter, NamedTask, Overlooking, PackageScripts, Runners, SandboxNeeds,
+    TaskRunner, Tasks, Workplace,
 };
 use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
@@ -25,6 +27,20 @@ use crate::proof::results::TestRunner;
 /// The first that is there names the package manager.
 const LOCKFILES: &[&str] =
     &["pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json", "npm-shrinkwrap.json"];
+
+const LINT_STAGED_FILES: &[&str] = &[
+    "package.json",
+    ".lintstagedrc",
+    ".lintstagedrc.json",
+    ".lintstagedrc.yml",
+    ".lintstagedrc.yaml",
+    ".lintstagedrc.js",
+    ".lintstagedrc.mjs",
+    ".lintstagedrc.cjs",
+    "lint-staged.config.js",
+    "lint-staged.config.mjs",
+    "lint-staged.config.cjs",
+];
 
 pub struct JavaScript;
 
@@ -39,6 +55,14 @@ impl Language for JavaScript {
             commands.test = folder.has("pnpm-workspace.yaml").then(|| "pnpm --recursive --no-bail test".into());
         }
         Some(commands)
+    }
+
+    fn named_tasks(&self, folder: &ProjectFolder<'_>) -> Vec<NamedTask> {
+        linters::scripts(folder)
+    }
+
+    fn linters(&self, folder: &ProjectFolder<'_>) -> Vec<Linter> {
+        linters::configured(folder)
     }
 
     fn lists_dependencies(&self, file_name: &str) -> bool {
@@ -107,7 +131,7 @@ impl Language for JavaScript {
             ],
             tool_settings: &[
                 ("eslint", "eslint.config.* .eslintrc* .eslintignore"),
-                ("prettier", "prettier.config.* .prettierrc* .prettierignore"),
+                ("prettier", "prettier.config.* .prettierrc* .prettierignore .editorconfig"),
                 ("biome", "biome.json biome.jsonc"),
                 ("oxlint", ".oxlintrc.json"),
                 ("vitest vite", "vite.config.*"),
@@ -143,6 +167,7 @@ impl Language for JavaScript {
                 ("standard", "eslint"),
                 ("eslint_d", "eslint"),
             ],
+            task_runners: &[TaskRunner { program: "lint-staged", files: LINT_STAGED_FILES, tasks: Tasks::InSettings }],
             plugin_lists: &[
                 ("jest", "package.json jest.config.js jest.config.cjs jest.config.mjs jest.config.ts"),
                 ("mocha", ".mocharc.json .mocharc.js .mocharc.yml"),
@@ -213,9 +238,13 @@ impl Language for JavaScript {
     }
 }
 
+fn lockfile_of(folder: &ProjectFolder<'_>) -> Option<&'static str> {
+    LOCKFILES.iter().copied().find(|name| folder.has_lockfile(name))
+}
+
 fn commands_by_lockfile(folder: &ProjectFolder<'_>) -> Option<Commands> {
-    let lockfile = LOCKFILES.iter().find(|name| folder.has_lockfile(name))?;
-    let (test, frozen, free) = match *lockfile {
+    let lockfile = lockfile_of(folder)?;
+    let (test, frozen, free) = match lockfile {
         "pnpm-lock.yaml" => ("pnpm test", "pnpm install --frozen-lockfile", "pnpm install --no-frozen-lockfile"),
         "yarn.lock" if has_modern_yarn(folder) => {
             ("yarn test", "yarn install --immutable", "yarn install --no-immutable")

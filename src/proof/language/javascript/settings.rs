@@ -13,7 +13,7 @@ pub const MANIFESTS: &[Manifest] = &[
 ];
 
 const SETTINGS: &str = "jest mocha ava vitest tap c8 nyc babel config scripts/preinstall scripts/install \
-    scripts/postinstall scripts/prepare";
+    scripts/postinstall scripts/prepare lint-staged commitlint husky simple-git-hooks";
 /// The options by which a test runner finds a module, though it checks no types.
 const RESOLVING_OPTIONS: &str = "paths baseUrl rootDirs moduleSuffixes";
 

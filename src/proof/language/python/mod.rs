@@ -1,6 +1,7 @@
 //! Python, with pip, uv and Poetry, and pytest and unittest.
 
 mod code;
+mod linters;
 mod needs;
 mod own_copies;
 mod probes;
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 use needs::{Manager, Needs};
 pub use users_own::UsersPython;
 
-use super::facts::{Cached, Commands, Files, Interpreter, Runners, SandboxNeeds, TaskRunner, Tasks, Workplace};
+use super::facts::{Cached, Commands, Files, Interpreter, Linter, Runners, SandboxNeeds, TaskRunner, Tasks, Workplace};
 use super::manifest::Manifest;
 use super::{Language, ProjectFolder};
 use crate::base::shell;
@@ -29,6 +30,10 @@ pub struct Python;
 impl Language for Python {
     fn detect(&self, folder: &ProjectFolder<'_>) -> Option<Commands> {
         needs::is_project(folder).then(|| Needs::of(folder).commands(folder))
+    }
+
+    fn linters(&self, folder: &ProjectFolder<'_>) -> Vec<Linter> {
+        linters::configured(folder)
     }
 
     fn lists_dependencies(&self, file_name: &str) -> bool {

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::facts::{Cached, Commands, Files, Rebuild, Runners, SandboxNeeds, SettingsFile, Workplace};
+use super::facts::{Cached, Commands, Files, Linter, Rebuild, Runners, SandboxNeeds, SettingsFile, Workplace};
 use super::manifest::tree::items;
 use super::manifest::{Format, Manifest};
 use super::{Language, ProjectFolder};
@@ -27,6 +27,19 @@ pub struct Rust;
 impl Language for Rust {
     fn detect(&self, folder: &ProjectFolder<'_>) -> Option<Commands> {
         folder.has("Cargo.toml").then(|| Commands::new("cargo test --no-fail-fast", "cargo fetch"))
+    }
+
+    fn linters(&self, folder: &ProjectFolder<'_>) -> Vec<Linter> {
+        let Some(manifest) = folder.text("Cargo.toml") else { return Vec::new() };
+        let has_settings = |tool: &str| folder.has(&format!("{tool}.toml")) || folder.has(&format!(".{tool}.toml"));
+        let mut linters = Vec::new();
+        if has_settings("rustfmt") || folder.automation_names("cargo fmt") {
+            linters.push(Linter::new("fmt", "cargo fmt --all --check"));
+        }
+        if has_settings("clippy") || manifest.contains("lints.clippy") || folder.automation_names("clippy") {
+            linters.push(Linter::new("clippy", "cargo clippy --workspace --all-targets -- -D warnings"));
+        }
+        linters
     }
 
     fn lists_dependencies(&self, file_name: &str) -> bool {

@@ -230,6 +230,17 @@ impl<'s> SandboxedCheckout<'s> {
         Ok(self.directory())
     }
 
+    /// Copies in the commit hooks from the user's `.git/hooks`, which no commit holds. The next load removes them.
+    pub fn copy_installed_hooks(&self) -> Result<()> {
+        let files = self.folder.join("files");
+        for name in ["pre-commit", "commit-msg"] {
+            let Some(script) = self.environment.repository.installed_hook(name) else { continue };
+            let path = fs::clear_path(&files, format!(".git/hooks/{name}"))?;
+            fs::create_with_mode(&path, script.as_bytes(), 0o755)?;
+        }
+        Ok(())
+    }
+
     /// Copies in the user's untracked paths that the settings name: a file anew each time, and a folder once.
     fn copy_in(&self, files: &Path) -> Result<()> {
         let root = &self.environment.repository.root;
