@@ -22,8 +22,11 @@ static MISSING_PACKAGE: [Pattern; 3] = [
     Pattern::new("Cannot find", r"Cannot find (?:module|package) '([@\w][^']*)'"),
     Pattern::new("cannot load such file", r"cannot load such file -- ([\w-]+)(?: |$)"),
 ];
-/// What npx, git and the like say when they would have to fetch a tool, and cannot.
-const CANNOT_FETCH: [&str; 7] = [
+/// What pre-commit, lint-staged, npx and git say of a tool that they cannot start or fetch.
+const NO_TOOL: [&str; 10] = [
+    "Executable `",
+    "[ENOENT]",
+    "(ENOENT)",
     "ENOTCACHED",
     "canceled due to missing packages",
     "EAI_AGAIN",
@@ -97,9 +100,12 @@ fn may_find_its_own(line: &str, commands: &[shell::Command]) -> bool {
 
 /// Whether a check did not get as far as a verdict, for want of a program, a package or the network.
 pub fn lacks_its_tool(receipt: &Receipt) -> bool {
-    receipt.outcome != Outcome::Failed
-        || lacked_by(receipt).is_some()
-        || CANNOT_FETCH.iter().any(|words| receipt.output.contains(words))
+    receipt.outcome != Outcome::Failed || lacked_by(receipt).is_some() || cannot_start_a_tool(receipt)
+}
+
+/// Whether a red check says that a program which it starts is missing, or would have to be fetched.
+pub fn cannot_start_a_tool(receipt: &Receipt) -> bool {
+    found_by(&MISSING_PROGRAM, receipt).is_some() || NO_TOOL.iter().any(|words| receipt.output.contains(words))
 }
 
 fn found_by(patterns: &[Pattern], receipt: &Receipt) -> Option<String> {

@@ -93,6 +93,13 @@ fn a_hook_that_rewrites_a_file_at_every_commit_stops_no_work() {
 }
 
 #[test]
+fn a_hook_whose_tool_is_missing_stops_no_work_unless_the_change_may_have_removed_it() {
+    let lab = project("commit.hook = 'git diff --cached --quiet || absent-tool || exit 1'");
+    lab.run(&format!("run a {}", lab.agent("touch done"))).ok().says("or lacks a tool");
+    lab.spec("b", NEEDS_DONE).run_with("b --max-iterations 1", "touch done requirements.txt").ends("budget", 5);
+}
+
+#[test]
 fn edits_to_lint_and_hook_settings_are_flagged_and_stand_in_the_message_with_each_waiver() {
     let lab = project("lint = 'sh lint.sh'");
     lab.spec("a", &format!("{NEEDS_DONE}\nscope: {{protected: [old.txt]}}")).commit();

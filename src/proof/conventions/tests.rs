@@ -1,7 +1,9 @@
 use super::*;
 use crate::host::fs;
 
-fn detect(files: &[(&str, &str)]) -> Conventions {
+type Files<'a> = &'a [(&'a str, &'a str)];
+
+fn detect(files: Files<'_>) -> Conventions {
     let scratch = tempfile::tempdir().unwrap();
     Repository::init(scratch.path()).unwrap();
     for (name, text) in files {
@@ -31,7 +33,7 @@ fn a_tool_whose_only_script_writes_gets_its_checking_form_on_the_same_files() {
 #[test]
 fn a_tool_counts_only_where_the_project_sets_it_up() {
     let workflow = ".github/workflows/ci.yml";
-    let cases: [(&[(&str, &str)], &[&str]); 9] = [
+    let cases: [(Files<'_>, &[&str]); 9] = [
         (&[("package.json", r#"{"devDependencies": {"eslint": "9", "prettier": "3"}}"#)], &[]),
         (&[("pyproject.toml", "[project]\nname = 'a'")], &[]),
         (&[("Cargo.toml", "[package]")], &[]),

@@ -69,14 +69,14 @@ fn reach_verdict(submission: &Submission<'_>, checker: &dyn Checker, receipts: &
     Ok(Verdict::Green(green))
 }
 
-/// A sentence for each linter or hook that was red, and passed since it is so on the base.
+/// A sentence for each linter or hook that was red, and passed since the change is not to blame.
 pub fn excused_linters(receipts: &[Receipt]) -> Vec<String> {
     let excused = receipts.iter().filter(|receipt| receipt.outcome == Outcome::KnownFailures);
     let sentence = |receipt: &Receipt| {
         let command = text::shorten(&text::one_line(&receipt.run), 80);
         match receipt.exit_code {
             Some(126 | 127) => format!("`{command}` checked nothing: its program is missing; have `setup` install it"),
-            _ => format!("`{command}` fails without the change too, and shows no new fault, so it did not count"),
+            _ => format!("`{command}` fails without the change too, or lacks a tool, so it did not count"),
         }
     };
     excused.map(sentence).collect()

@@ -172,7 +172,6 @@ impl Language for JavaScript {
                 ("jest", "package.json jest.config.js jest.config.cjs jest.config.mjs jest.config.ts"),
                 ("mocha", ".mocharc.json .mocharc.js .mocharc.yml"),
             ],
-            ..Runners::default()
         }
     }
 
