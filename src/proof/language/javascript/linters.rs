@@ -38,8 +38,8 @@ fn package(folder: &ProjectFolder<'_>) -> Value {
 }
 
 /// The words that run a script, and those that run an installed program.
-fn launchers(folder: &ProjectFolder<'_>) -> (&'static str, &'static str) {
-    match super::lockfile_of(folder) {
+fn launchers(lockfile: Option<&str>) -> (&'static str, &'static str) {
+    match lockfile {
         Some("pnpm-lock.yaml") => ("pnpm run", "pnpm exec"),
         Some("yarn.lock") => ("yarn run", "yarn run"),
         Some("bun.lock" | "bun.lockb") => ("bun run", "bun run"),
@@ -47,19 +47,19 @@ fn launchers(folder: &ProjectFolder<'_>) -> (&'static str, &'static str) {
     }
 }
 
-pub fn scripts(folder: &ProjectFolder<'_>) -> Vec<NamedTask> {
-    let (run, _) = launchers(folder);
+pub fn scripts(folder: &ProjectFolder<'_>, lockfile: Option<&str>) -> Vec<NamedTask> {
+    let (run, _) = launchers(lockfile);
     let package = package(folder);
     let names = package["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
     names.map(|name| NamedTask { name: name.clone(), line: format!("{run} {}", shell_word(name)) }).collect()
 }
 
-pub fn configured(folder: &ProjectFolder<'_>) -> Vec<Linter> {
+pub fn configured(folder: &ProjectFolder<'_>, lockfile: Option<&str>) -> Vec<Linter> {
     let package = package(folder);
     if package.is_null() {
         return Vec::new();
     }
-    let (_, exec) = launchers(folder);
+    let (_, exec) = launchers(lockfile);
     let names = folder.names_in(".");
     let mut linters = Vec::new();
     for tool in &TOOLS {

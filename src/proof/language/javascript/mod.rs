@@ -58,11 +58,11 @@ impl Language for JavaScript {
     }
 
     fn named_tasks(&self, folder: &ProjectFolder<'_>) -> Vec<NamedTask> {
-        linters::scripts(folder)
+        linters::scripts(folder, lockfile_of(folder))
     }
 
     fn linters(&self, folder: &ProjectFolder<'_>) -> Vec<Linter> {
-        linters::configured(folder)
+        linters::configured(folder, lockfile_of(folder))
     }
 
     fn lists_dependencies(&self, file_name: &str) -> bool {
