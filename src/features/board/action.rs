@@ -108,7 +108,7 @@ fn approve(factory: &Factory, id: &str, seen: &str, observe: Observer<'_>) -> Re
 
 fn accept(factory: &Factory, id: &str, seen: &str, reason: Option<String>, observe: Observer<'_>) -> Result<String> {
     let request = &Request { shown: Some(still_shown(factory, id, seen)?), ..request_with(reason) };
-    let options = AcceptOptions { request, through: false, commit: true, isolation: Default::default() };
+    let options = AcceptOptions { request, through: false, isolation: Default::default() };
     let accepted = run::accept(factory, id, &options, observe, &mut |_| {})?;
     match &accepted.last.commit {
         Some(commit) => Ok(format!("accepted {id}, as commit {commit:.10} on {}", accepted.last.branch_name())),

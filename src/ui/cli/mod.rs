@@ -1,5 +1,6 @@
 //! The command line: parse, call, print. Each command has a file, and no rules live here.
 
+mod accept;
 mod adapters;
 mod adapters_output;
 mod amend;
@@ -145,7 +146,7 @@ commands! {
         Board => board,
         Show => show,
         Diff => diff,
-        Archive => archive,
+        Accept => accept,
         Reject => reject,
     }
     "Commands to write specs" {
@@ -165,6 +166,7 @@ commands! {
         Dispatch => dispatch,
         Verify => verify,
         Review => review,
+        Archive => archive,
     }
     "Commands to look over the queue" {
         Scan => scan,
