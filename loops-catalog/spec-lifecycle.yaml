@@ -1,4 +1,5 @@
 # The life of a spec. Each state is a folder under factory/specs.
+# `reopen` begins a life again after it has ended, so it is no transition.
 id: spec-lifecycle
 version: 1.0.0
 domain: software
@@ -10,6 +11,9 @@ states:
   - id: review
   - id: archive
     isTerminal: true
+  - id: dropped
+    isTerminal: true
+    isError: true
 
 initialState: inbox
 
@@ -128,6 +132,24 @@ transitions:
     signal: amend
     from: review
     to: review
+    allowedActors: [human]
+    guards: [*reason-given]
+
+  - id: drop
+    from: inbox
+    to: dropped
+    allowedActors: [human]
+    guards: [*reason-given]
+  - id: drop-active
+    signal: drop
+    from: active
+    to: dropped
+    allowedActors: [human]
+    guards: [*reason-given]
+  - id: drop-in-review
+    signal: drop
+    from: review
+    to: dropped
     allowedActors: [human]
     guards: [*reason-given]
 

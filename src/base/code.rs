@@ -90,6 +90,7 @@ codes! {
     DependenciesMet = "dependencies-met",
     DependencyCycle = "dependency-cycle",
     DiskFull = "disk-full",
+    Dropped = "dropped",
     DuplicateId = "duplicate-id",
     DuplicateKey = "duplicate-key",
     EffectUnknown = "effect-unknown",

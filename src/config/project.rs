@@ -16,6 +16,7 @@ pub const FACTORY: &str = "factory";
 pub const SETTINGS: &str = "factory/factory.toml";
 pub const KNOWN_FAILURES: &str = "factory/known-failures.toml";
 pub const SPECS: &str = "factory/specs";
+pub const DROPPED: &str = "factory/specs/dropped";
 pub const TEMPLATES: &str = "factory/templates";
 pub const ATTACHMENTS: &str = "factory/attachments";
 pub const PROMPTS: &str = "factory/prompts";

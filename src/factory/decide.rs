@@ -32,6 +32,13 @@ impl LockedSpec<'_> {
         request: &Request,
         checks: Checks<'_>,
     ) -> Result<ApprovedTransition<'static>> {
+        if matches!(act, Act::Dispatch | Act::Archive)
+            && self.entry.state.is_under_way()
+            && let Some(lost) =
+                lifecycle::lost_dependency(&self.entry.spec, self.queue(), request.stacks || request.on_merge)
+        {
+            return self.refuse(act, lost.into());
+        }
         let mut acceptance = AcceptanceFacts::default();
         if act == Act::Archive && self.entry.state != State::Archive {
             if let Some(shown) = &request.shown
@@ -154,7 +161,10 @@ impl LockedSpec<'_> {
                     format!("git undid its run; `{}` finds the work", spec.id.command("run"))
                 }
                 State::Inbox => format!("run `{}` first", spec.id.command("dispatch --stage")),
-                State::Archive => "write a new spec, or move the file back to factory/specs/review".into(),
+                State::Archive => format!(
+                    "write a new spec, or undo its acceptance with `{}`",
+                    spec.id.command("reopen --reason TEXT")
+                ),
                 State::Active | State::Review => {
                     format!("send it back with `{}`", spec.id.command("reject --reason TEXT"))
                 }

@@ -52,7 +52,7 @@ impl LockedQueue<'_> {
     }
 
     pub fn spec_of(&self, entry: Entry) -> Result<LockedSpec<'_>> {
-        entry.require_valid()?;
+        entry.require_not_dropped()?.require_valid()?;
         if let Some(publication) = self.queue.publication(&entry.spec.id) {
             return Err(publication.obstacle());
         }

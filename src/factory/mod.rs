@@ -14,6 +14,7 @@ mod decide;
 mod definitions;
 mod dispatch;
 pub mod grill;
+pub mod housekeeping;
 mod init;
 mod judgements;
 mod landing;

@@ -184,7 +184,11 @@ impl<'q> UsedIds<'q> {
     pub fn of(queue: &'q Queue) -> Self {
         Self {
             queue,
-            folded: queue.all().flat_map(|entry| [entry.spec.id.folded(), entry.stem().to_lowercase()]).collect(),
+            folded: queue
+                .all()
+                .chain(queue.dropped())
+                .flat_map(|entry| [entry.spec.id.folded(), entry.stem().to_lowercase()])
+                .collect(),
         }
     }
 

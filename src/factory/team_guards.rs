@@ -43,7 +43,7 @@ impl TeamGuards {
                 |key, message: String| Finding::error(Code::BadValue, node.line_in("transitions", place, key), message);
             if DEFINITION.transitions.iter().all(|transition| transition.id != *id) {
                 return Err(fault("id", format!("a spec has no transition `{id}`"))
-                    .hint("use dispatch, review, reject, archive, withdraw or amend"));
+                    .hint("use dispatch, review, reject, archive, withdraw, amend or drop"));
             }
             if guards.iter().any(|guard| guard.parameters.run.is_some()) {
                 return Err(fault("guards", "a spec's guard cannot run a command".into())

@@ -58,6 +58,7 @@ pub fn queue(queue: &Queue, base: Option<&str>, strict: bool) -> Result<Report> 
     findings.extend(dependency_cycles(queue));
     findings.extend(queue.unreadable().cloned());
     findings.extend(queue::strays(project));
+    findings.extend(queue.dropped_twins());
     findings.extend(queue.stale_copies().iter().map(|stale| stale.finding(project)));
     match Settings::load(project) {
         Ok(settings) => {
@@ -205,7 +206,7 @@ fn as_one_line(unrecorded: Vec<Finding>) -> Option<Finding> {
 fn unknown_dependencies(queue: &Queue) -> Vec<Finding> {
     let mut findings = Vec::new();
     for entry in queue.open() {
-        for name in entry.spec.depends_on.iter().filter(|name| queue.state_of(name).is_none()) {
+        for name in entry.spec.depends_on.iter().filter(|name| !queue.knows(name)) {
             let ids = queue.all().map(|other| other.spec.id.as_str());
             let nearest = if findings.len() < MAX_SUGGESTIONS { suggest::most_like(name, ids) } else { None };
             let hint = match nearest {
@@ -223,7 +224,7 @@ fn unknown_dependencies(queue: &Queue) -> Vec<Finding> {
 fn unknown_superseded(queue: &Queue) -> Vec<Finding> {
     let mut findings = Vec::new();
     for entry in queue.all() {
-        for name in entry.spec.supersedes.iter().filter(|name| queue.state_of(name).is_none()) {
+        for name in entry.spec.supersedes.iter().filter(|name| !queue.knows(name)) {
             let message = format!("no spec is named `{name}`");
             let finding = Finding::warning(Code::UnknownSupersedes, entry.spec.lines.supersedes, message);
             findings.push(finding.at(&entry.path).hint("correct `supersedes`, or it retires nothing"));

@@ -10,6 +10,7 @@ pub mod demo;
 pub mod diff;
 pub mod doctor;
 pub mod drift;
+pub mod housekeeping;
 pub mod import;
 pub mod loops;
 pub mod loopwright;

@@ -148,7 +148,10 @@ impl SpecFigures {
         // Work in the user's checkout has no run to count them: each time that it was handed out is one.
         let in_place = acts(Signal::Dispatch).filter(|event| event.run_id.is_none()).count() as u32;
         effort.iterations = effort.iterations.saturating_add(in_place);
-        let first_pass = effort.iterations <= 1 && effort.red_checks == 0 && acts(Signal::Reject).next().is_none();
+        let first_pass = effort.iterations <= 1
+            && effort.red_checks == 0
+            && trace.reopening().is_none()
+            && acts(Signal::Reject).next().is_none();
         Ok(Some(Self { id: id.clone(), accepted_at, judgement, first_pass, lead_seconds, effort }))
     }
 }
@@ -190,7 +193,7 @@ impl Figures {
 }
 
 pub fn stats(queue: &Queue) -> Stats {
-    let entries: Vec<&Entry> = queue.all().collect();
+    let entries: Vec<&Entry> = queue.all().chain(queue.dropped()).collect();
     let read: Vec<_> = queue::map_all(&entries, |entry| SpecFigures::of(entry, queue));
     let mut specs = Vec::new();
     let mut findings = Vec::new();

@@ -40,6 +40,21 @@ pub fn set_key(spec: &mut Text, key: &str, after_colon: &str) {
     spec.splice(range, after_colon);
 }
 
+/// Replaces a name in a list of the front matter, and keeps the list's layout. The new name must need no quotes.
+pub fn replace_in_list(spec: &mut Text, key: &str, old: &str, new: &str) {
+    let Ok(Some(front)) = front_matter::locate(&spec.content) else { return };
+    let Some(value) = value_range(&spec.content, front.yaml, key) else { return };
+    let parts_items =
+        |letter: Option<char>| letter.is_none_or(|letter| letter.is_whitespace() || "[],'\"".contains(letter));
+    let list = spec.content[value.clone()].to_owned();
+    for (start, _) in list.rmatch_indices(old) {
+        let end = start + old.len();
+        if parts_items(list[..start].chars().next_back()) && parts_items(list[end..].chars().next()) {
+            spec.splice(value.start + start..value.start + end, new);
+        }
+    }
+}
+
 fn insert(spec: &mut Text, offset: usize, insertion: &str) {
     spec.splice(offset..offset, insertion);
 }

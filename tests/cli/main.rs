@@ -33,6 +33,7 @@ mod gitea;
 mod grill;
 mod honest;
 mod hooks;
+mod housekeeping;
 mod imperfect;
 mod import;
 mod import_finished;

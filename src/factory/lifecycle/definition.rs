@@ -20,6 +20,7 @@ pub enum Act {
     Archive,
     Withdraw,
     Amend,
+    Drop,
 }
 
 impl Act {
@@ -31,6 +32,7 @@ impl Act {
             Self::Archive => Signal::Archive,
             Self::Withdraw => Signal::Withdraw,
             Self::Amend => Signal::Amend,
+            Self::Drop => Signal::Drop,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The guards that the definition leaves to this program.
 
+use super::dependencies::dropped_dependency;
 use super::{Caller, UnmetDependency};
 use crate::base::code::Code;
 use crate::config::settings::Acceptors;
@@ -98,6 +99,10 @@ fn dependencies_met(spec: &Spec, queue: &Queue, stacks: bool) -> Result<(), Obje
             format!("it waits for {id}, which is in {state}"),
             format!("finish that first: `{}`", id.command("show")),
         )),
+        Some(UnmetDependency::Missing(name)) if queue.dropped_entry(&name).is_some() => {
+            let Failure { message, hint, .. } = dropped_dependency(spec, &name);
+            Err(Objection::new(message, hint))
+        }
         Some(UnmetDependency::Missing(name)) => {
             Err(Objection::new(format!("it depends on `{name}`, which does not exist"), "correct its `depends_on`"))
         }

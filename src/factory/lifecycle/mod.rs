@@ -8,6 +8,6 @@ mod readiness;
 mod tests;
 
 pub use definition::{Act, Caller, DEFINITION, FILE};
-pub use dependencies::UnmetDependency;
+pub use dependencies::{UnmetDependency, lost_dependency};
 pub use guards::{Checks, Facts, judge, needs_judgement, why_only_a_human};
 pub use readiness::{blockers, blockers_if};

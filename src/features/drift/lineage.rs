@@ -97,9 +97,12 @@ impl Lineage {
         Some(&self.files[holders.get(place)?.file])
     }
 
-    /// The step that first had a file. One that no commit has is uncommitted.
+    /// The step that first had the latest file of this name, under any name. One that no commit has is uncommitted.
     pub fn arrival(&self, path: &RepoPath) -> usize {
-        self.names.get(path).and_then(|holders| holders.first()).map_or(self.commits.len(), |holder| holder.since)
+        let holder = self.names.get(path).and_then(|holders| holders.last());
+        holder
+            .and_then(|holder| self.files[holder.file].versions.first())
+            .map_or(self.commits.len(), |first| first.step)
     }
 
     /// What happened to a file after it last was as accepted. If no commit has it so, all from its record's step on.

@@ -122,7 +122,7 @@ fn without_namesakes(items: Vec<Item>, errors: &mut Vec<Error>) -> Vec<Item> {
 /// Gives the items that need a spec, and the ids of those and of all that were imported before.
 fn assign_ids(items: Vec<Item>, queue: &Queue, skipped: &mut Vec<Skipped>) -> (Vec<Item>, Ids) {
     let mut ids = Ids::new();
-    for entry in queue.all() {
+    for entry in queue.dropped().iter().chain(queue.all()) {
         if let Some(key) = &entry.spec.imported_from {
             ids.insert(key.clone(), entry.spec.id.clone());
         }
@@ -131,7 +131,8 @@ fn assign_ids(items: Vec<Item>, queue: &Queue, skipped: &mut Vec<Skipped>) -> (V
     let mut new_items = Vec::new();
     for item in items {
         if let Some(id) = ids.get(&item.key) {
-            skipped.push(Skipped { source: item.key, reason: format!("it is imported already, as {id}") });
+            let fate = if queue.dropped_entry(id.as_str()).is_some() { ", and was dropped" } else { "" };
+            skipped.push(Skipped { source: item.key, reason: format!("it is imported already, as {id}{fate}") });
         } else if let Some(skip) = item.skip {
             skipped.push(Skipped { source: item.key, reason: skip.to_string() });
         } else {

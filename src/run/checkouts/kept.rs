@@ -133,6 +133,14 @@ impl<'e> KeptWork<'e> {
         lines
     }
 
+    /// Makes it all another id's.
+    pub fn pass_to(&self, heir: &Self) -> Result<()> {
+        for load in fs::names_in(&self.folder) {
+            fs::rename(&self.folder.join(&load), &heir.folder.join(&load))?;
+        }
+        fs::remove(&self.folder)
+    }
+
     /// Where it all is, if there is any.
     pub fn folder_in_use(&self) -> Option<&Path> {
         fs::unsorted_names_in(&self.folder).next().map(|_| self.folder.as_path())

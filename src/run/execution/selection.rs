@@ -26,10 +26,10 @@ pub fn select(factory: &Factory, queue: &Queue, request: &RunRequest) -> Result<
             named.push(queue.resolve(name, &factory.cwd)?);
         }
     }
-    let named_archived = named.iter().filter(|entry| entry.state == State::Archive);
+    let named_closed = named.iter().filter(|entry| entry.state == State::Archive || entry.is_dropped());
     let mut chosen: HashSet<&str> = HashSet::new();
     let mut selected = VecDeque::new();
-    for entry in queue.in_dispatch_order().chain(named_archived) {
+    for entry in queue.in_dispatch_order().chain(named_closed) {
         let after: Vec<ProjectPath> =
             stack::open_dependencies(&entry.spec, queue).map(|lower| lower.path.clone()).collect();
         let is_named = named.iter().any(|other| other.path == entry.path);

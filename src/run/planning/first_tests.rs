@@ -32,7 +32,11 @@ impl FirstTests {
         // Work that starts afresh has none of what was approved.
         let is_of_this_work =
             has_work && (trace.was_just_approved() || candidate.tests_first == Some(TestsStage::Approved));
-        if is_of_this_work && let Some(approval) = trace.approval().filter(|approval| approval.is_trusted(id, key)) {
+        // An approval stays signed for the id that the spec had then.
+        let is_trusted = |approval: &&Approval| {
+            approval.is_trusted(id, key) || trace.former_ids().any(|former| approval.is_trusted(&former, key))
+        };
+        if is_of_this_work && let Some(approval) = trace.approval().filter(is_trusted) {
             return Ok(Self::Approved(approval.clone()));
         }
         if is_typed && spec.verification.is_manual() {

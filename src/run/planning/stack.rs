@@ -9,7 +9,7 @@ use crate::config::project::Project;
 use crate::host::git::{Author, Repository};
 use crate::spec::{Spec, SpecId};
 use crate::store::queue::{Entry, Queue, State};
-use crate::store::record::{Candidate, LastRun, Trace};
+use crate::store::record::{Acceptance, Candidate, Event, LastRun, Trace};
 
 /// The commit that a candidate should start from.
 pub struct StackBase {
@@ -53,6 +53,7 @@ impl StackBase {
     /// Without `stacks` it is HEAD alone.
     pub fn of(spec: &Spec, queue: &Queue, repository: &Repository, stacks: bool) -> Result<Self> {
         let mut base = Self { commit: require_head(repository)?, on: Vec::new() };
+        require_committed_reopening(&spec.id, &queue.project, repository, &base.commit)?;
         if stacks {
             for lower in below(spec, queue) {
                 let candidate = green_candidate(lower, &queue.project, repository)?;
@@ -79,6 +80,18 @@ impl StackBase {
         self.on.push(id.to_string());
         Ok(())
     }
+}
+
+/// Fails while HEAD still holds the work whose acceptance was undone, since a run would start from that.
+fn require_committed_reopening(id: &SpecId, project: &Project, repository: &Repository, head: &CommitId) -> Result<()> {
+    let record = repository.prefix_of(&project.root).join(&Acceptance::path(id));
+    if !repository.has_path(head, &record)
+        || !Trace::read(project, id)?.last_move().is_some_and(Event::undoes_an_acceptance)
+    {
+        return Ok(());
+    }
+    Err(Error::refused(Code::LocalEdits, "its acceptance was undone, and that is not committed yet")
+        .hint(format!("run `git commit`, then `{}`", id.command("run"))))
 }
 
 fn green_candidate(entry: &Entry, project: &Project, repository: &Repository) -> Result<Candidate> {

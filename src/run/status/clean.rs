@@ -12,8 +12,10 @@ use super::workspaces::{self, Spared};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::CommitId;
+use crate::config::project::Project;
 use crate::factory::Factory;
 use crate::host::fs;
+use crate::host::git::Repository;
 use crate::run::checkouts::{RunEnvironment, warm};
 use crate::spec::SpecId;
 use crate::store::record::Acceptance;
@@ -98,7 +100,7 @@ fn clean_spec(
     for (branch, tip) in tips.values() {
         if repository.is_checked_out(branch)? {
             found.push(Loss::CheckedOut((*branch).clone()));
-        } else if !force && !is_safe(environment, id, runs, tip)? {
+        } else if !force && !is_safe(&environment.project, repository, id, runs, tip)? {
             found.push(Loss::Commits((*branch).clone()));
         }
     }
@@ -128,9 +130,15 @@ fn clean_spec(
 }
 
 /// Whether a branch's tip is where a run began, is what was accepted, or is in the current branch.
-fn is_safe(environment: &RunEnvironment, id: &SpecId, runs: &[&Listed], tip: &CommitId) -> Result<bool> {
-    let accepted = Acceptance::read(&environment.project, id)?.and_then(|record| record.run).map(|run| run.commit);
+pub fn is_safe(
+    project: &Project,
+    repository: &Repository,
+    id: &SpecId,
+    runs: &[&Listed],
+    tip: &CommitId,
+) -> Result<bool> {
+    let accepted = Acceptance::read(project, id)?.and_then(|record| record.run).map(|run| run.commit);
     Ok(runs.iter().any(|run| run.record.candidate.base == *tip)
         || accepted.as_ref() == Some(tip)
-        || environment.repository.is_merged(tip)?)
+        || repository.is_merged(tip)?)
 }

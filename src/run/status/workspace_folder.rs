@@ -67,6 +67,11 @@ impl Owner {
     }
 }
 
+/// Where the repository that a folder of workspaces belongs to was last seen.
+pub fn owner_of(folder: &Path) -> Option<PathBuf> {
+    Some(Owner::read(folder)?.root.into())
+}
+
 /// The project's folder, if it has one. Nothing is written.
 pub fn find(project: &Project, repository: &Repository) -> Result<Option<PathBuf>> {
     let by_path = checkouts::workspaces_of(project)?;

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::losses::{self, Held, Loss};
 use super::store::RunStore;
 use super::workspace_folder;
+pub use super::workspace_folder::owner_of;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::CommitId;
@@ -134,6 +135,11 @@ pub fn all(project: &Project, id: &SpecId) -> Result<Vec<PathBuf>> {
     fs::remove(&folder.join(format!("{}.{DELETED}", id.slug())))?;
     let start = format!("{}.", id.slug());
     Ok(fs::names_in(&folder).iter().filter(|name| name.starts_with(&start)).map(|name| folder.join(name)).collect())
+}
+
+/// Where a workspace of one id is once the spec has another.
+pub fn renamed(workspace: &Path, new: &SpecId) -> PathBuf {
+    workspace.with_file_name(new.slug()).with_extension(workspace.extension().unwrap_or_default())
 }
 
 /// `salvage` may take what it wants from the workspace first.

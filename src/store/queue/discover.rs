@@ -8,7 +8,7 @@ use crate::base::code::Code;
 use crate::base::finding::Finding;
 use crate::base::paths::ProjectPath;
 use crate::base::text::file_name;
-use crate::config::project::Project;
+use crate::config::project::{DROPPED, Project};
 use crate::host::fs;
 use crate::spec::Need;
 use crate::store::state::State;
@@ -51,14 +51,13 @@ impl Found {
     fn in_states(project: &Project, states: &[State]) -> Self {
         let mut found = Self::default();
         for &state in states {
-            found.add_state(project, state);
+            found.add_folder(project, &state.folder(), state);
         }
         found
     }
 
-    fn add_state(&mut self, project: &Project, state: State) {
-        let relative = state.folder();
-        let folder = project.path(&relative);
+    fn add_folder(&mut self, project: &Project, relative: &str, state: State) {
+        let folder = project.path(relative);
         if !folder.exists() {
             return;
         }
@@ -68,7 +67,7 @@ impl Found {
                 Ok(file) => file,
                 Err(cause) => {
                     let finding = Finding::error(Code::Unreadable, 1, format!("cannot list the folder: {cause}"));
-                    self.unreadable.push(finding.at(&relative).hint("check its permissions"));
+                    self.unreadable.push(finding.at(relative).hint("check its permissions"));
                     continue;
                 }
             };
@@ -84,7 +83,7 @@ impl Found {
                 continue;
             };
             if is_markdown(below_folder) {
-                let path = fs::with_slashes([&relative, below_folder].concat());
+                let path = fs::with_slashes([relative, below_folder].concat());
                 self.files.push(MarkdownFile { path, state, depth: file.depth() });
             }
         }
@@ -108,6 +107,13 @@ pub fn read_all(need: Need, project: &Project, states: &[State]) -> Listing {
         }
         found = again;
     }
+    Listing { entries: read_in_order(need, project, &found.files), unreadable: found.unreadable }
+}
+
+/// Reads the specs that were dropped. Programs know four states, so each is an inbox's spec that is never ready.
+pub fn read_dropped(need: Need, project: &Project) -> Listing {
+    let mut found = Found::default();
+    found.add_folder(project, DROPPED, State::Inbox);
     Listing { entries: read_in_order(need, project, &found.files), unreadable: found.unreadable }
 }
 

@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::base::finding::Severity;
 use crate::base::paths::ProjectPath;
 use crate::base::text::{Text, file_name};
-use crate::config::project::Project;
+use crate::config::project::{DROPPED, Project};
 use crate::spec;
 use crate::spec::{Intent, Need, Spec};
 use crate::store::attachments;
@@ -56,6 +56,20 @@ impl Entry {
         stem(&self.path)
     }
 
+    pub fn is_dropped(&self) -> bool {
+        self.path.strip_prefix(DROPPED).is_some_and(|below| below.starts_with('/'))
+    }
+
+    /// Fails for a spec that will not be done.
+    pub fn require_not_dropped(&self) -> Result<&Self> {
+        if !self.is_dropped() {
+            return Ok(self);
+        }
+        let id = &self.spec.id;
+        Err(Error::refused(Code::Dropped, format!("{id} was dropped"))
+            .hint(format!("run `{}` to take it up again", id.command("reopen --reason TEXT"))))
+    }
+
     pub fn text(&self, project: &Project) -> Result<Text> {
         project.read_text(&self.path, spec::MAX_BYTES)?.ok_or_else(|| {
             Error::usage(Code::NoSuchSpec, format!("{} has just been moved", self.path)).hint("run the command again")
@@ -84,7 +98,7 @@ impl Entry {
 
     /// Fails also if work on it would go without a restriction or an attachment that was typed.
     pub fn require_fit_to_start(&self) -> Result<&Self> {
-        match self.require_valid()?.spec.obstacle_to_work() {
+        match self.require_not_dropped()?.require_valid()?.spec.obstacle_to_work() {
             Some(finding) => Err(Error::refused(finding.code.clone(), finding.located()).hint(&finding.hint)),
             None => Ok(self),
         }

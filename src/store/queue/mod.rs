@@ -2,11 +2,13 @@
 
 mod copies;
 mod discover;
+mod dropped;
 mod entry;
 mod gone;
 mod index;
 mod parallel;
 mod published;
+mod renamed;
 mod resolve;
 mod strays;
 
@@ -34,6 +36,9 @@ pub struct Queue {
     need: Need,
     open: Index,
     archive: OnceLock<Index>,
+    dropped: OnceLock<Index>,
+    /// The present id of each spec that was renamed, by its folded former ids.
+    renamed: OnceLock<HashMap<String, String>>,
     stale: Vec<StaleCopy>,
     /// The publications that keep their spec from being worked on, by folded id.
     publications: HashMap<String, Publication>,
@@ -52,7 +57,16 @@ impl Queue {
         if !stale.is_empty() {
             open = open.without(|entry| stale.iter().any(|stale| stale.copy.path == entry.path));
         }
-        Self { project: project.clone(), need, open, archive: OnceLock::new(), stale, publications }
+        Self {
+            project: project.clone(),
+            need,
+            open,
+            archive: OnceLock::new(),
+            dropped: OnceLock::new(),
+            renamed: OnceLock::new(),
+            stale,
+            publications,
+        }
     }
 
     /// The files that git put back in a folder which their spec has left. They are not among the open specs.
@@ -115,8 +129,8 @@ impl Queue {
         self.open().iter().map(places).collect()
     }
 
-    /// An open spec by its id or its file's stem.
+    /// An open spec by its id, its file's stem or a former id.
     pub fn open_entry(&self, name: &str) -> Option<&Entry> {
-        self.open.get(name)
+        self.open.get(name).or_else(|| self.open.get(self.renamed_to(name)?))
     }
 }

@@ -16,10 +16,11 @@ use crate::store::record::Acceptance;
 impl Queue {
     /// The spec with this id, file stem, path or unique prefix. `cwd` is what a path is relative to.
     pub fn resolve(&self, name: &str, cwd: &Path) -> Result<Entry> {
-        let entry = match self.by_path(name, cwd).or_else(|| self.find(name)) {
-            Some(entry) => entry,
-            None => self.by_prefix(name)?,
-        };
+        let entry =
+            match self.by_path(name, cwd).or_else(|| self.find(name)).or_else(|| self.dropped_named(name).cloned()) {
+                Some(entry) => entry,
+                None => self.by_prefix(name).map_err(|miss| self.was_renamed(name).unwrap_or(miss))?,
+            };
         self.require_unique(&entry)?;
         Ok(entry)
     }
@@ -35,7 +36,12 @@ impl Queue {
         if let Some(stale) = self.stale.iter().find(|stale| Some(&stale.copy.path) == path.as_ref()) {
             return self.find(stale.copy.spec.id.as_str());
         }
-        self.open().iter().find(is_named).or_else(|| self.archived().iter().find(is_named)).cloned()
+        self.open()
+            .iter()
+            .chain(self.dropped())
+            .find(is_named)
+            .or_else(|| self.archived().iter().find(is_named))
+            .cloned()
     }
 
     /// The spec with this id or file stem, as `depends_on` names one.
@@ -46,8 +52,12 @@ impl Queue {
         self.accepted(name).or_else(|| self.archive().get(name).cloned())
     }
 
-    /// The id and the state of what [`Self::find`] finds.
+    /// The id and the state of what [`Self::find`] finds, or of the spec that had this id before.
     pub fn state_of(&self, name: &str) -> Option<(SpecId, State)> {
+        self.state_by_present_name(name).or_else(|| self.state_by_present_name(self.renamed_to(name)?))
+    }
+
+    fn state_by_present_name(&self, name: &str) -> Option<(SpecId, State)> {
         let id_and_state = |entry: &Entry| (entry.spec.id.clone(), entry.state);
         if let Some(entry) = self.open.get(name) {
             return Some(id_and_state(entry));
@@ -79,7 +89,7 @@ impl Queue {
         // An old archived spec should not make a prefix ambiguous.
         let mut matches: Vec<&Entry> = self.open().iter().filter(starts).collect();
         if matches.is_empty() {
-            matches = self.archived().iter().filter(starts).collect();
+            matches = self.archived().iter().chain(self.dropped()).filter(starts).collect();
         }
         match matches[..] {
             [only] => Ok(only.clone()),

@@ -74,6 +74,15 @@ pub struct Event {
     pub answers: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approved: Option<Approval>,
+    /// What the spec was called before this event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed_from: Option<FormerName>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FormerName {
+    pub id: String,
+    pub file_name: String,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -125,6 +134,11 @@ impl Event {
         self.is_executed(&Signal::Reject) || self.is_executed(&Signal::Amend)
     }
 
+    /// Whether it undid an acceptance.
+    pub fn undoes_an_acceptance(&self) -> bool {
+        self.is_executed(&Signal::Reopen) && self.from.as_deref() == Some(State::Archive.name())
+    }
+
     /// Whether it left the spec in this state.
     pub fn leads_to(&self, state: State) -> bool {
         self.to.as_deref() == Some(state.name())
@@ -174,6 +188,7 @@ impl Event {
             rejected: None,
             answers: None,
             approved: None,
+            renamed_from: None,
         }
     }
 }

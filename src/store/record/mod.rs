@@ -24,7 +24,7 @@ mod work;
 pub use acceptance::{Acceptance, AcceptedChange, AcceptedRun, Rejection};
 pub use approval::Approval;
 pub use effort::Effort;
-pub use event::{Base, Event, RejectedChange, Waiver};
+pub use event::{Base, Event, FormerName, RejectedChange, Waiver};
 pub use file::{VERSION, to_json};
 pub use judged::{Grade, Judged, SignedJudgement};
 pub use last_run::LastRun;

@@ -15,6 +15,12 @@ pub enum Signal {
     Archive,
     Withdraw,
     Amend,
+    /// A person decided that it will not be done.
+    Drop,
+    /// A person undid its acceptance, or its drop.
+    Reopen,
+    /// A person gave it another id.
+    Rename,
     /// Its checks ran outside a run.
     Verify,
     /// Its work in the user's checkout was judged.
@@ -41,13 +47,16 @@ pub enum Signal {
 }
 
 impl Signal {
-    const BUILT_IN: [Self; 17] = [
+    const BUILT_IN: [Self; 20] = [
         Self::Dispatch,
         Self::Review,
         Self::Reject,
         Self::Archive,
         Self::Withdraw,
         Self::Amend,
+        Self::Drop,
+        Self::Reopen,
+        Self::Rename,
         Self::Verify,
         Self::Prove,
         Self::Run,
@@ -69,6 +78,9 @@ impl Signal {
             Self::Archive => "archive",
             Self::Withdraw => "withdraw",
             Self::Amend => "amend",
+            Self::Drop => "drop",
+            Self::Reopen => "reopen",
+            Self::Rename => "rename",
             Self::Verify => "verify",
             Self::Prove => "prove",
             Self::Run => "run",

@@ -229,9 +229,10 @@ impl Trace {
         self.since_dispatch().find_map(|event| event.base.as_ref())
     }
 
-    /// The base of the first dispatch that no person has withdrawn since.
+    /// The base of the first dispatch that no person has withdrawn or reopened since.
     pub fn first_base(&self) -> Option<&Base> {
-        let since_withdrawal = self.events.iter().rev().take_while(|event| !event.is_executed(&Signal::Withdraw));
+        let starts_anew = |event: &Event| event.is_executed(&Signal::Withdraw) || event.undoes_an_acceptance();
+        let since_withdrawal = self.events.iter().rev().take_while(|event| !starts_anew(event));
         since_withdrawal.filter_map(|event| event.base.as_ref()).last()
     }
 
@@ -241,9 +242,27 @@ impl Trace {
         start.actor != Actor::Human && self.first_base().map(|base| &base.tree) != self.base().map(|base| &base.tree)
     }
 
-    /// The reasons it was sent back for since dispatch, oldest first.
+    /// The latest event that undid an acceptance of it.
+    pub fn reopening(&self) -> Option<&Event> {
+        self.events.iter().rfind(|event| event.undoes_an_acceptance())
+    }
+
+    pub fn last_move(&self) -> Option<&Event> {
+        self.events.iter().rfind(|event| event.to.is_some())
+    }
+
+    pub fn last_drop(&self) -> Option<&Event> {
+        self.events.iter().rfind(|event| event.is_executed(&Signal::Drop))
+    }
+
+    /// The ids that it had before, the latest first.
+    pub fn former_ids(&self) -> impl Iterator<Item = SpecId> {
+        self.events.iter().rev().filter_map(|event| SpecId::parse(&event.renamed_from.as_ref()?.id).ok())
+    }
+
+    /// The reason for undoing its last acceptance, then those it was sent back for since dispatch, oldest first.
     pub fn rejections(&self) -> Vec<&str> {
-        let rejected = self.since_dispatch().filter(|event| event.is_executed(&Signal::Reject));
+        let rejected = self.since_dispatch().filter(|event| event.is_executed(&Signal::Reject)).chain(self.reopening());
         let mut reasons: Vec<&str> = rejected.filter_map(|event| event.reason.as_deref()).collect();
         reasons.reverse();
         reasons.dedup();
@@ -351,12 +370,12 @@ impl Trace {
         if is_answered { None } else { Some(question) }
     }
 
-    /// The spec's manifests, prompts and rejections that exist.
+    /// The spec's manifests, prompts, rejections and undone acceptances that exist.
     pub fn record_files(&self, project: &Project, id: &SpecId) -> Vec<ProjectPath> {
         let manifests = self.events.iter().filter_map(|event| event.manifest.as_deref());
         let mut files: Vec<ProjectPath> = manifests.map(Manifest::inside).collect();
         files.extend(files_of(project, project::PROMPTS, id, &["implement", "review"]));
-        files.extend(files_of(project, project::REVIEWS, id, &["rejected"]));
+        files.extend(files_of(project, project::REVIEWS, id, &["rejected", "reopened"]));
         files.sort();
         files.dedup();
         files.retain(|path| project.path(path).is_file());

@@ -22,6 +22,7 @@ mod diff;
 mod dispatch;
 mod doctor;
 mod drift;
+mod drop;
 mod flags;
 mod front_matter;
 mod glance;
@@ -47,6 +48,8 @@ mod prove;
 #[cfg(test)]
 mod reference;
 mod reject;
+mod rename;
+mod reopen;
 mod review;
 mod run;
 mod runs;
@@ -59,6 +62,7 @@ mod team;
 mod tell;
 mod trial;
 mod typing;
+mod uninstall;
 mod verify;
 mod watch;
 mod why;
@@ -155,6 +159,9 @@ commands! {
     Archive => archive,
     Withdraw => withdraw,
     Amend => amend,
+    Drop => drop,
+    Rename => rename,
+    Reopen => reopen,
     Drift => drift,
     Why => why,
     Backprop => backprop,
@@ -171,6 +178,7 @@ commands! {
     Watch => watch,
     Doctor => doctor,
     Baseline => baseline,
+    Uninstall => uninstall,
     Demo => demo,
     Completions => completions,
     Man => man,

@@ -17,8 +17,15 @@ use crate::store::queue::State;
 use crate::store::record::Trace;
 
 /// The folders and files that only the factory writes.
-const RECORDS: [&str; 6] =
-    [project::EVENTS, project::RUNS, project::REVIEWS, project::INSTANCES, project::MEMORY, project::KNOWN_FAILURES];
+const RECORDS: [&str; 7] = [
+    project::DROPPED,
+    project::EVENTS,
+    project::RUNS,
+    project::REVIEWS,
+    project::INSTANCES,
+    project::MEMORY,
+    project::KNOWN_FAILURES,
+];
 
 const HOW_TO_RECORD: &str = "The factory writes its own records. Use `loop-factory verify ID` for receipts, and \
     `loop-factory archive ID --accepted` or `loop-factory reject ID --reason TEXT` for a decision.";

@@ -148,6 +148,26 @@ fn moving_a_spec() {
 
 #[test]
 #[ignore = "needs strace"]
+fn dropping_and_renaming() {
+    let lab = Lab::new();
+    lab.spec("a", NEEDS_DONE).spec("b", "depends_on: [a]").commit().run_with("a", "echo work > done").ends("proven", 0);
+    let result =
+        "git branch; ls factory/events factory/runs; loop-factory runs list --json | grep -o '\"id\":\"[ac]\"'";
+    survives(&lab, &["rename a c", "drop c --reason R", "reopen c --reason R"], result);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn reopening_and_uninstalling() {
+    let lab = Lab::new();
+    lab.spec("a", NEEDS_DONE).commit().run_with("a --accept", "echo work > done").ends("proven", 0);
+    survives(&lab, &["reopen a --reason R"], "git status --porcelain; grep -c '\"reopen\"' factory/events/a.jsonl");
+    lab.commit().git("branch loop-factory/spent");
+    survives(&lab, &["uninstall --yes"], "git branch; find ../home .git -name 'loop-factory*'");
+}
+
+#[test]
+#[ignore = "needs strace"]
 fn setting_up() {
     let lab = Lab::new();
     lab.sh("rm factory/.gitattributes factory/factory.toml").ok();

@@ -3,6 +3,7 @@
 mod index;
 mod moves;
 mod obstacle;
+mod undoing;
 
 use std::collections::HashSet;
 
