@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::code::Code;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Exit, Result};
 use crate::base::paths::ProjectPath;
 use crate::config::project::Project;
 use crate::engine::{Actor, EventKind};
@@ -44,6 +44,9 @@ impl LockedQueue<'_> {
 
     /// Records the refusal of an act that is no transition of the lifecycle, and gives the error for the user.
     pub(super) fn refusal(&self, id: &SpecId, signal: &Signal, cause: Error) -> Error {
+        if cause.exit != Exit::Refused {
+            return cause;
+        }
         let project = &self.factory.project;
         let mut event = Event::new(EventKind::Blocked, self.factory.caller.actor, signal.clone());
         event.guard = Some(cause.code.to_string());

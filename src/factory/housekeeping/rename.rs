@@ -15,7 +15,7 @@ use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{BranchName, CommitId};
 use crate::base::paths::ProjectPath;
-use crate::base::text;
+use crate::base::text::{self, Text};
 use crate::config::project::{FACTORY, Project, RUNS};
 use crate::engine::{Actor, EventKind};
 use crate::factory::LockedQueue;
@@ -68,7 +68,6 @@ impl LockedQueue<'_> {
         let new = SpecId::parse(typed)
             .map_err(|reason| Error::usage(Code::BadId, reason).hint("use letters, digits, `-` and `_`"))?;
         let begun = self.begun_rename(name, &new)?;
-        let is_begun = begun.is_some();
         let (entry, old, old_file_name) = match begun {
             Some(begun) => begun,
             None => {
@@ -82,10 +81,10 @@ impl LockedQueue<'_> {
         let refusal = |cause| self.refusal(&entry.spec.id, &Signal::Rename, cause);
         let command = format!("{} {}", old.command("rename"), text::shell_word(typed));
         require_human(self.factory.caller.actor, &command).map_err(refusal)?;
-        if !is_begun {
+        if entry.spec.id == old {
             self.require_free(&entry, &new)?;
-            require_no_pull_request(project, &old).map_err(refusal)?;
         }
+        require_no_pull_request(project, &old).map_err(refusal)?;
         if path != entry.path {
             require_vacant(project, &path)?;
         }
@@ -142,7 +141,9 @@ impl LockedQueue<'_> {
         let project = &self.factory.project;
         let Renaming { old, new, entry, path, .. } = renaming;
         self.remove_stale_copies()?;
-        if entry.spec.id != *new {
+        if entry.spec.id == *new {
+            renaming.take_in_later_events(project)?;
+        } else {
             renaming.copy_to_new_names(project)?;
             let mut text = entry.text(project)?;
             edit::set_text(&mut text, "id", new.as_str());
@@ -192,9 +193,22 @@ impl Renaming {
             renamed_from: Some(FormerName { id: self.old.to_string(), file_name: self.old_file_name.clone() }),
             ..Event::new(EventKind::Executed, Actor::Human, Signal::Rename)
         })?;
-        let mut lines = text::Text::decode(trace.encode())?;
+        let mut lines = Text::decode(trace.encode())?;
         lines.content = self.with_new_names(lines.content);
         fs::write(&project.path(&Trace::path(&self.new)), lines.encode())
+    }
+
+    /// Adds what the old trace has gained since it was copied, as from a merge of a branch that had the old id.
+    fn take_in_later_events(&self, project: &Project) -> Result<()> {
+        let mut trace = Trace::read(project, &self.new)?;
+        let later: Vec<Event> = self.old_trace.events.iter().filter(|event| !trace.has(event)).cloned().collect();
+        if later.is_empty() {
+            return Ok(());
+        }
+        for event in later {
+            trace.take_back(event)?;
+        }
+        trace.save(project)
     }
 
     /// Copies all that the folder holds, since a file that the spec does not list is the user's too.

@@ -48,6 +48,8 @@ pub struct Reopened {
     pub state: State,
     pub path: ProjectPath,
     pub code: CodeFate,
+    /// The files that were changed to take the code out.
+    pub files: Vec<RepoPath>,
     /// The branch that keeps accepted work which no commit had.
     pub kept_on: Option<BranchName>,
     /// Where the acceptance that was undone is kept.
@@ -128,8 +130,10 @@ impl LockedQueue<'_> {
         let id = &entry.spec.id;
         let refusal = |cause| self.refusal(id, &Signal::Reopen, cause);
         require_no_unfinished_operation(project).map_err(refusal)?;
-        self.remove_stale_copies()?;
-        require_vacant(project, &State::Inbox.path_of(entry.file_name())).map_err(refusal)?;
+        let path = State::Inbox.path_of(entry.file_name());
+        if self.queue.stale_copies().iter().all(|stale| stale.copy.path != path) {
+            require_vacant(project, &path).map_err(refusal)?;
+        }
 
         let acceptance = Acceptance::read(project, id)?;
         let code = match &acceptance {
@@ -138,6 +142,7 @@ impl LockedQueue<'_> {
             }
             _ => UndoneCode::untouched(CodeFate::Left),
         };
+        self.remove_stale_copies()?;
         if let Some(acceptance) = &acceptance {
             let record = fs::read(&project.path(&Acceptance::path(id)), MAX_RECORD_BYTES)?.unwrap_or_default();
             fs::write(&project.path(&kept_record_path(id, acceptance)), record)?;
@@ -212,8 +217,8 @@ impl LockedQueue<'_> {
         let staged = stage(project, &reopened, trace)?;
         let start = format!("{REVIEWS}/{id}.reopened.");
         let record_path = trace.record_files(project, id).into_iter().rfind(|path| path.starts_with(&start));
-        let UndoneCode { fate: code, kept_on, .. } = code;
-        Ok(Reopened { code, kept_on, record_path, staged, ..self.report(&reopened, Undid::Acceptance) })
+        let UndoneCode { fate: code, files, kept_on, .. } = code;
+        Ok(Reopened { code, files, kept_on, record_path, staged, ..self.report(&reopened, Undid::Acceptance) })
     }
 
     fn report(&self, entry: &Entry, undid: Undid) -> Reopened {
@@ -224,6 +229,7 @@ impl LockedQueue<'_> {
             state: entry.state,
             path: entry.path.clone(),
             code: CodeFate::Left,
+            files: Vec::new(),
             kept_on: None,
             record_path: None,
             staged: false,

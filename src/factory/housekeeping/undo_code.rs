@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{BranchName, CommitId, TreeId};
+use crate::base::paths::RepoPath;
 use crate::config::project::Project;
 use crate::host::git::{Author, Repository};
 use crate::spec::SpecId;
@@ -26,6 +27,7 @@ pub enum CodeFate {
 /// What was done to the code.
 pub(super) struct UndoneCode {
     pub fate: CodeFate,
+    pub files: Vec<RepoPath>,
     /// The patch id of the accepted change.
     pub change_id: Option<String>,
     /// The branch that keeps work which no commit had.
@@ -34,7 +36,7 @@ pub(super) struct UndoneCode {
 
 impl UndoneCode {
     pub fn untouched(fate: CodeFate) -> Self {
-        Self { fate, change_id: None, kept_on: None }
+        Self { fate, files: Vec::new(), change_id: None, kept_on: None }
     }
 }
 
@@ -77,8 +79,11 @@ pub(super) fn undo(project: &Project, id: &SpecId, acceptance: &Acceptance, trac
         }
         _ => error,
     })?;
-    let was_there = is_uncommitted || undone.tree != work.head_tree;
-    Ok(UndoneCode { fate: if was_there { CodeFate::TakenOut } else { CodeFate::Absent }, change_id, kept_on })
+    let earlier = if is_uncommitted { &present } else { &work.head };
+    let files: Vec<RepoPath> =
+        repository.changes(earlier, &undone.tree, &[])?.into_iter().map(|change| change.path).collect();
+    let fate = if files.is_empty() { CodeFate::Absent } else { CodeFate::TakenOut };
+    Ok(UndoneCode { fate, files, change_id, kept_on })
 }
 
 impl AcceptedWork<'_> {

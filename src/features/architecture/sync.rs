@@ -124,19 +124,6 @@ fn plan(map: &Map, map_path: &str, project: &Project, goal: FileGoal) -> Result<
     Ok(files)
 }
 
-/// Plans to remove all that any sync wrote, but for the files that were edited.
-pub fn all_removals(project: &Project) -> Result<Vec<Planned>> {
-    let (top, _) = adapters::workflow_place(project);
-    let mut files = Vec::new();
-    for &target in Target::all() {
-        let root = if target == Target::Github { &top } else { &project.root };
-        if let Some(kind) = target.loop_file()? {
-            files.extend(removals(root, &kind, &BTreeSet::new()));
-        }
-    }
-    Ok(files)
-}
-
 /// Plans to remove each file of one kind that an earlier sync wrote, that nobody has edited, and that is not wanted.
 fn removals(root: &Path, kind: &LoopFile, wanted: &BTreeSet<String>) -> Vec<Planned> {
     let mut removals = Vec::new();

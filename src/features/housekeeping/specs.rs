@@ -36,9 +36,9 @@ pub fn rename(factory: &Factory, name: &str, new: &str) -> Result<Renamed> {
     if let Some(environment) = &environment {
         rename_runs(environment, &renaming)?;
     }
-    // Without the acceptance under the old id, a publication that was merged would seem to wait again.
-    if let Some(merged) = Publication::of(project, renaming.old.as_str()).filter(|found| found.has_arrived(project)) {
-        fs::remove(&merged.folder(project))?;
+    // It is merged, closed or taken back. Left under an id that no spec has, it could never be settled.
+    if let Some(ended) = Publication::of(project, renaming.old.as_str()) {
+        fs::remove(&ended.folder(project))?;
     }
     renaming.remove_old_names(project)?;
     Ok(renamed)

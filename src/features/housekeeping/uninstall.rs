@@ -10,9 +10,9 @@ use super::unaccepted::{Stakes, children};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{BranchName, CommitId};
-use crate::config::project::{FACTORY, Project};
+use crate::config::project::{FACTORY, MAP, Project};
 use crate::features::adapters::{Action, FileGoal, Plan, Planned, Target};
-use crate::features::architecture::sync;
+use crate::features::architecture::{Map, sync};
 use crate::host::git::{self, Repository};
 use crate::host::{env, fs};
 use crate::run::status::history::History;
@@ -96,6 +96,9 @@ impl Removal {
     fn add_folder(&mut self, path: PathBuf, holds: &'static str) {
         let is_there = [&path, &path.with_extension(DOOMED)].iter().any(|place| place.symlink_metadata().is_ok());
         if is_there && self.folders.iter().all(|folder| folder.path != path) {
+            if let Ok(target) = path.read_link() {
+                self.out_of_reach.push(format!("{}, to which {} is a link", target.display(), path.display()));
+            }
             self.folders.push(Folder { path, holds });
         }
     }
@@ -103,7 +106,9 @@ impl Removal {
     fn add_adapters(&mut self, project: &Project) -> Result<()> {
         let plans = Plan::for_targets(Target::all(), project, FileGoal::Uninstall)?;
         self.files.extend(plans.into_iter().flat_map(|plan| plan.files));
-        self.files.extend(sync::all_removals(project)?);
+        // Syncing a map with no loops would remove all that earlier syncs wrote.
+        let empty = Map { id: String::new(), name: None, description: None, systems: Vec::new(), loops: Vec::new() };
+        self.files.extend(sync::sync(&empty, MAP, project, FileGoal::Uninstall, true)?.files);
         self.files.retain(|file| file.action != Action::None);
         Ok(())
     }

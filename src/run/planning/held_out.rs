@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::text;
+use crate::config::project::Project;
 use crate::host::fs;
 use crate::host::git::Repository;
 use crate::spec::{Check, SpecId};
+use crate::store::record::Trace;
 
 #[derive(Default)]
 pub struct HeldOut {
@@ -19,16 +21,17 @@ pub struct HeldOut {
 }
 
 impl HeldOut {
-    pub fn find(root: &Path, id: &SpecId, repository: &Repository) -> Result<Self> {
+    pub fn find(root: &Path, id: &SpecId, project: &Project, repository: &Repository) -> Result<Self> {
         let root = fs::canonical(root)?;
         if root.starts_with(&repository.root) {
             let why = format!("{} is inside the repository, where the agent may read it", root.display());
             return Err(Error::usage(Code::BadHoldout, why).hint("move the held-out checks outside"));
         }
-        let folder = root.join(id.as_str());
-        if !folder.is_dir() {
+        // The folder is the user's, so a rename of the spec leaves its name alone.
+        let ids: Vec<SpecId> = [id.clone()].into_iter().chain(Trace::read(project, id)?.former_ids()).collect();
+        let Some(folder) = ids.iter().map(|id| root.join(id.as_str())).find(|folder| folder.is_dir()) else {
             return Ok(Self { root: Some(root), ..Self::default() });
-        }
+        };
         let mut checks = Vec::new();
         for name in fs::names_in(&folder) {
             if fs::is_runnable(&folder.join(&name)) {

@@ -39,7 +39,7 @@ impl JobRules {
         let settings = &environment.settings;
         let withheld = withheld_secrets(options)?;
         let held_out = match &options.holdout {
-            Some(root) => HeldOut::find(root, id, &environment.repository)?,
+            Some(root) => HeldOut::find(root, id, &environment.project, &environment.repository)?,
             None => HeldOut::default(),
         };
         let mut allowance = Allowance::PER_SPEC

@@ -40,10 +40,13 @@ fn describe(page: &mut Page, reopened: &Reopened) {
         return;
     }
     page.line(match reopened.code {
-        CodeFate::TakenOut => "  its change is taken out of your checkout",
+        CodeFate::TakenOut => "  its change is taken out of these files:",
         CodeFate::Absent => "  its change was out of your checkout already",
         CodeFate::Left => "  the code is left as it is",
     });
+    for file in &reopened.files {
+        page.line(format!("    {file}"));
+    }
     if let Some(branch) = &reopened.kept_on {
         page.line(format!("  no commit had that change, so it is kept on {branch}"));
     }

@@ -153,7 +153,10 @@ fn dropping_and_renaming() {
     lab.spec("a", NEEDS_DONE).spec("b", "depends_on: [a]").commit().run_with("a", "echo work > done").ends("proven", 0);
     let result =
         "git branch; ls factory/events factory/runs; loop-factory runs list --json | grep -o '\"id\":\"[ac]\"'";
-    survives(&lab, &["rename a c", "drop c --reason R", "reopen c --reason R"], result);
+    survives(&lab, &["rename a c"], result);
+
+    let lab = Lab::new();
+    survives(lab.spec("a", ""), &["drop a --reason R", "reopen a --reason R"], "true");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{assert_clean, with_candidate};
 use crate::lab::{Lab, column, spec_text};
 use crate::probes::{DOUBLE, TEST_DOUBLE, project};
-use crate::run_lab::NEEDS_DONE;
+use crate::run_lab::{NEEDS_DONE, assert_holds};
 
 #[test]
 fn all_that_is_named_for_a_spec_follows_it_and_its_candidate_is_still_trusted() {
@@ -57,6 +57,15 @@ fn approved_tests_stay_approved() {
     lab.run("rename a b").ok();
     lab.run_with("b", DOUBLE).ends("proven", 0);
     assert!(lab.shared("b.1").contains("leave them as they are: tests/double.sh"));
+}
+
+#[test]
+fn held_out_checks_are_found_under_the_old_id() {
+    let lab = Lab::new();
+    lab.script("../held/a/never", "false").spec("a", NEEDS_DONE).commit().run("rename a b").ok();
+    let flags = format!("b --max-iterations 1 --holdout {}/held", lab.root.display());
+    assert_holds(lab.run_with(&flags, "touch done").stdout, "held-out");
+    assert_eq!(lab.state("b"), "active");
 }
 
 #[test]

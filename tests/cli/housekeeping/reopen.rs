@@ -20,9 +20,10 @@ fn a_pushed_acceptance_is_staged_in_reverse_and_the_spec_is_accepted_again_with_
 
     let reopened = lab.json("reopen a --reason 'Too slow'");
     assert_eq!(column(&reopened["dependants"], "id"), ["begun", "later", "built-on"]);
+    assert_eq!(reopened["files"], json!(["done", "numbers", "tool"]));
     assert_eq!(lab.read(reopened["record_path"].as_str().unwrap()), record);
     assert_eq!(
-        (lab.head(), lab.git("diff --stat"), lab.git("ls-files --others")),
+        (lab.head(), lab.git("diff --stat"), lab.git("ls-files --others --exclude-standard")),
         (head, String::new(), "mine".into())
     );
     assert_eq!(lab.read("numbers"), "1\n2\n3\n4\n5\n6\n7\neight\n");

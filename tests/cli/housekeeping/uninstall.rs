@@ -54,7 +54,7 @@ fn edits_in_try_and_another_clone_s_workspaces_are_named_and_kept() {
     let elsewhere = lab.run("-C ../other uninstall").ok().says("only its own project can read");
     elsewhere.says(&format!("the clone at {}", lab.repo.display()));
     lab.run("-C .. uninstall --yes").exits(3);
-    lab.run("try a -- test -f edit").ok();
+    lab.run("try a -- cat edit").ok();
 }
 
 #[test]
