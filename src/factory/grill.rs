@@ -249,7 +249,7 @@ fn answer_the_agent(factory: &Factory, name: &str, answer: &str) -> Result<Entry
 
 /// Fails unless this caller may grill this spec.
 pub fn require_open(factory: &Factory, entry: &Entry) -> Result<()> {
-    let id = &entry.require_valid()?.spec.id;
+    let id = &entry.require_not_dropped()?.require_valid()?.spec.id;
     if factory.caller.inside_a_run {
         return Err(Error::refused(Code::Actor, "an agent that the factory started cannot answer the grill")
             .hint("record the open question for a person"));

@@ -61,7 +61,9 @@ impl LockedQueue<'_> {
     fn move_to_dropped(&self, entry: &Entry, request: &Request) -> Result<ProjectPath> {
         let project = &self.factory.project;
         let mut locked_spec = self.spec_of(entry.clone())?;
-        let approved = locked_spec.decide(Act::Drop, request, Checks::NotYetRun)?;
+        let mut approved = locked_spec.decide(Act::Drop, request, Checks::NotYetRun)?;
+        // Its own event says it all. A second that ends the loop would read as a run that failed.
+        approved.ending = None;
         let path = ProjectPath::new(format!("{DROPPED}/{}", entry.file_name()));
         // Git may have put back the file of an earlier drop, and left its copy here.
         if !fs::same_content(&project.path(&path), &project.path(&entry.path)) {

@@ -92,7 +92,9 @@ impl LockedQueue<'_> {
             Some(last) if last.undoes_an_acceptance() => {
                 self.finish(&entry, &trace, UndoneCode::untouched(CodeFate::Left))
             }
-            Some(last) if last.is_executed(&Signal::Reopen) => Ok(self.report(&entry, Undid::Drop)),
+            Some(last) if last.is_executed(&Signal::Reopen) && last.reason.as_deref() == Some(order.reason) => {
+                Ok(self.report(&entry, Undid::Drop))
+            }
             _ => {
                 let why = format!("it is in {}, neither accepted nor dropped", entry.state);
                 let cause = Error::refused(Code::WrongState, why).hint(format!("see `{}`", id.command("show")));

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Acceptance, file};
+use super::{Acceptance, Manifest, file};
 use crate::base::code::Code;
 use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::ids::CommitId;
 use crate::base::paths::ProjectPath;
 use crate::base::text;
-use crate::config::project::Project;
+use crate::config::project::{Project, REVIEWS, RUNS};
 use crate::host::{fs, git};
 use crate::remote::forge::{Proposal, PullRequest, PullState};
 use crate::spec::SpecId;
@@ -93,9 +93,29 @@ impl Publication {
         fs::write(&self.folder(project).join(FILE), file::to_json(self)?)
     }
 
-    /// Whether the checkout has the merge.
+    /// Whether the checkout has the merge, even if the spec has been reopened or renamed since.
     pub fn has_arrived(&self, project: &Project) -> bool {
         SpecId::parse(&self.id).is_ok_and(|id| project.path(&Acceptance::path(&id)).exists())
+            || self.was_reopened(project)
+            || self.was_renamed(project)
+    }
+
+    /// Whether an acceptance of the spec was undone, besides those that it was published with.
+    fn was_reopened(&self, project: &Project) -> bool {
+        let start = format!("{}.reopened.", self.id);
+        let mut undone = fs::unsorted_names_in(&project.path(REVIEWS)).filter(|name| name.starts_with(&start));
+        undone.any(|name| self.files.iter().all(|path| text::file_name(path) != name))
+    }
+
+    /// Whether one of its manifests is now an accepted spec's of another id. A manifest keeps its time and its `id`.
+    fn was_renamed(&self, project: &Project) -> bool {
+        let manifest = self.files.iter().rfind(|path| path.starts_with(RUNS));
+        let Some((time, _)) = manifest.and_then(|path| text::file_name(path).split_once('.')) else { return false };
+        fs::unsorted_names_in(&project.path(RUNS)).any(|name| {
+            let id = name.strip_prefix(time).and_then(|rest| rest.strip_prefix('.')?.strip_suffix(".json"));
+            let is_accepted = |id| SpecId::parse(id).is_ok_and(|id| project.path(&Acceptance::path(&id)).exists());
+            id.is_some_and(is_accepted) && Manifest::read(project, &name).is_some_and(|manifest| manifest.id == self.id)
+        })
     }
 
     /// Whether an outside call was begun, and its result is not known.

@@ -20,7 +20,9 @@ fn a_dropped_spec_is_kept_with_its_reason_and_comes_back_to_the_state_that_it_le
         assert_eq!(column(&lab.json("drop --list")["dropped"], "reason"), ["Not needed"]);
         let shown = lab.json(&format!("show {id}"));
         assert_eq!((&shown["ready"], column(&shown["blockers"], "guard")), (&json!(false), vec!["dropped"]));
-        for verb in ["dispatch --stage", "archive --accepted", "verify", "run --agent-command :"] {
+        for verb in
+            ["dispatch --stage", "archive --accepted", "verify", "grill --answer owner=Me", "run --agent-command :"]
+        {
             lab.run(&format!("{verb} {id}")).exits(3).says("was dropped");
         }
         lab.run(&format!("new Again --id {id}")).exits(2).says("is taken");

@@ -5,7 +5,7 @@ mod rename;
 mod reopen;
 mod uninstall;
 
-use crate::lab::{Lab, Ran, eventually};
+use crate::lab::{Lab, Ran, column, eventually};
 use crate::mock_github::MockGithub;
 use crate::run_lab::NEEDS_DONE;
 
@@ -70,4 +70,21 @@ fn an_open_pull_request_stops_a_drop_and_a_rename_until_it_is_closed() {
     lab.run("rename a b").ok();
     lab.run("drop b --reason R").ok();
     assert_clean(&lab);
+}
+
+#[test]
+fn the_clone_that_published_a_spec_follows_a_teammate_who_reopens_or_renames_it_after_the_merge() {
+    for (line, id, state) in [("reopen a --reason R", "a", "inbox"), ("rename a b", "b", "archive")] {
+        let lab = Lab::new();
+        lab.spec("a", NEEDS_DONE);
+        let (lab, _github) = MockGithub::behind(lab);
+        lab.run_with("a --publish", "touch done").ends("proven", 0);
+        lab.merge_on_remote("loop-factory/*");
+        lab.sh(&format!("cd ../forge && loop-factory {line} && git add -A && git commit -qm Tidy && git push -q")).ok();
+        lab.git("pull -q");
+        let all = lab.json("scan --all");
+        assert_eq!((column(&all, "id"), column(&all, "state")), (vec![id], vec![state]));
+        assert_eq!(all[0]["blockers"], serde_json::json!([]));
+        assert_clean(&lab);
+    }
 }
