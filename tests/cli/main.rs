@@ -36,6 +36,7 @@ mod gitea;
 mod grill;
 mod honest;
 mod hooks;
+mod housekeeping;
 mod imperfect;
 mod import;
 mod import_finished;

@@ -23,6 +23,7 @@ mod diff;
 mod dispatch;
 mod doctor;
 mod drift;
+mod drop;
 mod flags;
 mod front_matter;
 mod glance;
@@ -49,6 +50,8 @@ mod prove;
 #[cfg(test)]
 mod reference;
 mod reject;
+mod rename;
+mod reopen;
 mod review;
 mod run;
 mod runs;
@@ -61,6 +64,7 @@ mod team;
 mod tell;
 mod trial;
 mod typing;
+mod uninstall;
 mod verify;
 mod watch;
 mod why;
@@ -149,12 +153,15 @@ commands! {
         Accept => accept,
         Reject => reject,
     }
-    "Commands to write specs" {
+    "Commands to write and change specs" {
         New => new,
         Grill => grill,
         Import => import,
         Amend => amend,
         Withdraw => withdraw,
+        Drop => drop,
+        Rename => rename,
+        Reopen => reopen,
     }
     "Commands to follow and steer a run" {
         Runs => runs,
@@ -190,6 +197,7 @@ commands! {
         Adapters => adapters,
         Completions => completions,
         Man => man,
+        Uninstall => uninstall,
     }
     "Commands for loops of your own" {
         Loops => loops,
