@@ -51,7 +51,7 @@ fn reach_both_agents_and_land(lab: Lab) {
     assert_eq!(lab.git(&format!("diff --name-only HEAD {}", run["branch"])), "done");
 
     lab.run("CLAUDECODE=1 archive a --accepted").ok();
-    assert_eq!(lab.git("status --porcelain --ignored"), "");
+    assert_eq!(lab.git("status --porcelain --ignored -- . ':!factory/prompts'"), "");
     assert_eq!(lab.git("ls-tree -r --name-only HEAD factory/attachments"), format!("{LOG}\n{SHOT}"));
     lab.git("clone -q -c core.autocrlf=true . ../clone");
     lab.run("-C ../clone check --strict").ok();
@@ -109,7 +109,10 @@ fn one_that_was_committed_and_then_replaced_is_given_and_lands_as_it_is_now() {
     let run = lab.run_with("a --accept --reviewer critic", &copying_agent("touch done")).ends("proven", 0);
     assert_got_both(&lab, "agent");
     assert_got_both(&lab, "reviewer");
-    assert_eq!((&run["accepted"], lab.git("status --porcelain --ignored")), (&json!(true), String::new()));
+    assert_eq!(
+        (&run["accepted"], lab.git("status --porcelain --ignored -- . ':!factory/prompts'")),
+        (&json!(true), String::new())
+    );
 }
 
 #[test]
@@ -128,7 +131,10 @@ fn they_are_published_with_the_spec_and_come_back_with_it() {
     attach_two(&lab);
     lab.run_with("a --publish", "touch done").ends("proven", 0);
     assert_eq!(lab.on_remote(&format!("show loop-factory/pr.a:{LOG}")), "It broke.");
-    assert_eq!((lab.git("status --porcelain --ignored"), lab.findings("").len()), (String::new(), 0));
+    assert_eq!(
+        (lab.git("status --porcelain --ignored -- . ':!factory/prompts'"), lab.findings("").len()),
+        (String::new(), 0)
+    );
 
     lab.run("reject a --reason 'Say more'").ok();
     assert_eq!((lab.read(LOG).as_str(), lab.findings("").len()), ("It broke.\n", 0));

@@ -55,7 +55,8 @@ impl RunnerSetup {
         let setup = settings.setup.as_ref().or(detected.setup.as_ref()).filter(|line| !line.trim().is_empty());
         // The detected lines count too, since a script of the project's own hides the tools that it calls.
         let lines = [setup, detected.setup.as_ref(), detected.test.as_ref()].into_iter().flatten();
-        let programs = programs_in(lines.chain(settings.regression.0.iter().map(|check| &check.run)));
+        let checks = settings.regression.0.iter().chain(&settings.lint.0);
+        let programs = programs_in(lines.chain(checks.map(|check| &check.run)));
         let uses = |names: &str| programs.iter().any(|program| is_among(names, program));
 
         let (top, _) = workflow_place(project);

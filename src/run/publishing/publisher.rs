@@ -12,6 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::{BranchName, CommitId, RunId};
 use crate::base::paths::ProjectPath;
 use crate::base::text;
+use crate::config::commit_rules::Convention;
 use crate::config::publish_rules::PublishRules;
 use crate::factory::{Factory, prompt};
 use crate::host::fs;
@@ -223,7 +224,10 @@ impl<'a> Publisher<'a> {
         }
         let RunEnvironment { project, repository, .. } = self.environment;
         let id = format!("lessons.{}.{run_id}", spec.slug());
-        let title = format!("Lessons from {spec}");
+        let title = match self.environment.settings.commit.convention {
+            Convention::Plain => format!("Lessons from {spec}"),
+            Convention::Conventional => format!("docs: add lessons from {spec}"),
+        };
         let commit = memory.commit(repository, &stack::require_head(repository)?, lessons, &title)?;
         let branch = branches::of_lessons(self.rules().branch.as_ref(), spec, run_id);
         let draft = self.publication(&id, branch, &title, &prompt::lessons(project, lessons)?);

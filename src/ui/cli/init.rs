@@ -67,8 +67,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     if args.upgrade {
         targets.extend(Plan::installed_targets(&project)?);
     }
-    let plans = Plan::for_targets(&targets, &project, FileGoal::Install)?;
+    // A file that cannot be read stops it all, with nothing written.
+    Plan::for_targets(&targets, &project, FileGoal::Install)?;
     let result = factory::init(&project.root, if args.upgrade { Existing::Upgrade } else { Existing::Keep })?;
+    // The workflows install what the settings call for, and those may have just been written.
+    let plans = Plan::for_targets(&targets, &project, FileGoal::Install)?;
     Plan::carry_out(&plans)?;
     let document = InitOutput { initialised: &result, adapters: &plans };
     context.console.result(&document, |page| {
