@@ -1,6 +1,6 @@
 //! The two promises, held against each folder of `tests/frozen`: what a release printed, and what it stored.
 //!
-//! `FREEZE=0.2.0 cargo test frozen` adds a folder. One that exists is never edited.
+//! `FREEZE=0.3.0 cargo test frozen` adds a folder. One that exists is never edited.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 
 use crate::grill::SIX_ANSWERS;
 use crate::lab::{Lab, note_document};
+use crate::plan_lab;
 
-const QUESTIONS: [&str; 19] = [
+const QUESTIONS: [&str; 27] = [
     "scan --all",
     "scan --format matrix",
     "show shipped",
@@ -30,9 +31,26 @@ const QUESTIONS: [&str; 19] = [
     "breaker status stuck",
     "archive idea --accepted",
     "show nothing",
+    "drop --list",
+    "show unwanted",
+    "show renamed",
+    "log renamed",
+    "show undone",
+    "log undone",
+    "show attached",
+    "plan add-double-half-and --next",
 ];
 /// Wording, and what depends on the day.
-const FREE: [&str; 4] = ["message", "hint", "weekly", "workspace"];
+const FREE: [&str; 5] = ["message", "hint", "advice", "weekly", "workspace"];
+const SETTINGS: &str = "version = 1
+agent = 'planner'
+lint = ['true']
+commit = { convention = 'conventional', line_length = 72, hook = 'true', message_check = 'test -s \"$1\"' }
+publish = { branch = 'feat/{id}' }
+budget = { iterations = 3 }
+memory = { days = 60000 }
+agents.planner.command = ['false']
+";
 /// Stands for the lab's folder.
 const ROOT: &str = "/ROOT";
 
@@ -116,9 +134,10 @@ fn surface() -> BTreeSet<String> {
 }
 
 fn freeze(folder: &Path) {
-    let lab = Lab::new();
-    lab.write("../home/.local/share/loop-factory/signing.key", "0".repeat(64))
-        .settings("version = 1\n[budget]\niterations = 3\n[memory]\ndays = 60000\n");
+    let lab = plan_lab::project(Lab::new());
+    lab.write("../home/.local/share/loop-factory/signing.key", "0".repeat(64));
+    lab.planner(&[plan_lab::findings(&[plan_lab::ODD_NUMBERS])], &[]).starts_to_plan().ok();
+    lab.settings(SETTINGS).commit();
     lab.run("new 'By hand' --criterion 'It works.' --verify true").ok();
     for line in [
         &format!("grill by-hand {SIX_ANSWERS}"),
@@ -138,18 +157,31 @@ fn freeze(folder: &Path) {
     lab.run(&format!("memory accept {}", shipped["lessons"][0])).ok();
     lab.run("loops start d --id one").ok();
     (0..3).for_each(|_| _ = lab.run("breaker check --run-id stuck --tool make --error failed"));
+    keep_house(&lab, &agent);
     lab.write("shipped.txt", "changed\n").commit();
     let unroot = format!("sed -i 's,{},{ROOT},g' state/runs/*/*/journal.json", lab.root.display());
     let pack = format!(
-        "mkdir -p {0} && git fast-export --all > {0}/history.txt && cp -R .git/loop-factory {0}/state && cd {0} && rm -r state/leases state/runs/*/*/*.log state/runs/*/*/now.json && {unroot}",
+        "mkdir -p {0} && git fast-export --all > {0}/history.txt && cp -R .git/loop-factory {0}/state && cd {0} && rm -r state/leases $(find state -name '*.log' -o -name now.json) && {unroot}",
         folder.display()
     );
-    lab.sh(&pack).ok();
+    lab.tools("find").sh(&pack).ok();
     let thawed = thaw(folder);
     let answer = |line: &&str| format!("{}\n", json!({"line": line, "answer": ask(&thawed, line)}));
     std::fs::write(folder.join("answers.jsonl"), QUESTIONS.iter().map(answer).collect::<String>()).unwrap();
     std::fs::write(folder.join("surface.txt"), surface().into_iter().map(|line| line + "\n").collect::<String>())
         .unwrap();
+}
+
+/// Leaves a spec with an attachment, and one that is dropped, one renamed and one reopened.
+fn keep_house(lab: &Lab, agent: &str) {
+    lab.write("../notes.txt", "Notes.\n").run("new Attached --attach ../notes.txt").ok();
+    for id in ["unwanted", "misnamed", "undone"] {
+        lab.spec(id, &format!("verification: test -f {id}.txt"));
+    }
+    lab.commit().run(&format!("run misnamed undone --accept {agent}")).ok();
+    for line in ["drop unwanted --reason Bought", "rename misnamed renamed", "reopen undone --reason Slow"] {
+        lab.commit().run(line).ok();
+    }
 }
 
 fn thaw(folder: &Path) -> Lab {
