@@ -57,7 +57,7 @@ async function stopped(page) {
   for (const { id, reason, hint } of runs) {
     await openSpec(page, id);
     assert.equal(await page.locator('.advice span').textContent(), plain(hint));
-    assert.match(hint, { 'red-base': /baseline/, 'no-set-up': /`setup`/ }[id] ?? /reject/);
+    assert.match(hint, { 'red-base': /doctor --rehearse/, 'no-set-up': /`setup`/ }[id] ?? /reject/);
     assert.ok((await page.locator('.cause').textContent()).endsWith(plain(reason.split('\n')[0])), reason);
     const log = await page.locator('.log pre').innerText();
     assert.equal(log.trim(), cli(`runs logs ${id}`).trim());
