@@ -88,3 +88,20 @@ fn the_clone_that_published_a_spec_follows_a_teammate_who_reopens_or_renames_it_
         assert_clean(&lab);
     }
 }
+
+#[test]
+fn the_commands_on_the_page_about_housekeeping_work_in_their_order() {
+    let lab = Lab::new();
+    lab.settings("agent = 'own'\n[agents.own]\ncommand = ['touch', 'done']");
+    lab.spec("add-login", "").spec("list-orders", NEEDS_DONE).commit().run("run list-orders --accept").ok();
+    let page = include_str!("../../../docs/housekeeping.md");
+    for line in page.split("```sh\n").skip(1).flat_map(|block| block.lines().take_while(|line| *line != "```")) {
+        // The page ends by removing the factory, which it refuses while work waits.
+        if line.ends_with("uninstall --yes") {
+            lab.run("archive list-orders --accepted").ok();
+        }
+        lab.sh(line).ok();
+    }
+    assert_eq!(["password-login", "list-orders"].map(|id| lab.state(id)), ["inbox", "archive"]);
+    assert!(!lab.exists(".git/loop-factory"));
+}
