@@ -4,6 +4,7 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::base::code::Code;
+use crate::config::project;
 use crate::config::project::Project;
 use crate::config::settings::Acceptors;
 use crate::engine::{Actor, Failure, Guard};
@@ -101,7 +102,11 @@ fn every_guard_of_the_definition_is_judged_and_no_other_is() {
 #[test]
 fn a_new_spec_starts_in_the_inbox_and_each_state_is_a_folder() {
     assert_eq!(State::named(&DEFINITION.initial_state), Some(State::Inbox));
-    assert!(DEFINITION.transitions.iter().all(|transition| State::named(&transition.to).is_some()));
+    let mut folders = State::ALL.map(State::folder).to_vec();
+    folders.push(project::DROPPED.to_owned());
+    for transition in &DEFINITION.transitions {
+        assert!(folders.contains(&format!("{}/{}", project::SPECS, transition.to)), "{}", transition.id);
+    }
 }
 
 const GRILL_IT: &str = "run `loop-factory grill a`";

@@ -143,7 +143,7 @@ mod tests {
 
     #[test]
     fn each_built_in_signal_is_stored_as_its_name_and_read_back() {
-        let stored = r#"["dispatch","review","reject","archive","withdraw","amend","verify","prove","run","recheck","edit","verdict","moved","backprop","approve","tell","restart"]"#;
+        let stored = r#"["dispatch","review","reject","archive","withdraw","amend","drop","reopen","rename","verify","prove","run","recheck","edit","verdict","moved","backprop","approve","tell","restart"]"#;
         assert_eq!(serde_json::to_string(&Signal::BUILT_IN).unwrap(), stored);
         assert_eq!(serde_json::from_str::<Vec<Signal>>(stored).unwrap(), Signal::BUILT_IN);
     }

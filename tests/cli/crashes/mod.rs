@@ -156,14 +156,14 @@ fn dropping_and_renaming() {
     survives(&lab, &["rename a c"], result);
 
     let lab = Lab::new();
-    survives(lab.spec("a", ""), &["drop a --reason R", "reopen a --reason R"], "true");
+    survives(lab.spec("a", ""), &["drop a --reason R"], "true");
 }
 
 #[test]
 #[ignore = "needs strace"]
 fn reopening_and_uninstalling() {
     let lab = Lab::new();
-    lab.spec("a", NEEDS_DONE).commit().run_with("a --accept", "echo work > done").ends("proven", 0);
+    lab.shipped("a", "", "a.rs");
     survives(&lab, &["reopen a --reason R"], "git status --porcelain; grep -c '\"reopen\"' factory/events/a.jsonl");
     lab.commit().git("branch loop-factory/spent");
     survives(&lab, &["uninstall --yes"], "git branch; find ../home .git -name 'loop-factory*'");
