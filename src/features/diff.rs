@@ -44,7 +44,7 @@ pub fn of(factory: &Factory, name: &str) -> Result<Diff> {
     let entry = queue.resolve(name, &factory.cwd)?;
     let summary = Summary::of(&entry, &queue);
     let mut next_step = run::next_step(&factory.project, &summary);
-    if !entry.state.is_under_way() {
+    if !entry.require_not_dropped()?.state.is_under_way() {
         let message = format!("{} has no work under way: it is in {}", summary.id, entry.state);
         return Err(Error::refused(Code::WrongState, message).hint(next_step));
     }

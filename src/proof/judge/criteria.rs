@@ -24,8 +24,8 @@ pub(super) struct Known<'a> {
 }
 
 pub(super) enum Stage<'a> {
-    /// The receipts are green.
-    Built { witnesses: &'a [Witness], probed: &'a Probed, is_proven: bool },
+    /// The receipts are green. `without` are those from without the change.
+    Built { without: &'a [Receipt], witnesses: &'a [Witness], probed: &'a Probed, is_proven: bool },
     /// There are only tests so far, and the receipts are red.
     TestsAlone,
 }
@@ -132,7 +132,9 @@ impl Known<'_> {
             (Stage::Built { .. }, Some(_)) => Shown::new(CriterionStatus::Uncovered, "it fails"),
             _ if passed.is_empty() => Shown::new(CriterionStatus::Uncovered, "it is skipped"),
             (Stage::TestsAlone, None) => Shown::new(CriterionStatus::Held, "it passes already"),
-            (Stage::Built { witnesses, probed, .. }, None) => show_passed(&passed, source, witnesses, probed),
+            (Stage::Built { without, witnesses, probed, .. }, None) => {
+                show_passed(&passed, source, without, witnesses, probed)
+            }
         }
     }
 
@@ -171,29 +173,42 @@ impl Known<'_> {
     }
 }
 
-fn show_passed(ids: &[&str], source: Option<&TestSource>, witnesses: &[Witness], probed: &Probed) -> Shown {
+fn show_passed(
+    ids: &[&str],
+    source: Option<&TestSource>,
+    without: &[Receipt],
+    witnesses: &[Witness],
+    probed: &Probed,
+) -> Shown {
     let caught = ids.iter().map(|id| probed.caught_by(id)).max().unwrap_or(0);
     let red = witnesses.iter().filter(|witness| ids.contains(&witness.test.as_str())).map(|witness| witness.red).min();
     let catches = format!("caught {}", text::count(caught, "probe"));
     let Some(red) = red else {
+        // Only the spec's own checks run the change's tests without its code.
+        let passed_without =
+            |id: &&str| without.iter().any(|receipt| receipt.test_report.status_of(id) == Some(Status::Passed));
+        let finding = match ids.iter().all(passed_without) {
+            true => "it passes without the change too",
+            false => "it passes, but the spec's checks did not show it failing without the change",
+        };
         if caught > 0 {
-            return Shown::new(CriterionStatus::Witnessed, format!("it passes without the change too, and {catches}"));
+            return Shown::new(CriterionStatus::Witnessed, format!("{finding}; it {catches}"));
         }
-        return Shown::new(CriterionStatus::Held, "it passes without the change too");
+        return Shown::new(CriterionStatus::Held, finding);
     };
-    let without = format!("without the change it {}", red.in_words());
+    let failure = format!("without the change it {}", red.in_words());
     let calls_the_change = |source: &TestSource| {
         let mut changed = probed.tried.iter().filter_map(|tried| tried.probe.unit.function.as_ref());
         changed.any(|function| source.calls.contains(function))
     };
     let had_its_chance = probed.has_results() && probed.unreached == 0;
     let (status, finding) = match source {
-        _ if caught > 0 => (CriterionStatus::Witnessed, format!("{without}, and it {catches}")),
+        _ if caught > 0 => (CriterionStatus::Witnessed, format!("{failure}, and it {catches}")),
         Some(source) if !source.asserts => (CriterionStatus::Uncovered, "it has no assertion".to_owned()),
         Some(source) if had_its_chance && !calls_the_change(source) => {
             (CriterionStatus::Uncovered, "it passes however the change is broken".to_owned())
         }
-        _ => (CriterionStatus::Witnessed, without),
+        _ => (CriterionStatus::Witnessed, failure),
     };
     Shown { status, red: Some(red), finding }
 }

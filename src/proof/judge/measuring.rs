@@ -46,7 +46,12 @@ pub(super) fn measure(
     if brought_the_tests && !is_by_old_tests && !pinning::holds(&probed, &green.witnesses, &own) {
         green.proof = None;
     }
-    let stage = Stage::Built { witnesses: &green.witnesses, probed: &probed, is_proven: green.proof.is_some() };
+    let stage = Stage::Built {
+        without: &green.receipts_without,
+        witnesses: &green.witnesses,
+        probed: &probed,
+        is_proven: green.proof.is_some(),
+    };
     let judged = criteria::judge(submission, &Known { review, sources: &sources, receipts, stage });
     let are_required = match submission.terms.criteria {
         Some(rule) => rule == CriteriaRule::Required,

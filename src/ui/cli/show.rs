@@ -20,16 +20,17 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let queue = Queue::load(&context.project()?);
     let entry = queue.resolve(&args.spec.name, &context.cwd)?;
     let detail = Detail::of(entry.require_valid()?, &queue)?;
-    context.console.result(&detail, |page| describe(page, &detail));
+    context.console.result(&detail, |page| describe(page, &detail, entry.is_dropped()));
     context.console.findings(&detail.findings);
     context.console.next(run::next_step(&queue.project, &detail.summary));
     Ok(Exit::Done)
 }
 
-fn describe(page: &mut Page, detail: &Detail<'_>) {
+fn describe(page: &mut Page, detail: &Detail<'_>, is_dropped: bool) {
     let summary = &detail.summary;
     page.labelled(BOLD, &format!("{}:", summary.id), summary.title);
-    page.line(format!("{}, {} risk, agent {}, {}", summary.state, summary.risk, summary.agent, summary.path));
+    let place = if is_dropped { "dropped" } else { summary.state.name() };
+    page.line(format!("{place}, {} risk, agent {}, {}", summary.risk, summary.agent, summary.path));
     if detail.intent_changed {
         page.labelled(WARN, "warning:", "its intent changed since dispatch");
     }
