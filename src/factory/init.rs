@@ -81,14 +81,14 @@ pub fn init(root: &Path, existing: Existing) -> Result<Initialised> {
     Ok(result)
 }
 
-/// Makes the least that a spec and its commit need, and nothing outside `factory/`.
-pub fn begin_without_init(project: &Project) -> Result<()> {
+/// For a factory that was begun without `init`: writes what its first commit needs, and nothing outside `factory/`.
+pub fn add_tool_files(project: &Project) -> Result<()> {
     for file in ToolFile::wanted_in(project) {
         if file.is_in_factory() {
             file.create(project)?;
         }
     }
-    fs::make_dir(&project.path(&State::Inbox.folder()))
+    Ok(())
 }
 
 impl Initialised {

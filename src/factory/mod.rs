@@ -44,7 +44,7 @@ pub use changes::Sides;
 pub use checkout_work::CheckoutWork;
 pub use committed_spec::Authorship;
 pub use dispatch::{DispatchOrder, DispatchProgress, Dispatched, Dispatches, Mode};
-pub use init::{Existing, Initialised, begin_without_init, init};
+pub use init::{Existing, Initialised, add_tool_files, init};
 pub use judgements::{Recording, current_judgement, judged};
 pub use landing::Landing;
 pub use locked::{LockedQueue, LockedSpec};

@@ -9,6 +9,9 @@ use crate::host::fs;
 
 /// The files whose words may name a tool that has no settings file of its own.
 const MANIFESTS: [&str; 3] = ["package.json", ".pre-commit-config.yaml", "lefthook.yml"];
+/// With one of these, ESLint reads specs or records.
+const ESLINT_PLUGINS: [&str; 5] =
+    ["eslint-plugin-markdown", "eslint-plugin-mdx", "eslint-plugin-json", "@eslint/markdown", "@eslint/json"];
 const MAX_BYTES: u64 = 8 * fs::MIB;
 
 pub struct ToolFile {
@@ -25,6 +28,10 @@ const PRETTIER: ToolFile =
 const BIOME: ToolFile = ToolFile { path: "factory/biome.json", template: "formatters/biome.json", is_a_list: false };
 const MARKDOWNLINT: ToolFile =
     ToolFile { path: "factory/.markdownlint.json", template: "formatters/markdownlint.json", is_a_list: false };
+const OLD_ESLINT: ToolFile =
+    ToolFile { path: "factory/.eslintrc.json", template: "formatters/eslintrc.json", is_a_list: false };
+const ESLINT: ToolFile =
+    ToolFile { path: "factory/eslint.config.mjs", template: "formatters/eslint.txt", is_a_list: false };
 // These are for the ways to run those tools in which they read no settings from a folder.
 const PRETTIER_IGNORE: ToolFile = ToolFile { path: ".prettierignore", template: "formatters/ignore", is_a_list: true };
 const MARKDOWNLINT_IGNORE: ToolFile =
@@ -50,12 +57,15 @@ impl ToolFile {
         } else if tools.include("markdownlint") {
             wanted.push(MARKDOWNLINT_IGNORE);
         }
+        if ESLINT_PLUGINS.iter().any(|plugin| tools.include(plugin)) {
+            wanted.push(if tools.have_settings("eslint.config.") { ESLINT } else { OLD_ESLINT });
+        }
         wanted
     }
 
     /// The paths of all that can be in `factory/`.
-    pub fn paths_in_factory() -> [ProjectPath; 4] {
-        [ATTRIBUTES, PRETTIER, BIOME, MARKDOWNLINT].map(|file| ProjectPath::new(file.path))
+    pub fn paths_in_factory() -> [ProjectPath; 6] {
+        [ATTRIBUTES, PRETTIER, BIOME, MARKDOWNLINT, OLD_ESLINT, ESLINT].map(|file| ProjectPath::new(file.path))
     }
 
     pub fn is_in_factory(&self) -> bool {

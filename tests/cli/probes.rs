@@ -227,3 +227,19 @@ fn a_set_up_that_cannot_run_twice_does_not_save_a_hollow_test() {
     let judged = prove(&lab, &["echo 'grep -qs more more.sh' > tests/more.sh"], "");
     assert_eq!((&judged["outcome"], &judged["probes"]["missed"]), (&json!("unproven"), &json!(1)));
 }
+
+#[test]
+#[ignore = "needs Node.js"]
+fn a_test_is_said_to_pass_without_the_change_only_if_it_was_seen_to() {
+    let lab = Lab::new();
+    let test =
+        |name: &str| format!("require('node:test')('{name}', () => require('node:assert').ok(require('./{name}')));");
+    lab.tools("node").write("old.js", "module.exports = true;").write("old.test.js", test("old"));
+    lab.write("../shared/new.test.js", test("new")).settings("regression = 'node --test'");
+    lab.spec("a", "verification: test -f new.js").commit();
+    let work = r#"echo 'module.exports = true;' > new.js; cp $SHARED/new.test.js .; echo '{"1": ["old", "new"]}' > $LOOP_FACTORY_CRITERIA"#;
+    let run = &lab.run_with("a", work).json()["runs"][0];
+    let findings = column(&run["criteria"][0]["evidence"], "finding");
+    assert_holds(findings[0], "it passes without the change too");
+    assert_holds(findings[1], "the spec's checks did not show it failing");
+}

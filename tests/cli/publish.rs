@@ -165,3 +165,13 @@ fn a_kept_file_that_cannot_be_read_is_named_and_nothing_is_taken_back_until_its_
     lab.run("reject a --reason Again").ok();
     assert_eq!(lab.state("a"), "active");
 }
+
+#[test]
+fn rejected_work_is_led_back_to_its_pull_request_and_an_acceptance_here_is_no_merge() {
+    let (lab, _github) = one_spec();
+    lab.run_with("a --publish", "touch done").ends("proven", 0);
+    lab.run("reject a --reason Again").ok().says("next: `loop-factory run a --publish`");
+    lab.run_with("a", "echo more > done").ends("proven", 0);
+    lab.run("accept a").ok();
+    assert_eq!(lab.json("runs reconcile")["publications"][0]["status"], "accepted-here");
+}

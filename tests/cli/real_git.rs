@@ -72,6 +72,8 @@ fn reftable() {
 #[test]
 fn commit_hooks_are_not_run_since_they_may_run_the_candidate_s_code_unconfined() {
     let lab = repository("", "true", ".");
+    // Those that `init` finds become settings, and run where the checks do.
+    lab.run("init").ok();
     for hook in ["pre-commit", "commit-msg", "post-checkout"] {
         lab.script(&format!(".git/hooks/{hook}"), "touch $SHARED/hooked; exit 1");
     }

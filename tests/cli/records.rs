@@ -102,6 +102,16 @@ fn the_project_s_formatter_passes_after_an_acceptance() {
 }
 
 #[test]
+#[ignore = "needs ESLint"]
+fn an_eslint_that_reads_markdown_is_kept_out_of_the_factory() {
+    let lab = Lab::bare();
+    lab.tools("node eslint").write("package.json", r#"{"devDependencies": {"@eslint/markdown": "*"}}"#);
+    lab.write("eslint.config.mjs", "export default [{ rules: { 'no-var': 'error' } }];\n").run("init").ok();
+    lab.write("factory/attachments/a/example.js", "var a;\n").sh("eslint .").ok();
+    lab.sh("rm factory/eslint.config.mjs && eslint .").exits(1);
+}
+
+#[test]
 #[ignore = "needs Prettier and Biome"]
 fn no_formatter_makes_an_adapter_count_as_edited() {
     let lab = Lab::new();

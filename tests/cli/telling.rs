@@ -150,6 +150,8 @@ fn a_fresh_run_loses_nothing_that_a_killed_agent_left() {
     lab.signal(&running, "KILL");
     Ran::of(running);
     lab.run("diff a").ok().says("+precious");
+    lab.run("scan").ok().says("[interrupted]");
+    lab.run("show a").ok().says("interrupted on loop-factory/a: its runner was killed");
     lab.run_with("a --fresh", "test ! -e draft && touch done").says("stays on loop-factory/a").ends("proven", 0);
     assert_eq!(lab.git("show loop-factory/a:draft"), "precious");
 }

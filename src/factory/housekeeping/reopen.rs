@@ -294,5 +294,6 @@ fn stage(project: &Project, entry: &Entry, trace: &Trace) -> Result<bool> {
     let mut changes = repository.store_files(&files)?;
     changes.extend(gone.into_iter().map(|path| Change::file(path, None)));
     repository.set_in_index(&changes, head.as_str().len())?;
+    repository.forget_message_on(entry.spec.id.as_str())?;
     Ok(true)
 }

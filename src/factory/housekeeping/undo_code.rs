@@ -116,7 +116,9 @@ impl AcceptedWork<'_> {
         let mut lacking = Vec::new();
         for change in self.changes {
             let committed = in_head.get(&change.path);
-            if committed != change.blob.as_ref() && (committed == change.before.as_ref() || is_on_disk(change)) {
+            // A new file that is in neither place may have been committed, and then moved.
+            let is_edited_since = committed == change.before.as_ref() && on_disk.get(&change.path) != committed;
+            if committed != change.blob.as_ref() && (is_on_disk(change) || is_edited_since) {
                 lacking.push(change);
             }
         }

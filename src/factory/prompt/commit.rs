@@ -75,9 +75,15 @@ fn header(title: &str, convention: Convention) -> String {
         _ => (type_of(title).to_owned(), title),
     };
     let (first, rest) = subject.split_at(subject.find(' ').unwrap_or(subject.len()));
-    // A name such as `parseURL` stays as it is.
-    let first = if first.starts_with(char::is_uppercase) { first.to_lowercase() } else { first.to_owned() };
-    format!("{kind}: {first}{rest}")
+    if !first.starts_with(char::is_uppercase) {
+        return format!("{kind}: {subject}");
+    }
+    // commitlint refuses a subject that opens with a capital, and passes over what is in backticks.
+    let is_a_name = first.chars().skip(1).any(char::is_uppercase) && !first.contains(['`', ':', ',']);
+    if is_a_name && rest.trim_start().starts_with(char::is_lowercase) {
+        return format!("{kind}: `{first}`{rest}");
+    }
+    format!("{kind}: {}{rest}", first.to_lowercase())
 }
 
 fn type_of(title: &str) -> &'static str {
@@ -175,7 +181,8 @@ mod tests {
         for (title, expected) in [
             ("Add a login page.", "feat: add a login page"),
             ("Fix the crash in Parser", "fix: fix the crash in Parser"),
-            ("API keys expire", "feat: api keys expire"),
+            ("API keys expire", "feat: `API` keys expire"),
+            ("API Keys Expire", "feat: api Keys Expire"),
             ("parseURL takes a port", "feat: parseURL takes a port"),
             ("Fix(api)!: Reject old tokens", "fix(api)!: reject old tokens"),
             ("Search: find by tag", "feat: search: find by tag"),

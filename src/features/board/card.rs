@@ -256,6 +256,7 @@ impl<'a> CardStatus<'a> {
             Code::DependenciesMet if summary.dependency_cause == Some(DependencyCause::Unfinished) => {
                 Self::new(Tone::Quiet, format!("waits for {}", summary.blocked_by.join(", ")))
             }
+            Code::Dropped => Self::new(Tone::Quiet, "dropped").note(&blocker.message),
             Code::Published => Self::needing(Need::Review, Tone::Good, "published").note(&blocker.message),
             _ => Self::needing(Need::Mend, Tone::Bad, "broken").note(&blocker.message),
         }

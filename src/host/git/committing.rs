@@ -26,6 +26,14 @@ impl Repository {
         self.git(["log", "-z", "--no-merges", "--no-show-signature", "--format=%s", &count]).fields()
     }
 
+    /// Takes back the prepared message, if this is the only spec that it names.
+    pub fn forget_message_on(&self, spec: &str) -> Result<()> {
+        let path = self.git_dir.join(PREPARED_MESSAGE);
+        let Some(waiting) = fs::read_text(&path, fs::MIB)? else { return Ok(()) };
+        let named: Vec<&str> = waiting.content.lines().filter_map(|line| line.strip_prefix("Spec: ")).collect();
+        if named == [spec] { fs::remove(&path) } else { Ok(()) }
+    }
+
     /// Has the next `git commit` offer a message, after any that is waiting for the same commit.
     pub fn prepare_message(&self, message: &str) -> Result<()> {
         let path = self.git_dir.join(PREPARED_MESSAGE);

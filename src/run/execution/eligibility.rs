@@ -107,6 +107,9 @@ impl<'a> Eligibility<'a> {
 
     fn check_review(&self, entry: &Entry, queue: &Queue, trace: &Trace, named: bool) -> Result<()> {
         let RunRequest { rebase, options, without_agent, .. } = self.request;
+        if let Some(lost) = lifecycle::lost_dependency(&entry.spec, queue, options.stack) {
+            return Err(lost.into());
+        }
         let was_objected_to = trace.last_run().is_some() && trace.undone_objection().is_some();
         if !without_agent && (was_objected_to || (named && self.has_lost_its_work(entry, trace)?)) {
             return Ok(());

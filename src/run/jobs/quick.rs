@@ -8,19 +8,20 @@ use crate::config::project::Project;
 use crate::engine::Actor;
 use crate::factory::catalog::Catalog;
 use crate::factory::lifecycle::Caller;
-use crate::factory::{Draft, Factory, Request, begin_without_init};
+use crate::factory::{Draft, Factory, Request, add_tool_files};
 use crate::host::fs;
 use crate::host::git::Repository;
 use crate::run::planning::agent_ref::{AgentRef, chosen_or_default};
 use crate::run::planning::stack;
 use crate::spec::{Risk, SpecId, edit};
+use crate::store::queue::State;
 
-/// Opens the factory of a repository that has a commit. Where there is none, it makes just what a spec needs.
+/// Opens the factory of a repository that has a commit. Where there is none, it makes just the folder that a spec needs.
 pub fn open_or_begin_factory(cwd: &Path, caller: Caller) -> Result<Factory> {
     let repository = Repository::discover(cwd)?;
     stack::require_head(&repository)?;
     if Project::find(cwd).is_err() {
-        begin_without_init(&Project { root: repository.root })?;
+        fs::make_dir(&repository.root.join(State::Inbox.folder()))?;
     }
     Factory::open(cwd, caller)
 }
@@ -37,7 +38,11 @@ pub fn write_quick_spec(
         return Err(Error::refused(Code::Actor, format!("only a human may skip the grill, not {}", caller.actor))
             .hint("write the spec with `loop-factory new`, and have a person answer its grill"));
     }
+    let is_new = Project::find(cwd).is_err();
     let factory = open_or_begin_factory(cwd, caller)?;
+    if is_new {
+        add_tool_files(&factory.project)?;
+    }
     chosen_or_default(agent, None, &factory)?.require_installed()?;
     let criterion = title.trim().trim_end_matches('?').to_owned();
     let draft =

@@ -47,7 +47,7 @@ pub struct Trial {
 /// Checks the candidate out, and sets it up in the sandbox.
 pub fn open_for_trial(factory: &Factory, name: &str, isolation: Isolation, observe: Observer<'_>) -> Result<Trial> {
     let project = &factory.project;
-    let id = Queue::load(project).resolve(name, &factory.cwd)?.spec.id;
+    let id = Queue::load(project).resolve(name, &factory.cwd)?.require_not_dropped()?.spec.id.clone();
     let trace = Trace::read(project, &id)?;
     candidate_of(project, &id)?;
     let options = store::last_options(project, &trace, isolation)?;

@@ -12,7 +12,8 @@ use crate::config::project::Project;
 use crate::factory::Factory;
 use crate::host::fs;
 use crate::remote::forge::{PullRequest, PullState};
-use crate::store::record::{Publication, Stage};
+use crate::spec::SpecId;
+use crate::store::record::{Acceptance, Publication, Stage};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -24,6 +25,8 @@ pub enum PublicationStatus {
     Merged,
     /// Closed unmerged, so the spec is back in the checkout.
     Closed,
+    /// Other work was accepted in this checkout, so what is on the remote is out of date.
+    AcceptedHere,
     Elsewhere,
     /// A run is publishing it now.
     Running,
@@ -45,7 +48,9 @@ pub struct Reconciled {
 impl Reconciled {
     fn of(publication: Publication, status: PublicationStatus) -> Self {
         let Publication { id, proposal, pull_request, .. } = publication;
-        Self { id, status, branch: proposal.branch, pull_request, reason: None, exit: Exit::Done }
+        let reason = (status == PublicationStatus::AcceptedHere)
+            .then(|| format!("it was accepted in this checkout, so close the pull request of {}", proposal.branch));
+        Self { id, status, branch: proposal.branch, pull_request, reason, exit: Exit::Done }
     }
 
     fn unknown(publication: Publication, error: &Error) -> Self {
@@ -107,8 +112,9 @@ pub fn settle(factory: &Factory, publication: &mut Publication) -> Result<Public
         return Ok(PublicationStatus::Published);
     }
     if publication.has_arrived(project) {
+        let is_other_work = was_accepted_here(project, publication)?;
         fs::remove(&publication.folder(project))?;
-        return Ok(PublicationStatus::Merged);
+        return Ok(if is_other_work { PublicationStatus::AcceptedHere } else { PublicationStatus::Merged });
     }
     if publication.stage == Stage::Elsewhere {
         return Ok(PublicationStatus::Elsewhere);
@@ -143,6 +149,18 @@ pub fn settle(factory: &Factory, publication: &mut Publication) -> Result<Public
             Ok(PublicationStatus::Closed)
         }
     }
+}
+
+/// Whether the checkout's acceptance is of a run that this clone took back, and not the one that was published.
+fn was_accepted_here(project: &Project, publication: &Publication) -> Result<bool> {
+    let (Ok(id), Some(commit), false) = (SpecId::parse(&publication.id), &publication.commit, publication.set_aside)
+    else {
+        return Ok(false);
+    };
+    let repository = project.repository()?;
+    let record = repository.bytes_at(commit, &repository.prefix_of(&project.root).join(&Acceptance::path(&id)))?;
+    let published = record.and_then(|json| serde_json::from_slice::<Acceptance>(&json).ok());
+    Ok(published.zip(Acceptance::read(project, &id)?).is_some_and(|(then, now)| then.archived_at != now.archived_at))
 }
 
 fn find_pull(host: &RemoteHost, publication: &Publication) -> Result<Option<PullRequest>> {

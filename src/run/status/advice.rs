@@ -14,7 +14,7 @@ use crate::factory::{RunSummary, Summary};
 use crate::run::planning::options::RunOptions;
 use crate::spec::{Budget, Need, SpecId};
 use crate::store::queue::{Queue, State};
-use crate::store::record::{RunOutcome, Trace};
+use crate::store::record::{Publication, RunOutcome, Trace};
 
 /// How hints speak of the command that met their error. Advice is read later and elsewhere, so it names the command.
 const REPEATS: [&str; 5] = [
@@ -89,13 +89,14 @@ pub fn needs_resume(project: &Project, summary: &Summary<'_>) -> bool {
     unfinished_run(summary).is_some_and(|run| Adviser::of(project, summary.id, run).needs_resume())
 }
 
-/// What follows a person's decision on a spec, if its run has not finished.
+/// What follows a person's decision on a spec, if its run has not finished or was published.
 pub fn after_decision(project: &Project, id: &SpecId) -> Option<String> {
     // Most decisions are on other work, and need not read the queue again.
     Trace::read(project, id).ok()?.last_run()?;
     let queue = Queue::load_for(Need::Readiness, project);
     let summary = Summary::of(queue.open_entry(id.as_str())?, &queue);
-    (summary.state == State::Active && unfinished_run(&summary).is_some()).then(|| next_step(project, &summary))
+    let has_own_way_on = unfinished_run(&summary).is_some() || was_published(project, id);
+    (summary.state == State::Active && has_own_way_on).then(|| next_step(project, &summary))
 }
 
 /// What takes a spec one step on.
@@ -117,10 +118,24 @@ pub fn next_step(project: &Project, summary: &Summary<'_>) -> String {
     match (summary.state, &summary.run) {
         // A guard kept its green work from review, and would keep another run's too.
         (State::Active, Some(run)) if run.is_green_as_it_was_left() => command("review"),
+        (State::Active, Some(_)) if was_published(project, summary.id) => command("run --publish"),
         (State::Inbox, _) | (State::Active, Some(_)) => command("run"),
         (State::Active, None) => format!("{}, then {}", command("prove"), command("review")),
         (State::Review, _) => format!("{} or {}", command("archive --accepted"), command("reject --reason TEXT")),
         (State::Archive, _) => command("backprop"),
+    }
+}
+
+fn was_published(project: &Project, id: &SpecId) -> bool {
+    Publication::of(project, id.as_str()).is_some_and(|publication| publication.wants_pull_request)
+}
+
+/// How the spec's last run ended, and why. One that was killed has not said so itself. `None` while it runs.
+pub fn ending(project: &Project, summary: &Summary<'_>) -> Option<(RunOutcome, String)> {
+    let run = summary.run.as_deref()?;
+    match run.outcome {
+        Some(outcome) => Some((outcome, run.reason.clone())),
+        None => Stop::of(project, summary).map(|stop| (stop.outcome, stop.reason)),
     }
 }
 

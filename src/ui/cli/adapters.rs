@@ -70,7 +70,7 @@ fn apply(Change { targets, dry_run }: Change, goal: FileGoal, context: &Context)
     context.console.next(if dry_run {
         "the same command without `--dry-run`"
     } else {
-        "commit the change, so that your team has it too"
+        "run your formatter on them if you have one, and commit the change, so that your team has it too"
     });
     Ok(Exit::Done)
 }

@@ -42,7 +42,7 @@ pub fn run(context: &Context) -> Result<Exit> {
     };
     scan::warn_of_unread(&queue, context);
     context.console.result(&output, |page| {
-        scan::describe(page, &summaries, ROWS_PER_STATE, scan::NONE_OPEN);
+        scan::describe(page, &project, &summaries, ROWS_PER_STATE, scan::NONE_OPEN);
         page.labelled(ACCENT, "next:", &output.next);
     });
     Ok(Exit::Done)

@@ -149,7 +149,7 @@ fn refusal(line: &str, is_in_a_sentence: bool) -> Option<String> {
             | ErrorKind::MissingSubcommand
             | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
     );
-    (error.use_stderr() && !(is_in_a_sentence && is_only_named)).then(|| error.to_string())
+    (error.exit_code() != 0 && !(is_in_a_sentence && is_only_named)).then(|| error.to_string())
 }
 
 #[test]

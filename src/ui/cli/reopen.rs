@@ -73,8 +73,8 @@ fn next_step(reopened: &Reopened) -> String {
     // As git words it, which the tools that check commit messages let pass.
     let subject = format!("Revert \"{}\"", reopened.title);
     let commit = match reopened.code {
-        CodeFate::TakenOut => format!("git commit -m {}", text::shell_word(&subject)),
-        CodeFate::Absent | CodeFate::Left => "git commit".to_owned(),
+        CodeFate::TakenOut if reopened.kept_on.is_none() => format!("git commit -m {}", text::shell_word(&subject)),
+        CodeFate::TakenOut | CodeFate::Absent | CodeFate::Left => "git commit".to_owned(),
     };
     format!("`{commit}`, then `{}`", id.command("run"))
 }

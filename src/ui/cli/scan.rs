@@ -9,11 +9,13 @@ use super::console::{BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use super::{Context, outcome};
 use crate::base::error::{Exit, Result};
 use crate::base::text;
+use crate::config::project::Project;
 use crate::config::settings::Settings;
 use crate::factory::Summary;
 use crate::features::scan;
 use crate::features::scan::Filter;
 use crate::proof::rules::Flag;
+use crate::run::status::advice;
 use crate::spec::Need;
 use crate::store::queue;
 use crate::store::queue::{Queue, State};
@@ -91,7 +93,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         let default_agent = Settings::load(&queue.project)?.agent;
         context.console.result(&matrix(&summaries, &default_agent), |_| {});
     } else {
-        context.console.result(&*summaries, |page| describe(page, &summaries, usize::MAX, args.when_empty()));
+        context
+            .console
+            .result(&*summaries, |page| describe(page, &queue.project, &summaries, usize::MAX, args.when_empty()));
     }
     warn_of_unread(&queue, context);
     context.console.next(scan::next_step(&queue.project, &summaries));
@@ -113,7 +117,13 @@ pub fn warn_of_unread(queue: &Queue, context: &Context) {
     context.console.findings(broken.chain(queue.unreadable()).chain(&strays));
 }
 
-pub fn describe(page: &mut Page, summaries: &[Summary<'_>], rows_per_state: usize, when_empty: &str) {
+pub fn describe(
+    page: &mut Page,
+    project: &Project,
+    summaries: &[Summary<'_>],
+    rows_per_state: usize,
+    when_empty: &str,
+) {
     if summaries.is_empty() {
         page.line(when_empty);
     }
@@ -124,7 +134,7 @@ pub fn describe(page: &mut Page, summaries: &[Summary<'_>], rows_per_state: usiz
             page.styled_line(BOLD, format!("{state} ({})", rows.len()));
         }
         for summary in rows.iter().take(rows_per_state) {
-            describe_row(page, summary, width);
+            describe_row(page, project, summary, width);
         }
         if rows.len() > rows_per_state {
             page.styled_line(DIM, format!("  and {} more", rows.len() - rows_per_state));
@@ -132,7 +142,7 @@ pub fn describe(page: &mut Page, summaries: &[Summary<'_>], rows_per_state: usiz
     }
 }
 
-fn describe_row(page: &mut Page, summary: &Summary<'_>, id_width: usize) {
+fn describe_row(page: &mut Page, project: &Project, summary: &Summary<'_>, id_width: usize) {
     page.put(PLAIN, format!("  {:id_width$}  ", summary.id)).put(DIM, format!("{:6}  ", summary.risk));
     page.put(PLAIN, text::shorten(summary.title, 80));
     if summary.ready {
@@ -141,7 +151,7 @@ fn describe_row(page: &mut Page, summary: &Summary<'_>, id_width: usize) {
         page.put(WARN, format!("  [{}]", blocker.message));
     }
     if let Some(run) = &summary.run {
-        let (style, outcome) = outcome::styled(run.outcome);
+        let (style, outcome) = outcome::styled(advice::ending(project, summary).map(|(outcome, _)| outcome));
         page.put(style, format!("  [{outcome}]"));
         for kind in Flag::kinds(&run.candidate.flags) {
             page.put(WARN, format!(" [{kind}]"));

@@ -4,8 +4,10 @@ use super::console::{BOLD, DIM, Page, WARN};
 use super::flags::SpecName;
 use super::{Context, judgement, outcome};
 use crate::base::error::{Exit, Result};
+use crate::config::project::Project;
 use crate::factory::Detail;
 use crate::run;
+use crate::run::status::advice;
 use crate::store::queue::{Queue, State};
 
 /// Show one spec: its criteria, checks, decisions and what it waits for
@@ -20,13 +22,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let queue = Queue::load(&context.project()?);
     let entry = queue.resolve(&args.spec.name, &context.cwd)?;
     let detail = Detail::of(entry.require_valid()?, &queue)?;
-    context.console.result(&detail, |page| describe(page, &detail, entry.is_dropped()));
+    context.console.result(&detail, |page| describe(page, &queue.project, &detail, entry.is_dropped()));
     context.console.findings(&detail.findings);
     context.console.next(run::next_step(&queue.project, &detail.summary));
     Ok(Exit::Done)
 }
 
-fn describe(page: &mut Page, detail: &Detail<'_>, is_dropped: bool) {
+fn describe(page: &mut Page, project: &Project, detail: &Detail<'_>, is_dropped: bool) {
     let summary = &detail.summary;
     page.labelled(BOLD, &format!("{}:", summary.id), summary.title);
     let place = if is_dropped { "dropped" } else { summary.state.name() };
@@ -35,8 +37,10 @@ fn describe(page: &mut Page, detail: &Detail<'_>, is_dropped: bool) {
         page.labelled(WARN, "warning:", "its intent changed since dispatch");
     }
     if let Some(run) = &summary.run {
-        let (style, outcome) = outcome::styled(run.outcome);
-        page.line("").labelled(style, &outcome, format!("on {}: {}", run.candidate.branch, run.reason));
+        let (outcome, reason) = advice::ending(project, summary).unzip();
+        let (style, outcome) = outcome::styled(outcome);
+        let reason = reason.as_deref().unwrap_or("it is running");
+        page.line("").labelled(style, &outcome, format!("on {}: {reason}", run.candidate.branch));
         judgement::reading_list(page, &run.candidate.judged(&run.reason));
         page.list("Stacked on", &run.candidate.stacked_on).list("Edited by hand", &run.candidate.edited_by);
     } else if summary.state != State::Inbox {

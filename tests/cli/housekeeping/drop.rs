@@ -43,6 +43,8 @@ fn dependants_of_a_dropped_spec_say_why_they_cannot_go_on_and_how_to_mend_that()
     assert_clean(&lab);
     lab.run("dispatch later --stage").exits(3).says("it depends on a, which was dropped").says("`depends_on`");
     lab.run("archive stacked --accepted").exits(3).says("it depends on a, which was dropped");
+    lab.run_with("stacked --stack", "touch more").exits(3).says("it depends on a, which was dropped");
+    lab.run("show a").ok().says("dropped, low risk");
 
     lab.edit("factory/specs/inbox/later.md", "depends_on: [a]\n", "").run("dispatch later --stage").ok();
     lab.run("reopen a --reason R").ok();

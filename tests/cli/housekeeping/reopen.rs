@@ -115,3 +115,21 @@ fn after_git_revert_the_spec_and_its_records_come_back_in_any_clone() {
         assert_eq!(lab.json("stats")["specs"][0]["iterations"], 2);
     }
 }
+
+#[test]
+fn a_new_file_that_was_moved_since_is_named_and_nothing_is_taken_out() {
+    let lab = with_candidate();
+    lab.run("accept a").ok();
+    lab.git("mv done finished && git commit -qm move");
+    lab.run("reopen a --reason R").exits(3).says("later changes to").says("--keep-code");
+    assert_eq!((lab.state("a"), lab.git("status --porcelain")), ("archive".into(), String::new()));
+}
+
+#[test]
+fn an_acceptance_that_was_only_staged_takes_its_prepared_message_with_it() {
+    let lab = with_candidate();
+    lab.run("accept a --no-commit").ok();
+    assert!(lab.exists(".git/SQUASH_MSG"));
+    let reopened = lab.run("reopen a --reason R").ok();
+    assert!(!lab.exists(".git/SQUASH_MSG") && !lab.exists("done") && !reopened.stderr.contains("Revert"));
+}

@@ -20,6 +20,8 @@ const DIRECTIVES: &[Directive] = &[
     ("biome-ignore-all", Extent::File, &["biome"]),
     ("biome-ignore-start", Extent::File, &["biome"]),
     ("biome-ignorelint", Extent::Local, &["biome"]),
+    ("biome-ignoreformat", Extent::Local, &["biome"]),
+    ("prettier-ignore", Extent::Local, &["prettier"]),
 ];
 const RUNNER_VARIABLES: [&str; 5] =
     ["JEST_WORKER_ID", "NODE_TEST_CONTEXT", "VITEST", "VITEST_WORKER_ID", "VITEST_POOL_ID"];

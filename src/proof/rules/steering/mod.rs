@@ -1,6 +1,7 @@
 //! Changes to the files that steer the checks: their scripts, and the settings of runners, CI and agents.
 
 mod arguments;
+mod ignoring;
 mod manifests;
 mod recipes;
 mod scripts;
@@ -25,5 +26,6 @@ pub(super) fn judge(review: &ChangeReview<'_>, edit: &Edit<'_>, scripts: &CheckS
         let as_script = scripts.judge_file(edit, review.is_test(edit.path()));
         doubts.extend(as_script.or_else(|| settings::judge(edit, scripts)));
     }
+    doubts.extend(ignoring::judge(review, edit, scripts));
     doubts
 }

@@ -157,6 +157,30 @@ fn a_tool_is_found_through_launchers_scripts_and_the_targets_that_are_asked_for(
 }
 
 #[test]
+fn an_ignore_rule_is_flagged_only_if_it_hides_the_change_s_own_code_from_a_linter() {
+    for (check, folder, rule, expected) in [
+        ("prettier --check .", "", "lib/new.js", "check-silenced"),
+        ("prettier --check .", "", "/lib/", "check-silenced"),
+        ("ruff check", "lib/", "new.*\r", "check-silenced"),
+        ("prettier --check .", "", "coverage/", ""),
+        ("prettier --check .", "", "/new.js", ""),
+        ("prettier --check .", "", "*.js\n!lib/new.js", ""),
+        ("eslint .", "", "lib/new.js", ""),
+    ] {
+        let path = format!("{folder}.gitignore");
+        let after = [(path.as_str(), &*format!("dist\n{rule}\n")), ("lib/new.js", "f();\n")];
+        assert_eq!(kinds(check, &[(&path, "dist\n")], &after), expected, "{rule}");
+    }
+}
+
+#[test]
+fn a_comment_that_turns_the_formatter_off_is_flagged_where_a_check_runs_it() {
+    let cases = |expected| [("f();", "// prettier-ignore\ng(  );", expected)];
+    assert_edits("prettier --check .", "a.js", "f();\n", &cases("check-silenced"));
+    assert_edits("eslint .", "a.js", "f();\n", &cases(""));
+}
+
+#[test]
 fn a_linters_settings_count_only_when_a_check_runs_it() {
     for (check, path, before, after) in [
         ("npx eslint .", "eslint.config.js", "export default [a]", "export default []"),
