@@ -12,7 +12,7 @@ use crate::run_lab::{NEEDS_DONE, assert_holds};
 const DIRECTION: &str = "Name it done";
 /// An agent that gets nowhere until it is given the direction, so that merely running it again fails in the same way.
 const NEEDS_DIRECTION: &str = r#"touch half; if grep -q 'Name it done' "$SHARED/$S.$N"; then touch done; fi"#;
-const WAITS_THE_FIRST_TIME: &str = "test -f $SHARED/there && touch done && exit; touch $SHARED/there; sleep 671";
+const WAITS_THE_FIRST_TIME: &str = "test -f $SHARED/there && touch done && exit; touch $SHARED/there; sleep 692";
 const ACTIVE: &str = "factory/specs/active/a.md";
 
 /// One stop of the spec `a`, and one way through its advice.

@@ -26,7 +26,7 @@ fn a_live_run_shows_its_step_and_what_it_has_spent_until_it_is_killed() {
     let lab = Lab::new();
     let call = json!({"type": "assistant", "message": {"id": "m", "usage": {"output_tokens": 70},
         "content": [{"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "make hunter2hunter2"}}]}});
-    lab.script("../bin/claude", &format!("echo '{call}'; sleep 641")).spec("a", NEEDS_DONE);
+    lab.script("../bin/claude", &format!("echo '{call}'; sleep 694")).spec("a", NEEDS_DONE);
     let mut runner = lab.start("MY_TOKEN=hunter2hunter2 run a");
     eventually("the step", || lab.json("board")["running"][0]["step"] == "> Bash make [masked]");
     assert_eq!(lab.json("board")["running"][0]["headline"], "iteration 1, agent, 70 tokens");

@@ -298,13 +298,13 @@ fn a_person_starts_follows_tells_answers_and_cancels_a_run_that_outlives_the_ser
         *'Write only the tests'*) {TEST_DOUBLE}; {NAME_IT} ;;
         *'Answered: Whole numbers'*) {DOUBLE} ;;
         *'Ask me first'*) echo 'Which numbers?' > $LOOP_FACTORY_QUESTION ;;
-        *) echo thinking; until test -f "$SHARED/go"; do sleep 0.1; done; echo still thinking; sleep 671 ;;
+        *) echo thinking; until test -f "$SHARED/go"; do sleep 0.1; done; echo still thinking; sleep 691 ;;
         esac"#
     );
     lab.script("../bin/worker", &worker).spec("idea", &format!("{CHECK}\ngrill: pending")).commit();
     browse(&lab, "work grill");
     assert_holds(lab.git("show HEAD:lib.sh"), "double()");
-    assert!(!lab.is_running("sleep 671"));
+    assert!(!lab.is_running("sleep 691"));
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn only_a_person_keeps_house_and_a_refusal_changes_no_file() {
 fn a_live_run_stops_housekeeping_until_it_is_cancelled_and_its_work_goes_on_under_the_new_id() {
     let lab = Lab::new();
     lab.spec("a", NEEDS_DONE).commit();
-    let runner = lab.start_run("a", "touch half $SHARED/there; sleep 641");
+    let runner = lab.start_run("a", "touch half $SHARED/there; sleep 693");
     eventually("the agent began", || lab.exists("../shared/there"));
     for line in ["drop a --reason R", "rename a b"] {
         lab.run(line).exits(3).says("loop-factory runs cancel a");

@@ -68,7 +68,7 @@ fn three_accepted_specs_leave_eslint_prettier_and_commitlint_passing() {
     }
 
     lab.sh(&format!("PATH=node_modules/.bin:$PATH; eslint . && prettier --check . && commitlint --from {start}")).ok();
-    assert_eq!(lab.git(&format!("log --format=%s {start}..HEAD~")), "feat: api for two\nfeat: add One");
+    assert_eq!(lab.git(&format!("log --format=%s {start}..HEAD~")), "feat: `API` for two\nfeat: add One");
     let listed =
         format!("diff --name-only {start} HEAD | git check-attr --stdin linguist-generated | grep -v ': set$'");
     let unmarked = lab.git(&format!("{listed} | cut -d: -f1 | grep -v '^factory/specs/'"));
