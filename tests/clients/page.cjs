@@ -30,6 +30,8 @@ async function review(page) {
 
   await page.keyboard.press('Escape');
   await page.keyboard.press('Escape');
+  // Until the board shows the rejection, the first row is still that spec's.
+  await cardIn(page, 'active', 'flagged').waitFor();
   await cardIn(page, 'review', 'good').waitFor();
   for (const key of ['j', 'Enter']) await page.keyboard.press(key);
   await page.locator('.criteria li', { hasText: /It works.*No test is named for it/ }).waitFor();
